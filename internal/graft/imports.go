@@ -1,0 +1,127 @@
+package graft
+
+import (
+	"go/ast"
+	"go/doc"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+)
+
+// An importSpec is one import of a file.
+type importSpec struct {
+	span         // the spec, with the keyword unless it is in a group
+	spec    span // the name and path
+	path    string
+	alias   string // as written, or empty
+	name    string // what the file calls it
+	self    bool   // the package under test
+	guessed bool   // which declarations use it is a guess, for the compiler to correct
+}
+
+func (f *file) addImport(g *ast.GenDecl, spec *ast.ImportSpec) {
+	imp := &importSpec{span: f.span(spec), spec: f.span(spec)}
+	if !g.Lparen.IsValid() {
+		imp.span = f.span(g)
+	}
+	imp.path, _ = strconv.Unquote(spec.Path.Value) // the parser has checked it
+	if spec.Name != nil {
+		imp.alias = spec.Name.Name
+	}
+	f.imports = append(f.imports, imp)
+}
+
+// nameImports works out the name by which f knows each import.
+func (s *side) nameImports(f *file, known map[string]string) {
+	if f.syntax == nil {
+		return
+	}
+	qualifiers := set[string]{}
+	for n := range ast.Preorder(f.syntax) {
+		if sel, ok := n.(*ast.SelectorExpr); ok {
+			if id, ok := sel.X.(*ast.Ident); ok && id.Obj == nil {
+				qualifiers[id.Name] = true
+			}
+		}
+	}
+	for _, imp := range f.imports {
+		name, sure := known[imp.path]
+		if !sure {
+			name = guessName(imp.path)
+		}
+		if imp.self = f.external && (imp.path == s.importPath || s.importPath == "" && name == s.pkg); imp.self && s.pkg != "" {
+			name = s.pkg
+		}
+		if imp.alias != "" {
+			name = imp.alias
+		}
+		imp.name = name
+		imp.guessed = name == "." && !imp.self || imp.alias == "" && !sure && !qualifiers[name]
+	}
+}
+
+// guessName returns the usual name of the package at importPath.
+func guessName(importPath string) string {
+	if prefix, _, ok := module.SplitPathVersion(importPath); ok {
+		importPath = prefix
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(path.Base(importPath), "go-"), "-go")
+}
+
+// imported returns the import that f calls name, or nil.
+func (f *file) imported(name string) *importSpec {
+	for _, imp := range f.imports {
+		if imp.name == name {
+			return imp
+		}
+	}
+	return nil
+}
+
+// useGuessed notes that d uses name, which no file declares, and so needs
+// whichever imports could supply it.
+func (d *decl) useGuessed(name string) {
+	if doc.IsPredeclared(name) {
+		return
+	}
+	for _, imp := range d.file.imports {
+		if imp.guessed && token.IsExported(name) == (imp.name == ".") {
+			d.imports[imp] = true
+		}
+	}
+}
+
+// locate returns the module path and import path of the package in dir, or
+// empty strings if no go.mod tells.
+func locate(dir string) (modulePath, importPath string) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", ""
+	}
+	for below := ""; ; dir = filepath.Dir(dir) {
+		if data, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
+			modulePath = modfile.ModulePath(data)
+			return modulePath, path.Join(modulePath, below)
+		}
+		if dir == filepath.Dir(dir) {
+			return "", ""
+		}
+		below = path.Join(filepath.Base(dir), below)
+	}
+}
+
+// rebase returns importPath as base spells it, which differs if head renamed
+// the module, as a new major version does.
+func (s *side) rebase(importPath string) string {
+	rest, ok := strings.CutPrefix(importPath, s.module)
+	if !ok || s.module == "" || s.baseModule == "" || rest != "" && rest[0] != '/' {
+		return importPath
+	}
+	return s.baseModule + rest
+}

@@ -1,0 +1,220 @@
+package graft
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"strings"
+)
+
+// A walker collects what one declaration mentions.
+type walker struct {
+	*decl
+	side       *side
+	qualifiers map[int]string                 // offset of a package name -> import path
+	notRefs    set[*ast.Ident]                // fields, methods, labels and package names
+	written    set[*ast.Ident]                // operands that may be changed
+	elided     map[*ast.CompositeLit]ast.Expr // types that an enclosing literal implies
+}
+
+// scan fills in d's refs, selectors, imports, loop, effects and digest.
+func (s *side) scan(d *decl) {
+	if d.kind == unparsed {
+		d.digest = d.file.digest(d.span, nil)
+		return
+	}
+	d.selectors, d.imports = set[string]{}, set[*importSpec]{}
+	w := &walker{d, s, map[int]string{}, set[*ast.Ident]{}, set[*ast.Ident]{}, map[*ast.CompositeLit]ast.Expr{}}
+	for n := range ast.Preorder(d.node) {
+		w.visit(n)
+		d.loop |= loopStyleOf(n)
+	}
+	w.findEffects()
+	d.digest = fmt.Sprint(d.file.external, d.kind, d.file.digest(d.file.span(d.node), w.qualifiers))
+	for _, c := range d.directives() {
+		d.digest += strings.Join(strings.Fields(c.Text), " ")
+	}
+}
+
+// visit sees parents before their children, and so can mark identifiers before
+// it reaches them.
+func (w *walker) visit(n ast.Node) {
+	switch n := n.(type) {
+	case *ast.Ident:
+		if !w.notRefs[n] && w.global(n) {
+			w.use(n)
+		}
+	case *ast.SelectorExpr:
+		w.selector(n)
+	case *ast.CompositeLit:
+		w.literal(n)
+	case *ast.FuncDecl:
+		w.notRefs[n.Name] = len(w.names) == 0 || w.kind == methodDecl
+		w.receiver(n)
+	case *ast.Field:
+		for _, id := range n.Names {
+			w.notRefs[id] = true
+		}
+	case *ast.InterfaceType:
+		for _, m := range n.Methods.List {
+			for _, id := range m.Names {
+				w.selectors[id.Name] = true
+			}
+		}
+	case *ast.AssignStmt:
+		w.write(n.Lhs...)
+	case *ast.IncDecStmt:
+		w.write(n.X)
+	case *ast.SendStmt:
+		w.write(n.Chan)
+	case *ast.RangeStmt:
+		w.write(n.Key, n.Value, n.X)
+	case *ast.UnaryExpr:
+		if n.Op == token.AND {
+			w.write(n.X)
+		}
+	case *ast.CallExpr:
+		if id, ok := n.Fun.(*ast.Ident); !ok || id.Name != "len" && id.Name != "cap" {
+			w.write(n.Args...)
+		}
+		if sel, ok := n.Fun.(*ast.SelectorExpr); ok {
+			w.write(sel.X)
+		}
+	}
+}
+
+// global reports whether id is declared outside any function.
+func (w *walker) global(id *ast.Ident) bool {
+	return id.Name != "_" && (id.Obj == nil || id.Obj == w.file.syntax.Scope.Lookup(id.Name))
+}
+
+// receiver marks the type parameters of a method, which the parser declares
+// without resolving.
+func (w *walker) receiver(fn *ast.FuncDecl) {
+	if fn.Recv == nil {
+		return
+	}
+	for n := range ast.Preorder(fn.Recv) {
+		if id, ok := n.(*ast.Ident); ok && id.Name != w.recv {
+			w.notRefs[id] = true
+		}
+	}
+}
+
+func (w *walker) write(operands ...ast.Expr) {
+	for _, e := range operands {
+		for _, id := range rootPath(e) {
+			w.written[id] = true
+		}
+	}
+}
+
+func (w *walker) use(id *ast.Ident) {
+	sym := w.symbol(id.Name)
+	if !w.side.declares(sym) {
+		inner := symbol{name: id.Name}
+		if dot := w.dotSelf(); dot != nil && id.IsExported() && w.side.declares(inner) {
+			sym, w.imports[dot] = inner, true
+		} else {
+			w.useGuessed(id.Name)
+		}
+	}
+	w.refs = append(w.refs, ref{w.file.span(id), sym, w.written[id]})
+}
+
+// dotSelf returns the file's dot import of the package under test, or nil.
+func (w *walker) dotSelf() *importSpec {
+	for _, imp := range w.file.imports {
+		if imp.self && imp.name == "." {
+			return imp
+		}
+	}
+	return nil
+}
+
+// qualifier returns the import that e names, or nil.
+func (w *walker) qualifier(e ast.Expr) *importSpec {
+	if id, ok := e.(*ast.Ident); ok && id.Obj == nil {
+		return w.file.imported(id.Name)
+	}
+	return nil
+}
+
+func (w *walker) selector(sel *ast.SelectorExpr) {
+	w.notRefs[sel.Sel] = true
+	imp := w.qualifier(sel.X)
+	if imp == nil {
+		w.selectors[sel.Sel.Name] = true
+		return
+	}
+	w.notRefs[sel.X.(*ast.Ident)] = true
+	w.imports[imp] = true
+	w.qualifiers[w.file.span(sel.X).start] = w.side.rebase(imp.path)
+	if imp.self {
+		w.refs = append(w.refs, ref{w.file.span(sel.Sel), symbol{name: sel.Sel.Name}, w.written[sel.Sel]})
+	}
+}
+
+// literal tells the keys of lit that name fields from those that are
+// expressions.
+func (w *walker) literal(lit *ast.CompositeLit) {
+	typ := lit.Type
+	if typ == nil {
+		typ = w.elided[lit]
+	}
+	var key, elem ast.Expr
+	typ = w.underlying(typ)
+	switch t := typ.(type) {
+	case *ast.MapType:
+		key, elem = t.Key, t.Value
+	case *ast.ArrayType:
+		elem = t.Elt
+	}
+	_, isStruct := typ.(*ast.StructType)
+	imply := func(e, typ ast.Expr) {
+		if inner, ok := e.(*ast.CompositeLit); ok {
+			w.elided[inner] = typ
+		}
+	}
+	for _, e := range lit.Elts {
+		if kv, ok := e.(*ast.KeyValueExpr); ok {
+			// Of another package's type, only exported fields can be named.
+			if id, ok := kv.Key.(*ast.Ident); ok && (isStruct || elem == nil && id.IsExported()) {
+				w.notRefs[id] = true
+			}
+			imply(kv.Key, key)
+			e = kv.Value
+		}
+		imply(e, elem)
+	}
+}
+
+// underlying follows pointers and type names as far as this package defines
+// them.
+func (w *walker) underlying(typ ast.Expr) ast.Expr {
+	for range 16 { // a cycle does not compile, but does parse
+		switch t := typ.(type) {
+		case *ast.StarExpr:
+			typ = t.X
+		case *ast.IndexExpr:
+			typ = t.X
+		case *ast.IndexListExpr:
+			typ = t.X
+		case *ast.Ident:
+			var node any
+			if t.Obj != nil {
+				node = t.Obj.Decl
+			} else if d := w.side.lookup(w.symbol(t.Name)); d != nil {
+				node = d.node
+			}
+			spec, ok := node.(*ast.TypeSpec)
+			if !ok {
+				return typ
+			}
+			typ = spec.Type
+		default:
+			return typ
+		}
+	}
+	return typ
+}

@@ -1,0 +1,218 @@
+package graft
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A search looks for the most benchmarks that can be grafted together.
+type search struct {
+	*pair
+	folder  *folder
+	compile func(context.Context) error
+
+	grafted set[string]       // the best so far
+	files   map[string][]byte // what grafts them
+	reasons map[string]string
+	broken  set[*decl] // declarations of base's that the compiler rejected
+	probed  bool       // base has been compiled as it was
+}
+
+func newSearch(p *pair, compile func(context.Context) error) *search {
+	return &search{pair: p, folder: newFolder(p.base.dir), compile: compile, reasons: map[string]string{}, broken: set[*decl]{}}
+}
+
+// run grafts as many of the named benchmarks as it can.
+func (s *search) run(ctx context.Context, names []string) error {
+	if err := s.add(ctx, names); err != nil {
+		return err
+	}
+	return s.folder.show(s.files)
+}
+
+// add tries the named benchmarks along with those already grafted. When that
+// fails it goes on without the ones to blame or, not knowing which, by halves.
+func (s *search) add(ctx context.Context, names []string) error {
+	for len(names) > 0 {
+		f, err := s.try(ctx, slices.AppendSeq(slices.Clone(names), maps.Keys(s.grafted)))
+		if f == nil || err != nil {
+			return err
+		}
+		if rest := s.blame(names, f.causes); len(rest) < len(names) {
+			names = rest
+			continue
+		}
+		if len(names) > 1 {
+			hopeless, err := s.hopeless(ctx, f)
+			if err != nil {
+				return err
+			}
+			if !hopeless {
+				if err := s.add(ctx, names[:len(names)/2]); err != nil {
+					return err
+				}
+				names = names[len(names)/2:]
+				continue
+			}
+		}
+		for _, name := range names {
+			s.reasons[name] = f.summary
+		}
+		break
+	}
+	return nil
+}
+
+// blame records a reason for each of names that needs one of the causes, and
+// returns the rest.
+func (s *search) blame(names []string, causes []conflict) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		base, head := s.versions(name)
+		for _, c := range causes {
+			if head[c.cause] || base[c.cause] {
+				s.reasons[name] = c.reason
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// hopeless reports whether base fails in the same way with nothing grafted.
+// It asks the compiler only once.
+func (s *search) hopeless(ctx context.Context, f *failure) (bool, error) {
+	if s.probed || s.grafted != nil {
+		return false, nil
+	}
+	s.probed = true
+	output, err := s.build(ctx, nil)
+	return output != "" && summarize(output) == f.summary, err
+}
+
+// A failure is why some benchmarks could not be grafted together.
+type failure struct {
+	summary string
+	causes  []conflict
+}
+
+// try grafts exactly the named benchmarks. If that works they become the best
+// so far, and it returns nil.
+func (s *search) try(ctx context.Context, names []string) (*failure, error) {
+	unused := set[*importSpec]{}
+	for {
+		p := newPlan(s.pair, names, s.broken)
+		if c := p.conflict(); c != nil {
+			return &failure{c.reason, []conflict{*c}}, ctx.Err()
+		}
+		r := p.render(unused, s.folder.had)
+		output, err := s.build(ctx, r.files)
+		if err != nil {
+			return nil, err
+		}
+		if output == "" {
+			s.grafted, s.files = p.grafted, r.files
+			return nil, nil
+		}
+		if f, mended := s.diagnose(p, r, output, unused); !mended || len(f.causes) > 0 {
+			return f, nil
+		}
+	}
+}
+
+// build compiles base with files laid over it, and returns the complaint if
+// there is one.
+func (s *search) build(ctx context.Context, files map[string][]byte) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	if err := s.folder.show(files); err != nil {
+		return "", err
+	}
+	failed := s.compile(ctx)
+	if err := ctx.Err(); err != nil || failed == nil {
+		return "", err
+	}
+	return failed.Error() + "\n", nil
+}
+
+// diagnose traces the compiler's complaints to declarations. Those it can mend,
+// by giving up an import or a test of base's, it notes in unused and s.broken.
+func (s *search) diagnose(p *plan, r rendering, output string, unused set[*importSpec]) (f *failure, mended bool) {
+	f = &failure{summary: summarize(output)}
+	for _, c := range complaints(output) {
+		src := r.origin[c.file]
+		if src == nil {
+			continue
+		}
+		reason := src.name + ":" + strconv.Itoa(c.line) + ": " + c.message
+		var at *importSpec
+		for _, imp := range src.imports {
+			if src.covers(imp.span, c.line) {
+				at = imp
+			}
+		}
+		if at != nil && strings.Contains(c.message, "not used") {
+			mended = mended || !unused[at]
+			unused[at] = true
+			continue
+		}
+		for _, d := range src.decls {
+			here := src.covers(d.span, c.line)
+			switch {
+			case p.copied[d] && (here || at != nil && (d.imports[at] || at.name == "_")):
+				f.causes = append(f.causes, conflict{d, reason})
+			case here && src.name == c.file && !p.kept[d] && !p.dropped[d]:
+				s.broken[d], mended = true, true
+			}
+		}
+	}
+	return f, mended
+}
+
+// covers reports whether part of f touches the line.
+func (f *file) covers(part span, line int) bool {
+	first := 1 + bytes.Count(f.src[:part.start], []byte("\n"))
+	return first <= line && line <= first+bytes.Count(f.src[part.start:part.end], []byte("\n"))
+}
+
+// A complaint is a message from the go command about a line of a test file.
+type complaint struct {
+	file    string // base name
+	line    int
+	message string
+}
+
+func complaints(output string) []complaint {
+	// An indented line only adds to the one before it.
+	position := regexp.MustCompile(`(?m)^(?:\S.*?)??([^\s/\\:]+_test\.go):(\d+)(?::\d+)?: (.*)`)
+	var list []complaint
+	for _, m := range position.FindAllStringSubmatch(output, -1) {
+		if line, err := strconv.Atoi(m[2]); err == nil && m[3] != "too many errors" {
+			list = append(list, complaint{m[1], line, strings.TrimSpace(m[3])})
+		}
+	}
+	return list
+}
+
+// summarize picks the most telling line of the go command's output.
+func summarize(output string) string {
+	first := ""
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(line)
+		if strings.Contains(line, ".go:") {
+			return strings.TrimPrefix(line, "./")
+		}
+		if first == "" && !strings.HasPrefix(line, "#") {
+			first = line
+		}
+	}
+	if first == "" {
+		return "does not compile"
+	}
+	return first
+}
