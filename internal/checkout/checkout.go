@@ -1,0 +1,127 @@
+// Package checkout makes a buildable copy of one revision of a repository.
+//
+// The folder that receives the copy stands for the root of the file system: a
+// repository at /home/a/proj is copied to DST/home/a/proj. What its go.mod and
+// go.work files reach outside the repository is linked in at the matching
+// place. So relative paths keep their meaning, and those files, and
+// vendor/modules.txt with them, seldom need to change.
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/tare/tare/internal/git"
+)
+
+// A Tree is one side's source, ready for the go command.
+//
+// Beneath Root, source files are real copies that the caller may rewrite.
+// Large ignored files and folders that hold no source are symbolic links to
+// the user's, as is most of what lies outside Root: do not write through them.
+type Tree struct {
+	Root  string   // the copy of the repository's top folder
+	Dir   string   // the counterpart of the user's working directory
+	Env   []string // extra KEY=value for the go command
+	Notes []string // what had to be supplied, in a user's words
+}
+
+// Make copies commit, or the working tree when commit is nil, into dst, which
+// must be empty or absent. workDir is the user's working directory, in repo;
+// its counterpart is created if the revision lacks it. The paths in the result
+// depend on workDir and dst alone.
+//
+// The go command works in Tree.Dir, with Tree.Env, as it would in workDir had
+// the revision been checked out there. To that end Make adds, where the
+// revision has no such file, the user's ignored files, go.work and go.mod.
+// Other untracked files are edits, and belong to the working tree alone.
+//
+// After a failure, dst holds a partial copy for the caller to remove.
+func Make(ctx context.Context, repo *git.Repo, commit *git.Commit, workDir, dst string) (Tree, error) {
+	l, err := newLayout(repo.Root, workDir, dst)
+	if err != nil {
+		return Tree{}, err
+	}
+	if files, _ := os.ReadDir(l.dst); len(files) > 0 {
+		return Tree{}, fmt.Errorf("cannot copy the repository into %s: the folder is not empty", l.dst)
+	}
+	untracked, ignored, err := repo.Unversioned(ctx)
+	if err != nil {
+		return Tree{}, err
+	}
+	if commit == nil {
+		err = repo.Snapshot(ctx, l.copyOf(l.root))
+	} else {
+		err = repo.Export(ctx, *commit, l.copyOf(l.root))
+	}
+	if err != nil {
+		return Tree{}, err
+	}
+
+	b := &builder{layout: l}
+	gowork, err := b.complete(ctx, untracked, ignored)
+	if errors.Is(err, syscall.ENOSPC) {
+		return Tree{}, fmt.Errorf("the disk that holds %s is full; free some space: %w", l.dst, err)
+	} else if err != nil {
+		return Tree{}, fmt.Errorf("prepare the copy of the repository: %w", err)
+	}
+	return Tree{Root: l.copyOf(l.root), Dir: l.copyOf(l.workDir), Env: []string{"GOWORK=" + gowork}, Notes: b.notes}, nil
+}
+
+// A builder turns the files of a revision into a tree that builds.
+// Paths given to its methods are the user's, unless they say otherwise.
+type builder struct {
+	layout
+	notes   []string
+	outside []string // paths beyond the repository that the copy must reach
+}
+
+func (b *builder) note(format string, args ...any) {
+	b.notes = append(b.notes, fmt.Sprintf(format, args...))
+}
+
+// complete adds what the revision lacks, and returns the value for GOWORK.
+func (b *builder) complete(ctx context.Context, untracked, ignored []string) (gowork string, err error) {
+	if err := b.supplyModule(b.workDir); err != nil {
+		return "", err
+	}
+	if err := b.supplyIgnored(ctx, ignored); err != nil {
+		return "", err
+	}
+	modules, err := b.survey(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !exists(b.copyOf(b.workDir)) {
+		if err := b.makeFolder(b.workDir); err != nil {
+			return "", err
+		}
+	}
+
+	gowork = "off" // or the go command would look above dst
+	work, err := b.findWorkspace(untracked)
+	if err != nil {
+		return "", err
+	}
+	if work != "" {
+		used, err := b.adoptWorkspace(work)
+		if err != nil {
+			return "", err
+		}
+		gowork, modules = b.copyOf(work), append(modules, used...)
+	}
+	if module := b.nearest(b.workDir, "go.mod"); module != "" {
+		modules = append(modules, filepath.Dir(module))
+	} else if err := b.fence(); err != nil {
+		return "", err
+	}
+	if err := b.adoptModules(modules); err != nil {
+		return "", err
+	}
+	// Last, because nothing may be written once these links lead out of dst.
+	return gowork, b.linkOutside(ctx)
+}

@@ -1,0 +1,88 @@
+package checkout
+
+import (
+	"bytes"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// An embedIndex knows which paths //go:embed directives name. Those must be
+// real files in the copy: the go command does not embed through a link.
+type embedIndex struct {
+	layout
+	patterns map[string][]string // by folder, filled as needed
+}
+
+// covers reports whether file, or a folder that holds it, is embedded, and
+// whether file is a folder on the way to something that may be.
+func (x *embedIndex) covers(file string) (embedded, holdsEmbedded bool) {
+	// A package can embed only what lies beneath it.
+	for dir := range upward(filepath.Dir(file)) {
+		if !within(x.root, dir) {
+			break
+		}
+		rel, _ := filepath.Rel(dir, file)
+		names := strings.Split(filepath.ToSlash(rel), "/")
+		for _, pattern := range x.patternsIn(dir) {
+			globs := strings.Split(strings.TrimPrefix(pattern, "all:"), "/")
+			n := min(len(globs), len(names))
+			if ok, _ := path.Match(path.Join(globs[:n]...), path.Join(names[:n]...)); !ok {
+				continue
+			}
+			if n == len(globs) {
+				return true, false
+			}
+			holdsEmbedded = true
+		}
+	}
+	return false, holdsEmbedded
+}
+
+// patternsIn returns the patterns of the Go files in dir, both the revision's
+// and the user's, since the latter include ignored ones.
+func (x *embedIndex) patternsIn(dir string) []string {
+	patterns, ok := x.patterns[dir]
+	if ok {
+		return patterns
+	}
+	for _, dir := range []string{x.copyOf(dir), dir} {
+		files, _ := os.ReadDir(dir)
+		for _, file := range files {
+			if name := filepath.Join(dir, file.Name()); filepath.Ext(name) == ".go" && isFile(name) {
+				src, _ := os.ReadFile(name)
+				patterns = append(patterns, embedPatterns(src)...)
+			}
+		}
+	}
+	if x.patterns == nil {
+		x.patterns = make(map[string][]string)
+	}
+	x.patterns[dir] = patterns
+	return patterns
+}
+
+// embedPatterns returns the arguments of the //go:embed lines in src. It does
+// not parse Go: a line in a string literal only makes for a needless copy.
+func embedPatterns(src []byte) []string {
+	var patterns []string
+	for line := range bytes.Lines(src) {
+		rest, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("//go:embed"))
+		if !ok {
+			continue
+		}
+		for args := strings.TrimSpace(string(rest)); args != ""; {
+			arg := strings.Fields(args)[0]
+			pattern := arg
+			if quoted, err := strconv.QuotedPrefix(args); err == nil {
+				arg = quoted
+				pattern, _ = strconv.Unquote(quoted)
+			}
+			patterns = append(patterns, pattern)
+			args = strings.TrimSpace(args[len(arg):])
+		}
+	}
+	return patterns
+}

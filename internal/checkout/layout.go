@@ -1,0 +1,96 @@
+package checkout
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A layout maps the user's paths to those of the copy.
+type layout struct {
+	// root is the repository as the user reaches it, perhaps by a symbolic
+	// link. The go command resolves ".." in a path by its text, so that route
+	// is the one to mirror.
+	root     string
+	physical string // root with its links resolved
+	workDir  string // at or beneath root
+	dst      string
+}
+
+func newLayout(repoRoot, workDir, dst string) (layout, error) {
+	workDir, err := filepath.Abs(workDir)
+	if err != nil {
+		return layout{}, err
+	}
+	if dst, err = filepath.Abs(dst); err != nil {
+		return layout{}, err
+	}
+	l := layout{root: repoRoot, physical: repoRoot, dst: dst}
+	top, err := os.Stat(repoRoot)
+	if err != nil {
+		return layout{}, err
+	}
+	for dir := range upward(workDir) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, top) {
+			l.root = dir
+			break
+		}
+	}
+	l.workDir = l.canonical(resolve(workDir))
+	if !within(l.root, l.workDir) {
+		return layout{}, fmt.Errorf("%s is outside the repository %s; change to a folder in it", workDir, repoRoot)
+	}
+	return l, nil
+}
+
+// canonical returns path as a path beneath l.root if by any route it leads
+// into the repository, and otherwise unchanged.
+func (l layout) canonical(path string) string {
+	if within(l.root, path) {
+		return path
+	}
+	if rel, err := filepath.Rel(l.physical, resolve(path)); err == nil && filepath.IsLocal(rel) {
+		return filepath.Join(l.root, rel)
+	}
+	return path
+}
+
+// follow returns the canonical path to which ref leads from the folder dir.
+func (l layout) follow(dir, ref string) string {
+	return l.canonical(join(dir, ref))
+}
+
+// copyOf returns the counterpart of an absolute path.
+func (l layout) copyOf(path string) string {
+	volume := filepath.VolumeName(path)
+	return filepath.Join(l.dst, strings.NewReplacer(":", "", "?", "").Replace(volume), path[len(volume):])
+}
+
+// source returns where to read path as it would be with the revision checked
+// out: in the copy if it is in the repository, and otherwise in place.
+func (l layout) source(path string) string {
+	if within(l.root, path) {
+		return l.copyOf(path)
+	}
+	return path
+}
+
+// nearest returns the file called name in dir or its nearest parent, as it
+// would be with the revision checked out, or "" if there is none.
+func (l layout) nearest(dir, name string) string {
+	for dir := range upward(dir) {
+		if path := filepath.Join(dir, name); isFile(l.source(path)) {
+			return path
+		}
+	}
+	return ""
+}
+
+// display returns path as a note should give it.
+func (l layout) display(path string) string {
+	if rel, err := filepath.Rel(l.root, path); err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel)
+	}
+	return path
+}

@@ -1,0 +1,160 @@
+package checkout
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// adoptModules makes the modules in dirs, and the folders that their replace
+// directives name, work in the copy.
+func (b *builder) adoptModules(dirs []string) error {
+	slices.Sort(dirs)
+	for _, dir := range slices.Compact(dirs) {
+		b.reach(dir)
+		path := filepath.Join(dir, "go.mod")
+		f := parseDirectives(b.source(path))
+		if f == nil || b.behindLink(path) {
+			continue
+		}
+		if b.redirect(f, "replace", dir) {
+			if err := b.write(path, modfile.Format(f)); err != nil {
+				return err
+			}
+			if err := b.redirectVendor(dir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// parseDirectives returns the syntax of a go.mod or go.work file, which may
+// hold directives that are newer than this program. It returns nil if the file
+// is missing or malformed, leaving the go command to say so.
+func parseDirectives(path string) *modfile.FileSyntax {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil
+	}
+	f, err := modfile.ParseLax(path, data, nil)
+	if err != nil {
+		return nil
+	}
+	return f.Syntax
+}
+
+// directives returns the lines of f that belong to verb, in a block or not.
+func directives(f *modfile.FileSyntax, verb string) []*modfile.Line {
+	var lines []*modfile.Line
+	for _, stmt := range f.Stmt {
+		switch stmt := stmt.(type) {
+		case *modfile.Line:
+			if len(stmt.Token) > 1 && stmt.Token[0] == verb {
+				lines = append(lines, stmt)
+			}
+		case *modfile.LineBlock:
+			if stmt.Token[0] == verb {
+				lines = append(lines, stmt.Line...)
+			}
+		}
+	}
+	return slices.DeleteFunc(lines, func(l *modfile.Line) bool { return len(l.Token) == 0 })
+}
+
+// folderOf returns the folder named by a line of a use or replace directive,
+// or "" if it names a module version.
+func folderOf(verb string, line *modfile.Line) string {
+	ref := line.Token[len(line.Token)-1]
+	if s, err := strconv.Unquote(ref); err == nil {
+		ref = s
+	}
+	if verb == "replace" && !modfile.IsDirectoryPath(ref) {
+		return ""
+	}
+	return ref
+}
+
+// redirect makes the folders named by verb in f, a file in dir, resolve in the
+// copy. It reports whether it changed f.
+func (b *builder) redirect(f *modfile.FileSyntax, verb, dir string) (changed bool) {
+	for _, line := range directives(f, verb) {
+		if ref := folderOf(verb, line); ref != "" {
+			if to := b.relocate(dir, ref); to != ref {
+				line.Token[len(line.Token)-1] = modfile.AutoQuote(to)
+				changed = true
+			}
+		}
+	}
+	return changed
+}
+
+// relocate returns what the copy of dir should call the module folder that dir
+// calls ref. That is ref itself unless it is absolute or roundabout.
+func (b *builder) relocate(dir, ref string) string {
+	target := b.follow(dir, ref)
+	if isFile(filepath.Join(target, "go.mod")) {
+		b.reach(target)
+	}
+	from, to := b.copyOf(dir), b.copyOf(target)
+	if join(from, ref) == to {
+		return ref
+	}
+	// Stay relative: vendor/modules.txt cannot hold a space, and dst may.
+	rel, err := filepath.Rel(from, to)
+	if err != nil {
+		return to
+	}
+	if rel = filepath.ToSlash(rel); !modfile.IsDirectoryPath(rel) {
+		rel = "./" + rel
+	}
+	return rel
+}
+
+// reach records that the copy needs path.
+func (b *builder) reach(path string) {
+	if !within(b.root, path) {
+		b.outside = append(b.outside, path)
+	}
+}
+
+// redirectVendor does to dir's vendor/modules.txt, if it has one, what
+// redirect does to replace directives. The go command wants them to agree.
+func (b *builder) redirectVendor(dir string) error {
+	path := filepath.Join(dir, "vendor", "modules.txt")
+	old, err := os.ReadFile(b.source(path))
+	if err != nil || b.behindLink(path) {
+		return nil
+	}
+	var out bytes.Buffer
+	for line := range strings.Lines(string(old)) {
+		module, ref, ok := strings.Cut(strings.TrimSpace(line), " => ")
+		if ok && modfile.IsDirectoryPath(ref) {
+			if to := b.relocate(dir, ref); to != ref {
+				line = module + " => " + to + "\n"
+			}
+		}
+		out.WriteString(line)
+	}
+	if bytes.Equal(old, out.Bytes()) {
+		return nil
+	}
+	return b.write(path, out.Bytes())
+}
+
+// fence keeps a tree that has no module from being taken for part of one that
+// happens to enclose dst.
+func (b *builder) fence() error {
+	for dir := range upward(b.dst) {
+		if isFile(filepath.Join(dir, "go.mod")) {
+			const text = "// The copy beneath this folder is in no module.\n"
+			return os.WriteFile(filepath.Join(b.dst, "go.mod"), []byte(text), 0o666)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package checkout
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/mod/modfile"
+)
+
+// findWorkspace returns the go.work file that the go command would use with
+// the revision checked out, or "" if there would be none. untracked lists the
+// files, relative to the root, that a checkout would leave where they are.
+func (b *builder) findWorkspace(untracked []string) (string, error) {
+	switch named := os.Getenv("GOWORK"); {
+	case named == "off":
+		return "", nil
+	case named == "", named == "auto":
+	case !filepath.IsAbs(named):
+		return "", fmt.Errorf("GOWORK=%s is not an absolute path; correct it or unset it", named)
+	default:
+		path := b.canonical(filepath.Clean(named))
+		if !isFile(path) && !isFile(b.source(path)) {
+			return "", fmt.Errorf("GOWORK=%s names no file; correct it or unset it", named)
+		}
+		return path, nil
+	}
+	for dir := range upward(b.workDir) {
+		path := filepath.Join(dir, "go.work")
+		if isFile(b.source(path)) || slices.Contains(untracked, filepath.FromSlash(b.display(path))) {
+			return path, nil
+		}
+	}
+	return "", nil
+}
+
+// adoptWorkspace gives the copy its own version of the go.work file at path,
+// and returns the folders of the modules that it uses.
+func (b *builder) adoptWorkspace(path string) (used []string, err error) {
+	dir := filepath.Dir(path)
+	if !exists(b.copyOf(path)) {
+		b.note("built with your workspace, %s", b.display(path))
+		for _, file := range []string{path, path + ".sum"} {
+			if err := b.copyFile(file); err != nil {
+				return nil, err
+			}
+		}
+	}
+	b.reach(filepath.Join(dir, "vendor"))
+	f := parseDirectives(b.copyOf(path))
+	if f == nil {
+		return nil, nil
+	}
+
+	changed := false
+	for _, line := range directives(f, "use") {
+		module := b.follow(dir, folderOf("use", line))
+		if within(b.root, module) && isFolder(b.copyOf(module)) {
+			if err := b.supplyModule(module); err != nil {
+				return nil, err
+			}
+		}
+		if within(b.root, module) && !isFile(filepath.Join(b.copyOf(module), "go.mod")) {
+			b.note("this revision has no module in %s, so it is left out of the workspace", b.display(module))
+			line.Token, changed = nil, true
+			continue
+		}
+		used = append(used, module)
+	}
+	f.Cleanup()
+	for _, verb := range []string{"use", "replace"} {
+		changed = b.redirect(f, verb, dir) || changed
+	}
+	if changed {
+		if err := b.write(path, modfile.Format(f)); err != nil {
+			return nil, err
+		}
+	}
+	return used, b.redirectVendor(dir)
+}

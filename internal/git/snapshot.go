@@ -1,0 +1,143 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Snapshot copies the working tree as it stands into dst, which must be empty
+// or absent: tracked and untracked files, and those of submodules and nested
+// repositories, but no ignored or deleted ones. Files that a sparse checkout
+// leaves out are taken from the index, so that the copy is as whole as one
+// made by [Repo.Export].
+//
+// If the disk fills, the error matches [syscall.ENOSPC].
+func (r *Repo) Snapshot(ctx context.Context, dst string) error {
+	dst, err := filepath.Abs(dst)
+	if err == nil {
+		err = r.snapshot(ctx, dst)
+	}
+	if err != nil {
+		return copyError("the working tree", dst, err)
+	}
+	return nil
+}
+
+func (r *Repo) snapshot(ctx context.Context, dst string) error {
+	entries, err := r.git().index(ctx)
+	if err != nil {
+		return err
+	}
+	untracked, err := r.git().records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	for _, path := range untracked {
+		entries = append(entries, entry{path: path})
+	}
+	if err := os.MkdirAll(dst, 0o777); err != nil {
+		return err
+	}
+
+	var sparse strings.Builder // input for update-index
+	folders := map[string]bool{".": true}
+	for _, e := range entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		path := filepath.Clean(e.path)
+		info, err := os.Lstat(filepath.Join(r.Root, path))
+		gone := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+		switch {
+		case gone && e.sparse:
+			fmt.Fprintf(&sparse, "%s %s\t%s\x00", e.mode, e.hash, e.path)
+		case gone:
+		case err != nil:
+			return err
+		case !r.isFolder(filepath.Dir(path), folders):
+			// A link has replaced a tracked folder, so the file is deleted.
+		case info.IsDir():
+			err = r.snapshotNested(ctx, e, filepath.Join(dst, path))
+		default:
+			err = copyFile(filepath.Join(r.Root, path), filepath.Join(dst, path), info)
+		}
+		if err != nil && !gone {
+			return err
+		}
+	}
+	if sparse.Len() == 0 {
+		return nil
+	}
+	return r.detached(ctx, dst, func(git command) error {
+		git.stdin = sparse.String()
+		if _, err := git.output(ctx, "update-index", "-z", "--index-info"); err != nil {
+			return err
+		}
+		git.stdin = ""
+		_, err := git.output(ctx, "checkout-index", "--all")
+		return err
+	})
+}
+
+// isFolder reports whether dir, relative to r.Root, is reached through folders
+// alone and no symbolic link. known holds earlier answers.
+func (r *Repo) isFolder(dir string, known map[string]bool) bool {
+	is, ok := known[dir]
+	if !ok {
+		info, err := os.Lstat(filepath.Join(r.Root, dir))
+		is = err == nil && info.IsDir() && r.isFolder(filepath.Dir(dir), known)
+		known[dir] = is
+	}
+	return is
+}
+
+// snapshotNested copies the repository, if any, in the folder that e names.
+func (r *Repo) snapshotNested(ctx context.Context, e entry, dst string) error {
+	sub, err := r.nested(ctx, e.path)
+	switch {
+	case sub != nil:
+		return sub.snapshot(ctx, dst)
+	case err == nil && e.mode == modeSubmodule:
+		return os.MkdirAll(dst, 0o777)
+	}
+	return err
+}
+
+// copyFile copies a regular file or a symbolic link, and nothing else. The
+// copy is writable, and never replaces a file: on a file system that ignores
+// case, git may list one under two names.
+func copyFile(src, dst string, info fs.FileInfo) error {
+	if err := os.MkdirAll(filepath.Dir(dst), 0o777); err != nil {
+		return err
+	}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		target, err := os.Readlink(src)
+		if err != nil {
+			return err
+		}
+		return os.Symlink(target, dst)
+	}
+	if !info.Mode().IsRegular() {
+		return nil
+	}
+	in, err := os.Open(src)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(dst, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}

@@ -1,0 +1,88 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A submodule is a repository checked out at path in another.
+type submodule struct {
+	*Repo
+	path string
+}
+
+// submodules returns those of r's submodules that are checked out.
+func (r *Repo) submodules(ctx context.Context) ([]submodule, error) {
+	entries, err := r.git().index(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var subs []submodule
+	for _, e := range entries {
+		if e.mode != modeSubmodule {
+			continue
+		}
+		sub, err := r.nested(ctx, e.path)
+		if err != nil {
+			return nil, err
+		}
+		if sub != nil {
+			subs = append(subs, submodule{sub, e.path})
+		}
+	}
+	return subs, nil
+}
+
+// exportSubmodule writes the submodule that commit records as e into dst,
+// unless it is uninitialised.
+func (r *Repo) exportSubmodule(ctx context.Context, commit string, e entry, dst string) error {
+	sub, err := r.nested(ctx, e.path)
+	if err != nil {
+		return err
+	}
+	if sub == nil {
+		if sub, err = r.formerSubmodule(ctx, commit, e.path, dst); sub == nil {
+			return err
+		}
+	}
+	if ok, err := sub.has(ctx, e.hash); err != nil {
+		return err
+	} else if !ok {
+		return fmt.Errorf("submodule %s lacks commit %.12s; run `git --git-dir=%q fetch origin %s`", e.path, e.hash, sub.gitDir, e.hash)
+	}
+	return sub.export(ctx, e.hash, dst)
+}
+
+// formerSubmodule finds the repository of a submodule that was at path in
+// commit and has since been moved or removed, and gives it the working tree
+// dst. It returns nil if git kept none, or if path is an uninitialised
+// submodule now.
+func (r *Repo) formerSubmodule(ctx context.Context, commit, path, dst string) (*Repo, error) {
+	// Within a former submodule, dir is dst, and says nothing of the user's tree.
+	dir := filepath.Join(r.Root, path)
+	if files, err := os.ReadDir(dir); err == nil && len(files) == 0 && dir != dst {
+		return nil, nil
+	}
+	records, err := r.git().records(ctx, "config", "-z", "--blob", commit+":.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	if err != nil {
+		return nil, ctx.Err() // a commit need not have a .gitmodules
+	}
+	for _, rec := range records {
+		key, value, _ := strings.Cut(rec, "\n")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+		if value != path || !filepath.IsLocal(name) {
+			continue
+		}
+		gitDir, err := r.gitPath(ctx, "modules/"+name)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := os.Stat(filepath.Join(gitDir, "HEAD")); err == nil {
+			return &Repo{Root: dst, gitDir: gitDir}, nil
+		}
+	}
+	return nil, nil
+}
