@@ -76,43 +76,6 @@ func (s *supplier) belongs(path string) bool {
 	return true
 }
 
-// vendorFits reports whether path, which is all or part of the user's vendor
-// folder, can serve this revision.
-func (s *supplier) vendorFits(vendor, path string) bool {
-	mod := filepath.Join(filepath.Dir(vendor), "go.mod")
-	list := filepath.Join(vendor, "modules.txt")
-	if !s.ignored[vendor] && !s.ignored[list] {
-		// A stray file in a tracked vendor folder must not conjure up another.
-		return exists(s.copyOf(filepath.Dir(path)))
-	}
-	if exists(s.copyOf(list)) {
-		return false // the revision has its own
-	}
-	if slices.Equal(dependencies(mod), dependencies(s.copyOf(mod))) {
-		return true
-	}
-	if path == vendor || path == list {
-		s.note("your ignored %s folder was made for other requirements than this revision's, so the module cache is used instead", s.display(vendor))
-	}
-	return false
-}
-
-// dependencies returns the require and replace directives of a go.mod file.
-func dependencies(path string) []string {
-	f := parseDirectives(path)
-	if f == nil {
-		return nil
-	}
-	var deps []string
-	for _, verb := range []string{"require", "replace"} {
-		for _, line := range directives(f, verb) {
-			deps = append(deps, strings.TrimPrefix(strings.Join(line.Token, " "), verb+" "))
-		}
-	}
-	slices.Sort(deps)
-	return deps
-}
-
 // supply copies or links path. If needed is set, nothing in it is linked.
 func (s *supplier) supply(ctx context.Context, path string, needed bool) error {
 	if err := ctx.Err(); err != nil {

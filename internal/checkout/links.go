@@ -38,16 +38,19 @@ func (b *builder) correctLink(path string) error {
 	if err != nil || ref == path { // a stand-in for something too large to copy
 		return err
 	}
-	// The kernel, unlike the go command, resolves ".." in the physical folder.
-	dir := filepath.Join(b.physical, filepath.Dir(path)[len(b.root):])
-	target := join(dir, ref)
-	if !filepath.IsAbs(ref) && within(b.physical, target) && filepath.IsLocal(filepath.Join(b.display(filepath.Dir(path)), ref)) {
-		return nil
+	rel, err := filepath.Rel(b.root, filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(ref) && filepath.IsLocal(filepath.Join(rel, ref)) {
+		return nil // it never leaves the repository
 	}
 	if err := os.Remove(copied); err != nil {
 		return err
 	}
-	return os.Symlink(b.source(b.canonical(target)), copied)
+	// The kernel, unlike the go command, resolves ".." in the physical folder.
+	target := b.follow(filepath.Join(b.physical, rel), ref)
+	return os.Symlink(b.source(target), copied)
 }
 
 // linkOutside makes everything in b.outside visible in the copy.

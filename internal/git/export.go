@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"syscall"
 )
@@ -31,7 +30,7 @@ func (r *Repo) export(ctx context.Context, commit, dst string) error {
 	var entries []entry
 	err := r.detached(ctx, dst, func(git command) (err error) {
 		if _, err = git.output(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err == nil {
-			entries, err = git.index(ctx)
+			entries, err = listIndex(ctx, git.records)
 		}
 		return err
 	})
@@ -47,51 +46,6 @@ func (r *Repo) export(ctx context.Context, commit, dst string) error {
 		}
 	}
 	return nil
-}
-
-// detached calls f with a git whose working tree is dst and whose index is
-// empty and its own. It reads r's objects, but any that it fetches, as in a
-// partial clone, go to a store that is thrown away.
-func (r *Repo) detached(ctx context.Context, dst string, f func(command) error) error {
-	objects, err := r.gitPath(ctx, "objects")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dst, 0o777); err != nil {
-		return err
-	}
-	// Inside dst, so that whoever clears dst after a crash clears this too.
-	scratch, err := os.MkdirTemp(dst, ".tare-git-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	store := filepath.Join(scratch, "objects")
-	if err := os.MkdirAll(filepath.Join(store, "info"), 0o777); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(store, "info", "alternates"), []byte(filepath.ToSlash(objects)+"\n"), 0o666); err != nil {
-		return err
-	}
-
-	err = f(command{
-		dir: dst,
-		env: []string{
-			"GIT_DIR=" + r.gitDir,
-			"GIT_WORK_TREE=" + dst,
-			"GIT_INDEX_FILE=" + filepath.Join(scratch, "index"),
-			"GIT_OBJECT_DIRECTORY=" + store,
-		},
-		// A split index would keep its shared half in the git folder.
-		config: []string{"core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.longpaths=true"},
-	})
-	if said(err, "unable to write") {
-		// Git does not always say why. Find out by trying.
-		if why := os.WriteFile(filepath.Join(scratch, "probe"), make([]byte, 1<<20), 0o666); why != nil {
-			return errors.Join(err, why)
-		}
-	}
-	return err
 }
 
 // copyError describes a failure to copy what into dst.

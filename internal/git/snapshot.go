@@ -31,11 +31,11 @@ func (r *Repo) Snapshot(ctx context.Context, dst string) error {
 }
 
 func (r *Repo) snapshot(ctx context.Context, dst string) error {
-	entries, err := r.git().index(ctx)
+	entries, err := listIndex(ctx, r.readIndex)
 	if err != nil {
 		return err
 	}
-	untracked, err := r.git().records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	untracked, err := r.readIndex(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,9 @@ func (r *Repo) snapshot(ctx context.Context, dst string) error {
 		switch {
 		case gone && e.sparse:
 			fmt.Fprintf(&sparse, "%s %s\t%s\x00", e.mode, e.hash, e.path)
+			continue
 		case gone:
+			continue
 		case err != nil:
 			return err
 		case !r.isFolder(filepath.Dir(path), folders):
@@ -68,7 +70,7 @@ func (r *Repo) snapshot(ctx context.Context, dst string) error {
 		default:
 			err = copyFile(filepath.Join(r.Root, path), filepath.Join(dst, path), info)
 		}
-		if err != nil && !gone {
+		if err != nil {
 			return err
 		}
 	}

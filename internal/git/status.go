@@ -79,7 +79,7 @@ const (
 // commit: git would look inside one under that submodule's own settings.
 func (r *Repo) status(ctx context.Context, flags ...string) ([]change, error) {
 	args := []string{"status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"}
-	records, err := r.git().records(ctx, append(args, flags...)...)
+	records, err := r.readIndex(ctx, append(args, flags...)...)
 	var changes []change
 	for _, rec := range records {
 		if len(rec) > len("XY ") {
@@ -97,9 +97,10 @@ type entry struct {
 
 const modeSubmodule = "160000"
 
-// index lists the index that c uses, with one entry for a path in conflict.
-func (c command) index(ctx context.Context) ([]entry, error) {
-	records, err := c.records(ctx, "ls-files", "-z", "-t", "--stage")
+// listIndex lists the index that run reads, with one entry for a path that is
+// in conflict.
+func listIndex(ctx context.Context, run func(context.Context, ...string) ([]string, error)) ([]entry, error) {
+	records, err := run(ctx, "ls-files", "-z", "-t", "--stage")
 	var entries []entry
 	for _, rec := range records {
 		info, name, _ := strings.Cut(rec, "\t")

@@ -16,7 +16,7 @@ type submodule struct {
 
 // submodules returns those of r's submodules that are checked out.
 func (r *Repo) submodules(ctx context.Context) ([]submodule, error) {
-	entries, err := r.git().index(ctx)
+	entries, err := listIndex(ctx, r.readIndex)
 	if err != nil {
 		return nil, err
 	}
