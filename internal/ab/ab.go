@@ -1,0 +1,189 @@
+// Package ab is the workflow of tare ab: it makes the sides, builds and lists
+// their benchmarks, and has the engine measure them.
+package ab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/cache"
+	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/host"
+	"github.com/tare/tare/internal/lock"
+	"github.com/tare/tare/internal/measure"
+	"github.com/tare/tare/internal/result"
+)
+
+// Options say what to compare, and how.
+type Options struct {
+	Dir     string   // the working directory
+	Targets []string // package patterns, or test binaries
+
+	Base  string   // a revision or a test binary; empty to choose
+	Heads []string // likewise
+
+	Flags                []string // for the go command, on every side
+	BaseFlags, HeadFlags []string
+	BaseEnv, HeadEnv     []string
+
+	Bench  gotest.Pattern
+	Rivals []gotest.Pattern // if any, these are the sides, the first being the base
+	CPU    []int            // values of GOMAXPROCS; none for go test's default
+	Args   []string         // for the test binaries
+	Tests  string           // if not empty, the pattern of tests to run first
+
+	Graft bool // run head's version of each benchmark on every side
+	Plain bool // take turns on the binaries as built
+
+	Sampling   measure.Options
+	Tolerance  float64
+	Directions map[string]result.Direction
+	Timeout    time.Duration // for one sample
+	MaxTime    time.Duration // for everything; zero for no limit
+
+	Cache     *cache.Cache
+	CacheSize int64
+	Progress  Progress
+}
+
+// Progress is told what is going on.
+type Progress interface {
+	// Status describes the work of the moment, and replaces the last status.
+	Status(text string)
+	// Say gives a line that should stay.
+	Say(text string)
+}
+
+// A job is one run of the workflow.
+type job struct {
+	Options
+	run      *result.Run
+	sides    []*side
+	suites   []*suite
+	names    []string // every benchmark seen, for suggestions
+	scratch  string
+	childEnv []string
+	deadline time.Time // zero if there is none
+}
+
+// Run compares the sides. If ctx ends or the time limit passes first, it returns
+// what it knows, with the rest marked as cut. With an error it still returns the
+// run if anything had been measured.
+func Run(ctx context.Context, opts Options) (*result.Run, error) {
+	j := &job{Options: opts, run: &result.Run{
+		Version: result.Version,
+		Started: time.Now(),
+		Seed:    rand.Uint64(),
+		Rules:   result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]result.Direction)},
+	}}
+	if opts.MaxTime > 0 {
+		j.deadline = j.run.Started.Add(opts.MaxTime)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, j.deadline)
+		defer cancel()
+	}
+	err := j.do(ctx)
+	if ctx.Err() != nil {
+		err = nil
+	}
+	if err != nil && !j.began() {
+		return nil, err
+	}
+	j.conclude(ctx)
+	return j.run, err
+}
+
+func (j *job) do(ctx context.Context) error {
+	j.run.Machine = host.Describe(os.DirFS("/"))
+	if err := j.chooseSides(ctx); err != nil {
+		return err
+	}
+	// Building would disturb another run's samples, so it too waits its turn.
+	hold, err := lock.Acquire(ctx, "tare ab", func(ahead []lock.Holder) {
+		j.Progress.Say(fmt.Sprintf("waiting for another measurement to finish: %s (process %d of %s)", ahead[0].Command, ahead[0].PID, ahead[0].User))
+	})
+	if err != nil {
+		return err
+	}
+	defer hold.Release()
+	j.childEnv = []string{hold.Env()}
+
+	scratch, err := j.Cache.Scratch()
+	if err != nil {
+		return fmt.Errorf("make a scratch folder: %w", err)
+	}
+	// Whatever cannot be removed now, the next run clears.
+	defer scratch.Remove()
+	defer j.Cache.Trim(j.CacheSize)
+	j.scratch = scratch.Dir
+
+	for _, step := range []func(context.Context) error{j.findSuites, j.runTests, j.prepare, j.measure} {
+		if err := step(ctx); err != nil || j.run.Broken {
+			return err
+		}
+	}
+	return nil
+}
+
+// began reports whether any benchmark has been sampled.
+func (j *job) began() bool {
+	for _, s := range j.suites {
+		for _, b := range s.benchmarks {
+			if len(b.Rounds) > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// conclude completes the record of the run.
+func (j *job) conclude(ctx context.Context) {
+	for _, s := range j.sides {
+		j.run.Sides = append(j.run.Sides, s.Side)
+	}
+	// The user's word overrides the benchmarks'.
+	maps.Copy(j.run.Rules.Directions, j.Directions)
+
+	cut := ctx.Err() != nil
+	for _, s := range j.suites {
+		if !j.run.Broken {
+			s.addUnlisted(j.run.Machine.Cores)
+		}
+		for _, b := range s.benchmarks {
+			j.warnIfEmpty(b)
+			cut = cut || b.End == result.Cut
+		}
+		j.run.Benchmarks = append(j.run.Benchmarks, s.benchmarks...)
+	}
+	if cut && j.MaxTime > 0 && !errors.Is(ctx.Err(), context.Canceled) {
+		j.warn(fmt.Sprintf("-max-time %v did not leave time for everything", j.MaxTime),
+			"allow more, or narrow the run with -bench or fewer packages")
+	}
+	j.run.Seconds = time.Since(j.run.Started).Seconds()
+}
+
+// warn adds a warning to the run, once.
+func (j *job) warn(message, remedy string) {
+	w := result.Warning{Message: message, Remedy: remedy}
+	for _, old := range j.run.Warnings {
+		if old == w {
+			return
+		}
+	}
+	j.run.Warnings = append(j.run.Warnings, w)
+}
+
+// some joins a few names, and counts the rest.
+func some(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}

@@ -1,0 +1,101 @@
+package ab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/cache"
+	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/result"
+)
+
+// list finds the leaves of each side of a suite. Under a time limit it may find
+// only some, and then the suite is not marked as listed.
+func (j *job) list(ctx context.Context, s *suite) error {
+	complete := true
+	share := time.Until(j.deadline) / 2 / time.Duration(len(s.parts))
+	for i, p := range s.parts {
+		if p == nil || p.binary == nil {
+			continue
+		}
+		limited, cancel := ctx, func() {}
+		if j.MaxTime > 0 {
+			limited, cancel = context.WithTimeout(ctx, share)
+		}
+		key := cache.Key(slices.Concat([]string{"listing", p.binary.Hash, j.sides[i].pattern.Text}, j.sides[i].Env, j.Args)...)
+		listing, err := p.binary.List(limited, j.sides[i].pattern, j.recall(key))
+		cancel()
+		p.listing = listing
+		j.remember(key, listing)
+		maps.Copy(j.run.Rules.Directions, listing.Directions)
+
+		fault, failed := errors.AsType[*result.Outcome](err)
+		switch {
+		case failed:
+			p.fault = fault
+		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+			complete = false
+		case err != nil:
+			return err
+		case p.binary.Hooked && listing.Startup == 0:
+			p.fault = &result.Outcome{State: result.Skipped, Reason: "TestMain ran no benchmarks"}
+		}
+	}
+	s.listed = complete
+	return nil
+}
+
+// recall returns the listing cached under key, if any. Nothing rests on it being
+// current: it only spares known leaves their first run.
+func (j *job) recall(key string) (listing gotest.Listing) {
+	path := filepath.Join(j.scratch, key)
+	defer os.Remove(path)
+	if j.Cache.Get(key, path) {
+		if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &listing) != nil {
+			return gotest.Listing{}
+		}
+	}
+	return listing
+}
+
+// remember caches the leaves that are slow to run.
+func (j *job) remember(key string, listing gotest.Listing) {
+	listing.Leaves = slices.DeleteFunc(slices.Clone(listing.Leaves), func(leaf gotest.Leaf) bool {
+		return leaf.Cost < 10*time.Millisecond
+	})
+	path := filepath.Join(j.scratch, key)
+	defer os.Remove(path)
+	if data, err := json.Marshal(listing); err == nil && len(listing.Leaves) > 0 && os.WriteFile(path, data, 0o644) == nil {
+		j.Cache.Put(key, path)
+	}
+}
+
+// addUnlisted stands the top-level functions in for whatever was not listed, so
+// that the report can name it.
+func (s *suite) addUnlisted(procs int) {
+	if s.listed {
+		return
+	}
+	// Listing goes in order, so only the last function that it reached on
+	// every side may have more leaves than were found.
+	found := make(map[string]bool)
+	for _, b := range s.benchmarks {
+		function := gotest.Function(b.Name)
+		found[function] = function == b.Name || function != gotest.Function(s.benchmarks[len(s.benchmarks)-1].Name)
+		procs = b.Procs
+	}
+	for _, function := range s.functions {
+		if name := gotest.ShortName(function); !found[name] {
+			outcomes := slices.Repeat([]result.Outcome{{State: result.Runs}}, len(s.parts))
+			s.benchmarks = append(s.benchmarks, &result.Benchmark{
+				Package: s.importPath, Name: name, Procs: procs, Outcomes: outcomes, End: result.Cut,
+			})
+		}
+	}
+}

@@ -1,0 +1,206 @@
+package ab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/result"
+)
+
+// A side is one of the things compared: some source, or a binary, and a way to
+// build and run it.
+type side struct {
+	result.Side
+	pattern gotest.Pattern
+
+	binary string      // a prebuilt test binary, or else
+	repo   *git.Repo   // the repository to copy the source from, or nil to build in place
+	commit *git.Commit // nil for the working tree
+
+	root, dir string   // the copy's top folder, and its working directory
+	goEnv     []string // what the go command needs in that copy
+	testdata  []string // the folders whose testdata has been grafted
+}
+
+// chooseSides works out the sides from the options, and titles the run.
+func (j *job) chooseSides(ctx context.Context) (err error) {
+	revisions := slices.DeleteFunc(append([]string{j.Base}, j.Heads...), func(s string) bool { return s == "" })
+	oneSource := len(j.Rivals) > 0 || len(j.BaseFlags)+len(j.HeadFlags)+len(j.BaseEnv)+len(j.HeadEnv) > 0
+	switch {
+	case slices.ContainsFunc(j.Targets, isFile):
+		if len(revisions) > 0 {
+			return errors.New("test binaries cannot be compared with revisions; leave out -base and -head")
+		}
+		err = j.binarySides(j.Targets)
+	case j.Base != "" && len(j.Heads) > 0 && !slices.ContainsFunc(revisions, func(s string) bool { return !isFile(s) }):
+		err = j.binarySides(revisions)
+	case len(j.Rivals) > 0 && (j.Base != "" || len(j.Heads) > 1):
+		return errors.New("-vs compares benchmarks within one revision; leave out -base, and give -head at most once")
+	case oneSource && j.Base == "" && len(j.Heads) <= 1:
+		err = j.oneSourceSides(ctx)
+	default:
+		err = j.revisionSides(ctx)
+	}
+	if err != nil {
+		return err
+	}
+
+	for i, s := range j.sides {
+		s.pattern, s.Flags, s.Env = j.Bench, j.HeadFlags, j.HeadEnv
+		if i == 0 {
+			s.Flags, s.Env = j.BaseFlags, j.BaseEnv
+		}
+		if len(j.Rivals) > 0 {
+			s.pattern, s.Label = j.Rivals[i], j.Rivals[i].Text
+		}
+		if s.Label == "" {
+			s.Label = cmp.Or(strings.Join(slices.Concat(s.Env, s.Flags), " "), "the default build")
+		}
+		if s.commit != nil {
+			s.Commit, s.Subject = s.commit.Hash, s.commit.Subject
+		}
+		s.Flags = slices.Concat(j.Flags, s.Flags)
+	}
+	if j.run.Title == "" {
+		j.title(j.sides[0].String())
+	}
+	return nil
+}
+
+// title names the run by its heads and the given words for its base.
+func (j *job) title(base string) {
+	var heads []string
+	for _, s := range j.sides[1:] {
+		heads = append(heads, s.String())
+	}
+	j.run.Title = strings.Join(heads, " and ") + " against " + base
+}
+
+// String names a side for a reader.
+func (s *side) String() string {
+	if s.commit == nil || strings.HasPrefix(s.commit.Hash, s.Label) {
+		return s.Label
+	}
+	return fmt.Sprintf("%s (%.7s)", s.Label, s.commit.Hash)
+}
+
+// describe names the i'th side by its role as well.
+func (j *job) describe(i int) string {
+	if i == 0 {
+		return "base, " + j.sides[i].String() + ","
+	}
+	return "head, " + j.sides[i].String() + ","
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() || strings.HasSuffix(path, ".test") && err != nil
+}
+
+func (j *job) binarySides(paths []string) error {
+	switch {
+	case slices.ContainsFunc(paths, func(path string) bool { return filepath.Ext(path) == ".go" }):
+		return errors.New("single Go files cannot be compared; name their package, such as . or ./codec")
+	case len(j.Flags)+len(j.BaseFlags)+len(j.HeadFlags) > 0:
+		return errors.New("build flags do not apply to prebuilt test binaries; give them to go test -c")
+	case len(paths) == 1 && len(j.Rivals)+len(j.BaseEnv)+len(j.HeadEnv) > 0:
+		for range max(len(j.Rivals), 2) {
+			j.sides = append(j.sides, &side{binary: paths[0]})
+		}
+		return nil
+	case len(paths) == 1:
+		return fmt.Errorf("%s has nothing to be compared with; name two test binaries, base first", paths[0])
+	case len(j.Rivals) > 0:
+		return errors.New("-vs compares benchmarks within one binary; name only one")
+	}
+	for _, path := range paths {
+		j.sides = append(j.sides, &side{Side: result.Side{Label: path}, binary: path})
+	}
+	return nil
+}
+
+// oneSourceSides makes sides that differ only in settings or in benchmarks.
+// Unless a revision was named, they need no repository and no copy.
+func (j *job) oneSourceSides(ctx context.Context) error {
+	var source side
+	repo, err := git.Open(ctx, j.Dir)
+	switch {
+	case len(j.Heads) > 0:
+		if err != nil {
+			return err
+		}
+		commit, err := repo.Resolve(ctx, j.Heads[0])
+		if err != nil {
+			return err
+		}
+		source.repo, source.commit = repo, &commit
+	case err == nil:
+		// This is only for the record.
+		if commit, err := repo.Resolve(ctx, "HEAD"); err == nil {
+			source.Commit, source.Subject = commit.Hash, commit.Subject
+			source.Dirty, _ = repo.Dirty(ctx)
+		}
+	}
+	for range max(len(j.Rivals), 2) {
+		s := source
+		j.sides = append(j.sides, &s)
+	}
+	return nil
+}
+
+func (j *job) revisionSides(ctx context.Context) error {
+	repo, err := git.Open(ctx, j.Dir)
+	if errors.Is(err, git.ErrNoRepository) {
+		return fmt.Errorf("%w\nwithout a repository, compare builds (-head-flags, -head-env), benchmarks (-vs) or test binaries", err)
+	}
+	if err != nil {
+		return err
+	}
+	revision := func(name string) (*side, error) {
+		commit, err := repo.Resolve(ctx, name)
+		return &side{Side: result.Side{Label: name}, repo: repo, commit: &commit}, err
+	}
+
+	names := j.Heads
+	if len(names) == 0 {
+		names = []string{"HEAD"}
+	}
+	j.sides = make([]*side, 1+len(names))
+	for i, name := range names {
+		if j.sides[1+i], err = revision(name); err != nil {
+			return err
+		}
+	}
+	head := j.sides[1]
+	if len(j.Heads) == 0 {
+		dirty, err := repo.Dirty(ctx)
+		if err != nil {
+			return err
+		}
+		if dirty {
+			j.sides[0] = head
+			j.sides[1] = &side{Side: result.Side{Label: "the working tree", Commit: head.commit.Hash, Dirty: true}, repo: repo}
+		}
+	}
+
+	switch {
+	case j.Base != "":
+		j.sides[0], err = revision(j.Base)
+	case j.sides[0] == nil:
+		base, why, err := repo.Parentage(ctx, *head.commit)
+		if err != nil {
+			return err
+		}
+		j.sides[0] = &side{Side: result.Side{Label: why}, repo: repo, commit: &base}
+		j.title("its " + j.sides[0].String())
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+// Package cache manages what tare keeps on disk but could make again: linked
+// binaries and listings, bounded in size, and the scratch folder of each run.
+package cache
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// A Cache is a folder that several processes may use at once.
+type Cache struct {
+	Dir string
+}
+
+// Open returns the cache at $TARE_CACHE, or else in the user's cache folder.
+func Open() (*Cache, error) {
+	dir := os.Getenv("TARE_CACHE")
+	var err error
+	if dir == "" {
+		dir, err = os.UserCacheDir()
+		dir = filepath.Join(dir, "tare")
+	}
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	c := &Cache{Dir: dir}
+	if err == nil {
+		err = os.MkdirAll(c.entries(), 0o755)
+	}
+	if err == nil {
+		// The go command reports real paths, and they must match ours.
+		c.Dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the cache: %w; set TARE_CACHE to a folder that you can write", err)
+	}
+	return c, nil
+}
+
+// The subfolders have names of their own, so that a TARE_CACHE that holds other
+// things loses none of them.
+func (c *Cache) entries() string { return filepath.Join(c.Dir, "tare-builds") }
+func (c *Cache) scratch() string { return filepath.Join(c.Dir, "tare-work") }
+
+// Key returns the name of the entry that depends on exactly these parts.
+func Key(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// Get makes the entry appear at path, which lies in a scratch folder, and
+// reports whether there is one. The file stays valid if the entry is evicted.
+// It must not be written to.
+func (c *Cache) Get(key, path string) bool {
+	entry := filepath.Join(c.entries(), key)
+	if os.Link(entry, path) != nil {
+		return false
+	}
+	now := time.Now()
+	_ = os.Chtimes(entry, now, now)
+	return true
+}
+
+// Put makes the finished file at path, which lies in a scratch folder, the
+// entry for key. An entry appears whole or not at all. Failure costs only time,
+// so it is not reported.
+func (c *Cache) Put(key, path string) {
+	twin := path + ".entry"
+	if os.Link(path, twin) == nil {
+		_ = os.Rename(twin, filepath.Join(c.entries(), key))
+		_ = os.Remove(twin)
+	}
+}
+
+// Size returns the number of entries and their bytes.
+func (c *Cache) Size() (entries int, bytes int64, err error) {
+	infos, err := c.list()
+	for _, info := range infos {
+		bytes += info.Size()
+	}
+	return len(infos), bytes, err
+}
+
+// Trim evicts the entries used longest ago until at most limit bytes remain.
+func (c *Cache) Trim(limit int64) error {
+	infos, err := c.list()
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int {
+		return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano())
+	})
+	for _, info := range infos {
+		if limit -= info.Size(); limit >= 0 {
+			continue
+		}
+		if err := os.Remove(filepath.Join(c.entries(), info.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("trim the cache: %w", err)
+		}
+	}
+	return nil
+}
+
+// Clean removes every entry, and every scratch folder that is not in use.
+func (c *Cache) Clean() error {
+	return errors.Join(c.Trim(-1), c.sweep())
+}
+
+func (c *Cache) list() ([]fs.FileInfo, error) {
+	entries, err := os.ReadDir(c.entries())
+	if err != nil {
+		return nil, fmt.Errorf("read the cache: %w", err)
+	}
+	var infos []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	return infos, nil
+}

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/gotest"
+)
+
+// Each function here returns a setter for flag.FlagSet.Func, whose error says
+// what to write instead.
+
+func appendTo(list *[]string) func(string) error {
+	return func(text string) error {
+		if text == "" {
+			return errors.New("it is empty")
+		}
+		*list = append(*list, text)
+		return nil
+	}
+}
+
+func durationTo(d *time.Duration) func(string) error {
+	return func(text string) (err error) {
+		if *d, err = time.ParseDuration(text); err != nil || *d < 0 {
+			return errors.New("write a duration with its unit, such as 500ms, 20s or 5m")
+		}
+		return nil
+	}
+}
+
+func countTo(n *int) func(string) error {
+	return func(text string) (err error) {
+		if *n, err = strconv.Atoi(text); err != nil || *n < 1 {
+			return errors.New("write a whole number above zero")
+		}
+		return nil
+	}
+}
+
+// percentTo stores a fraction. The sign % is optional, and the number is always a percentage.
+func percentTo(fraction *float64) func(string) error {
+	return func(text string) error {
+		percent, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(text, "%")), 64)
+		if err != nil || !(percent >= 0) || math.IsInf(percent, 0) {
+			return errors.New("write a percentage that is not negative, such as 2% or 0.5%")
+		}
+		*fraction = percent / 100
+		return nil
+	}
+}
+
+func sizeTo(bytes *int64) func(string) error {
+	return func(text string) error {
+		number := strings.TrimRight(text, "kKMGTiB")
+		scale, known := map[string]float64{
+			"": 1, "B": 1, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
+			"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40,
+		}[text[len(number):]]
+		n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if err != nil || !known || !(n >= 0 && n*scale < math.MaxInt64) {
+			return errors.New("write a size such as 500MB or 2GiB")
+		}
+		*bytes = int64(n * scale)
+		return nil
+	}
+}
+
+func benchtimeTo(length *time.Duration, iterations *int) func(string) error {
+	return func(text string) (err error) {
+		*length, *iterations = 0, 0
+		if count, ok := strings.CutSuffix(text, "x"); ok {
+			err = countTo(iterations)(count)
+		} else {
+			err = durationTo(length)(text)
+		}
+		if err != nil || *length == 0 && *iterations == 0 {
+			return errors.New("write a duration such as 200ms, or a count such as 100x")
+		}
+		return nil
+	}
+}
+
+func cpuListTo(list *[]int) func(string) error {
+	return func(text string) error {
+		*list = nil
+		for item := range strings.SplitSeq(text, ",") {
+			var procs int
+			if countTo(&procs)(strings.TrimSpace(item)) != nil {
+				return errors.New("write values of GOMAXPROCS with commas between them, such as 1,2,4")
+			}
+			if !slices.Contains(*list, procs) {
+				*list = append(*list, procs)
+			}
+		}
+		return nil
+	}
+}
+
+func patternTo(use func(gotest.Pattern)) func(string) error {
+	return func(text string) error {
+		if text == "" {
+			return errors.New("it is empty; . matches every benchmark")
+		}
+		pattern, err := gotest.ParsePattern(text)
+		use(pattern)
+		return err
+	}
+}
+
+func buildFlagsTo(list *[]string) func(string) error {
+	return func(text string) error {
+		words, err := splitWords(text)
+		if err == nil && len(words) > 0 && !strings.HasPrefix(words[0], "-") {
+			err = errors.New("write flags of go build, such as -tags=fast or -gcflags=-B")
+		}
+		*list = append(*list, words...)
+		return err
+	}
+}
+
+func envTo(list *[]string) func(string) error {
+	isSetting := func(word string) bool {
+		name, _, ok := strings.Cut(word, "=")
+		return ok && name != "" && !strings.ContainsAny(name, " -")
+	}
+	return func(text string) error {
+		words, err := splitWords(text)
+		if err != nil || len(words) == 0 || slices.ContainsFunc(words, func(w string) bool { return !isSetting(w) }) {
+			// It is one setting with spaces in its value, if anything.
+			words = []string{text}
+		}
+		if !isSetting(words[0]) {
+			return errors.New("write NAME=value, such as GOGC=400")
+		}
+		*list = append(*list, words...)
+		return nil
+	}
+}
+
+// splitWords splits text at spaces outside quotes, and removes the quotes.
+// Nothing is expanded, and a backslash is an ordinary character.
+func splitWords(text string) ([]string, error) {
+	var words []string
+	var word strings.Builder
+	var quote rune
+	begun := false
+	for _, r := range text + " " {
+		switch {
+		case r == quote && r != 0:
+			quote = 0
+		case quote == 0 && (r == '"' || r == '\''):
+			quote, begun = r, true
+		case quote == 0 && (r == ' ' || r == '\t' || r == '\n'):
+			if begun {
+				words = append(words, word.String())
+			}
+			word.Reset()
+			begun = false
+		default:
+			word.WriteRune(r)
+			begun = true
+		}
+	}
+	if quote != 0 {
+		return nil, fmt.Errorf("a %c is not closed", quote)
+	}
+	return words, nil
+}
+
+// applyDefaults sets the flags that tare.toml gives and the command line does not.
+func (c *call) applyDefaults(defaults []config.Default) error {
+	for _, d := range defaults {
+		switch {
+		case c.flags.Lookup(d.Flag) == nil:
+			return fmt.Errorf("%s: unknown key %q;%s [defaults] holds the flags that tare help %s lists",
+				d.Place, d.Flag, suggest("", d.Flag, flagNames(c.flags)), c.flags.Name())
+		case c.given(d.Flag):
+			continue
+		case d.Flag == "args":
+			if c.passed == nil {
+				c.passed = d.Values
+			}
+			continue
+		case d.Flag == "cpu":
+			d.Values = []string{strings.Join(d.Values, ",")}
+		}
+		for _, value := range d.Values {
+			if err := c.set(d.Flag, value); err != nil {
+				return fmt.Errorf("%s: %w", d.Place, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// doubtTruncated withdraws the verdict on a step of one in a count that was
+// rounded down: 9 against 10 allocations may be 9.99 against 10.00. A step in
+// allocations stands if the bytes moved the same way by a real amount.
+func doubtTruncated(rows []Row, tolerance float64) {
+	var bytesMoved float64
+	for i := range rows {
+		row := &rows[i]
+		step := row.Head - row.Base
+		if result.Floor(row.Unit) == 0 || !row.Verdict.Differs() {
+			continue
+		}
+		if row.Unit == result.Bytes && math.Abs(step) > max(1, tolerance*row.Base) {
+			bytesMoved = step
+		}
+		if math.Abs(step) > 1 || row.Unit == result.Allocs && step*bytesMoved > 0 {
+			continue
+		}
+		row.Verdict, row.Doubt = Unsure, BelowResolution
+		if row.Base > 0 {
+			row.Low, row.High = row.Head/(row.Base+1)-1, (row.Head+1)/row.Base-1
+		}
+		if row.Low >= -tolerance && row.High <= tolerance {
+			row.Verdict, row.Doubt = Same, ""
+		}
+	}
+}
+
+// doubtEmpty withdraws the verdicts on a benchmark that takes no longer than an
+// empty loop on one side and at least twice as long on the other.
+func doubtEmpty(rows []Row, machine result.Machine) {
+	for _, time := range rows {
+		if time.Unit != result.Time || !time.Verdict.Differs() {
+			continue
+		}
+		faster, factor := 0, time.Head/time.Base
+		if factor < 1 {
+			faster, factor = time.Side, 1/factor
+		}
+		if factor < 2 || !LooksEmpty(time.Benchmark, faster, machine) {
+			continue
+		}
+		for i, row := range rows {
+			if row.Side == time.Side && row.Verdict.Differs() {
+				rows[i].Verdict, rows[i].Doubt = Unsure, Suspect
+			}
+		}
+	}
+}
+
+// LooksEmpty reports whether an operation of b takes about as long, on the
+// given side, as a turn of a loop that does nothing.
+func LooksEmpty(b *result.Benchmark, side int, machine result.Machine) bool {
+	times := result.Values(b.With(result.Counted), side, result.Time)
+	return len(times) > 0 && slices.Min(times) < max(0.5e-9, 2*machine.EmptyLoop)
+}

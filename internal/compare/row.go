@@ -1,0 +1,118 @@
+// Package compare turns samples into verdicts. It is a pure function of a
+// result.Run, so a saved run gives the same verdicts again, and the sampling
+// engine asks it the very question that the report will.
+package compare
+
+import (
+	"math"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// Alpha is the chance that any interval of a report misses its truth.
+const Alpha = 0.05
+
+// A Verdict is the answer on one row.
+type Verdict string
+
+// The verdicts.
+const (
+	Better  Verdict = "better"
+	Worse   Verdict = "worse"
+	Changed Verdict = "changed" // in a unit of unknown direction
+	Same    Verdict = "same"
+	Unsure  Verdict = "unsure"
+	Added   Verdict = "added"
+	Removed Verdict = "removed"
+	Skipped Verdict = "skipped"
+	Failed  Verdict = "failed"
+)
+
+// Differs reports whether v claims a change.
+func (v Verdict) Differs() bool { return v == Better || v == Worse || v == Changed }
+
+// A Doubt is a reason for Unsure that more samples would not remove.
+type Doubt string
+
+// The doubts.
+const (
+	// Suspect marks a time so short on one side that its work was probably optimised away.
+	Suspect Doubt = "suspect"
+	// BelowResolution marks a step of one in a count that go test rounded down.
+	BelowResolution Doubt = "below resolution"
+)
+
+// A Row compares one head with the base, for one benchmark in one unit.
+// Numbers that do not exist are NaN.
+type Row struct {
+	Benchmark *result.Benchmark // nil in a geometric mean
+	Side      int
+	Unit      string
+	Direction result.Direction
+
+	Base, Head        float64 // means
+	Change, Low, High float64 // head/base - 1, and its interval
+	Pairs             int
+
+	Verdict Verdict
+	Doubt   Doubt
+	// MorePairs is about how many further pairs would settle an Unsure row.
+	MorePairs int
+	// Derived says that the row restates the time, as throughput does.
+	Derived bool
+}
+
+func emptyRow(b *result.Benchmark, side int, unit string, rules result.Rules) Row {
+	none := math.NaN()
+	return Row{
+		Benchmark: b, Side: side, Unit: unit, Direction: rules.Direction(unit),
+		Base: none, Head: none, Change: none, Low: none, High: none,
+		Verdict: Unsure,
+	}
+}
+
+// decide gives the verdict that the row's interval supports.
+func (r *Row) decide(tolerance float64) {
+	switch {
+	case (r.Low > 0 || r.High < 0) && math.Abs(r.Change) >= tolerance/2:
+		r.Verdict = r.moved(r.Change)
+	case r.Low >= -tolerance && r.High <= tolerance:
+		r.Verdict = Same
+	default:
+		r.Verdict = Unsure
+	}
+}
+
+// moved returns the verdict for a real change with the sign of by.
+func (r Row) moved(by float64) Verdict {
+	switch {
+	case r.Direction == "":
+		return Changed
+	case (by < 0) == (r.Direction == result.Lower):
+		return Better
+	}
+	return Worse
+}
+
+// Beyond reports whether the row is worse by more than limit, a fraction, over
+// its whole interval. A rise from zero is beyond any limit.
+func (r Row) Beyond(limit float64) bool {
+	switch {
+	case r.Doubt != "" || r.Direction == "":
+		return false
+	case math.IsNaN(r.Change):
+		return r.Verdict == Worse
+	case r.Direction == result.Higher:
+		return r.High < -limit
+	}
+	return r.Low > limit
+}
+
+// Straddles reports whether the interval holds both changes within limit and
+// changes beyond it.
+func (r Row) Straddles(limit float64) bool {
+	if r.Direction == result.Higher {
+		limit = -limit
+	}
+	return r.Direction != "" && r.Low < limit && limit < r.High
+}

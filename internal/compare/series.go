@@ -1,0 +1,158 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/stats"
+)
+
+// leastConstant is the fewest pairs from which a metric is taken not to vary.
+const leastConstant = 4
+
+// A series is the paired values of one unit.
+type series struct {
+	unit       string
+	base, head []float64
+}
+
+func seriesOf(rounds []result.Round, side int, unit string) series {
+	base, head := result.Pairs(rounds, side, unit)
+	return series{unit, base, head}
+}
+
+// negligible reports whether x is too small to count in this unit.
+func (s series) negligible(x float64) bool {
+	// Rounding must not hide a step of exactly the floor.
+	return x == 0 || math.Abs(x) < result.Floor(s.unit)*(1-1e-9)
+}
+
+// zero reports whether both sides have a mean of zero.
+func (s series) zero() bool {
+	return s.negligible(stats.Mean(s.base)) && s.negligible(stats.Mean(s.head))
+}
+
+// constant reports whether neither side varies.
+func (s series) constant() bool {
+	flat := func(xs []float64) bool { return s.negligible(slices.Max(xs) - slices.Min(xs)) }
+	return len(s.base) == 0 || flat(s.base) && flat(s.head)
+}
+
+// power returns 1 if on each side the values are a fixed multiple of the time,
+// -1 if of its reciprocal, as throughput is, and otherwise 0.
+func (s series) power(times series) float64 {
+	if s.unit == result.Time || len(s.base) != len(times.base) || s.constant() || times.constant() {
+		return 0
+	}
+	// Printed results have only four digits.
+	const slack = 2e-3
+	follows := func(values, times []float64, power float64) bool {
+		first := values[0] / math.Pow(times[0], power)
+		for i := range values {
+			if !(math.Abs(values[i]/math.Pow(times[i], power)/first-1) < slack) {
+				return false
+			}
+		}
+		return first > 0
+	}
+	for _, power := range []float64{-1, 1} {
+		if result.Floor(s.unit) == 0 && follows(s.base, times.base, power) && follows(s.head, times.head, power) {
+			return power
+		}
+	}
+	return 0
+}
+
+// derive fills in a row that is a power of the time row, on that row's confidence.
+func (s series) derive(row *Row, time Row, power, tolerance float64) {
+	mean := func(values []float64) float64 {
+		asTimes := make([]float64, len(values))
+		for i, v := range values {
+			asTimes[i] = math.Pow(v, power)
+		}
+		return math.Pow(stats.Mean(asTimes), power)
+	}
+	row.Base, row.Head = mean(s.base), mean(s.head)
+	row.Pairs, row.Derived = time.Pairs, true
+	ratio := row.Head / row.Base
+	a := ratio*math.Pow((1+time.Low)/(1+time.Change), power) - 1
+	b := ratio*math.Pow((1+time.High)/(1+time.Change), power) - 1
+	row.Change, row.Low, row.High = ratio-1, min(a, b), max(a, b)
+	if row.decide(tolerance); row.Verdict == Unsure {
+		row.MorePairs = max(time.MorePairs, 1)
+	}
+}
+
+// judge fills in a row from its own pairs, of which there is at least one.
+func (s series) judge(row *Row, tolerance, alpha float64) {
+	row.Base, row.Head, row.Pairs = stats.Mean(s.base), stats.Mean(s.head), len(s.base)
+	if s.negligible(row.Base) {
+		row.Base = 0
+	}
+	if s.negligible(row.Head) {
+		row.Head = 0
+	}
+	if row.Base != 0 {
+		row.Change = (row.Head - row.Base) / math.Abs(row.Base)
+	}
+	difference := stats.Difference(s.base, s.head)
+
+	switch {
+	case s.zero():
+		row.Verdict = Same
+	case s.constant() && s.negligible(difference.Value) && (row.Pairs > 1 || s.unit != result.Time):
+		row.Verdict, row.Low, row.High = Same, row.Change, row.Change
+	case s.constant() && row.Pairs >= leastConstant:
+		row.Verdict, row.Low, row.High = row.moved(difference.Value), row.Change, row.Change
+	case s.constant():
+		row.MorePairs = stats.FirstLook - row.Pairs
+	case row.Base > 0 && row.Head > 0:
+		ratio := stats.LogRatio(s.base, s.head)
+		margin := ratio.Margin(alpha)
+		row.Low, row.High = math.Expm1(ratio.Value-margin), math.Expm1(ratio.Value+margin)
+		if math.IsInf(row.High, 0) {
+			row.Low, row.High = math.NaN(), math.NaN()
+		}
+		row.decide(tolerance)
+		row.MorePairs = morePairs(ratio, math.Log1p(tolerance), alpha)
+	default:
+		s.judgeDifference(row, difference, tolerance, alpha)
+	}
+
+	// The runtime's own allocations land in a sample now and then. They are
+	// no reason for doubt where typical samples have none, or where the whole
+	// interval is smaller than anything that counts.
+	if row.Verdict == Unsure && result.Floor(s.unit) > 0 && row.Pairs > 1 &&
+		(s.negligible(stats.Median(s.base)) && s.negligible(stats.Median(s.head)) ||
+			s.negligible(math.Abs(difference.Value)+difference.Margin(alpha))) {
+		row.Verdict, row.Change, row.Low, row.High = Same, math.NaN(), math.NaN(), math.NaN()
+	}
+	if row.Verdict != Unsure {
+		row.MorePairs = 0
+	}
+}
+
+// judgeDifference serves where a mean is zero or negative, and so has no logarithm.
+func (s series) judgeDifference(row *Row, difference stats.Estimate, tolerance, alpha float64) {
+	margin := difference.Margin(alpha)
+	row.MorePairs = morePairs(difference, tolerance*math.Abs(row.Base), alpha)
+	switch {
+	case row.Base != 0:
+		margin /= math.Abs(row.Base)
+		row.Low, row.High = row.Change-margin, row.Change+margin
+		if row.Head == 0 {
+			row.Low = max(row.Low, -1)
+		}
+		row.decide(tolerance)
+	case math.Abs(difference.Value) > margin:
+		row.Verdict = row.moved(difference.Value)
+	}
+}
+
+// morePairs guesses how many further pairs would give a verdict if the
+// estimate stayed where it is.
+func morePairs(e stats.Estimate, tolerance, alpha float64) int {
+	size := math.Abs(e.Value)
+	return max(e.PairsFor(max(size, tolerance-size), alpha)-e.N, 1)
+}

@@ -1,0 +1,157 @@
+// Package config reads tare.toml.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/tare/tare/internal/result"
+)
+
+const (
+	fileName = "tare.toml"
+	version  = 1
+)
+
+// A File is the content of a tare.toml.
+type File struct {
+	Defaults   []Default                   // by flag name
+	Directions map[string]result.Direction // by tidy unit
+}
+
+// A Default is the value of a flag that the command line does not give.
+type Default struct {
+	Flag   string
+	Values []string // several for a flag that repeats
+	Place  string   // file:line
+}
+
+// Load reads the tare.toml in dir, or else in the nearest parent within the
+// same repository. Without one it returns an empty File.
+func Load(dir string) (*File, error) {
+	for _, dir := range searchPath(dir) {
+		path := filepath.Join(dir, fileName)
+		data, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		return parse(path, data)
+	}
+	return &File{}, nil
+}
+
+// searchPath returns dir and its parents up to the top of its repository, or
+// dir alone when it is in none.
+func searchPath(dir string) []string {
+	dirs := []string{dir}
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dirs
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return dirs[:1]
+		}
+		dir = parent
+		dirs = append(dirs, dir)
+	}
+}
+
+func parse(path string, data []byte) (*File, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		return nil, fmt.Errorf("%s is in UTF-16; save it as UTF-8", path)
+	}
+	var raw struct {
+		Version  int               `toml:"version"`
+		Defaults map[string]any    `toml:"defaults"`
+		Units    map[string]string `toml:"units"`
+	}
+	raw.Version = version
+	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&raw)
+	place := placer(path, data)
+	if raw.Version != version {
+		return nil, fmt.Errorf("%s: this tare reads version %d, not %d; upgrade tare, or correct the number", place("version"), version, raw.Version)
+	}
+	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := strict.Errors[0].Position()
+		return nil, fmt.Errorf("%s:%d: unknown key %q; the file holds version, flags under [defaults], and directions under [units]",
+			path, line, strings.Join(strict.Errors[0].Key(), "."))
+	}
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := syntax.Position()
+		return nil, fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(syntax.Error(), "toml: "))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+
+	file := &File{Directions: make(map[string]result.Direction)}
+	for _, flag := range slices.Sorted(maps.Keys(raw.Defaults)) {
+		d := Default{Flag: flag, Place: place("defaults", flag)}
+		values, ok := raw.Defaults[flag].([]any)
+		if !ok {
+			values = []any{raw.Defaults[flag]}
+		}
+		for _, value := range values {
+			switch value.(type) {
+			case string, bool, int64, float64:
+				d.Values = append(d.Values, fmt.Sprint(value))
+			default:
+				return nil, fmt.Errorf("%s: %s must be a string, a number, true or false, or a list of those", d.Place, flag)
+			}
+		}
+		file.Defaults = append(file.Defaults, d)
+	}
+	for _, unit := range slices.Sorted(maps.Keys(raw.Units)) {
+		direction := result.Direction(raw.Units[unit])
+		if direction != result.Lower && direction != result.Higher {
+			return nil, fmt.Errorf(`%s: %q is not a direction; write "lower" or "higher", whichever is better for %s`, place("units", unit), direction, unit)
+		}
+		file.Directions[result.Tidy(unit)] = direction
+	}
+	return file, nil
+}
+
+// placer returns a function that gives the file and line where a key is set.
+func placer(path string, data []byte) func(key ...string) string {
+	lines := make(map[string]int)
+	var parser unstable.Parser
+	var table []string
+	for parser.Reset(data); parser.NextExpression(); {
+		expression := parser.Expression()
+		var key []string
+		var line int
+		for parts := expression.Key(); parts.Next(); {
+			key = append(key, string(parts.Node().Data))
+			line = parser.Shape(parts.Node().Raw).Start.Line
+		}
+		if expression.Kind == unstable.KeyValue {
+			key = slices.Concat(table, key)
+		} else {
+			table = key
+		}
+		lines[strings.Join(key, "\x00")] = line
+	}
+	return func(key ...string) string {
+		for ; len(key) > 0; key = key[:len(key)-1] {
+			if line, ok := lines[strings.Join(key, "\x00")]; ok {
+				return fmt.Sprintf("%s:%d", path, line)
+			}
+		}
+		return path
+	}
+}

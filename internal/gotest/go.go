@@ -1,0 +1,136 @@
+// Package gotest builds test binaries with the go command and runs the
+// benchmarks in them, one sample at a time.
+//
+// A binary that this package builds carries a hook in package testing, through
+// which one process serves many samples and reports more than go test prints.
+// Any other binary is driven by its flags, one process for each sample.
+package gotest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/version"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/proc"
+)
+
+// Settings are what one side gives to the go command.
+type Settings struct {
+	Dir     string   // where it runs
+	Env     []string // added to tare's own, for building and for running
+	Flags   []string // build flags
+	Scratch string   // a folder for temporary files
+}
+
+// A Go is the go command that a side's settings select.
+type Go struct {
+	Version string // such as go1.26.8
+
+	Settings
+	vars    map[string]string // as go env gives them
+	program string
+	rootEnv []string // redirects GOROOT, if that was needed
+	overlay string   // empty until Hook succeeds
+}
+
+// Open finds the toolchain for settings, downloading it if the go command would.
+func Open(ctx context.Context, settings Settings) (*Go, error) {
+	program, err := exec.LookPath("go")
+	if err != nil {
+		return nil, errors.New("the go command is not on PATH; install Go 1.22 or later from https://go.dev/dl")
+	}
+	g := &Go{Settings: settings, program: program}
+	out, _, err := g.run(ctx, "env", "-json")
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(out, &g.vars); err != nil {
+		return nil, fmt.Errorf("read the output of go env: %w", err)
+	}
+	g.Version, _, _ = strings.Cut(g.vars["GOVERSION"], " ")
+	return g, nil
+}
+
+// atLeast reports whether g is the release or a later one, as a development
+// version is taken to be.
+func (g *Go) atLeast(release string) bool {
+	return !version.IsValid(g.Version) || version.Compare(version.Lang(g.Version), release) >= 0
+}
+
+// Hook makes later builds carry the hook. If it fails they go on without.
+func (g *Go) Hook(ctx context.Context) error {
+	for _, flag := range slices.Concat(g.Flags, strings.Fields(g.vars["GOFLAGS"])) {
+		if strings.HasPrefix(strings.TrimLeft(flag, "-"), "overlay") {
+			return errors.New("the build already has an -overlay")
+		}
+	}
+	dir, err := os.MkdirTemp(g.Scratch, "hook")
+	if err != nil {
+		return err
+	}
+	goroot := g.vars["GOROOT"]
+	if within(goroot, g.vars["GOMODCACHE"]) {
+		// The go command refuses an overlay in the module cache, where it
+		// keeps downloaded toolchains, but not on a link to the same place.
+		link := filepath.Join(g.Scratch, filepath.Base(goroot))
+		if err := os.Symlink(goroot, link); err != nil && !errors.Is(err, os.ErrExist) {
+			return err
+		}
+		goroot, g.program = link, filepath.Join(link, "bin", "go")
+		g.rootEnv = []string{"GOROOT=" + link, "GOTOOLCHAIN=local"}
+	}
+	overlay, err := writeOverlay(dir, goroot, g.vars["GOOS"])
+	if err != nil {
+		return err
+	}
+	files, _, err := g.run(ctx, slices.Concat([]string{"list", "-export", "-overlay", overlay, "-f", "{{.GoFiles}}"}, g.Flags, []string{"testing"})...)
+	if _, failed := errors.AsType[*CommandError](err); err != nil && !failed {
+		return err
+	}
+	if !bytes.Contains(files, []byte("tare_serve.go")) || err != nil {
+		return errors.Join(errNewTesting, err)
+	}
+	g.overlay = overlay
+	return nil
+}
+
+// Test runs the tests of packages that match the pattern. If any fails, the
+// error is a *CommandError.
+func (g *Go) Test(ctx context.Context, pattern string, packages, args []string) error {
+	_, _, err := g.run(ctx, slices.Concat([]string{"test", "-vet=off", "-run", pattern}, g.Flags, packages, []string{"-args"}, args)...)
+	return err
+}
+
+// A CommandError is a command that ran and failed.
+type CommandError struct {
+	Output string
+}
+
+func (e *CommandError) Error() string { return e.Output }
+
+func (g *Go) run(ctx context.Context, args ...string) (stdout, stderr []byte, err error) {
+	var out, diagnostics bytes.Buffer
+	cmd := exec.Command(g.program, args...)
+	cmd.Dir = g.Dir
+	cmd.Env = slices.Concat(cmd.Environ(), g.Env, g.rootEnv, []string{"GOTMPDIR=" + g.Scratch})
+	cmd.Stdout, cmd.Stderr = &out, &diagnostics
+	err = proc.Run(ctx, cmd)
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		err = &CommandError{Output: strings.TrimSpace(diagnostics.String() + out.String())}
+	}
+	return out.Bytes(), diagnostics.Bytes(), err
+}
+
+// within reports whether path is dir or lies beneath it.
+func within(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}

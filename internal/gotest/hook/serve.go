@@ -1,0 +1,163 @@
+//go:build ignore
+
+// This file is laid over package testing in the binaries that tare builds. It
+// lets tare decide, at each benchmark, whether to run it and for how many
+// iterations, and it reads more clocks wherever the benchmark's timer moves.
+// ../hook.go describes the protocol and the calls patched into benchmark.go.
+//
+// It must compile with Go 1.22 and later, and import only what testing already
+// depends on. It leaves no goroutine running. Without TARE_HOOK in the
+// environment it does nothing.
+
+package testing
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"time"
+)
+
+var tare struct {
+	commands, events *os.File
+	current          *tareTimer
+}
+
+// tareClocks are the readings that result.Sample calls Running and Queued, and
+// the CPU time of the whole process.
+type tareClocks struct {
+	thread, queued, process time.Duration
+}
+
+// A tareTimer follows the timer of one run, counting what testing does not.
+type tareTimer struct {
+	b             *B
+	thread        *tareThread // nil unless the goroutine is locked to one
+	clocks, start tareClocks
+	gcs, startGCs uint32
+	stops         int
+}
+
+func init() {
+	var commands, events uintptr
+	if n, _ := fmt.Sscan(os.Getenv("TARE_HOOK"), &commands, &events); n != 2 {
+		return
+	}
+	// Programs that a benchmark starts, this binary among them, are not driven.
+	os.Unsetenv("TARE_HOOK")
+	tareKeepPrivate(commands)
+	tareKeepPrivate(events)
+	tare.commands = os.NewFile(commands, "tare commands")
+	tare.events = os.NewFile(events, "tare events")
+}
+
+func (b *B) tareTimer() *tareTimer {
+	if t := tare.current; t != nil && t.b == b {
+		return t
+	}
+	return nil
+}
+
+// tareStart runs after memStats is read and before the wall clock is.
+func (b *B) tareStart() {
+	if t := b.tareTimer(); t != nil {
+		t.startGCs = memStats.NumGC
+		if t.thread != nil {
+			t.start = t.thread.clocks()
+		}
+	}
+}
+
+// tareStop runs after the wall clock is read, and reads memStats.
+func (b *B) tareStop() {
+	t := b.tareTimer()
+	if t != nil && t.thread != nil {
+		now := t.thread.clocks()
+		t.clocks.thread += now.thread - t.start.thread
+		t.clocks.queued += now.queued - t.start.queued
+		t.clocks.process += now.process - t.start.process
+	}
+	runtime.ReadMemStats(&memStats)
+	if t != nil {
+		t.gcs += memStats.NumGC - t.startGCs
+		t.stops++
+	}
+}
+
+func (b *B) tareReset() {
+	if t := b.tareTimer(); t != nil {
+		t.clocks, t.gcs, t.stops = tareClocks{}, 0, 0
+	}
+}
+
+// tareServe runs b as often as tare asks. It reports false when tare is not
+// listening, or b belongs to a call of Benchmark.
+func (b *B) tareServe() bool {
+	if _, nested := b.w.(discard); nested || tare.events == nil {
+		return false
+	}
+	fmt.Fprintf(tare.events, "at %q %d\n", b.name, os.Getpid())
+	for {
+		// Only one command is ever under way, so one read gets all of it.
+		var command [128]byte
+		size, err := tare.commands.Read(command[:])
+		if err != nil {
+			os.Exit(2)
+		}
+		var n, procs, core int
+		var watch bool
+		var slice, pace time.Duration
+		if _, err := fmt.Sscanf(string(command[:size]), "run %d %d %t %d %d %d", &n, &procs, &watch, &core, &slice, &pace); err != nil {
+			return true
+		}
+		if procs == 0 {
+			procs = cpuList[0]
+		}
+		runtime.GOMAXPROCS(procs)
+		if pace > 0 {
+			// RunParallel sizes its batches by the previous run. After a
+			// short one they would be tiny, and handing them out would be
+			// most of what was measured.
+			b.previousN, b.previousDuration = n, pace
+		}
+		b.tareReport(b.tareRun(n, watch, core, slice), procs)
+	}
+}
+
+func (b *B) tareRun(n int, watch bool, core int, slice time.Duration) *tareTimer {
+	outer, t := tare.current, &tareTimer{b: b}
+	tare.current = t
+	defer func() { tare.current = outer }()
+	b.benchTime = durationOrCountFlag{n: n}
+	b.output = b.output[:0]
+	go func() {
+		// Deferred, because Fatal and Skip end the goroutine.
+		defer func() { b.signal <- true }()
+		if watch {
+			t.thread = tareLockThread(core, slice)
+			defer t.thread.unlock()
+		}
+		b.runN(n)
+	}()
+	<-b.signal
+	return t
+}
+
+func (b *B) tareReport(t *tareTimer, procs int) {
+	state := "runs"
+	switch {
+	case b.failed:
+		state = "failed"
+	case b.skipped || b.finished:
+		state = "skipped"
+	case b.hasSub.Load():
+		state = "parent"
+	}
+	event := fmt.Sprintf("ran %q %s %q %d %d %d %d %d %d %d %d %d %d %d %d", b.name, state, b.output,
+		b.N, procs, b.duration, t.clocks.thread, t.clocks.queued, t.clocks.process,
+		b.bytes, b.netBytes, b.netAllocs, t.gcs, memStats.NextGC, t.stops)
+	for unit, value := range b.extra {
+		event += fmt.Sprintf(" %q %g", unit, value)
+	}
+	fmt.Fprintln(tare.events, event)
+}

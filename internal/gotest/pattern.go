@@ -1,0 +1,118 @@
+package gotest
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// prefix begins the name of every benchmark.
+const prefix = "Benchmark"
+
+// ShortName returns a benchmark's name as reports give it.
+func ShortName(name string) string { return strings.TrimPrefix(name, prefix) }
+
+// Function returns the top-level function of the named benchmark.
+func Function(name string) string {
+	function, _, _ := strings.Cut(name, "/")
+	return function
+}
+
+// A Pattern selects benchmarks as go test's -bench does, with one addition:
+// each of its slash-separated parts also matches the name that it spells, so
+// that Parse/a+b finds the benchmark of that name.
+type Pattern struct {
+	Text string // as given
+
+	alternatives [][]*regexp.Regexp // by level
+}
+
+// ParsePattern parses the value of -bench.
+func ParsePattern(text string) (Pattern, error) {
+	p := Pattern{Text: text}
+	for _, parts := range splitPattern(text) {
+		var levels []*regexp.Regexp
+		for _, part := range parts {
+			// Package testing turns spaces into underscores, in names and patterns.
+			part = strings.ReplaceAll(part, " ", "_")
+			if _, err := regexp.Compile(part); err != nil {
+				return Pattern{}, fmt.Errorf(`%w; put a \ before each character that stands for itself`, err)
+			}
+			if literal := regexp.QuoteMeta(part); literal != part {
+				if len(levels) == 0 {
+					literal = "(?:" + prefix + ")?" + literal
+				}
+				part = "(?:" + part + "|^" + literal + "$)"
+			}
+			level, err := regexp.Compile(part)
+			if err != nil {
+				return Pattern{}, err
+			}
+			levels = append(levels, level)
+		}
+		p.alternatives = append(p.alternatives, levels)
+	}
+	return p, nil
+}
+
+// Levels returns the slash-separated parts of p's first alternative.
+func (p Pattern) Levels() []string { return splitPattern(p.Text)[0] }
+
+// Enters reports whether p may match the top-level function or something in it.
+func (p Pattern) Enters(function string) bool {
+	return slices.ContainsFunc(p.alternatives, func(levels []*regexp.Regexp) bool {
+		return levels[0].MatchString(function)
+	})
+}
+
+// flag returns the flag that gives p to a test binary.
+func (p Pattern) flag() string {
+	var alternatives []string
+	for _, levels := range p.alternatives {
+		var parts []string
+		for _, level := range levels {
+			parts = append(parts, level.String())
+		}
+		alternatives = append(alternatives, strings.Join(parts, "/"))
+	}
+	return "-test.bench=" + strings.Join(alternatives, "|")
+}
+
+// splitPattern cuts a pattern at each | and then each / that is outside
+// brackets and parentheses, as package testing does.
+func splitPattern(text string) [][]string {
+	var alternatives [][]string
+	var parts []string
+	var brackets, parentheses, start int
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '[':
+			brackets++
+		case c == ']':
+			brackets = max(brackets-1, 0)
+		case brackets > 0:
+		case c == '(':
+			parentheses++
+		case c == ')':
+			parentheses--
+		case parentheses == 0 && (c == '/' || c == '|'):
+			parts, start = append(parts, text[start:i]), i+1
+			if c == '|' {
+				alternatives, parts = append(alternatives, parts), nil
+			}
+		}
+	}
+	return append(alternatives, append(parts, text[start:]))
+}
+
+// exactly returns the pattern for the named benchmark and what lies beneath it.
+func exactly(name string) string {
+	levels := strings.Split(name, "/")
+	for i, level := range levels {
+		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
+	}
+	return strings.Join(levels, "/")
+}

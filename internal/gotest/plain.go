@@ -1,0 +1,153 @@
+package gotest
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/tare/tare/internal/proc"
+	"github.com/tare/tare/internal/result"
+)
+
+// frame begins the lines that package testing prints for test2json, and so
+// sets them apart from whatever a benchmark prints.
+const frame = "\x16"
+
+// A transcript is what one plain run of a test binary said.
+type transcript struct {
+	Listing
+	current  string   // the benchmark last announced
+	open     bool     // it has not yet given a result, skipped itself or failed
+	log      []string // its last lines
+	progress chan struct{}
+}
+
+// readPlain runs b by its flags alone. If it crashes or hangs, the error is an
+// outcome, and the transcript says how far it came.
+func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*transcript, error) {
+	t := &transcript{progress: make(chan struct{}, 1)}
+	if procs > 0 {
+		flags = append(flags, "-test.cpu="+strconv.Itoa(procs))
+	}
+	cmd := b.command(append(flags, "-test.v=test2json", "-test.benchmem")...)
+	if procs > 0 {
+		// Some releases take a b.Loop benchmark's only run before applying -test.cpu.
+		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(procs))
+	}
+	output := &tail{each: t.read}
+	cmd.Stdout, cmd.Stderr = output, output
+	tree, err := proc.Start(cmd)
+	if err != nil {
+		return t, err
+	}
+	defer tree.Kill()
+	for {
+		select {
+		case <-t.progress:
+		case <-after(b.Timeout):
+			return t, hung(b.Timeout)
+		case <-ctx.Done():
+			return t, context.Cause(ctx)
+		case <-tree.Done():
+			t.PeakMemory = tree.PeakMemory()
+			if err := tree.Wait(); err != nil && (t.open || t.current == "" || output.crash != "") {
+				return t, output.died(err)
+			}
+			return t, nil
+		}
+	}
+}
+
+func (t *transcript) read(line string) {
+	t.noteUnit(line)
+	_, framed, _ := strings.Cut(line, frame)
+	if name, ok := strings.CutPrefix(framed, "=== RUN   "); ok {
+		t.current, t.open, t.log = name, true, nil
+		select {
+		case t.progress <- struct{}{}:
+		default:
+		}
+		return
+	}
+	for marker, state := range map[string]result.State{"--- SKIP: ": result.Skipped, "--- FAIL: ": result.Failed} {
+		name, ok := strings.CutPrefix(framed, marker)
+		if !ok {
+			continue
+		}
+		if _, isCurrent := t.suffix(name); isCurrent {
+			name = t.current
+		}
+		t.conclude(Leaf{Name: name, Outcome: *ended(state, strings.Join(t.log, "\n"))})
+		t.open = false
+		return
+	}
+	if leaf, ok := t.parseResult(line); ok {
+		t.conclude(leaf)
+		t.open = false
+		return
+	}
+	t.log = append(t.log[max(len(t.log)-tailLines, 0):], line)
+}
+
+// suffix reports whether printed is the current benchmark's name as a result
+// line gives it, and the GOMAXPROCS in it.
+func (t *transcript) suffix(printed string) (procs int, ok bool) {
+	rest, ok := strings.CutPrefix(printed, t.current)
+	if !ok || rest == "" {
+		return 1, ok
+	}
+	procs, err := strconv.Atoi(rest)
+	return -procs, err == nil && procs < 0
+}
+
+// parseResult finds the current benchmark's result in a line, which may begin
+// with something that the benchmark printed.
+func (t *transcript) parseResult(line string) (Leaf, bool) {
+	start := strings.LastIndex(line, t.current)
+	if !t.open || start < 0 {
+		return Leaf{}, false
+	}
+	reader := benchfmt.NewReader(strings.NewReader(line[start:]), "")
+	if !reader.Scan() {
+		return Leaf{}, false
+	}
+	parsed, ok := reader.Result().(*benchfmt.Result)
+	if !ok {
+		return Leaf{}, false
+	}
+	procs, ok := t.suffix(prefix + parsed.Name.String())
+	sample := &result.Sample{N: parsed.Iters, Truncated: true}
+	for _, v := range parsed.Values {
+		sample.Set(v.Value, v.Unit)
+	}
+	sample.Wall = time.Duration(sample.Values[result.Time] * float64(sample.N) * float64(time.Second))
+	return Leaf{Name: t.current, Procs: procs, Cost: sample.Wall, Outcome: result.Outcome{State: result.Runs}, sample: sample}, ok
+}
+
+// runPlain takes a sample in a process of its own.
+func (b *Binary) runPlain(ctx context.Context, name string, request result.Request) (*result.Sample, error) {
+	benchtime := fmt.Sprintf("%dx", request.N)
+	if request.N == 0 {
+		benchtime = request.Length.String()
+	}
+	start := time.Now()
+	// Without the skip, a sibling named name/more would run as well.
+	t, err := b.readPlain(ctx, request.Procs, "-test.bench="+exactly(name), "-test.skip="+exactly(name)+"/", "-test.benchtime="+benchtime)
+	for _, leaf := range t.Leaves {
+		switch {
+		case leaf.Name == name && leaf.sample != nil:
+			leaf.sample.At, leaf.sample.Total = start, time.Since(start)
+			return leaf.sample, nil
+		case leaf.sample == nil && strings.HasPrefix(name+"/", leaf.Name+"/"):
+			err = &leaf.Outcome
+		}
+	}
+	if err == nil {
+		err = &result.Outcome{State: result.Failed, Reason: "the test binary exited without running it"}
+	}
+	return nil, err
+}

@@ -1,0 +1,87 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// A crew is one process for each side, all in the same layout.
+type crew struct {
+	layout    int
+	exclusive bool
+	processes []Process // by side; nil for one that has nothing to run
+}
+
+func openCrew(ctx context.Context, g *Group, layout int, trials []*trial) (*crew, error) {
+	c := &crew{layout: layout, exclusive: g.Exclusive, processes: make([]Process, len(g.Subjects))}
+	work := make([][]*result.Benchmark, len(g.Subjects))
+	var sides []int
+	for _, t := range trials {
+		for _, side := range t.sides() {
+			if work[side] == nil {
+				sides = append(sides, side)
+			}
+			work[side] = append(work[side], t.bench)
+		}
+	}
+	// Opening links but starts nothing, so even exclusive sides may do it at once.
+	errs := c.each(sides, true, func(side int) (err error) {
+		c.processes[side], err = g.Subjects[side].Open(ctx, layout, work[side])
+		return err
+	})
+	return c, errors.Join(errs...)
+}
+
+// each calls do for the sides, in order or all at once, and returns the errors by side.
+func (c *crew) each(sides []int, together bool, do func(side int) error) []error {
+	errs := make([]error, len(c.processes))
+	var wg sync.WaitGroup
+	for _, side := range sides {
+		if together {
+			wg.Go(func() { errs[side] = do(side) })
+		} else {
+			errs[side] = do(side)
+		}
+	}
+	wg.Wait()
+	return errs
+}
+
+// seek brings the sides to b, unless they cannot all be there at once.
+func (c *crew) seek(ctx context.Context, b *result.Benchmark, sides []int) []error {
+	if c.exclusive {
+		return nil
+	}
+	return c.each(sides, true, func(side int) error { return c.processes[side].Seek(ctx, b) })
+}
+
+// sample runs the requests on each side and keeps the sample from the last.
+// Those before it warm up.
+func (c *crew) sample(ctx context.Context, b *result.Benchmark, sides []int, together bool, requests ...result.Request) ([]*result.Sample, []error) {
+	samples := make([]*result.Sample, len(c.processes))
+	errs := c.each(sides, together && !c.exclusive, func(side int) (err error) {
+		if c.exclusive {
+			defer c.processes[side].Close(ctx)
+		}
+		for _, request := range requests {
+			if samples[side], err = c.processes[side].Run(ctx, b, request); err != nil {
+				break
+			}
+		}
+		return err
+	})
+	return samples, errs
+}
+
+func (c *crew) close(ctx context.Context) {
+	var wg sync.WaitGroup
+	for _, p := range c.processes {
+		if p != nil {
+			wg.Go(func() { p.Close(ctx) })
+		}
+	}
+	wg.Wait()
+}

@@ -1,0 +1,164 @@
+// Package measure is the sampling engine. For each benchmark it runs a pilot to
+// choose a method, takes rounds of paired samples from fresh processes and
+// layouts, checks that the method hides nothing, and stops once the verdicts
+// are settled. docs/method.md gives the reasoning.
+//
+// It knows nothing of Go binaries: a side is a Subject.
+package measure
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// A Subject is one side of a comparison.
+type Subject interface {
+	// Open returns a fresh process for the benchmarks, with its code in the
+	// given layout. Layout 0 is the code as built.
+	Open(ctx context.Context, layout int, benchmarks []*result.Benchmark) (Process, error)
+}
+
+// A Process takes samples. An error that is a *result.Outcome concerns one
+// benchmark; any other ends the run.
+type Process interface {
+	// Seek does the set-up that b shares with other benchmarks.
+	Seek(ctx context.Context, b *result.Benchmark) error
+	Run(ctx context.Context, b *result.Benchmark, request result.Request) (*result.Sample, error)
+	// Close frees all that the process holds. A later call starts it anew.
+	Close(ctx context.Context)
+}
+
+// A Group is benchmarks that run one after another in the same processes.
+type Group struct {
+	Subjects   []Subject // by side; nil where no benchmark is present
+	Benchmarks []*result.Benchmark
+
+	Layouts   bool   // the subjects offer more than layout 0
+	NoSharing string // if not empty, why the sides must take turns
+	Exclusive bool   // only one side's process may exist at a time
+
+	// Batched says that a benchmark may hand out its iterations in batches,
+	// and that the subjects size those well only when left to find their own
+	// iteration count.
+	Batched bool
+}
+
+// Options are the user's wishes.
+type Options struct {
+	// Budget is the time for one benchmark. Until it has the fewest rounds
+	// that can settle it, it may go on to Stretch.
+	Budget, Stretch time.Duration
+
+	// Length or Iterations, if not zero, fixes the size of a sample.
+	Length     time.Duration
+	Iterations int
+
+	// Count is the fewest rounds, whatever the budget.
+	Count int
+
+	// Limit, if not nil, is a change that intervals should end up on one side of.
+	Limit *float64
+}
+
+// An Engine measures groups, one at a time.
+type Engine struct {
+	Options
+	Rules result.Rules
+	Seed  uint64
+	Now   func() time.Time
+
+	// Cores are those that sides may share, and Stir makes the threads on one
+	// change places often until it is told to stop.
+	Cores []int
+	Stir  func(core int) (stop func())
+
+	// Progress, if not nil, is called before each round.
+	Progress func(b *result.Benchmark, rounds int)
+
+	random *rand.Rand
+}
+
+// Measure samples the benchmarks of g, adding their rounds and outcomes to them.
+// One that a side is already known to fail is first tried as go test would run
+// it. If ctx ends, those that are unfinished are marked as cut, and the error is nil.
+func (e *Engine) Measure(ctx context.Context, g Group) error {
+	if e.random == nil {
+		e.random = rand.New(rand.NewPCG(e.Seed, 1))
+	}
+	var trials []*trial
+	for _, b := range g.Benchmarks {
+		trials = append(trials, newTrial(e, &g, b))
+	}
+	// Those that need a process to themselves wait for the others' to be gone,
+	// since those may hold the port or the file that made them fail.
+	err := e.rounds(ctx, &g, trials, func(t *trial) bool { return !t.retrying })
+	for _, t := range trials {
+		if err == nil {
+			err = e.rounds(ctx, &g, []*trial{t}, func(t *trial) bool { return t.retrying })
+		}
+	}
+	for _, t := range trials {
+		if !t.done {
+			t.finish(result.Cut)
+		}
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// rounds steps the trials that are due until none is.
+func (e *Engine) rounds(ctx context.Context, g *Group, trials []*trial, due func(*trial) bool) error {
+	for round := 0; ; round++ {
+		active := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.done || !due(t) })
+		if len(active) == 0 {
+			return nil
+		}
+		layout := 0
+		if g.Layouts && round > 0 {
+			layout = e.layout(round - 1)
+		}
+		start := e.Now()
+		c, err := openCrew(ctx, g, layout, active)
+		if err != nil {
+			return err
+		}
+		var own time.Duration
+		for _, t := range active {
+			if e.Progress != nil {
+				e.Progress(t.bench, len(t.counted))
+			}
+			var took time.Duration
+			if took, err = t.step(ctx, c); err != nil {
+				break
+			}
+			own += took
+		}
+		c.close(ctx)
+		if err = errors.Join(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		overhead := (e.Now().Sub(start) - own) / time.Duration(len(active))
+		for _, t := range active {
+			t.charge(overhead)
+		}
+	}
+}
+
+// layoutPool is the number of layouts that runs draw from before needing more.
+// A small pool lets one run use the links that another cached; a random order
+// keeps a second run from repeating the first one's luck.
+const layoutPool = 64
+
+// layout returns the seed of the i'th layout. All groups use the same ones, so
+// that each is linked once.
+func (e *Engine) layout(i int) int {
+	order := rand.New(rand.NewPCG(e.Seed, 2)).Perm(layoutPool)
+	return 1 + i - i%layoutPool + order[i%layoutPool]
+}

@@ -1,0 +1,233 @@
+package measure
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// shortLength returns the length of a sample where nothing calls for more. Short
+// samples buy the most processes and layouts, which is where most variance lies.
+// A large budget goes to longer samples, not to hundreds of links.
+func (o Options) shortLength() time.Duration {
+	return max(min(40*time.Millisecond, o.Budget/50), o.Budget/400, time.Millisecond)
+}
+
+// longLength returns the length of the samples that check the short ones.
+func (o Options) longLength() time.Duration {
+	return max(min(goTestLength/2, o.Budget/6), min(goTestLength, o.Budget/20))
+}
+
+// Estimate returns about the least and the most time that a benchmark will take
+// on the given number of sides, if running it for one iteration takes cost.
+// If even its first rounds would overrun the budget, feasible is false.
+func (o Options) Estimate(cost time.Duration, sides int) (least, most time.Duration, feasible bool) {
+	const pilotRuns, firstRounds = 3, 8
+	n := time.Duration(sides)
+	sample := max(o.Length, o.shortLength()) + cost
+	if o.Iterations > 0 {
+		sample = cost * time.Duration(o.Iterations)
+	}
+	least = n * (pilotRuns*cost + o.longLength() + time.Duration(max(firstRounds, o.Count))*sample*3/2)
+	limit := max(o.Budget, o.Stretch)
+	if o.Count == 0 {
+		least = min(least, limit)
+	}
+	return least, max(least, o.Budget), o.Count > 0 || 2*n*cost <= limit
+}
+
+// A pace is how a benchmark's time grows with its iterations, averaged over the sides.
+type pace struct {
+	op      float64       // timed nanoseconds for each iteration
+	untimed float64       // and those with the timer stopped
+	fixed   time.Duration // timed whatever the count: set-up without a ResetTimer
+	setup   time.Duration // untimed whatever the count
+}
+
+// untimedAllowance is how many times its length a sample may spend untimed.
+const untimedAllowance = 4
+
+// iterations returns the count that fills length, or as much of it as the
+// untimed work in between allows.
+func (p pace) iterations(length time.Duration) int {
+	n := float64(length-p.fixed) / p.op
+	if p.untimed > 0 {
+		n = min(n, float64(max(untimedAllowance*length, p.setup))/p.untimed)
+	}
+	if !(n < mostIterations) {
+		return mostIterations
+	}
+	return max(int(n+0.5), 1)
+}
+
+// slowSetup reports whether it pays to let the sides do pilot runs at once.
+func (p pace) slowSetup() bool { return p.setup > 50*time.Millisecond }
+
+// pilot finds the benchmark's pace and chooses its method.
+func (t *trial) pilot(ctx context.Context, c *crew) error {
+	t.shuffle()
+	if t.retrying {
+		return t.tryAsGoTest(ctx, c)
+	}
+	cold, warm, last, err := t.calibrate(ctx, c)
+	if err != nil {
+		return err
+	}
+	p := &t.plan
+	// A cost that go test spreads over a second must not loom larger here.
+	p.length = max(t.shortLength(), min(50*p.pace.fixed, goTestLength), min(p.pace.setup/4, t.longLength()))
+	p.length = max(p.length, min(collectorLength(last), t.longLength()/2))
+	if t.Length > 0 {
+		p.length = t.Length
+	}
+	p.warm = needsWarmUp(cold, warm, p.length)
+	p.method = result.Turns
+
+	request := t.request(p.length)
+	starved := t.Iterations == 0 && request.Expect < (p.length-p.pace.fixed)/2 && p.pace.untimed > untimedAllowance*p.pace.op
+	switch {
+	case starved:
+		t.warn(fmt.Sprintf("it spends %.0f times as long with its timer stopped as running, so samples end at the wall-time budget with few iterations", p.pace.untimed/p.pace.op),
+			"prepare the inputs before the loop, or time a batch of operations between StopTimer and StartTimer")
+	case t.group.Batched && t.Iterations == 0 && p.pace.op < float64(10*time.Microsecond):
+		p.method, p.warm = result.GoTest, false
+	}
+	t.piloted = true
+
+	if !t.comparable() {
+		t.bench.Method = p.method
+		_, err := t.take(ctx, c, result.Counted, p.method, t.request(p.length))
+		return err
+	}
+	if t.bench.Why = t.group.NoSharing; t.bench.Why == "" {
+		if t.bench.Why, err = t.classify(ctx, c, cold, last); err == nil && t.bench.Why == "" {
+			p.method = result.Shared
+		}
+	}
+	t.bench.Method = p.method
+	return err
+}
+
+// tryAsGoTest is the pilot of a benchmark that has failed.
+func (t *trial) tryAsGoTest(ctx context.Context, c *crew) error {
+	for _, side := range t.order {
+		t.bench.Outcomes[side] = result.Outcome{State: result.Runs}
+	}
+	t.piloted = true
+	role := result.Pilot
+	if !t.comparable() {
+		role = result.Counted
+	}
+	_, err := t.take(ctx, c, role, result.GoTest, t.request(t.nextLength()))
+	return err
+}
+
+// calibrate runs the benchmark at growing counts until its pace is clear. It
+// returns the first run, a second of one iteration, and the last.
+func (t *trial) calibrate(ctx context.Context, c *crew) (cold, warm, last result.Round, err error) {
+	run := func(n int) (result.Round, error) {
+		return t.take(ctx, c, result.Pilot, result.Turns, result.Request{N: n, Procs: t.bench.Procs})
+	}
+	if cold, err = run(1); err != nil {
+		return cold, cold, cold, err
+	}
+	p := &t.plan.pace
+	first, setup := meanTimes(cold)
+	*p = pace{op: float64(first), setup: setup}
+	if first >= max(goTestLength, t.Length) {
+		return cold, cold, cold, nil // where go test would stop too
+	}
+	if warm, err = run(1); err != nil {
+		return cold, cold, cold, err
+	}
+	first, setup = meanTimes(warm)
+	*p = pace{op: float64(first), setup: setup}
+
+	last = warm
+	target := t.shortLength() / 4
+	for n := 1; n < mostIterations; {
+		// Aim for a run in which the iterations outweigh any fixed cost.
+		aim := p.iterations(max(target, first)*3/2 + p.fixed)
+		if n = min(max(aim, 3*n), 100*n, mostIterations); t.Iterations > 0 {
+			n = t.Iterations
+		}
+		if n == 1 {
+			break
+		}
+		if last, err = run(n); err != nil {
+			break
+		}
+		timed, untimed := meanTimes(last)
+		grown := max(timed-first, first/20, 1)
+		p.op = float64(grown) / float64(n-1)
+		p.untimed = float64(max(untimed-setup, 0)) / float64(n-1)
+		if p.fixed = 0; float64(first) > 5*p.op {
+			p.fixed = first
+		} else {
+			p.op = float64(timed) / float64(n)
+		}
+		if grown >= max(target, first) || timed >= goTestLength || untimed-setup >= max(untimedAllowance*target, setup/2) || t.Iterations > 0 {
+			break
+		}
+	}
+	return cold, warm, last, err
+}
+
+// meanTimes returns how long the samples of r took with the timer on, and with it off.
+func meanTimes(r result.Round) (timed, untimed time.Duration) {
+	for _, side := range r.Order {
+		s := r.Samples[side]
+		wall := s.Wall
+		if _, ok := s.Value(result.Time); !ok && wall == 0 {
+			wall = s.Total // it hides its time
+		}
+		timed += wall
+		untimed += max(s.Total-wall, 0)
+	}
+	sides := time.Duration(len(r.Order))
+	return max(timed/sides, 1), untimed / sides
+}
+
+// smallHeap is the largest heap goal, in bytes, whose collections are too cheap
+// for one more or less to matter. The runtime's least goal is 4 MiB.
+const smallHeap = 8 << 20
+
+// collectorPeriod returns about how long s would run between two collections.
+func collectorPeriod(s *result.Sample) time.Duration {
+	allocated := s.Values[result.Bytes] * float64(s.N)
+	periods := float64(s.HeapGoal/2) / allocated
+	if !(periods*float64(s.Wall) < float64(time.Hour)) || s.HeapGoal == 0 {
+		return time.Hour
+	}
+	return time.Duration(periods * float64(s.Wall))
+}
+
+// collectorLength returns the length that holds several collections of a large
+// heap. Package testing collects before each sample, so a short one gets a free ride.
+func collectorLength(r result.Round) (length time.Duration) {
+	for _, side := range r.Order {
+		if s := r.Samples[side]; s.HeapGoal > smallHeap && collectorPeriod(s) < goTestLength {
+			length = max(length, 8*collectorPeriod(s))
+		}
+	}
+	return length
+}
+
+// needsWarmUp reports whether a fresh process should run the benchmark once
+// before the run that counts: always, unless that is slow and changes nothing.
+func needsWarmUp(cold, warm result.Round, length time.Duration) bool {
+	for _, side := range cold.Order {
+		c, w := cold.Samples[side], warm.Samples[side]
+		if c.Truncated {
+			return false // every sample is a fresh process, which warms itself up
+		}
+		if w.Total < 100*time.Millisecond ||
+			c.Wall-w.Wall > max(w.Wall/5, length/50) ||
+			c.Values[result.Bytes] > 1.01*w.Values[result.Bytes]+1024 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,189 @@
+package measure
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+)
+
+const (
+	// goTestLength is go test's own sample length: the one whose result tare
+	// sets out to find, and so the longest that it needs.
+	goTestLength = time.Second
+	// mostIterations is go test's limit too.
+	mostIterations = 1e9
+	// stirredSlice is shorter than the pause between stirs, so that each stir
+	// finds the running thread's time used up.
+	stirredSlice = 100 * time.Microsecond
+)
+
+// A plan says how a benchmark's samples are taken.
+type plan struct {
+	method result.Method
+	pace   pace
+	length time.Duration // of a typical sample
+	warm   bool          // a process runs the benchmark once before it counts
+
+	// missed is the part of the wall time that the thread's clock did not see in
+	// the pilot, and collects says that collections fall within a sample.
+	missed   float64
+	collects bool
+
+	disputed bool // every long round so far has disagreed with the short ones
+}
+
+// request returns the request for a sample of about the given length.
+func (t *trial) request(length time.Duration) result.Request {
+	r := result.Request{N: t.Iterations, Procs: t.bench.Procs}
+	switch {
+	case r.N > 0:
+	case t.plan.method == result.GoTest:
+		r.Length = length
+		return r
+	default:
+		r.N = t.plan.pace.iterations(length)
+	}
+	r.Expect = time.Duration(float64(r.N) * t.plan.pace.op)
+	return r
+}
+
+// nextLength returns the length of a counted sample.
+func (t *trial) nextLength() time.Duration {
+	if t.Length > 0 {
+		return t.Length
+	}
+	if t.retrying {
+		return t.plan.length
+	}
+	// Where a round costs much to set up, short samples would waste it. And
+	// lengths vary, by a factor of two, so that none falls in step with a
+	// cost that comes every so many iterations.
+	length := max(t.plan.length, min(t.overhead/4, t.longLength()))
+	return time.Duration(float64(length) * math.Exp2(t.random.Float64()-0.5))
+}
+
+// round takes a counted round, and those that check it.
+func (t *trial) round(ctx context.Context, c *crew) error {
+	t.shuffle()
+	request := t.request(t.nextLength())
+	var warmUp []result.Request
+	if t.plan.warm {
+		warmUp = append(warmUp, t.warmUp(request))
+	}
+	if t.plan.method == result.Shared {
+		request.Watch, request.Pin, request.Core = true, true, t.Cores[t.random.IntN(len(t.Cores))]
+		// Warming up apart lets the samples themselves start together.
+		for _, r := range warmUp {
+			r.Watch = true
+			if _, errs := c.sample(ctx, t.bench, t.order, true, r); slices.ContainsFunc(errs, func(e error) bool { return e != nil }) {
+				return t.absorb(errs)
+			}
+		}
+		warmUp = nil
+	}
+
+	counted, err := t.take(ctx, c, result.Counted, t.plan.method, append(warmUp, request)...)
+	if err != nil {
+		return err
+	}
+	t.counted = append(t.counted, counted)
+
+	if t.sharingInDoubt() {
+		alone, err := t.take(ctx, c, result.Alone, result.Turns, request)
+		if err != nil {
+			return err
+		}
+		t.alone = append(t.alone, alone)
+	}
+	if why := t.checkSharing(); why != "" {
+		t.useTurns(why)
+		return nil
+	}
+
+	if t.lengthInDoubt() && len(t.counted) >= roundsBeforeLong {
+		long := t.request(t.longLength())
+		long.Watch, long.Pin, long.Core = request.Watch, request.Pin, request.Core
+		r, err := t.take(ctx, c, result.Long, t.plan.method, append(warmUp, long)...)
+		if err != nil {
+			return err
+		}
+		t.long = append(t.long, r)
+		t.checkLength()
+	}
+	return nil
+}
+
+// warmUp returns a run that fills caches, grows the heap and does whatever the
+// benchmark does only once, as go test's search for an iteration count does.
+func (t *trial) warmUp(sample result.Request) result.Request {
+	n := min(sample.N, t.plan.pace.iterations(t.shortLength()))
+	switch {
+	case t.Iterations > 0:
+		n = 1 // all that go test does for a fixed count
+	case t.plan.collects:
+		n = max(n/2, 1)
+	default:
+		n = max(n/8, 1)
+	}
+	return result.Request{N: n, Procs: sample.Procs}
+}
+
+// shuffle sets the order of the sides for the next round: a random one, and then
+// its reverse. Steady drift cancels over each two rounds, and nothing periodic
+// can keep favouring one side.
+func (t *trial) shuffle() {
+	sides := t.sides()
+	if len(t.counted)%2 == 1 && len(sides) == len(t.order) {
+		copy(sides, t.order)
+		slices.Reverse(sides)
+	} else {
+		t.random.Shuffle(len(sides), func(i, j int) { sides[i], sides[j] = sides[j], sides[i] })
+	}
+	t.order = sides
+}
+
+// take runs the requests on every side, in the current order, and records the
+// samples from the last as a round.
+func (t *trial) take(ctx context.Context, c *crew, role result.Role, method result.Method, requests ...result.Request) (result.Round, error) {
+	last := &requests[len(requests)-1]
+	if method == result.Shared && t.plan.collects {
+		// A collection waits on the benchmark's thread several times. With the
+		// kernel's usual slices each wait is milliseconds, and luck decides.
+		last.Slice = stirredSlice
+		defer t.Stir(last.Core)()
+	}
+	together := method == result.Shared || role == result.Pilot && !last.Watch && t.plan.pace.slowSetup()
+	samples, errs := c.sample(ctx, t.bench, t.order, together, requests...)
+	if err := t.absorb(errs); err != nil {
+		return result.Round{}, err
+	}
+	for _, s := range samples {
+		if s != nil && last.Pin {
+			useThreadClock(s)
+		}
+	}
+	round := result.Round{Role: role, Method: method, Layout: c.layout, Order: t.order, Samples: samples}
+	t.bench.Rounds = append(t.bench.Rounds, round)
+	return round, nil
+}
+
+// useThreadClock puts the thread's CPU time for the wall time in s's values.
+func useThreadClock(s *result.Sample) {
+	if s.Running <= 0 {
+		return // checkSharing will object
+	}
+	s.Values[result.Time] = s.Running.Seconds() / float64(s.N)
+	if rate, ok := s.Values[result.Throughput]; ok && !slices.Contains(s.Reported, result.Throughput) {
+		s.Values[result.Throughput] = rate * s.Wall.Seconds() / s.Running.Seconds()
+	}
+}
+
+// useTurns falls back to the method that is always right.
+func (t *trial) useTurns(why string) {
+	p := t.plan
+	p.method = result.Turns
+	t.replan(p, why)
+}

@@ -1,0 +1,220 @@
+package measure
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/stats"
+)
+
+// Sharing a core is sound for a benchmark whose wall time is the CPU time of one
+// thread, and whose speed does not depend on having the core to itself. The
+// pilot tests the first, and every counted round goes on testing both.
+
+// These bound what a benchmark that is one busy thread may do besides, as parts
+// of its wall time: lie idle, and keep other threads busy. The runtime's monitor
+// accounts for the first pair, and the collector for the second.
+const (
+	mostMissed, mostOthers                     = 0.05, 0.15
+	mostMissedCollecting, mostOthersCollecting = 0.15, 0.45
+)
+
+// leastShared is the shortest sample in which the kernel interleaves the sides.
+const leastShared = 5 * time.Millisecond
+
+// classify watches each side run alone and unpinned, and returns why they cannot
+// share a core, or nothing. It is given the first and last rounds of calibration.
+func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round) (why string, err error) {
+	request := t.request(min(t.plan.length, t.longLength()))
+	if request.Expect < leastShared && t.plan.pace.fixed < leastShared {
+		return "its samples are too short to interleave", nil
+	}
+	request.Watch = true
+	// A passing disturbance can only make a benchmark look worse, so each
+	// side has a few chances.
+	const chances = 3
+	doubted := slices.Clone(t.order)
+	for range chances {
+		r, err := t.take(ctx, c, result.Pilot, result.Turns, request)
+		if err != nil {
+			return "", err
+		}
+		for _, side := range r.Order {
+			s := r.Samples[side]
+			t.plan.collects = t.plan.collects || s.Collections > 0 || collectorPeriod(s) < t.plan.length
+			objection, certain := objectTo(s, first.Samples[side], last.Samples[side])
+			switch i := slices.Index(doubted, side); {
+			case certain:
+				return objection, nil
+			case i < 0:
+			case objection != "":
+				why = objection
+			default:
+				doubted = slices.Delete(doubted, i, i+1)
+				t.plan.missed = max(t.plan.missed, 1-float64(s.Running)/float64(s.Wall))
+			}
+		}
+		if len(doubted) == 0 {
+			return "", nil
+		}
+		if roundTime(r) > goTestLength {
+			break
+		}
+	}
+	return why, nil
+}
+
+// objectTo returns what in a watched sample rules out sharing, and whether that
+// is beyond anything that a disturbance could cause. The other samples are from
+// the same side at other iteration counts.
+func objectTo(s *result.Sample, others ...*result.Sample) (objection string, certain bool) {
+	for _, unit := range s.Reported {
+		for _, other := range others {
+			if unit == result.Time || other.Values[unit] != s.Values[unit] {
+				return "it reports a metric of its own that varies", true
+			}
+		}
+	}
+	mayMiss, mayUse := mostMissed, mostOthers
+	if s.Collections > 0 {
+		mayMiss, mayUse = mostMissedCollecting, mostOthersCollecting
+	}
+	missed := 1 - float64(s.Running)/float64(s.Wall)
+	used := float64(s.Others) / float64(s.Wall)
+	switch {
+	case s.Running == 0 || s.Queued < 0:
+		return "this system does not show a thread's CPU time", true
+	case s.TimerStops > 8:
+		return "it stops its timer often", true
+	case missed <= mayMiss && used <= mayUse:
+		return "", false
+	case s.Collections > 0 && missed < 0.75:
+		objection = "it leans on the collector or on other threads"
+	case used > mayUse:
+		objection = "it works on several threads"
+	default:
+		objection = "it spends time asleep or blocked"
+	}
+	return objection, used > 2*mayUse || float64(s.Asleep()) > 0.5*float64(s.Wall)
+}
+
+// The sides also run alone in at least leastAlone rounds, and at most mostAlone.
+const leastAlone, mostAlone = 4, 16
+
+// sharingInDoubt reports whether more rounds must be repeated alone.
+func (t *trial) sharingInDoubt() bool {
+	return t.plan.method == result.Shared && !t.sharingChecked
+}
+
+// checkSharing returns why the rounds so far show sharing to be unsound, or nothing.
+func (t *trial) checkSharing() string {
+	if t.plan.method != result.Shared {
+		return ""
+	}
+	for _, side := range t.order {
+		if t.counted[len(t.counted)-1].Samples[side].Running == 0 {
+			return "its thread could not be pinned"
+		}
+	}
+	if len(t.counted) < leastAlone {
+		return ""
+	}
+	cleared := true
+	for _, head := range t.sides()[1:] {
+		change := math.Abs(t.change(head))
+		allowed := max(t.Rules.Tolerance/2, change/8)
+
+		asleep := stats.MeanOf(each(t.counted, func(r result.Round) float64 {
+			return float64(r.Samples[head].Asleep()-r.Samples[0].Asleep()) / float64(r.Samples[0].Running)
+		}))
+		if math.Abs(asleep.Value) > max(allowed, asleep.Margin(0.001)) {
+			return "the sides differ in time spent off the processor"
+		}
+		if t.plan.collects && t.plan.missed*t.collectorShift(head) > allowed {
+			return "the sides differ in work for the collector"
+		}
+		if t.sharingChecked {
+			continue
+		}
+		switch t.compareAlone(head, change) {
+		case failed:
+			return "its CPU time differs between running alone and sharing a core"
+		case open:
+			cleared = false
+		}
+	}
+	t.sharingChecked = cleared
+	return ""
+}
+
+// collectorShift returns how far apart, as a logarithm, the base and a head are
+// in collections per second. The time that the thread's clock misses is mostly
+// the collector's, so it shifts by about as much.
+func (t *trial) collectorShift(head int) float64 {
+	return math.Abs(stats.Median(each(t.counted, func(r result.Round) float64 {
+		return math.Log(float64(collectorPeriod(r.Samples[head])) / float64(collectorPeriod(r.Samples[0])))
+	})))
+}
+
+// A finding is the state of a check that gathers evidence.
+type finding int
+
+const (
+	passed finding = iota
+	open
+	failed
+)
+
+// compareAlone compares the counted rounds with their repeats alone. Sides that
+// evict each other's data from the cache, or do chores by the wall clock, use
+// more CPU time when sharing, and seldom by the same factor.
+func (t *trial) compareAlone(head int, change float64) finding {
+	slowdown := func(side int) []float64 {
+		logs := make([]float64, len(t.alone))
+		for i, alone := range t.alone {
+			logs[i] = math.Log(float64(t.counted[i].Samples[side].Running) / float64(alone.Samples[side].Running))
+		}
+		return logs
+	}
+	base, other := slowdown(0), slowdown(head)
+	skew := make([]float64, len(base))
+	for i := range base {
+		skew[i] = other[i] - base[i]
+	}
+	// A change that is about to be reported must be confirmed more closely.
+	maySkew := 0.06
+	if change > 2*t.Rules.Tolerance {
+		maySkew = max(0.03, change/5)
+	}
+	const maySlow = 0.12
+	return max(weigh(skew, maySkew), weigh(base, maySlow), weigh(other, maySlow))
+}
+
+// weigh finds whether the typical one of xs lies within allowed of zero.
+func weigh(xs []float64, allowed float64) finding {
+	e := stats.MedianOf(xs)
+	size := math.Abs(e.Value)
+	switch {
+	case size > max(allowed, e.Margin(0.005)), e.N >= mostAlone && size > max(allowed, e.Margin(0.1)):
+		return failed
+	case size+e.Error <= allowed, e.N >= mostAlone:
+		return passed
+	}
+	return open
+}
+
+// change returns the logarithm of a head's time over the base's, so far.
+func (t *trial) change(head int) float64 {
+	return stats.LogRatio(result.Pairs(t.counted, head, result.Time)).Value
+}
+
+func each(rounds []result.Round, value func(result.Round) float64) []float64 {
+	values := make([]float64, len(rounds))
+	for i, r := range rounds {
+		values[i] = value(r)
+	}
+	return values
+}

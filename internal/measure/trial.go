@@ -1,0 +1,237 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/stats"
+)
+
+// A trial is the measurement of one benchmark.
+type trial struct {
+	*Engine
+	group *Group
+	bench *result.Benchmark
+
+	plan     plan
+	piloted  bool
+	retrying bool   // it failed, and now runs as under go test
+	failure  string // how it had failed
+	done     bool
+
+	// The rounds of the current plan. Each of alone goes with the counted
+	// round in the same position.
+	counted, alone, long []result.Round
+	sharingChecked       bool
+
+	order    []int         // of the sides, in the last round
+	spent    time.Duration // of the budget
+	overhead time.Duration // this trial's part of linking and starting the last crew
+}
+
+func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
+	t := &trial{Engine: e, group: g, bench: b}
+	for _, o := range b.Outcomes {
+		if o.State == result.Failed {
+			t.retry(o.Reason)
+		}
+	}
+	if !t.retrying && !t.comparable() && !t.oneSided() {
+		t.finish("")
+	}
+	return t
+}
+
+// sides returns those that still run the benchmark, or are to try it again.
+func (t *trial) sides() []int {
+	var sides []int
+	for side, o := range t.bench.Outcomes {
+		if o.State == result.Runs || o.State == result.Failed && t.retrying && !t.piloted {
+			sides = append(sides, side)
+		}
+	}
+	return sides
+}
+
+// comparable reports whether the base and some head run the benchmark.
+func (t *trial) comparable() bool {
+	sides := t.sides()
+	return len(sides) > 1 && sides[0] == 0
+}
+
+// oneSided reports whether the benchmark was added or removed.
+func (t *trial) oneSided() bool {
+	absent := func(o result.Outcome) bool { return o.State == result.Absent }
+	return !t.comparable() && len(t.sides()) > 0 && slices.ContainsFunc(t.bench.Outcomes, absent)
+}
+
+// errDropped ends a step because a side dropped out of it.
+var errDropped = errors.New("a side dropped out")
+
+// step takes the pilot or one round in c, and returns the time that was this
+// benchmark's alone.
+func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
+	var err error
+	if t.plan.method != result.GoTest {
+		err = t.absorb(c.seek(ctx, t.bench, t.sides()))
+	}
+	start := t.Now()
+	switch {
+	case err != nil:
+	case !t.piloted:
+		err = t.pilot(ctx, c)
+	default:
+		err = t.round(ctx, c)
+	}
+	took := t.Now().Sub(start)
+	t.spent += took
+	t.bench.Seconds += took.Seconds()
+
+	switch {
+	case err != nil && err != errDropped:
+		return took, err
+	case t.retrying && !t.piloted:
+	case !t.comparable():
+		t.finish("")
+	case t.settled():
+		t.finish(result.Settled)
+	case t.outOfTime():
+		t.finish(result.OutOfTime)
+	}
+	return took, nil
+}
+
+// absorb records what became of the sides that gave an outcome in place of a
+// sample. It returns errDropped if there were any, or else any other error.
+func (t *trial) absorb(errs []error) (err error) {
+	firstTry := !t.retrying
+	for side, e := range errs {
+		outcome, ok := errors.AsType[*result.Outcome](e)
+		switch {
+		case e == nil:
+			continue
+		case !ok:
+			return e
+		case outcome.State == result.Failed && firstTry:
+			t.retry(outcome.Reason)
+		}
+		t.bench.Outcomes[side], err = *outcome, errDropped
+	}
+	return err
+}
+
+// retry starts again as go test would run the benchmark. It may have failed only
+// at an iteration count that go test never picks, or because of the other side.
+func (t *trial) retry(failure string) {
+	t.replan(plan{method: result.GoTest, length: goTestLength}, "it failed when run in any other way")
+	t.retrying, t.failure, t.piloted, t.spent = true, failure, false, 0
+}
+
+// replan abandons the rounds taken so far.
+func (t *trial) replan(p plan, why string) {
+	for i, r := range t.bench.Rounds {
+		if r.Role == result.Counted {
+			t.bench.Rounds[i].Role = result.Superseded
+		}
+	}
+	t.plan, t.counted, t.alone, t.long = p, nil, nil, nil
+	t.bench.Method = p.method
+	if why != "" {
+		t.bench.Why = why
+	}
+}
+
+// freeRounds is how many rounds are not charged for linking and shared set-up.
+// Where those are slow, the budget would otherwise buy no samples at all.
+const freeRounds = 8
+
+// charge accounts for the trial's part of what a round cost beyond its samples.
+func (t *trial) charge(overhead time.Duration) {
+	t.overhead = overhead
+	t.bench.Seconds += overhead.Seconds()
+	if len(t.counted) > freeRounds {
+		t.spent += overhead
+	}
+}
+
+func (t *trial) outOfTime() bool {
+	switch n := len(t.counted); {
+	case n < max(t.Count, 1):
+		return false
+	case t.lengthInDoubt() && len(t.long) > 0:
+		return false
+	case n < stats.FirstLook:
+		return t.spent >= max(t.Budget, t.Stretch)
+	}
+	return t.spent >= t.Budget
+}
+
+// memoryPatience is the number of rounds after which bytes and allocations that
+// are still unsure stop holding a benchmark up. What varies that much is a few
+// one-off allocations, and more rounds seldom help.
+const memoryPatience = 16
+
+// settled reports whether this is a look, and the verdicts at it are final.
+func (t *trial) settled() bool {
+	n := len(t.counted)
+	if stats.LookShare(n) == 0 || n < t.Count || t.sharingInDoubt() || t.lengthInDoubt() {
+		return false
+	}
+	for _, row := range compare.Benchmark(t.bench, t.Rules, result.Settled) {
+		if row.Derived || row.Doubt != "" || result.Floor(row.Unit) > 0 && n >= memoryPatience {
+			continue
+		}
+		if row.Verdict == compare.Unsure || t.Limit != nil && row.Straddles(*t.Limit) || vague(row, t.Rules.Tolerance) {
+			return false
+		}
+	}
+	return true
+}
+
+// vague reports whether a row shows that there is a change but not yet its size.
+func vague(row compare.Row, tolerance float64) bool {
+	margin := (math.Log1p(row.High) - math.Log1p(row.Low)) / 2
+	return row.Verdict.Differs() && row.Head != 0 && margin > max(tolerance, 0.35*math.Abs(math.Log1p(row.Change)))
+}
+
+func (t *trial) finish(end result.End) {
+	t.done, t.bench.End = true, end
+	if end == "" {
+		return
+	}
+	var sampling time.Duration
+	for _, r := range t.counted {
+		sampling += roundTime(r)
+	}
+	if len(t.counted) > 0 {
+		t.bench.RoundSeconds = (sampling/time.Duration(len(t.counted)) + t.overhead).Seconds()
+	}
+	if t.retrying && t.piloted {
+		t.warn(fmt.Sprintf("it ran exactly as under go test, which is slower, after failing otherwise (%s)", t.failure),
+			"make it work for any iteration count, twice in one process, and beside another copy of itself")
+	}
+}
+
+func (t *trial) warn(message, remedy string) {
+	t.bench.Warnings = append(t.bench.Warnings, result.Warning{Message: message, Remedy: remedy})
+}
+
+// roundTime returns how long the samples of r took.
+func roundTime(r result.Round) (took time.Duration) {
+	for _, s := range r.Samples {
+		switch {
+		case s == nil:
+		case r.Method == result.Shared:
+			took = max(took, s.Total)
+		default:
+			took += s.Total
+		}
+	}
+	return took
+}

@@ -1,0 +1,48 @@
+// Package near finds what a user may have meant to type.
+package near
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Sorted returns the distinct names, those most like typed first. Case is ignored.
+func Sorted(typed string, names []string) []string {
+	distances := make(map[string]int)
+	for _, name := range names {
+		distances[name] = distance(typed, name)
+	}
+	return slices.Compact(slices.SortedFunc(slices.Values(names), func(a, b string) int {
+		return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b))
+	}))
+}
+
+// Typos returns the names that typed could be a slip for, likeliest first.
+func Typos(typed string, names []string) []string {
+	return slices.DeleteFunc(Sorted(typed, names), func(name string) bool {
+		return distance(typed, name) > 1+len(typed)/4
+	})
+}
+
+// distance counts the insertions, deletions, substitutions and swaps of
+// neighbours that turn one word into the other.
+func distance(first, second string) int {
+	a, b := []rune(strings.ToLower(first)), []rune(strings.ToLower(second))
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			if i == 0 || j == 0 {
+				d[i][j] = i + j
+				continue
+			}
+			if d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1]); a[i-1] == b[j-1] {
+				d[i][j] = d[i-1][j-1]
+			} else if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
+			}
+		}
+	}
+	return d[len(a)][len(b)]
+}

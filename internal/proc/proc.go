@@ -1,0 +1,85 @@
+// Package proc runs programs so that neither they nor their descendants
+// outlive tare, even when tare is killed.
+//
+// On Unix, tare starts a copy of itself as each program's parent. That reaper
+// holds one end of a pipe, and ends the program when the other end closes,
+// which the kernel sees to however tare dies. On Linux the reaper also adopts
+// orphans, so it finds descendants that left the process group. On Windows a
+// job object does the same work.
+package proc
+
+import (
+	"context"
+	"os/exec"
+	"time"
+)
+
+// A Tree is a running program and all that it starts.
+type Tree struct {
+	cmd  *exec.Cmd
+	kill func()
+	done chan struct{}
+	err  error
+}
+
+// Start starts cmd, which it modifies and which must not be used again. The
+// tree does not receive the terminal's signals.
+func Start(cmd *exec.Cmd) (*Tree, error) {
+	if cmd.Err != nil {
+		return nil, cmd.Err
+	}
+	// A descendant that escaped must not hold Wait up by keeping a pipe open.
+	cmd.WaitDelay = 2 * time.Second
+	kill, err := start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{cmd: cmd, kill: kill, done: make(chan struct{})}
+	go func() {
+		t.err = cmd.Wait()
+		kill()
+		close(t.done)
+	}()
+	return t, nil
+}
+
+// Run runs cmd to its end, or until ctx is done, when it returns ctx's cause.
+func Run(ctx context.Context, cmd *exec.Cmd) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	t, err := Start(cmd)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-t.done:
+		return t.err
+	case <-ctx.Done():
+		t.Kill()
+		return context.Cause(ctx)
+	}
+}
+
+// Done is closed when the program has ended and its output has been copied.
+func (t *Tree) Done() <-chan struct{} { return t.done }
+
+// Wait returns what exec.Cmd.Wait would. Death by a signal shows as a shell
+// shows it, as status 128 plus the signal's number.
+func (t *Tree) Wait() error {
+	<-t.done
+	return t.err
+}
+
+// Kill ends the whole tree and waits for that.
+func (t *Tree) Kill() {
+	t.kill()
+	<-t.done
+}
+
+// PeakMemory returns the most resident memory, in bytes, that one process of
+// the tree had. It waits for the tree to end, and returns 0 where unknown.
+func (t *Tree) PeakMemory() uint64 {
+	<-t.done
+	return peakMemory(t.cmd.ProcessState)
+}

@@ -1,0 +1,66 @@
+//go:build unix
+
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// Inherit passes file to the program that cmd will start, and returns the
+// descriptor or handle by which that program knows it.
+func Inherit(cmd *exec.Cmd, file *os.File) (uintptr, error) {
+	cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+	return uintptr(2 + len(cmd.ExtraFiles)), nil
+}
+
+// Freeze stops the program with the given id, as started by Start, and the
+// children in its process group. Where that cannot be done it does nothing.
+func Freeze(pid int) { signalGroup(pid, syscall.SIGSTOP) }
+
+// Thaw undoes Freeze.
+func Thaw(pid int) { signalGroup(pid, syscall.SIGCONT) }
+
+func signalGroup(leader int, signal syscall.Signal) {
+	// To kill, 0 means our own group and -1 every process.
+	if leader > 1 {
+		_ = syscall.Kill(-leader, signal)
+	}
+}
+
+func start(cmd *exec.Cmd) (kill func(), err error) {
+	self, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	theirs, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
+	cmd.Args = append([]string{reaperName, strconv.Itoa(2 + len(cmd.ExtraFiles)), cmd.Path}, cmd.Args...)
+	cmd.Path = self
+	// In a group of its own, the reaper survives a signal to tare's group.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		lifeline.Close()
+		return nil, err
+	}
+	return sync.OnceFunc(func() { lifeline.Close() }), nil
+}
+
+func peakMemory(state *os.ProcessState) uint64 {
+	usage, ok := state.SysUsage().(*syscall.Rusage)
+	switch {
+	case !ok:
+		return 0
+	case runtime.GOOS == "darwin":
+		return uint64(usage.Maxrss)
+	}
+	return uint64(usage.Maxrss) << 10
+}

@@ -1,0 +1,64 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Inherit passes file to the program that cmd will start, and returns the
+// descriptor or handle by which that program knows it.
+func Inherit(cmd *exec.Cmd, file *os.File) (uintptr, error) {
+	handle := file.Fd()
+	err := windows.SetHandleInformation(windows.Handle(handle), windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT)
+	attr := attributes(cmd)
+	attr.AdditionalInheritedHandles = append(attr.AdditionalInheritedHandles, syscall.Handle(handle))
+	return handle, err
+}
+
+// Freeze does nothing: Windows has no documented way to stop a process.
+func Freeze(pid int) {}
+
+// Thaw undoes Freeze.
+func Thaw(pid int) {}
+
+func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = new(syscall.SysProcAttr)
+	}
+	return cmd.SysProcAttr
+}
+
+func start(cmd *exec.Cmd) (kill func(), err error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, fmt.Errorf("create a job object: %w", err)
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		attributes(cmd).CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
+		err = cmd.Start()
+	}
+	if err != nil {
+		windows.CloseHandle(job)
+		return nil, err
+	}
+	// If the process cannot join the job, it alone can still be killed.
+	_ = cmd.Process.WithHandle(func(process uintptr) {
+		_ = windows.AssignProcessToJobObject(job, windows.Handle(process))
+	})
+	return sync.OnceFunc(func() {
+		windows.CloseHandle(job)
+		_ = cmd.Process.Kill()
+	}), nil
+}
+
+func peakMemory(*os.ProcessState) uint64 { return 0 }

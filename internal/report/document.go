@@ -1,0 +1,162 @@
+// Package report presents verdicts. New arranges them as a Document, which
+// holds only finished text, and each renderer lays that out and escapes it.
+// JSON is for programs, and comes straight from the verdicts.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/result"
+)
+
+// A Document is a report for people. Any of its text may come from a user.
+type Document struct {
+	Title     string
+	Facts     []string // lines under the title
+	Columns   []Column
+	Sections  []Section
+	Remarks   []string
+	Footnotes []Footnote // numbered from 1
+	Warnings  []result.Warning
+}
+
+// A Column is a heading of the table.
+type Column struct {
+	Name    string
+	Numeric bool // aligned to the right
+}
+
+// A Section is some rows of the table, under an optional caption.
+type Section struct {
+	Caption string
+	Lines   []Line
+}
+
+// A Line is one row of the table.
+type Line struct {
+	Cells     []string // the last is the verdict
+	Verdict   compare.Verdict
+	Footnotes []int
+}
+
+// A Footnote qualifies some rows.
+type Footnote struct {
+	Text   string
+	Remedy string // may be empty
+	Output string // what a failure printed; may be empty
+}
+
+// Options say how much to show.
+type Options struct {
+	All    bool // fold no rows
+	Memory bool // show bytes and allocations even where they are the same
+}
+
+// New arranges a report for reading.
+func New(r *compare.Report, opts Options) *Document {
+	d := &Document{Title: r.Run.Title, Facts: facts(r.Run), Warnings: r.Run.Warnings}
+	t := table{Document: d, run: r.Run}
+	shown, folded := fold(r, opts)
+	t.addRows(shown)
+	t.addGeomeans(r.Geomeans, shown)
+	d.Remarks = slices.Concat(folded, unsureRemarks(r), codeRemarks(r), r.Run.Remarks)
+	return d
+}
+
+// facts describes the sides, the machine and the method.
+func facts(run *result.Run) []string {
+	var lines, versions []string
+	for _, s := range run.Sides {
+		if s.Go != "" && !slices.Contains(versions, s.Go) {
+			versions = append(versions, s.Go)
+		}
+	}
+	if run.Note != "" {
+		lines = append(lines, "note: "+run.Note)
+	}
+	differ := len(versions) > 1 || slices.ContainsFunc(run.Sides, func(s result.Side) bool {
+		return !slices.Equal(s.Flags, run.Sides[0].Flags) || !slices.Equal(s.Env, run.Sides[0].Env)
+	})
+	for i, s := range run.Sides {
+		if !differ || s.BinaryBytes == 0 {
+			continue
+		}
+		role, size := "base", "binary "+quantity(float64(s.BinaryBytes), "B")
+		if base := run.Sides[0].BinaryBytes; i > 0 {
+			if role = "head"; base > 0 {
+				size += " (" + percent(float64(s.BinaryBytes)/float64(base)-1) + ")"
+			}
+		}
+		if s.BuildSeconds > 0 {
+			size += fmt.Sprintf(", built in %.1fs", s.BuildSeconds)
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s; %s", role, strings.Join(slices.Concat([]string{s.Go}, s.Env, s.Flags), " "), size))
+	}
+
+	m := run.Machine
+	parts := []string{strings.TrimSpace(strings.Join(versions, " and ") + " " + m.OS + "/" + m.Arch)}
+	if m.CPU != "" {
+		parts = append(parts, m.CPU)
+	}
+	parts = append(parts, count(m.Cores, "core"))
+	return append(lines, fmt.Sprintf("%s; %stook %s", strings.Join(parts, ", "), methods(run), seconds(run.Seconds)))
+}
+
+// methods counts the benchmarks by how they were measured.
+func methods(run *result.Run) string {
+	var shared, turns int
+	for _, b := range run.Benchmarks {
+		switch {
+		case b.End == "" || b.Method == "":
+		case b.Method == result.Shared:
+			shared++
+		default:
+			turns++
+		}
+	}
+	var parts []string
+	if shared > 0 {
+		parts = append(parts, fmt.Sprintf("%d on a shared core", shared))
+	}
+	if turns > 0 {
+		parts = append(parts, fmt.Sprintf("%d in turns", turns))
+	}
+	if parts == nil {
+		return ""
+	}
+	return strings.Join(parts, ", ") + "; "
+}
+
+// unsureRemarks says what to do about the rows that ran out of time.
+func unsureRemarks(r *compare.Report) []string {
+	var most float64
+	var rows int
+	for _, row := range r.Rows {
+		if more := moreSeconds(row); more > 0 && row.Pairs > 0 && !row.Derived && row.Benchmark.End == result.OutOfTime {
+			rows, most = rows+1, max(most, row.Benchmark.Seconds+more)
+		}
+	}
+	if rows == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Time ran out on %s. Allow more with -time %s, or accept more with -tolerance.", count(rows, "row"), seconds(most))}
+}
+
+// moreSeconds returns about how much longer an unsure row needs, or zero.
+func moreSeconds(row compare.Row) float64 {
+	return float64(row.MorePairs) * row.Benchmark.RoundSeconds
+}
+
+func codeRemarks(r *compare.Report) []string {
+	var remarks []string
+	for _, s := range r.Run.Sides {
+		if len(s.SameCode) > 0 {
+			remarks = append(remarks, fmt.Sprintf("The machine code is identical in %s and the base, in every function that both have, for %s. Any difference there comes from data or from where the code lies.",
+				s.Label, some(s.SameCode, 3)))
+		}
+	}
+	return remarks
+}

@@ -1,0 +1,101 @@
+package report
+
+import (
+	"encoding/json"
+	"math"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/result"
+)
+
+// The names and meanings of these fields are a promise to users' scripts, and
+// docs/reports.md lists them. Fields may be added, and never changed.
+
+type jsonReport struct {
+	Schema      int              `json:"schema"`
+	Title       string           `json:"title"`
+	Note        string           `json:"note,omitempty"`
+	Sides       []result.Side    `json:"sides"`
+	Machine     result.Machine   `json:"machine"`
+	Tolerance   float64          `json:"tolerance"`
+	Seconds     float64          `json:"seconds"`
+	Saved       string           `json:"saved,omitempty"`
+	Comparisons []jsonComparison `json:"comparisons"`
+	Geomeans    []jsonChange     `json:"geomeans"`
+	Remarks     []string         `json:"remarks"`
+	Warnings    []result.Warning `json:"warnings"`
+}
+
+type jsonChange struct {
+	Label  string   `json:"label,omitempty"`
+	Unit   string   `json:"unit"`
+	Base   *float64 `json:"base"`
+	Head   *float64 `json:"head"`
+	Change *float64 `json:"change"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
+}
+
+type jsonComparison struct {
+	Package   string `json:"package"`
+	Benchmark string `json:"benchmark"`
+	Procs     int    `json:"procs"`
+	jsonChange
+	Verdict      compare.Verdict `json:"verdict"`
+	Doubt        compare.Doubt   `json:"doubt,omitempty"`
+	Pairs        int             `json:"pairs"`
+	Method       result.Method   `json:"method,omitempty"`
+	Why          string          `json:"why,omitempty"`
+	NeedsSeconds float64         `json:"needs_seconds,omitempty"`
+	Unmeasured   bool            `json:"unmeasured,omitempty"`
+	Grafted      bool            `json:"grafted,omitempty"`
+	Notes        []string        `json:"notes,omitempty"`
+}
+
+// JSON renders every row of r. If the run was saved, saved is where.
+func JSON(r *compare.Report, saved string) ([]byte, error) {
+	run := r.Run
+	out := jsonReport{
+		Schema: 1, Title: run.Title, Note: run.Note, Machine: run.Machine,
+		Tolerance: run.Rules.Tolerance, Seconds: run.Seconds, Saved: saved,
+		Sides:       append([]result.Side{}, run.Sides...),
+		Comparisons: []jsonComparison{},
+		Geomeans:    []jsonChange{},
+		Remarks:     append(append([]string{}, codeRemarks(r)...), run.Remarks...),
+		Warnings:    append([]result.Warning{}, run.Warnings...),
+	}
+	for _, row := range r.Rows {
+		b := row.Benchmark
+		c := jsonComparison{
+			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, jsonChange: changeOf(run, row),
+			Verdict: row.Verdict, Doubt: row.Doubt, Pairs: row.Pairs, Method: b.Method, Why: b.Why,
+			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted,
+		}
+		for _, note := range notes(run, row) {
+			c.Notes = append(c.Notes, withRemedy(note.Text, note.Remedy))
+		}
+		out.Comparisons = append(out.Comparisons, c)
+	}
+	for _, mean := range r.Geomeans {
+		out.Geomeans = append(out.Geomeans, changeOf(run, mean))
+	}
+	data, err := json.MarshalIndent(out, "", "  ")
+	return append(data, '\n'), err
+}
+
+func changeOf(run *result.Run, row compare.Row) jsonChange {
+	number := func(x float64) *float64 {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return nil
+		}
+		return &x
+	}
+	c := jsonChange{
+		Unit: row.Unit, Base: number(row.Base), Head: number(row.Head),
+		Change: number(row.Change), Low: number(row.Low), High: number(row.High),
+	}
+	if len(run.Sides) > 2 {
+		c.Label = run.Sides[row.Side].Label
+	}
+	return c
+}

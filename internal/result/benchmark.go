@@ -1,0 +1,126 @@
+package result
+
+// A Benchmark is one leaf benchmark, at one GOMAXPROCS, on every side.
+type Benchmark struct {
+	Package  string    `json:"package"`
+	Name     string    `json:"name"` // without the Benchmark prefix or a -N suffix
+	Procs    int       `json:"procs"`
+	Outcomes []Outcome `json:"outcomes"` // by side
+
+	Method  Method  `json:"method,omitempty"`
+	Why     string  `json:"why,omitempty"` // what ruled out sharing a core
+	Rounds  []Round `json:"rounds,omitempty"`
+	End     End     `json:"end,omitempty"`
+	Seconds float64 `json:"seconds"` // spent on it, in all
+
+	// RoundSeconds is about what one more round would take.
+	RoundSeconds float64 `json:"round_seconds,omitempty"`
+
+	Grafted  bool      `json:"grafted,omitempty"` // head's version of the benchmark ran on every side
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// A State says whether a side can run a benchmark.
+type State string
+
+// The states.
+const (
+	Runs    State = "runs"
+	Absent  State = "absent"
+	Skipped State = "skipped"
+	Failed  State = "failed"
+	Hung    State = "hung"
+)
+
+// Broken reports whether s is a failure of either kind.
+func (s State) Broken() bool { return s == Failed || s == Hung }
+
+// An Outcome is what became of a benchmark on one side. A pointer to one is the
+// error of a run that gave no sample through the benchmark's own doing.
+type Outcome struct {
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"` // one line
+	Output string `json:"output,omitempty"` // the last that a failure printed
+}
+
+func (o *Outcome) Error() string { return string(o.State) + ": " + o.Reason }
+
+// A Method is how the sides of a round share the machine.
+type Method string
+
+// The methods.
+const (
+	// Shared runs the sides at once on one core, each on its own CPU clock.
+	Shared Method = "shared"
+	// Turns runs one side at a time on the wall clock, for the same iterations.
+	Turns Method = "turns"
+	// GoTest is Turns with each sample a process that chooses its own
+	// iteration count, exactly as under go test.
+	GoTest Method = "go-test"
+)
+
+// An End is why sampling stopped. It is empty if there was nothing to compare.
+type End string
+
+// The ends.
+const (
+	Settled   End = "settled"     // at a look, because of the values seen
+	OutOfTime End = "out-of-time" // the benchmark's budget was spent
+	Cut       End = "cut"         // by an interrupt or the limit on the whole command, perhaps before it began
+)
+
+// A Role is what a round was for.
+type Role string
+
+// The roles. Only Counted rounds enter an interval.
+const (
+	Pilot      Role = "pilot"      // chose the method and the iteration count
+	Counted    Role = "counted"    // an independent sample
+	Alone      Role = "alone"      // the counted round before it again, one side at a time
+	Long       Role = "long"       // checks that short samples hide nothing
+	Superseded Role = "superseded" // counted until a check changed the method
+)
+
+// A Round is one sample from each side, taken together.
+type Round struct {
+	Role    Role      `json:"role"`
+	Method  Method    `json:"method"`
+	Layout  int       `json:"layout"`  // the seed that ordered the functions; 0 for the binary as built
+	Order   []int     `json:"order"`   // the sides, as they were started
+	Samples []*Sample `json:"samples"` // by side; nil where it did not run
+}
+
+// With returns the rounds that have the role.
+func (b *Benchmark) With(role Role) []Round {
+	var rounds []Round
+	for _, r := range b.Rounds {
+		if r.Role == role {
+			rounds = append(rounds, r)
+		}
+	}
+	return rounds
+}
+
+// Pairs returns the values in unit that the base and the given side have in
+// the same rounds.
+func Pairs(rounds []Round, side int, unit string) (base, head []float64) {
+	for _, r := range rounds {
+		b, okBase := r.Samples[0].Value(unit)
+		h, okHead := r.Samples[side].Value(unit)
+		if okBase && okHead {
+			base, head = append(base, b), append(head, h)
+		}
+	}
+	return base, head
+}
+
+// Values returns the values in unit that one side has in rounds.
+func Values(rounds []Round, side int, unit string) []float64 {
+	var values []float64
+	for _, r := range rounds {
+		if v, ok := r.Samples[side].Value(unit); ok {
+			values = append(values, v)
+		}
+	}
+	return values
+}

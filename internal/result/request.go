@@ -1,0 +1,25 @@
+package result
+
+import "time"
+
+// A Request asks for one Sample.
+type Request struct {
+	// N is the iteration count. If it is zero, a process of its own finds the
+	// count that fills Length, as under go test.
+	N      int
+	Length time.Duration
+
+	// Procs is GOMAXPROCS, or zero for what go test would use.
+	Procs int
+
+	// Expect is about how long the N iterations will take, if that is known.
+	Expect time.Duration
+
+	// Watch gives the benchmark's goroutine a thread of its own and reads that
+	// thread's clocks. With Pin, the thread runs only on Core and, if Slice is
+	// above zero, for about that long at a time.
+	Watch bool
+	Pin   bool
+	Core  int
+	Slice time.Duration
+}

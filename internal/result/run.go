@@ -1,0 +1,74 @@
+// Package result is the one data model of tare: everything that a run
+// observed, with each sample's order, pairing and origin. Verdicts are not part
+// of it; package compare derives them.
+//
+// A Run is stored as JSON, so the tags in this package are a file format.
+// Fields may be added. Any other change needs a new Version and a migration.
+package result
+
+import "time"
+
+// A Run is one invocation of a measuring command.
+type Run struct {
+	Version    int          `json:"version"`
+	Tare       string       `json:"tare"` // the version of tare that measured
+	Command    []string     `json:"command"`
+	Title      string       `json:"title"` // what was compared with what
+	Note       string       `json:"note,omitempty"`
+	Started    time.Time    `json:"started"`
+	Seconds    float64      `json:"seconds"`
+	Seed       uint64       `json:"seed,string"` // of layouts, orders and sample lengths
+	Machine    Machine      `json:"machine"`
+	Sides      []Side       `json:"sides"` // the base, then each head
+	Rules      Rules        `json:"rules"`
+	Benchmarks []*Benchmark `json:"benchmarks"`
+	Remarks    []string     `json:"remarks,omitempty"` // what a reader should know about how the sides were made
+	Warnings   []Warning    `json:"warnings,omitempty"`
+	Broken     bool         `json:"broken,omitempty"` // a head failed its tests
+}
+
+// A Machine is where a run took place.
+type Machine struct {
+	OS        string  `json:"os"`
+	Arch      string  `json:"arch"`
+	Kernel    string  `json:"kernel,omitempty"`
+	CPU       string  `json:"cpu,omitempty"`
+	Cores     int     `json:"cores"`
+	EmptyLoop float64 `json:"empty_loop"` // seconds for one turn of a loop that does nothing
+}
+
+// A Side is one of the things compared.
+type Side struct {
+	Label   string   `json:"label"`
+	Commit  string   `json:"commit,omitempty"`
+	Subject string   `json:"subject,omitempty"`
+	Dirty   bool     `json:"dirty,omitempty"` // the working tree, edited since Commit
+	Go      string   `json:"go,omitempty"`
+	Flags   []string `json:"flags,omitempty"`
+	Env     []string `json:"env,omitempty"`
+
+	// Totals over the packages built. BuildSeconds covers only the work that
+	// the go command's cache did not already hold.
+	BinaryBytes  int64   `json:"binary_bytes,omitempty"`
+	BuildSeconds float64 `json:"build_seconds,omitempty"`
+
+	// SameCode lists the packages whose test binary has the base's machine code.
+	SameCode []string `json:"same_code,omitempty"`
+}
+
+// Rules are what turns samples into verdicts.
+type Rules struct {
+	// Tolerance is the largest change, as a fraction, that can be called the same.
+	Tolerance float64 `json:"tolerance"`
+	// Family is the number of comparisons, one for each benchmark and head,
+	// that share the report's confidence. It is fixed before sampling starts.
+	Family int `json:"family"`
+	// Directions holds those that the user or the benchmarks declared, by unit.
+	Directions map[string]Direction `json:"directions,omitempty"`
+}
+
+// A Warning is a doubt about a result, with what to do about it.
+type Warning struct {
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+}

@@ -1,0 +1,62 @@
+package result
+
+import (
+	"math"
+	"time"
+
+	"golang.org/x/perf/benchunit"
+)
+
+// A Sample is one run of a benchmark function. Durations are stored as
+// nanoseconds and, but for Total, cover only the time when the timer ran.
+type Sample struct {
+	At     time.Time          `json:"at"`
+	N      int                `json:"n"`
+	Values map[string]float64 `json:"values"` // by tidy unit
+
+	// Reported lists the units that came from ReportMetric, where that is known.
+	Reported []string `json:"reported,omitempty"`
+
+	// Truncated says that bytes and allocations were rounded down to whole
+	// numbers, as go test prints them.
+	Truncated bool `json:"truncated,omitempty"`
+
+	Wall  time.Duration `json:"wall"`
+	Total time.Duration `json:"total"` // with untimed set-up
+
+	Collections int    `json:"collections,omitempty"`
+	HeapGoal    uint64 `json:"heap_goal,omitempty"` // bytes, at the end
+	TimerStops  int    `json:"timer_stops,omitempty"`
+
+	// These are known only if the benchmark's goroutine had its own thread.
+	Running time.Duration `json:"running,omitempty"` // that thread was on a core
+	Queued  time.Duration `json:"queued,omitempty"`  // it was waiting for one
+	Others  time.Duration `json:"others,omitempty"`  // CPU time of all other threads
+}
+
+// Set records value in the tidy form of unit. A value that is not finite is
+// left out: it has no mean, and JSON cannot hold it.
+func (s *Sample) Set(value float64, unit string) {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return
+	}
+	if s.Values == nil {
+		s.Values = make(map[string]float64)
+	}
+	value, unit = benchunit.Tidy(value, unit)
+	s.Values[unit] = value
+}
+
+// Value returns the value in a tidy unit. A nil sample has none.
+func (s *Sample) Value(unit string) (float64, bool) {
+	if s == nil {
+		return 0, false
+	}
+	v, ok := s.Values[unit]
+	return v, ok
+}
+
+// Asleep returns the time for which the benchmark's thread neither ran nor
+// wanted to: the time that a CPU clock misses. Clocks are read one after
+// another, so it can be slightly negative.
+func (s *Sample) Asleep() time.Duration { return s.Wall - s.Running - s.Queued }

@@ -1,0 +1,165 @@
+// Package samecode tells whether two binaries hold the same machine code,
+// wherever their linker happened to put it.
+package samecode
+
+import (
+	"cmp"
+	"debug/elf"
+	"encoding/binary"
+	"regexp"
+	"slices"
+	"sort"
+)
+
+// Identical reports whether every function that both binaries have consists of
+// the same instructions, referring to the same symbols. Package initialisers,
+// which run before any benchmark, and data are not compared.
+//
+// It understands ELF files for amd64 and arm64 that have a symbol table, and
+// reports false for anything else.
+func Identical(pathA, pathB string) bool {
+	a, okA := load(pathA)
+	b, okB := load(pathB)
+	if !okA || !okB || a.machine != b.machine {
+		return false
+	}
+	same := sameAMD64
+	if a.machine == elf.EM_AARCH64 {
+		same = sameARM64
+	}
+	for name, fa := range a.functions {
+		if fb, ok := b.functions[name]; ok && (len(fa.code) != len(fb.code) || !same(fa, fb)) {
+			return false
+		}
+	}
+	return true
+}
+
+type image struct {
+	machine   elf.Machine
+	symbols   []elf.Symbol // by address
+	functions map[string]function
+}
+
+type function struct {
+	*image
+	address uint64
+	code    []byte
+}
+
+var initialiser = regexp.MustCompile(`\.init(\.\d+)?$`)
+
+func load(path string) (*image, bool) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil, false
+	}
+	defer file.Close()
+	symbols, err := file.Symbols()
+	section := file.Section(".text")
+	if err != nil || section == nil || file.Machine != elf.EM_X86_64 && file.Machine != elf.EM_AARCH64 {
+		return nil, false
+	}
+	text, err := section.Data()
+	if err != nil {
+		return nil, false
+	}
+	slices.SortFunc(symbols, func(a, b elf.Symbol) int {
+		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(a.Size, b.Size), cmp.Compare(a.Name, b.Name))
+	})
+	m := &image{machine: file.Machine, symbols: symbols, functions: make(map[string]function)}
+	for _, s := range symbols {
+		start := s.Value - section.Addr
+		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Value >= section.Addr && start+s.Size <= uint64(len(text)) && !initialiser.MatchString(s.Name) {
+			m.functions[s.Name] = function{m, s.Value, text[start : start+s.Size]}
+		}
+	}
+	return m, len(m.functions) > 0
+}
+
+// A reference is an address, in terms that survive linking.
+type reference struct {
+	symbol string
+	offset uint64
+}
+
+// refer resolves the address that lies at a distance from f's start.
+func (f function) refer(distance int64) (reference, bool) {
+	address := f.address + uint64(distance)
+	i := sort.Search(len(f.symbols), func(i int) bool { return f.symbols[i].Value > address })
+	if i == 0 || i == len(f.symbols) {
+		return reference{}, false
+	}
+	s := f.symbols[i-1]
+	if address >= s.Value+s.Size || s.Name == "go:string.*" || s.Name == "go:func.*" || s.Name == "type:*" {
+		// Strings, types and other constants lie in pools without names of their own.
+		return reference{}, elf.ST_TYPE(s.Info) != elf.STT_FUNC
+	}
+	return reference{s.Name, address - s.Value}, true
+}
+
+// sameTarget reports whether two distances lead to the same thing.
+func sameTarget(a, b function, fromA, fromB int64) bool {
+	ra, okA := a.refer(fromA)
+	rb, okB := b.refer(fromB)
+	return okA && okB && ra == rb
+}
+
+// sameAMD64 needs no disassembler: it asks that each byte that differs be part
+// of a 32-bit displacement to the same thing, following a call, a jump or the
+// operand byte that means "relative to the next instruction".
+func sameAMD64(a, b function) bool {
+	displacementAt := func(at int) bool {
+		if at < 1 || at+4 > len(a.code) {
+			return false
+		}
+		before := a.code[at-1]
+		if before != 0xe8 && before != 0xe9 && before&0xf0 != 0x80 && before&0xc7 != 0x05 {
+			return false
+		}
+		da := int64(int32(binary.LittleEndian.Uint32(a.code[at:])))
+		db := int64(int32(binary.LittleEndian.Uint32(b.code[at:])))
+		// An immediate operand may lie between it and the instruction's end.
+		return slices.ContainsFunc([]int{0, 1, 2, 4}, func(immediate int) bool {
+			end := int64(at + 4 + immediate)
+			return sameTarget(a, b, end+da, end+db)
+		})
+	}
+	for i := 0; i < len(a.code); i++ {
+		if a.code[i] == b.code[i] {
+			continue
+		}
+		back := slices.IndexFunc([]int{0, 1, 2, 3}, func(back int) bool { return displacementAt(i - back) })
+		if back < 0 {
+			return false
+		}
+		i += 3 - back
+	}
+	return true
+}
+
+// sameARM64 allows branches to differ if they reach the same thing, and so too
+// the pairs of instructions that form an address from a page and an offset.
+func sameARM64(a, b function) bool {
+	const (
+		branchMask, branch = 0x7c000000, 0x14000000
+		pageMask, page     = 0x9f000000, 0x90000000
+		pageBits           = 0x60ffffe0
+		offsetBits         = 0x003ffc00
+	)
+	afterPage := false
+	for at := 0; at+4 <= len(a.code); at += 4 {
+		x, y := binary.LittleEndian.Uint32(a.code[at:]), binary.LittleEndian.Uint32(b.code[at:])
+		target := func(word uint32) int64 { return int64(at) + int64(int32(word<<6)>>4) }
+		switch {
+		case x == y:
+		case x&branchMask == branch && x>>26 == y>>26 && sameTarget(a, b, target(x), target(y)):
+		case x&pageMask == page && (x^y)&^pageBits == 0:
+		case afterPage && (x^y)&^offsetBits == 0:
+		default:
+			return false
+		}
+		afterPage = x&pageMask == page
+	}
+	return true
+}

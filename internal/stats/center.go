@@ -1,0 +1,42 @@
+package stats
+
+import (
+	"math"
+	"slices"
+)
+
+// Mean returns the arithmetic mean of xs, or NaN when there are none.
+func Mean(xs []float64) float64 {
+	var sum float64
+	for _, x := range xs {
+		sum += x
+	}
+	return sum / float64(len(xs))
+}
+
+// Median returns the middle of xs, or NaN when there are none.
+func Median(xs []float64) float64 {
+	if len(xs) == 0 {
+		return math.NaN()
+	}
+	sorted := slices.Sorted(slices.Values(xs))
+	return (sorted[(len(xs)-1)/2] + sorted[len(xs)/2]) / 2
+}
+
+// MedianOf estimates the median of the distribution that xs were drawn from,
+// with an error that a few wild values do not inflate. It suits checks on a
+// method. A verdict must not rest on it, since a median hides rare costs.
+func MedianOf(xs []float64) Estimate {
+	e := Estimate{Value: Median(xs), Error: math.Inf(1), N: len(xs)}
+	if e.N < 2 {
+		return e
+	}
+	deviations := make([]float64, len(xs))
+	for i, x := range xs {
+		deviations[i] = math.Abs(x - e.Value)
+	}
+	// For normal data, 1.4826 turns the median deviation into a standard
+	// deviation, and a median varies 1.2533 times as much as a mean.
+	e.Error = 1.4826 * 1.2533 * Median(deviations) / math.Sqrt(float64(e.N-1))
+	return e
+}
