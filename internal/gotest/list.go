@@ -51,7 +51,7 @@ func (b *Binary) List(ctx context.Context, pattern Pattern, earlier Listing) (Li
 	if b.Hooked {
 		pass = l.passHooked
 	}
-	for {
+	for blamed := make(map[string]bool); ; {
 		culprit, err := pass(ctx)
 		outcome, crashed := errors.AsType[*result.Outcome](err)
 		switch {
@@ -59,12 +59,13 @@ func (b *Binary) List(ctx context.Context, pattern Pattern, earlier Listing) (Li
 			return l.Listing, err
 		case culprit == "" && len(l.done) == 0:
 			return l.Listing, outcome
-		case culprit == "" || l.done[culprit]:
+		case culprit == "" || blamed[culprit]:
 			// All benchmarks were reached, and a failed one sets the status.
 			return l.Listing, nil
 		}
+		l.Leaves = slices.DeleteFunc(l.Leaves, func(leaf Leaf) bool { return leaf.Name == culprit })
 		l.Leaves = append(l.Leaves, Leaf{Name: culprit, Outcome: *outcome})
-		l.done[culprit] = true
+		l.done[culprit], blamed[culprit] = true, true
 	}
 }
 
@@ -149,11 +150,16 @@ func (l *lister) passPlain(ctx context.Context) (culprit string, err error) {
 		}
 	}
 	l.PeakMemory, l.Directions = max(l.PeakMemory, t.PeakMemory), t.Directions
-	if t.open {
-		return t.current, err
+	// Package testing runs on for a moment after a panic, so the stack trace is
+	// a better witness than the last name announced.
+	if crash, ok := errors.AsType[*result.Outcome](err); ok {
+		for _, name := range slices.Backward(t.announced) {
+			if function := "." + Function(name); strings.Contains(crash.Output, function+"(") || strings.Contains(crash.Output, function+".") {
+				return name, err
+			}
+		}
 	}
-	// It died between benchmarks, which is to say in the parent of the last.
-	return t.current[:max(strings.LastIndex(t.current, "/"), 0)], err
+	return t.current, err
 }
 
 // conclude adds a leaf, unless it is a parent that only passes on a child's failure.

@@ -20,10 +20,11 @@ const frame = "\x16"
 // A transcript is what one plain run of a test binary said.
 type transcript struct {
 	Listing
-	current  string   // the benchmark last announced
-	open     bool     // it has not yet given a result, skipped itself or failed
-	log      []string // its last lines
-	progress chan struct{}
+	announced []string
+	current   string   // the benchmark last announced
+	open      bool     // it has not yet given a result, skipped itself or failed
+	log       []string // its last lines
+	progress  chan struct{}
 }
 
 // readPlain runs b by its flags alone. If it crashes or hangs, the error is an
@@ -67,6 +68,7 @@ func (t *transcript) read(line string) {
 	_, framed, _ := strings.Cut(line, frame)
 	if name, ok := strings.CutPrefix(framed, "=== RUN   "); ok {
 		t.current, t.open, t.log = name, true, nil
+		t.announced = append(t.announced, name)
 		select {
 		case t.progress <- struct{}{}:
 		default:
@@ -137,6 +139,9 @@ func (b *Binary) runPlain(ctx context.Context, name string, request result.Reque
 	start := time.Now()
 	// Without the skip, a sibling named name/more would run as well.
 	t, err := b.readPlain(ctx, request.Procs, "-test.bench="+exactly(name), "-test.skip="+exactly(name)+"/", "-test.benchtime="+benchtime)
+	if err != nil {
+		return nil, err
+	}
 	for _, leaf := range t.Leaves {
 		switch {
 		case leaf.Name == name && leaf.sample != nil:

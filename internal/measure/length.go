@@ -16,6 +16,10 @@ const (
 	longToOverrule   = 3
 )
 
+// strays is how much the runtime may allocate in a sample on its own account, in
+// multiples of a unit's floor: 8 KiB, or 80 allocations.
+const strays = 8192
+
 // lengthInDoubt reports whether the short samples still need a long round.
 func (t *trial) lengthInDoubt() bool {
 	short, long := t.request(t.plan.length), t.request(t.longLength())
@@ -58,10 +62,14 @@ func (t *trial) disputes(head int, unit string) bool {
 	// Allow for the spread of single rounds, but not without bound: a cost that
 	// only some short samples catch is itself a cause of spread.
 	spread := stats.LogRatio(base, other).Error * math.Sqrt(float64(len(base)))
-	allowed := max(t.Rules.Tolerance, math.Abs(short)/8)
+	allowed := max(t.Rules.Tolerance, math.Abs(short)/10)
 	if spread > 0 {
-		allowed = max(allowed, min(2*spread, 0.05))
+		allowed = max(allowed, min(0.75*spread, 0.08))
 	}
+	// In bytes and allocations, a few strays from the runtime make wild ratios.
+	// They are nothing to dispute unless the short rounds claim a change.
+	difference := stats.Difference(base, other)
+	claimed := floor == 0 || math.Abs(difference.Value) > max(floor, difference.Margin(0.01))
 
 	var above, below int
 	for _, r := range t.long {
@@ -69,6 +77,7 @@ func (t *trial) disputes(head int, unit string) bool {
 		h, okHead := longValue(r, head, unit)
 		switch departure := logRatio(b, h, floor) - short; {
 		case !okBase || !okHead:
+		case !claimed && math.Abs(h-b)*float64(r.Samples[0].N) < strays*floor:
 		case departure > allowed:
 			above++
 		case departure < -allowed:

@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/result"
@@ -60,6 +61,18 @@ func (p pace) iterations(length time.Duration) int {
 		return mostIterations
 	}
 	return max(int(n+0.5), 1)
+}
+
+// refine moves the pace toward what a round showed, in case the pilot met the
+// machine at a bad moment.
+func (p *pace) refine(r result.Round) {
+	var op float64
+	for _, side := range r.Order {
+		op += r.Samples[side].Values[result.Time] * 1e9 / float64(len(r.Order))
+	}
+	if s := r.Samples[r.Order[0]]; op > 0 && p.fixed < s.Wall/10 && !slices.Contains(s.Reported, result.Time) && !s.Truncated {
+		p.op += (op - p.op) / 3
+	}
 }
 
 // slowSetup reports whether it pays to let the sides do pilot runs at once.

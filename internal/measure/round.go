@@ -90,6 +90,7 @@ func (t *trial) round(ctx context.Context, c *crew) error {
 		return err
 	}
 	t.counted = append(t.counted, counted)
+	t.plan.pace.refine(counted)
 
 	if t.sharingInDoubt() {
 		alone, err := t.take(ctx, c, result.Alone, result.Turns, request)

@@ -44,7 +44,7 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 		}
 		for _, side := range r.Order {
 			s := r.Samples[side]
-			t.plan.collects = t.plan.collects || s.Collections > 0 || collectorPeriod(s) < t.plan.length
+			t.plan.collects = t.plan.collects || s.Collections > 0 || collectorPeriod(s) < 4*t.plan.length
 			objection, certain := objectTo(s, first.Samples[side], last.Samples[side])
 			switch i := slices.Index(doubted, side); {
 			case certain:

@@ -130,6 +130,7 @@ func (b *B) tareRun(n int, watch bool, core int, slice time.Duration) *tareTimer
 	defer func() { tare.current = outer }()
 	b.benchTime = durationOrCountFlag{n: n}
 	b.output = b.output[:0]
+	returned := false
 	go func() {
 		// Deferred, because Fatal and Skip end the goroutine.
 		defer func() { b.signal <- true }()
@@ -138,8 +139,15 @@ func (b *B) tareRun(n int, watch bool, core int, slice time.Duration) *tareTimer
 			defer t.thread.unlock()
 		}
 		b.runN(n)
+		returned = true
 	}()
 	<-b.signal
+	if !returned && !b.finished {
+		// So does a panic, which is about to end the process. Going on
+		// would put the blame on the next benchmark.
+		time.Sleep(10 * time.Second)
+		b.Error("the benchmark called runtime.Goexit")
+	}
 	return t
 }
 
