@@ -70,6 +70,11 @@ func (p *plan) checkCode(d *decl) *conflict {
 			return conflictf(d, "%s is test code in base but not in head, and differs", r.name)
 		}
 	}
+	for _, b := range p.base.decls {
+		if p.base.extends(b) && !p.moved[b] && d.selectors[b.method()] && p.head.code[b.symbol(b.names[0])] != nil {
+			return conflictf(d, "%v is test code in base but not in head, and differs", b)
+		}
+	}
 	return nil
 }
 

@@ -74,6 +74,9 @@ func (d *decl) String() string {
 	return d.names[0]
 }
 
+// method returns a method's name without its receiver.
+func (d *decl) method() string { return strings.TrimPrefix(d.names[0], d.recv+".") }
+
 func (d *decl) isTestMain() bool { return d.kind == funcDecl && slices.Contains(d.names, "TestMain") }
 
 // benchmarks returns the benchmark functions that d declares.

@@ -53,7 +53,12 @@ func (f *file) span(n ast.Node) span {
 // withSemicolon extends s over an explicit semicolon, which could not stay
 // behind on its own.
 func (f *file) withSemicolon(s span) span {
-	if rest := bytes.TrimLeft(f.src[s.end:], " \t"); bytes.HasPrefix(rest, []byte(";")) {
+	rest := bytes.TrimLeft(f.src[s.end:], " \t\r")
+	for bytes.HasPrefix(rest, []byte("/*")) {
+		_, rest, _ = bytes.Cut(rest[2:], []byte("*/"))
+		rest = bytes.TrimLeft(rest, " \t\r")
+	}
+	if bytes.HasPrefix(rest, []byte(";")) {
 		s.end = len(f.src) - len(rest) + 1
 	}
 	return s

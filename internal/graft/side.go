@@ -139,7 +139,7 @@ func (s *side) link() {
 		if d.kind != methodDecl {
 			continue
 		}
-		recv, name := d.symbol(d.recv), strings.TrimPrefix(d.names[0], d.recv+".")
+		recv, name := d.symbol(d.recv), d.method()
 		switch {
 		case !s.extends(d):
 			s.tests[recv].needs = append(s.tests[recv].needs, d)
