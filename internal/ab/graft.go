@@ -49,11 +49,10 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 		why = "only test files changed"
 		changes, err = graft.Changes(base, head)
 	default:
-		if err := j.graftTestdata(i, p.pkg.Dir); err != nil {
-			return err
-		}
 		compile := func(ctx context.Context) error { return p.goCmd.Compile(ctx, p.pkg) }
-		changes, err = graft.Apply(ctx, base, head, j.Bench.Enters, compile)
+		if changes, err = graft.Apply(ctx, base, head, j.Bench.Enters, compile); err == nil {
+			err = j.graftTestdata(i, p.pkg.Dir)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("compare the benchmarks of %s: %w; -graft=false runs each side's own", s.importPath, err)

@@ -19,13 +19,16 @@ type subject struct {
 	defaultProcs bool
 }
 
-func (s subject) Open(ctx context.Context, layout int, benchmarks []*result.Benchmark) (measure.Process, error) {
+func (s subject) Open(ctx context.Context, layout int, shared bool, benchmarks []*result.Benchmark) (measure.Process, error) {
 	binary := s.binary
 	if layout != 0 {
 		var err error
 		if binary, err = binary.Layout(ctx, layout, s.align, s.cache); err != nil {
 			return nil, err
 		}
+	}
+	if shared {
+		binary = binary.KeepingMemory()
 	}
 	var names []string
 	for _, b := range benchmarks {

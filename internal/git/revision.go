@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/near"
 )
 
 // A Commit is a full hash and the subject line of its message.
@@ -78,8 +80,8 @@ func (r *Repo) unresolved(ctx context.Context, rev string, cause *exitError) err
 		first, _, _ := strings.Cut(cause.stderr, "\n")
 		msg += ": " + strings.TrimPrefix(first, "fatal: ")
 	}
-	if near := nearNames(name, strings.Fields(refs)); len(near) > 0 {
-		msg += " (did you mean " + strings.Join(near, " or ") + "?)"
+	if names := nearNames(name, strings.Fields(refs)); len(names) > 0 {
+		msg += " (did you mean " + strings.Join(names, " or ") + "?)"
 	}
 	if len(cut) > 0 {
 		return fmt.Errorf("%s; this is a shallow clone, which may lack it: run `git fetch --unshallow` or `git fetch --deepen=N`, and fetch any other branch by name", msg)
@@ -93,32 +95,9 @@ func nearNames(name string, refs []string) []string {
 	if name == "" || name == "HEAD" || slices.Contains(refs, name) {
 		return nil
 	}
-	name = strings.ToLower(name)
-	distance := func(ref string) int {
-		ref = strings.ToLower(ref)
-		return min(editDistance(name, ref), editDistance(name, path.Base(ref)))
-	}
+	distance := func(ref string) int { return min(near.Distance(name, ref), near.Distance(name, path.Base(ref))) }
 	limit := min(2, len(name)/2)
-	near := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return distance(ref) > limit })
-	slices.SortStableFunc(near, func(a, b string) int { return distance(a) - distance(b) })
-	return near[:min(3, len(near))]
-}
-
-// editDistance returns the Levenshtein distance between the bytes of a and b.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	names := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return distance(ref) > limit })
+	slices.SortStableFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	return names[:min(3, len(names))]
 }

@@ -114,6 +114,23 @@ func (g *Go) buildArgs(p Package, output string, flags ...string) []string {
 	return slices.Concat([]string{"test", "-c", "-vet=off", "-o", output}, flags, g.Flags, []string{p.ImportPath})
 }
 
+// KeepingMemory returns b set to keep the pages that it frees, unless the user
+// has said otherwise. The collection before each sample makes the runtime hand
+// most of a small heap back to the system. In a long run that happens once; in
+// short ones, faulting it back in would be the largest source of noise.
+func (b *Binary) KeepingMemory() *Binary {
+	setting := "GODEBUG=madvdontneed=0"
+	for _, variable := range slices.Backward(slices.Concat(os.Environ(), b.Env)) {
+		if own, ok := strings.CutPrefix(variable, "GODEBUG="); ok {
+			setting += "," + own // the last setting of a name wins
+			break
+		}
+	}
+	keeping := *b
+	keeping.Env = append(slices.Clone(b.Env), setting)
+	return &keeping
+}
+
 // Test runs b's tests that match the pattern. If any fails, the error is a
 // *CommandError.
 func (b *Binary) Test(ctx context.Context, pattern string) error {

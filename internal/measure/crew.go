@@ -15,7 +15,7 @@ type crew struct {
 	processes []Process // by side; nil for one that has nothing to run
 }
 
-func openCrew(ctx context.Context, g *Group, layout int, trials []*trial) (*crew, error) {
+func openCrew(ctx context.Context, g *Group, layout int, shared bool, trials []*trial) (*crew, error) {
 	c := &crew{layout: layout, exclusive: g.Exclusive, processes: make([]Process, len(g.Subjects))}
 	work := make([][]*result.Benchmark, len(g.Subjects))
 	var sides []int
@@ -29,7 +29,7 @@ func openCrew(ctx context.Context, g *Group, layout int, trials []*trial) (*crew
 	}
 	// Opening links but starts nothing, so even exclusive sides may do it at once.
 	errs := c.each(sides, true, func(side int) (err error) {
-		c.processes[side], err = g.Subjects[side].Open(ctx, layout, work[side])
+		c.processes[side], err = g.Subjects[side].Open(ctx, layout, shared, work[side])
 		return err
 	})
 	return c, errors.Join(errs...)

@@ -19,8 +19,9 @@ import (
 // A Subject is one side of a comparison.
 type Subject interface {
 	// Open returns a fresh process for the benchmarks, with its code in the
-	// given layout. Layout 0 is the code as built.
-	Open(ctx context.Context, layout int, benchmarks []*result.Benchmark) (Process, error)
+	// given layout. Layout 0 is the code as built. With shared, the process
+	// will only share a core, and should keep the memory that it frees.
+	Open(ctx context.Context, layout int, shared bool, benchmarks []*result.Benchmark) (Process, error)
 }
 
 // A Process takes samples. An error that is a *result.Outcome concerns one
@@ -94,12 +95,18 @@ func (e *Engine) Measure(ctx context.Context, g Group) error {
 	for _, b := range g.Benchmarks {
 		trials = append(trials, newTrial(e, &g, b))
 	}
-	// Those that need a process to themselves wait for the others' to be gone,
-	// since those may hold the port or the file that made them fail.
-	err := e.rounds(ctx, &g, trials, func(t *trial) bool { return !t.retrying })
+	// A trial only ever falls back to a later one of these phases. Those that
+	// failed come last and singly, since another's process may hold the port
+	// or the file that made them fail.
+	var err error
+	for _, phase := range []phase{piloting, sharing, takingTurns} {
+		if err == nil {
+			err = e.rounds(ctx, &g, phase, trials)
+		}
+	}
 	for _, t := range trials {
 		if err == nil {
-			err = e.rounds(ctx, &g, []*trial{t}, func(t *trial) bool { return t.retrying })
+			err = e.rounds(ctx, &g, retrying, []*trial{t})
 		}
 	}
 	for _, t := range trials {
@@ -113,19 +120,29 @@ func (e *Engine) Measure(ctx context.Context, g Group) error {
 	return err
 }
 
-// rounds steps the trials that are due until none is.
-func (e *Engine) rounds(ctx context.Context, g *Group, trials []*trial, due func(*trial) bool) error {
+// A phase is the part of a group's measurement in which a trial takes its steps.
+type phase int
+
+const (
+	piloting phase = iota
+	sharing
+	takingTurns
+	retrying
+)
+
+// rounds steps the trials that are in a phase until none is.
+func (e *Engine) rounds(ctx context.Context, g *Group, phase phase, trials []*trial) error {
 	for round := 0; ; round++ {
-		active := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.done || !due(t) })
+		active := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.done || t.phase() != phase })
 		if len(active) == 0 {
 			return nil
 		}
 		layout := 0
-		if g.Layouts && round > 0 {
-			layout = e.layout(round - 1)
+		if g.Layouts && active[0].piloted {
+			layout = e.layout(round)
 		}
 		start := e.Now()
-		c, err := openCrew(ctx, g, layout, active)
+		c, err := openCrew(ctx, g, layout, phase == sharing, active)
 		if err != nil {
 			return err
 		}

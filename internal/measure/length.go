@@ -2,7 +2,6 @@ package measure
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
@@ -10,10 +9,11 @@ import (
 
 // Short samples can miss a cost that comes seldom, and magnify one that comes
 // once. So no benchmark is settled before a long round has agreed with them.
-// One that disagrees may be chance; if several in a row do, the long ones win.
+// One that disagrees may be chance, so more are taken while they all do. They win
+// once they disagree by much the same amount, or there are mostLong of them.
 const (
-	roundsBeforeLong = 4
-	longToOverrule   = 3
+	roundsBeforeLong    = 4
+	leastLong, mostLong = 3, 6
 )
 
 // strays is how much the runtime may allocate in a sample on its own account, in
@@ -31,14 +31,17 @@ func (t *trial) lengthInDoubt() bool {
 
 // checkLength judges the long rounds so far, and changes the plan if they win.
 func (t *trial) checkLength() {
-	t.plan.disputed = slices.ContainsFunc(t.sides()[1:], func(head int) bool {
-		return slices.ContainsFunc(result.Units(t.long), func(unit string) bool { return t.disputes(head, unit) })
-	})
-	if !t.plan.disputed || len(t.long) < longToOverrule {
+	worst := passed
+	for _, head := range t.sides()[1:] {
+		for _, unit := range result.Units(t.long) {
+			worst = max(worst, t.compareLong(head, unit))
+		}
+	}
+	if t.plan.disputed = worst == open; worst != failed {
 		return
 	}
 	p, why := t.plan, ""
-	p.length, p.disputed = t.longLength(), false
+	p.length = t.longLength()
 	for _, side := range t.sides() {
 		asleep := stats.Median(each(t.long, func(r result.Round) float64 {
 			return float64(r.Samples[side].Asleep()) / float64(r.Samples[side].Running)
@@ -50,12 +53,12 @@ func (t *trial) checkLength() {
 	t.replan(p, why)
 }
 
-// disputes reports whether every long round departs from the short ones, in the
-// same direction, in what it shows of a head in one unit.
-func (t *trial) disputes(head int, unit string) bool {
+// compareLong finds whether the long rounds agree with the short ones in what
+// they show of a head in one unit.
+func (t *trial) compareLong(head int, unit string) finding {
 	base, other := result.Pairs(t.counted, head, unit)
 	if len(base) < roundsBeforeLong || unit == result.Throughput {
-		return false
+		return passed
 	}
 	floor := result.Floor(unit)
 	short := logRatio(stats.Mean(base), stats.Mean(other), floor)
@@ -71,20 +74,21 @@ func (t *trial) disputes(head int, unit string) bool {
 	difference := stats.Difference(base, other)
 	claimed := floor == 0 || math.Abs(difference.Value) > max(floor, difference.Margin(0.01))
 
-	var above, below int
+	var departures []float64
 	for _, r := range t.long {
 		b, okBase := longValue(r, 0, unit)
 		h, okHead := longValue(r, head, unit)
-		switch departure := logRatio(b, h, floor) - short; {
-		case !okBase || !okHead:
-		case !claimed && math.Abs(h-b)*float64(r.Samples[0].N) < strays*floor:
-		case departure > allowed:
-			above++
-		case departure < -allowed:
-			below++
+		departure := logRatio(b, h, floor) - short
+		departures = append(departures, departure)
+		if !okBase || !okHead || !(math.Abs(departure) > allowed) || departure*departures[0] < 0 ||
+			!claimed && math.Abs(h-b)*float64(r.Samples[0].N) < strays*floor {
+			return passed
 		}
 	}
-	return max(above, below) == len(t.long)
+	if e := stats.MeanOf(departures); e.N >= mostLong || e.N >= leastLong && math.Abs(e.Value) > e.Margin(0.02) {
+		return failed
+	}
+	return open
 }
 
 // longValue returns a value from a long round. On a shared core the time there

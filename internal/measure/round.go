@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -121,27 +122,29 @@ func (t *trial) round(ctx context.Context, c *crew) error {
 // benchmark does only once, as go test's search for an iteration count does.
 func (t *trial) warmUp(sample result.Request) result.Request {
 	n := min(sample.N, t.plan.pace.iterations(t.shortLength()))
-	switch {
-	case t.Iterations > 0:
+	if t.Iterations > 0 {
 		n = 1 // all that go test does for a fixed count
-	case t.plan.collects:
-		n = max(n/2, 1)
-	default:
-		n = max(n/8, 1)
 	}
-	return result.Request{N: n, Procs: sample.Procs}
+	return result.Request{N: max(n/4, 1), Procs: sample.Procs}
 }
 
-// shuffle sets the order of the sides for the next round: a random one, and then
-// its reverse. Steady drift cancels over each two rounds, and nothing periodic
-// can keep favouring one side.
+// mostLead is how many more times than the other a side may have gone first.
+const mostLead = 2
+
+// shuffle sets the order of the sides for the next round. It is random, but kept
+// in balance, so that steady drift cancels. Strict alternation would balance as
+// well, but it can fall in step with a disturbance that comes and goes.
 func (t *trial) shuffle() {
 	sides := t.sides()
-	if len(t.counted)%2 == 1 && len(sides) == len(t.order) {
-		copy(sides, t.order)
+	first, last := sides[0], sides[len(sides)-1]
+	lead := func(order []int) int { return cmp.Compare(slices.Index(order, last), slices.Index(order, first)) }
+	t.random.Shuffle(len(sides), func(i, j int) { sides[i], sides[j] = sides[j], sides[i] })
+	total := lead(sides)
+	for _, r := range t.counted {
+		total += lead(r.Order)
+	}
+	if max(total, -total) > mostLead {
 		slices.Reverse(sides)
-	} else {
-		t.random.Shuffle(len(sides), func(i, j int) { sides[i], sides[j] = sides[j], sides[i] })
 	}
 	t.order = sides
 }

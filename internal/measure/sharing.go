@@ -45,7 +45,7 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 		for _, side := range r.Order {
 			s := r.Samples[side]
 			t.plan.collects = t.plan.collects || s.Collections > 0 || collectorPeriod(s) < 4*t.plan.length
-			objection, certain := objectTo(s, first.Samples[side], last.Samples[side])
+			objection, certain := t.objectTo(s, first.Samples[side], last.Samples[side])
 			switch i := slices.Index(doubted, side); {
 			case certain:
 				return objection, nil
@@ -54,7 +54,7 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 				why = objection
 			default:
 				doubted = slices.Delete(doubted, i, i+1)
-				t.plan.missed = max(t.plan.missed, 1-float64(s.Running)/float64(s.Wall))
+				t.plan.missed = max(t.plan.missed, t.missed(s))
 			}
 		}
 		if len(doubted) == 0 {
@@ -70,7 +70,7 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 // objectTo returns what in a watched sample rules out sharing, and whether that
 // is beyond anything that a disturbance could cause. The other samples are from
 // the same side at other iteration counts.
-func objectTo(s *result.Sample, others ...*result.Sample) (objection string, certain bool) {
+func (t *trial) objectTo(s *result.Sample, others ...*result.Sample) (objection string, certain bool) {
 	for _, unit := range s.Reported {
 		for _, other := range others {
 			if unit == result.Time || other.Values[unit] != s.Values[unit] {
@@ -82,8 +82,7 @@ func objectTo(s *result.Sample, others ...*result.Sample) (objection string, cer
 	if s.Collections > 0 {
 		mayMiss, mayUse = mostMissedCollecting, mostOthersCollecting
 	}
-	missed := 1 - float64(s.Running)/float64(s.Wall)
-	used := float64(s.Others) / float64(s.Wall)
+	missed, used := t.missed(s), float64(s.Others)/float64(s.Running)
 	switch {
 	case s.Running == 0 || s.Queued < 0:
 		return "this system does not show a thread's CPU time", true
@@ -98,7 +97,18 @@ func objectTo(s *result.Sample, others ...*result.Sample) (objection string, cer
 	default:
 		objection = "it spends time asleep or blocked"
 	}
-	return objection, used > 2*mayUse || float64(s.Asleep()) > 0.5*float64(s.Wall)
+	return objection, used > 2*mayUse && s.Collections == 0 || missed > 0.75
+}
+
+// missed returns the part of a watched sample's time that its thread's clock did
+// not see. Waiting for a core is other programs' doing and is left out, unless
+// there is only one core, which the process's other threads must use too.
+func (t *trial) missed(s *result.Sample) float64 {
+	unseen := max(s.Asleep(), 0)
+	if len(t.Cores) == 1 {
+		unseen += min(s.Queued, s.Others)
+	}
+	return float64(unseen) / float64(s.Running+unseen)
 }
 
 // The sides also run alone in at least leastAlone rounds, and at most mostAlone.
@@ -133,7 +143,7 @@ func (t *trial) checkSharing() string {
 		if math.Abs(asleep.Value) > max(allowed, asleep.Margin(0.001)) {
 			return "the sides differ in time spent off the processor"
 		}
-		if t.plan.collects && t.plan.missed*t.collectorShift(head) > allowed {
+		if t.plan.collects && t.collectorBias(head) > allowed {
 			return "the sides differ in work for the collector"
 		}
 		if t.sharingChecked {
@@ -150,13 +160,19 @@ func (t *trial) checkSharing() string {
 	return ""
 }
 
-// collectorShift returns how far apart, as a logarithm, the base and a head are
-// in collections per second. The time that the thread's clock misses is mostly
-// the collector's, so it shifts by about as much.
-func (t *trial) collectorShift(head int) float64 {
-	return math.Abs(stats.Median(each(t.counted, func(r result.Round) float64 {
-		return math.Log(float64(collectorPeriod(r.Samples[head])) / float64(collectorPeriod(r.Samples[0])))
-	})))
+// collectorBias returns about how far the collector may throw a head's change
+// off. Its pauses, and the page faults of a heap that shrinks and grows, are
+// what sharing misses, and they go with the number of collections per second.
+func (t *trial) collectorBias(head int) float64 {
+	period := func(side int) float64 {
+		return stats.Median(each(t.counted, func(r result.Round) float64 {
+			s := r.Samples[side]
+			return collectorPeriod(s).Seconds() * float64(s.Running) / float64(s.Wall)
+		}))
+	}
+	often, seldom := min(period(0), period(head)), max(period(0), period(head))
+	const leastCost = 250e-6 // seconds missed in each collection
+	return max(t.plan.missed, min(leastCost/often, mostMissed)) * (1 - often/seldom)
 }
 
 // A finding is the state of a check that gathers evidence.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -46,6 +47,18 @@ func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
 		t.finish("")
 	}
 	return t
+}
+
+func (t *trial) phase() phase {
+	switch {
+	case t.retrying:
+		return retrying
+	case !t.piloted:
+		return piloting
+	case t.plan.method == result.Shared:
+		return sharing
+	}
+	return takingTurns
 }
 
 // sides returns those that still run the benchmark, or are to try it again.
@@ -142,6 +155,9 @@ func (t *trial) replan(p plan, why string) {
 	}
 	t.plan, t.counted, t.alone, t.long = p, nil, nil, nil
 	t.bench.Method = p.method
+	if t.Stretch > t.Budget {
+		t.spent = min(t.spent, t.Budget/4) // the new plan deserves a fair chance
+	}
 	if why != "" {
 		t.bench.Why = why
 	}
@@ -180,7 +196,11 @@ const memoryPatience = 16
 // settled reports whether this is a look, and the verdicts at it are final.
 func (t *trial) settled() bool {
 	n := len(t.counted)
-	if stats.LookShare(n) == 0 || n < t.Count || t.sharingInDoubt() || t.lengthInDoubt() {
+	// A t interval trusts that errors are about normal, and the more rows share
+	// the confidence, the further out in the tail it must trust that. So each
+	// doubling of the rows asks for one more pair, as a sign test would.
+	fewest := max(t.Count, 2+bits.Len(uint(t.Rules.Family)))
+	if stats.LookShare(n) == 0 || n < fewest || t.sharingInDoubt() || t.lengthInDoubt() {
 		return false
 	}
 	for _, row := range compare.Benchmark(t.bench, t.Rules, result.Settled) {

@@ -11,7 +11,7 @@ import (
 func Sorted(typed string, names []string) []string {
 	distances := make(map[string]int)
 	for _, name := range names {
-		distances[name] = distance(typed, name)
+		distances[name] = Distance(typed, name)
 	}
 	return slices.Compact(slices.SortedFunc(slices.Values(names), func(a, b string) int {
 		return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b))
@@ -21,13 +21,13 @@ func Sorted(typed string, names []string) []string {
 // Typos returns the names that typed could be a slip for, likeliest first.
 func Typos(typed string, names []string) []string {
 	return slices.DeleteFunc(Sorted(typed, names), func(name string) bool {
-		return distance(typed, name) > 1+len(typed)/4
+		return Distance(typed, name) > 1+len(typed)/4
 	})
 }
 
-// distance counts the insertions, deletions, substitutions and swaps of
-// neighbours that turn one word into the other.
-func distance(first, second string) int {
+// Distance counts the insertions, deletions, substitutions and swaps of
+// neighbours that turn one word into the other, whatever their case.
+func Distance(first, second string) int {
 	a, b := []rune(strings.ToLower(first)), []rune(strings.ToLower(second))
 	d := make([][]int, len(a)+1)
 	for i := range d {

@@ -19,8 +19,8 @@ const (
 )
 
 // LookShare returns the share of alpha that a look at n pairs spends, or zero
-// when n is not a look. Looks are even, so that the two orders of a pair are
-// balanced, and grow by about a third: 6, 8, 12, 16, 22, 30, 40, 54, and so on.
+// when n is not a look. Looks grow by about a third:
+// 6, 8, 12, 16, 22, 30, 40, 54, and so on.
 func LookShare(n int) float64 {
 	look, size := 1, FirstLook
 	for size < n {

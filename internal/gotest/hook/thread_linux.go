@@ -24,6 +24,9 @@ type tareThread struct {
 // pinned, the result is nil and its clocks stay at zero.
 func tareLockThread(core int, slice time.Duration) *tareThread {
 	tareSpareThreads()
+	if slice > 0 {
+		tareTouchHeap()
+	}
 	runtime.LockOSThread()
 	t := &tareThread{id: syscall.Gettid(), restore: []func(){runtime.UnlockOSThread}}
 	var err error
@@ -66,6 +69,16 @@ var tareSpareThreads = sync.OnceFunc(func() {
 		}()
 	}
 	done.Wait()
+})
+
+// tareTouchHeap faults in the pages of a small heap before a benchmark that
+// collects needs them, as the first cycles of a long run would have.
+var tareTouchHeap = sync.OnceFunc(func() {
+	garbage := make([]byte, 6<<20)
+	for i := 0; i < len(garbage); i += 4096 {
+		garbage[i] = 1
+	}
+	runtime.KeepAlive(garbage)
 })
 
 func (t *tareThread) pin(core int) bool {
