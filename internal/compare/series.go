@@ -3,6 +3,7 @@ package compare
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
@@ -15,11 +16,35 @@ const leastConstant = 4
 type series struct {
 	unit       string
 	base, head []float64
+
+	// allowance widens the interval, as a logarithm, for an error of the
+	// method that no number of samples would average away.
+	allowance float64
 }
 
 func seriesOf(rounds []result.Round, side int, unit string) series {
 	base, head := result.Pairs(rounds, side, unit)
-	return series{unit, base, head}
+	s := series{unit: unit, base: base, head: head}
+	if unit == result.Time {
+		s.allowance = max(unseen(rounds, 0), unseen(rounds, side)) / 10
+	}
+	return s
+}
+
+// unseen returns the part of a side's time that a shared core's clock missed in
+// samples that collected garbage. Two binaries that do the same work still pace
+// their collections a little differently, and were seen to differ by about a
+// tenth of this.
+func unseen(rounds []result.Round, side int) float64 {
+	var asleep, running time.Duration
+	for _, r := range rounds {
+		if s := r.Samples[side]; s != nil && r.Method == result.Shared {
+			if running += s.Running; s.Collections > 0 {
+				asleep += s.Asleep()
+			}
+		}
+	}
+	return max(asleep.Seconds(), 0) / max(running, 1).Seconds()
 }
 
 // negligible reports whether x is too small to count in this unit.
@@ -65,7 +90,7 @@ func (s series) power(times series) float64 {
 }
 
 // derive fills in a row that is a power of the time row, on that row's confidence.
-func (s series) derive(row *Row, time Row, power, tolerance float64) {
+func (s series) derive(row *Row, from Row, power, tolerance float64) {
 	mean := func(values []float64) float64 {
 		asTimes := make([]float64, len(values))
 		for i, v := range values {
@@ -74,13 +99,13 @@ func (s series) derive(row *Row, time Row, power, tolerance float64) {
 		return math.Pow(stats.Mean(asTimes), power)
 	}
 	row.Base, row.Head = mean(s.base), mean(s.head)
-	row.Pairs, row.Derived = time.Pairs, true
+	row.Pairs, row.Derived = from.Pairs, true
 	ratio := row.Head / row.Base
-	a := ratio*math.Pow((1+time.Low)/(1+time.Change), power) - 1
-	b := ratio*math.Pow((1+time.High)/(1+time.Change), power) - 1
+	a := ratio*math.Pow((1+from.Low)/(1+from.Change), power) - 1
+	b := ratio*math.Pow((1+from.High)/(1+from.Change), power) - 1
 	row.Change, row.Low, row.High = ratio-1, min(a, b), max(a, b)
 	if row.decide(tolerance); row.Verdict == Unsure {
-		row.MorePairs = max(time.MorePairs, 1)
+		row.MorePairs = max(from.MorePairs, 1)
 	}
 }
 
@@ -109,13 +134,13 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 		row.MorePairs = stats.FirstLook - row.Pairs
 	case row.Base > 0 && row.Head > 0:
 		ratio := stats.LogRatio(s.base, s.head)
-		margin := ratio.Margin(alpha)
+		margin := ratio.Margin(alpha) + s.allowance
 		row.Low, row.High = math.Expm1(ratio.Value-margin), math.Expm1(ratio.Value+margin)
 		if math.IsInf(row.High, 0) {
 			row.Low, row.High = math.NaN(), math.NaN()
 		}
 		row.decide(tolerance)
-		row.MorePairs = morePairs(ratio, math.Log1p(tolerance), alpha)
+		row.MorePairs = s.morePairs(ratio, math.Log1p(tolerance), alpha)
 	default:
 		s.judgeDifference(row, difference, tolerance, alpha)
 	}
@@ -136,7 +161,7 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 // judgeDifference serves where a mean is zero or negative, and so has no logarithm.
 func (s series) judgeDifference(row *Row, difference stats.Estimate, tolerance, alpha float64) {
 	margin := difference.Margin(alpha)
-	row.MorePairs = morePairs(difference, tolerance*math.Abs(row.Base), alpha)
+	row.MorePairs = s.morePairs(difference, tolerance*math.Abs(row.Base), alpha)
 	switch {
 	case row.Base != 0:
 		margin /= math.Abs(row.Base)
@@ -152,7 +177,8 @@ func (s series) judgeDifference(row *Row, difference stats.Estimate, tolerance, 
 
 // morePairs guesses how many further pairs would give a verdict if the
 // estimate stayed where it is.
-func morePairs(e stats.Estimate, tolerance, alpha float64) int {
+func (s series) morePairs(e stats.Estimate, tolerance, alpha float64) int {
 	size := math.Abs(e.Value)
-	return max(e.PairsFor(max(size, tolerance-size), alpha)-e.N, 1)
+	margin := max(size, tolerance-size)
+	return max(e.PairsFor(max(margin-s.allowance, margin/4), alpha)-e.N, 1)
 }

@@ -32,6 +32,7 @@ type Binary struct {
 	Parallel  bool // some benchmark in it may call RunParallel
 
 	link *linkCommand // nil if it cannot be linked again
+	seed int          // of its layout; zero as built
 }
 
 // Prebuilt describes a test binary that was built elsewhere, and returns the

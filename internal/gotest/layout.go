@@ -1,8 +1,10 @@
 package gotest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,8 +34,9 @@ func (b *Binary) Layouts() (shuffle, align bool) {
 	return b.link != nil, b.link != nil && b.link.canAlign
 }
 
-// Layout returns b with its functions in the order that seed gives. With align,
-// each starts on a cache line, which removes the largest effect of that order.
+// Layout returns b with its functions, its variables and the first objects on its
+// heap where seed puts them. With align, each function starts on a cache line,
+// which removes the largest effect of their order.
 func (b *Binary) Layout(ctx context.Context, seed int, align bool, store *cache.Cache) (*Binary, error) {
 	b.link.busy.Lock()
 	defer b.link.busy.Unlock()
@@ -45,6 +48,7 @@ func (b *Binary) Layout(ctx context.Context, seed int, align bool, store *cache.
 	// Some tests look at their binary's name, so only the folder differs.
 	dir := filepath.Join(b.layoutDir(), key)
 	shuffled := *b
+	shuffled.seed = seed
 	shuffled.Path = filepath.Join(dir, filepath.Base(b.Path))
 	if _, err := os.Stat(shuffled.Path); err == nil {
 		return &shuffled, nil
@@ -56,8 +60,14 @@ func (b *Binary) Layout(ctx context.Context, seed int, align bool, store *cache.
 		return &shuffled, nil
 	}
 
+	imports := filepath.Join(dir, "importcfg")
+	if err := b.link.shiftData(imports, seed); err != nil {
+		return nil, err
+	}
+	// Of a flag that is given twice, the later value counts.
+	flags = append(flags, "-importcfg", imports, "-o", shuffled.Path)
 	last := len(b.link.args) - 1
-	cmd := exec.Command(b.link.args[0], slices.Concat(b.link.args[1:last], flags, []string{"-o", shuffled.Path}, b.link.args[last:])...)
+	cmd := exec.Command(b.link.args[0], slices.Concat(b.link.args[1:last], flags, b.link.args[last:])...)
 	cmd.Dir = b.link.dir
 	cmd.Env = append(cmd.Environ(), b.link.env...)
 	var output tail
@@ -77,6 +87,19 @@ func (b *Binary) Layout(ctx context.Context, seed int, align bool, store *cache.
 	}
 	store.Put(key, shuffled.Path)
 	return &shuffled, nil
+}
+
+// shiftData writes a copy of the linker's import configuration that moves all
+// variables by up to a page. They lie after the build information, so one more
+// setting in that, as long as need be, pushes them along.
+func (l *linkCommand) shiftData(path string, seed int) error {
+	config, err := os.ReadFile(l.args[slices.Index(l.args, "-importcfg")+1])
+	if err != nil {
+		return err
+	}
+	const anchor = `\nbuild\t-compiler=`
+	padding := strings.Repeat("x", 32*rand.New(rand.NewPCG(uint64(seed), 0)).IntN(128))
+	return os.WriteFile(path, bytes.Replace(config, []byte(anchor), []byte(`\nbuild\ttare.padding=`+padding+anchor), 1), 0o644)
 }
 
 // DropLayouts frees the disk that b's layouts take, outside the cache.
@@ -104,7 +127,7 @@ func (g *Go) findLink(trace string) *linkCommand {
 	start := slices.IndexFunc(args, func(word string) bool {
 		return strings.TrimSuffix(filepath.Base(word), ".exe") == "link"
 	})
-	if work == "" || start < 0 {
+	if work == "" || start < 0 || !slices.Contains(args, "-importcfg") {
 		return nil
 	}
 	link := &linkCommand{dir: g.Dir, args: args[start:], canAlign: g.atLeast("go1.25")}

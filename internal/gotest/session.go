@@ -47,7 +47,7 @@ func startSession(b *Binary, benchFlag string, output *tail) (*session, error) {
 	cmd.Stdout, cmd.Stderr = output, output
 	in, errIn := proc.Inherit(cmd, theirCommands)
 	out, errOut := proc.Inherit(cmd, theirEvents)
-	cmd.Env = append(cmd.Env, fmt.Sprintf("TARE_HOOK=%d %d", in, out))
+	cmd.Env = append(cmd.Env, fmt.Sprintf("TARE_HOOK=%d %d %d", in, out, b.seed))
 	if err = errors.Join(errIn, errOut); err == nil {
 		s.tree, err = proc.Start(cmd)
 	}

@@ -92,7 +92,7 @@ func (t *trial) objectTo(s *result.Sample, others ...*result.Sample) (objection 
 		return "", false
 	case s.Collections > 0 && missed < 0.75:
 		objection = "it leans on the collector or on other threads"
-	case used > mayUse:
+	case used > mayUse && missed < 0.9 || s.Others > s.Wall/2:
 		objection = "it works on several threads"
 	default:
 		objection = "it spends time asleep or blocked"

@@ -16,11 +16,13 @@ import (
 	"os"
 	"runtime"
 	"time"
+	"unsafe"
 )
 
 var tare struct {
 	commands, events *os.File
 	current          *tareTimer
+	kept             []unsafe.Pointer
 }
 
 // tareClocks are the readings that result.Sample calls Running and Queued, and
@@ -40,7 +42,8 @@ type tareTimer struct {
 
 func init() {
 	var commands, events uintptr
-	if n, _ := fmt.Sscan(os.Getenv("TARE_HOOK"), &commands, &events); n != 2 {
+	var seed uint64
+	if n, _ := fmt.Sscan(os.Getenv("TARE_HOOK"), &commands, &events, &seed); n != 3 {
 		return
 	}
 	// Programs that a benchmark starts, this binary among them, are not driven.
@@ -49,6 +52,24 @@ func init() {
 	tareKeepPrivate(events)
 	tare.commands = os.NewFile(commands, "tare commands")
 	tare.events = os.NewFile(events, "tare events")
+	if seed != 0 {
+		tareShiftHeap(seed)
+	}
+}
+
+// tareShiftHeap keeps a few objects of each small size, with and without pointers,
+// so that later ones lie elsewhere in their cache lines and pages. Otherwise they
+// would lie alike in every process of one side, and that luck would pass for a change.
+func tareShiftHeap(seed uint64) {
+	for words := 1; words <= 64; words += 1 + words/8 {
+		seed = seed*6364136223846793005 + 1442695040888963407
+		for i := seed >> 61; i > 0; i-- {
+			tare.kept = append(tare.kept, unsafe.Pointer(&make([]uint64, words)[0]))
+		}
+		for i := seed >> 58 & 7; i > 0; i-- {
+			tare.kept = append(tare.kept, unsafe.Pointer(&make([]*byte, words)[0]))
+		}
+	}
 }
 
 func (b *B) tareTimer() *tareTimer {
