@@ -71,14 +71,15 @@ func (j *job) estimate() (count int) {
 	var least, most time.Duration
 	for _, s := range j.suites {
 		for _, b := range s.benchmarks {
-			var cost time.Duration
+			var cost, timed time.Duration
 			var sides int
 			for _, p := range s.parts {
 				if p != nil && p.leaves[b].Outcome.State == result.Runs {
-					cost, sides = cost+p.leaves[b].Cost, sides+1
+					cost, timed, sides = cost+p.leaves[b].Cost, timed+p.leaves[b].Timed, sides+1
 				}
 			}
-			low, high, feasible := j.Sampling.Estimate(cost/time.Duration(max(sides, 1)), sides)
+			n := time.Duration(max(sides, 1))
+			low, high, feasible := j.Sampling.Estimate(cost/n, timed/n, sides)
 			if !feasible && !slices.ContainsFunc(b.Outcomes, func(o result.Outcome) bool { return o.State == result.Failed }) {
 				tooSlow(b, cost, sides)
 				continue

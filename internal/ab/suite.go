@@ -92,7 +92,7 @@ func (j *job) copySource(ctx context.Context, i int) error {
 	}
 	s.root, s.dir, s.goEnv = tree.Root, tree.Dir, tree.Env
 	for _, note := range tree.Notes {
-		j.run.Remarks = append(j.run.Remarks, fmt.Sprintf("In %s, %s.", s, strings.TrimSuffix(note, ".")))
+		j.run.Remarks = append(j.run.Remarks, fmt.Sprintf("On %s: %s.", s, strings.TrimSuffix(note, ".")))
 	}
 	return nil
 }

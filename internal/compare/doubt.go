@@ -49,7 +49,9 @@ func doubtEmpty(rows []Row, machine result.Machine) {
 			continue
 		}
 		for i, row := range rows {
-			if row.Side == time.Side && row.Verdict.Differs() {
+			// A metric of the benchmark's own need have nothing to do with its loop.
+			measured := row.Unit == result.Time || row.Derived || result.Floor(row.Unit) > 0
+			if row.Side == time.Side && row.Verdict.Differs() && measured {
 				rows[i].Verdict, rows[i].Doubt = Unsure, Suspect
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -34,6 +35,9 @@ func (r *Repo) export(ctx context.Context, commit, dst string) error {
 		}
 		return err
 	})
+	if err != nil && strings.Contains(err.Error(), "unable to read") {
+		return fmt.Errorf("%w\nthe repository lacks some of this commit's files: run `git fetch --refetch`, or clone it again", err)
+	}
 	if err != nil {
 		return err
 	}

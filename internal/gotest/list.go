@@ -3,6 +3,8 @@ package gotest
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +21,7 @@ type Leaf struct {
 	Outcome result.Outcome
 	Procs   int           // GOMAXPROCS by default
 	Cost    time.Duration // of running it for one iteration
+	Timed   time.Duration // the part of that with its timer on
 
 	sample *result.Sample
 }
@@ -57,6 +60,8 @@ func (b *Binary) List(ctx context.Context, pattern Pattern, earlier Listing) (Li
 		switch {
 		case !crashed:
 			return l.Listing, err
+		case strings.HasPrefix(outcome.Reason, unknownFlag) && len(l.done) == 0:
+			return l.Listing, fmt.Errorf("%s: %s; check what follows -args", filepath.Base(b.Path), outcome.Reason)
 		case culprit == "" && len(l.done) == 0:
 			return l.Listing, outcome
 		case culprit == "" || blamed[culprit]:
@@ -114,7 +119,7 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 		switch {
 		case e.state != "":
 			running = running[:len(running)-1]
-			leaf = Leaf{Name: e.name, Outcome: result.Outcome{State: e.state}, Procs: e.procs, Cost: took}
+			leaf = Leaf{Name: e.name, Outcome: result.Outcome{State: e.state}, Procs: e.procs, Cost: took, Timed: e.sample.Wall}
 			if e.state != result.Runs {
 				leaf.Outcome = *ended(e.state, e.log)
 			}

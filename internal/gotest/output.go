@@ -27,6 +27,9 @@ const (
 	longestLine = 64 << 10
 )
 
+// unknownFlag begins package flag's complaint.
+const unknownFlag = "flag provided but not defined: "
+
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -48,7 +51,7 @@ func (t *tail) add(line string) {
 		t.each(line)
 	}
 	if t.crash == "" {
-		for _, start := range []string{"panic: ", "fatal error: "} {
+		for _, start := range []string{"panic: ", "fatal error: ", unknownFlag} {
 			if strings.HasPrefix(line, start) {
 				t.crash, t.lines = line, nil
 			}

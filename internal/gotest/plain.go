@@ -127,7 +127,8 @@ func (t *transcript) parseResult(line string) (Leaf, bool) {
 		sample.Set(v.Value, v.Unit)
 	}
 	sample.Wall = time.Duration(sample.Values[result.Time] * float64(sample.N) * float64(time.Second))
-	return Leaf{Name: t.current, Procs: procs, Cost: sample.Wall, Outcome: result.Outcome{State: result.Runs}, sample: sample}, ok
+	runs := result.Outcome{State: result.Runs}
+	return Leaf{Name: t.current, Outcome: runs, Procs: procs, Cost: sample.Wall, Timed: sample.Wall, sample: sample}, ok
 }
 
 // runPlain takes a sample in a process of its own.

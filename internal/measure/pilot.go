@@ -22,14 +22,15 @@ func (o Options) longLength() time.Duration {
 }
 
 // Estimate returns about the least and the most time that a benchmark will take
-// on the given number of sides, if running it for one iteration takes cost.
-// If even its first rounds would overrun the budget, feasible is false.
-func (o Options) Estimate(cost time.Duration, sides int) (least, most time.Duration, feasible bool) {
+// on the given number of sides, if running it for one iteration takes cost, of
+// which timed is measured. If even its first rounds would overrun the budget,
+// feasible is false.
+func (o Options) Estimate(cost, timed time.Duration, sides int) (least, most time.Duration, feasible bool) {
 	const pilotRuns, firstRounds = 3, 8
 	n := time.Duration(sides)
 	sample := max(o.Length, o.shortLength()) + cost
 	if o.Iterations > 0 {
-		sample = cost * time.Duration(o.Iterations)
+		sample = cost + timed*time.Duration(o.Iterations-1)
 	}
 	least = n * (pilotRuns*cost + o.longLength() + time.Duration(max(firstRounds, o.Count))*sample*3/2)
 	limit := max(o.Budget, o.Stretch)

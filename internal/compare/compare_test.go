@@ -1,0 +1,198 @@
+package compare
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// A metric is a unit's value on each side, and how far it wobbles, as a fraction.
+type metric struct {
+	unit               string
+	base, head, wobble float64
+}
+
+// benchmark returns twelve rounds in which the wobbles average to nothing.
+func benchmark(metrics ...metric) *result.Benchmark {
+	b := &result.Benchmark{Name: "X", End: result.OutOfTime, Outcomes: []result.Outcome{{State: result.Runs}, {State: result.Runs}}}
+	for i := range 12 {
+		base, head := new(result.Sample), new(result.Sample)
+		for _, m := range metrics {
+			base.Set(m.base*(1+m.wobble*float64(i%2*2-1)), m.unit)
+			head.Set(m.head*(1+m.wobble*float64(i%3-1)), m.unit)
+		}
+		b.Rounds = append(b.Rounds, result.Round{Role: result.Counted, Samples: []*result.Sample{base, head}})
+	}
+	return b
+}
+
+func report(benchmarks ...*result.Benchmark) *Report {
+	rules := result.Rules{Tolerance: 0.02, Family: len(benchmarks), Directions: map[string]result.Direction{"score": result.Higher}}
+	return Run(&result.Run{Rules: rules, Benchmarks: benchmarks})
+}
+
+func TestVerdicts(t *testing.T) {
+	none := math.NaN()
+	for _, test := range []struct {
+		name    string
+		metric  metric
+		verdict Verdict
+		change  float64
+	}{
+		{"slower", metric{"ns/op", 100, 110, 0.01}, Worse, 0.1},
+		{"faster", metric{"ns/op", 100, 80, 0.01}, Better, -0.2},
+		{"case 17: a change is not a ratio", metric{"ns/op", 100, 230, 0.01}, Worse, 1.3},
+		{"certain but under half the tolerance", metric{"ns/op", 100, 100.9, 0.001}, Same, 0.009},
+		{"certain and over half the tolerance", metric{"ns/op", 100, 101.1, 0.001}, Worse, 0.011},
+		{"noisy", metric{"ns/op", 100, 103, 0.1}, Unsure, 0.03},
+		{"more per second", metric{"items/s", 100, 150, 0.01}, Better, 0.5},
+		{"time per anything", metric{"ns/item", 100, 150, 0.01}, Worse, 0.5},
+		{"unknown direction", metric{"hits/op", 100, 150, 0.01}, Changed, 0.5},
+		{"declared direction", metric{"score", 100, 150, 0.01}, Better, 0.5},
+		{"negative values", metric{"score", -100, -50, 0.01}, Better, 0.5},
+		{"any change in a constant", metric{"allocs/op", 1000, 1001, 0}, Worse, 0.001},
+		{"case 15: unrounded", metric{"allocs/op", 9.98, 10.01, 0}, Worse, 0.03 / 9.98},
+		{"a constant with strays", metric{"B/op", 4096.2, 4096.4, 0.00005}, Same, 0.2 / 4096.2},
+		{"zero to zero", metric{"allocs/op", 0.001, 0.009, 0.1}, Same, none},
+		{"zero to zero bytes", metric{"B/op", 0, 0.9, 0}, Same, none},
+		{"zero to more", metric{"allocs/op", 0.001, 1, 0}, Worse, none},
+		{"zero to one byte", metric{"B/op", 0, 1, 0}, Worse, none},
+		{"zero to more that varies", metric{"B/op", 0, 500, 0.1}, Worse, none},
+		{"more to zero", metric{"B/op", 64, 0, 0.1}, Better, -1},
+	} {
+		row := report(benchmark(test.metric)).Rows[0]
+		if row.Verdict != test.verdict || math.Abs(row.Change-test.change) > 1e-9 || math.IsNaN(row.Change) != math.IsNaN(test.change) {
+			t.Errorf("%s: %s by %v, want %s by %v", test.name, row.Verdict, row.Change, test.verdict, test.change)
+		}
+		if (row.MorePairs > 0) != (row.Verdict == Unsure) {
+			t.Errorf("%s: %s, needing %d more pairs", test.name, row.Verdict, row.MorePairs)
+		}
+	}
+}
+
+func TestConfidenceIsShared(t *testing.T) {
+	slower := metric{"ns/op", 100, 110, 0.01}
+	width := func(benchmarks ...*result.Benchmark) float64 {
+		row := report(benchmarks...).Rows[0]
+		return row.High - row.Low
+	}
+	alone := width(benchmark(slower))
+
+	withThroughput := benchmark(slower, metric{"B/op", 64, 32, 0}, metric{"allocs/op", 0, 0, 0})
+	for _, r := range withThroughput.Rounds {
+		for _, s := range r.Samples {
+			s.Set(1000/s.Values[result.Time], "B/s")
+		}
+	}
+	if width(withThroughput) != alone {
+		t.Error("constant and derived rows spent confidence")
+	}
+	rows := report(withThroughput).Rows
+	if time, rate := rows[0], rows[1]; !rate.Derived || rate.Verdict != Worse || math.Abs((1+rate.Low)*(1+time.High)-1) > 1e-9 {
+		t.Errorf("throughput is %+v beside time %+v", rate, time)
+	}
+
+	if width(benchmark(slower, metric{"B/op", 640, 320, 0.1})) <= alone || width(benchmark(slower), benchmark(slower)) <= alone {
+		t.Error("another row that varies spent no confidence")
+	}
+	early := benchmark(slower)
+	if early.End = result.Settled; width(early) <= alone {
+		t.Error("stopping early spent no confidence")
+	}
+	collecting := benchmark(slower)
+	for i, r := range collecting.Rounds {
+		collecting.Rounds[i].Method = result.Shared
+		r.Samples[1].Collections, r.Samples[1].Wall, r.Samples[1].Running = 3, 11*time.Millisecond, 10*time.Millisecond
+	}
+	if extra := width(collecting) - alone; math.Abs(extra-0.022) > 0.001 {
+		t.Errorf("a tenth of the time unseen widened the interval by %v", extra)
+	}
+}
+
+// Case 15, for a binary that prints whole numbers.
+func TestRoundedCounts(t *testing.T) {
+	for _, test := range []struct {
+		bytes, allocs metric
+		verdict       Verdict
+		doubt         Doubt
+	}{
+		{metric{"B/op", 159, 160, 0}, metric{"allocs/op", 9, 10, 0}, Unsure, BelowResolution},
+		{metric{"B/op", 96, 128, 0}, metric{"allocs/op", 3, 4, 0}, Worse, ""},
+		{metric{"B/op", 0, 8, 0}, metric{"allocs/op", 0, 1, 0}, Worse, ""},
+		{metric{"B/op", 160, 160, 0}, metric{"allocs/op", 9, 11, 0}, Worse, ""},
+		{metric{"B/op", 8000, 8001, 0}, metric{"allocs/op", 999, 1000, 0}, Same, ""},
+	} {
+		b := benchmark(test.bytes, test.allocs)
+		b.Rounds[0].Samples[0].Truncated = true
+		if row := report(b).Rows[1]; row.Verdict != test.verdict || row.Doubt != test.doubt || row.Beyond(0.05) != (row.Verdict == Worse) {
+			t.Errorf("%v with %v: %s %q", test.allocs, test.bytes, row.Verdict, row.Doubt)
+		}
+	}
+}
+
+// Case 35.
+func TestVanishedWorkIsSuspect(t *testing.T) {
+	r := report(benchmark(metric{"ns/op", 4, 0.25, 0.01}), benchmark(metric{"ns/op", 4, 1.5, 0.01}), benchmark(metric{"ns/op", 0.25, 4, 0.01}))
+	for i, want := range []Doubt{Suspect, "", Suspect} {
+		if row := r.Rows[i]; row.Doubt != want || row.Verdict.Differs() != (want == "") {
+			t.Errorf("row %d is %s %q", i, row.Verdict, row.Doubt)
+		}
+	}
+	if len(r.Geomeans) != 0 {
+		t.Errorf("suspect rows entered a mean: %+v", r.Geomeans)
+	}
+}
+
+func TestBeyond(t *testing.T) {
+	for _, test := range []struct {
+		metric metric
+		want   bool
+	}{
+		{metric{"ns/op", 100, 120, 0.01}, true},
+		{metric{"ns/op", 100, 106, 0.02}, false}, // only the estimate is
+		{metric{"ns/op", 100, 80, 0.01}, false},
+		{metric{"items/s", 100, 80, 0.01}, true},
+		{metric{"items/s", 100, 120, 0.01}, false},
+		{metric{"hits/op", 100, 200, 0.01}, false},
+		{metric{"allocs/op", 0, 1, 0}, true},
+		{metric{"allocs/op", 0, 0, 0}, false},
+	} {
+		if got := len(report(benchmark(test.metric)).Beyond(0.05)) > 0; got != test.want {
+			t.Errorf("%v beyond 5%% = %t", test.metric, got)
+		}
+	}
+}
+
+func TestOutcomes(t *testing.T) {
+	runs, absent := result.Outcome{State: result.Runs}, result.Outcome{State: result.Absent}
+	fails := func(reason string) result.Outcome { return result.Outcome{State: result.Failed, Reason: reason} }
+	for _, test := range []struct {
+		base, head result.Outcome
+		verdict    Verdict
+		broken     bool
+	}{
+		{absent, runs, Added, false},
+		{runs, absent, Removed, false},
+		{runs, result.Outcome{State: result.Skipped}, Skipped, false},
+		{fails("boom"), runs, Failed, false},
+		{runs, fails("boom"), Failed, true},
+		{absent, fails("boom"), Failed, true},
+		{runs, result.Outcome{State: result.Hung}, Failed, true},
+		{fails("open /tmp/x123 at 0xc0f"), fails("open /tmp/x98 at 0xab"), Failed, false},
+		{fails("boom"), fails("bang"), Failed, true},
+	} {
+		r := report(&result.Benchmark{Outcomes: []result.Outcome{test.base, test.head}})
+		if r.Rows[0].Verdict != test.verdict || r.Broken() != test.broken {
+			t.Errorf("%v against %v: %s, broken %t", test.head, test.base, r.Rows[0].Verdict, r.Broken())
+		}
+	}
+}
+
+func TestGeomean(t *testing.T) {
+	r := report(benchmark(metric{"ns/op", 100, 400, 0.01}), benchmark(metric{"ns/op", 400, 400, 0.01}))
+	if m := r.Geomeans[0]; math.Abs(m.Base-200e-9) > 1e-15 || math.Abs(m.Change-1) > 1e-9 || !(m.Low < 1 && m.Low > 0.9) {
+		t.Errorf("geomean = %+v", m)
+	}
+}

@@ -1,0 +1,152 @@
+package gotest
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/tare/tare/internal/result"
+)
+
+func TestSplitPattern(t *testing.T) {
+	got := splitPattern(`A/[/|]x|(B|C/D)\/e/`)
+	if diff := cmp.Diff([][]string{{"A", "[/|]x"}, {`(B|C/D)\/e`, ""}}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestExactlySelectsAnyName(t *testing.T) {
+	level := rapid.StringOf(rapid.RuneFrom([]rune(`ab+*?()[]|^$.\#{}-é`)))
+	property := func(t *rapid.T) {
+		levels := rapid.SliceOfN(level, 1, 4).Draw(t, "levels")
+		p, err := ParsePattern(exactly(strings.Join(levels, "/")))
+		if err != nil || len(p.alternatives) != 1 || len(p.alternatives[0]) != len(levels) {
+			t.Fatalf("parsed as %v, %v", p.alternatives, err)
+		}
+		for i, re := range p.alternatives[0] {
+			if !re.MatchString(levels[i]) || re.MatchString(levels[i]+"2") {
+				t.Fatalf("%v does not select just %q", re, levels[i])
+			}
+		}
+	}
+	seeded(t, property)
+}
+
+// seeded checks a property on the same inputs every time.
+func seeded(t *testing.T, property func(*rapid.T)) {
+	generator := rapid.Custom(func(t *rapid.T) bool { property(t); return true })
+	for seed := range 300 {
+		generator.Example(seed)
+	}
+}
+
+func FuzzParsePattern(f *testing.F) {
+	f.Add(`Parse/a+b|^X$/[/]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		p, err := ParsePattern(text)
+		if err != nil {
+			return
+		}
+		// Whatever is accepted here, the test binary must accept too.
+		if _, err := ParsePattern(strings.TrimPrefix(p.flag(), "-test.bench=")); err != nil && len(text) < 100 {
+			t.Errorf("%q became %q: %v", text, p.flag(), err)
+		}
+	})
+}
+
+func TestTraceWords(t *testing.T) {
+	seeded(t, func(t *rapid.T) {
+		words := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune(`a-/$ "\é`)), 1, 8, -1), 1, 5).Draw(t, "words")
+		line := "GOROOT='/my go'"
+		for _, word := range words {
+			if strings.ContainsAny(word, ` "\`) {
+				word = strconv.Quote(word)
+			}
+			line += " " + word
+		}
+		if got := traceWords(line); !slices.Equal(got[1:], words) {
+			t.Fatalf("%s splits into %q", line, got)
+		}
+	})
+}
+
+const ran = `ran "BenchmarkA/b" runs "" 1000 2 5000000 4000000 900000 4100000 64 1500 30 1 4194304 1 "ns/item" 2.5 "ratio" NaN "hits/op" 3` + "\n"
+
+func TestParseEvent(t *testing.T) {
+	e, err := parseEvent(ran)
+	want := map[string]float64{"sec/op": 5e-6, "B/s": 12.8e6, "B/op": 1.5, "allocs/op": 0.03, "sec/item": 2.5e-9, "hits/op": 3}
+	close := cmp.Comparer(func(a, b float64) bool { return fmt.Sprintf("%.9g", a) == fmt.Sprintf("%.9g", b) })
+	if diff := cmp.Diff(want, e.sample.Values, close); err != nil || diff != "" || e.sample.Asleep() != 100_000 {
+		t.Errorf("%+v, %v\n%s", e, err, diff)
+	}
+}
+
+func FuzzParseEvent(f *testing.F) {
+	f.Add(ran)
+	f.Add(`at "BenchmarkA" 12`)
+	f.Fuzz(func(t *testing.T, line string) {
+		if e, err := parseEvent(line); err == nil {
+			for unit, value := range e.sample.Values {
+				if value-value != 0 {
+					t.Errorf("%s is %v", unit, value)
+				}
+			}
+		}
+	})
+}
+
+const printed = "goos: linux\n" +
+	"\x16=== RUN   BenchmarkGet\nBenchmarkGet\n" +
+	"\x16=== RUN   BenchmarkGet/size-8\nBenchmarkGet/size-8\nopening store\nready... BenchmarkGet/size-8-4 \t 100\t 21.5 ns/op\t 3 allocs/op\r\n" +
+	"\x16=== RUN   BenchmarkGet/far\n    x_test.go:9: no network\n\x16--- SKIP: BenchmarkGet/far\n" +
+	"\x16=== RUN   BenchmarkGet/bad\n    x_test.go:12: got 1\n\x16--- FAIL: BenchmarkGet/bad-4\n\x16--- FAIL: BenchmarkGet\n" +
+	"Unit hits/op better=higher\n"
+
+func summarise(chunks ...string) string {
+	t := new(transcript)
+	output := &tail{each: t.read}
+	for _, chunk := range chunks {
+		output.Write([]byte(chunk))
+	}
+	summary := fmt.Sprint(t.Directions)
+	for _, leaf := range t.Leaves {
+		summary += fmt.Sprintf("; %s %d %s %s", leaf.Name, leaf.Procs, leaf.Outcome.State, leaf.Outcome.Reason)
+		if leaf.sample != nil {
+			summary += fmt.Sprint(leaf.sample.Values[result.Allocs])
+		}
+	}
+	return summary
+}
+
+func TestTranscript(t *testing.T) {
+	const want = "map[hits/op:higher]; BenchmarkGet/size-8 4 runs 3; BenchmarkGet/far 0 skipped no network; BenchmarkGet/bad 0 failed got 1"
+	if got := summarise(printed); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if got := summarise(strings.Replace(printed, "ready", strings.Repeat("long ", 100_000), 1)); got != want {
+		t.Errorf("after a long line: %s", got)
+	}
+}
+
+func FuzzTranscript(f *testing.F) {
+	f.Add(printed, 100)
+	f.Fuzz(func(t *testing.T, text string, cut int) {
+		if cut < 0 || cut > len(text) || len(text) > longestLine {
+			return
+		}
+		if whole, parts := summarise(text), summarise(text[:cut], text[cut:]); whole != parts {
+			t.Errorf("whole: %s\nin two parts: %s", whole, parts)
+		}
+	})
+}
+
+func TestUnknownTestingIsLeftAlone(t *testing.T) {
+	if _, err := patchBenchmark([]byte("package testing\nfunc (b *B) StartTimer() { b.begin = now() }")); err != errNewTesting {
+		t.Errorf("error = %v", err)
+	}
+}

@@ -1,0 +1,71 @@
+// Package odd holds benchmarks that are hard to drive.
+package odd
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"testing"
+	"time"
+)
+
+var kept *[2]int
+
+func init() {
+	if os.Getenv("ODD_BROKEN") != "" {
+		panic("no fixtures")
+	}
+}
+
+func BenchmarkParse(b *testing.B) {
+	for id, name := range []string{"a+b", "a+b2", "two words/(x)", "two words", "a+b"} {
+		b.Run(name, func(b *testing.B) {
+			fmt.Print("ready... ")
+			b.ReportMetric(float64(id), "id")
+		})
+	}
+}
+
+func BenchmarkParseAll(b *testing.B) {}
+
+func BenchmarkPanic(b *testing.B) { panic("index is corrupt") }
+
+func BenchmarkExit(b *testing.B) {
+	fmt.Println("giving up")
+	os.Exit(3)
+}
+
+func BenchmarkHang(b *testing.B) { time.Sleep(time.Hour) }
+
+func BenchmarkMixed(b *testing.B) {
+	b.Run("fatal", func(b *testing.B) { b.Fatal("wrong answer") })
+	b.Run("skip", func(b *testing.B) { b.Skip("no database") })
+	b.Run("fine", func(b *testing.B) {})
+}
+
+func BenchmarkReport(b *testing.B) {
+	for range 10_000 {
+		kept = new([2]int)
+	}
+	b.SetBytes(16)
+	b.ResetTimer()
+	for range b.N * 5 / 2 {
+		kept = new([2]int)
+	}
+	b.StopTimer()
+	for range 10_000 {
+		kept = new([2]int)
+	}
+	b.ReportMetric(float64(runtime.GOMAXPROCS(0)), "procs")
+}
+
+func BenchmarkSleep(b *testing.B) {
+	for range b.N {
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+func BenchmarkWhere(b *testing.B) {
+	pc, _, _, _ := runtime.Caller(0)
+	fmt.Printf("\nat %x\nat %p\n", pc, &kept)
+}

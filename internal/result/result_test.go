@@ -1,0 +1,57 @@
+package result
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestDirection(t *testing.T) {
+	rules := Rules{Directions: map[string]Direction{"B/frame": Higher}}
+	for unit, want := range map[string]Direction{
+		"ns/op": Lower, "ns/item": Lower, "p99-ns": Lower, "ms/query": Lower, "B/op": Lower, "allocs/item": Lower, "peak-RSS-bytes": Lower,
+		"MB/s": Higher, "req/sec": Higher, "B/frame": Higher,
+		"hits/op": "", "ratio": "", "%": "",
+	} {
+		if got := rules.Direction(Tidy(unit)); got != want {
+			t.Errorf("Direction(%s) = %q, want %q", unit, got, want)
+		}
+	}
+}
+
+func TestSaveAndLoad(t *testing.T) {
+	sample := &Sample{N: 3, Wall: time.Millisecond}
+	sample.Set(12.5, "MB/s")
+	sample.Set(math.Inf(1), "ratio")
+	run := &Run{
+		Version: Version, Started: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Seed: math.MaxUint64, Note: "ü\n<b>",
+		Benchmarks: []*Benchmark{{Name: "A/b", Rounds: []Round{{Role: Counted, Order: []int{1, 0}, Samples: []*Sample{nil, sample}}}}},
+	}
+	path, err := Save(filepath.Join(t.TempDir(), "new"), run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if name := filepath.Base(path); name != "20260102T030405Z-ffffffff.json.gz" {
+		t.Errorf("saved as %s", name)
+	}
+	loaded, err := Load(path)
+	if diff := cmp.Diff(run, loaded); err != nil || diff != "" || sample.Values["B/s"] != 12.5e6 {
+		t.Errorf("Load: %v\n%s", err, diff)
+	}
+
+	whole, _ := os.ReadFile(path)
+	os.WriteFile(path, whole[:len(whole)/2], 0o644)
+	if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("half a file: %v", err)
+	}
+	run.Version++
+	path, _ = Save(t.TempDir(), run)
+	if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "upgrade tare") {
+		t.Errorf("a newer version: %v", err)
+	}
+}

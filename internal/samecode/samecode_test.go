@@ -1,0 +1,68 @@
+package samecode
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const program = `package main
+
+var left, right int
+
+//go:noinline
+func up(n int) int { return n + 1 }
+
+//go:noinline
+func down(n int) int { return n - 1 }
+
+//go:noinline
+func work() { left += 1000 * up(right) }
+
+func main() { work(); println("done", up(left), down(right)) }
+`
+
+const unrelated = `
+//go:noinline
+func edition() string { println("a new string"); return "seventh" }
+
+var Edition = edition()
+`
+
+func build(t *testing.T, arch, source string) string {
+	dir := t.TempDir()
+	os.WriteFile(filepath.Join(dir, "main.go"), []byte(source), 0o644)
+	cmd := exec.Command("go", "build", "-o", "program", "main.go")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOOS=linux", "GOARCH="+arch, "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return filepath.Join(dir, "program")
+}
+
+func TestIdentical(t *testing.T) {
+	for _, arch := range []string{"amd64", "arm64"} {
+		t.Run(arch, func(t *testing.T) {
+			t.Parallel()
+			base := build(t, arch, program)
+			moved := strings.Replace(program, "var left", unrelated+"var left", 1)
+			if !Identical(base, build(t, arch, moved)) {
+				t.Error("an unrelated function made the code differ")
+			}
+			edits := map[string]string{"1000": "1001", "1000 * up": "1000 * down"}
+			if arch == "amd64" {
+				edits["up(right) }"] = "up(left) }"
+			}
+			for old, edited := range edits {
+				if Identical(base, build(t, arch, strings.Replace(moved, old, edited, 1))) {
+					t.Errorf("%s for %s went unseen", edited, old)
+				}
+			}
+		})
+	}
+	if Identical("samecode.go", "samecode.go") {
+		t.Error("a file that is no binary has identical code")
+	}
+}
