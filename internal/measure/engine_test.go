@@ -36,7 +36,7 @@ func TestFindsWhatShortcutsHide(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			for seed := range uint64(20) {
 				r := row(t, quiet(seed).compare(t, Options{}, []workload{test.base, test.head}), result.Time)
-				if r.Verdict != compare.Worse || math.Abs(r.Change/test.truth-1) > 0.25 || r.Benchmark.Method != test.method {
+				if r.Verdict != compare.Worse || math.Abs(r.Change-test.truth) > max(0.015, test.truth/8) || r.Benchmark.Method != test.method {
 					t.Errorf("seed %d: %s by %+.3f in %s (%s); want worse by %+.3f in %s",
 						seed, r.Verdict, r.Change, r.Benchmark.Method, r.Benchmark.Why, test.truth, test.method)
 				}

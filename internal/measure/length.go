@@ -41,7 +41,7 @@ func (t *trial) checkLength() {
 		return
 	}
 	p, why := t.plan, ""
-	p.length = t.longLength()
+	p.length = min(2*t.longLength(), goTestLength)
 	for _, side := range t.sides() {
 		asleep := stats.Median(each(t.long, func(r result.Round) float64 {
 			return float64(r.Samples[side].Asleep()) / float64(r.Samples[side].Running)

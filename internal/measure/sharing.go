@@ -33,6 +33,20 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 		return "its samples are too short to interleave", nil
 	}
 	request.Watch = true
+	// With a thread to itself, a goroutine that hands work to others can be
+	// a hundred times slower. A short run shows that at little cost.
+	if probe := t.request(time.Millisecond); !t.plan.pace.slowSetup() && probe.N < request.N {
+		probe.Watch = true
+		r, err := t.take(ctx, c, result.Pilot, result.Turns, probe)
+		if err != nil {
+			return "", err
+		}
+		for _, side := range r.Order {
+			if s := r.Samples[side]; s.Running > 0 && t.missed(s) > 0.25 && s.Wall-s.Queued > 10*max(probe.Expect+t.plan.pace.fixed, time.Millisecond) {
+				return "it waits for other goroutines", nil
+			}
+		}
+	}
 	// A passing disturbance can only make a benchmark look worse, so each
 	// side has a few chances.
 	const chances = 3
@@ -201,22 +215,23 @@ func (t *trial) compareAlone(head int, change float64) finding {
 		skew[i] = other[i] - base[i]
 	}
 	// A change that is about to be reported must be confirmed more closely.
-	maySkew := 0.06
+	harmless, enough := 0.06, 0.06
 	if change > 2*t.Rules.Tolerance {
-		maySkew = max(0.03, change/5)
+		harmless, enough = max(0.01, change/10), max(0.025, change/6)
 	}
 	const maySlow = 0.12
-	return max(weigh(skew, maySkew), weigh(base, maySlow), weigh(other, maySlow))
+	return max(weigh(skew, harmless, enough), weigh(base, maySlow, maySlow), weigh(other, maySlow, maySlow))
 }
 
-// weigh finds whether the typical one of xs lies within allowed of zero.
-func weigh(xs []float64, allowed float64) finding {
+// weigh fails if the typical one of xs is surely further from zero than is
+// harmless, and passes if it is probably near enough.
+func weigh(xs []float64, harmless, enough float64) finding {
 	e := stats.MedianOf(xs)
 	size := math.Abs(e.Value)
 	switch {
-	case size > max(allowed, e.Margin(0.005)), e.N >= mostAlone && size > max(allowed, e.Margin(0.1)):
+	case size > max(harmless, e.Margin(0.005)), e.N >= mostAlone && size > max(enough, e.Margin(0.1)):
 		return failed
-	case size+e.Error <= allowed, e.N >= mostAlone:
+	case size+e.Error <= enough, e.N >= mostAlone:
 		return passed
 	}
 	return open
