@@ -9,7 +9,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/cache"
@@ -24,11 +23,12 @@ import (
 type Options struct {
 	Dir     string   // the working directory
 	Targets []string // package patterns, or test binaries
+	Output  string   // the file for the report, if any, which is no edit to the source
 
 	Base  string   // a revision or a test binary; empty to choose
 	Heads []string // likewise
 
-	Flags                []string // for the go command, on every side
+	Tags                 string // for every side that is built
 	BaseFlags, HeadFlags []string
 	BaseEnv, HeadEnv     []string
 
@@ -69,6 +69,7 @@ type job struct {
 	names    []string // every benchmark seen, for suggestions
 	scratch  string
 	childEnv []string
+	tested   bool      // the tests have run to their end
 	deadline time.Time // zero if there is none
 }
 
@@ -82,6 +83,7 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 		Seed:    rand.Uint64(),
 		Rules:   result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]result.Direction)},
 	}}
+	maps.Copy(j.run.Rules.Directions, opts.Directions)
 	if opts.MaxTime > 0 {
 		j.deadline = j.run.Started.Add(opts.MaxTime)
 		var cancel context.CancelFunc
@@ -89,8 +91,14 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 		defer cancel()
 	}
 	err := j.do(ctx)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() == nil:
+	case len(j.suites) > 0 && (j.Tests == "" || j.tested):
 		err = nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		return nil, ctx.Err()
+	default:
+		return nil, fmt.Errorf("-max-time %v passed while waiting, reading the source or running tests; allow more", opts.MaxTime)
 	}
 	if err != nil && !j.began() {
 		return nil, err
@@ -148,20 +156,19 @@ func (j *job) conclude(ctx context.Context) {
 	for _, s := range j.sides {
 		j.run.Sides = append(j.run.Sides, s.Side)
 	}
-	// The user's word overrides the benchmarks'.
-	maps.Copy(j.run.Rules.Directions, j.Directions)
-
-	cut := ctx.Err() != nil
+	cut, testsFailed := ctx.Err() != nil, j.run.Broken
 	for _, s := range j.suites {
-		if !j.run.Broken {
+		if !testsFailed {
 			s.addUnlisted(j.run.Machine.Cores)
 		}
+		j.checkTeardown(s)
 		for _, b := range s.benchmarks {
 			j.warnIfEmpty(b)
 			cut = cut || b.End == result.Cut
 		}
 		j.run.Benchmarks = append(j.run.Benchmarks, s.benchmarks...)
 	}
+	j.warnIfNothingChanged()
 	if cut && j.MaxTime > 0 && !errors.Is(ctx.Err(), context.Canceled) {
 		j.warn(fmt.Sprintf("-max-time %v did not leave time for everything", j.MaxTime),
 			"allow more, or narrow the run with -bench or fewer packages")
@@ -178,12 +185,4 @@ func (j *job) warn(message, remedy string) {
 		}
 	}
 	j.run.Warnings = append(j.run.Warnings, w)
-}
-
-// some joins a few names, and counts the rest.
-func some(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/graft"
+	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -43,11 +45,17 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 	var changes []graft.Change
 	why := "-graft=false was given"
 	switch {
-	case !j.Graft:
+	case !j.Graft || !j.codeDiffers(ctx, i, p, dependencies):
+		if j.Graft {
+			why = "only test files changed"
+		}
 		changes, err = graft.Changes(base, head)
-	case !j.codeDiffers(ctx, i, p, dependencies):
-		why = "only test files changed"
-		changes, err = graft.Changes(base, head)
+		if !sameTree(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata")) {
+			s.warnings = []result.Warning{{
+				Message: "the package's testdata differs, and each side used its own, since " + why,
+				Remedy:  "if this benchmark reads it, read the change as the effect of that too",
+			}}
+		}
 	default:
 		compile := func(ctx context.Context) error { return p.goCmd.Compile(ctx, p.pkg) }
 		if changes, err = graft.Apply(ctx, base, head, j.Bench.Enters, compile); err == nil {
@@ -131,6 +139,23 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && bytes.Equal(first, second)
 }
 
+// sameTree reports whether two folders, either of which may be missing, hold the same files.
+func sameTree(a, b string) bool {
+	files := func(root string) (names []string) {
+		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() {
+				names = append(names, name)
+			}
+			return nil
+		})
+		return names
+	}
+	names := files(a)
+	return slices.Equal(names, files(b)) && !slices.ContainsFunc(names, func(name string) bool {
+		return !sameFile(filepath.Join(a, name), filepath.Join(b, name))
+	})
+}
+
 // graftTestdata gives side i the last head's testdata, in dir and in the folders
 // above it, where packages often share theirs.
 func (j *job) graftTestdata(i int, dir string) error {
@@ -150,7 +175,7 @@ func (j *job) graftTestdata(i int, dir string) error {
 				files[k] = filepath.ToSlash(filepath.Join(rel, files[k]))
 			}
 			if len(files) > 0 {
-				j.run.Remarks = append(j.run.Remarks, fmt.Sprintf("Head's test data was used on both sides: %s.", some(files, 3)))
+				j.run.Remarks = append(j.run.Remarks, fmt.Sprintf("Head's test data was used on both sides: %s.", phrase.Some(files)))
 			}
 		}
 		dir = filepath.Dir(dir)

@@ -7,7 +7,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tare/tare/internal/cache"
@@ -28,12 +30,13 @@ func (j *job) list(ctx context.Context, s *suite) error {
 		if j.MaxTime > 0 {
 			limited, cancel = context.WithTimeout(ctx, share)
 		}
-		key := cache.Key(slices.Concat([]string{"listing", p.binary.Hash, j.sides[i].pattern.Text}, j.sides[i].Env, j.Args)...)
+		key := cache.Key(slices.Concat([]string{"listing", p.binary.Hash, j.sides[i].pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}, j.sides[i].Env, j.Args)...)
 		listing, err := p.binary.List(limited, j.sides[i].pattern, j.recall(key))
 		cancel()
 		p.listing = listing
 		j.remember(key, listing)
 		maps.Copy(j.run.Rules.Directions, listing.Directions)
+		maps.Copy(j.run.Rules.Directions, j.Directions) // the user's word overrides the benchmarks'
 
 		fault, failed := errors.AsType[*result.Outcome](err)
 		switch {

@@ -66,7 +66,7 @@ func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {
 	e := s.edits[gotest.Function(m.name())]
 	b := &result.Benchmark{
 		Package: s.importPath, Name: gotest.ShortName(m.name()), Procs: procs,
-		Grafted: e.grafted, Warnings: slices.Clone(e.warnings),
+		Grafted: e.grafted, Warnings: slices.Concat(e.warnings, s.warnings),
 		End: result.Cut, // until the engine says otherwise
 	}
 	for i, leaf := range m {
@@ -86,8 +86,8 @@ func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {
 
 // A matcher gathers leaves under keys, in the order first seen.
 type matcher struct {
-	matches []match
-	byKey   map[string]match
+	keys  []string // paths, like names
+	byKey map[string]match
 }
 
 func (mr *matcher) at(key string, sides int) match {
@@ -95,10 +95,39 @@ func (mr *matcher) at(key string, sides int) match {
 		mr.byKey = make(map[string]match)
 	}
 	if mr.byKey[key] == nil {
-		mr.byKey[key] = make(match, sides)
-		mr.matches = append(mr.matches, mr.byKey[key])
+		mr.keys, mr.byKey[key] = append(mr.keys, key), make(match, sides)
 	}
 	return mr.byKey[key]
+}
+
+// apart ends the key of a leaf that must not be paired with the base's of that name.
+const apart = "\x00"
+
+// matches returns what was gathered. A parent that skipped itself or failed on
+// one side passes that on to the sub-benchmarks that it has on others, and then
+// needs no row of its own.
+func (mr *matcher) matches() []match {
+	stopped := func(leaf gotest.Leaf) bool { return leaf.Name != "" && leaf.Outcome.State != result.Runs }
+	runs := func(leaf gotest.Leaf) bool { return leaf.Outcome.State == result.Runs }
+	var all []match
+	for _, key := range mr.keys {
+		m, passedOn := mr.byKey[key], false
+		for side, leaf := range m {
+			if !stopped(leaf) {
+				continue
+			}
+			for _, childKey := range mr.keys {
+				rest, beneath := strings.CutPrefix(childKey, key+"/")
+				if child := mr.byKey[childKey]; beneath && child[side].Name == "" {
+					child[side], passedOn = gotest.Leaf{Name: leaf.Name + "/" + strings.TrimSuffix(rest, apart), Outcome: leaf.Outcome}, true
+				}
+			}
+		}
+		if !passedOn || slices.ContainsFunc(m, runs) {
+			all = append(all, m)
+		}
+	}
+	return all
 }
 
 // matchNames pairs leaves that have the same name.
@@ -112,12 +141,12 @@ func matchNames(lists [][]gotest.Leaf) []match {
 		for _, leaf := range leaves {
 			key := leaf.Name
 			if renumbered(leaf.Name, siblings[0], siblings[side]) {
-				key += "\x00not base's"
+				key += apart
 			}
 			mr.at(key, len(lists))[side] = leaf
 		}
 	}
-	return spreadOutcomes(mr.matches)
+	return mr.matches()
 }
 
 // numbered matches the suffix that package testing gives a repeated or empty name.
@@ -158,35 +187,6 @@ func renumbered(name string, base, side map[string][]string) bool {
 	return false
 }
 
-// spreadOutcomes gives the outcome of a parent that skipped itself or failed to
-// the sub-benchmarks that it has on other sides, and drops its own row.
-func spreadOutcomes(matches []match) []match {
-	var spread []match
-	for _, parent := range matches {
-		stopped := func(leaf gotest.Leaf) bool { return leaf.Name != "" && leaf.Outcome.State != result.Runs }
-		if !slices.ContainsFunc(parent, stopped) {
-			continue
-		}
-		passedOn := false
-		for _, child := range matches {
-			if !strings.HasPrefix(child.name(), parent.name()+"/") {
-				continue
-			}
-			for side, leaf := range parent {
-				if stopped(leaf) && child[side].Name == "" {
-					child[side], passedOn = gotest.Leaf{Name: child.name(), Outcome: leaf.Outcome}, true
-				}
-			}
-		}
-		if passedOn && !slices.ContainsFunc(parent, func(leaf gotest.Leaf) bool { return leaf.Outcome.State == result.Runs }) {
-			spread = append(spread, parent)
-		}
-	}
-	return slices.DeleteFunc(matches, func(m match) bool {
-		return slices.ContainsFunc(spread, func(parent match) bool { return &parent[0] == &m[0] })
-	})
-}
-
 // matchRivals pairs leaves whose names agree at every level but those where the
 // rivals' patterns differ.
 func matchRivals(lists [][]gotest.Leaf, rivals []gotest.Pattern) ([]match, error) {
@@ -213,18 +213,18 @@ func matchRivals(lists [][]gotest.Leaf, rivals []gotest.Pattern) ([]match, error
 		}
 
 		for _, leaf := range leaves {
-			var key []string
+			var key string
 			for level, name := range strings.Split(leaf.Name, "/") {
 				if !differs(level) {
-					key = append(key, name)
+					key += "/" + name
 				}
 			}
-			m := mr.at(strings.Join(key, "/"), len(lists))
+			m := mr.at(key, len(lists))
 			if m[side].Name != "" {
 				return nil, fmt.Errorf("%q matches both %s and %s, and a rival must be one benchmark; give its whole name", rivals[side].Text, m[side].Name, leaf.Name)
 			}
 			m[side] = leaf
 		}
 	}
-	return mr.matches, nil
+	return mr.matches(), nil
 }

@@ -64,6 +64,7 @@ func TestMatchRivals(t *testing.T) {
 		want            string
 	}{
 		{[]string{"Old", "New"}, []string{"Old/1 Old/2", "New/2 New/3"}, "Old/1:- Old/2:New/2 -:New/3"},
+		{[]string{"Old", "New"}, []string{"Old/1 Old/2", "New!"}, "Old/1:New/1! Old/2:New/2!"},
 		{[]string{"Sort", "SortFast"}, []string{"Sort SortFast", "SortFast"}, "Sort:SortFast"},
 		{[]string{"/std", "/fast"}, []string{"A/std/1 B/std", "A/fast/1 B/fast"}, "A/std/1:A/fast/1 B/std:B/fast"},
 		{[]string{"A/.*/x", "A/.*/y"}, []string{"A/1/x A/2/x", "A/1/y A/2/y"}, "A/1/x:A/1/y A/2/x:A/2/y"},

@@ -39,8 +39,13 @@ func queries(userDir, dir string, targets []string) []query {
 			continue // it may exist on another side
 		}
 		if module := moduleAbove(path); module != "" {
-			rel, _ := filepath.Rel(module, filepath.Join(path, wildcard))
-			add(module, "./"+filepath.ToSlash(rel))
+			// Paths in build flags are relative to where the user is.
+			from := module
+			if module == moduleAbove(dir) {
+				from = dir
+			}
+			rel, _ := filepath.Rel(from, filepath.Join(path, wildcard))
+			add(from, "./"+filepath.ToSlash(rel))
 		} else if wildcard != "" {
 			for _, module := range modulesBelow(path) {
 				add(module, "./...")

@@ -35,12 +35,12 @@ func (j *job) chooseSides(ctx context.Context) (err error) {
 	revisions := slices.DeleteFunc(append([]string{j.Base}, j.Heads...), func(s string) bool { return s == "" })
 	oneSource := len(j.Rivals) > 0 || len(j.BaseFlags)+len(j.HeadFlags)+len(j.BaseEnv)+len(j.HeadEnv) > 0
 	switch {
-	case slices.ContainsFunc(j.Targets, isFile):
+	case slices.ContainsFunc(j.Targets, IsBinary):
 		if len(revisions) > 0 {
 			return errors.New("test binaries cannot be compared with revisions; leave out -base and -head")
 		}
 		err = j.binarySides(j.Targets)
-	case j.Base != "" && len(j.Heads) > 0 && !slices.ContainsFunc(revisions, func(s string) bool { return !isFile(s) }):
+	case j.Base != "" && len(j.Heads) > 0 && !slices.ContainsFunc(revisions, func(s string) bool { return !IsBinary(s) }):
 		err = j.binarySides(revisions)
 	case len(j.Rivals) > 0 && (j.Base != "" || len(j.Heads) > 1):
 		return errors.New("-vs compares benchmarks within one revision; leave out -base, and give -head at most once")
@@ -67,12 +67,37 @@ func (j *job) chooseSides(ctx context.Context) (err error) {
 		if s.commit != nil {
 			s.Commit, s.Subject = s.commit.Hash, s.commit.Subject
 		}
-		s.Flags = slices.Concat(j.Flags, s.Flags)
+		if s.binary == "" {
+			s.Flags = withTags(s.Flags, j.Tags)
+		}
 	}
 	if j.run.Title == "" {
 		j.title(j.sides[0].String())
 	}
 	return nil
+}
+
+// withTags adds the tags of every side to one side's flags. Of several -tags
+// flags the go command heeds only the last, so the lists are joined.
+func withTags(flags []string, tags string) []string {
+	if tags == "" {
+		return flags
+	}
+	var rest []string
+	var own string
+	for i := 0; i < len(flags); i++ {
+		switch name, value, joined := strings.Cut(flags[i], "="); {
+		case name != "-tags" && name != "--tags":
+			rest = append(rest, flags[i])
+		case joined:
+			own = value
+		case i+1 < len(flags):
+			i++
+			own = flags[i]
+		}
+	}
+	all := strings.FieldsFunc(tags+","+own, func(r rune) bool { return r == ',' || r == ' ' })
+	return append(rest, "-tags="+strings.Join(all, ","))
 }
 
 // title names the run by its heads and the given words for its base.
@@ -100,7 +125,8 @@ func (j *job) describe(i int) string {
 	return "head, " + j.sides[i].String() + ","
 }
 
-func isFile(path string) bool {
+// IsBinary reports whether an argument names a test binary, not packages or a revision.
+func IsBinary(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() || strings.HasSuffix(path, ".test") && err != nil
 }
@@ -109,7 +135,7 @@ func (j *job) binarySides(paths []string) error {
 	switch {
 	case slices.ContainsFunc(paths, func(path string) bool { return filepath.Ext(path) == ".go" }):
 		return errors.New("single Go files cannot be compared; name their package, such as . or ./codec")
-	case len(j.Flags)+len(j.BaseFlags)+len(j.HeadFlags) > 0:
+	case len(j.BaseFlags)+len(j.HeadFlags) > 0:
 		return errors.New("build flags do not apply to prebuilt test binaries; give them to go test -c")
 	case len(paths) == 1 && len(j.Rivals)+len(j.BaseEnv)+len(j.HeadEnv) > 0:
 		for range max(len(j.Rivals), 2) {
@@ -146,7 +172,7 @@ func (j *job) oneSourceSides(ctx context.Context) error {
 		// This is only for the record.
 		if commit, err := repo.Resolve(ctx, "HEAD"); err == nil {
 			source.Commit, source.Subject = commit.Hash, commit.Subject
-			source.Dirty, _ = repo.Dirty(ctx)
+			source.Dirty, _ = repo.Dirty(ctx, j.Output)
 		}
 	}
 	for range max(len(j.Rivals), 2) {
@@ -181,7 +207,7 @@ func (j *job) revisionSides(ctx context.Context) error {
 	}
 	head := j.sides[1]
 	if len(j.Heads) == 0 {
-		dirty, err := repo.Dirty(ctx)
+		dirty, err := repo.Dirty(ctx, j.Output)
 		if err != nil {
 			return err
 		}

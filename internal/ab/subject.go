@@ -12,8 +12,9 @@ import (
 // A subject presents one side's test binary to the engine.
 type subject struct {
 	*part
-	align bool
-	cache *cache.Cache
+	align   bool
+	primers map[string]bool
+	cache   *cache.Cache
 
 	// defaultProcs leaves GOMAXPROCS to each side, whose environment may set it.
 	defaultProcs bool
@@ -34,7 +35,7 @@ func (s subject) Open(ctx context.Context, layout int, shared bool, benchmarks [
 	for _, b := range benchmarks {
 		names = append(names, s.leaves[b].Name)
 	}
-	return process{s, binary.Process(names)}, nil
+	return process{s, binary.Process(names, s.primers)}, nil
 }
 
 type process struct {

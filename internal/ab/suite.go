@@ -22,8 +22,9 @@ type suite struct {
 	importPath string
 	parts      []*part // by side; nil where the package does not exist
 
-	functions  []string // top-level benchmarks that the patterns enter, on any side
-	listed     bool     // all of them have been listed
+	functions  []string         // top-level benchmarks that the patterns enter, on any side
+	listed     bool             // all of them have been listed
+	warnings   []result.Warning // for every row
 	edits      map[string]edit
 	benchmarks []*result.Benchmark
 }

@@ -3,6 +3,7 @@ package ab
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/tare/tare/internal/gotest"
@@ -36,7 +37,26 @@ func (j *job) runTests(ctx context.Context) error {
 			return nil
 		}
 	}
+	j.tested = true
 	return nil
+}
+
+// checkTeardown reports a test binary that failed after its benchmarks had passed,
+// as a TestMain that looks for leaked goroutines makes it.
+func (j *job) checkTeardown(s *suite) {
+	failure := func(p *part) string {
+		if p == nil {
+			return ""
+		}
+		return p.listing.Teardown
+	}
+	for i, p := range s.parts {
+		if failure(p) != "" {
+			j.warn(fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.describe(i), s.importPath, failure(p)),
+				"go test -run '^$' -bench . shows the whole message")
+			j.run.Broken = j.run.Broken || i > 0 && failure(s.parts[0]) == ""
+		}
+	}
 }
 
 func (j *job) testSide(ctx context.Context, i int) error {

@@ -60,7 +60,6 @@ type abFlags struct {
 	output     output
 	test       bool
 	runPattern string
-	tags       string
 	note       string
 	failOver   float64
 }
@@ -84,7 +83,7 @@ func (a *abFlags) declare(flags *flag.FlagSet) {
 
 	flags.Func("bench", "measure only benchmarks that match `regexp` (default .)", patternTo(func(p gotest.Pattern) { a.Bench = p }))
 	flags.Func("cpu", "measure at each GOMAXPROCS in `list`", cpuListTo(&a.CPU))
-	flags.StringVar(&a.tags, "tags", "", "a `list` of build tags for every side")
+	flags.StringVar(&a.Tags, "tags", "", "a `list` of build tags for every side")
 	flags.Func("benchtime", "make each sample this `duration`, or Nx for N iterations", benchtimeTo(&a.Sampling.Length, &a.Sampling.Iterations))
 	flags.Func("count", "take at least `n` samples a side", countTo(&a.Sampling.Count))
 	flags.BoolVar(&a.test, "test", false, "run the tests of every side first")
@@ -146,9 +145,14 @@ func (a *abFlags) complete(c *call) (err error) {
 	if c.given("bench") && len(a.Rivals) > 0 {
 		a.Rivals = slices.Insert(a.Rivals, 0, a.Bench)
 	}
+	// Nor do default revisions apply where the command line compares something else.
+	if slices.ContainsFunc([]string{"vs", "base-flags", "head-flags", "base-env", "head-env"}, c.given) || slices.ContainsFunc(c.args, ab.IsBinary) {
+		file.Defaults = slices.DeleteFunc(file.Defaults, func(d config.Default) bool { return d.Flag == "base" || d.Flag == "head" })
+	}
 	if err := c.applyDefaults(file.Defaults); err != nil {
 		return err
 	}
+	a.Output = a.output.file
 	a.Targets, a.Args, a.Directions, a.Progress = c.args, c.passed, file.Directions, c.stderr
 
 	switch {
@@ -169,9 +173,6 @@ func (a *abFlags) complete(c *call) (err error) {
 	}
 	if c.given("fail-over") {
 		a.Sampling.Limit = &a.failOver
-	}
-	if a.tags != "" {
-		a.Flags = []string{"-tags=" + a.tags}
 	}
 	if (a.test || a.runPattern != "") && a.runPattern != "^$" {
 		a.Tests = cmp.Or(a.runPattern, ".")

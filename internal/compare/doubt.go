@@ -34,24 +34,17 @@ func doubtTruncated(rows []Row, tolerance float64) {
 	}
 }
 
-// doubtEmpty withdraws the verdicts on a benchmark that takes no longer than an
-// empty loop on one side and at least twice as long on the other.
+// doubtEmpty withdraws the gains of a head that is at least twice as fast as the
+// base, and no slower than an empty loop.
 func doubtEmpty(rows []Row, machine result.Machine) {
 	for _, time := range rows {
-		if time.Unit != result.Time || !time.Verdict.Differs() {
-			continue
-		}
-		faster, factor := 0, time.Head/time.Base
-		if factor < 1 {
-			faster, factor = time.Side, 1/factor
-		}
-		if factor < 2 || !LooksEmpty(time.Benchmark, faster, machine) {
+		if time.Unit != result.Time || time.Verdict != Better || time.Base < 2*time.Head || !LooksEmpty(time.Benchmark, time.Side, machine) {
 			continue
 		}
 		for i, row := range rows {
 			// A metric of the benchmark's own need have nothing to do with its loop.
 			measured := row.Unit == result.Time || row.Derived || result.Floor(row.Unit) > 0
-			if row.Side == time.Side && row.Verdict.Differs() && measured {
+			if row.Side == time.Side && row.Verdict == Better && measured {
 				rows[i].Verdict, rows[i].Doubt = Unsure, Suspect
 			}
 		}
@@ -61,6 +54,13 @@ func doubtEmpty(rows []Row, machine result.Machine) {
 // LooksEmpty reports whether an operation of b takes about as long, on the
 // given side, as a turn of a loop that does nothing.
 func LooksEmpty(b *result.Benchmark, side int, machine result.Machine) bool {
+	limit := max(0.5e-9, 2*machine.EmptyLoop)
+	if slices.ContainsFunc(b.With(result.Pilot), func(r result.Round) bool {
+		s := r.Samples[side]
+		return s != nil && s.Others > s.Wall
+	}) {
+		limit /= float64(max(b.Procs, 1)) // its operations overlap
+	}
 	times := result.Values(b.With(result.Counted), side, result.Time)
-	return len(times) > 0 && slices.Min(times) < max(0.5e-9, 2*machine.EmptyLoop)
+	return len(times) > 0 && slices.Min(times) < limit
 }

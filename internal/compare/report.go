@@ -40,11 +40,12 @@ func (r *Report) Beyond(limit float64) []Row {
 }
 
 // Broken reports whether a head fails its tests, or fails a benchmark that the
-// base does not fail in the same way.
+// base does not fail in the same way. A benchmark that head edited is head's to
+// answer for, even though grafting made the base fail it too.
 func (r *Report) Broken() bool {
 	return r.Run.Broken || slices.ContainsFunc(r.Rows, func(row Row) bool {
 		base, head := row.Benchmark.Outcomes[0], row.Benchmark.Outcomes[row.Side]
-		return head.State.Broken() && !SameFailure(base, head)
+		return head.State.Broken() && (row.Benchmark.Grafted || !SameFailure(base, head))
 	})
 }
 

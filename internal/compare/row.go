@@ -36,7 +36,7 @@ type Doubt string
 
 // The doubts.
 const (
-	// Suspect marks a time so short on one side that its work was probably optimised away.
+	// Suspect marks a head so fast that its work was probably optimised away.
 	Suspect Doubt = "suspect"
 	// BelowResolution marks a step of one in a count that go test rounded down.
 	BelowResolution Doubt = "below resolution"

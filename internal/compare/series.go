@@ -17,6 +17,8 @@ type series struct {
 	unit       string
 	base, head []float64
 
+	iterations float64 // in the longest sample
+
 	// allowance widens the interval, as a logarithm, for an error of the
 	// method that no number of samples would average away.
 	allowance float64
@@ -25,6 +27,9 @@ type series struct {
 func seriesOf(rounds []result.Round, side int, unit string) series {
 	base, head := result.Pairs(rounds, side, unit)
 	s := series{unit: unit, base: base, head: head}
+	for _, r := range rounds {
+		s.iterations = max(s.iterations, float64(r.Samples[0].N))
+	}
 	if unit == result.Time {
 		s.allowance = max(unseen(rounds, 0), unseen(rounds, side)) / 10
 	}
@@ -127,7 +132,7 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 	case s.zero():
 		row.Verdict = Same
 	case s.constant() && s.negligible(difference.Value) && (row.Pairs > 1 || s.unit != result.Time):
-		row.Verdict, row.Low, row.High = Same, row.Change, row.Change
+		row.Verdict, row.Low, row.High = Same, min(row.Change, 0), max(row.Change, 0)
 	case s.constant() && row.Pairs >= leastConstant:
 		row.Verdict, row.Low, row.High = row.moved(difference.Value), row.Change, row.Change
 	case s.constant():
@@ -145,17 +150,22 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 		s.judgeDifference(row, difference, tolerance, alpha)
 	}
 
-	// The runtime's own allocations land in a sample now and then. They are
-	// no reason for doubt where typical samples have none, or where the whole
-	// interval is smaller than anything that counts.
-	if row.Verdict == Unsure && result.Floor(s.unit) > 0 && row.Pairs > 1 &&
-		(s.negligible(stats.Median(s.base)) && s.negligible(stats.Median(s.head)) ||
-			s.negligible(math.Abs(difference.Value)+difference.Margin(alpha))) {
+	if row.Verdict == Unsure && result.Floor(s.unit) > 0 && row.Pairs > 1 && s.onlyStrays(difference, alpha) {
 		row.Verdict, row.Change, row.Low, row.High = Same, math.NaN(), math.NaN(), math.NaN()
 	}
 	if row.Verdict != Unsure {
 		row.MorePairs = 0
 	}
+}
+
+// onlyStrays reports whether all that varies is the runtime's own allocations,
+// which land in a sample now and then: typical samples have none and the others
+// little, or the whole interval is smaller than anything that counts.
+func (s series) onlyStrays(difference stats.Estimate, alpha float64) bool {
+	few := func(xs []float64) bool {
+		return s.negligible(stats.Median(xs)) && stats.Mean(xs)*s.iterations < result.Strays(s.unit)
+	}
+	return few(s.base) && few(s.head) || s.negligible(math.Abs(difference.Value)+difference.Margin(alpha))
 }
 
 // judgeDifference serves where a mean is zero or negative, and so has no logarithm.

@@ -2,21 +2,23 @@ package git
 
 import (
 	"context"
-	"path"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // Dirty reports whether the working tree, or that of any submodule, has
-// staged, unstaged or untracked edits. Ignored files do not count, and nor
-// does an untracked tare.toml.
-func (r *Repo) Dirty(ctx context.Context) (bool, error) {
+// staged, unstaged or untracked edits. Ignored files do not count. Nor does an
+// untracked file that is a tare.toml, one of outputs, or empty, as that of a
+// shell's redirection still is.
+func (r *Repo) Dirty(ctx context.Context, outputs ...string) (bool, error) {
 	changes, err := r.status(ctx)
 	if err != nil {
 		return false, err
 	}
 	for _, c := range changes {
-		if c.code != codeUntracked || path.Base(c.path) != "tare.toml" {
+		if c.code != codeUntracked || !incidental(filepath.Join(r.Root, c.path), outputs) {
 			return true, nil
 		}
 	}
@@ -25,11 +27,22 @@ func (r *Repo) Dirty(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	for _, sub := range subs {
-		if dirty, err := sub.Dirty(ctx); dirty || err != nil {
+		if dirty, err := sub.Dirty(ctx, outputs...); dirty || err != nil {
 			return dirty, err
 		}
 	}
 	return false, nil
+}
+
+func incidental(path string, outputs []string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	return info.Name() == "tare.toml" || info.Size() == 0 || slices.ContainsFunc(outputs, func(output string) bool {
+		other, err := os.Stat(output)
+		return err == nil && os.SameFile(info, other)
+	})
 }
 
 // Unversioned lists what the working tree and its submodules hold that git

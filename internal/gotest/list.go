@@ -32,6 +32,7 @@ type Listing struct {
 	Leaves     []Leaf
 	Startup    time.Duration               // until the first benchmark was reached
 	Setup      map[string]time.Duration    // spent outside leaves, by top-level function
+	Teardown   string                      // why the binary failed, if it did though no benchmark had
 	PeakMemory uint64                      // bytes
 	Directions map[string]result.Direction // declared by "Unit" lines in the output
 }
@@ -65,7 +66,10 @@ func (b *Binary) List(ctx context.Context, pattern Pattern, earlier Listing) (Li
 		case culprit == "" && len(l.done) == 0:
 			return l.Listing, outcome
 		case culprit == "" || blamed[culprit]:
-			// All benchmarks were reached, and a failed one sets the status.
+			// All benchmarks were reached. A failed one would have set the status.
+			if !slices.ContainsFunc(l.Leaves, func(leaf Leaf) bool { return leaf.Outcome.State.Broken() }) {
+				l.Teardown = outcome.Reason
+			}
 			return l.Listing, nil
 		}
 		l.Leaves = slices.DeleteFunc(l.Leaves, func(leaf Leaf) bool { return leaf.Name == culprit })
@@ -163,6 +167,12 @@ func (l *lister) passPlain(ctx context.Context) (culprit string, err error) {
 				return name, err
 			}
 		}
+	}
+	switch slash := strings.LastIndex(t.current, "/"); {
+	case t.finished:
+		return "", err
+	case !t.open && slash >= 0:
+		return t.current[:slash], err // between two of its sub-benchmarks
 	}
 	return t.current, err
 }

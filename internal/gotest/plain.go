@@ -2,6 +2,7 @@ package gotest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -23,11 +24,12 @@ type transcript struct {
 	announced []string
 	current   string   // the benchmark last announced
 	open      bool     // it has not yet given a result, skipped itself or failed
+	finished  bool     // package testing gave its last word
 	log       []string // its last lines
 	progress  chan struct{}
 }
 
-// readPlain runs b by its flags alone. If it crashes or hangs, the error is an
+// readPlain runs b by its flags alone. If it fails or hangs, the error is an
 // outcome, and the transcript says how far it came.
 func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*transcript, error) {
 	t := &transcript{progress: make(chan struct{}, 1)}
@@ -55,7 +57,8 @@ func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*tr
 			return t, context.Cause(ctx)
 		case <-tree.Done():
 			t.PeakMemory = tree.PeakMemory()
-			if err := tree.Wait(); err != nil && (t.open || t.current == "" || output.crash != "") {
+			if err := tree.Wait(); err != nil {
+				t.finished = t.finished && output.crash == ""
 				return t, output.died(err)
 			}
 			return t, nil
@@ -66,6 +69,7 @@ func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*tr
 func (t *transcript) read(line string) {
 	t.noteUnit(line)
 	_, framed, _ := strings.Cut(line, frame)
+	t.finished = t.finished || framed == "PASS" || framed == "FAIL"
 	if name, ok := strings.CutPrefix(framed, "=== RUN   "); ok {
 		t.current, t.open, t.log = name, true, nil
 		t.announced = append(t.announced, name)
@@ -140,7 +144,7 @@ func (b *Binary) runPlain(ctx context.Context, name string, request result.Reque
 	start := time.Now()
 	// Without the skip, a sibling named name/more would run as well.
 	t, err := b.readPlain(ctx, request.Procs, "-test.bench="+exactly(name), "-test.skip="+exactly(name)+"/", "-test.benchtime="+benchtime)
-	if err != nil {
+	if _, own := errors.AsType[*result.Outcome](err); err != nil && !(own && t.finished) {
 		return nil, err
 	}
 	for _, leaf := range t.Leaves {

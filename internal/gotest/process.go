@@ -22,12 +22,15 @@ import (
 type Process struct {
 	binary    *Binary
 	functions []string
+	primers   map[string]bool
 	session   *session // nil when none is running
 }
 
 // Process returns a Process for the named benchmarks. The caller must Close it.
-func (b *Binary) Process(names []string) *Process {
-	p := &Process{binary: b}
+// On its way to one it passes over all others, except that it runs each of the
+// primers once, for what it may leave behind.
+func (b *Binary) Process(names []string, primers map[string]bool) *Process {
+	p := &Process{binary: b, primers: primers}
 	for _, name := range names {
 		p.functions = append(p.functions, exactly(Function(name)))
 	}
@@ -60,7 +63,7 @@ func (p *Process) advance(ctx context.Context, name string) error {
 	s := p.session
 	var blocked error // why a parent did not lead to it
 	for s.at != name {
-		if s.at != "" && !s.ran && strings.HasPrefix(name, s.at+"/") {
+		if s.at != "" && !s.ran && (strings.HasPrefix(name, s.at+"/") || p.primers[s.at] && parentOf(s.at) == parentOf(name)) {
 			s.run(result.Request{N: 1})
 		} else {
 			s.leave()
@@ -86,7 +89,7 @@ func (p *Process) advance(ctx context.Context, name string) error {
 
 // Run takes one sample.
 func (p *Process) Run(ctx context.Context, name string, request result.Request) (*result.Sample, error) {
-	if !p.binary.Hooked || request.N == 0 {
+	if !p.binary.Hooked || request.Length > 0 {
 		return p.binary.runPlain(ctx, name, request)
 	}
 	if err := p.Seek(ctx, name); err != nil {
@@ -123,3 +126,5 @@ func (p *Process) Close(ctx context.Context) {
 		p.session = nil
 	}
 }
+
+func parentOf(name string) string { return name[:max(strings.LastIndex(name, "/"), 0)] }

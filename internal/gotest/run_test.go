@@ -64,8 +64,9 @@ func TestBinary(t *testing.T) {
 	}
 }
 
-// TestOtherReleases needs TARE_TEST_GOROOTS, a list like PATH of other Go
-// installations, and TARE_TEST_TOOLCHAIN, a release for the go command to download.
+// TestOtherReleases needs TARE_TEST_GOROOTS, a list like PATH of folders that
+// each hold another release as bin/go, and TARE_TEST_TOOLCHAIN, a release for
+// the go command to download.
 func TestOtherReleases(t *testing.T) {
 	roots, toolchain := filepath.SplitList(os.Getenv("TARE_TEST_GOROOTS")), os.Getenv("TARE_TEST_TOOLCHAIN")
 	if len(roots) == 0 || toolchain == "" {
@@ -84,7 +85,7 @@ func TestOtherReleases(t *testing.T) {
 	for _, root := range roots {
 		t.Run(filepath.Base(root), func(t *testing.T) {
 			t.Setenv("PATH", filepath.Join(root, "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
-			t.Setenv("GOROOT", root)
+			t.Setenv("GOROOT", "")
 			g, b := open(t, true, "GOTOOLCHAIN=local")
 			if shuffle, align := b.Layouts(); g.Version == runtime.Version() || shuffle != g.atLeast("go1.23") || align != g.atLeast("go1.25") {
 				t.Errorf("%s: shuffle %t, align %t", g.Version, shuffle, align)
@@ -122,7 +123,7 @@ func exercise(t *testing.T, b *Binary) {
 		}
 	}
 
-	p := b.Process([]string{"BenchmarkParse", "BenchmarkPanic", "BenchmarkReport", "BenchmarkSleep"})
+	p := b.Process([]string{"BenchmarkParse", "BenchmarkPanic", "BenchmarkReport", "BenchmarkSleep"}, nil)
 	defer p.Close(t.Context())
 	run := func(name string, r result.Request) *result.Sample {
 		t.Helper()
@@ -169,7 +170,7 @@ func exerciseLayouts(t *testing.T, b *Binary, align bool) *Binary {
 		if shuffled, err = b.Layout(t.Context(), seed, align, store); err != nil {
 			t.Fatal(err)
 		}
-		p := shuffled.Process([]string{"BenchmarkWhere"})
+		p := shuffled.Process([]string{"BenchmarkWhere"}, nil)
 		_, err = p.Run(t.Context(), "BenchmarkWhere", result.Request{N: 1})
 		p.Close(t.Context())
 		if err != nil {

@@ -126,6 +126,17 @@ func TestFailures(t *testing.T) {
 			t.Errorf("%s from %d pairs in %s, warnings %v", r.Rows[0].Verdict, r.Rows[0].Pairs, b.Method, b.Warnings)
 		}
 	})
+	t.Run("by hanging beside its twin", func(t *testing.T) {
+		locked := workload{cpu: µs, fail: func(r result.Request) *result.Outcome {
+			if r.Length == 0 {
+				return &result.Outcome{State: result.Hung}
+			}
+			return nil
+		}}
+		if r := quiet(1).compare(t, Options{}, []workload{good, locked}); r.Broken() || r.Rows[0].Pairs < 4 {
+			t.Errorf("%s from %d pairs", r.Rows[0].Verdict, r.Rows[0].Pairs)
+		}
+	})
 	t.Run("in one of two heads", func(t *testing.T) {
 		r := quiet(1).compare(t, Options{}, []workload{good, always, {cpu: 2 * µs}})
 		if !r.Broken() || r.Rows[0].Verdict != compare.Failed || r.Rows[1].Verdict != compare.Worse {

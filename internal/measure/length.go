@@ -16,10 +16,6 @@ const (
 	leastLong, mostLong = 3, 6
 )
 
-// strays is how much the runtime may allocate in a sample on its own account, in
-// multiples of a unit's floor: 8 KiB, or 80 allocations.
-const strays = 8192
-
 // lengthInDoubt reports whether the short samples still need a long round.
 func (t *trial) lengthInDoubt() bool {
 	short, long := t.request(t.plan.length), t.request(t.longLength())
@@ -81,7 +77,7 @@ func (t *trial) compareLong(head int, unit string) finding {
 		departure := logRatio(b, h, floor) - short
 		departures = append(departures, departure)
 		if !okBase || !okHead || !(math.Abs(departure) > allowed) || departure*departures[0] < 0 ||
-			!claimed && math.Abs(h-b)*float64(r.Samples[0].N) < strays*floor {
+			!claimed && math.Abs(h-b)*float64(r.Samples[0].N) < result.Strays(unit) {
 			return passed
 		}
 	}

@@ -126,6 +126,7 @@ func (t *trial) pilot(ctx context.Context, c *crew) error {
 
 // tryAsGoTest is the pilot of a benchmark that has failed.
 func (t *trial) tryAsGoTest(ctx context.Context, c *crew) error {
+	before := slices.Clone(t.bench.Outcomes)
 	for _, side := range t.order {
 		t.bench.Outcomes[side] = result.Outcome{State: result.Runs}
 	}
@@ -135,6 +136,9 @@ func (t *trial) tryAsGoTest(ctx context.Context, c *crew) error {
 		role = result.Counted
 	}
 	_, err := t.take(ctx, c, role, result.GoTest, t.request(t.nextLength()))
+	if err != nil && err != errDropped {
+		t.bench.Outcomes = before // it was cut short, and showed nothing
+	}
 	return err
 }
 

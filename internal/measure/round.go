@@ -39,12 +39,11 @@ type plan struct {
 // request returns the request for a sample of about the given length.
 func (t *trial) request(length time.Duration) result.Request {
 	r := result.Request{N: t.Iterations, Procs: t.bench.Procs}
-	switch {
-	case r.N > 0:
-	case t.plan.method == result.GoTest:
+	if t.plan.method == result.GoTest {
 		r.Length = length
 		return r
-	default:
+	}
+	if r.N == 0 {
 		r.N = t.plan.pace.iterations(length)
 	}
 	r.Expect = time.Duration(float64(r.N) * t.plan.pace.op)

@@ -205,7 +205,7 @@ func (t *trial) compareAlone(head int, change float64) finding {
 	slowdown := func(side int) []float64 {
 		logs := make([]float64, len(t.alone))
 		for i, alone := range t.alone {
-			logs[i] = math.Log(float64(t.counted[i].Samples[side].Running) / float64(alone.Samples[side].Running))
+			logs[i] = math.Log(t.counted[i].Samples[side].Values[result.Time] / alone.Samples[side].Values[result.Time])
 		}
 		return logs
 	}

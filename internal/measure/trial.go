@@ -120,10 +120,10 @@ func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
 	return took, nil
 }
 
-// absorb records what became of the sides that gave an outcome in place of a
-// sample. It returns errDropped if there were any, or else any other error.
+// absorb deals with the sides that gave an outcome in place of a sample. It
+// returns errDropped if there were any, or else any other error.
 func (t *trial) absorb(errs []error) (err error) {
-	firstTry := !t.retrying
+	final := t.retrying
 	for side, e := range errs {
 		outcome, ok := errors.AsType[*result.Outcome](e)
 		switch {
@@ -131,16 +131,19 @@ func (t *trial) absorb(errs []error) (err error) {
 			continue
 		case !ok:
 			return e
-		case outcome.State == result.Failed && firstTry:
+		case final:
+			t.bench.Outcomes[side] = *outcome
+		default:
 			t.retry(outcome.Reason)
 		}
-		t.bench.Outcomes[side], err = *outcome, errDropped
+		err = errDropped
 	}
 	return err
 }
 
-// retry starts again as go test would run the benchmark. It may have failed only
-// at an iteration count that go test never picks, or because of the other side.
+// retry starts again as go test would run the benchmark. It may have failed, hung
+// or skipped itself only at an iteration count that go test never picks, or
+// because the other side held a port or a lock.
 func (t *trial) retry(failure string) {
 	t.replan(plan{method: result.GoTest, length: goTestLength}, "it failed when run in any other way")
 	t.retrying, t.failure, t.piloted, t.spent = true, failure, false, 0
@@ -204,10 +207,11 @@ func (t *trial) settled() bool {
 		return false
 	}
 	for _, row := range compare.Benchmark(t.bench, t.Rules, result.Settled) {
-		if row.Derived || row.Doubt != "" || result.Floor(row.Unit) > 0 && n >= memoryPatience {
+		if row.Derived || row.Doubt != "" {
 			continue
 		}
-		if row.Verdict == compare.Unsure || t.Limit != nil && row.Straddles(*t.Limit) || vague(row, t.Rules.Tolerance) {
+		patient := result.Floor(row.Unit) == 0 || n < memoryPatience
+		if t.Limit != nil && row.Straddles(*t.Limit) || patient && (row.Verdict == compare.Unsure || vague(row, t.Rules.Tolerance)) {
 			return false
 		}
 	}
@@ -232,7 +236,7 @@ func (t *trial) finish(end result.End) {
 	if len(t.counted) > 0 {
 		t.bench.RoundSeconds = (sampling/time.Duration(len(t.counted)) + t.overhead).Seconds()
 	}
-	if t.retrying && t.piloted {
+	if t.retrying && len(t.counted) > 0 {
 		t.warn(fmt.Sprintf("it ran exactly as under go test, which is slower, after failing otherwise (%s)", t.failure),
 			"make it work for any iteration count, twice in one process, and beside another copy of itself")
 	}

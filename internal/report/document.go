@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -101,7 +102,7 @@ func facts(run *result.Run) []string {
 	if m.CPU != "" {
 		parts = append(parts, m.CPU)
 	}
-	parts = append(parts, count(m.Cores, "core"))
+	parts = append(parts, phrase.Count(m.Cores, "core"))
 	return append(lines, fmt.Sprintf("%s; %stook %s", strings.Join(parts, ", "), methods(run), seconds(run.Seconds)))
 }
 
@@ -142,7 +143,7 @@ func unsureRemarks(r *compare.Report) []string {
 	if rows == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Time ran out on %s. Allow more with -time %s, or accept more with -tolerance.", count(rows, "row"), seconds(most))}
+	return []string{fmt.Sprintf("Time ran out on %s. Allow more with -time %s, or accept more with -tolerance.", phrase.Count(rows, "row"), seconds(most))}
 }
 
 // moreSeconds returns about how much longer an unsure row needs, or zero.
@@ -155,7 +156,7 @@ func codeRemarks(r *compare.Report) []string {
 	for _, s := range r.Run.Sides {
 		if len(s.SameCode) > 0 {
 			remarks = append(remarks, fmt.Sprintf("The machine code is identical in %s and the base, in every function that both have, for %s. Any difference there comes from data or from where the code lies.",
-				s.Label, some(s.SameCode, 3)))
+				s.Label, phrase.Some(s.SameCode)))
 		}
 	}
 	return remarks

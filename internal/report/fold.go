@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -38,7 +39,7 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 		shown = slices.DeleteFunc(shown, quiet)
 		benchmarks := slices.CompactFunc(same, func(a, b compare.Row) bool { return a.Benchmark == b.Benchmark })
 		remarks = append(remarks, fmt.Sprintf("The same within ±%s, and not shown: %s. -v lists them.",
-			strings.TrimPrefix(percent(r.Run.Rules.Tolerance), "+"), count(len(benchmarks), "benchmark")))
+			strings.TrimPrefix(percent(r.Run.Rules.Tolerance), "+"), phrase.Count(len(benchmarks), "benchmark")))
 	}
 	if skips := only(shown, skipped); !opts.All && len(skips) > manySkipped {
 		shown = slices.DeleteFunc(shown, skipped)
@@ -76,7 +77,7 @@ func gather(rows []compare.Row, key func(compare.Row) string) (keys []string, na
 func skipRemarks(run *result.Run, rows []compare.Row) (remarks []string) {
 	reasons, names := gather(rows, func(row compare.Row) string { return notes(run, row)[0].Text })
 	for _, reason := range reasons {
-		remarks = append(remarks, fmt.Sprintf("%s %s (%s)", count(len(names[reason]), "benchmark"), reason, some(names[reason], 3)))
+		remarks = append(remarks, fmt.Sprintf("%s %s (%s)", phrase.Count(len(names[reason]), "benchmark"), reason, phrase.Some(names[reason])))
 	}
 	return remarks
 }

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/phrase"
 )
 
 // quantity formats a value to four digits, with the symbol of a time or a size.
@@ -56,20 +56,5 @@ func factor(ratio float64) string {
 }
 
 func seconds(s float64) string {
-	return result.Roughly(time.Duration(min(s, 1e9) * float64(time.Second)))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-// some joins a few names, and counts the rest.
-func some(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	return phrase.Roughly(time.Duration(min(s, 1e9) * float64(time.Second)))
 }

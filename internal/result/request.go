@@ -4,9 +4,11 @@ import "time"
 
 // A Request asks for one Sample.
 type Request struct {
-	// N is the iteration count. If it is zero, a process of its own finds the
-	// count that fills Length, as under go test.
-	N      int
+	// N is the iteration count.
+	N int
+
+	// Length, if not zero, asks for a process of its own that runs just as under
+	// go test. Unless N is given, it finds the count that takes this long.
 	Length time.Duration
 
 	// Procs is GOMAXPROCS, or zero for what go test would use.

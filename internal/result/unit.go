@@ -65,6 +65,10 @@ func Floor(unit string) float64 {
 	return 0
 }
 
+// Strays returns how much the runtime may allocate during one sample on its own
+// account, in bytes or allocations: about what starting a thread takes.
+func Strays(unit string) float64 { return 8192 * Floor(unit) }
+
 // Units returns every unit that occurs in rounds, ordered by CompareUnits.
 func Units(rounds []Round) []string {
 	seen := make(map[string]bool)

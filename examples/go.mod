@@ -1,0 +1,3 @@
+module github.com/tare/tare/examples
+
+go 1.24

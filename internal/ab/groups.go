@@ -1,0 +1,111 @@
+package ab
+
+import (
+	"os"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/host"
+	"github.com/tare/tare/internal/measure"
+	"github.com/tare/tare/internal/result"
+)
+
+// groups divides a suite's benchmarks into those that share processes. Each
+// function gets its own, so that it inherits nothing from another, unless
+// starting one is slow. Groups stay small, so that a run that is cut short has
+// finished some, unless their common set-up is slow.
+func (j *job) groups(s *suite, canPin bool) []measure.Group {
+	if len(s.benchmarks) == 0 {
+		return nil
+	}
+	template := j.group(s, canPin)
+	var groups []measure.Group
+	var previous string
+	for _, b := range s.benchmarks {
+		if b.End != result.Cut {
+			continue
+		}
+		function := gotest.Function(b.Name)
+		var startup, setup time.Duration
+		for _, p := range s.parts {
+			if p != nil {
+				startup = max(startup, p.listing.Startup)
+				setup = max(setup, p.listing.Setup[gotest.Function(p.leaves[b].Name)])
+			}
+		}
+		most := max(8, int((startup+setup)/(20*time.Millisecond)))
+		if len(groups) == 0 || function != previous && startup < 100*time.Millisecond || len(groups[len(groups)-1].Benchmarks) >= most {
+			groups = append(groups, template)
+		}
+		g := &groups[len(groups)-1]
+		g.Benchmarks, previous = append(g.Benchmarks, b), function
+	}
+	return groups
+}
+
+// group returns what all the groups of a suite have in common.
+func (j *job) group(s *suite, canPin bool) measure.Group {
+	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts)), Layouts: !j.Plain}
+	align := true
+	var memory uint64
+	for i, p := range s.parts {
+		if p == nil || p.binary == nil {
+			continue
+		}
+		canShuffle, canAlign := p.binary.Layouts()
+		g.Layouts, align = g.Layouts && canShuffle, align && canAlign
+		if !canShuffle && !j.Plain {
+			j.warnOfLayout(i, p)
+		}
+		if !p.binary.Hooked {
+			g.NoSharing, g.Exclusive = "it runs on the binary as built", true
+			g.Batched = g.Batched || p.binary.Parallel
+		}
+		memory += p.listing.PeakMemory
+	}
+	for i, p := range s.parts {
+		if p != nil && p.binary != nil {
+			g.Subjects[i] = subject{part: p, align: align, primers: s.primers(), cache: j.Cache, defaultProcs: len(j.CPU) == 0}
+		}
+	}
+	switch {
+	case g.NoSharing != "":
+	case memory > host.FreeMemory(os.DirFS("/"))/2:
+		// Half, since listing ran one iteration, and a heap doubles between collections.
+		g.NoSharing, g.Exclusive = "the sides do not fit in memory together", true
+	case !canPin:
+		g.NoSharing = "sharing a core needs Linux"
+	}
+	return g
+}
+
+// primers returns the sub-benchmarks that are run once even when they are not
+// being measured, in case a later sibling reads what they wrote, as Decode may
+// read Encode's output. Such siblings are written out by hand, so large tables
+// are left out, as is whatever is slow on any side.
+func (s *suite) primers() map[string]bool {
+	const fewSiblings, quick = 12, 50 * time.Millisecond
+	primers := make(map[string]bool)
+	for _, p := range s.parts {
+		if p == nil {
+			continue
+		}
+		children := childrenOf(p.listing.Leaves)
+		for _, leaf := range p.listing.Leaves {
+			siblings := len(children[leaf.Name[:max(strings.LastIndex(leaf.Name, "/"), 0)]])
+			fit, seen := primers[leaf.Name]
+			primers[leaf.Name] = (fit || !seen) && siblings > 1 && siblings <= fewSiblings && leaf.Cost < quick && leaf.Outcome.State == result.Runs
+		}
+	}
+	return primers
+}
+
+func (j *job) warnOfLayout(i int, p *part) {
+	const effect = "code layout is not covered: moving a function can change its speed by several percent, and the intervals leave that out"
+	if j.sides[i].binary != "" {
+		j.warn("with prebuilt binaries, "+effect, "compare revisions or builds, which tare can link in many layouts")
+	} else {
+		j.warn("with "+p.binary.GoVersion+", "+effect, "build with Go 1.23 or later, and best 1.25 or later")
+	}
+}
