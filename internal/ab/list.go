@@ -1,6 +1,7 @@
 package ab
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,7 +34,7 @@ func (j *job) list(ctx context.Context, s *suite) error {
 		key := cache.Key(slices.Concat([]string{"listing", p.binary.Hash, j.sides[i].pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}, j.sides[i].Env, j.Args)...)
 		listing, err := p.binary.List(limited, j.sides[i].pattern, j.recall(key))
 		cancel()
-		p.listing = listing
+		p.listing, s.importPath = listing, cmp.Or(s.importPath, listing.Package)
 		j.remember(key, listing)
 		maps.Copy(j.run.Rules.Directions, listing.Directions)
 		maps.Copy(j.run.Rules.Directions, j.Directions) // the user's word overrides the benchmarks'

@@ -107,10 +107,10 @@ func TestDirty(t *testing.T) {
 	repo.Git("config", "submodule.lib.ignore", "all")
 	r := open(t, repo)
 
-	repo.Write(files{"x.out": "", "tare.toml": "", "new/tare.toml": ""})
-	wantDirty(t, r, "ignored files and tare.toml", false)
+	repo.Write(files{"x.out": "x", "tare.toml": "#", "new/tare.toml": "#", "redirected": ""})
+	wantDirty(t, r, "ignored files, empty ones and tare.toml", false)
 	for _, name := range []string{"new/b", "lib/new"} {
-		repo.Write(files{name: ""})
+		repo.Write(files{name: "text"})
 		wantDirty(t, r, "untracked "+name, true)
 		repo.Remove(name)
 	}

@@ -29,6 +29,7 @@ type Leaf struct {
 // A Listing is what running each benchmark once showed. Sub-benchmarks can be
 // found in no other way.
 type Listing struct {
+	Package    string // as the binary printed it, if it did
 	Leaves     []Leaf
 	Startup    time.Duration               // until the first benchmark was reached
 	Setup      map[string]time.Duration    // spent outside leaves, by top-level function
@@ -158,6 +159,7 @@ func (l *lister) passPlain(ctx context.Context) (culprit string, err error) {
 			l.done[leaf.Name] = true
 		}
 	}
+	l.Package = t.Package
 	l.PeakMemory, l.Directions = max(l.PeakMemory, t.PeakMemory), t.Directions
 	// Package testing runs on for a moment after a panic, so the stack trace is
 	// a better witness than the last name announced.

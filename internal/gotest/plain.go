@@ -68,6 +68,9 @@ func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*tr
 
 func (t *transcript) read(line string) {
 	t.noteUnit(line)
+	if path, ok := strings.CutPrefix(line, "pkg: "); ok && t.Package == "" {
+		t.Package = path
+	}
 	_, framed, _ := strings.Cut(line, frame)
 	t.finished = t.finished || framed == "PASS" || framed == "FAIL"
 	if name, ok := strings.CutPrefix(framed, "=== RUN   "); ok {

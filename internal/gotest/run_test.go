@@ -183,7 +183,11 @@ func exerciseLayouts(t *testing.T, b *Binary, align bool) *Binary {
 			}
 		}
 	}
-	if len(places) != 4 && runtime.GOOS == "linux" {
+	want := 4
+	if strings.HasPrefix(b.GoVersion, "go1.23") {
+		want = 3 // its test binaries have no build information to pad
+	}
+	if len(places) != want && runtime.GOOS == "linux" {
 		t.Errorf("two seeds put one function and one variable at %v", places)
 	}
 	return shuffled

@@ -26,7 +26,11 @@ func (t *trial) lengthInDoubt() bool {
 }
 
 // checkLength judges the long rounds so far, and changes the plan if they win.
+// Agreement is not final: more short rounds can show it to have been loose.
 func (t *trial) checkLength() {
+	if len(t.long) == 0 {
+		return
+	}
 	worst := passed
 	for _, head := range t.sides()[1:] {
 		for _, unit := range result.Units(t.long) {
@@ -60,10 +64,11 @@ func (t *trial) compareLong(head int, unit string) finding {
 	short := logRatio(stats.Mean(base), stats.Mean(other), floor)
 	// Allow for the spread of single rounds, but not without bound: a cost that
 	// only some short samples catch is itself a cause of spread.
-	spread := stats.LogRatio(base, other).Error * math.Sqrt(float64(len(base)))
+	doubt := stats.LogRatio(base, other).Error
+	spread := doubt * math.Sqrt(float64(len(base)))
 	allowed := max(t.Rules.Tolerance, math.Abs(short)/10)
 	if spread > 0 {
-		allowed = max(allowed, min(0.75*spread, 0.08))
+		allowed = max(allowed, min(0.5*spread, 0.06)) + doubt
 	}
 	// In bytes and allocations, a few strays from the runtime make wild ratios.
 	// They are nothing to dispute unless the short rounds claim a change.
@@ -81,7 +86,10 @@ func (t *trial) compareLong(head int, unit string) finding {
 			return passed
 		}
 	}
-	if e := stats.MeanOf(departures); e.N >= mostLong || e.N >= leastLong && math.Abs(e.Value) > e.Margin(0.02) {
+	// In turns, a slow swing in the machine's speed can make a few long rounds
+	// agree with each other closely.
+	steady := t.plan.method == result.Shared || floor > 0
+	if e := stats.MeanOf(departures); e.N >= mostLong || steady && e.N >= leastLong && math.Abs(e.Value) > e.Margin(0.02) {
 		return failed
 	}
 	return open

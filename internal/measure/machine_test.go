@@ -152,8 +152,8 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 	defer p.mu.Unlock()
 	if p.slowness != nil {
 		moment := p.elapsed
-		if shared {
-			moment = p.since // sides that share a core share its moments
+		if shared || r.Watch && !r.Pin {
+			moment = p.since // sides that run at once meet the same moments
 		}
 		factor *= p.slowness(moment)
 	}

@@ -104,7 +104,7 @@ func (t *trial) round(ctx context.Context, c *crew) error {
 		return nil
 	}
 
-	if t.lengthInDoubt() && len(t.counted) >= roundsBeforeLong {
+	if t.checkLength(); t.lengthInDoubt() && len(t.counted) >= roundsBeforeLong {
 		long := t.request(t.longLength())
 		long.Watch, long.Pin, long.Core = request.Watch, request.Pin, request.Core
 		r, err := t.take(ctx, c, result.Long, t.plan.method, append(warmUp, long)...)

@@ -133,17 +133,18 @@ func methods(run *result.Run) string {
 
 // unsureRemarks says what to do about the rows that ran out of time.
 func unsureRemarks(r *compare.Report) []string {
-	var most float64
-	var rows int
+	var needs []float64
 	for _, row := range r.Rows {
 		if more := moreSeconds(row); more > 0 && row.Pairs > 0 && !row.Derived && row.Benchmark.End == result.OutOfTime {
-			rows, most = rows+1, max(most, row.Benchmark.Seconds+more)
+			needs = append(needs, row.Benchmark.Seconds+more)
 		}
 	}
-	if rows == 0 {
+	if needs == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("Time ran out on %s. Allow more with -time %s, or accept more with -tolerance.", phrase.Count(rows, "row"), seconds(most))}
+	slices.Sort(needs)
+	return []string{fmt.Sprintf("Time ran out on %s. Allow more with -time, such as -time %s, or accept more with -tolerance.",
+		phrase.Count(len(needs), "row"), seconds(needs[len(needs)/2]))}
 }
 
 // moreSeconds returns about how much longer an unsure row needs, or zero.

@@ -33,7 +33,8 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 	skipped := func(row compare.Row) bool { return row.Verdict == compare.Skipped }
 
 	shown = slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool {
-		return unmeasured(row) || !opts.All && !opts.Memory && row.Verdict == compare.Same && result.Floor(row.Unit) > 0
+		sameMemory := row.Verdict == compare.Same && result.Floor(row.Unit) > 0 && !opts.Memory
+		return unmeasured(row) || !opts.All && (sameMemory || row.Derived && !row.Verdict.Differs())
 	})
 	if same := only(shown, quiet); !opts.All && len(same) > manySame {
 		shown = slices.DeleteFunc(shown, quiet)

@@ -1,6 +1,9 @@
 package result
 
 import (
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -53,5 +56,27 @@ func TestSaveAndLoad(t *testing.T) {
 	path, _ = Save(t.TempDir(), run)
 	if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "upgrade tare") {
 		t.Errorf("a newer version: %v", err)
+	}
+}
+
+// Users keep their runs, so a file of every version must load for good, and
+// nothing in it may be lost.
+func TestEveryVersionLoadsWhole(t *testing.T) {
+	for version := 1; version <= Version; version++ {
+		path := fmt.Sprintf("testdata/v%d.json.gz", version)
+		run, err := Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file, _ := os.Open(path)
+		defer file.Close()
+		zip, _ := gzip.NewReader(file)
+		var stored, loaded any
+		json.NewDecoder(zip).Decode(&stored)
+		again, _ := json.Marshal(run)
+		json.Unmarshal(again, &loaded)
+		if diff := cmp.Diff(stored, loaded); diff != "" || len(run.Benchmarks[0].With(Counted)) == 0 {
+			t.Errorf("%s:\n%s", path, diff)
+		}
 	}
 }
