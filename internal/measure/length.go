@@ -43,9 +43,7 @@ func (t *trial) checkLength() {
 	p, why := t.plan, ""
 	p.length = min(2*t.longLength(), goTestLength)
 	for _, side := range t.sides() {
-		asleep := stats.Median(each(t.long, func(r result.Round) float64 {
-			return float64(r.Samples[side].Asleep()) / float64(r.Samples[side].Running)
-		}))
+		asleep := stats.Median(each(t.long, func(r result.Round) float64 { return sleepiness(r.Samples[side]) }))
 		if p.method == result.Shared && asleep > mostMissed {
 			p.method, why = result.Turns, "it spends time asleep or blocked in long runs"
 		}
@@ -74,6 +72,9 @@ func (t *trial) compareLong(head int, unit string) finding {
 	// They are nothing to dispute unless the short rounds claim a change.
 	difference := stats.Difference(base, other)
 	claimed := floor == 0 || math.Abs(difference.Value) > max(floor, difference.Margin(0.01))
+	if (stats.Mean(base)+stats.Mean(other))*float64(t.counted[0].Samples[0].N) < 2*result.Strays(unit) {
+		allowed = max(allowed, math.Abs(short)/2) // they may blur its size, too
+	}
 
 	var departures []float64
 	for _, r := range t.long {

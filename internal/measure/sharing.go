@@ -152,7 +152,7 @@ func (t *trial) checkSharing() string {
 		allowed := max(t.Rules.Tolerance/2, change/8)
 
 		asleep := stats.MeanOf(each(t.counted, func(r result.Round) float64 {
-			return float64(r.Samples[head].Asleep()-r.Samples[0].Asleep()) / float64(r.Samples[0].Running)
+			return sleepiness(r.Samples[head]) - sleepiness(r.Samples[0])
 		}))
 		if math.Abs(asleep.Value) > max(allowed, asleep.Margin(0.001)) {
 			return "the sides differ in time spent off the processor"
@@ -173,6 +173,9 @@ func (t *trial) checkSharing() string {
 	t.sharingChecked = cleared
 	return ""
 }
+
+// sleepiness returns a watched sample's time asleep, as a part of its CPU time.
+func sleepiness(s *result.Sample) float64 { return float64(s.Asleep()) / float64(s.Running) }
 
 // collectorBias returns about how far the collector may throw a head's change
 // off. Its pauses, and the page faults of a heap that shrinks and grows, are
@@ -228,6 +231,9 @@ func (t *trial) compareAlone(head int, change float64) finding {
 func weigh(xs []float64, harmless, enough float64) finding {
 	e := stats.MedianOf(xs)
 	size := math.Abs(e.Value)
+	if e.N < 2*leastAlone {
+		harmless = 2 * enough // so few can lie close together by chance
+	}
 	switch {
 	case size > max(harmless, e.Margin(0.005)), e.N >= mostAlone && size > max(enough, e.Margin(0.1)):
 		return failed
