@@ -163,6 +163,9 @@ func (j *job) conclude(ctx context.Context) {
 		}
 		j.checkTeardown(s)
 		for _, b := range s.benchmarks {
+			for i, o := range b.Outcomes {
+				b.Outcomes[i].Reason, b.Outcomes[i].Output = j.ownPaths(i, o.Reason), j.ownPaths(i, o.Output)
+			}
 			j.warnIfEmpty(b)
 			cut = cut || b.End == result.Cut
 		}
