@@ -43,11 +43,15 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 	head := graft.Package{Dir: donor.pkg.Dir, TestFiles: donor.pkg.TestFiles(), ImportNames: names}
 
 	var changes []graft.Change
-	why := "-graft=false was given"
-	switch {
-	case !j.Graft || !j.codeDiffers(ctx, i, p, dependencies):
-		if j.Graft {
-			why = "only test files changed"
+	var why string // no graft was tried
+	if j.Graft && j.codeDiffers(ctx, i, p, dependencies) {
+		compile := func(ctx context.Context) error { return p.goCmd.Compile(ctx, p.pkg) }
+		if changes, err = graft.Apply(ctx, base, head, j.Bench.Enters, compile); err == nil {
+			err = j.graftTestdata(i, p.pkg.Dir)
+		}
+	} else {
+		if why = "only test files changed"; !j.Graft {
+			why = "-graft=false was given"
 		}
 		changes, err = graft.Changes(base, head)
 		if !sameTree(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata")) {
@@ -55,11 +59,6 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 				Message: "the package's testdata differs, and each side used its own, since " + why,
 				Remedy:  "if this benchmark reads it, read the change as the effect of that too",
 			}}
-		}
-	default:
-		compile := func(ctx context.Context) error { return p.goCmd.Compile(ctx, p.pkg) }
-		if changes, err = graft.Apply(ctx, base, head, j.Bench.Enters, compile); err == nil {
-			err = j.graftTestdata(i, p.pkg.Dir)
 		}
 	}
 	if err != nil {

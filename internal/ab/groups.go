@@ -2,7 +2,6 @@ package ab
 
 import (
 	"os"
-	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/gotest"
@@ -64,9 +63,10 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 		}
 		memory += p.listing.PeakMemory
 	}
+	primers := s.primers()
 	for i, p := range s.parts {
 		if p != nil && p.binary != nil {
-			g.Subjects[i] = subject{part: p, align: align, primers: s.primers(), cache: j.Cache, defaultProcs: len(j.CPU) == 0}
+			g.Subjects[i] = subject{part: p, align: align, primers: primers, cache: j.Cache, defaultProcs: len(j.CPU) == 0}
 		}
 	}
 	switch {
@@ -93,7 +93,7 @@ func (s *suite) primers() map[string]bool {
 		}
 		children := childrenOf(p.listing.Leaves)
 		for _, leaf := range p.listing.Leaves {
-			siblings := len(children[leaf.Name[:max(strings.LastIndex(leaf.Name, "/"), 0)]])
+			siblings := len(children[gotest.Parent(leaf.Name)])
 			fit, seen := primers[leaf.Name]
 			primers[leaf.Name] = (fit || !seen) && siblings > 1 && siblings <= fewSiblings && leaf.Cost < quick && leaf.Outcome.State == result.Runs
 		}

@@ -170,11 +170,11 @@ func (l *lister) passPlain(ctx context.Context) (culprit string, err error) {
 			}
 		}
 	}
-	switch slash := strings.LastIndex(t.current, "/"); {
+	switch {
 	case t.finished:
 		return "", err
-	case !t.open && slash >= 0:
-		return t.current[:slash], err // between two of its sub-benchmarks
+	case !t.open && Parent(t.current) != "":
+		return Parent(t.current), err // between two of its sub-benchmarks
 	}
 	return t.current, err
 }

@@ -19,6 +19,9 @@ func Function(name string) string {
 	return function
 }
 
+// Parent returns a name without its last level, or nothing for a top-level one.
+func Parent(name string) string { return name[:max(strings.LastIndex(name, "/"), 0)] }
+
 // A Pattern selects benchmarks as go test's -bench does, with one addition:
 // each of its slash-separated parts also matches the name that it spells, so
 // that Parse/a+b finds the benchmark of that name.

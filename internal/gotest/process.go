@@ -63,7 +63,7 @@ func (p *Process) advance(ctx context.Context, name string) error {
 	s := p.session
 	var blocked error // why a parent did not lead to it
 	for s.at != name {
-		if s.at != "" && !s.ran && (strings.HasPrefix(name, s.at+"/") || p.primers[s.at] && parentOf(s.at) == parentOf(name)) {
+		if s.at != "" && !s.ran && (strings.HasPrefix(name, s.at+"/") || p.primers[s.at] && Parent(s.at) == Parent(name)) {
 			s.run(result.Request{N: 1})
 		} else {
 			s.leave()
@@ -126,5 +126,3 @@ func (p *Process) Close(ctx context.Context) {
 		p.session = nil
 	}
 }
-
-func parentOf(name string) string { return name[:max(strings.LastIndex(name, "/"), 0)] }
