@@ -49,10 +49,6 @@ type call struct {
 	stderr *console
 }
 
-func commands() []command {
-	return []command{abCommand(), cacheCommand(), completionCommand(), helpCommand(), versionCommand()}
-}
-
 func lookUp(name string) (command, error) {
 	var names []string
 	for _, c := range commands() {

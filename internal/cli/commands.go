@@ -1,0 +1,12 @@
+package cli
+
+// commands returns every command, in the order in which help lists them.
+func commands() []command {
+	return []command{
+		abCommand(),
+		cacheCommand(),
+		completionCommand(),
+		helpCommand(),
+		versionCommand(),
+	}
+}
