@@ -6,8 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -57,7 +55,7 @@ Examples:
 
 type abFlags struct {
 	ab.Options
-	output     output
+	output     runOutput
 	test       bool
 	runPattern string
 	note       string
@@ -130,17 +128,12 @@ func (a *abFlags) run(ctx context.Context, c *call) error {
 }
 
 // complete fills in the options that do not come straight from one flag.
-func (a *abFlags) complete(c *call) (err error) {
-	if a.Dir, err = os.Getwd(); err == nil {
-		a.Dir, err = filepath.EvalSymlinks(a.Dir)
-	}
-	if err != nil {
-		return fmt.Errorf("find the working directory: %w", err)
-	}
-	file, err := config.Load(a.Dir)
+func (a *abFlags) complete(c *call) error {
+	dir, file, err := loadConfig()
 	if err != nil {
 		return err
 	}
+	a.Dir = dir
 	// A default for -bench selects benchmarks; it does not name a rival.
 	if c.given("bench") && len(a.Rivals) > 0 {
 		a.Rivals = slices.Insert(a.Rivals, 0, a.Bench)

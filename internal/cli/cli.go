@@ -26,12 +26,22 @@ const (
 // errNo ends a command that has already explained why its answer is no.
 var errNo = errors.New("the answer is no")
 
+// An exitStatus ends tare silently, with the status of a command that it ran.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
 // A command is one word of the command line.
 type command struct {
 	name    string
 	usage   string // what follows the name
 	summary string
 	help    string
+
+	// topic, if not nil, returns the text of "tare help COMMAND NAME".
+	topic func(name string) (string, error)
+	// wraps says that the arguments are a command line, whose flags are its own.
+	wraps bool
 
 	// setUp declares the command's flags, and returns what runs once they are set.
 	setUp func(*flag.FlagSet) action
@@ -74,6 +84,9 @@ func Main(ctx context.Context, words []string, stdout, stderr io.Writer) int {
 	console := newConsole(stderr)
 	err := dispatch(ctx, &call{words: words, stdout: stdout, stderr: console})
 	console.Status("")
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
 	switch {
 	case ctx.Err() != nil:
 		console.Say("tare: interrupted")
@@ -109,7 +122,7 @@ func dispatch(ctx context.Context, c *call) error {
 	}
 	flags, run := cmd.declare()
 	c.flags = flags
-	switch err := c.parse(c.words[1:]); {
+	switch err := c.parse(c.words[1:], cmd.wraps); {
 	case errors.Is(err, flag.ErrHelp):
 		_, err = io.WriteString(c.stdout, cmd.manual())
 		return err
@@ -125,8 +138,8 @@ func (c command) declare() (*flag.FlagSet, action) {
 }
 
 // parse reads flags as go test does: with one dash or two, before or after other
-// arguments, and up to -- or -args.
-func (c *call) parse(words []string) error {
+// arguments, and up to -- or -args or, in a command that wraps another, up to that.
+func (c *call) parse(words []string, wraps bool) error {
 	for len(words) > 0 {
 		word := words[0]
 		words = words[1:]
@@ -135,7 +148,10 @@ func (c *call) parse(words []string) error {
 			return nil
 		}
 		if len(word) < 2 || word[0] != '-' {
-			c.args = append(c.args, word)
+			if c.args = append(c.args, word); wraps {
+				c.args = append(c.args, words...)
+				return nil
+			}
 			continue
 		}
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")

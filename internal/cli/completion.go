@@ -57,7 +57,7 @@ func completions() []completion {
 	for _, c := range commands() {
 		names = append(names, c.name)
 	}
-	words := map[string][]string{"help": names, "completion": shells(), "-format": formats()}
+	words := map[string][]string{"help": names, "completion": shells()}
 	// The scripts put summaries between single quotes.
 	plain := strings.NewReplacer("'", "", ":", ",")
 
@@ -67,8 +67,12 @@ func completions() []completion {
 		flags, _ := c.declare()
 		flags.VisitAll(func(f *flag.Flag) {
 			value, usage := flag.UnquoteUsage(f)
+			var choices []string
+			if format, ok := f.Value.(*format); ok {
+				choices = format.known
+			}
 			entry.Flags = append(entry.Flags, completion{
-				Name: f.Name, Summary: plain.Replace(usage), Words: strings.Join(words["-"+f.Name], " "),
+				Name: f.Name, Summary: plain.Replace(usage), Words: strings.Join(choices, " "),
 				TakesValue: !isSwitch(f), Revision: value == "revision",
 			})
 		})

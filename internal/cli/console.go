@@ -9,7 +9,8 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
-	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/result"
 )
 
 // A console is standard error: lines that stay and, on a terminal, one line of
@@ -47,7 +48,7 @@ func (c *console) Status(text string) {
 	if c.width == 0 || text == "" && c.shown == 0 {
 		return
 	}
-	text = runewidth.Truncate(report.Printable(text), c.width-1, "...")
+	text = runewidth.Truncate(document.Printable(text), c.width-1, "...")
 	fmt.Fprintf(c.w, "\r%s\r%s", strings.Repeat(" ", c.shown), text)
 	c.shown = runewidth.StringWidth(text)
 }
@@ -56,6 +57,14 @@ func (c *console) Status(text string) {
 func (c *console) Say(text string) {
 	c.Status("")
 	for line := range strings.Lines(text) {
-		fmt.Fprintln(c.w, report.Printable(strings.TrimRight(line, "\r\n")))
+		fmt.Fprintln(c.w, document.Printable(strings.TrimRight(line, "\r\n")))
+	}
+}
+
+// Warn prints a warning, and its remedy beneath it.
+func (c *console) Warn(w result.Warning) {
+	c.Say("warning: " + w.Message)
+	if w.Remedy != "" {
+		c.Say("         " + w.Remedy)
 	}
 }

@@ -27,7 +27,11 @@ Example:
 					if err != nil {
 						return err
 					}
-					text = cmd.manual()
+					if text = cmd.manual(); len(c.args) > 1 && cmd.topic != nil {
+						if text, err = cmd.topic(c.args[1]); err != nil {
+							return err
+						}
+					}
 				}
 				_, err := io.WriteString(c.stdout, text)
 				return err

@@ -1,71 +1,91 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tare/tare/internal/atomicfile"
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/result"
 )
 
 // An output is where a report goes, and in what form.
 type output struct {
-	report.Options
-	format string
+	format format
 	file   string // empty for standard output
 }
 
-func formats() []string { return []string{"text", "markdown", "json"} }
-
-func (o *output) declare(flags *flag.FlagSet) {
-	o.format = "text"
-	flags.Func("format", "write the report as `text`, markdown or json (default text)", func(text string) error {
-		if o.format = text; !slices.Contains(formats(), text) {
-			return errors.New("write text, markdown or json")
-		}
-		return nil
-	})
-	flags.StringVar(&o.file, "o", "", "write the report to `file` in place of standard output")
-	flags.BoolVar(&o.All, "v", false, "list every row, folding none")
-	flags.BoolVar(&o.Memory, "benchmem", false, "list bytes and allocations even where they are the same; they are always measured")
+// A format is the value of -format.
+type format struct {
+	name  string
+	known []string
 }
 
-// check finds a bad -o before anything is measured.
-func (o *output) check() error {
-	if o.file == "" {
+func (f *format) String() string { return f.name }
+
+func (f *format) Set(name string) error {
+	if !slices.Contains(f.known, name) {
+		return errors.New("write " + f.choices())
+	}
+	f.name = name
+	return nil
+}
+
+func (f *format) choices() string {
+	last := len(f.known) - 1
+	return strings.Join(f.known[:last], ", ") + " or " + f.known[last]
+}
+
+// declare adds -o, and -format with the formats of every command and any others.
+func (o *output) declare(flags *flag.FlagSet, others ...string) {
+	o.format = format{name: "text", known: append([]string{"text", "markdown", "json", "html"}, others...)}
+	flags.Var(&o.format, "format", "the `form` of the report: "+o.format.choices()+" (default text)")
+	flags.StringVar(&o.file, "o", "", "write the report to `file` in place of standard output")
+}
+
+// check finds a bad -o before any work is done.
+func (o *output) check() error { return checkFile("-o", o.file) }
+
+// checkFile finds out whether the file that a flag names could be created.
+func checkFile(flag, path string) error {
+	if path == "" {
 		return nil
 	}
-	if info, err := os.Stat(o.file); err == nil && info.IsDir() {
-		return fmt.Errorf("-o %s is a folder; name a file", o.file)
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s %s is a folder; name a file", flag, path)
 	}
-	if info, err := os.Stat(filepath.Dir(o.file)); err != nil || !info.IsDir() {
-		return fmt.Errorf("-o %s lies in a folder that does not exist; create it first", o.file)
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s %s lies in a folder that does not exist; create it first", flag, path)
 	}
 	return nil
 }
 
-// publish saves a run and writes its report.
-func (o *output) publish(c *call, r *compare.Report) error {
-	saved := save(r.Run)
-	c.stderr.Status("")
+// A rendering is a report, ready to be made in whichever format is wanted.
+type rendering struct {
+	document func() *document.Document
+	json     func() any
 
-	var data []byte
-	var err error
-	switch o.format {
-	case "json":
-		data, err = report.JSON(r, saved)
-	case "markdown":
-		data = report.Markdown(report.New(r, o.Options))
-	default:
-		data = report.Text(report.New(r, o.Options), o.file == "" && wantsColour(c.stdout))
+	// others holds the command's own formats, and any common one that it replaces.
+	others map[string]func() ([]byte, error)
+
+	// warnings go to standard error, whatever the format.
+	warnings []result.Warning
+}
+
+// write renders a report and puts it where it belongs.
+func (o *output) write(c *call, r rendering) error {
+	c.stderr.Status("")
+	data, err := o.render(r, o.file == "" && wantsColour(c.stdout))
+	if err != nil {
+		return err
 	}
-	if o.file != "" && err == nil {
+	if o.file != "" {
 		if err = atomicfile.Write(o.file, data); err != nil {
 			err = fmt.Errorf("%w; the report went to standard output instead", err)
 		}
@@ -75,32 +95,24 @@ func (o *output) publish(c *call, r *compare.Report) error {
 			err = fmt.Errorf("write the report: %w", failed)
 		}
 	}
-
-	for _, w := range r.Run.Warnings {
-		c.stderr.Say(fmt.Sprintf("warning: %s\n         %s", w.Message, w.Remedy))
-	}
-	if saved != "" {
-		c.stderr.Say("saved as " + saved)
+	for _, w := range r.warnings {
+		c.stderr.Warn(w)
 	}
 	return err
 }
 
-// save stores a run and returns its path. If it cannot, the run gains a warning,
-// since the report is still worth having.
-func save(run *result.Run) (path string) {
-	if len(run.Benchmarks) == 0 {
-		return ""
+func (o *output) render(r rendering, colour bool) ([]byte, error) {
+	if own := r.others[o.format.name]; own != nil {
+		return own()
 	}
-	dir, err := result.DefaultDir()
-	if err == nil {
-		path, err = result.Save(dir, run)
+	switch o.format.name {
+	case "json":
+		data, err := json.MarshalIndent(r.json(), "", "  ")
+		return append(data, '\n'), err
+	case "markdown":
+		return document.Markdown(r.document()), nil
+	case "html":
+		return document.HTML(r.document()), nil
 	}
-	if err != nil {
-		run.Warnings = append(run.Warnings, result.Warning{
-			Message: "the run was not saved: " + err.Error(),
-			Remedy:  "free some space, or set TARE_RUNS to a folder that you can write",
-		})
-		return ""
-	}
-	return path
+	return document.Text(r.document(), colour), nil
 }

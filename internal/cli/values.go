@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/gotest"
 )
 
@@ -172,30 +171,4 @@ func splitWords(text string) ([]string, error) {
 		return nil, fmt.Errorf("a %c is not closed", quote)
 	}
 	return words, nil
-}
-
-// applyDefaults sets the flags that tare.toml gives and the command line does not.
-func (c *call) applyDefaults(defaults []config.Default) error {
-	for _, d := range defaults {
-		switch {
-		case c.flags.Lookup(d.Flag) == nil:
-			return fmt.Errorf("%s: unknown key %q;%s [defaults] holds the flags that tare help %s lists",
-				d.Place, d.Flag, suggest("", d.Flag, flagNames(c.flags)), c.flags.Name())
-		case c.given(d.Flag):
-			continue
-		case d.Flag == "args":
-			if c.passed == nil {
-				c.passed = d.Values
-			}
-			continue
-		case d.Flag == "cpu":
-			d.Values = []string{strings.Join(d.Values, ",")}
-		}
-		for _, value := range d.Values {
-			if err := c.set(d.Flag, value); err != nil {
-				return fmt.Errorf("%s: %w", d.Place, err)
-			}
-		}
-	}
-	return nil
 }

@@ -27,7 +27,7 @@ func TestParse(t *testing.T) {
 		var a abFlags
 		c := &call{flags: flag.NewFlagSet("ab", flag.ContinueOnError)}
 		a.declare(c.flags)
-		err := c.parse(strings.Fields(line))
+		err := c.parse(strings.Fields(line), false)
 		got := fmt.Sprintf("%s %t %v %v", a.note, a.output.All, c.args, c.passed)
 		if err != nil {
 			got = err.Error()

@@ -14,12 +14,18 @@ type Report struct {
 	Run      *result.Run
 	Rows     []Row // by benchmark as listed, then by side and unit
 	Geomeans []Row // by side and unit, where two rows or more have a ratio
+
+	Summaries []Summary // in place of rows, if the run has one side
 }
 
 // Run returns the verdicts on run.
 func Run(run *result.Run) *Report {
 	report := &Report{Run: run}
 	for _, b := range run.Benchmarks {
+		if len(b.Outcomes) == 1 {
+			report.Summaries = append(report.Summaries, Summaries(b)...)
+			continue
+		}
 		rows := Benchmark(b, run.Rules, b.End)
 		doubtEmpty(rows, run.Machine)
 		report.Rows = append(report.Rows, rows...)
@@ -43,7 +49,8 @@ func (r *Report) Beyond(limit float64) []Row {
 // base does not fail in the same way. A benchmark that head edited is head's to
 // answer for, even though grafting made the base fail it too.
 func (r *Report) Broken() bool {
-	return r.Run.Broken || slices.ContainsFunc(r.Rows, func(row Row) bool {
+	failed := func(s Summary) bool { return s.Benchmark.Outcomes[0].State.Broken() }
+	return r.Run.Broken || slices.ContainsFunc(r.Summaries, failed) || slices.ContainsFunc(r.Rows, func(row Row) bool {
 		base, head := row.Benchmark.Outcomes[0], row.Benchmark.Outcomes[row.Side]
 		return head.State.Broken() && (row.Benchmark.Grafted || !SameFailure(base, head))
 	})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 )
@@ -40,7 +41,7 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 		shown = slices.DeleteFunc(shown, quiet)
 		benchmarks := slices.CompactFunc(same, func(a, b compare.Row) bool { return a.Benchmark == b.Benchmark })
 		remarks = append(remarks, fmt.Sprintf("The same within ±%s, and not shown: %s. -v lists them.",
-			strings.TrimPrefix(percent(r.Run.Rules.Tolerance), "+"), phrase.Count(len(benchmarks), "benchmark")))
+			strings.TrimPrefix(document.Percent(r.Run.Rules.Tolerance), "+"), phrase.Count(len(benchmarks), "benchmark")))
 	}
 	if skips := only(shown, skipped); !opts.All && len(skips) > manySkipped {
 		shown = slices.DeleteFunc(shown, skipped)

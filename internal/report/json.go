@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"math"
 
 	"github.com/tare/tare/internal/compare"
@@ -11,7 +10,8 @@ import (
 // The names and meanings of these fields are a promise to users' scripts, and
 // docs/reports.md lists them. Fields may be added, and never changed.
 
-type jsonReport struct {
+// A JSONReport is the JSON form of a report.
+type JSONReport struct {
 	Schema      int              `json:"schema"`
 	Title       string           `json:"title"`
 	Note        string           `json:"note,omitempty"`
@@ -20,8 +20,10 @@ type jsonReport struct {
 	Tolerance   float64          `json:"tolerance"`
 	Seconds     float64          `json:"seconds"`
 	Saved       string           `json:"saved,omitempty"`
-	Comparisons []jsonComparison `json:"comparisons"`
-	Geomeans    []jsonChange     `json:"geomeans"`
+	Comparisons []jsonComparison `json:"comparisons,omitzero"`
+	Geomeans    []jsonChange     `json:"geomeans,omitzero"`
+	Summaries   []jsonSummary    `json:"summaries,omitzero"`
+	Growth      any              `json:"growth,omitempty"`
 	Remarks     []string         `json:"remarks"`
 	Warnings    []result.Warning `json:"warnings"`
 }
@@ -52,18 +54,22 @@ type jsonComparison struct {
 	Notes        []string        `json:"notes,omitempty"`
 }
 
-// JSON renders every row of r. If the run was saved, saved is where.
-func JSON(r *compare.Report, saved string) ([]byte, error) {
+// JSON returns every row of r. If the run was saved, saved is where.
+func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 	run := r.Run
-	out := jsonReport{
+	out := &JSONReport{
 		Schema: 1, Title: run.Title, Note: run.Note, Machine: run.Machine,
 		Tolerance: run.Rules.Tolerance, Seconds: run.Seconds, Saved: saved,
-		Sides:       append([]result.Side{}, run.Sides...),
-		Comparisons: []jsonComparison{},
-		Geomeans:    []jsonChange{},
-		Remarks:     append(append([]string{}, codeRemarks(r)...), run.Remarks...),
-		Warnings:    append([]result.Warning{}, run.Warnings...),
+		Sides:    append([]result.Side{}, run.Sides...),
+		Growth:   growthJSON(r, opts.Growth),
+		Remarks:  append(append([]string{}, codeRemarks(r)...), run.Remarks...),
+		Warnings: append([]result.Warning{}, run.Warnings...),
 	}
+	if len(run.Sides) == 1 {
+		out.Summaries = jsonSummaries(r.Summaries)
+		return out
+	}
+	out.Comparisons, out.Geomeans = []jsonComparison{}, []jsonChange{}
 	for _, row := range r.Rows {
 		b := row.Benchmark
 		c := jsonComparison{
@@ -72,27 +78,28 @@ func JSON(r *compare.Report, saved string) ([]byte, error) {
 			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted,
 		}
 		for _, note := range notes(run, row) {
-			c.Notes = append(c.Notes, withRemedy(note.Text, note.Remedy))
+			c.Notes = append(c.Notes, note.String())
 		}
 		out.Comparisons = append(out.Comparisons, c)
 	}
 	for _, mean := range r.Geomeans {
 		out.Geomeans = append(out.Geomeans, changeOf(run, mean))
 	}
-	data, err := json.MarshalIndent(out, "", "  ")
-	return append(data, '\n'), err
+	return out
+}
+
+// Number returns x for JSON, where a number that is not finite is null.
+func Number(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
 }
 
 func changeOf(run *result.Run, row compare.Row) jsonChange {
-	number := func(x float64) *float64 {
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			return nil
-		}
-		return &x
-	}
 	c := jsonChange{
-		Unit: row.Unit, Base: number(row.Base), Head: number(row.Head),
-		Change: number(row.Change), Low: number(row.Low), High: number(row.High),
+		Unit: row.Unit, Base: Number(row.Base), Head: Number(row.Head),
+		Change: Number(row.Change), Low: Number(row.Low), High: Number(row.High),
 	}
 	if len(run.Sides) > 2 {
 		c.Label = run.Sides[row.Side].Label

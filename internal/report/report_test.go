@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -75,22 +76,22 @@ func golden(t *testing.T, name string, got []byte) {
 
 func TestRenderers(t *testing.T) {
 	d := New(sample(), Options{})
-	golden(t, "report.txt", Text(d, false))
-	golden(t, "report.md", Markdown(d))
-	if coloured := string(Text(d, true)); !strings.Contains(coloured, "\x1b[31mSlower") || strings.Contains(coloured, "\x1b[2J") {
+	golden(t, "report.txt", document.Text(d, false))
+	golden(t, "report.md", document.Markdown(d))
+	if coloured := string(document.Text(d, true)); !strings.Contains(coloured, "\x1b[31mSlower") || strings.Contains(coloured, "\x1b[2J") {
 		t.Errorf("in colour:\n%q", coloured)
 	}
 }
 
 func TestAllFoldsNothing(t *testing.T) {
-	text := string(Text(New(sample(), Options{All: true}), false))
+	text := string(document.Text(New(sample(), Options{All: true}), false))
 	if strings.Count(text, "Same/") != 24 || strings.Count(text, "Remote/") != 5 || !strings.Contains(text, "2.000KiB") {
 		t.Error(text)
 	}
 }
 
 func TestJSON(t *testing.T) {
-	data, err := JSON(sample(), "")
+	data, err := json.Marshal(JSON(sample(), Options{}, ""))
 	var out struct {
 		Schema                int
 		Comparisons, Geomeans []map[string]any

@@ -2,18 +2,19 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 )
 
-// A table fills in the rows and footnotes of a Document.
+// A table fills in the rows and footnotes of a comparison.
 type table struct {
-	*Document
+	*document.Table
 	run *result.Run
 }
 
@@ -48,21 +49,20 @@ func (t table) addRows(rows []compare.Row) {
 		return cmp.Or(byRank(packages[a.Benchmark.Package], packages[b.Benchmark.Package]), byRank(benchmarks[a.Benchmark], benchmarks[b.Benchmark]))
 	})
 
-	t.Columns = []Column{{"benchmark", false}, {"unit", false}, {"base", true}, {"head", true}, {"change", true}, {"95% interval", true}, {"verdict", false}}
+	t.Columns = []document.Column{
+		{Name: "benchmark"}, {Name: "unit"}, {Name: "base", Numeric: true}, {Name: "head", Numeric: true},
+		{Name: "change", Numeric: true}, {Name: "95% interval", Numeric: true}, {Name: "verdict"},
+	}
 	if len(t.run.Sides) > 2 {
-		t.Columns = slices.Insert(t.Columns, 1, Column{Name: "side"})
+		t.Columns = slices.Insert(t.Columns, 1, document.Column{Name: "side"})
 	}
 	name := namer(t.run)
 	for i, row := range rows {
-		if i == 0 || row.Benchmark.Package != rows[i-1].Benchmark.Package {
-			t.Sections = append(t.Sections, Section{Caption: row.Benchmark.Package})
-		}
 		line := t.line(name(row.Benchmark), row)
 		if i == 0 || row.Benchmark != rows[i-1].Benchmark || row.Side != rows[i-1].Side {
 			line.Footnotes = t.footnotes(row)
 		}
-		section := &t.Sections[len(t.Sections)-1]
-		section.Lines = append(section.Lines, line)
+		addLine(t.Table, row.Benchmark.Package, line)
 	}
 }
 
@@ -82,12 +82,12 @@ func namer(run *result.Run) func(*result.Benchmark) string {
 // addGeomeans adds the mean of the times, and of any other unit that is shown
 // and does not just restate them.
 func (t table) addGeomeans(means, shown []compare.Row) {
-	var section Section
+	var section document.Section
 	for _, mean := range means {
 		if mean.Unit == result.Time || slices.ContainsFunc(shown, func(row compare.Row) bool { return row.Unit == mean.Unit && !row.Derived }) {
 			line := t.line("geomean", mean)
 			// Its interval is the mean of the rows', too wide to be worth a verdict.
-			line.Verdict, line.Cells[len(line.Cells)-1] = "", ""
+			line.Tone, line.Cells[len(line.Cells)-1] = "", ""
 			section.Lines = append(section.Lines, line)
 		}
 	}
@@ -96,73 +96,57 @@ func (t table) addGeomeans(means, shown []compare.Row) {
 	}
 }
 
-func (t table) line(name string, row compare.Row) Line {
-	change, interval := percent(row.Change), ""
+func (t table) line(name string, row compare.Row) document.Line {
+	change, interval := document.Percent(row.Change), ""
 	switch ratio := row.Head / row.Base; {
 	case row.Doubt == compare.Suspect:
 		change = ""
 	case ratio >= 1.995 && row.Base > 0:
-		change += " (" + factor(ratio) + ")"
+		change += " (" + document.Factor(ratio) + ")"
 		fallthrough
 	default:
 		if row.Low < row.High {
-			interval = percent(row.Low) + " to " + percent(row.High)
+			interval = document.Percent(row.Low) + " to " + document.Percent(row.High)
 		}
 	}
 	verdict := cmp.Or(string(row.Doubt), string(row.Verdict))
-	if row.Benchmark != nil && row.Verdict == compare.Unsure && !row.Derived && moreSeconds(row) > 0 {
-		verdict += ", needs about " + seconds(moreSeconds(row)) + " more"
+	switch {
+	case row.Benchmark == nil || row.Verdict != compare.Unsure || row.Derived:
+	case row.Benchmark.Method == result.Unpaired && row.MorePairs > 0:
+		verdict += ", needs about " + phrase.Count(row.MorePairs, "more sample") + " a side"
+	case moreSeconds(row) > 0:
+		verdict += ", needs about " + document.Seconds(moreSeconds(row)) + " more"
 	}
 	unit := row.Unit
 	if math.IsNaN(row.Base) && math.IsNaN(row.Head) {
 		unit = ""
 	}
-	cells := []string{name, unit, quantity(row.Base, row.Unit), quantity(row.Head, row.Unit), change, interval, verdict}
+	cells := []string{name, unit, document.Quantity(row.Base, row.Unit), document.Quantity(row.Head, row.Unit), change, interval, verdict}
 	if len(t.run.Sides) > 2 {
 		cells = slices.Insert(cells, 1, t.run.Sides[row.Side].Label)
 	}
-	return Line{Cells: cells, Verdict: row.Verdict}
+	return document.Line{Cells: cells, Tone: toneOf(row.Verdict)}
+}
+
+func toneOf(v compare.Verdict) document.Tone {
+	switch v {
+	case compare.Worse, compare.Failed:
+		return document.Bad
+	case compare.Better:
+		return document.Good
+	case compare.Changed:
+		return document.Notable
+	case compare.Unsure:
+		return document.Doubtful
+	}
+	return ""
 }
 
 // footnotes returns the numbers of the notes on a benchmark, adding those that are new.
 func (t table) footnotes(row compare.Row) []int {
 	var numbers []int
 	for _, note := range notes(t.run, row) {
-		at := slices.IndexFunc(t.Footnotes, func(old Footnote) bool { return old.Text == note.Text })
-		if at < 0 {
-			at, t.Footnotes = len(t.Footnotes), append(t.Footnotes, note)
-		}
-		numbers = append(numbers, at+1)
+		numbers = append(numbers, t.Cite(note))
 	}
 	return numbers
-}
-
-// notes returns all that qualifies the benchmark of a row.
-func notes(run *result.Run, row compare.Row) []Footnote {
-	var all []Footnote
-	b := row.Benchmark
-	base, head := b.Outcomes[0], b.Outcomes[row.Side]
-	explain := func(where string, o result.Outcome) {
-		switch o.State {
-		case result.Skipped:
-			all = append(all, Footnote{Text: fmt.Sprintf("skipped %s: %s", where, o.Reason)})
-		case result.Failed:
-			all = append(all, Footnote{Text: fmt.Sprintf("failed %s: %s", where, o.Reason), Output: o.Output})
-		case result.Hung:
-			all = append(all, Footnote{Text: fmt.Sprintf("hung %s: %s", where, o.Reason), Remedy: "if it is only slow, raise -timeout"})
-		}
-	}
-	if compare.SameFailure(base, head) {
-		explain("on both sides", head)
-	} else {
-		explain("in base, "+run.Sides[0].Label, base)
-		explain("in head, "+run.Sides[row.Side].Label, head)
-	}
-	if b.Grafted {
-		all = append(all, Footnote{Text: "head added or edited this benchmark, so head's version ran on both sides", Remedy: "-graft=false runs each side's own"})
-	}
-	for _, w := range b.Warnings {
-		all = append(all, Footnote{Text: w.Message, Remedy: w.Remedy})
-	}
-	return all
 }

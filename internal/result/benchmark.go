@@ -57,6 +57,9 @@ const (
 	// GoTest is Turns with each sample a process that chooses its own
 	// iteration count, exactly as under go test.
 	GoTest Method = "go-test"
+	// Unpaired is for results that tare only read. Round i holds each side's
+	// i'th sample, and nothing else ties them together.
+	Unpaired Method = "unpaired"
 )
 
 // An End is why sampling stopped. It is empty if there was nothing to compare.

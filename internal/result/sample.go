@@ -28,10 +28,26 @@ type Sample struct {
 	HeapGoal    uint64 `json:"heap_goal,omitempty"` // bytes, at the end
 	TimerStops  int    `json:"timer_stops,omitempty"`
 
+	// These are known only if the request was thorough.
+	CPU        time.Duration `json:"cpu,omitempty"`         // of the whole process
+	Pause      time.Duration `json:"pause,omitempty"`       // the collector had stopped the world
+	PeakMemory uint64        `json:"peak_memory,omitempty"` // resident bytes, untimed set-up included
+	Goroutines int           `json:"goroutines,omitempty"`  // left running
+	Aftermath  time.Duration `json:"aftermath,omitempty"`   // CPU time that those took in the next 20 ms
+
+	// Quantiles is the distribution of single operations, if the benchmark timed them.
+	Quantiles []Quantile `json:"quantiles,omitempty"`
+
 	// These are known only if the benchmark's goroutine had its own thread.
 	Running time.Duration `json:"running,omitempty"` // that thread was on a core
 	Queued  time.Duration `json:"queued,omitempty"`  // it was waiting for one
 	Others  time.Duration `json:"others,omitempty"`  // CPU time of all other threads
+}
+
+// A Quantile says that the fraction Q of the operations took at most Seconds.
+type Quantile struct {
+	Q       float64 `json:"q"`
+	Seconds float64 `json:"seconds"`
 }
 
 // Set records value in the tidy form of unit. A value that is not finite is

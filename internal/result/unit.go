@@ -17,6 +17,22 @@ const (
 	Allocs     = "allocs/op"
 )
 
+// The units that tare adds: for a benchmark of one revision, and for a whole program.
+const (
+	CPUTime     = "cpu-sec/op" // of all threads
+	UserTime    = "user-sec/op"
+	SystemTime  = "sys-sec/op"
+	Collections = "GCs/op"
+	PauseTime   = "GC-pause-sec/op"
+	PeakMemory  = "peak-RSS-B"
+	Goroutines  = "goroutines-left" // by one sample
+)
+
+// StandardUnits returns all those units, in the order for a table.
+func StandardUnits() []string {
+	return []string{Time, Throughput, Bytes, Allocs, CPUTime, UserTime, SystemTime, Collections, PauseTime, PeakMemory, Goroutines}
+}
+
 // A Direction says which way a unit improves. It is empty when unknown.
 type Direction string
 
@@ -86,20 +102,16 @@ func Units(rounds []Round) []string {
 }
 
 // CompareUnits orders units as go test prints them: time, throughput, custom
-// units by name, then memory.
+// units by name, then memory. Those that tare adds come last.
 func CompareUnits(a, b string) int {
 	rank := func(unit string) int {
 		switch unit {
 		case Time:
-			return -2
+			return -3
 		case Throughput:
-			return -1
-		case Bytes:
-			return 1
-		case Allocs:
-			return 2
+			return -2
 		}
-		return 0
+		return slices.Index(StandardUnits(), unit)
 	}
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
 }

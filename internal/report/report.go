@@ -1,6 +1,5 @@
-// Package report presents verdicts. New arranges them as a Document, which
-// holds only finished text, and each renderer lays that out and escapes it.
-// JSON is for programs, and comes straight from the verdicts.
+// Package report presents measurements: as a document.Document for people, and
+// as JSON for programs. Its subpackages do the same for the other commands.
 package report
 
 import (
@@ -9,62 +8,44 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 )
-
-// A Document is a report for people. Any of its text may come from a user.
-type Document struct {
-	Title     string
-	Facts     []string // lines under the title
-	Columns   []Column
-	Sections  []Section
-	Remarks   []string
-	Footnotes []Footnote // numbered from 1
-	Warnings  []result.Warning
-}
-
-// A Column is a heading of the table.
-type Column struct {
-	Name    string
-	Numeric bool // aligned to the right
-}
-
-// A Section is some rows of the table, under an optional caption.
-type Section struct {
-	Caption string
-	Lines   []Line
-}
-
-// A Line is one row of the table.
-type Line struct {
-	Cells     []string // the last is the verdict
-	Verdict   compare.Verdict
-	Footnotes []int
-}
-
-// A Footnote qualifies some rows.
-type Footnote struct {
-	Text   string
-	Remedy string // may be empty
-	Output string // what a failure printed; may be empty
-}
 
 // Options say how much to show.
 type Options struct {
 	All    bool // fold no rows
 	Memory bool // show bytes and allocations even where they are the same
+	Growth GrowthOptions
 }
 
 // New arranges a report for reading.
-func New(r *compare.Report, opts Options) *Document {
-	d := &Document{Title: r.Run.Title, Facts: facts(r.Run), Warnings: r.Run.Warnings}
-	t := table{Document: d, run: r.Run}
-	shown, folded := fold(r, opts)
-	t.addRows(shown)
-	t.addGeomeans(r.Geomeans, shown)
-	d.Remarks = slices.Concat(folded, unsureRemarks(r), codeRemarks(r), r.Run.Remarks)
+func New(r *compare.Report, opts Options) *document.Document {
+	d := Begin(r.Run)
+	var folded []string
+	if len(r.Run.Sides) == 1 {
+		d.Add(summaryTables(r, opts)...)
+	} else {
+		var shown []compare.Row
+		shown, folded = fold(r, opts)
+		t := table{Table: new(document.Table), run: r.Run}
+		t.addRows(shown)
+		t.addGeomeans(r.Geomeans, shown)
+		if len(t.Sections) > 0 {
+			d.Add(t.Table)
+		}
+	}
+	for _, remark := range slices.Concat(folded, unsureRemarks(r), codeRemarks(r), r.Run.Remarks) {
+		d.Add(document.Paragraph(remark))
+	}
+	d.Add(growthBlocks(r, opts.Growth)...)
 	return d
+}
+
+// Begin returns a document that has the title, facts and warnings of a run.
+func Begin(run *result.Run) *document.Document {
+	return &document.Document{Title: run.Title, Facts: facts(run), Warnings: run.Warnings}
 }
 
 // facts describes the sides, the machine and the method.
@@ -85,10 +66,10 @@ func facts(run *result.Run) []string {
 		if !differ || s.BinaryBytes == 0 {
 			continue
 		}
-		role, size := "base", "binary "+quantity(float64(s.BinaryBytes), "B")
+		role, size := "base", "binary "+document.Quantity(float64(s.BinaryBytes), "B")
 		if base := run.Sides[0].BinaryBytes; i > 0 {
 			if role = "head"; base > 0 {
-				size += " (" + percent(float64(s.BinaryBytes)/float64(base)-1) + ")"
+				size += " (" + document.Percent(float64(s.BinaryBytes)/float64(base)-1) + ")"
 			}
 		}
 		if s.BuildSeconds > 0 {
@@ -98,12 +79,15 @@ func facts(run *result.Run) []string {
 	}
 
 	m := run.Machine
+	if m.Cores == 0 {
+		return lines // tare did not take these samples
+	}
 	parts := []string{strings.TrimSpace(strings.Join(versions, " and ") + " " + m.OS + "/" + m.Arch)}
 	if m.CPU != "" {
 		parts = append(parts, m.CPU)
 	}
 	parts = append(parts, phrase.Count(m.Cores, "core"))
-	return append(lines, fmt.Sprintf("%s; %stook %s", strings.Join(parts, ", "), methods(run), seconds(run.Seconds)))
+	return append(lines, fmt.Sprintf("%s; %stook %s", strings.Join(parts, ", "), methods(run), document.Seconds(run.Seconds)))
 }
 
 // methods counts the benchmarks by how they were measured.
@@ -111,7 +95,7 @@ func methods(run *result.Run) string {
 	var shared, turns int
 	for _, b := range run.Benchmarks {
 		switch {
-		case b.End == "" || b.Method == "":
+		case b.End == "" || b.Method == "" || len(run.Sides) == 1:
 		case b.Method == result.Shared:
 			shared++
 		default:
@@ -144,7 +128,7 @@ func unsureRemarks(r *compare.Report) []string {
 	}
 	slices.Sort(needs)
 	return []string{fmt.Sprintf("Time ran out on %s. Allow more with -time, such as -time %s, or accept more with -tolerance.",
-		phrase.Count(len(needs), "row"), seconds(needs[len(needs)/2]))}
+		phrase.Count(len(needs), "row"), document.Seconds(needs[len(needs)/2]))}
 }
 
 // moreSeconds returns about how much longer an unsure row needs, or zero.

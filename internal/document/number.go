@@ -1,4 +1,4 @@
-package report
+package document
 
 import (
 	"fmt"
@@ -12,8 +12,8 @@ import (
 	"github.com/tare/tare/internal/phrase"
 )
 
-// quantity formats a value to four digits, with the symbol of a time or a size.
-func quantity(value float64, unit string) string {
+// Quantity formats a value to four digits, with the symbol of a time or a size.
+func Quantity(value float64, unit string) string {
 	what, _, _ := strings.Cut(unit, "/")
 	symbol := map[string]string{"sec": "s", "B": "B"}[what[strings.LastIndex(what, "-")+1:]]
 	size := math.Abs(value)
@@ -30,8 +30,8 @@ func quantity(value float64, unit string) string {
 	return benchunit.Scale(value, benchunit.ClassOf(unit)) + symbol
 }
 
-// percent formats a change, with its sign, and with more digits the smaller it is.
-func percent(change float64) string {
+// Percent formats a change, with its sign, and with more digits the smaller it is.
+func Percent(change float64) string {
 	switch size := math.Abs(change); {
 	case math.IsNaN(change):
 		return ""
@@ -47,14 +47,15 @@ func percent(change float64) string {
 	return "+∞%"
 }
 
-// factor formats a ratio, which is not to be mistaken for a change: 2.3x is +130%.
-func factor(ratio float64) string {
+// Factor formats a ratio, which is not to be mistaken for a change: 2.3x is +130%.
+func Factor(ratio float64) string {
 	if ratio >= 100 {
 		return fmt.Sprintf("%.0fx", ratio)
 	}
 	return fmt.Sprintf("%.1fx", ratio)
 }
 
-func seconds(s float64) string {
+// Seconds formats a duration roughly.
+func Seconds(s float64) string {
 	return phrase.Roughly(time.Duration(min(s, 1e9) * float64(time.Second)))
 }

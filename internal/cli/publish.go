@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"flag"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/result"
+)
+
+// A runOutput is the output of a command whose report is about a result.Run.
+type runOutput struct {
+	output
+	report.Options
+}
+
+func (o *runOutput) declare(flags *flag.FlagSet, others ...string) {
+	o.output.declare(flags, others...)
+	flags.BoolVar(&o.All, "v", false, "list every row, folding none")
+	flags.BoolVar(&o.Memory, "benchmem", false, "list bytes and allocations even where they are the same; they are always measured")
+}
+
+// rendering returns the report on a run. If that was saved, saved is where.
+func (o *runOutput) rendering(r *compare.Report, saved string) rendering {
+	return rendering{
+		document: func() *document.Document { return report.New(r, o.Options) },
+		json:     func() any { return report.JSON(r, o.Options, saved) },
+		warnings: r.Run.Warnings,
+	}
+}
+
+// publish saves a run and writes its report.
+func (o *runOutput) publish(c *call, r *compare.Report) error {
+	saved := save(r.Run)
+	err := o.write(c, o.rendering(r, saved))
+	if saved != "" {
+		c.stderr.Say("saved as " + saved)
+	}
+	return err
+}
+
+// save stores a run and returns its path. If it cannot, the run gains a warning,
+// since the report is still worth having.
+func save(run *result.Run) (path string) {
+	if len(run.Benchmarks) == 0 {
+		return ""
+	}
+	dir, err := result.DefaultDir()
+	if err == nil {
+		path, err = result.Save(dir, run)
+	}
+	if err != nil {
+		run.Warnings = append(run.Warnings, result.Warning{
+			Message: "the run was not saved: " + err.Error(),
+			Remedy:  "free some space, or set TARE_RUNS to a folder that you can write",
+		})
+		return ""
+	}
+	return path
+}

@@ -1,0 +1,106 @@
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+// Markdown renders d as GitHub shows it.
+func Markdown(d *Document) []byte {
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "### %s\n", escape(d.Title))
+	for _, fact := range d.Facts {
+		fmt.Fprintf(&out, "\n%s\n", escape(fact))
+	}
+
+	for _, block := range d.Blocks {
+		switch b := block.(type) {
+		case Heading:
+			fmt.Fprintf(&out, "\n#### %s\n", escape(string(b)))
+		case Paragraph:
+			fmt.Fprintf(&out, "\n%s\n", escape(string(b)))
+		case Note:
+			markdownNote(&out, "", b)
+		case Listing:
+			markdownCode(&out, listingLines(b))
+		case *Table:
+			markdownTable(&out, b)
+		}
+	}
+	for _, w := range d.Warnings {
+		markdownNote(&out, "**Warning:** ", Note{Text: w.Message, Remedy: w.Remedy})
+	}
+	return out.Bytes()
+}
+
+func markdownTable(out *bytes.Buffer, t *Table) {
+	header, rule := "|", "|"
+	for _, column := range t.Columns {
+		header += " " + escape(column.Name) + " |"
+		if column.Numeric {
+			rule += " --: |"
+		} else {
+			rule += " --- |"
+		}
+	}
+	for _, section := range t.Sections {
+		if section.Caption != "" {
+			fmt.Fprintf(out, "\n**%s**\n", escape(section.Caption))
+		}
+		fmt.Fprintf(out, "\n%s\n%s\n", header, rule)
+		for _, line := range section.Lines {
+			cells := make([]string, len(line.Cells))
+			for i, cell := range line.Cells {
+				cells[i] = escape(cell)
+			}
+			last := &cells[len(cells)-1]
+			if line.Tone != "" && line.Tone != Doubtful && *last != "" {
+				*last = "**" + *last + "**"
+			}
+			*last += escape(markers(line))
+			fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
+		}
+	}
+	for i, note := range t.Footnotes {
+		markdownNote(out, fmt.Sprintf("\\[%d\\] ", i+1), note)
+	}
+}
+
+func markdownNote(out *bytes.Buffer, marker string, n Note) {
+	fmt.Fprintf(out, "\n%s%s\n", marker, escape(n.String()))
+	markdownCode(out, firstLines(n.Output))
+}
+
+// markdownCode writes indented code which, unlike a fence, cannot be closed from within.
+func markdownCode(out *bytes.Buffer, lines []string) {
+	if len(lines) > 0 {
+		fmt.Fprintln(out)
+	}
+	for _, line := range lines {
+		fmt.Fprintf(out, "    %s\n", Printable(line))
+	}
+}
+
+// escape makes text show as itself within a line or a table cell.
+func escape(text string) string {
+	var safe strings.Builder
+	for _, r := range Printable(text) {
+		switch r {
+		case '<':
+			safe.WriteString("&lt;")
+		case '>':
+			safe.WriteString("&gt;")
+		case '&':
+			safe.WriteString("&amp;")
+		case '\\', '`', '*', '_', '[', ']', '|', '~', '#', '$', '!':
+			safe.WriteString(`\` + string(r))
+		case '@':
+			// A backslash would not keep GitHub from notifying someone.
+			safe.WriteString("@&#8203;")
+		default:
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}

@@ -1,0 +1,208 @@
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// outputLines is how much of a failure's output a report for people shows.
+const outputLines = 12
+
+// Text renders d for a terminal or a plain file. It leaves out d.Warnings, which
+// belong on standard error.
+func Text(d *Document, colour bool) []byte {
+	w := &textWriter{colour: colour}
+	w.line(bold, Printable(d.Title))
+	for _, fact := range d.Facts {
+		w.line(faint, Printable(fact))
+	}
+	var previous Block
+	for _, block := range d.Blocks {
+		if _, ok := block.(Figure); ok {
+			continue
+		}
+		if !follows(previous, block) {
+			w.line("", "")
+		}
+		w.block(block)
+		previous = block
+	}
+	return w.Bytes()
+}
+
+// follows reports whether next goes directly under previous, with no empty line.
+func follows(previous, next Block) bool {
+	_, paragraph := next.(Paragraph)
+	_, listing := next.(Listing)
+	switch previous.(type) {
+	case Heading:
+		return true
+	case Paragraph:
+		return paragraph || listing
+	case Note:
+		return listing
+	}
+	return false
+}
+
+// The parameters of a terminal's escape sequences.
+const (
+	bold  = "1"
+	faint = "2"
+)
+
+type textWriter struct {
+	bytes.Buffer
+	colour bool
+}
+
+func (w *textWriter) paint(code, text string) string {
+	if !w.colour || code == "" || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+func (w *textWriter) line(code, text string) { fmt.Fprintln(w, w.paint(code, text)) }
+
+func (w *textWriter) block(block Block) {
+	switch b := block.(type) {
+	case Heading:
+		w.line(bold, Printable(string(b)))
+	case Paragraph:
+		w.line("", Printable(string(b)))
+	case Note:
+		w.note("", b)
+	case Listing:
+		for _, line := range listingLines(b) {
+			w.line("", "    "+line)
+		}
+	case *Table:
+		w.table(b)
+	}
+}
+
+func (w *textWriter) note(marker string, n Note) {
+	w.line("", marker+Printable(n.Text))
+	if n.Remedy != "" {
+		w.line("", "    "+Printable(n.Remedy))
+	}
+	for _, line := range firstLines(n.Output) {
+		w.line(faint, strings.TrimRight("    | "+Printable(line), " "))
+	}
+}
+
+func (w *textWriter) table(t *Table) {
+	header := make([]string, len(t.Columns))
+	for i, column := range t.Columns {
+		header[i] = column.Name
+	}
+	align := aligner(t)
+	for i, section := range t.Sections {
+		if i > 0 {
+			w.line("", "")
+		}
+		if section.Caption != "" {
+			w.line(bold, Printable(section.Caption))
+		}
+		if section.Caption != "" || i == 0 {
+			w.line(faint, align(header))
+		}
+		for _, line := range section.Lines {
+			w.line("", w.paint(colourOf(line.Tone), align(line.Cells))+markers(line))
+		}
+	}
+	if len(t.Footnotes) > 0 {
+		w.line("", "")
+	}
+	for i, note := range t.Footnotes {
+		w.note(fmt.Sprintf("[%d] ", i+1), note)
+	}
+}
+
+// listingLines lays out a listing for a font of fixed width.
+func listingLines(l Listing) (lines []string) {
+	var digits, margin int
+	for _, line := range l.Lines {
+		digits = max(digits, len(strconv.Itoa(line.Number)))
+		margin = max(margin, runewidth.StringWidth(Printable(line.Margin)))
+	}
+	if l.Caption != "" {
+		lines = append(lines, Printable(l.Caption))
+	}
+	for _, line := range l.Lines {
+		mark := " "
+		if line.Marked {
+			mark = ">"
+		}
+		text := fmt.Sprintf("%s %s %*d | %s", mark, runewidth.FillLeft(Printable(line.Margin), margin), digits, line.Number, Printable(line.Text))
+		lines = append(lines, strings.TrimRight(text, " "))
+	}
+	return lines
+}
+
+// aligner returns a function that pads cells to the widths of t's columns.
+func aligner(t *Table) func(cells []string) string {
+	widths := make([]int, len(t.Columns))
+	for i, column := range t.Columns {
+		widths[i] = runewidth.StringWidth(Printable(column.Name))
+		for _, section := range t.Sections {
+			for _, line := range section.Lines {
+				widths[i] = max(widths[i], runewidth.StringWidth(Printable(line.Cells[i])))
+			}
+		}
+	}
+	return func(cells []string) string {
+		padded := make([]string, len(cells))
+		for i, cell := range cells {
+			if t.Columns[i].Numeric {
+				padded[i] = runewidth.FillLeft(Printable(cell), widths[i])
+			} else {
+				padded[i] = runewidth.FillRight(Printable(cell), widths[i])
+			}
+		}
+		return strings.TrimRight(strings.Join(padded, "  "), " ")
+	}
+}
+
+func colourOf(tone Tone) string {
+	return map[Tone]string{Bad: "31", Good: "32", Notable: "33", Doubtful: "33"}[tone]
+}
+
+func markers(line Line) string {
+	var text string
+	for _, n := range line.Footnotes {
+		text += " [" + strconv.Itoa(n) + "]"
+	}
+	return text
+}
+
+func firstLines(output string) []string {
+	if output == "" {
+		return nil
+	}
+	lines := strings.Split(output, "\n")
+	return lines[:min(len(lines), outputLines)]
+}
+
+// Printable returns text as one line that a terminal only displays: control
+// characters, and those that reorder text, appear as Go escapes.
+func Printable(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\t':
+			safe.WriteString("    ")
+		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}

@@ -1,0 +1,45 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/result"
+)
+
+// notes returns all that qualifies the benchmark of a row.
+func notes(run *result.Run, row compare.Row) []document.Note {
+	b := row.Benchmark
+	base, head := b.Outcomes[0], b.Outcomes[row.Side]
+	all := outcomeNotes(" on both sides", head)
+	if !compare.SameFailure(base, head) {
+		all = append(outcomeNotes(" in base, "+run.Sides[0].Label, base), outcomeNotes(" in head, "+run.Sides[row.Side].Label, head)...)
+	}
+	if b.Grafted {
+		all = append(all, document.Note{Text: "head added or edited this benchmark, so head's version ran on both sides", Remedy: "-graft=false runs each side's own"})
+	}
+	return append(all, warningNotes(b)...)
+}
+
+// outcomeNotes explains an outcome that gave no samples.
+func outcomeNotes(where string, o result.Outcome) []document.Note {
+	note := document.Note{Text: fmt.Sprintf("%s%s: %s", o.State, where, o.Reason)}
+	switch o.State {
+	case result.Skipped:
+	case result.Failed:
+		note.Output = o.Output
+	case result.Hung:
+		note.Remedy = "if it is only slow, raise -timeout"
+	default:
+		return nil
+	}
+	return []document.Note{note}
+}
+
+func warningNotes(b *result.Benchmark) (all []document.Note) {
+	for _, w := range b.Warnings {
+		all = append(all, document.Note{Text: w.Message, Remedy: w.Remedy})
+	}
+	return all
+}
