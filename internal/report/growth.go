@@ -1,15 +1,189 @@
 package report
 
 import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/growth"
+	"github.com/tare/tare/internal/result"
 )
 
-// GrowthOptions say what to show of growth with input size.
-type GrowthOptions struct{}
+// GrowthOptions say what to show of growth with input size. A report of one
+// side shows it wherever there is a family; one of several, only when asked.
+type GrowthOptions struct {
+	Expect *growth.Class
+	At     []float64 // sizes to estimate
+}
+
+// Asked reports whether the options put a question.
+func (o GrowthOptions) Asked() bool { return o.Expect != nil || len(o.At) > 0 }
+
+func (o GrowthOptions) curves(run *result.Run) []*growth.Curve {
+	if len(run.Sides) > 1 && !o.Asked() {
+		return nil
+	}
+	return growth.Fit(run)
+}
+
+// Judge holds a curve to the expected class. It gives no verdict if there is
+// none, or for the base of a comparison, whose faults head may have mended.
+func (o GrowthOptions) Judge(run *result.Run, c *growth.Curve) (growth.Verdict, document.Note) {
+	if o.Expect == nil || c.Side == 0 && len(run.Sides) > 1 {
+		return "", document.Note{}
+	}
+	name := familyNamer(run)(c.Family)
+	if len(run.Sides) > 2 {
+		name += " of " + run.Sides[c.Side].Label
+	}
+	verdict, e := c.Judge(*o.Expect)
+	var note document.Note
+	switch verdict {
+	case growth.Faster:
+		note.Text = fmt.Sprintf("%s grows faster than %v: from size %s to %s its %s rose %s, where %[2]v gives at most %[7]s",
+			name, *o.Expect, sizeText(e.From.Size), sizeText(e.To.Size), c.Unit, document.Factor(e.To.Value/e.From.Value), document.Factor(e.Allowed))
+		if *o.Expect < growth.Linear && (c.Class == growth.Linear || c.Class == growth.Linearithmic) {
+			note.Remedy = "check that one operation handles one item, and not all n"
+		}
+	case growth.Unsure:
+		note.Text = fmt.Sprintf("the best fit grows faster than %v, but by no more than caches, size classes or noise could explain", *o.Expect)
+		note.Remedy = "measure a wider range of sizes"
+	}
+	return verdict, note
+}
 
 // growthBlocks says how costs grow with input size.
-func growthBlocks(*compare.Report, GrowthOptions) []document.Block { return nil }
+func growthBlocks(r *compare.Report, opts GrowthOptions) []document.Block {
+	// Memory that is never allocated needs no line to say that it does not grow.
+	curves := slices.DeleteFunc(opts.curves(r.Run), (*growth.Curve).Zero)
+	if len(curves) == 0 {
+		return nil
+	}
+	blocks := []document.Block{document.Heading("Growth with size"), growthTable(r.Run, curves, opts)}
+	if len(opts.At) > 0 {
+		blocks = append(blocks, document.Heading("Estimates"), estimateTable(r.Run, curves, opts.At))
+	}
+	return blocks
+}
 
-// growthJSON returns the value of the field "growth", or nil to leave it out.
-func growthJSON(*compare.Report, GrowthOptions) any { return nil }
+func growthTable(run *result.Run, curves []*growth.Curve, opts GrowthOptions) *document.Table {
+	t, label := curveTable(run, document.Column{Name: "sizes"}, document.Column{Name: "growth"})
+	if opts.Expect != nil {
+		t.Columns = append(t.Columns, document.Column{Name: "against " + opts.Expect.String()})
+	}
+	for _, c := range curves {
+		sizes := sizeText(c.Points[0].Size) + " to " + sizeText(c.Points[len(c.Points)-1].Size)
+		line := document.Line{Cells: append(label(c), sizes, classText(c))}
+		if len(c.Plausible) > 1 {
+			line.Footnotes = append(line.Footnotes, t.Cite(document.Note{
+				Text:   "the data cannot tell these classes apart, and the first fits best",
+				Remedy: "more sizes over a wider range may, though caches can always pass for a factor of log n",
+			}))
+		}
+		verdict, note := opts.Judge(run, c)
+		if opts.Expect != nil {
+			line.Cells = append(line.Cells, string(verdict))
+		}
+		if note.Text != "" {
+			line.Footnotes = append(line.Footnotes, t.Cite(note))
+			line.Tone = map[growth.Verdict]document.Tone{growth.Faster: document.Bad, growth.Unsure: document.Doubtful}[verdict]
+		}
+		addLine(t, c.Family.Package, line)
+	}
+	return t
+}
+
+func estimateTable(run *result.Run, curves []*growth.Curve, sizes []float64) *document.Table {
+	t, label := curveTable(run, document.Column{Name: "size", Numeric: true}, document.Column{Name: "estimate", Numeric: true},
+		document.Column{Name: "interval"}, document.Column{Name: "distance"})
+	for _, c := range curves {
+		for _, size := range sizes {
+			e := c.At(size)
+			where := "within the data"
+			switch {
+			case size < c.Points[0].Size:
+				where = document.Factor(e.Outside) + " below the data"
+			case e.Outside > 1:
+				where = document.Factor(e.Outside) + " beyond the data"
+			}
+			addLine(t, c.Family.Package, document.Line{Cells: append(label(c), sizeText(size), estimateText(e.Value, c.Unit),
+				estimateText(e.Low, c.Unit)+" to "+estimateText(e.High, c.Unit), where)})
+		}
+	}
+	return t
+}
+
+// curveTable returns a table whose first columns name a curve, and what fills them.
+func curveTable(run *result.Run, rest ...document.Column) (*document.Table, func(*growth.Curve) []string) {
+	several, name := len(run.Sides) > 1, familyNamer(run)
+	columns := []document.Column{{Name: "family"}, {Name: "unit"}}
+	if several {
+		columns = slices.Insert(columns, 1, document.Column{Name: "side"})
+	}
+	return &document.Table{Columns: append(columns, rest...)}, func(c *growth.Curve) []string {
+		if several {
+			return []string{name(c.Family), run.Sides[c.Side].Label, c.Unit}
+		}
+		return []string{name(c.Family), c.Unit}
+	}
+}
+
+func familyNamer(run *result.Run) func(*growth.Family) string {
+	name := namer(run)
+	return func(f *growth.Family) string { return name(&result.Benchmark{Name: f.Name, Procs: f.Procs}) }
+}
+
+// classText returns the best class, and then the others that are plausible.
+func classText(c *growth.Curve) string {
+	if beyondCubic(c) {
+		return "faster than n³"
+	}
+	names := []string{c.Class.String()}
+	for _, class := range c.Plausible {
+		if class != c.Class {
+			names = append(names, class.String())
+		}
+	}
+	return strings.Join(names, " or ")
+}
+
+func beyondCubic(c *growth.Curve) bool {
+	verdict, _ := c.Judge(growth.Cubic)
+	return verdict == growth.Faster
+}
+
+// sizeText writes a size exactly, and as briefly as -at would take it.
+func sizeText(size float64) string {
+	text := strconv.FormatFloat(size, 'f', -1, 64)
+	if size >= 1e15 {
+		return strconv.FormatFloat(size, 'g', -1, 64)
+	}
+	for i, prefix := range []string{"k", "M", "G", "T"} {
+		if whole := size / math.Pow(1000, float64(i+1)); size >= 1e4 && whole == math.Trunc(whole) {
+			text = fmt.Sprintf("%.0f%s", whole, prefix)
+		} else if whole := size / math.Pow(1024, float64(i+1)); size >= 1e4 && whole == math.Trunc(whole) && whole < 1024 {
+			text = fmt.Sprintf("%.0f%si", whole, strings.ToUpper(prefix))
+		}
+	}
+	return text
+}
+
+// estimateText formats a value, with long times as people say them.
+func estimateText(value float64, unit string) string {
+	const day, year = 86400, 365.25 * 86400
+	switch {
+	case math.IsInf(value, 1):
+		return "∞"
+	case unit != result.Time || value < 1000:
+		return document.Quantity(value, unit)
+	case value < 2*day:
+		return fmt.Sprintf("%.2g hours", value/3600)
+	case value < 2*year:
+		return fmt.Sprintf("%.0f days", value/day)
+	}
+	return fmt.Sprintf("%.3g years", value/year)
+}
