@@ -1,0 +1,2 @@
+// Package benchtext reads and writes the text that go test -bench prints.
+package benchtext

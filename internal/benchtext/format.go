@@ -1,0 +1,115 @@
+package benchtext
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/perf/benchunit"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// Format writes the counted samples of a run's first side as go test would, one
+// line for each.
+//
+// The commit, the Go version and the note are comments. As configuration they
+// would differ from file to file, and benchstat compares only results whose
+// configuration is the same.
+func Format(run *result.Run) []byte {
+	var out bytes.Buffer
+	line := func(prefix, key, value string) {
+		if value = oneLine(value); value != "" {
+			fmt.Fprintf(&out, "%s%s: %s\n", prefix, key, value)
+		}
+	}
+	if len(run.Sides) > 0 {
+		side := run.Sides[0]
+		if side.Dirty && side.Commit != "" {
+			side.Commit += ", edited"
+		}
+		line("# ", "commit", side.Commit)
+		line("# ", "go", side.Go)
+	}
+	line("# ", "note", run.Note)
+	for _, unit := range slices.Sorted(maps.Keys(run.Rules.Directions)) {
+		spelled, _ := untidy(unit)
+		fmt.Fprintf(&out, "Unit %s better=%s\n", spelled, run.Rules.Directions[unit])
+	}
+
+	for i, b := range run.Benchmarks {
+		if i == 0 || b.Package != run.Benchmarks[i-1].Package {
+			line("", "goos", run.Machine.OS)
+			line("", "goarch", run.Machine.Arch)
+			line("", "pkg", b.Package)
+			line("", "cpu", run.Machine.CPU)
+		}
+		switch state := b.Outcomes[0].State; {
+		case state.Broken():
+			fmt.Fprintf(&out, "--- FAIL: Benchmark%s\n", fullName(b))
+		case state == result.Skipped:
+			fmt.Fprintf(&out, "--- SKIP: Benchmark%s\n", fullName(b))
+		default:
+			for _, round := range b.With(result.Counted) {
+				formatSample(&out, fullName(b), round.Samples[0])
+			}
+		}
+	}
+	return out.Bytes()
+}
+
+func formatSample(out *bytes.Buffer, name string, s *result.Sample) {
+	if s == nil || len(s.Values) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "Benchmark%s\t%8d", name, max(s.N, 1))
+	for _, unit := range slices.SortedFunc(maps.Keys(s.Values), result.CompareUnits) {
+		spelled, factor := untidy(unit)
+		fmt.Fprintf(out, "\t%10s %s", digits(counted(s.Values[unit], unit)/factor), spelled)
+	}
+	out.WriteByte('\n')
+}
+
+// counted returns value, or zero if it is only the runtime's stray allocations.
+func counted(value float64, unit string) float64 {
+	if math.Abs(value) < result.Floor(unit) {
+		return 0
+	}
+	return value
+}
+
+// fullName returns the name that go test prints, less the word Benchmark.
+func fullName(b *result.Benchmark) string {
+	name := strings.Join(strings.Fields(b.Name), "_")
+	if b.Procs > 1 {
+		name += "-" + strconv.Itoa(b.Procs)
+	}
+	return name
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// untidy returns a tidy unit as go test spells it, and the size of that in the tidy one.
+func untidy(unit string) (spelled string, factor float64) {
+	spelled = strings.Replace(unit, "sec", "ns", 1)
+	if unit == result.Throughput {
+		spelled = "MB/s"
+	}
+	if factor, tidy := benchunit.Tidy(1, spelled); tidy == unit {
+		return spelled, factor
+	}
+	return unit, 1
+}
+
+// digits formats x without an exponent, to six digits or to a whole number if that has more.
+func digits(x float64) string {
+	if math.Abs(x) >= 1e5 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 6, 64), 64)
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}
