@@ -1,0 +1,98 @@
+package chart
+
+import (
+	"math"
+	"slices"
+)
+
+// Sorted returns the values that a chart can place, in rising order.
+func Sorted(values []float64) []float64 {
+	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !(math.Abs(v) <= huge) })
+	slices.Sort(sorted)
+	return sorted
+}
+
+// Quantile returns the least of the sorted values that has the fraction q of them
+// at or below it. There must be at least one.
+func Quantile(sorted []float64, q float64) float64 {
+	rank := int(math.Ceil(q*float64(len(sorted)) - 1e-7))
+	return sorted[min(max(rank, 1), len(sorted))-1]
+}
+
+// Percentiles returns the quantiles of sorted values for a Tail axis, up to the
+// fraction last. With a last of 1, it ends in the maximum.
+func Percentiles(name string, sorted []float64, last float64) Series {
+	s := Series{Name: name, X: []float64{}}
+	if len(sorted) == 0 {
+		return s
+	}
+	// Beyond the fraction 1 - 1/n, the values say only what their maximum is.
+	deepest := -math.Log10(1 - min(last, 1-1/float64(len(sorted))))
+	const steps = 300
+	for i := range steps + 1 {
+		s.X = append(s.X, 1-math.Pow(10, -deepest*float64(i)/steps))
+	}
+	if last > 1-1/float64(len(sorted)) {
+		s.X = append(s.X, 1)
+	}
+	for _, q := range s.X {
+		s.Y = append(s.Y, Quantile(sorted, q))
+	}
+	return s
+}
+
+// Density returns a smooth histogram of the sorted values that lie from low to
+// high. Y is the share of all the values that falls in a hundredth of that range.
+func Density(name string, sorted []float64, low, high float64) Series {
+	s := Series{Name: name, Style: Area, X: []float64{}}
+	if len(sorted) == 0 {
+		return s
+	}
+	room := (high - low) / 25
+	if size := math.Abs(high); room <= max(size*1e-9, tiny) {
+		if room = size / 10; room < tiny {
+			room = 1
+		}
+	}
+	if low >= 0 {
+		low = max(low-room, 0)
+	} else {
+		low -= room
+	}
+	high += room
+
+	const bins = 200
+	width := (high - low) / bins
+	var counts [bins + 1]float64
+	for _, v := range sorted {
+		if v >= low && v <= high {
+			counts[int((v-low)/width+0.5)]++
+		}
+	}
+	// Silverman's rule, by the quartiles alone, which a long tail does not move.
+	// A coarse clock leaves gaps between its readings, which are no feature.
+	spread := (Quantile(sorted, 0.75) - Quantile(sorted, 0.25)) / 1.34
+	sigma := 0.9 * spread * math.Pow(float64(len(sorted)), -0.2)
+	sigma = min(max(sigma/width, min(grain(sorted)/width/2, 4), 1), bins/10)
+
+	for i := range counts {
+		var sum float64
+		for j := max(0, i-int(4*sigma)); j <= min(bins, i+int(4*sigma)); j++ {
+			z := float64(i-j) / sigma
+			sum += counts[j] * math.Exp(-z*z/2)
+		}
+		s.X = append(s.X, low+float64(i)*width)
+		s.Y = append(s.Y, sum/(sigma*math.Sqrt(2*math.Pi))/float64(len(sorted))*bins/100)
+	}
+	return s
+}
+
+// grain returns the least difference between unequal values, or zero.
+func grain(sorted []float64) (least float64) {
+	for i := 1; i < len(sorted); i++ {
+		if gap := sorted[i] - sorted[i-1]; gap > 0 && (least == 0 || gap < least) {
+			least = gap
+		}
+	}
+	return least
+}

@@ -1,0 +1,192 @@
+package chart
+
+import (
+	"math"
+	"slices"
+	"strconv"
+)
+
+// A look tells a series from the others, with or without its colour.
+type look struct {
+	colour string // a class of the style sheet
+	dashes string
+	marker
+}
+
+// A marker is the shape of a point.
+type marker struct {
+	outline string // path commands, relative to the centre
+	hollow  bool
+}
+
+const (
+	circle   = "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0"
+	diamond  = "m0-4 4 4-4 4-4-4z"
+	square   = "m-3-3h6v6h-6z"
+	upward   = "m0-4 4 7h-8z"
+	downward = "m0 4 4-7h-8z"
+	cross    = "m-3-3 6 6m0-6-6 6"
+)
+
+// looksOf returns the look of each series.
+func looksOf(all []Series) []look {
+	dashes := []string{"", "6 3", "2 3", "9 3 2 3", "12 5", "2 2 2 6"}
+	markers := []marker{{circle, false}, {diamond, true}, {upward, false}, {square, true}, {cross, true}, {diamond, false}, {circle, true}, {square, false}}
+	tones := map[Tone]look{
+		Good:     {"good", dashes[0], marker{downward, false}},
+		Bad:      {"bad", dashes[1], marker{upward, false}},
+		Notable:  {"notable", dashes[3], marker{diamond, false}},
+		Doubtful: {"doubtful", dashes[2], marker{circle, true}},
+		Quiet:    {"quiet", dashes[4], marker{circle, false}},
+	}
+	const colours = 7
+	var names []string
+	looks := make([]look, len(all))
+	for i, s := range all {
+		if toned, ok := tones[s.Tone]; ok {
+			looks[i] = toned
+			continue
+		}
+		n := slices.Index(names, s.Name)
+		if n < 0 {
+			n, names = len(names), append(names, s.Name)
+		}
+		looks[i] = look{"c" + strconv.Itoa(n%colours), dashes[n%len(dashes)], markers[n%len(markers)]}
+	}
+	return looks
+}
+
+func (l look) markClass() string {
+	if l.hollow {
+		return "mark hollow " + l.colour
+	}
+	return "mark " + l.colour
+}
+
+// sample draws a series in the legend.
+func (d *drawing) sample(style Style, l look, x, y float64) {
+	var p path
+	if style == Points {
+		p.mark(x+swatch-10, y, l.outline)
+		d.path(l.markClass(), "", p, "")
+		return
+	}
+	p.line(x, y, x+swatch-5, y)
+	d.path("line "+l.colour, l.dashes, p, "")
+}
+
+// series draws s, which is one of so many that share the chart's budget of points.
+func (d *drawing) series(s Series, l look, of int) {
+	if s.Style == Points {
+		d.points(s, d.scatter(s, max(mostPoints/of, 50)), l)
+		return
+	}
+	columns := max(1, min(d.x.to-d.x.from, mostColumns/float64(of)))
+	var stroke, shade, lone path
+	var all []point
+	for _, run := range d.trace(s, (d.x.to-d.x.from)/columns) {
+		all = append(all, run...)
+		if len(run) == 1 {
+			lone.mark(run[0].x, run[0].y, l.outline)
+		}
+		for i, p := range run {
+			stroke.to(i == 0, p.x, p.y)
+		}
+		d.shade(&shade, s, run)
+	}
+	class := "line "
+	if jagged(all, d.x.to-d.x.from) {
+		class = "dense "
+	}
+	d.path("shade "+l.colour, "", shade, "")
+	d.path(class+l.colour, l.dashes, stroke, "")
+	d.path(l.markClass(), "", lone, "")
+	d.tooltips(s, all, l)
+}
+
+// jagged reports whether a line climbs and falls so much that a thick one would blot.
+func jagged(points []point, width float64) bool {
+	var climb float64
+	for i := 1; i < len(points); i++ {
+		climb += math.Abs(points[i].y - points[i-1].y)
+	}
+	return climb > 4*width
+}
+
+// shade outlines what lies under a run of an Area, or within the intervals of a Line.
+func (d *drawing) shade(outline *path, s Series, run []point) {
+	var upper, lower []point
+	for _, p := range run {
+		if s.Style == Area {
+			upper = append(upper, p)
+		} else if low, high, ok := d.interval(s, p.index); ok {
+			upper, lower = append(upper, point{x: p.x, y: high}), append(lower, point{x: p.x, y: low})
+		}
+	}
+	if floor := d.y.bound(0); s.Style == Area {
+		lower = []point{{x: run[0].x, y: floor}, {x: run[len(run)-1].x, y: floor}}
+	}
+	slices.Reverse(lower)
+	for i, p := range append(upper, lower...) {
+		outline.to(i == 0, p.x, p.y)
+	}
+}
+
+// interval places the interval of a point, if it has one.
+func (d *drawing) interval(s Series, i int) (low, high float64, ok bool) {
+	if i >= len(s.Low) || i >= len(s.High) {
+		return 0, 0, false
+	}
+	low, high = d.y.bound(s.Low[i]), d.y.bound(s.High[i])
+	return low, high, !math.IsNaN(low + high)
+}
+
+func (d *drawing) points(s Series, points []point, l look) {
+	var marks, whiskers path
+	for _, p := range points {
+		marks.mark(p.x, p.y, l.outline)
+		if low, high, ok := d.interval(s, p.index); ok {
+			whiskers.line(p.x, low, p.x, high)
+		}
+	}
+	d.path("whisker "+l.colour, "", whiskers, "")
+	d.path(l.markClass(), "", marks, "")
+	d.tooltips(s, points, l)
+}
+
+// tooltips lays an invisible target over each point that has a label.
+func (d *drawing) tooltips(s Series, points []point, l look) {
+	for _, p := range points {
+		if p.index < len(s.Labels) && s.Labels[p.index] != "" {
+			var target path
+			target.mark(p.x, p.y, "h0")
+			d.path("target "+l.colour, "", target, s.Labels[p.index])
+		}
+	}
+}
+
+// A path is the commands of an SVG path.
+type path []byte
+
+func (p *path) to(move bool, x, y float64) {
+	command := byte(' ') // after a move, a pair of numbers is a line
+	if move {
+		command = 'M'
+	}
+	*p = number(append(number(append(*p, command), x), ' '), y)
+}
+
+func (p *path) line(x0, y0, x1, y1 float64) {
+	p.to(true, x0, y0)
+	p.to(false, x1, y1)
+}
+
+func (p *path) mark(x, y float64, outline string) {
+	p.to(true, x, y)
+	*p = append(*p, outline...)
+}
+
+// number appends a coordinate, to a tenth of a pixel.
+func number(text []byte, v float64) []byte {
+	return strconv.AppendFloat(text, math.Round(v*10)/10, 'f', -1, 64)
+}
