@@ -5,6 +5,7 @@ package document
 
 import (
 	"html/template"
+	"slices"
 
 	"github.com/tare/tare/internal/result"
 )
@@ -20,7 +21,7 @@ type Document struct {
 // Add appends blocks to d.
 func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...) }
 
-// A Block is a Heading, Paragraph, Note, Listing, Figure or *Table.
+// A Block is a Heading, Paragraph, Note, Listing, Figure, Choice or *Table.
 type Block interface{ isBlock() }
 
 func (Heading) isBlock()   {}
@@ -28,6 +29,7 @@ func (Paragraph) isBlock() {}
 func (Note) isBlock()      {}
 func (Listing) isBlock()   {}
 func (Figure) isBlock()    {}
+func (Choice) isBlock()    {}
 func (*Table) isBlock()    {}
 
 // A Heading names the blocks that follow it.
@@ -71,8 +73,32 @@ type Figure struct {
 	Markup  template.HTML // whoever makes it escapes users' text
 
 	// Style and Script go into the page once, however many figures give them.
+	// The page runs no other script, such as an onclick attribute, and loads
+	// nothing. Colours follow it if they are its variables or use light-dark().
 	Style  template.CSS
 	Script template.JS
+}
+
+// A Choice is one thing said in two ways, since a page has room for more. Neither
+// way holds another Choice.
+type Choice struct {
+	Plain []Block        // for text and Markdown
+	Page  func() []Block // for HTML
+}
+
+// resolve returns blocks with each Choice made.
+func resolve(blocks []Block, page bool) (resolved []Block) {
+	for _, block := range blocks {
+		switch choice, ok := block.(Choice); {
+		case !ok:
+			resolved = append(resolved, block)
+		case page:
+			resolved = append(resolved, choice.Page()...)
+		default:
+			resolved = append(resolved, choice.Plain...)
+		}
+	}
+	return resolved
 }
 
 // A Table is sections of lines, all in the same columns.
@@ -80,18 +106,23 @@ type Table struct {
 	Columns   []Column
 	Sections  []Section
 	Footnotes []Note // numbered from 1
+
+	// Scale, in HTML, heads a column of the lines' pictures, before the last column.
+	Scale template.HTML
 }
 
 // A Column is a heading of a table.
 type Column struct {
 	Name    string
-	Numeric bool // aligned to the right
+	Numeric bool // aligned to the right, and sorted by value
+	Minor   bool // a narrow page may leave it out
 }
 
 // A Section is some lines of a table, under an optional caption.
 type Section struct {
 	Caption string
 	Lines   []Line
+	Totals  bool // it sums up the others, so it is neither sorted nor cut
 }
 
 // A Line is one row of a table.
@@ -99,6 +130,12 @@ type Line struct {
 	Cells     []string // one for each column
 	Tone      Tone
 	Footnotes []int
+
+	// The rest is only for HTML.
+	Group   string         // a word to count and filter lines by
+	Picture template.HTML  // drawn to the table's Scale
+	Detail  func() []Block // what opening the line shows
+	Open    bool           // the detail shows from the start
 }
 
 // A Tone colours a line. Its last cell must say the same in words.
@@ -121,4 +158,9 @@ func (t *Table) Cite(note Note) int {
 	}
 	t.Footnotes = append(t.Footnotes, note)
 	return len(t.Footnotes)
+}
+
+// urgency orders tones by how much a reader needs to see them, most first.
+func (t Tone) urgency() int {
+	return slices.Index([]Tone{Bad, Good, Notable, Doubtful, ""}, t)
 }

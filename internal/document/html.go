@@ -1,9 +1,168 @@
 package document
 
-import "html"
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+)
+
+var (
+	//go:embed page/page.html
+	pageTemplates string
+	//go:embed page/page.css
+	pageStyle string
+	//go:embed page/page.js
+	pageScript string
+)
 
 // HTML renders d as one page that needs no network.
 func HTML(d *Document) []byte {
-	return []byte("<!doctype html>\n<meta charset=utf-8>\n<title>" + html.EscapeString(d.Title) + "</title>\n<pre>" +
-		html.EscapeString(string(Text(d, false))) + "</pre>\n")
+	p := &page{Document: d}
+	p.templates = template.Must(template.New("").Funcs(template.FuncMap{
+		"text":  Printable,
+		"lines": printableLines,
+		"next":  func(i int) int { return i + 1 },
+	}).Parse(pageTemplates))
+	p.include(template.CSS(pageStyle), template.JS(pageScript))
+	p.Body = p.blocks(d.Blocks)
+	p.pack()
+	return []byte(p.execute("page", p))
+}
+
+// A page collects what goes into the template of that name.
+type page struct {
+	*Document
+	Body     template.HTML
+	Contents []heading
+	Styles   []template.CSS
+	Scripts  []template.JS
+	Packs    []template.HTML
+
+	templates *template.Template
+	ids       int
+	styled    bool             // a figure has style attributes
+	details   []func() []Block // of the lines that are closed
+}
+
+type heading struct {
+	ID   int
+	Text string
+}
+
+func (p *page) execute(name string, data any) template.HTML {
+	var out strings.Builder
+	if err := p.templates.ExecuteTemplate(&out, name, data); err != nil {
+		panic(err) // the templates are at odds with this package
+	}
+	return template.HTML(out.String())
+}
+
+func (p *page) blocks(blocks []Block) template.HTML {
+	var out strings.Builder
+	for _, block := range resolve(blocks, true) {
+		out.WriteString(string(p.block(block)))
+	}
+	return template.HTML(out.String())
+}
+
+func (p *page) block(block Block) template.HTML {
+	switch b := block.(type) {
+	case Heading:
+		p.ids++
+		h := heading{p.ids, string(b)}
+		p.Contents = append(p.Contents, h)
+		return p.execute("heading", h)
+	case Paragraph:
+		return p.execute("paragraph", string(b))
+	case Note:
+		return p.execute("note", b)
+	case Listing:
+		return p.execute("listing", b)
+	case Figure:
+		p.include(b.Style, b.Script)
+		p.styled = p.styled || strings.Contains(string(b.Markup), ` style="`)
+		return p.execute("figure", b)
+	case *Table:
+		p.ids++
+		return p.execute("table", p.table(b, p.ids))
+	}
+	return ""
+}
+
+// detail renders what a line opens to, whose headings are not the page's.
+func (p *page) detail(blocks func() []Block) template.HTML {
+	defer func(contents []heading) { p.Contents = contents }(p.Contents)
+	return p.blocks(blocks())
+}
+
+// include adds a style sheet and a script, if they are new. A browser drops
+// carriage returns before it checks a hash, so they go here too.
+func (p *page) include(style template.CSS, script template.JS) {
+	style = template.CSS(strings.ReplaceAll(string(style), "\r", ""))
+	if style != "" && !slices.Contains(p.Styles, style) {
+		p.Styles = append(p.Styles, style)
+	}
+	script = template.JS(strings.ReplaceAll(string(script), "\r", ""))
+	if script != "" && !slices.Contains(p.Scripts, script) {
+		p.Scripts = append(p.Scripts, script)
+	}
+}
+
+// PackSize is the number of details that are compressed together.
+func (*page) PackSize() int { return 32 }
+
+// pack compresses the details of closed lines. They are most of a large page,
+// and so cost little room, and no time until the script unpacks one.
+func (p *page) pack() {
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	// A detail may add more of them.
+	for done := 0; done < len(p.details); {
+		var markup []template.HTML
+		for ; done < len(p.details) && len(markup) < p.PackSize(); done++ {
+			markup = append(markup, p.detail(p.details[done]))
+		}
+		packed.Reset()
+		zip.Reset(&packed)
+		encoder := json.NewEncoder(zip)
+		encoder.SetEscapeHTML(false)
+		// Neither can fail, with strings and a buffer.
+		encoder.Encode(markup)
+		zip.Close()
+		p.Packs = append(p.Packs, template.HTML(base64.StdEncoding.EncodeToString(packed.Bytes())))
+	}
+}
+
+// Policy returns the page's Content-Security-Policy: it loads nothing, and has no
+// styles or scripts but those that it was made with.
+func (p *page) Policy() string {
+	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; script-src%s; style-src%s", hashes(p.Scripts), hashes(p.Styles))
+	if p.styled {
+		policy += "; style-src-attr 'unsafe-inline'"
+	}
+	return policy
+}
+
+func hashes[T ~string](sources []T) (list string) {
+	for _, source := range sources {
+		sum := sha256.Sum256([]byte(source))
+		list += " 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	return list
+}
+
+// printableLines is Printable for text of several lines.
+func printableLines(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, Printable(strings.TrimRight(line, "\r\n")))
+	}
+	return strings.Join(lines, "\n")
 }

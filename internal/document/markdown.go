@@ -14,7 +14,7 @@ func Markdown(d *Document) []byte {
 		fmt.Fprintf(&out, "\n%s\n", escape(fact))
 	}
 
-	for _, block := range d.Blocks {
+	for _, block := range resolve(d.Blocks, false) {
 		switch b := block.(type) {
 		case Heading:
 			fmt.Fprintf(&out, "\n#### %s\n", escape(string(b)))

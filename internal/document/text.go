@@ -22,7 +22,7 @@ func Text(d *Document, colour bool) []byte {
 		w.line(faint, Printable(fact))
 	}
 	var previous Block
-	for _, block := range d.Blocks {
+	for _, block := range resolve(d.Blocks, false) {
 		if _, ok := block.(Figure); ok {
 			continue
 		}
