@@ -1,5 +1,6 @@
-// Package ab is the workflow of tare ab: it makes the sides, builds and lists
-// their benchmarks, and has the engine measure them.
+// Package ab makes the sides of a comparison, builds and lists their benchmarks or
+// programs, and has the engine measure them. That is the workflow of tare ab and,
+// with a single side, of tare run. Inspect lends the same sides to other workflows.
 package ab
 
 import (
@@ -21,9 +22,12 @@ import (
 
 // Options say what to compare, and how.
 type Options struct {
+	Name    string   // of the command, for those who wait for the machine
 	Dir     string   // the working directory
 	Targets []string // package patterns, or test binaries
-	Output  string   // the file for the report, if any, which is no edit to the source
+	Outputs []string // the files for reports, which are no edits to the source
+
+	Single bool // there is nothing to compare: the only side is a head
 
 	Base  string   // a revision or a test binary; empty to choose
 	Heads []string // likewise
@@ -37,6 +41,10 @@ type Options struct {
 	CPU    []int            // values of GOMAXPROCS; none for go test's default
 	Args   []string         // for the test binaries
 	Tests  string           // if not empty, the pattern of tests to run first
+
+	Main     bool          // the targets are main packages, to be run whole with Args
+	Commands []CommandLine // in place of targets
+	Stdin    string        // the file that a whole program reads; - for tare's own input
 
 	Graft bool // run head's version of each benchmark on every side
 	Plain bool // take turns on the binaries as built
@@ -63,20 +71,19 @@ type Progress interface {
 // A job is one run of the workflow.
 type job struct {
 	Options
-	run      *result.Run
-	sides    []*side
-	suites   []*suite
-	names    []string // every benchmark seen, for suggestions
-	scratch  string
-	childEnv []string
-	tested   bool      // the tests have run to their end
-	deadline time.Time // zero if there is none
+	run       *result.Run
+	sides     []*side
+	suites    []*suite
+	names     []string // every benchmark seen, for suggestions
+	scratch   string
+	childEnv  []string
+	whole     bool      // the suites are programs
+	recording bool      // binaries are built to record
+	tested    bool      // the tests have run to their end
+	deadline  time.Time // zero if there is none
 }
 
-// Run compares the sides. If ctx ends or the time limit passes first, it returns
-// what it knows, with the rest marked as cut. With an error it still returns the
-// run if anything had been measured.
-func Run(ctx context.Context, opts Options) (*result.Run, error) {
+func newJob(opts Options) *job {
 	j := &job{Options: opts, run: &result.Run{
 		Version: result.Version,
 		Started: time.Now(),
@@ -84,13 +91,21 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 		Rules:   result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]result.Direction)},
 	}}
 	maps.Copy(j.run.Rules.Directions, opts.Directions)
+	return j
+}
+
+// Run measures the sides. If ctx ends or the time limit passes first, it returns
+// what it knows, with the rest marked as cut. With an error it still returns the
+// run if anything had been measured.
+func Run(ctx context.Context, opts Options) (*result.Run, error) {
+	j := newJob(opts)
 	if opts.MaxTime > 0 {
 		j.deadline = j.run.Started.Add(opts.MaxTime)
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, j.deadline)
 		defer cancel()
 	}
-	err := j.do(ctx)
+	err := j.do(ctx, j.measure)
 	switch {
 	case ctx.Err() == nil:
 	case len(j.suites) > 0 && (j.Tests == "" || j.tested):
@@ -107,13 +122,14 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	return j.run, err
 }
 
-func (j *job) do(ctx context.Context) error {
+// do prepares the sides, and then takes the last step while they exist.
+func (j *job) do(ctx context.Context, last func(context.Context) error) error {
 	j.run.Machine = host.Describe(os.DirFS("/"))
 	if err := j.chooseSides(ctx); err != nil {
 		return err
 	}
 	// Building would disturb another run's samples, so it too waits its turn.
-	hold, err := lock.Acquire(ctx, "tare ab", func(ahead []lock.Holder) {
+	hold, err := lock.Acquire(ctx, "tare "+j.Name, func(ahead []lock.Holder) {
 		j.Progress.Say(fmt.Sprintf("waiting for another measurement to finish: %s (process %d of %s)", ahead[0].Command, ahead[0].PID, ahead[0].User))
 	})
 	if err != nil {
@@ -131,7 +147,7 @@ func (j *job) do(ctx context.Context) error {
 	defer j.Cache.Trim(j.CacheSize)
 	j.scratch = scratch.Dir
 
-	for _, step := range []func(context.Context) error{j.findSuites, j.runTests, j.prepare, j.measure} {
+	for _, step := range []func(context.Context) error{j.findSuites, j.runTests, j.prepare, last} {
 		if err := step(ctx); err != nil || j.run.Broken {
 			return err
 		}
@@ -167,6 +183,8 @@ func (j *job) conclude(ctx context.Context) {
 				b.Outcomes[i].Reason, b.Outcomes[i].Output = j.ownPaths(i, o.Reason), j.ownPaths(i, o.Output)
 			}
 			j.warnIfEmpty(b)
+			// A program that exits with an error has failed, even if the base's does too.
+			j.run.Broken = j.run.Broken || j.whole && b.Outcomes[len(b.Outcomes)-1].State.Broken()
 			cut = cut || b.End == result.Cut
 		}
 		j.run.Benchmarks = append(j.run.Benchmarks, s.benchmarks...)

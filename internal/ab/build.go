@@ -14,6 +14,9 @@ import (
 // prepare builds and lists the suites, and pairs their benchmarks across the
 // sides. Under a time limit it keeps half for measuring.
 func (j *job) prepare(ctx context.Context) error {
+	if j.whole {
+		return j.preparePrograms(ctx)
+	}
 	j.suites = slices.DeleteFunc(j.suites, func(s *suite) bool { return len(s.functions) == 0 })
 	hooked := make(map[*gotest.Go]bool)
 	for _, s := range j.suites {
@@ -48,7 +51,11 @@ func (j *job) prepare(ctx context.Context) error {
 }
 
 func (j *job) hook(ctx context.Context, g *gotest.Go) {
-	if err := g.Hook(ctx); err != nil && ctx.Err() == nil {
+	hook := g.Hook
+	if j.recording {
+		hook = func(ctx context.Context) error { return g.HookRecorder(ctx) }
+	}
+	if err := hook(ctx); err != nil && ctx.Err() == nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		j.warn(fmt.Sprintf("with %s, samples are slower and allocations are rounded down: %s", g.Version, reason),
 			"upgrade tare if that Go is newer than it; -plain asks for this method and gives no warning")
@@ -89,7 +96,7 @@ func (j *job) adopt(i int, p *part, binary *gotest.Binary) {
 func (j *job) buildError(i int, err error) error {
 	if failure, ok := errors.AsType[*gotest.CommandError](err); ok {
 		remedy := "mend that, or leave the package out"
-		if i == 0 && j.sides[0].commit != nil {
+		if j.isBase(i) && j.sides[0].commit != nil {
 			remedy = "choose another revision with -base, or leave the package out"
 		}
 		return fmt.Errorf("%s does not build; %s:\n%s", j.describe(i), remedy, j.ownPaths(i, failure.Output))

@@ -26,10 +26,10 @@ func (j *job) estimate() (count int) {
 			n := time.Duration(max(sides, 1))
 			low, high, feasible := j.Sampling.Estimate(cost/n, timed/n, sides)
 			if !feasible && !slices.ContainsFunc(b.Outcomes, func(o result.Outcome) bool { return o.State == result.Failed }) {
-				tooSlow(b, cost, sides)
+				j.tooSlow(b, cost, sides)
 				continue
 			}
-			if count++; sides > 1 {
+			if count++; sides > 1 || j.Single {
 				least, most = least+low, most+high
 			}
 		}
@@ -37,18 +37,22 @@ func (j *job) estimate() (count int) {
 	if j.MaxTime > 0 {
 		least, most = min(least, time.Until(j.deadline)), min(most, time.Until(j.deadline))
 	}
+	what := "benchmark"
+	if j.whole {
+		what = "program"
+	}
 	span := phrase.Roughly(least)
 	if phrase.Roughly(most) != span {
 		span += " to " + phrase.Roughly(most)
 	}
-	j.Progress.Say(fmt.Sprintf("measuring %s, which should take about %s", phrase.Count(count, "benchmark"), span))
+	j.Progress.Say(fmt.Sprintf("measuring %s, which should take about %s", phrase.Count(count, what), span))
 	return count
 }
 
 // tooSlow ends a benchmark that takes cost for one iteration on all its sides.
-func tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
+func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
 	b.End, b.RoundSeconds = result.OutOfTime, cost.Seconds()
-	if sides < 2 {
+	if sides < 2 && !j.Single {
 		return
 	}
 	need := phrase.Roughly(cost * (stats.FirstLook + 2))

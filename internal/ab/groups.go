@@ -18,7 +18,16 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 	if len(s.benchmarks) == 0 {
 		return nil
 	}
-	template := j.group(s, canPin)
+	var template measure.Group
+	if j.whole {
+		template = j.programGroup(s)
+	} else {
+		template = j.group(s, canPin)
+	}
+	fewest := 8
+	if j.Single {
+		fewest = 32 // sizes that are fitted to one curve should meet the machine alike
+	}
 	var groups []measure.Group
 	var previous string
 	for _, b := range s.benchmarks {
@@ -33,7 +42,7 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 				setup = max(setup, p.listing.Setup[gotest.Function(p.leaves[b].Name)])
 			}
 		}
-		most := max(8, int((startup+setup)/(20*time.Millisecond)))
+		most := max(fewest, int((startup+setup)/(20*time.Millisecond)))
 		if len(groups) == 0 || function != previous && startup < 100*time.Millisecond || len(groups[len(groups)-1].Benchmarks) >= most {
 			groups = append(groups, template)
 		}
@@ -45,17 +54,13 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 
 // group returns what all the groups of a suite have in common.
 func (j *job) group(s *suite, canPin bool) measure.Group {
-	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts)), Layouts: !j.Plain}
-	align := true
+	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts))}
+	var align bool
+	g.Layouts, align = j.layouts(s)
 	var memory uint64
-	for i, p := range s.parts {
+	for _, p := range s.parts {
 		if p == nil || p.binary == nil {
 			continue
-		}
-		canShuffle, canAlign := p.binary.Layouts()
-		g.Layouts, align = g.Layouts && canShuffle, align && canAlign
-		if !canShuffle && !j.Plain {
-			j.warnOfLayout(i, p)
 		}
 		if !p.binary.Hooked {
 			g.NoSharing, g.Exclusive = "it runs on the binary as built", true
@@ -66,7 +71,7 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	primers := s.primers()
 	for i, p := range s.parts {
 		if p != nil && p.binary != nil {
-			g.Subjects[i] = subject{part: p, align: align, primers: primers, cache: j.Cache, defaultProcs: len(j.CPU) == 0}
+			g.Subjects[i] = subject{part: p, align: align, primers: primers, cache: j.Cache, defaultProcs: len(j.CPU) == 0, thorough: j.Single}
 		}
 	}
 	switch {
@@ -78,6 +83,23 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 		g.NoSharing = "sharing a core needs Linux"
 	}
 	return g
+}
+
+// layouts reports whether every side of a suite can be linked in other layouts, and
+// with its functions aligned.
+func (j *job) layouts(s *suite) (shuffle, align bool) {
+	shuffle, align = !j.Plain, true
+	for i, p := range s.parts {
+		if p == nil || p.binary == nil {
+			continue
+		}
+		canShuffle, canAlign := p.binary.Layouts()
+		shuffle, align = shuffle && canShuffle, align && canAlign
+		if !canShuffle && !j.Plain {
+			j.warnOfLayout(i, p)
+		}
+	}
+	return shuffle, align
 }
 
 // primers returns the sub-benchmarks that are run once even when they are not

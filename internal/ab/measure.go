@@ -79,7 +79,7 @@ func (j *job) remarkOnCode(s *suite) {
 // so that HEAD was compared with itself.
 func (j *job) warnIfNothingChanged() {
 	head := j.sides[len(j.sides)-1]
-	if j.Base == "" && head.repo != nil && head.commit == nil && len(head.SameCode) == len(j.suites) {
+	if j.Base == "" && head.repo != nil && !j.Single && head.commit == nil && len(head.SameCode) == len(j.suites) {
 		j.warn("the edits in the working tree change no machine code that these benchmarks run", "to judge your commits instead, give -head HEAD")
 	}
 }

@@ -51,15 +51,20 @@ func (j *job) pair(s *suite) error {
 		if !s.listed && slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Name == "" }) {
 			continue
 		}
-		procs := j.CPU
-		if len(procs) == 0 {
-			procs = []int{0}
-		}
-		for _, n := range procs {
-			s.benchmarks = append(s.benchmarks, j.newBenchmark(s, m, n))
-		}
+		j.addBenchmarks(s, m)
 	}
 	return nil
+}
+
+// addBenchmarks adds the benchmark of a match, at each GOMAXPROCS.
+func (j *job) addBenchmarks(s *suite, m match) {
+	procs := j.CPU
+	if len(procs) == 0 {
+		procs = []int{0}
+	}
+	for _, n := range procs {
+		s.benchmarks = append(s.benchmarks, j.newBenchmark(s, m, n))
+	}
 }
 
 func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {

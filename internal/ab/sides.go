@@ -35,6 +35,14 @@ func (j *job) chooseSides(ctx context.Context) (err error) {
 	revisions := slices.DeleteFunc(append([]string{j.Base}, j.Heads...), func(s string) bool { return s == "" })
 	oneSource := len(j.Rivals) > 0 || len(j.BaseFlags)+len(j.HeadFlags)+len(j.BaseEnv)+len(j.HeadEnv) > 0
 	switch {
+	case j.Single:
+		err = j.singleSide(ctx)
+	case len(j.Commands) > 1 && (len(revisions) > 0 || oneSource):
+		return errors.New("several -exec commands are compared with each other; to compare revisions or environments, give one")
+	case len(j.Commands) > 1:
+		for _, line := range j.Commands {
+			j.sides = append(j.sides, &side{Side: result.Side{Label: line.Text}})
+		}
 	case slices.ContainsFunc(j.Targets, IsBinary):
 		if len(revisions) > 0 {
 			return errors.New("test binaries cannot be compared with revisions; leave out -base and -head")
@@ -55,7 +63,7 @@ func (j *job) chooseSides(ctx context.Context) (err error) {
 
 	for i, s := range j.sides {
 		s.pattern, s.Flags, s.Env = j.Bench, j.HeadFlags, j.HeadEnv
-		if i == 0 {
+		if j.isBase(i) {
 			s.Flags, s.Env = j.BaseFlags, j.BaseEnv
 		}
 		if len(j.Rivals) > 0 {
@@ -71,10 +79,39 @@ func (j *job) chooseSides(ctx context.Context) (err error) {
 			s.Flags = withTags(s.Flags, j.Tags)
 		}
 	}
-	if j.run.Title == "" {
+	switch {
+	case j.Single:
+		j.run.Title = j.sides[0].String()
+	case j.run.Title == "":
 		j.title(j.sides[0].String())
 	}
 	return nil
+}
+
+// isBase reports whether the i'th side is one that others are compared with.
+func (j *job) isBase(i int) bool { return i == 0 && !j.Single }
+
+// singleSide makes the one side of a run that compares nothing.
+func (j *job) singleSide(ctx context.Context) error {
+	switch binaries := slices.ContainsFunc(j.Targets, IsBinary); {
+	case len(j.Heads) > 1 || binaries && len(j.Targets)+len(j.Heads) > 1:
+		return errors.New("this takes one revision or one test binary; tare ab compares several")
+	case binaries:
+		return j.binarySides(j.Targets)
+	}
+	s, err := j.oneSource(ctx)
+	j.sides = []*side{&s}
+	switch {
+	case len(j.Heads) > 0:
+		s.Label = j.Heads[0]
+	case s.Commit == "":
+		s.Label = filepath.Base(j.Dir)
+	case s.Dirty:
+		s.Label = fmt.Sprintf("the working tree, edited since %.7s", s.Commit)
+	default:
+		s.Label = fmt.Sprintf("HEAD (%.7s)", s.Commit)
+	}
+	return err
 }
 
 // withTags adds the tags of every side to one side's flags. Of several -tags
@@ -119,6 +156,9 @@ func (s *side) String() string {
 
 // describe names the i'th side by its role as well.
 func (j *job) describe(i int) string {
+	if j.Single {
+		return j.sides[i].String()
+	}
 	if i == 0 {
 		return "base, " + j.sides[i].String() + ","
 	}
@@ -137,6 +177,7 @@ func (j *job) binarySides(paths []string) error {
 		return errors.New("single Go files cannot be compared; name their package, such as . or ./codec")
 	case len(j.BaseFlags)+len(j.HeadFlags) > 0:
 		return errors.New("build flags do not apply to prebuilt test binaries; give them to go test -c")
+	case j.Single:
 	case len(paths) == 1 && len(j.Rivals)+len(j.BaseEnv)+len(j.HeadEnv) > 0:
 		for range max(len(j.Rivals), 2) {
 			j.sides = append(j.sides, &side{binary: paths[0]})
@@ -154,32 +195,34 @@ func (j *job) binarySides(paths []string) error {
 }
 
 // oneSourceSides makes sides that differ only in settings or in benchmarks.
-// Unless a revision was named, they need no repository and no copy.
 func (j *job) oneSourceSides(ctx context.Context) error {
-	var source side
-	repo, err := git.Open(ctx, j.Dir)
-	switch {
-	case len(j.Heads) > 0:
-		if err != nil {
-			return err
-		}
-		commit, err := repo.Resolve(ctx, j.Heads[0])
-		if err != nil {
-			return err
-		}
-		source.repo, source.commit = repo, &commit
-	case err == nil:
-		// This is only for the record.
-		if commit, err := repo.Resolve(ctx, "HEAD"); err == nil {
-			source.Commit, source.Subject = commit.Hash, commit.Subject
-			source.Dirty, _ = repo.Dirty(ctx, j.Output)
-		}
-	}
+	source, err := j.oneSource(ctx)
 	for range max(len(j.Rivals), 2) {
 		s := source
 		j.sides = append(j.sides, &s)
 	}
-	return nil
+	return err
+}
+
+// oneSource returns the side of the revision that was named. Without one, it is
+// the source where it lies, which needs no repository and no copy.
+func (j *job) oneSource(ctx context.Context) (source side, err error) {
+	repo, err := git.Open(ctx, j.Dir)
+	switch {
+	case len(j.Heads) > 0:
+		if err != nil {
+			return source, err
+		}
+		commit, err := repo.Resolve(ctx, j.Heads[0])
+		return side{repo: repo, commit: &commit}, err
+	case err == nil:
+		// This is only for the record.
+		if commit, err := repo.Resolve(ctx, "HEAD"); err == nil {
+			source.Commit, source.Subject = commit.Hash, commit.Subject
+			source.Dirty, _ = repo.Dirty(ctx, j.Outputs...)
+		}
+	}
+	return source, nil
 }
 
 func (j *job) revisionSides(ctx context.Context) error {
@@ -207,7 +250,7 @@ func (j *job) revisionSides(ctx context.Context) error {
 	}
 	head := j.sides[1]
 	if len(j.Heads) == 0 {
-		dirty, err := repo.Dirty(ctx, j.Output)
+		dirty, err := repo.Dirty(ctx, j.Outputs...)
 		if err != nil {
 			return err
 		}

@@ -18,6 +18,7 @@ type subject struct {
 
 	// defaultProcs leaves GOMAXPROCS to each side, whose environment may set it.
 	defaultProcs bool
+	thorough     bool
 }
 
 func (s subject) Open(ctx context.Context, layout int, shared bool, benchmarks []*result.Benchmark) (measure.Process, error) {
@@ -51,5 +52,6 @@ func (p process) Run(ctx context.Context, b *result.Benchmark, request result.Re
 	if p.subject.defaultProcs {
 		request.Procs = 0
 	}
+	request.Thorough = p.subject.thorough
 	return p.Process.Run(ctx, p.subject.leaves[b].Name, request)
 }

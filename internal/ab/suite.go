@@ -13,6 +13,7 @@ import (
 
 	"github.com/tare/tare/internal/checkout"
 	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/program"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -31,11 +32,12 @@ type suite struct {
 
 // A part is one side's share of a suite.
 type part struct {
-	goCmd     *gotest.Go // nil for a prebuilt binary
+	goCmd     *gotest.Go // nil for a prebuilt binary or a command line
 	pkg       gotest.Package
 	functions []string // that this side's pattern enters
 
-	binary  *gotest.Binary // nil until built, and where there is nothing to run
+	binary  *gotest.Binary   // nil until built, and where there is nothing to run
+	command *program.Command // nil unless the suite is a whole program
 	listing gotest.Listing
 	fault   *result.Outcome                   // what kept every benchmark from running
 	leaves  map[*result.Benchmark]gotest.Leaf // this side's counterpart of each row
@@ -43,7 +45,10 @@ type part struct {
 
 // findSuites finds the packages of every side, and the benchmarks in their source.
 func (j *job) findSuites(ctx context.Context) error {
-	if j.sides[0].binary != "" {
+	switch {
+	case len(j.Commands) > 0:
+		return j.findCommands(ctx)
+	case j.sides[0].binary != "":
 		return j.findPrebuilt(ctx)
 	}
 	var complaints []string
@@ -77,7 +82,10 @@ func (j *job) findSuites(ctx context.Context) error {
 		return fmt.Errorf("no Go packages match %s; run tare in a module, or name packages as you would for go test\n%s",
 			cmp.Or(strings.Join(j.Targets, " "), "./..."), strings.Join(slices.Compact(complaints), "\n"))
 	}
-	return j.checkTargets()
+	if err := j.checkTargets(); err != nil {
+		return err
+	}
+	return j.chooseMains()
 }
 
 // copySource gives a side its own copy of the source, if it needs one.

@@ -27,7 +27,7 @@ func (j *job) runTests(ctx context.Context) error {
 			return j.buildError(i, err)
 		default:
 			j.Progress.Say(j.ownPaths(i, failure.Output))
-			if i == 0 {
+			if j.isBase(i) {
 				j.warn(j.describe(i)+" fails its tests", "if it gives wrong answers, its speed may be no fair mark: choose another with -base")
 				continue
 			}
@@ -54,7 +54,7 @@ func (j *job) checkTeardown(s *suite) {
 		if failure(p) != "" {
 			j.warn(fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.describe(i), s.importPath, failure(p)),
 				"go test -run '^$' -bench . shows the whole message")
-			j.run.Broken = j.run.Broken || i > 0 && failure(s.parts[0]) == ""
+			j.run.Broken = j.run.Broken || j.Single || i > 0 && failure(s.parts[0]) == ""
 		}
 	}
 }
@@ -64,7 +64,7 @@ func (j *job) testSide(ctx context.Context, i int) error {
 	packages := make(map[*gotest.Go][]string)
 	for _, s := range j.suites {
 		switch p := s.parts[i]; {
-		case p == nil:
+		case p == nil || p.goCmd == nil && j.whole:
 		case p.goCmd == nil:
 			return p.binary.Test(ctx, j.Tests)
 		case len(p.pkg.TestFiles()) > 0:

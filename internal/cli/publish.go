@@ -3,6 +3,7 @@ package cli
 import (
 	"flag"
 
+	"github.com/tare/tare/internal/benchtext"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/report"
@@ -26,6 +27,7 @@ func (o *runOutput) rendering(r *compare.Report, saved string) rendering {
 	return rendering{
 		document: func() *document.Document { return report.New(r, o.Options) },
 		json:     func() any { return report.JSON(r, o.Options, saved) },
+		others:   map[string]func() ([]byte, error){"bench": func() ([]byte, error) { return benchtext.Format(r.Run), nil }},
 		warnings: r.Run.Warnings,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/gotest"
 )
 
@@ -171,4 +172,23 @@ func splitWords(text string) ([]string, error) {
 		return nil, fmt.Errorf("a %c is not closed", quote)
 	}
 	return words, nil
+}
+
+func commandTo(list *[]ab.CommandLine) func(string) error {
+	return func(text string) error {
+		words, err := splitWords(text)
+		switch {
+		case err != nil:
+			return err
+		case len(words) == 0:
+			return errors.New("write a program and its arguments, such as 'gzip -c big.txt'")
+		}
+		for word := range strings.FieldsSeq(text) {
+			if slices.Contains([]string{"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}, word) && slices.Contains(words, word) {
+				return fmt.Errorf(`no shell reads it, so %s would be an argument; write sh -c "...", or -stdin for input`, word)
+			}
+		}
+		*list = append(*list, ab.CommandLine{Text: text, Words: words})
+		return nil
+	}
 }

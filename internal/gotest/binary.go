@@ -17,7 +17,7 @@ import (
 	"github.com/tare/tare/internal/proc"
 )
 
-// A Binary is a test binary, and how to run it.
+// A Binary is a test binary or a main package's, and how to run it.
 type Binary struct {
 	Path    string
 	Dir     string        // the package's folder, where go test would run it
@@ -33,6 +33,8 @@ type Binary struct {
 
 	link *linkCommand // nil if it cannot be linked again
 	seed int          // of its layout; zero as built
+
+	listener func(line string) // if not nil, hears what its benchmarks print
 }
 
 // Prebuilt describes a test binary that was built elsewhere, and returns the
@@ -74,16 +76,27 @@ func describe(path string) (*Binary, []byte, error) {
 // Build builds the test binary of p, without vetting it. If p does not compile,
 // the error is a *CommandError that holds the compiler's words.
 func (g *Go) Build(ctx context.Context, p Package) (*Binary, error) {
+	return g.build(ctx, p, testBuild(), filepath.Base(p.Dir)+".test")
+}
+
+// BuildMain is Build for the program of a main package.
+func (g *Go) BuildMain(ctx context.Context, p Package) (*Binary, error) {
+	return g.build(ctx, p, []string{"build", "-buildvcs=false"}, filepath.Base(p.ImportPath))
+}
+
+func testBuild() []string { return []string{"test", "-c", "-vet=off"} }
+
+func (g *Go) build(ctx context.Context, p Package, verb []string, name string) (*Binary, error) {
 	dir, err := os.MkdirTemp(g.Scratch, "bin")
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(dir, filepath.Base(p.Dir)+".test"+g.vars["GOEXE"])
+	path := filepath.Join(dir, name+g.vars["GOEXE"])
 	// The trace and the work folder are what it takes to link again.
-	_, trace, err := g.run(ctx, g.buildArgs(p, path, "-x", "-work")...)
+	_, trace, err := g.run(ctx, g.buildArgs(verb, p, path, "-x", "-work")...)
 	if _, failed := errors.AsType[*CommandError](err); failed {
 		// Once more, for the complaint without the trace around it.
-		_, trace, err = g.run(ctx, g.buildArgs(p, path)...)
+		_, trace, err = g.run(ctx, g.buildArgs(verb, p, path)...)
 	}
 	if err != nil {
 		return nil, err
@@ -104,15 +117,15 @@ func (g *Go) Build(ctx context.Context, p Package) (*Binary, error) {
 
 // Compile is Build for its error alone.
 func (g *Go) Compile(ctx context.Context, p Package) error {
-	_, _, err := g.run(ctx, g.buildArgs(p, os.DevNull)...)
+	_, _, err := g.run(ctx, g.buildArgs(testBuild(), p, os.DevNull)...)
 	return err
 }
 
-func (g *Go) buildArgs(p Package, output string, flags ...string) []string {
+func (g *Go) buildArgs(verb []string, p Package, output string, flags ...string) []string {
 	if g.overlay != "" {
 		flags = append(flags, "-overlay", g.overlay)
 	}
-	return slices.Concat([]string{"test", "-c", "-vet=off", "-o", output}, flags, g.Flags, []string{p.ImportPath})
+	return slices.Concat(verb, []string{"-o", output}, flags, g.Flags, []string{p.ImportPath})
 }
 
 // KeepingMemory returns b set to keep the pages that it frees, unless the user

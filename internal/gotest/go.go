@@ -67,6 +67,17 @@ func (g *Go) atLeast(release string) bool {
 
 // Hook makes later builds carry the hook. If it fails they go on without.
 func (g *Go) Hook(ctx context.Context) error {
+	return g.lay(ctx, func(overlay, string) error { return nil })
+}
+
+// HookRecorder is Hook, and makes test binaries and the given main packages able
+// to record profiles and traces.
+func (g *Go) HookRecorder(ctx context.Context, mains ...Package) error {
+	return g.lay(ctx, func(o overlay, goroot string) error { return o.addRecorder(goroot, !g.atLeast("go1.23"), mains) })
+}
+
+// lay makes later builds carry the hook, and whatever more adds to it.
+func (g *Go) lay(ctx context.Context, more func(o overlay, goroot string) error) error {
 	for _, flag := range slices.Concat(g.Flags, strings.Fields(g.vars["GOFLAGS"])) {
 		if strings.HasPrefix(strings.TrimLeft(flag, "-"), "overlay") {
 			return errors.New("the build already has an -overlay")
@@ -87,18 +98,22 @@ func (g *Go) Hook(ctx context.Context) error {
 		goroot, g.program = link, filepath.Join(link, "bin", "go")
 		g.rootEnv = []string{"GOROOT=" + link, "GOTOOLCHAIN=local"}
 	}
-	overlay, err := writeOverlay(dir, goroot, g.vars["GOOS"])
+	files := make(overlay)
+	if err := errors.Join(files.addHook(goroot, g.vars["GOOS"]), more(files, goroot)); err != nil {
+		return err
+	}
+	index, err := files.write(dir)
 	if err != nil {
 		return err
 	}
-	files, _, err := g.run(ctx, slices.Concat([]string{"list", "-export", "-overlay", overlay, "-f", "{{.GoFiles}}"}, g.Flags, []string{"testing"})...)
+	listed, _, err := g.run(ctx, slices.Concat([]string{"list", "-export", "-overlay", index, "-f", "{{.GoFiles}}"}, g.Flags, []string{"testing"})...)
 	if _, failed := errors.AsType[*CommandError](err); err != nil && !failed {
 		return err
 	}
-	if !bytes.Contains(files, []byte("tare_serve.go")) || err != nil {
+	if !bytes.Contains(listed, []byte("tare_serve.go")) || err != nil {
 		return errors.Join(errNewTesting, err)
 	}
-	g.overlay = overlay
+	g.overlay = index
 	return nil
 }
 
@@ -116,11 +131,17 @@ type CommandError struct {
 
 func (e *CommandError) Error() string { return e.Output }
 
-func (g *Go) run(ctx context.Context, args ...string) (stdout, stderr []byte, err error) {
-	var out, diagnostics bytes.Buffer
+// Command returns the go command with g's folder and environment, but not its flags.
+func (g *Go) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(g.program, args...)
 	cmd.Dir = g.Dir
 	cmd.Env = slices.Concat(cmd.Environ(), g.Env, g.rootEnv, []string{"GOTMPDIR=" + g.Scratch})
+	return cmd
+}
+
+func (g *Go) run(ctx context.Context, args ...string) (stdout, stderr []byte, err error) {
+	var out, diagnostics bytes.Buffer
+	cmd := g.Command(args...)
 	cmd.Stdout, cmd.Stderr = &out, &diagnostics
 	err = proc.Run(ctx, cmd)
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {

@@ -2,13 +2,17 @@ package gotest
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,7 +30,7 @@ import (
 //
 // and obeys commands until it is told to leave:
 //
-//	run N PROCS WATCH CORE SLICE PACE
+//	run N PROCS WATCH CORE SLICE PACE THOROUGH RECORD
 //	leave
 //
 // Each run is answered by "ran NAME STATE LOG", the counts, and any custom
@@ -35,38 +39,63 @@ import (
 //go:embed hook/*.go
 var hookFiles embed.FS
 
-// writeOverlay writes the hook for the Go at goroot into dir, and returns the
-// file to give to -overlay.
-func writeOverlay(dir, goroot, goos string) (string, error) {
+// An overlay is the content of files, by the path where the go command sees them.
+type overlay map[string][]byte
+
+// add lays the named files of the hook over the package in dir.
+func (o overlay) add(dir string, names ...string) error {
+	for _, name := range names {
+		data, err := hookFiles.ReadFile("hook/" + name)
+		if err != nil {
+			return err
+		}
+		o[filepath.Join(dir, "tare_"+name)] = bytes.TrimPrefix(data, []byte("//go:build ignore"))
+	}
+	return nil
+}
+
+// addHook lays the hook over package testing of the Go at goroot.
+func (o overlay) addHook(goroot, goos string) error {
 	testing := filepath.Join(goroot, "src", "testing")
-	source, err := os.ReadFile(filepath.Join(testing, "benchmark.go"))
+	path := filepath.Join(testing, "benchmark.go")
+	source, err := os.ReadFile(path)
 	if err == nil {
-		source, err = patchBenchmark(source)
+		o[path], err = patchBenchmark(source)
 	}
 	if err != nil {
-		return "", err
+		return err
 	}
-	files := map[string][]byte{"benchmark.go": source}
-
-	thread, private := "thread_other.go", "private_unix.go"
+	thread, system := "thread_other.go", "os_unix.go"
 	switch goos {
 	case "linux":
 		thread = "thread_linux.go"
 	case "windows":
-		private = "private_windows.go"
+		system = "os_windows.go"
 	}
-	for _, name := range []string{"serve.go", thread, private} {
-		data, err := hookFiles.ReadFile("hook/" + name)
-		if err != nil {
-			return "", err
-		}
-		files["tare_"+name] = bytes.TrimPrefix(data, []byte("//go:build ignore"))
-	}
+	return o.add(testing, "serve.go", "thorough.go", thread, system)
+}
 
+// addRecorder lays the recorder over package runtime/pprof, and links it into
+// test binaries and the given main packages.
+func (o overlay) addRecorder(goroot string, go122 bool, mains []Package) error {
+	exit := "exit.go"
+	if go122 {
+		exit = "exit_go122.go"
+	}
+	for _, p := range mains {
+		o[filepath.Join(p.Dir, "tare_record.go")] = []byte("package main\n\nimport _ \"runtime/pprof\"\n")
+	}
+	return errors.Join(
+		o.add(filepath.Join(goroot, "src", "runtime", "pprof"), "record_pprof.go", exit),
+		o.add(filepath.Join(goroot, "src", "testing"), "record_testing.go"))
+}
+
+// write stores the files in dir, and returns the one to give to -overlay.
+func (o overlay) write(dir string) (string, error) {
 	replace := make(map[string]string)
-	for name, data := range files {
-		replace[filepath.Join(testing, name)] = filepath.Join(dir, name)
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
+	for path, data := range o {
+		replace[path] = filepath.Join(dir, filepath.Base(path))
+		if err := os.WriteFile(replace[path], data, 0o644); err != nil {
 			return "", err
 		}
 	}
@@ -74,8 +103,8 @@ func writeOverlay(dir, goroot, goos string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	overlay := filepath.Join(dir, "overlay.json")
-	return overlay, os.WriteFile(overlay, index, 0o644)
+	path := filepath.Join(dir, "overlay.json")
+	return path, os.WriteFile(path, index, 0o644)
 }
 
 // errNewTesting means that the hook does not fit. That costs speed, not truth:
@@ -106,6 +135,13 @@ func patchBenchmark(source []byte) ([]byte, error) {
 // pattern matches only in part.
 const parent result.State = "parent"
 
+// With quantilesVariable in its environment, package latencytest reports its whole
+// distribution, in metrics whose names are quantilePrefix and a quantile.
+const (
+	quantilesVariable = "TARE_QUANTILES=1"
+	quantilePrefix    = "tare-quantile-"
+)
+
 // An event is one line from the hook.
 type event struct {
 	name string
@@ -125,9 +161,10 @@ func parseEvent(line string) (event, error) {
 	s, rest := &e.sample, strings.NewReader(line)
 	var process time.Duration
 	var processed, bytes, allocs float64
-	_, err := fmt.Fscanf(rest, "ran %q %s %q %d %d %d %d %d %d %g %g %g %d %d %d", &e.name, &e.state, &e.log,
+	_, err := fmt.Fscanf(rest, "ran %q %s %q %d %d %d %d %d %d %g %g %g %d %d %d %d %d %d %d %d", &e.name, &e.state, &e.log,
 		&s.N, &e.procs, &s.Wall, &s.Running, &s.Queued, &process,
-		&processed, &bytes, &allocs, &s.Collections, &s.HeapGoal, &s.TimerStops)
+		&processed, &bytes, &allocs, &s.Collections, &s.HeapGoal, &s.TimerStops,
+		&s.Pause, &s.CPU, &s.PeakMemory, &s.Goroutines, &s.Aftermath)
 	if err != nil {
 		return event{}, fmt.Errorf("read %.200q from a test binary: %w", line, err)
 	}
@@ -144,10 +181,17 @@ func parseEvent(line string) (event, error) {
 		if _, err := fmt.Fscanf(rest, " %q %g", &unit, &value); err != nil {
 			break
 		}
+		if q, err := strconv.ParseFloat(strings.TrimPrefix(unit, quantilePrefix), 64); err == nil && strings.HasPrefix(unit, quantilePrefix) {
+			if q >= 0 && q <= 1 && value >= 0 && value <= math.MaxInt64 {
+				s.Quantiles = append(s.Quantiles, result.Quantile{Q: q, Seconds: value / 1e9})
+			}
+			continue
+		}
 		// As under go test, a reported metric replaces the measured one.
 		metrics[unit] = value
 		s.Reported = append(s.Reported, result.Tidy(unit))
 	}
+	slices.SortFunc(s.Quantiles, func(a, b result.Quantile) int { return cmp.Compare(a.Q, b.Q) })
 	for unit, value := range metrics {
 		// Reporting a time of zero is how a benchmark hides it.
 		if unit != "ns/op" || value != 0 {

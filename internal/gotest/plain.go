@@ -41,7 +41,11 @@ func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*tr
 		// Some releases take a b.Loop benchmark's only run before applying -test.cpu.
 		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(procs))
 	}
-	output := &tail{each: t.read}
+	output := &tail{each: func(line string) {
+		if t.read(line); b.listener != nil {
+			b.listener(line)
+		}
+	}}
 	cmd.Stdout, cmd.Stderr = output, output
 	tree, err := proc.Start(cmd)
 	if err != nil {
@@ -154,6 +158,10 @@ func (b *Binary) runPlain(ctx context.Context, name string, request result.Reque
 		switch {
 		case leaf.Name == name && leaf.sample != nil:
 			leaf.sample.At, leaf.sample.Total = start, time.Since(start)
+			if request.Thorough && t.PeakMemory > 0 {
+				leaf.sample.PeakMemory = t.PeakMemory
+				leaf.sample.Set(float64(t.PeakMemory), result.PeakMemory)
+			}
 			return leaf.sample, nil
 		case leaf.sample == nil && strings.HasPrefix(name+"/", leaf.Name+"/"):
 			err = &leaf.Outcome

@@ -51,7 +51,7 @@ func (p *Process) Seek(ctx context.Context, name string) error {
 		// an earlier one. Only a fresh process can tell.
 	}
 	var err error
-	if p.session, err = startSession(p.binary, "-test.bench="+strings.Join(p.functions, "|"), new(tail)); err != nil {
+	if p.session, err = startSession(p.binary, "-test.bench="+strings.Join(p.functions, "|"), &tail{each: p.binary.listener}); err != nil {
 		return err
 	}
 	return p.advance(ctx, name)
@@ -108,6 +108,9 @@ func (p *Process) Run(ctx context.Context, name string, request result.Request) 
 		return nil, err
 	case e.state == result.Runs:
 		e.sample.At, e.sample.Total = start, time.Since(start)
+		if request.Thorough {
+			e.sample.SetFootprint()
+		}
 		proc.Freeze(s.pid)
 		return &e.sample, nil
 	}

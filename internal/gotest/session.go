@@ -47,7 +47,7 @@ func startSession(b *Binary, benchFlag string, output *tail) (*session, error) {
 	cmd.Stdout, cmd.Stderr = output, output
 	in, errIn := proc.Inherit(cmd, theirCommands)
 	out, errOut := proc.Inherit(cmd, theirEvents)
-	cmd.Env = append(cmd.Env, fmt.Sprintf("TARE_HOOK=%d %d %d", in, out, b.seed))
+	cmd.Env = append(cmd.Env, quantilesVariable, fmt.Sprintf("TARE_HOOK=%d %d %d", in, out, b.seed))
 	if err = errors.Join(errIn, errOut); err == nil {
 		s.tree, err = proc.Start(cmd)
 	}
@@ -75,7 +75,7 @@ func (s *session) run(r result.Request) {
 	if !r.Pin {
 		r.Core = -1
 	}
-	s.send(fmt.Sprintf("run %d %d %t %d %d %d\n", r.N, r.Procs, r.Watch, r.Core, r.Slice, r.Expect))
+	s.send(fmt.Sprintf("run %d %d %t %d %d %d %t %t\n", r.N, r.Procs, r.Watch, r.Core, r.Slice, r.Expect, r.Thorough, r.Record))
 }
 
 // leave tells the process to go on to the next benchmark.

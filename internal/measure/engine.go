@@ -43,6 +43,10 @@ type Group struct {
 	NoSharing string // if not empty, why the sides must take turns
 	Exclusive bool   // only one side's process may exist at a time
 
+	// Whole says that each operation is a process of its own. Then samples of
+	// any length are alike, and a failure is final.
+	Whole bool
+
 	// Batched says that a benchmark may hand out its iterations in batches,
 	// and that the subjects size those well only when left to find their own
 	// iteration count.

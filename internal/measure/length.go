@@ -19,7 +19,7 @@ const (
 // lengthInDoubt reports whether the short samples still need a long round.
 func (t *trial) lengthInDoubt() bool {
 	short, long := t.request(t.plan.length), t.request(t.longLength())
-	if t.Length > 0 || long.N < 2*short.N || long.Length < 2*short.Length || t.Iterations > 0 {
+	if t.Length > 0 || long.N < 2*short.N || long.Length < 2*short.Length || t.Iterations > 0 || t.group.Whole {
 		return false
 	}
 	return len(t.long) == 0 || t.plan.disputed
@@ -32,8 +32,11 @@ func (t *trial) checkLength() {
 		return
 	}
 	worst := passed
-	for _, head := range t.sides()[1:] {
-		for _, unit := range result.Units(t.long) {
+	for _, unit := range result.Units(t.long) {
+		if t.single() {
+			worst = max(worst, t.compareLongSingle(unit))
+		}
+		for _, head := range t.sides()[1:] {
 			worst = max(worst, t.compareLong(head, unit))
 		}
 	}

@@ -93,6 +93,9 @@ func (t *trial) pilot(ctx context.Context, c *crew) error {
 	// A cost that go test spreads over a second must not loom larger here.
 	p.length = max(t.shortLength(), min(50*p.pace.fixed, goTestLength), min(p.pace.setup/4, t.longLength()))
 	p.length = max(p.length, min(collectorLength(last), t.longLength()/2))
+	if t.single() {
+		p.length = max(p.length, t.singleLength(last.Samples[0]))
+	}
 	if t.Length > 0 {
 		p.length = t.Length
 	}
@@ -110,12 +113,12 @@ func (t *trial) pilot(ctx context.Context, c *crew) error {
 	}
 	t.piloted = true
 
-	if !t.comparable() {
+	if !t.worthSampling() {
 		t.bench.Method = p.method
 		_, err := t.take(ctx, c, result.Counted, p.method, t.request(p.length))
 		return err
 	}
-	if t.bench.Why = t.group.NoSharing; t.bench.Why == "" {
+	if t.bench.Why = t.group.NoSharing; t.bench.Why == "" && !t.single() {
 		if t.bench.Why, err = t.classify(ctx, c, cold, last); err == nil && t.bench.Why == "" {
 			p.method = result.Shared
 		}
@@ -132,7 +135,7 @@ func (t *trial) tryAsGoTest(ctx context.Context, c *crew) error {
 	}
 	t.piloted = true
 	role := result.Pilot
-	if !t.comparable() {
+	if !t.worthSampling() {
 		role = result.Counted
 	}
 	_, err := t.take(ctx, c, role, result.GoTest, t.request(t.nextLength()))

@@ -39,11 +39,11 @@ type trial struct {
 func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
 	t := &trial{Engine: e, group: g, bench: b}
 	for _, o := range b.Outcomes {
-		if o.State == result.Failed {
+		if o.State == result.Failed && !g.Whole {
 			t.retry(o.Reason)
 		}
 	}
-	if !t.retrying && !t.comparable() && !t.oneSided() {
+	if !t.retrying && !t.worthSampling() && !t.oneSided() {
 		t.finish("")
 	}
 	return t
@@ -72,16 +72,17 @@ func (t *trial) sides() []int {
 	return sides
 }
 
-// comparable reports whether the base and some head run the benchmark.
-func (t *trial) comparable() bool {
+// worthSampling reports whether the base and some head run the benchmark, or
+// else the only side does.
+func (t *trial) worthSampling() bool {
 	sides := t.sides()
-	return len(sides) > 1 && sides[0] == 0
+	return len(sides) >= min(len(t.bench.Outcomes), 2) && sides[0] == 0
 }
 
 // oneSided reports whether the benchmark was added or removed.
 func (t *trial) oneSided() bool {
 	absent := func(o result.Outcome) bool { return o.State == result.Absent }
-	return !t.comparable() && len(t.sides()) > 0 && slices.ContainsFunc(t.bench.Outcomes, absent)
+	return !t.worthSampling() && len(t.sides()) > 0 && slices.ContainsFunc(t.bench.Outcomes, absent)
 }
 
 // errDropped ends a step because a side dropped out of it.
@@ -110,7 +111,7 @@ func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
 	case err != nil && err != errDropped:
 		return took, err
 	case t.retrying && !t.piloted:
-	case !t.comparable():
+	case !t.worthSampling():
 		t.finish("")
 	case t.settled():
 		t.finish(result.Settled)
@@ -123,7 +124,7 @@ func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
 // absorb deals with the sides that gave an outcome in place of a sample. It
 // returns errDropped if there were any, or else any other error.
 func (t *trial) absorb(errs []error) (err error) {
-	final := t.retrying
+	final := t.retrying || t.group.Whole
 	for side, e := range errs {
 		outcome, ok := errors.AsType[*result.Outcome](e)
 		switch {
@@ -193,7 +194,8 @@ func (t *trial) outOfTime() bool {
 
 // memoryPatience is the number of rounds after which bytes and allocations that
 // are still unsure stop holding a benchmark up. What varies that much is a few
-// one-off allocations, and more rounds seldom help.
+// one-off allocations, and more rounds seldom help. The same goes for a program's
+// memory, and for how the kernel divides its time between user and system.
 const memoryPatience = 16
 
 // settled reports whether this is a look, and the verdicts at it are final.
@@ -206,11 +208,14 @@ func (t *trial) settled() bool {
 	if stats.LookShare(n) == 0 || n < fewest || t.sharingInDoubt() || t.lengthInDoubt() {
 		return false
 	}
+	if t.single() {
+		return t.precise()
+	}
 	for _, row := range compare.Benchmark(t.bench, t.Rules, result.Settled) {
 		if row.Derived || row.Doubt != "" {
 			continue
 		}
-		patient := result.Floor(row.Unit) == 0 || n < memoryPatience
+		patient := row.Unit == result.Time || result.Floor(row.Unit) == 0 && !t.group.Whole || n < memoryPatience
 		if t.Limit != nil && row.Straddles(*t.Limit) || patient && (row.Verdict == compare.Unsure || vague(row, t.Rules.Tolerance)) {
 			return false
 		}
@@ -235,6 +240,9 @@ func (t *trial) finish(end result.End) {
 	}
 	if len(t.counted) > 0 {
 		t.bench.RoundSeconds = (sampling/time.Duration(len(t.counted)) + t.overhead).Seconds()
+	}
+	if t.single() && len(t.counted) > 0 {
+		t.reviewSingle()
 	}
 	if t.retrying && len(t.counted) > 0 {
 		t.warn(fmt.Sprintf("it ran exactly as under go test, which is slower, after failing otherwise (%s)", t.failure),

@@ -5,40 +5,62 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/result"
 )
 
-// summaryTables arranges a run of one side, with a line for each benchmark. The
-// units that every benchmark has are columns; the rest follow in a table of their own.
+// summaryTables arranges a run of one side: what go test would report, then what
+// it leaves out, each with a line for a benchmark, and then the benchmarks' own metrics.
 func summaryTables(r *compare.Report, opts Options) []document.Block {
-	columns := summaryColumns(r.Summaries, opts)
-	main := &document.Table{Columns: []document.Column{{Name: "benchmark"}}}
-	for _, unit := range columns {
-		main.Columns = append(main.Columns, document.Column{Name: unit, Numeric: true})
+	units := summaryColumns(r.Summaries, opts)
+	split := len(units)
+	if at := slices.Index(units, result.CPUTime); at >= 0 {
+		split = at
 	}
-	main.Columns = append(main.Columns, document.Column{Name: "samples", Numeric: true})
+	usual, extra := newSummaryTable(units[:split]), newSummaryTable(units[split:])
+	usual.Columns = append(usual.Columns, document.Column{Name: "samples", Numeric: true})
 	custom := &document.Table{Columns: []document.Column{{Name: "benchmark"}, {Name: "unit"}, {Name: "value", Numeric: true}}}
 
 	name := namer(r.Run)
-	for i, s := range r.Summaries {
-		b := s.Benchmark
-		if i == 0 || b != r.Summaries[i-1].Benchmark {
-			addLine(main, b.Package, summaryLine(main, name(b), s))
+	for rest := r.Summaries; len(rest) > 0; {
+		first, b := rest[0], rest[0].Benchmark
+		cells := make([]string, len(units))
+		for ; len(rest) > 0 && rest[0].Benchmark == b; rest = rest[1:] {
+			if at := slices.Index(units, rest[0].Unit); at >= 0 {
+				cells[at] = withMargin(rest[0])
+			} else if !slices.Contains(result.StandardUnits(), rest[0].Unit) {
+				addLine(custom, b.Package, document.Line{Cells: []string{name(b), rest[0].Unit, withMargin(rest[0])}})
+			}
 		}
-		lines := main.Sections[len(main.Sections)-1].Lines
-		if at := slices.Index(columns, s.Unit); at >= 0 {
-			lines[len(lines)-1].Cells[1+at] = withMargin(s)
-		} else if !slices.Contains(result.StandardUnits(), s.Unit) {
-			addLine(custom, b.Package, document.Line{Cells: []string{name(b), s.Unit, withMargin(s)}})
+		line := summaryLine(usual, first)
+		line.Cells = slices.Concat([]string{name(b)}, cells[:split], line.Cells)
+		addLine(usual, b.Package, line)
+		if strings.Join(cells[split:], "") != "" {
+			addLine(extra, b.Package, document.Line{Cells: slices.Concat([]string{name(b)}, cells[split:])})
 		}
 	}
-	if len(custom.Sections) == 0 {
-		return []document.Block{main}
+
+	var blocks []document.Block
+	for _, t := range []*document.Table{usual, extra, custom} {
+		if len(t.Sections) == 1 && blocks != nil && len(usual.Sections) == 1 {
+			t.Sections[0].Caption = "" // the package has been named
+		}
+		if len(t.Sections) > 0 {
+			blocks = append(blocks, t)
+		}
 	}
-	return []document.Block{main, document.Heading("Metrics that the benchmarks report"), custom}
+	return blocks
+}
+
+func newSummaryTable(units []string) *document.Table {
+	t := &document.Table{Columns: []document.Column{{Name: "benchmark"}}}
+	for _, unit := range units {
+		t.Columns = append(t.Columns, document.Column{Name: unit, Numeric: true})
+	}
+	return t
 }
 
 // summaryColumns returns the standard units worth a column. Unless all is asked
@@ -50,9 +72,8 @@ func summaryColumns(all []compare.Summary, opts Options) []string {
 	})
 }
 
-// summaryLine returns the line of a benchmark, without its values.
-func summaryLine(t *document.Table, name string, first compare.Summary) document.Line {
-	line := document.Line{Cells: make([]string, len(t.Columns))}
+// summaryLine returns the line of a benchmark, with only its last cell.
+func summaryLine(t *document.Table, first compare.Summary) (line document.Line) {
 	state := strconv.Itoa(first.N)
 	switch o := first.Benchmark.Outcomes[0]; {
 	case o.State.Broken():
@@ -62,7 +83,7 @@ func summaryLine(t *document.Table, name string, first compare.Summary) document
 	case first.N == 0:
 		state, line.Tone = "unmeasured", document.Doubtful
 	}
-	line.Cells[0], line.Cells[len(line.Cells)-1] = name, state
+	line.Cells = []string{state}
 	for _, note := range summaryNotes(first.Benchmark) {
 		line.Footnotes = append(line.Footnotes, t.Cite(note))
 	}

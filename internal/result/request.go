@@ -17,6 +17,10 @@ type Request struct {
 	// Expect is about how long the N iterations will take, if that is known.
 	Expect time.Duration
 
+	// Thorough asks for what the run costs the whole process and what it leaves
+	// behind. With it, Record asks a binary that can for its profile or trace.
+	Thorough, Record bool
+
 	// Watch gives the benchmark's goroutine a thread of its own and reads that
 	// thread's clocks. With Pin, the thread runs only on Core and, if Slice is
 	// above zero, for about that long at a time.

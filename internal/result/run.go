@@ -24,7 +24,7 @@ type Run struct {
 	Benchmarks []*Benchmark `json:"benchmarks"`
 	Remarks    []string     `json:"remarks,omitempty"` // what a reader should know about how the sides were made
 	Warnings   []Warning    `json:"warnings,omitempty"`
-	Broken     bool         `json:"broken,omitempty"` // a head failed its tests, or its TestMain
+	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
 }
 
 // A Side is one of the things compared.

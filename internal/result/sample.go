@@ -24,13 +24,13 @@ type Sample struct {
 	Wall  time.Duration `json:"wall"`
 	Total time.Duration `json:"total"` // with untimed set-up
 
-	Collections int    `json:"collections,omitempty"`
-	HeapGoal    uint64 `json:"heap_goal,omitempty"` // bytes, at the end
-	TimerStops  int    `json:"timer_stops,omitempty"`
+	Collections int           `json:"collections,omitempty"`
+	Pause       time.Duration `json:"pause,omitempty"`     // for which they stopped the world
+	HeapGoal    uint64        `json:"heap_goal,omitempty"` // bytes, at the end
+	TimerStops  int           `json:"timer_stops,omitempty"`
 
 	// These are known only if the request was thorough.
 	CPU        time.Duration `json:"cpu,omitempty"`         // of the whole process
-	Pause      time.Duration `json:"pause,omitempty"`       // the collector had stopped the world
 	PeakMemory uint64        `json:"peak_memory,omitempty"` // resident bytes, untimed set-up included
 	Goroutines int           `json:"goroutines,omitempty"`  // left running
 	Aftermath  time.Duration `json:"aftermath,omitempty"`   // CPU time that those took in the next 20 ms
@@ -61,6 +61,18 @@ func (s *Sample) Set(value float64, unit string) {
 	}
 	value, unit = benchunit.Tidy(value, unit)
 	s.Values[unit] = value
+}
+
+// SetFootprint adds what a thorough request found to the values.
+func (s *Sample) SetFootprint() {
+	n := float64(s.N)
+	s.Set(s.CPU.Seconds()/n, CPUTime)
+	s.Set(float64(s.Collections)/n, Collections)
+	s.Set(s.Pause.Seconds()/n, PauseTime)
+	s.Set(float64(s.Goroutines), Goroutines)
+	if s.PeakMemory > 0 {
+		s.Set(float64(s.PeakMemory), PeakMemory)
+	}
 }
 
 // Value returns the value in a tidy unit. A nil sample has none.

@@ -23,6 +23,16 @@ var tare struct {
 	commands, events *os.File
 	current          *tareTimer
 	kept             []unsafe.Pointer
+	lastThorough     *B
+	recorder         tareRecorder // nil unless the binary was built to record
+}
+
+// A tareRecorder writes a profile or a trace of the time when a timer runs.
+type tareRecorder interface {
+	Restart()
+	Resume() (allocs, bytes uint64)
+	Pause()
+	Finish()
 }
 
 // tareClocks are the readings that result.Sample calls Running and Queued, and
@@ -33,11 +43,14 @@ type tareClocks struct {
 
 // A tareTimer follows the timer of one run, counting what testing does not.
 type tareTimer struct {
-	b             *B
-	thread        *tareThread // nil unless the goroutine is locked to one
-	clocks, start tareClocks
-	gcs, startGCs uint32
-	stops         int
+	b                 *B
+	thread            *tareThread    // nil unless the goroutine is locked to one
+	footprint         *tareFootprint // nil unless the run is thorough
+	recorder          tareRecorder   // nil unless the run is recorded
+	clocks, start     tareClocks
+	gcs, startGCs     uint32
+	pause, startPause uint64
+	stops, resets     int
 }
 
 func init() {
@@ -81,33 +94,67 @@ func (b *B) tareTimer() *tareTimer {
 
 // tareStart runs after memStats is read and before the wall clock is.
 func (b *B) tareStart() {
-	if t := b.tareTimer(); t != nil {
-		t.startGCs = memStats.NumGC
-		if t.thread != nil {
-			t.start = t.thread.clocks()
-		}
+	t := b.tareTimer()
+	if t == nil {
+		return
+	}
+	if t.recorder != nil {
+		allocs, bytes := t.recorder.Resume()
+		b.startAllocs += allocs
+		b.startBytes += bytes
+	}
+	t.startGCs, t.startPause = memStats.NumGC, memStats.PauseTotalNs
+	if t.footprint != nil {
+		t.footprint.startCPU = tareProcessTime()
+	}
+	if t.thread != nil {
+		t.start = t.thread.clocks()
 	}
 }
 
 // tareStop runs after the wall clock is read, and reads memStats.
 func (b *B) tareStop() {
 	t := b.tareTimer()
-	if t != nil && t.thread != nil {
+	if t == nil {
+		runtime.ReadMemStats(&memStats)
+		return
+	}
+	if t.thread != nil {
 		now := t.thread.clocks()
 		t.clocks.thread += now.thread - t.start.thread
 		t.clocks.queued += now.queued - t.start.queued
 		t.clocks.process += now.process - t.start.process
 	}
+	if t.footprint != nil {
+		t.footprint.cpu += tareProcessTime() - t.footprint.startCPU
+	}
 	runtime.ReadMemStats(&memStats)
-	if t != nil {
-		t.gcs += memStats.NumGC - t.startGCs
-		t.stops++
+	t.gcs += memStats.NumGC - t.startGCs
+	t.pause += memStats.PauseTotalNs - t.startPause
+	t.stops++
+	if t.recorder != nil {
+		t.recorder.Pause()
 	}
 }
 
+// tareReset runs within ResetTimer, after a running timer has started again.
 func (b *B) tareReset() {
-	if t := b.tareTimer(); t != nil {
-		t.clocks, t.gcs, t.stops = tareClocks{}, 0, 0
+	t := b.tareTimer()
+	if t == nil {
+		return
+	}
+	t.clocks, t.gcs, t.pause, t.stops = tareClocks{}, 0, 0, 0
+	if t.footprint != nil {
+		t.footprint.cpu = 0
+	}
+	// A restart is slow, and a faulty benchmark may reset in its loop.
+	if t.resets++; t.recorder != nil && t.resets <= 16 {
+		t.recorder.Pause()
+		t.recorder.Restart()
+		if b.timerOn {
+			b.timerOn = false
+			b.StartTimer()
+		}
 	}
 }
 
@@ -126,9 +173,9 @@ func (b *B) tareServe() bool {
 			os.Exit(2)
 		}
 		var n, procs, core int
-		var watch bool
+		var watch, thorough, record bool
 		var slice, pace time.Duration
-		if _, err := fmt.Sscanf(string(command[:size]), "run %d %d %t %d %d %d", &n, &procs, &watch, &core, &slice, &pace); err != nil {
+		if _, err := fmt.Sscanf(string(command[:size]), "run %d %d %t %d %d %d %t %t", &n, &procs, &watch, &core, &slice, &pace, &thorough, &record); err != nil {
 			return true
 		}
 		if procs == 0 {
@@ -141,12 +188,20 @@ func (b *B) tareServe() bool {
 			// most of what was measured.
 			b.previousN, b.previousDuration = n, pace
 		}
-		b.tareReport(b.tareRun(n, watch, core, slice), procs)
+		t := &tareTimer{b: b}
+		if thorough {
+			t.footprint = new(tareFootprint)
+		}
+		if record {
+			t.recorder = tare.recorder
+		}
+		b.tareRun(t, n, watch, core, slice)
+		b.tareReport(t, procs)
 	}
 }
 
-func (b *B) tareRun(n int, watch bool, core int, slice time.Duration) *tareTimer {
-	outer, t := tare.current, &tareTimer{b: b}
+func (b *B) tareRun(t *tareTimer, n int, watch bool, core int, slice time.Duration) {
+	outer := tare.current
 	tare.current = t
 	defer func() { tare.current = outer }()
 	b.benchTime = durationOrCountFlag{n: n}
@@ -159,7 +214,11 @@ func (b *B) tareRun(n int, watch bool, core int, slice time.Duration) *tareTimer
 			t.thread = tareLockThread(core, slice)
 			defer t.thread.unlock()
 		}
-		b.runN(n)
+		if t.footprint != nil {
+			b.tareRunThoroughly(t, n)
+		} else {
+			b.runN(n)
+		}
 		returned = true
 	}()
 	<-b.signal
@@ -169,7 +228,6 @@ func (b *B) tareRun(n int, watch bool, core int, slice time.Duration) *tareTimer
 		time.Sleep(10 * time.Second)
 		b.Error("the benchmark called runtime.Goexit")
 	}
-	return t
 }
 
 func (b *B) tareReport(t *tareTimer, procs int) {
@@ -185,6 +243,11 @@ func (b *B) tareReport(t *tareTimer, procs int) {
 	event := fmt.Sprintf("ran %q %s %q %d %d %d %d %d %d %d %d %d %d %d %d", b.name, state, b.output,
 		b.N, procs, b.duration, t.clocks.thread, t.clocks.queued, t.clocks.process,
 		b.bytes, b.netBytes, b.netAllocs, t.gcs, memStats.NextGC, t.stops)
+	var f tareFootprint
+	if t.footprint != nil {
+		f = *t.footprint
+	}
+	event += fmt.Sprintf(" %d %d %d %d %d", t.pause, f.cpu, f.peak, f.goroutines, f.aftermath)
 	for unit, value := range b.extra {
 		event += fmt.Sprintf(" %q %g", unit, value)
 	}

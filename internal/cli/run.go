@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/section"
+)
+
+func runCommand() command {
+	return command{
+		name:    "run",
+		usage:   "[flags] [packages | x.test] [-args ...]",
+		summary: "measure one revision, and how its costs grow with input size",
+		help: `For each benchmark, run gives the time, bytes and allocations of an operation with
+their 95% intervals, and what go test leaves out: CPU time, collections, pause
+time, peak resident memory and goroutines left running. Sub-benchmarks whose
+names differ in a number are fitted to a curve.
+
+The numbers hold for this machine as it was during the run. To judge a change,
+use tare ab, which measures both sides at once.
+
+It exits 0 when done, 1 if a benchmark or a test failed or growth was faster than
+-expect, 2 if it could not measure, and 130 if interrupted.
+
+Examples:
+
+  tare run                                  every benchmark in ./...
+  tare run -bench Encode -head v1.4.0       some benchmarks of a revision
+  tare run -bench Lookup -expect 'log n'    fail if it grows faster than that
+  tare run -bench Sort -at 100M             extrapolate to a larger input
+  tare run -main ./cmd/wc -args big.txt     a whole program
+  tare run -exec 'gzip -c big.txt'          any command
+  tare run -format bench -o new.txt         for benchstat or tare stat
+  tare run -doc BENCHMARK.md -note 'v1.4'   keep the results in the repository
+`,
+		setUp: func(flags *flag.FlagSet) action {
+			r := new(runFlags)
+			r.declare(flags)
+			return r.run
+		},
+	}
+}
+
+type runFlags struct {
+	measureFlags
+	growth growthFlags
+	doc    string
+}
+
+func (r *runFlags) declare(flags *flag.FlagSet) {
+	r.measureFlags.declare(flags, false, 3*time.Second)
+	flags.Func("tolerance", "stop sampling once the time is known to within `percent` (default 2%)", percentTo(&r.Tolerance))
+	flags.StringVar(&r.doc, "doc", "", "write or refresh tare's section of a Markdown `file`, such as BENCHMARK.md")
+	r.growth.declare(flags)
+	r.output.declare(flags, "bench")
+}
+
+func (r *runFlags) run(ctx context.Context, c *call) error {
+	if err := r.complete(c); err != nil {
+		return err
+	}
+	if err := r.checkDoc(); err != nil {
+		return err
+	}
+	r.output.Growth = r.growth.GrowthOptions
+	measured, err := r.measure(ctx, c)
+	if err == nil && ctx.Err() == nil {
+		err = r.writeDoc(c, measured)
+	}
+	if err != nil {
+		return err
+	}
+	if measured.Broken() {
+		return errNo
+	}
+	return r.growth.judge(c, measured.Run)
+}
+
+func (r *runFlags) checkDoc() error {
+	if r.doc == "" {
+		return nil
+	}
+	if filepath.Clean(r.doc) == filepath.Clean(r.output.file) {
+		return fmt.Errorf("-o would replace all of %s, and -doc only its section; leave out -o", r.doc)
+	}
+	r.Outputs = append(r.Outputs, r.doc)
+	return cmp.Or(checkFile("-doc", r.doc), section.Check(r.doc))
+}
+
+// writeDoc refreshes the section, unless that would put part of a run in the place of a whole one.
+func (r *runFlags) writeDoc(c *call, measured *compare.Report) error {
+	switch {
+	case r.doc == "":
+		return nil
+	case measured.Broken() || slices.ContainsFunc(measured.Run.Benchmarks, func(b *result.Benchmark) bool { return b.End == result.Cut }):
+		c.stderr.Warn(result.Warning{Message: r.doc + " was left as it is, since some results are missing", Remedy: "mend what failed, or allow more with -max-time"})
+		return nil
+	}
+	return section.Write(r.doc, report.Section(measured, r.output.Options))
+}

@@ -1,0 +1,27 @@
+package section
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestReplace(t *testing.T) {
+	marks := strings.NewReplacer("[", Begin, "]", End)
+	for before, want := range map[string]string{
+		"":                          "[\nnew\n]\n",
+		"# Notes":                   "# Notes\n\n[\nnew\n]\n",
+		"# Notes\r\n":               "# Notes\r\n\r\n[\r\nnew\r\n]\r\n",
+		"a\n[\nold\n] \nb":          "a\n[\nnew\n] \nb",
+		"\ufeff[\r\nold\r\n]":       "\ufeff[\r\nnew\r\n]",
+		"we write `[`\n    [\n":     "we write `[`\n    [\n\n[\nnew\n]\n",
+		"a\n[\nall of my notes\n":   "must have one line",
+		"]\nmine\n[\n":              "must have one line",
+		"[\n]\nmine\n[\n]\n":        "must have one line",
+		"\xff\xfea\x00\r\x00\n\x00": "is not UTF-8",
+	} {
+		got, err := replace([]byte(marks.Replace(before)), []byte("new\n"))
+		if err != nil && !strings.HasPrefix(err.Error(), want) || err == nil && string(got) != marks.Replace(want) {
+			t.Errorf("%q became %q, %v; want %q", before, got, err, want)
+		}
+	}
+}
