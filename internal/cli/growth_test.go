@@ -36,7 +36,7 @@ func TestGrowthFlags(t *testing.T) {
 		var g growthFlags
 		c := &call{flags: flag.NewFlagSet("run", flag.ContinueOnError), stderr: newConsole(&said)}
 		g.declare(c.flags)
-		err := c.parse(strings.Fields(test.words))
+		err := c.parse(strings.Fields(test.words), false)
 		if err == nil {
 			err = g.judge(c, test.run)
 		}
