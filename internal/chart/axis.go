@@ -55,6 +55,9 @@ func fit(a Axis, values [][]float64) *ruler {
 	if end := r.step(a.Max); a.Max != 0 && end >= r.low {
 		r.high = min(r.high, end)
 	}
+	if end := r.step(a.Min); a.Min != 0 && end <= r.high {
+		r.low = max(r.low, end)
+	}
 	if a.Zero && a.Scale == Linear || a.Unit == Change {
 		r.low, r.high = min(r.low, 0), max(r.high, 0)
 	}
@@ -85,10 +88,13 @@ func (r *ruler) open() {
 
 // pad keeps the data off the ends of the ruler, but for an end at zero.
 func (r *ruler) pad(share float64) {
-	if r.Scale == Tail || r.Names != nil {
+	room := (r.high - r.low) * share
+	if r.Names != nil {
+		room = max(room/4-0.5, 0) // there is half a step already
+	}
+	if r.Scale == Tail {
 		return
 	}
-	room := (r.high - r.low) * share
 	if r.Scale == Linear && r.Unit != Change && r.low >= 0 {
 		r.low = max(r.low-room, 0)
 	} else {
@@ -148,7 +154,7 @@ func rulers(c Chart) (x, y *ruler) {
 	}
 	x, y = fit(c.X, xs), fit(c.Y, ys)
 	y.pad(0.06)
-	if slices.ContainsFunc(c.Series, func(s Series) bool { return s.Style == Points }) {
+	if slices.ContainsFunc(c.Series, func(s Series) bool { return s.Style == Points || s.Style == MarkedLine }) {
 		x.pad(0.04)
 	}
 	return x, y

@@ -22,6 +22,8 @@ type Chart struct {
 	X, Y   Axis
 	Series []Series
 
+	NoLegend bool // an axis names the series
+
 	// Width and Height are in pixels, and 720 by 280 if zero. A chart grows
 	// taller if its legend needs the room.
 	Width, Height int
@@ -42,8 +44,8 @@ type Axis struct {
 	// Zero makes a Linear axis include zero, as the Y axis of an Area always does.
 	Zero bool
 
-	// Max, if not zero, ends the axis early. What lies beyond is drawn on the edge.
-	Max float64
+	// Min and Max, if not zero, end the axis early. What lies beyond is drawn on the edge.
+	Min, Max float64
 }
 
 // The units of fractions.
@@ -80,9 +82,11 @@ type Style int
 
 // The styles.
 const (
-	Line   Style = iota // in the order of X, with a gap at each NaN
-	Points              // a marker each
-	Area                // a line, shaded down to zero
+	Line       Style = iota // in the order of X, with a gap at each NaN
+	Points                  // a marker each
+	Area                    // a line, shaded down to zero
+	MarkedLine              // a line with a marker at each point
+	Bars                    // only the intervals
 )
 
 // A Tone is a look that has a meaning.

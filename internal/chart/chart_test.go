@@ -57,7 +57,7 @@ func TestTicks(t *testing.T) {
 		{Axis{}, []float64{0, 25000}, "0 5k 10k 15k 20k 25k"},
 		{Axis{Unit: Percent}, []float64{0, 1}, "0 20% 40% 60% 80% 100%"},
 		{Axis{Unit: Change}, []float64{-0.05, 0.15}, "−5% 0 +5% +10% +15%"},
-		{Axis{Unit: Change, Scale: Log}, []float64{-0.95, 20}, "−90% −50% 0 +100% 10x"},
+		{Axis{Unit: Change, Scale: Log}, []float64{-0.95, 20}, "−90% −50% 0 2x 10x"},
 		{Axis{Unit: "sec", Scale: Log}, []float64{1e-7, 1e-3}, "100ns 1µs 10µs 100µs 1ms"},
 		{Axis{Unit: "B", Scale: Log}, []float64{256, 1 << 18}, "256B 1KiB 4KiB 16KiB 64KiB 256KiB"},
 		{Axis{Scale: Log}, []float64{0, 10, 200}, "10 20 50 100 200"},
@@ -82,13 +82,13 @@ func TestAnyDataGivesAPicture(t *testing.T) {
 		return Axis{
 			Label: rapid.String().Draw(t, "label"), Scale: Scale(rapid.IntRange(0, 2).Draw(t, "scale")),
 			Unit: rapid.SampledFrom([]string{"", "sec/op", "B", Percent, Change}).Draw(t, "unit"),
-			Zero: rapid.Bool().Draw(t, "zero"), Max: value.Draw(t, "max"),
+			Zero: rapid.Bool().Draw(t, "zero"), Min: value.Draw(t, "min"), Max: value.Draw(t, "max"),
 			Names: rapid.SampledFrom([][]string{nil, nil, nil, {}, {"a", "b"}}).Draw(t, "names"),
 		}
 	})
 	series := rapid.Custom(func(t *rapid.T) Series {
 		return Series{
-			Name: rapid.String().Draw(t, "name"), Style: Style(rapid.IntRange(0, 2).Draw(t, "style")),
+			Name: rapid.String().Draw(t, "name"), Style: Style(rapid.IntRange(0, 4).Draw(t, "style")),
 			X: values.Draw(t, "x"), Y: values.Draw(t, "y"), Low: values.Draw(t, "low"), High: values.Draw(t, "high"),
 			Labels: rapid.SliceOfN(rapid.String(), 0, 3).Draw(t, "labels"),
 		}

@@ -55,8 +55,10 @@ func (f Forest) Row(change, low, high float64, tone Tone) string {
 	var d drawing
 	var band, zero, whisker, mark path
 	from, to := f.x.bound(-f.tolerance), f.x.bound(f.tolerance)
-	band.mark(from, 0, fmt.Sprintf("V%dH%sV0", forestHeight, number(nil, to)))
-	zero.line(crisp(f.x.pixel(0)), 0, crisp(f.x.pixel(0)), forestHeight)
+	// These reach beyond the picture, to fill a row that is taller.
+	const top, bottom = -99, 99
+	band.mark(from, top, fmt.Sprintf("V%dH%sV%d", bottom, number(nil, to), top))
+	zero.line(crisp(f.x.pixel(0)), top, crisp(f.x.pixel(0)), bottom)
 	d.path("shade", "", band, "")
 	d.path("rule", "", zero, "")
 

@@ -72,7 +72,7 @@ func (d *drawing) header(c Chart, looks []look) float64 {
 	name := func(i int) string { return shorten(c.Series[i].Name, min(48, int((room-swatch)/letter))) }
 	span := func(i int) float64 { return swatch + widthOf(name(i)) + margin }
 	for i, s := range c.Series {
-		if s.Name != "" && !slices.ContainsFunc(entries, func(j int) bool { return c.Series[j].Name == s.Name }) {
+		if s.Name != "" && !c.NoLegend && !slices.ContainsFunc(entries, func(j int) bool { return c.Series[j].Name == s.Name }) {
 			entries, total = append(entries, i), total+span(i)
 		}
 	}
@@ -119,8 +119,11 @@ func (d *drawing) axes() {
 	}
 
 	base := crisp(d.y.from)
-	rule.line(d.x.from, base, d.x.to, base)
-	for _, t := range spaced(d.x, d.x.ticks(int((d.x.to-d.x.from)/80)), func(t tick) float64 { return widthOf(t.label) + 6 }) {
+	ticks = spaced(d.x, d.x.ticks(int((d.x.to-d.x.from)/70)), func(t tick) float64 { return widthOf(t.label) + 6 })
+	if ticks != nil {
+		rule.line(d.x.from, base, d.x.to, base)
+	}
+	for _, t := range ticks {
 		x, half := crisp(d.x.pixel(t.value)), widthOf(t.label)/2
 		if d.x.Scale != Linear {
 			grid.line(x, d.y.to, x, base)

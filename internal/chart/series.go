@@ -65,42 +65,46 @@ func (l look) markClass() string {
 
 // sample draws a series in the legend.
 func (d *drawing) sample(style Style, l look, x, y float64) {
-	var p path
-	if style == Points {
-		p.mark(x+swatch-10, y, l.outline)
-		d.path(l.markClass(), "", p, "")
-		return
+	var line, mark path
+	switch style {
+	case Points:
+		mark.mark(x+swatch-10, y, l.outline)
+	case MarkedLine:
+		mark.mark(x+(swatch-5)/2, y, l.outline)
+		fallthrough
+	default:
+		line.line(x, y, x+swatch-5, y)
 	}
-	p.line(x, y, x+swatch-5, y)
-	d.path("line "+l.colour, l.dashes, p, "")
+	d.path("line "+l.colour, l.dashes, line, "")
+	d.path(l.markClass(), "", mark, "")
 }
 
 // series draws s, which is one of so many that share the chart's budget of points.
 func (d *drawing) series(s Series, l look, of int) {
-	if s.Style == Points {
+	if s.Style == Points || s.Style == Bars {
 		d.points(s, d.scatter(s, max(mostPoints/of, 50)), l)
 		return
 	}
 	columns := max(1, min(d.x.to-d.x.from, mostColumns/float64(of)))
-	var stroke, shade, lone path
+	var stroke, shade, marks path
 	var all []point
 	for _, run := range d.trace(s, (d.x.to-d.x.from)/columns) {
 		all = append(all, run...)
-		if len(run) == 1 {
-			lone.mark(run[0].x, run[0].y, l.outline)
-		}
 		for i, p := range run {
 			stroke.to(i == 0, p.x, p.y)
+			if len(run) == 1 || s.Style == MarkedLine {
+				marks.mark(p.x, p.y, l.outline)
+			}
 		}
 		d.shade(&shade, s, run)
 	}
 	class := "line "
-	if jagged(all, d.x.to-d.x.from) {
+	if s.Style == MarkedLine || jagged(all, d.x.to-d.x.from) {
 		class = "dense "
 	}
 	d.path("shade "+l.colour, "", shade, "")
 	d.path(class+l.colour, l.dashes, stroke, "")
-	d.path(l.markClass(), "", lone, "")
+	d.path(l.markClass(), "", marks, "")
 	d.tooltips(s, all, l)
 }
 
@@ -149,8 +153,12 @@ func (d *drawing) points(s Series, points []point, l look) {
 			whiskers.line(p.x, low, p.x, high)
 		}
 	}
-	d.path("whisker "+l.colour, "", whiskers, "")
-	d.path(l.markClass(), "", marks, "")
+	if s.Style == Bars {
+		d.path("line "+l.colour, "", whiskers, "")
+	} else {
+		d.path("whisker "+l.colour, "", whiskers, "")
+		d.path(l.markClass(), "", marks, "")
+	}
 	d.tooltips(s, points, l)
 }
 

@@ -109,7 +109,7 @@ func (r *ruler) changeTicks(n int) (ticks []tick) {
 	}
 	for _, ratio := range ratios {
 		label := prefixOf(Change, 1).format(ratio-1, -1)
-		if ratio > 2 {
+		if ratio >= 2 {
 			label = strconv.FormatFloat(ratio, 'f', -1, 64) + "x"
 		}
 		ticks = append(ticks, tick{ratio - 1, label})
@@ -165,6 +165,9 @@ func prefixOf(unit string, size float64) prefix {
 	case "B":
 		sizes, symbols = []float64{1, 1 << 10, 1 << 20, 1 << 30, 1 << 40}, []string{"B", "KiB", "MiB", "GiB", "TiB"}
 	default:
+		if size < 1e4 {
+			return prefix{size: 1}
+		}
 		sizes, symbols = []float64{1, 1e3, 1e6, 1e9, 1e12}, []string{"", "k", "M", "G", "T"}
 	}
 	i := 0

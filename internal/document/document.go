@@ -107,8 +107,10 @@ type Table struct {
 	Sections  []Section
 	Footnotes []Note // numbered from 1
 
-	// Scale, in HTML, heads a column of the lines' pictures, before the last column.
+	// Scale, in HTML, heads a column of the lines' pictures, before the last
+	// column. Style goes into the page for them, as a figure's does.
 	Scale template.HTML
+	Style template.CSS
 }
 
 // A Column is a heading of a table.
@@ -130,6 +132,9 @@ type Line struct {
 	Cells     []string // one for each column
 	Tone      Tone
 	Footnotes []int
+
+	// Weight says which lines of one tone to keep longest, if some must be cut.
+	Weight float64
 
 	// The rest is only for HTML.
 	Group   string         // a word to count and filter lines by

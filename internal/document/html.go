@@ -90,6 +90,7 @@ func (p *page) block(block Block) template.HTML {
 		p.styled = p.styled || strings.Contains(string(b.Markup), ` style="`)
 		return p.execute("figure", b)
 	case *Table:
+		p.include(b.Style, "")
 		p.ids++
 		return p.execute("table", p.table(b, p.ids))
 	}

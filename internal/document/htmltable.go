@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"html/template"
 	"slices"
 	"strings"
@@ -18,9 +19,10 @@ type tableView struct {
 	Span       int // columns, with that of the pictures
 	Heads      []cellView
 	Bodies     []sectionView
-	Groups     []groupView
+	Groups     groups
 	Lines      int // but for totals
 	Searchable bool
+	Toned      bool // some line has a tone
 	FirstShown int
 }
 
@@ -44,11 +46,14 @@ type cellView struct {
 	First, Last bool
 }
 
-// A groupView counts the lines of a group.
-type groupView struct {
-	Name  string
-	Tone  Tone
-	Lines int
+// groups counts lines by their Group, in the order first seen.
+type groups []group
+
+type group struct {
+	Name   string
+	Tone   Tone
+	Weight float64 // of its first line
+	Lines  int
 }
 
 func (p *page) table(t *Table, id int) tableView {
@@ -70,15 +75,19 @@ func (p *page) table(t *Table, id int) tableView {
 		body := sectionView{Section: section, Late: !section.Totals && v.Lines >= firstShown}
 		for _, line := range section.Lines {
 			row := p.line(line, v.Heads)
+			v.Toned = v.Toned || line.Tone != ""
 			if !section.Totals {
 				row.Late = v.Lines >= firstShown
-				v.count(line)
+				v.Lines++
+				v.Groups.count(line)
 			}
 			body.Rows = append(body.Rows, row)
 		}
 		v.Bodies = append(v.Bodies, body)
 	}
-	slices.SortStableFunc(v.Groups, func(a, b groupView) int { return a.Tone.urgency() - b.Tone.urgency() })
+	slices.SortStableFunc(v.Groups, func(a, b group) int {
+		return cmp.Or(a.Tone.urgency()-b.Tone.urgency(), cmp.Compare(b.Weight, a.Weight))
+	})
 	v.Searchable = v.Lines >= manyLines
 	return v
 }
@@ -99,14 +108,13 @@ func (p *page) line(line Line, heads []cellView) lineView {
 	return row
 }
 
-func (v *tableView) count(line Line) {
-	v.Lines++
+func (all *groups) count(line Line) {
 	if line.Group == "" {
 		return
 	}
-	i := slices.IndexFunc(v.Groups, func(g groupView) bool { return g.Name == line.Group })
+	i := slices.IndexFunc(*all, func(g group) bool { return g.Name == line.Group })
 	if i < 0 {
-		i, v.Groups = len(v.Groups), append(v.Groups, groupView{Name: line.Group, Tone: line.Tone})
+		i, *all = len(*all), append(*all, group{Name: line.Group, Tone: line.Tone, Weight: line.Weight})
 	}
-	v.Groups[i].Lines++
+	(*all)[i].Lines++
 }

@@ -3,15 +3,25 @@ package document
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
-// Markdown renders d as GitHub shows it.
+// Markdown renders d as a comment on GitHub. If that would be too long for one,
+// it cuts what is least urgent, and says so.
 func Markdown(d *Document) []byte {
+	if whole := WholeMarkdown(d); len(whole) <= commentLimit {
+		return whole
+	}
+	return abridge(d, commentLimit)
+}
+
+// WholeMarkdown renders d as GitHub shows it, however long that is.
+func WholeMarkdown(d *Document) []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "### %s\n", escape(d.Title))
 	for _, fact := range d.Facts {
-		fmt.Fprintf(&out, "\n%s\n", escape(fact))
+		fmt.Fprintf(&out, "\n%s\n", escapeLine(fact))
 	}
 
 	for _, block := range resolve(d.Blocks, false) {
@@ -19,7 +29,7 @@ func Markdown(d *Document) []byte {
 		case Heading:
 			fmt.Fprintf(&out, "\n#### %s\n", escape(string(b)))
 		case Paragraph:
-			fmt.Fprintf(&out, "\n%s\n", escape(string(b)))
+			fmt.Fprintf(&out, "\n%s\n", escapeLine(string(b)))
 		case Note:
 			markdownNote(&out, "", b)
 		case Listing:
@@ -68,7 +78,7 @@ func markdownTable(out *bytes.Buffer, t *Table) {
 }
 
 func markdownNote(out *bytes.Buffer, marker string, n Note) {
-	fmt.Fprintf(out, "\n%s%s\n", marker, escape(n.String()))
+	fmt.Fprintf(out, "\n%s%s\n", marker, escapeLine(n.String()))
 	markdownCode(out, firstLines(n.Output))
 }
 
@@ -80,6 +90,14 @@ func markdownCode(out *bytes.Buffer, lines []string) {
 	for _, line := range lines {
 		fmt.Fprintf(out, "    %s\n", Printable(line))
 	}
+}
+
+// listMarker matches up to the character that would make a line a list or a rule.
+var listMarker = regexp.MustCompile(`^(\d*)([-+.)](?: |$)|-[- ]*$)`)
+
+// escapeLine makes text show as itself where it starts a line.
+func escapeLine(text string) string {
+	return listMarker.ReplaceAllString(strings.TrimLeft(escape(text), " "), `$1\$2`)
 }
 
 // escape makes text show as itself within a line or a table cell.

@@ -33,10 +33,7 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 	quiet := func(row compare.Row) bool { return !notable[comparison{row.Benchmark, row.Side}] }
 	skipped := func(row compare.Row) bool { return row.Verdict == compare.Skipped }
 
-	shown = slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool {
-		sameMemory := row.Verdict == compare.Same && result.Floor(row.Unit) > 0 && !opts.Memory
-		return unmeasured(row) || !opts.All && (sameMemory || row.Derived && !row.Verdict.Differs())
-	})
+	shown = telling(r, opts)
 	if same := only(shown, quiet); !opts.All && len(same) > manySame {
 		shown = slices.DeleteFunc(shown, quiet)
 		benchmarks := slices.CompactFunc(same, func(a, b compare.Row) bool { return a.Benchmark == b.Benchmark })
@@ -48,6 +45,15 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 		remarks = append(remarks, skipRemarks(r.Run, skips)...)
 	}
 	return shown, append(remarks, unmeasuredRemarks(only(r.Rows, unmeasured))...)
+}
+
+// telling returns the rows that were measured and, unless all are asked for, say
+// something that the time does not.
+func telling(r *compare.Report, opts Options) []compare.Row {
+	return slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool {
+		sameMemory := row.Verdict == compare.Same && result.Floor(row.Unit) > 0 && !opts.Memory
+		return unmeasured(row) || !opts.All && (sameMemory || row.Derived && !row.Verdict.Differs())
+	})
 }
 
 // unmeasured reports whether the run ended before it reached the row's benchmark.

@@ -23,22 +23,19 @@ type Options struct {
 // New arranges a report for reading.
 func New(r *compare.Report, opts Options) *document.Document {
 	d := Begin(r.Run)
-	var folded []string
 	if len(r.Run.Sides) == 1 {
-		d.Add(summaryTables(r, opts)...)
+		d.Add(document.Choice{Plain: summaryTables(r, opts), Page: func() []document.Block { return summaryPage(r, opts) }})
 	} else {
-		var shown []compare.Row
-		shown, folded = fold(r, opts)
-		t := table{Table: new(document.Table), run: r.Run}
-		t.addRows(shown)
-		t.addGeomeans(r.Geomeans, shown)
-		if len(t.Sections) > 0 {
-			d.Add(t.Table)
-		}
+		shown, folded := fold(r, opts)
+		d.Add(document.Choice{
+			Plain: newTable(r, shown, nil).blocks(folded),
+			Page:  func() []document.Block { return comparisonPage(r, opts) },
+		})
 	}
-	for _, remark := range slices.Concat(folded, unsureRemarks(r), codeRemarks(r), r.Run.Remarks) {
+	for _, remark := range slices.Concat(unsureRemarks(r), codeRemarks(r), r.Run.Remarks) {
 		d.Add(document.Paragraph(remark))
 	}
+	d.Add(document.Choice{Page: func() []document.Block { return latencyBlocks(r.Run) }})
 	d.Add(growthBlocks(r, opts.Growth)...)
 	return d
 }

@@ -16,6 +16,28 @@ import (
 type table struct {
 	*document.Table
 	run *result.Run
+
+	// adorn, if not nil, adds to each line what only a page shows.
+	adorn func(*document.Line, compare.Row)
+}
+
+// newTable returns the table of some of the rows of r.
+func newTable(r *compare.Report, rows []compare.Row, adorn func(*document.Line, compare.Row)) table {
+	t := table{new(document.Table), r.Run, adorn}
+	t.addRows(rows)
+	t.addGeomeans(r.Geomeans, rows)
+	return t
+}
+
+// blocks returns the table, unless it is empty, and then the remarks.
+func (t table) blocks(remarks []string) (blocks []document.Block) {
+	if len(t.Sections) > 0 {
+		blocks = append(blocks, t.Table)
+	}
+	for _, remark := range remarks {
+		blocks = append(blocks, document.Paragraph(remark))
+	}
+	return blocks
 }
 
 // urgency orders verdicts by how much a reader needs to see them.
@@ -50,8 +72,8 @@ func (t table) addRows(rows []compare.Row) {
 	})
 
 	t.Columns = []document.Column{
-		{Name: "benchmark"}, {Name: "unit"}, {Name: "base", Numeric: true}, {Name: "head", Numeric: true},
-		{Name: "change", Numeric: true}, {Name: "95% interval", Numeric: true}, {Name: "verdict"},
+		{Name: "benchmark"}, {Name: "unit"}, {Name: "base", Numeric: true, Minor: true}, {Name: "head", Numeric: true, Minor: true},
+		{Name: "change", Numeric: true}, {Name: "95% interval", Numeric: true, Minor: true}, {Name: "verdict"},
 	}
 	if len(t.run.Sides) > 2 {
 		t.Columns = slices.Insert(t.Columns, 1, document.Column{Name: "side"})
@@ -82,7 +104,7 @@ func namer(run *result.Run) func(*result.Benchmark) string {
 // addGeomeans adds the mean of the times, and of any other unit that is shown
 // and does not just restate them.
 func (t table) addGeomeans(means, shown []compare.Row) {
-	var section document.Section
+	section := document.Section{Totals: true}
 	for _, mean := range means {
 		if mean.Unit == result.Time || slices.ContainsFunc(shown, func(row compare.Row) bool { return row.Unit == mean.Unit && !row.Derived }) {
 			line := t.line("geomean", mean)
@@ -125,7 +147,20 @@ func (t table) line(name string, row compare.Row) document.Line {
 	if len(t.run.Sides) > 2 {
 		cells = slices.Insert(cells, 1, t.run.Sides[row.Side].Label)
 	}
-	return document.Line{Cells: cells, Tone: toneOf(row.Verdict)}
+	line := document.Line{Cells: cells, Tone: toneOf(row.Verdict), Group: string(row.Verdict), Weight: weightOf(row)}
+	if t.adorn != nil {
+		t.adorn(&line, row)
+	}
+	return line
+}
+
+// weightOf ranks the rows of one tone: by the size of their change, after those
+// that have none to give, such as a failure or a rise from zero.
+func weightOf(row compare.Row) float64 {
+	if math.IsNaN(row.Change) && row.Verdict != compare.Same && row.Verdict != compare.Skipped {
+		return math.Inf(1)
+	}
+	return math.Abs(math.Log1p(row.Change))
 }
 
 func toneOf(v compare.Verdict) document.Tone {

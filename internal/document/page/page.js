@@ -182,6 +182,7 @@
         caption.hidden = !matched.has(caption) || (this.order !== this.rows && this.captions.size > 1);
         caption.classList.toggle("late", !early.has(caption));
       }
+      this.table.classList.toggle("filtered", count < this.rows.length);
       if (this.status) {
         const shown = Math.min(count, this.limit);
         const of = count < this.rows.length && shown < count ? `${count} matching` : this.rows.length;

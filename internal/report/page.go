@@ -1,0 +1,167 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/result"
+)
+
+const (
+	// fewLines is how many lines a table may have for all to be open at first.
+	fewLines = 2
+	// manyChanges is how many the plot beside a table shows at a glance.
+	manyChanges = 24
+	// pageWidth is that of a figure across the page.
+	pageWidth = 1136
+)
+
+// comparisonPage arranges a comparison for HTML, where rows can be filtered and
+// so need not be folded.
+func comparisonPage(r *compare.Report, opts Options) []document.Block {
+	rows := telling(r, opts)
+	plotted := only(rows, hasChange)
+	var reach []float64
+	for _, row := range plotted {
+		// An interval may be far wider than any change, and must not flatten them all.
+		limit := 2*math.Abs(row.Change) + 0.05
+		reach = append(reach, row.Change, max(row.Low, -limit), min(row.High, limit))
+	}
+	forest := chart.NewForest(reach, r.Run.Rules.Tolerance)
+	siblings := make(map[*result.Benchmark][]compare.Row)
+	for _, row := range r.Rows {
+		siblings[row.Benchmark] = append(siblings[row.Benchmark], row)
+	}
+
+	t := newTable(r, rows, func(line *document.Line, row compare.Row) {
+		change, tone := row.Change, chartTone(row.Verdict)
+		if !hasChange(row) {
+			change = math.NaN()
+		}
+		if row.Benchmark == nil {
+			tone = chart.Quiet
+		} else if len(row.Benchmark.With(result.Counted)) > 0 {
+			line.Open = len(rows) <= fewLines && row.Side == 1
+			line.Detail = func() []document.Block {
+				return append(sampleBlocks(r.Run, row.Benchmark, row.Unit), unitRemarks(row, siblings[row.Benchmark])...)
+			}
+		}
+		line.Picture = template.HTML(forest.Row(change, row.Low, row.High, tone))
+	})
+	if len(plotted) > 0 {
+		t.Scale, t.Style = template.HTML(forest.Scale()), template.CSS(chart.CSS)
+	}
+
+	blocks := t.blocks(unmeasuredRemarks(only(r.Rows, unmeasured)))
+	if len(plotted) > manyChanges {
+		blocks = slices.Insert(blocks, 0, document.Block(changesFigure(r.Run, plotted)))
+	}
+	return blocks
+}
+
+// hasChange reports whether a row has a change that means something.
+func hasChange(row compare.Row) bool { return !math.IsNaN(row.Change) && row.Doubt != compare.Suspect }
+
+func chartTone(v compare.Verdict) chart.Tone {
+	tones := map[compare.Verdict]chart.Tone{compare.Better: chart.Good, compare.Worse: chart.Bad, compare.Changed: chart.Notable, compare.Unsure: chart.Doubtful}
+	return cmp.Or(tones[v], chart.Quiet)
+}
+
+// changesFigure plots every change with its interval, in order of size.
+func changesFigure(run *result.Run, rows []compare.Row) document.Figure {
+	rows = slices.SortedStableFunc(slices.Values(rows), func(a, b compare.Row) int { return cmp.Compare(b.Change, a.Change) })
+	c := chart.Chart{
+		X:     chart.Axis{Names: make([]string, len(rows))},
+		Y:     chart.Axis{Label: "change and interval, from rises to falls", Unit: chart.Change, Scale: chart.Log},
+		Title: fmt.Sprintf("All %d changes", len(rows)), Width: pageWidth, Height: 270,
+	}
+	// A fall to nothing is endless on this scale, so the axis reaches a little
+	// beyond the greatest other change, and such a fall is drawn there.
+	lowest, highest := -0.05, 0.05
+	for _, row := range rows {
+		if row.Change > -1 {
+			lowest, highest = min(lowest, row.Change), max(highest, row.Change)
+		}
+	}
+	c.Y.Min, c.Y.Max = math.Pow(1+lowest, 1.3)-1, math.Pow(1+highest, 1.3)-1
+
+	name := namer(run)
+	for _, verdict := range []compare.Verdict{compare.Worse, compare.Better, compare.Changed, compare.Unsure, compare.Same} {
+		s := chart.Series{Name: string(verdict), Style: chart.Points, Tone: chartTone(verdict)}
+		for i, row := range rows {
+			if row.Verdict != verdict {
+				continue
+			}
+			label := fmt.Sprintf("%s: %s in %s", name(row.Benchmark), document.Percent(row.Change), row.Unit)
+			if len(run.Sides) > 2 {
+				label += ", " + run.Sides[row.Side].Label
+			}
+			s.X, s.Y = append(s.X, float64(i)), append(s.Y, max(row.Change, c.Y.Min))
+			s.Low, s.High, s.Labels = append(s.Low, row.Low), append(s.High, row.High), append(s.Labels, label)
+		}
+		if s.X != nil {
+			c.Series = append(c.Series, s)
+		}
+	}
+	return document.Plot("", c)
+}
+
+// unitRemarks gives the numbers of a row, which a narrow page leaves out, and
+// those of its benchmark's other units, which the table may not have.
+func unitRemarks(row compare.Row, siblings []compare.Row) []document.Block {
+	var parts []string
+	for _, s := range siblings {
+		if s.Side != row.Side || math.IsNaN(s.Base+s.Head) {
+			continue
+		}
+		part := fmt.Sprintf("%s %s → %s, %s", s.Unit, document.Quantity(s.Base, s.Unit), document.Quantity(s.Head, s.Unit), s.Verdict)
+		if s.Unit == row.Unit && s.Low < s.High && hasChange(s) {
+			part += fmt.Sprintf(" (%s to %s)", document.Percent(s.Low), document.Percent(s.High))
+		}
+		parts = append(parts, part)
+	}
+	if parts == nil {
+		return nil
+	}
+	return []document.Block{document.Paragraph(strings.Join(parts, "; ") + ".")}
+}
+
+// summaryPage arranges a run of one side for HTML: its tables, with lines that
+// open to their samples.
+func summaryPage(r *compare.Report, opts Options) []document.Block {
+	type key struct{ pkg, name string }
+	name, summaries := namer(r.Run), make(map[key][]compare.Summary)
+	for _, s := range r.Summaries {
+		if k := (key{s.Benchmark.Package, name(s.Benchmark)}); s.N > 0 {
+			summaries[k] = append(summaries[k], s)
+		}
+	}
+	blocks := summaryTables(r, opts)
+	for i, block := range blocks {
+		t, ok := block.(*document.Table)
+		if !ok {
+			continue
+		}
+		for _, section := range t.Sections {
+			for j := range section.Lines {
+				line := &section.Lines[j]
+				own := summaries[key{section.Caption, line.Cells[0]}]
+				if own == nil {
+					continue
+				}
+				// A line is about the unit that it names, or else the first.
+				s := own[max(0, slices.IndexFunc(own, func(s compare.Summary) bool { return s.Unit == line.Cells[1] }))]
+				line.Detail = func() []document.Block { return sampleBlocks(r.Run, s.Benchmark, s.Unit) }
+				line.Open = i == 0 && len(summaries) <= fewLines
+			}
+		}
+	}
+	return blocks
+}

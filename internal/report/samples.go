@@ -1,0 +1,175 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/stats"
+)
+
+const (
+	// The size of a chart in a row's detail.
+	detailWidth, detailHeight = 520, 210
+	// manySamples is how many are too many for a marker each.
+	manySamples = 120
+)
+
+// SideNames returns a short name for each side, and no two alike.
+func SideNames(run *result.Run) []string {
+	if len(run.Sides) == 2 {
+		return []string{"base", "head"}
+	}
+	var names []string
+	for i, s := range run.Sides {
+		name := cmp.Or(s.Label, "side")
+		for slices.Contains(names, name) {
+			name += " " + strconv.Itoa(i+1)
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// A sampled is what the sides of a benchmark measured in one unit.
+type sampled struct {
+	unit   string
+	names  []string    // by side; empty if there is only one
+	values [][]float64 // by side and round; NaN where a side has none
+	sorted [][]float64 // by side
+}
+
+// sampleBlocks shows the counted samples of a benchmark in one unit.
+func sampleBlocks(run *result.Run, b *result.Benchmark, unit string) []document.Block {
+	rounds := b.With(result.Counted)
+	s := sampled{unit: unit, names: legendNames(run)}
+	var most int
+	for side := range run.Sides {
+		values := make([]float64, len(rounds))
+		for i, round := range rounds {
+			if v, ok := round.Samples[side].Value(unit); ok {
+				values[i] = v
+			} else {
+				values[i] = math.NaN()
+			}
+		}
+		s.values, s.sorted = append(s.values, values), append(s.sorted, chart.Sorted(values))
+		most = max(most, len(s.sorted[side]))
+	}
+
+	var blocks []document.Block
+	switch {
+	case most > manySamples:
+		blocks = append(blocks, document.Plot("", s.density()), document.Plot("", s.sequence(false)))
+	case most > 0:
+		blocks = append(blocks, document.Plot("", s.strips()), document.Plot("", s.sequence(true)))
+	}
+	if c, ok := latencyChart(run, b); ok {
+		c.Title, c.Width, c.Height = "Single operations", detailWidth, detailHeight
+		blocks = append(blocks, document.Plot("", c))
+	}
+	return append(blocks, document.Paragraph(s.counts()+methodPhrase(run, b)+"."))
+}
+
+// legendNames names the sides in a chart, where one alone needs no name.
+func legendNames(run *result.Run) []string {
+	if len(run.Sides) == 1 {
+		return []string{""}
+	}
+	return SideNames(run)
+}
+
+// strips plots each side's samples along a line, with a bar at their mean.
+func (s sampled) strips() chart.Chart {
+	c := chart.Chart{
+		Title: "Distribution", Width: detailWidth, Height: max(detailHeight, 90+24*len(s.names)),
+		X: chart.Axis{Label: s.unit + "; a bar marks the mean", Unit: s.unit},
+		Y: chart.Axis{Names: slices.Clone(s.names)}, NoLegend: true,
+	}
+	slices.Reverse(c.Y.Names)
+	for side, sorted := range s.sorted {
+		row := float64(len(s.names) - 1 - side)
+		dots := chart.Series{Name: s.names[side], Style: chart.Points, X: sorted}
+		for i := range sorted {
+			// Steps of the golden ratio keep neighbours apart.
+			dots.Y = append(dots.Y, row+0.5*(math.Mod(0.5+float64(i)*math.Phi, 1)-0.5))
+		}
+		c.Series = append(c.Series, dots, chart.Series{Name: s.names[side], Style: chart.Bars,
+			X: []float64{stats.Mean(sorted)}, Y: []float64{row}, Low: []float64{row - 0.38}, High: []float64{row + 0.38}})
+	}
+	return c
+}
+
+// density overlays smooth histograms of the sides, less their farthest tails.
+func (s sampled) density() chart.Chart {
+	c := chart.Chart{
+		Title: "Distribution", Width: detailWidth, Height: detailHeight,
+		X: chart.Axis{Label: s.unit + ", p0.1 to p99.5", Unit: s.unit}, Y: chart.Axis{Label: "share of samples", Unit: chart.Percent},
+	}
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, sorted := range s.sorted {
+		if len(sorted) > 0 {
+			low, high = min(low, chart.Quantile(sorted, 0.001)), max(high, chart.Quantile(sorted, 0.995))
+		}
+	}
+	for side, sorted := range s.sorted {
+		c.Series = append(c.Series, chart.Density(s.names[side], sorted, low, high))
+	}
+	return c
+}
+
+// sequence plots the samples in the order in which they were taken.
+func (s sampled) sequence(marked bool) chart.Chart {
+	c := chart.Chart{
+		Title: "Samples in time order", Width: detailWidth, Height: detailHeight,
+		X: chart.Axis{Label: "sample"}, Y: chart.Axis{Label: s.unit, Unit: s.unit},
+	}
+	style := chart.Line
+	if marked {
+		style = chart.MarkedLine
+	}
+	for side, values := range s.values {
+		c.Series = append(c.Series, chart.Series{Name: s.names[side], Style: style, Y: values})
+	}
+	return c
+}
+
+// counts says how many samples the sides have.
+func (s sampled) counts() string {
+	first := phrase.Count(len(s.sorted[0]), "sample")
+	switch {
+	case len(s.sorted) == 1:
+		return first
+	case !slices.ContainsFunc(s.sorted, func(values []float64) bool { return len(values) != len(s.sorted[0]) }):
+		return first + " a side"
+	}
+	parts := []string{first + " of " + s.names[0]}
+	for side, sorted := range s.sorted[1:] {
+		parts = append(parts, fmt.Sprintf("%d of %s", len(sorted), s.names[side+1]))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// methodPhrase says how the sides' samples were taken, to follow their counts.
+func methodPhrase(run *result.Run, b *result.Benchmark) string {
+	if len(run.Sides) == 1 {
+		return ""
+	}
+	text := map[result.Method]string{
+		result.Shared:   ", taken at once on a shared core",
+		result.Turns:    ", taken in turns",
+		result.GoTest:   ", taken in turns, each as under go test",
+		result.Unpaired: ", unpaired",
+	}[b.Method]
+	if b.Why != "" {
+		text += " (" + b.Why + ")"
+	}
+	return text
+}
