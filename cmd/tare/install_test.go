@@ -36,17 +36,28 @@ func TestReadme(t *testing.T) {
 	}
 }
 
-// TestManualHasEveryFlag keeps docs/ab.md in step with tare help ab.
+// TestManualHasEveryFlag keeps each command's page in step with tare help. A flag
+// that the command shares with ab may stand on that page alone.
 func TestManualHasEveryFlag(t *testing.T) {
-	help, err := exec.Command("tare", "help", "ab").Output()
-	manual, _ := os.ReadFile("../../docs/ab.md")
-	flags := regexp.MustCompile(`(?m)^  (-[a-z-]+)`).FindAllSubmatch(help, -1)
-	if err != nil || len(flags) < 20 {
-		t.Fatalf("%v\n%s", err, help)
+	overview, err := exec.Command("tare", "help").Output()
+	commands := regexp.MustCompile(`(?m)^  ([a-z]+)  `).FindAllStringSubmatch(string(overview), -1)
+	if err != nil || len(commands) < 5 {
+		t.Fatalf("%v\n%s", err, overview)
 	}
-	for _, flag := range flags {
-		if !regexp.MustCompile("`" + string(flag[1]) + "[ =`]").Match(manual) {
-			t.Errorf("docs/ab.md does not mention %s", flag[1])
+	pages := map[string][]string{"report": {"reports"}, "run": {"growth"}, "stat": {"growth"}}
+	for _, command := range commands {
+		name := command[1]
+		var manual []byte
+		for _, page := range append(pages[name], name, "ab") {
+			text, _ := os.ReadFile("../../docs/" + page + ".md")
+			manual = append(manual, text...)
+		}
+		help, _ := exec.Command("tare", "help", name).Output()
+		_, list, _ := strings.Cut(string(help), "\nFlags:\n")
+		for _, flag := range regexp.MustCompile(`(?m)^  (-[a-z-]+)`).FindAllStringSubmatch(list, -1) {
+			if !regexp.MustCompile("[` ]" + flag[1] + "[ =`]").Match(manual) {
+				t.Errorf("the manual of %s does not mention %s", name, flag[1])
+			}
 		}
 	}
 }

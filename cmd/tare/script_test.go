@@ -80,15 +80,15 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // row is "row BENCHMARK UNIT FIELD=REGEXP...": the JSON report on standard output
-// must have such a comparison.
+// must have such a comparison or summary.
 func row(ts *testscript.TestScript, negated bool, args []string) {
 	var report struct {
-		Schema      int
-		Comparisons []map[string]any
+		Schema                 int
+		Comparisons, Summaries []map[string]any
 	}
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &report))
 	found := false
-	for _, c := range report.Comparisons {
+	for _, c := range append(report.Comparisons, report.Summaries...) {
 		matches := report.Schema == 1 && c["benchmark"] == args[0] && c["unit"] == args[1]
 		for _, condition := range args[2:] {
 			field, pattern, _ := strings.Cut(condition, "=")

@@ -75,7 +75,7 @@ func TestTraceWords(t *testing.T) {
 	})
 }
 
-const ran = `ran "BenchmarkA/b" runs "" 1000 2 5000000 4000000 900000 4100000 64 1500 30 1 4194304 1 "ns/item" 2.5 "ratio" NaN "hits/op" 3` + "\n"
+const ran = `ran "BenchmarkA/b" runs "" 1000 2 5000000 4000000 900000 4100000 64 1500 30 1 4194304 1 7000 4100000 9000000 0 0 "tare-quantile-0.99" 5000 "tare-quantile-0.5" 10 "ns/item" 2.5 "ratio" NaN "hits/op" 3` + "\n"
 
 func TestParseEvent(t *testing.T) {
 	e, err := parseEvent(ran)
@@ -83,6 +83,9 @@ func TestParseEvent(t *testing.T) {
 	close := cmp.Comparer(func(a, b float64) bool { return fmt.Sprintf("%.9g", a) == fmt.Sprintf("%.9g", b) })
 	if diff := cmp.Diff(want, e.sample.Values, close); err != nil || diff != "" || e.sample.Asleep() != 100_000 {
 		t.Errorf("%+v, %v\n%s", e, err, diff)
+	}
+	if diff := cmp.Diff([]result.Quantile{{Q: 0.5, Seconds: 10e-9}, {Q: 0.99, Seconds: 5e-6}}, e.sample.Quantiles, close); diff != "" {
+		t.Error(diff)
 	}
 }
 

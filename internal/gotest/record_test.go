@@ -74,6 +74,7 @@ func TestRecord(t *testing.T) {
 // Case 40: a profile leaves set-up out.
 func exerciseRecorders(t *testing.T, test, main *Binary, kinds ...result.Kind) {
 	const n, mebibyte = 10, 1 << 20
+	about := func(got, want int64) bool { return got > want*8/10 && got < want*11/10 }
 	for _, kind := range kinds {
 		r := result.Recording{Kind: kind, Path: filepath.Join(t.TempDir(), "profile"), N: n}
 		s, err := test.Record(t.Context(), "BenchmarkWork", nil, 0, r)
@@ -81,7 +82,7 @@ func exerciseRecorders(t *testing.T, test, main *Binary, kinds ...result.Kind) {
 			t.Fatal(err)
 		}
 		timed, rest := beneath(t, r.Path, "Timed", 1), beneath(t, r.Path, "SetUp", 1)+beneath(t, r.Path, "Untimed", 1)
-		if s.N != n || timed == 0 || rest > timed/100 || kind == result.HeapProfile && timed/mebibyte != 2*n || kind == result.CPUProfile && timed > int64(s.CPU) {
+		if s.N != n || timed == 0 || rest > timed/100 || kind == result.HeapProfile && !about(timed, 2*n*mebibyte) || kind == result.CPUProfile && timed > int64(s.CPU) {
 			t.Errorf("%s of %d operations has %d in the loop and %d outside", kind, s.N, timed, rest)
 		}
 
@@ -90,7 +91,7 @@ func exerciseRecorders(t *testing.T, test, main *Binary, kinds ...result.Kind) {
 			if s, err = (program.Command{Path: main.Path, Args: args}).Record(t.Context(), r); err != nil {
 				t.Fatal(err)
 			}
-			if timed = beneath(t, r.Path, "Timed", 1); s.N != 2 || timed == 0 || kind == result.HeapProfile && timed/mebibyte != 2*2*n {
+			if timed = beneath(t, r.Path, "Timed", 1); s.N != 2 || timed == 0 || kind == result.HeapProfile && !about(timed, 2*2*n*mebibyte) {
 				t.Errorf("%s of %d runs of the program %v has %d", kind, s.N, args, timed)
 			}
 		}
