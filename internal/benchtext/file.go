@@ -1,2 +1,86 @@
 // Package benchtext reads and writes the text that go test -bench prints.
+//
+// Where that text is clean, Read finds what package benchfmt would. It also
+// finds results in all that becomes of the text in logs, editors and documents,
+// and it accounts for every line that looks like a result and is not used.
 package benchtext
+
+import (
+	"slices"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// A File is what one input holds.
+type File struct {
+	Results  int       // lines that were used
+	Series   []*Series // in the order of their first results
+	Metadata []Metadatum
+	Endings  []Ending
+	Problems []Problem // by line
+
+	// Unrounded says that bytes and allocations were not rounded down to whole
+	// numbers, as go test does.
+	Unrounded bool
+}
+
+// A Series is the results that have the same configuration, name and units.
+// Series of one File share a Config or a Shape exactly when those are equal.
+type Series struct {
+	Config *Config
+	Name   string // as printed, less the word Benchmark
+	Shape  *Shape
+	Origin *result.Benchmark // if it comes from a saved run
+
+	count  int
+	values []float64 // count values in the first unit, then in the second, and so on
+}
+
+// Values returns the values in the i'th unit, tidied, in the order read.
+func (s *Series) Values(i int) []float64 {
+	return s.values[i*s.count : (i+1)*s.count : (i+1)*s.count]
+}
+
+// A Shape is the units of a result line.
+type Shape struct{ Units []Unit }
+
+// A Unit is the unit of a value, in both its spellings.
+type Unit struct {
+	Written string // such as ns/op
+	Tidy    string // such as sec/op
+	factor  float64
+}
+
+// A Config is the "key: value" lines in force, in the order first seen.
+type Config struct{ Settings []Setting }
+
+// A Setting is one line of a Config. Its value is never empty.
+type Setting struct{ Key, Value string }
+
+// Get returns the value of a key, or nothing.
+func (c *Config) Get(key string) string {
+	if i := slices.IndexFunc(c.Settings, func(s Setting) bool { return s.Key == key }); i >= 0 {
+		return c.Settings[i].Value
+	}
+	return ""
+}
+
+// A Metadatum is one fact from a line such as "Unit hits/op better=higher".
+type Metadatum struct {
+	Unit       string // tidy
+	Key, Value string
+	Line       int
+}
+
+// An Ending is a benchmark that failed or skipped itself.
+type Ending struct {
+	Package string
+	Name    string // as printed, less the word Benchmark
+	Outcome result.Outcome
+}
+
+// A Problem is a line that was not used, or was used with some doubt.
+type Problem struct {
+	Line    int
+	Message string
+}

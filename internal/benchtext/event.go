@@ -1,0 +1,62 @@
+package benchtext
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
+// An event is the part of a line of go test -json that matters here. Its Test
+// does not: output is often credited to the wrong one.
+type event struct {
+	Action, Package, Output string
+}
+
+// event reports whether line belongs to go test -json, and if so takes it.
+func (r *reader) event(line string) bool {
+	text := strings.TrimSpace(line)
+	if strings.HasPrefix(text, `"Package":`) || strings.HasPrefix(text, `"Output":`) {
+		// A program such as jq has put each field on a line of its own.
+		e := event{Package: r.spread}
+		err := json.Unmarshal([]byte("{"+strings.TrimSuffix(text, ",")+"}"), &e)
+		r.spread = e.Package
+		r.output(e)
+		return err == nil
+	}
+	start := strings.IndexByte(text, '{')
+	if start < 0 || !strings.Contains(text[start:], `"Action"`) {
+		return false
+	}
+	for rest := text[start:]; strings.HasPrefix(rest, "{"); {
+		var e event
+		decoder := json.NewDecoder(strings.NewReader(rest))
+		if err := decoder.Decode(&e); err != nil {
+			r.problem(r.line, "this event of go test -json is damaged: %v", err)
+			break
+		}
+		r.output(e)
+		rest = strings.TrimLeft(rest[decoder.InputOffset():], ", \t")
+	}
+	return true
+}
+
+// output joins what an event holds to the earlier output of its package.
+func (r *reader) output(e event) {
+	if e.Output == "" {
+		return
+	}
+	s := r.packages[e.Package]
+	if s == nil {
+		s = &stream{reader: r, pkg: e.Package}
+		r.packages[e.Package], r.order = s, append(r.order, s)
+	}
+	for piece := range bytes.Lines([]byte(e.Output)) {
+		if s.partial = append(s.partial, piece...); piece[len(piece)-1] != '\n' {
+			break
+		}
+		if !s.clean(s.partial) {
+			s.take(plain(s.partial))
+		}
+		s.partial = s.partial[:0]
+	}
+}

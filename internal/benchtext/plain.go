@@ -1,0 +1,67 @@
+package benchtext
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// escapes matches a terminal's control sequences, such as colours and titles.
+var escapes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\)|[()][0-9A-B])`)
+
+// plain returns a line as valid UTF-8 with nothing invisible in it but white space.
+func plain(line []byte) string {
+	if !bytes.ContainsFunc(line, func(r rune) bool { return r > '~' || r < ' ' && r != '\t' && r != '\n' && r != '\r' }) {
+		return string(line)
+	}
+	// PowerShell appends UTF-16 to a file in any encoding. Dropping the zero bytes,
+	// below, recovers its ASCII.
+	line = bytes.TrimPrefix(line, []byte("\xff\xfe"))
+	var text strings.Builder
+	for len(line) > 0 {
+		r, size := utf8.DecodeRune(line)
+		if r == utf8.RuneError && size == 1 {
+			r = rune(line[0]) // Latin-1
+		}
+		switch line = line[size:]; {
+		case r == 0, r == '\ufeff', r == '\u200b', r == '\x1a':
+		case r > '~' && unicode.IsSpace(r):
+			text.WriteByte(' ')
+		default:
+			text.WriteRune(r)
+		}
+	}
+	return escapes.ReplaceAllString(text.String(), "")
+}
+
+// marginLength returns how much of the start of line is like margin, or zero if
+// it is not. Any number is like any other, so one timestamp stands for them all.
+func marginLength[T string | []byte](line T, margin string) int {
+	at := 0
+	for i := 0; i < len(margin); {
+		switch {
+		case at == len(line):
+			return 0
+		case isDigit(margin[i]) && isDigit(line[at]):
+			for i < len(margin) && isDigit(margin[i]) {
+				i++
+			}
+			for at < len(line) && isDigit(line[at]) {
+				at++
+			}
+		case margin[i] == line[at]:
+			i, at = i+1, at+1
+		default:
+			return 0
+		}
+	}
+	return at
+}
+
+// decorative reports whether text has no words: it is indentation, dots, a
+// quotation mark or a timestamp.
+func decorative(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) && r != 'T' && r != 'Z' })
+}

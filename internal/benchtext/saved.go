@@ -1,0 +1,50 @@
+package benchtext
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// FromRun returns the counted samples of one side of a run, as if go test had
+// printed them with all their digits.
+func FromRun(run *result.Run, side int) *File {
+	c := newCollector()
+	c.Unrounded = true
+	for _, unit := range slices.Sorted(maps.Keys(run.Rules.Directions)) {
+		c.Metadata = append(c.Metadata, Metadatum{Unit: unit, Key: "better", Value: string(run.Rules.Directions[unit])})
+	}
+	for _, b := range run.Benchmarks {
+		if side >= len(b.Outcomes) {
+			continue
+		}
+		if o := b.Outcomes[side]; o.State.Broken() || o.State == result.Skipped {
+			c.Endings = append(c.Endings, Ending{b.Package, fullName(b), o})
+			continue
+		}
+		settings := []Setting{{"goos", run.Machine.OS}, {"goarch", run.Machine.Arch}, {"pkg", b.Package}, {"cpu", oneLine(run.Machine.CPU)}}
+		config := c.config(slices.DeleteFunc(settings, func(s Setting) bool { return s.Value == "" }))
+		for _, round := range b.With(result.Counted) {
+			if side < len(round.Samples) && round.Samples[side] != nil && len(round.Samples[side].Values) > 0 {
+				c.addSample(config, b, round.Samples[side])
+			}
+		}
+	}
+	return c.finish()
+}
+
+func (c *collector) addSample(config *Config, b *result.Benchmark, s *result.Sample) {
+	c.Unrounded = c.Unrounded && !s.Truncated
+	units := slices.SortedFunc(maps.Keys(s.Values), result.CompareUnits)
+	values := make([]float64, len(units))
+	for i, unit := range units {
+		values[i] = counted(s.Values[unit], unit)
+	}
+	shape := c.shape(units)
+	for i := range shape.Units {
+		shape.Units[i].Written, _ = untidy(units[i]) // for filters to match; the values stay tidy
+	}
+	c.add(config, []byte(fullName(b)), shape, values)
+	c.last.Origin = b
+}
