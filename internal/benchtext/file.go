@@ -74,7 +74,6 @@ type Metadatum struct {
 
 // An Ending is a benchmark that failed or skipped itself.
 type Ending struct {
-	Package string
 	Name    string // as printed, less the word Benchmark
 	Outcome result.Outcome
 }

@@ -20,7 +20,7 @@ func FromRun(run *result.Run, side int) *File {
 			continue
 		}
 		if o := b.Outcomes[side]; o.State.Broken() || o.State == result.Skipped {
-			c.Endings = append(c.Endings, Ending{b.Package, fullName(b), o})
+			c.Endings = append(c.Endings, Ending{fullName(b), o})
 			continue
 		}
 		settings := []Setting{{"goos", run.Machine.OS}, {"goarch", run.Machine.Arch}, {"pkg", b.Package}, {"cpu", oneLine(run.Machine.CPU)}}

@@ -143,5 +143,5 @@ func (s *stream) ending(line string) bool {
 }
 
 func (s *stream) end(name string, o result.Outcome) {
-	s.Endings = append(s.Endings, Ending{s.current().Get("pkg"), name, o})
+	s.Endings = append(s.Endings, Ending{name, o})
 }

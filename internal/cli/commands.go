@@ -5,6 +5,7 @@ func commands() []command {
 	return []command{
 		abCommand(),
 		runCommand(),
+		statCommand(),
 		reportCommand(),
 		cacheCommand(),
 		completionCommand(),

@@ -86,7 +86,7 @@ func measured(b *result.Benchmark, rounds []result.Round, side int, rules result
 		rows = append(rows, row)
 	}
 	if slices.ContainsFunc(rounds, func(r result.Round) bool { return r.Samples[0].Truncated }) {
-		doubtTruncated(rows, rules.Tolerance)
+		doubtTruncated(rows, rules.Tolerance, false)
 	}
 	return rows
 }

@@ -7,10 +7,14 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
+// emptyLoop is the time under which an operation does no work on any machine.
+const emptyLoop = 0.5e-9
+
 // doubtTruncated withdraws the verdict on a step of one in a count that was
 // rounded down: 9 against 10 allocations may be 9.99 against 10.00. A step in
-// allocations stands if the bytes moved the same way by a real amount.
-func doubtTruncated(rows []Row, tolerance float64) {
+// allocations stands if the bytes moved the same way by a real amount, and so
+// does a rise from zero if fromZero is set.
+func doubtTruncated(rows []Row, tolerance float64, fromZero bool) {
 	var bytesMoved float64
 	for i := range rows {
 		row := &rows[i]
@@ -21,7 +25,7 @@ func doubtTruncated(rows []Row, tolerance float64) {
 		if row.Unit == result.Bytes && math.Abs(step) > max(1, tolerance*row.Base) {
 			bytesMoved = step
 		}
-		if math.Abs(step) > 1 || row.Unit == result.Allocs && step*bytesMoved > 0 {
+		if math.Abs(step) > 1 || fromZero && row.Base == 0 || row.Unit == result.Allocs && step*bytesMoved > 0 {
 			continue
 		}
 		row.Verdict, row.Doubt = Unsure, BelowResolution
@@ -36,9 +40,9 @@ func doubtTruncated(rows []Row, tolerance float64) {
 
 // doubtEmpty withdraws the gains of a head that is at least twice as fast as the
 // base, and no slower than an empty loop.
-func doubtEmpty(rows []Row, machine result.Machine) {
+func doubtEmpty(rows []Row, looksEmpty func(Row) bool) {
 	for _, time := range rows {
-		if time.Unit != result.Time || time.Verdict != Better || time.Base < 2*time.Head || !LooksEmpty(time.Benchmark, time.Side, machine) {
+		if time.Unit != result.Time || time.Verdict != Better || time.Base < 2*time.Head || !looksEmpty(time) {
 			continue
 		}
 		for i, row := range rows {
@@ -54,7 +58,7 @@ func doubtEmpty(rows []Row, machine result.Machine) {
 // LooksEmpty reports whether an operation of b takes about as long, on the
 // given side, as a turn of a loop that does nothing.
 func LooksEmpty(b *result.Benchmark, side int, machine result.Machine) bool {
-	limit := max(0.5e-9, 2*machine.EmptyLoop)
+	limit := max(emptyLoop, 2*machine.EmptyLoop)
 	if slices.ContainsFunc(b.With(result.Pilot), func(r result.Round) bool {
 		s := r.Samples[side]
 		return s != nil && s.Others > s.Wall

@@ -27,7 +27,7 @@ func Run(run *result.Run) *Report {
 			continue
 		}
 		rows := Benchmark(b, run.Rules, b.End)
-		doubtEmpty(rows, run.Machine)
+		doubtEmpty(rows, func(row Row) bool { return LooksEmpty(b, row.Side, run.Machine) })
 		report.Rows = append(report.Rows, rows...)
 	}
 	report.Geomeans = geomeans(report.Rows, run.Rules)
@@ -73,9 +73,9 @@ func geomeans(rows []Row, rules result.Rules) []Row {
 		side int
 		unit string
 	}
-	groups := make(map[key][]Row)
-	for _, row := range rows {
-		if row.Base > 0 && row.Head > 0 && row.Low > -1 && row.Doubt != Suspect {
+	groups := make(map[key][]*Row)
+	for i := range rows {
+		if row := &rows[i]; row.Base > 0 && row.Head > 0 && row.Low > -1 && row.Doubt != Suspect {
 			k := key{row.Side, row.Unit}
 			groups[k] = append(groups[k], row)
 		}
@@ -85,7 +85,7 @@ func geomeans(rows []Row, rules result.Rules) []Row {
 		if len(group) < 2 {
 			continue
 		}
-		mean := func(of func(Row) float64) float64 {
+		mean := func(of func(*Row) float64) float64 {
 			var sum float64
 			for _, row := range group {
 				sum += math.Log(of(row))
@@ -93,11 +93,11 @@ func geomeans(rows []Row, rules result.Rules) []Row {
 			return math.Exp(sum / float64(len(group)))
 		}
 		row := emptyRow(nil, k.side, k.unit, rules)
-		row.Base = mean(func(r Row) float64 { return r.Base })
-		row.Head = mean(func(r Row) float64 { return r.Head })
-		row.Change = mean(func(r Row) float64 { return 1 + r.Change }) - 1
-		row.Low = mean(func(r Row) float64 { return 1 + r.Low }) - 1
-		row.High = mean(func(r Row) float64 { return 1 + r.High }) - 1
+		row.Base = mean(func(r *Row) float64 { return r.Base })
+		row.Head = mean(func(r *Row) float64 { return r.Head })
+		row.Change = mean(func(r *Row) float64 { return 1 + r.Change }) - 1
+		row.Low = mean(func(r *Row) float64 { return 1 + r.Low }) - 1
+		row.High = mean(func(r *Row) float64 { return 1 + r.High }) - 1
 		row.decide(rules.Tolerance)
 		means = append(means, row)
 	}

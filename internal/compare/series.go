@@ -12,7 +12,7 @@ import (
 // leastConstant is the fewest pairs from which a metric is taken not to vary.
 const leastConstant = 4
 
-// A series is the paired values of one unit.
+// A series is the values of one unit. They are paired, except in unpaired.go.
 type series struct {
 	unit       string
 	base, head []float64
@@ -65,29 +65,38 @@ func (s series) zero() bool {
 
 // constant reports whether neither side varies.
 func (s series) constant() bool {
-	flat := func(xs []float64) bool { return s.negligible(slices.Max(xs) - slices.Min(xs)) }
+	flat := func(xs []float64) bool {
+		// Most series show that they vary at once.
+		return s.negligible(xs[0]-xs[len(xs)-1]) && s.negligible(slices.Max(xs)-slices.Min(xs))
+	}
 	return len(s.base) == 0 || flat(s.base) && flat(s.head)
 }
 
 // power returns 1 if on each side the values are a fixed multiple of the time,
 // -1 if of its reciprocal, as throughput is, and otherwise 0.
 func (s series) power(times series) float64 {
-	if s.unit == result.Time || len(s.base) != len(times.base) || s.constant() || times.constant() {
+	if s.unit == result.Time || result.Floor(s.unit) > 0 || len(s.base) != len(times.base) || len(s.head) != len(times.head) || s.constant() || times.constant() {
 		return 0
 	}
 	// Printed results have only four digits.
 	const slack = 2e-3
 	follows := func(values, times []float64, power float64) bool {
-		first := values[0] / math.Pow(times[0], power)
+		multiple := func(i int) float64 {
+			if power < 0 {
+				return values[i] * times[i]
+			}
+			return values[i] / times[i]
+		}
+		first := multiple(0)
 		for i := range values {
-			if !(math.Abs(values[i]/math.Pow(times[i], power)/first-1) < slack) {
+			if !(math.Abs(multiple(i)-first) < slack*first) {
 				return false
 			}
 		}
-		return first > 0
+		return true
 	}
 	for _, power := range []float64{-1, 1} {
-		if result.Floor(s.unit) == 0 && follows(s.base, times.base, power) && follows(s.head, times.head, power) {
+		if follows(s.base, times.base, power) && follows(s.head, times.head, power) {
 			return power
 		}
 	}

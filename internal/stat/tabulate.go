@@ -1,0 +1,122 @@
+package stat
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/perf/benchproc"
+
+	"github.com/tare/tare/internal/benchtext"
+	"github.com/tare/tare/internal/result"
+)
+
+// tabulate puts all that was placed in order, and fills the cells with their values.
+func (a *arrangement) tabulate(exact map[string]bool) []*Table {
+	benchproc.SortKeys(a.columns.keys)
+	for side, key := range a.columns.keys {
+		a.columns.byKey[key].side = side
+	}
+	keys := slices.Collect(maps.Keys(a.sections))
+	benchproc.SortKeys(keys)
+	var tables []*Table
+	var groups []*group
+	for _, key := range keys {
+		s := a.sections[key]
+		if s.group.sides == nil {
+			groups = append(groups, s.group)
+		}
+		for _, unit := range a.units {
+			if s.sides[unit] != nil {
+				s.tables[unit] = a.newTable(s, unit, exact[unit])
+				tables = append(tables, s.tables[unit])
+			}
+		}
+	}
+	for _, g := range groups {
+		slices.Sort(g.sides)
+		g.sides = slices.Compact(g.sides)
+		benchproc.SortKeys(g.rows)
+		for _, row := range g.rows {
+			e := g.entries[row]
+			e.Benchmark = &result.Benchmark{Package: e.parts[0].Config.Get("pkg"), Name: row.StringValues(), Method: result.Unpaired}
+			a.entries = append(a.entries, e)
+			a.fill(e)
+		}
+	}
+	return tables
+}
+
+func (a *arrangement) newTable(s *section, unit string, exact bool) *Table {
+	t := &Table{Unit: unit, exact: exact, place: make([]int, len(a.columns.keys))}
+	for _, f := range a.tableBy.FlattenedFields() {
+		t.Keys = append(t.Keys, benchtext.Setting{Key: f.Name, Value: s.key.Get(f)})
+	}
+	for c := range s.sides[unit] {
+		column := Column{Side: c.side}
+		for _, f := range a.colBy.FlattenedFields() {
+			column.Values = append(column.Values, c.key.Get(f))
+		}
+		t.Columns, s.group.sides = append(t.Columns, column), append(s.group.sides, c.side)
+	}
+	slices.SortFunc(t.Columns, func(a, b Column) int { return a.Side - b.Side })
+	for i, c := range t.Columns {
+		t.place[c.Side] = i
+	}
+	return t
+}
+
+// fill adds the lines of an entry to its tables.
+func (a *arrangement) fill(e *entry) {
+	var merged map[*Cell]bool
+	for _, p := range e.parts {
+		for _, i := range p.kept {
+			cell := p.section.tables[p.Shape.Units[i].Tidy].cell(e, p.column.side)
+			if cell.Values == nil {
+				cell.Values = p.Values(i)
+				continue
+			}
+			if cell.Values = append(cell.Values, p.Values(i)...); merged == nil {
+				merged = make(map[*Cell]bool)
+			}
+			merged[cell] = true
+		}
+	}
+	if merged != nil {
+		a.noteMerges(e, merged)
+	}
+}
+
+// cell returns an entry's cell on a side. The entry's line is the last, or is new.
+func (t *Table) cell(e *entry, side int) *Cell {
+	if n := len(t.Lines); n == 0 || t.Lines[n-1].entry != e {
+		t.Lines = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: make([]Cell, len(t.Columns)), entry: e})
+	}
+	return &t.Lines[len(t.Lines)-1].Cells[t.place[side]]
+}
+
+// noteMerges notes the cells whose series differ in a key that nothing shows or ignores.
+func (a *arrangement) noteMerges(e *entry, merged map[*Cell]bool) {
+	keys := make(map[*Cell][]benchproc.Key)
+	for _, p := range e.parts {
+		r := record(p.input, p.Config)
+		r.Name = []byte(p.Name)
+		key := a.other.Project(r)
+		for _, i := range p.kept {
+			if cell := p.section.tables[p.Shape.Units[i].Tidy].cell(e, p.column.side); merged[cell] {
+				keys[cell] = append(keys[cell], key)
+			}
+		}
+	}
+	for cell, keys := range keys {
+		var names []string
+		for _, f := range benchproc.NonSingularFields(keys) {
+			names = append(names, f.Name)
+		}
+		if names != nil {
+			cell.Notes = append(cell.Notes, errors.New("benchmarks vary in "+strings.Join(names, ", ")))
+			cell.Doubts |= mixed
+		}
+	}
+}

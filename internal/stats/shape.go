@@ -1,0 +1,56 @@
+package stats
+
+import "math"
+
+// A Trend is the straight line that best fits values against their order.
+type Trend struct {
+	Rise        float64 // from the first value to the last, as a fraction of the mean
+	Correlation float64
+	T           float64 // the slope over its standard error, on two degrees of freedom fewer than there are values
+}
+
+// TrendOf fits a line to xs, of which there are at least three.
+func TrendOf(xs []float64) Trend {
+	n := float64(len(xs))
+	var sum, squares, products float64
+	for i, x := range xs {
+		d := x - xs[0]
+		sum, squares, products = sum+d, squares+d*d, products+d*(float64(i)-(n-1)/2)
+	}
+	spread, spreadOfOrder := squares-sum*sum/n, n*(n*n-1)/12
+	if spread <= 0 {
+		return Trend{}
+	}
+	r := products / math.Sqrt(spread*spreadOfOrder)
+	return Trend{
+		Rise:        products / spreadOfOrder * (n - 1) / (xs[0] + sum/n),
+		Correlation: r,
+		T:           r * math.Sqrt((n-2)/max(1-r*r, 1e-12)),
+	}
+}
+
+// TwoClusters looks for two groups in positive values, which are in ascending
+// order, and returns their means. Each group must hold three values and a fifth of
+// all, and they must lie further apart than the halves of one heap do by chance.
+func TwoClusters(sorted []float64) (low, high float64, ok bool) {
+	n := len(sorted)
+	least := max(3, (n+4)/5)
+	if n < max(8, 2*least) || sorted[n-1] < 1.05*sorted[0] {
+		return 0, 0, false
+	}
+	m := MomentsOf(sorted)
+	var below, between float64
+	for i, x := range sorted[:n-least] {
+		below += x - m.Mean
+		// The squares between the groups, if the lower ends here.
+		if k := float64(i + 1); i+1 >= least && x < sorted[i+1] {
+			if squares := below * below * float64(n) / (k * (float64(n) - k)); squares > between {
+				between, low, high = squares, m.Mean+below/k, m.Mean-below/(float64(n)-k)
+			}
+		}
+	}
+	within := math.Sqrt(max(m.Variance*float64(n-1)-between, 0) / float64(n-2))
+	// Old versions of Go print so few digits that one heap can show as two values.
+	within = max(within, 0.01*low)
+	return low, high, high-low > (5+40/float64(n))*within
+}
