@@ -1,0 +1,226 @@
+package benchlint
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/benchmodel"
+)
+
+func nAsSize() rule {
+	return rule{
+		name:    "n-as-size",
+		summary: "b.N or the loop index sets the size of the work",
+		detail: `The harness chooses b.N to fill -benchtime. If that decides how much one operation
+does, then ns/op depends on -benchtime and on the speed of the machine, and
+faster code is given a larger problem.`,
+		wrong: `
+data := randomInts(b.N)
+b.ResetTimer()
+slices.Sort(data)`,
+		right: `
+data := randomInts(1000)
+for b.Loop() {
+	slices.Sort(slices.Clone(data))
+}`,
+		yieldsTo: []rule{outerB(), nInParallel(), loopMisuse(), nAssigned()},
+		check:    checkNAsSize,
+	}
+}
+
+func checkNAsSize(b *benchmark) []fault {
+	const remedy = "use fixed sizes, with a sub-benchmark for each"
+	if !b.Leaf() {
+		return nil
+	}
+	for _, loop := range b.Measured {
+		for s := range loop.Inside() {
+			if s.Timer == benchmodel.Stopped || seldom(s, loop) {
+				continue
+			}
+			for _, size := range sizesOf(b, s) {
+				if by := growsWith(size, s, loop); by != "" {
+					return one(ownCall(s), fmt.Sprintf("%s sets how much work one operation does, so ns/op depends on -benchtime and on the speed of the machine", by), remedy)
+				}
+			}
+		}
+	}
+	if s := oneGreatOperation(b); s != nil {
+		return one(ownCall(s), "b.N is the size of one operation, not a count of equal ones, so ns/op depends on -benchtime and on the speed of the machine", remedy)
+	}
+	return nil
+}
+
+// seldom reports whether s runs only on some turns of the loop, as when inputs
+// are refilled, or only to report a failure.
+func seldom(s, loop *step) bool {
+	return slices.ContainsFunc(s.Guards(loop), func(arm *step) bool {
+		return arm.Own && (arm.Value.Num.DependsOnTurn(loop) || arm.Holds(s) && arm.Has((*step).Fails))
+	})
+}
+
+// growsWith names what makes the size of the work of s grow without bound.
+func growsWith(size benchmodel.Num, s, loop *step) string {
+	if size.GrowsWithTurn(loop) {
+		return "the loop index"
+	}
+	// A loop that takes b.N in batches of any size may well do b.N operations.
+	exact := loop.Loop.Count.IsN() || loop.Loop.Style != benchmodel.ByN
+	if exact && size.GrowsWithN() && (s.Kind == benchmodel.Repeat && s.Own || !size.DependsOnTurn(loop)) {
+		return "b.N"
+	}
+	return ""
+}
+
+// sizesOf returns the numbers that the work of a step is in proportion to.
+func sizesOf(b *benchmark, s *step) []benchmodel.Num {
+	switch s.Kind {
+	case benchmodel.Bulk:
+		return []benchmodel.Num{s.Value.Num}
+	case benchmodel.Repeat:
+		if len(s.Loop.Limits) == 0 && s.Loop.Stride.Positive() {
+			return []benchmodel.Num{s.Loop.Span}
+		}
+	case benchmodel.Call:
+		var sizes []benchmodel.Num
+		for i, v := range s.Args {
+			if v.Sequence() && readsWhole(s) || !v.Sequence() && isSize(b, s, i) {
+				sizes = append(sizes, v.Num)
+			}
+		}
+		return sizes
+	}
+	return nil
+}
+
+// readsWhole reports whether a call is likely to go through the whole of a slice
+// or string that it is given. Of one that was followed, its steps tell.
+func readsWhole(s *step) bool {
+	if s.Func == nil || s.Followed {
+		return s.Followed && sortsByHand(s)
+	}
+	if results := s.Func.Signature().Results(); results.Len() == 1 {
+		if _, iterator := results.At(0).Type().Underlying().(*types.Signature); iterator {
+			return false
+		}
+	}
+	for _, prefix := range []string{"Append", "New", "KeepAlive", "Put", "Uint", "Has", "Trim", "Cut", "Grow", "Clip", "DecodeRune", "Uvarint", "Varint", "Reset"} {
+		if strings.HasPrefix(s.Func.Name(), prefix) {
+			return false
+		}
+	}
+	return true
+}
+
+// isSize reports whether the ith argument of a call that was not followed is a
+// number that sets its work.
+func isSize(b *benchmark, s *step, i int) bool {
+	v := s.Args[i]
+	if s.Followed || s.Func == nil || !v.Num.DependsOnN() && !dependsOnAnyTurn(v.Num, s) {
+		return false
+	}
+	if s.Recursive {
+		// It recurs on a smaller number than it was given.
+		for caller := range s.Ancestors() {
+			if caller.Func == s.Func && i < len(caller.Args) {
+				less, ok := caller.Args[i].Num.Minus(v.Num).Const()
+				return ok && less > 0
+			}
+		}
+	}
+	return slices.Contains([]string{"(*math/big.Int).MulRange", "(*math/big.Int).Binomial", "(*math/big.Int).Lsh", "math/rand.Shuffle", "math/rand/v2.Shuffle"}, s.Name) ||
+		!standard(s) && slices.Contains(b.Package.Of(s.Func).Sizes, i)
+}
+
+func dependsOnAnyTurn(n benchmodel.Num, s *step) bool {
+	for outer := range s.Ancestors() {
+		if outer.Kind == benchmodel.Repeat && n.DependsOnTurn(outer) {
+			return true
+		}
+	}
+	return false
+}
+
+// standard reports whether a step calls into the standard library, or into a
+// module whose path, like that library's, has no dot.
+func standard(s *step) bool {
+	first, _, _ := strings.Cut(packageOf(s), "/")
+	return slices.Contains(strings.Fields(`archive bufio bytes compress container context crypto database debug embed encoding errors
+		expvar flag fmt go hash html image index io iter log maps math mime net os path reflect regexp runtime slices sort strconv
+		strings sync syscall testing text time unicode unique weak`), first)
+}
+
+// oneGreatOperation returns the step at which a benchmark with no loop of its own
+// does all its work at once, on something of size b.N.
+func oneGreatOperation(b *benchmark) *step {
+	if b.Escapes() || b.Does("RunParallel") != nil {
+		return nil
+	}
+	var loops []*step
+	for _, loop := range b.Measured {
+		if loop.Harness && !b.Fills(loop) && !b.Wiped(loop) && loop.Timer != benchmodel.Stopped {
+			return nil
+		} else if !b.Fills(loop) && !b.Wiped(loop) {
+			loops = append(loops, loop)
+		}
+	}
+	var last *step
+	for s := range b.Root.Inside() {
+		if s.Timer != benchmodel.Running || b.InMeasured(s) != nil && slices.Contains(loops, b.InMeasured(s)) {
+			continue
+		}
+		switch {
+		case s.Kind == benchmodel.Repeat && slices.Contains(loops, s) && givenN(s) && !s.Loop.Count.IsN() && s.Loop.Span.GrowsWithN() && s.Loop.Stride.Positive():
+			// A helper that repeats an operation does so exactly b.N times.
+			if c, ok := s.Loop.Stride.Const(); !ok || c == 1 {
+				return s
+			}
+		case s.Kind != benchmodel.Call || !slices.ContainsFunc(sizesOf(b, s), benchmodel.Num.GrowsWithN) || b.Wiped(s):
+			if s.Kind == benchmodel.Call && s.Harness && last != nil && !last.Holds(s) && !s.Followed && packageOf(s) != "runtime" {
+				last = nil // that was preparation for this
+			}
+		case s.Recursive && (len(loops) == 0 || !loops[0].Harness), (s.Has(isSort) || s.Followed) && !slices.ContainsFunc(loops, func(loop *step) bool { return !s.Holds(loop) }):
+			return s
+		case len(loops) == 0 && !s.Has(func(s *step) bool { return s.Kind == benchmodel.Callback }) && takesData(s):
+			last = s
+		}
+	}
+	if len(loops) == 0 && last == nil {
+		return builtAtOnce(b)
+	}
+	return last
+}
+
+// takesData reports whether a call is given a slice or string of size b.N. One that
+// is given the number may just as well be a helper that loops.
+func takesData(s *step) bool {
+	return slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool { return v.Sequence() && v.Num.GrowsWithN() })
+}
+
+// builtAtOnce returns the call by which the code under test makes something of
+// size b.N, if nothing is timed after it.
+func builtAtOnce(b *benchmark) *step {
+	var last *step
+	for s := range b.Root.Inside() {
+		if s.Kind == benchmodel.Call && s.Harness && s.Parent != b.Root && s.Timer == benchmodel.Running && !(last != nil && last.Holds(s)) {
+			last = s
+		}
+	}
+	if last == nil || b.Wiped(last) || !last.Has(func(s *step) bool { return s.Kind == benchmodel.Bulk && s.Name != "make" && s.Value.Num.GrowsWithN() }) {
+		return nil
+	}
+	return last
+}
+
+// givenN reports whether a loop is in a function that was given exactly b.N, or
+// that many items.
+func givenN(loop *step) bool {
+	for call := range loop.Ancestors() {
+		if call.Kind == benchmodel.Call && call.Harness {
+			return slices.ContainsFunc(call.Args, func(v benchmodel.Value) bool { return v.Num.IsN() })
+		}
+	}
+	return false
+}

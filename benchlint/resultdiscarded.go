@@ -1,0 +1,210 @@
+package benchlint
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/callee"
+)
+
+func resultDiscarded() rule {
+	return rule{
+		name:    "result-discarded",
+		summary: "the compiler deletes a call whose result is unused",
+		detail: `A call that is inlined and has no side effects leaves nothing behind when its
+result is unused, and the benchmark times an empty loop. Assigning to _ does not
+help, nor does a local variable that ends in _ = v. Within "for b.Loop()", written
+exactly so, the compiler keeps results alive.`,
+		wrong: `
+for i := range b.N {
+	bits.OnesCount(uint(i))
+}`,
+		right: `
+total := 0
+for i := range b.N {
+	total += bits.OnesCount(uint(i))
+}
+sink = total`,
+		check: checkResultDiscarded,
+	}
+}
+
+func checkResultDiscarded(b *benchmark) []fault {
+	for _, loop := range b.Measured {
+		calls := operations(loop)
+		for _, s := range calls {
+			call := s.Node.(*ast.CallExpr)
+			if protected(b, call) || !unused(b, call, make(map[types.Object]bool)) || !summaryOf(b, s).Vanishes || !isTheWork(b, s, calls) {
+				continue
+			}
+			f := fault{at: s, message: fmt.Sprintf("%s is inlined and has no side effects, and its result is unused, so the compiler deletes it and the loop times nothing", called(s)),
+				remedy: "add up the results, and store the sum in a package variable"}
+			if f.fix = toLoop(b, loop, call); f.fix != nil {
+				f.remedy = "write the loop as for b.Loop(), which keeps results alive"
+			}
+			return []fault{f}
+		}
+	}
+	return nil
+}
+
+// operations returns the timed calls that the benchmark's own code makes in a loop.
+// A helper that has b is part of the benchmark, and not an operation.
+func operations(loop *step) []*step {
+	var calls []*step
+	for s := range loop.Inside() {
+		_, isCall := s.Node.(*ast.CallExpr)
+		if s.Kind == benchmodel.Call && isCall && s.Own && s.Timer != benchmodel.Stopped && s.Parent.Kind != benchmodel.Callback && !inHeader(s, loop) {
+			calls = append(calls, s)
+		}
+	}
+	return calls
+}
+
+func inHeader(s, loop *step) bool {
+	statement, ok := loop.Node.(*ast.ForStmt)
+	return ok && within(s.Node, statement) && !within(s.Node, statement.Body)
+}
+
+// summaryOf returns the summary of what a step calls, if the compiler can tell
+// from the call alone what that is.
+func summaryOf(b *benchmark, s *step) callee.Summary {
+	return summaryOfCall(b, s.Node.(*ast.CallExpr))
+}
+
+// isTheWork reports whether a call is what the benchmark means to time, and not an
+// idle look at the result of something else.
+func isTheWork(b *benchmark, s *step, calls []*step) bool {
+	return s.Func != nil && named(b, s.Func.Name()) && len(s.Func.Name()) > 3 || !slices.ContainsFunc(calls, func(other *step) bool {
+		return !other.Holds(s) && !s.Holds(other) && !within(other.Node, s.Node) && !summaryOf(b, other).Vanishes && !makesInput(other)
+	})
+}
+
+func makesInput(s *step) bool {
+	return slices.Contains([]string{"math/rand", "math/rand/v2", "sync/atomic"}, packageOf(s))
+}
+
+// protected reports whether node is in the body of a "for b.Loop()".
+func protected(b *benchmark, node ast.Node) bool {
+	return slices.ContainsFunc(enclosing(b.Package, node), func(outer ast.Node) bool {
+		loop, ok := outer.(*ast.ForStmt)
+		if !ok || loop.Cond == nil {
+			return false
+		}
+		call, ok := ast.Unparen(loop.Cond).(*ast.CallExpr)
+		if !ok {
+			return false
+		}
+		selector, ok := call.Fun.(*ast.SelectorExpr)
+		if !ok {
+			return false
+		}
+		method, ok := b.Package.Info.Uses[selector.Sel].(*types.Func)
+		return ok && method.FullName() == "(*testing.B).Loop"
+	})
+}
+
+// unused reports whether the value of e has no bearing on anything that the
+// program does. The variables in assumed are taken to have none.
+func unused(b *benchmark, e ast.Expr, assumed map[types.Object]bool) bool {
+	p := b.Package
+	switch outer := parent(p, e).(type) {
+	case *ast.ExprStmt:
+		return true
+	case *ast.UnaryExpr:
+		return outer.Op != token.AND && outer.Op != token.ARROW && unused(b, outer, assumed)
+	case *ast.BinaryExpr:
+		return outer.Op != token.LAND && outer.Op != token.LOR && isNumeric(p.Info.TypeOf(e)) && unused(b, outer, assumed)
+	case *ast.SelectorExpr:
+		selection := p.Info.Selections[outer]
+		return selection != nil && selection.Kind() == types.FieldVal && !selection.Indirect() && unused(b, outer, assumed)
+	case *ast.CallExpr:
+		converts := p.Info.Types[outer.Fun].IsType() && isNumeric(p.Info.TypeOf(outer))
+		return !within(e, outer.Fun) && unused(b, outer, assumed) && (converts || summaryOfCall(b, outer).Vanishes)
+	case *ast.IncDecStmt:
+		return true
+	case *ast.ValueSpec:
+		return !slices.ContainsFunc(outer.Names, func(name *ast.Ident) bool { return !dead(b, name, assumed) })
+	case *ast.AssignStmt:
+		targets := outer.Lhs
+		if i := slices.IndexFunc(outer.Rhs, func(r ast.Expr) bool { return within(e, r) }); i < 0 {
+			return true // it is assigned to
+		} else if len(outer.Rhs) == len(targets) {
+			targets = targets[i : i+1]
+		}
+		return !slices.ContainsFunc(targets, func(target ast.Expr) bool { return !dead(b, target, assumed) })
+	}
+	return false
+}
+
+// dead reports whether target is blank, or a local variable whose value is unused.
+func dead(b *benchmark, target ast.Expr, assumed map[types.Object]bool) bool {
+	id, ok := target.(*ast.Ident)
+	if !ok || id.Name == "_" {
+		return ok
+	}
+	p := b.Package
+	v, ok := p.Info.ObjectOf(id).(*types.Var)
+	owner := function(p, id)
+	if !ok || v.Kind() != types.LocalVar || owner == nil || v.Pos() < owner.Pos() || types.IsInterface(v.Type()) && !benchmodel.IsError(v.Type()) {
+		return false
+	}
+	if assumed[v] {
+		return true
+	}
+	assumed[v] = true
+	defer delete(assumed, v)
+	return !contains(owner, func(node ast.Node) bool {
+		use, ok := node.(*ast.Ident)
+		return ok && p.Info.Uses[use] == v && (function(p, use) != owner || !unused(b, use, assumed))
+	})
+}
+
+func isNumeric(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&(types.IsNumeric|types.IsBoolean) != 0
+}
+
+// toLoop returns the edit that makes a plain loop over b.N into "for b.Loop()",
+// where that changes nothing else and keeps the call from being folded away.
+func toLoop(b *benchmark, loop *step, call *ast.CallExpr) []analysis.TextEdit {
+	p := b.Package
+	name := nameOfB(p, loop.Node)
+	reads := 0
+	for s := range b.Root.Inside() {
+		if s.Kind == benchmodel.ReadN {
+			reads++
+		}
+	}
+	if !hasLoop(b) || name == "" || reads != 1 || !loop.Loop.Count.IsN() || len(loop.Loop.Limits) > 0 || !loop.Times(nil).Is(1) ||
+		function(p, call) != b.Func || loop.Under(benchmodel.Go, benchmodel.Parallel) != nil || folded(b, call) ||
+		b.Does("StopTimer") != nil || loop.Has(func(s *step) bool { return s.Kind == benchmodel.Break && !loop.Holds(s.Target) }) {
+		return nil
+	}
+	var body *ast.BlockStmt
+	switch n := loop.Node.(type) {
+	case *ast.ForStmt:
+		if init, ok := n.Init.(*ast.AssignStmt); ok && init.Tok == token.DEFINE {
+			body = n.Body
+		}
+	case *ast.RangeStmt:
+		if n.Key == nil {
+			body = n.Body
+		}
+	}
+	readsInHeader := b.Root.Has(func(s *step) bool { return s.Kind == benchmodel.ReadN && within(s.Node, loop.Node) })
+	_, bare := parent(p, call).(*ast.ExprStmt)
+	if body == nil || !readsInHeader || !bare && b.Release() < 26 || contains(body, func(node ast.Node) bool {
+		id, ok := node.(*ast.Ident)
+		return ok && p.Info.Uses[id] != nil && loop.Node.Pos() <= p.Info.Uses[id].Pos() && p.Info.Uses[id].Pos() < body.Pos()
+	}) {
+		return nil
+	}
+	return []analysis.TextEdit{replace(loop.Node.Pos(), body.Pos(), "for "+name+".Loop() ")}
+}

@@ -1,0 +1,246 @@
+package benchlint
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"math"
+	"slices"
+
+	"github.com/tare/tare/internal/benchmodel"
+)
+
+func wrongCount() rule {
+	return rule{
+		name:    "wrong-count",
+		summary: "the loop does not do b.N operations",
+		detail: `The time is divided by b.N, whatever the loop did: a fraction of b.N, the lesser of b.N
+and a length, every other index, or what came before a silent break or return.`,
+		wrong: `
+for i := 0; i < b.N && i < len(inputs); i++ {
+	parse(inputs[i])
+}`,
+		right: `
+for i := range b.N {
+	parse(inputs[i%len(inputs)])
+}`,
+		yieldsTo: []rule{outerB(), nInParallel(), loopMisuse(), nAssigned(), nAsSize()},
+		check:    checkWrongCount,
+	}
+}
+
+func checkWrongCount(b *benchmark) []fault {
+	const remedy = "do exactly b.N operations, cycling through the inputs with i%len(inputs)"
+	for _, loop := range b.Measured {
+		if !b.Leaf() || !loop.Own || b.Wiped(loop) {
+			continue
+		}
+		if jump := loop.Find(func(s *step) bool { return leaves(s, loop) && silent(b, s, loop) }); jump != nil {
+			harm := "so fewer operations are done than the time is divided by"
+			if loop.Loop.Style != benchmodel.ByN {
+				harm = "which fails the benchmark without saying why"
+			}
+			return one(jump, "the loop can end early here without reporting a failure, "+harm, "call b.Fatal if this is a failure; otherwise start over, and let the loop run to its end")
+		}
+		if i := slices.IndexFunc(loop.Loop.Limits, func(e ast.Expr) bool { return limitsCount(b, e, loop) }); i >= 0 {
+			return one(loop, fmt.Sprintf("the loop also ends when %s is false, so fewer operations can be done than the time is divided by", types.ExprString(loop.Loop.Limits[i])), remedy)
+		}
+		if count := miscount(b, loop); count != "" {
+			return one(loop, fmt.Sprintf("the loop does %s, yet the time is divided by b.N, so ns/op is not that of one operation", count), remedy)
+		}
+	}
+	return nil
+}
+
+// leaves reports whether s is a jump out of loop.
+func leaves(s, loop *step) bool {
+	return s.Kind == benchmodel.Break && s.Target == loop || s.Target != nil && s.Target.Holds(loop)
+}
+
+// silent reports whether a jump out of the measured loop is neither the way in which
+// it counts nor a failure that someone is told of.
+func silent(b *benchmark, jump, loop *step) bool {
+	if jump.ReturnsError() || jump.Timer == 0 {
+		return false
+	}
+	for _, arm := range jump.Guards(loop) {
+		if _, selects := arm.Parent.Node.(*ast.SelectStmt); selects || arm.Holds(jump) && arm.Has(tellsOfFailure) {
+			return false
+		}
+		if gap := arm.Value.Num.Gap(); arm.Value.Num.DependsOnN() && (!loop.Loop.Count.IsN() || !gap.DependsOnTurn(loop)) {
+			return false
+		}
+		if counts := func(s *step) bool { return s.Calls("Loop", "Next", "Failed") && within(s.Node, arm.Node) }; loop.Has(counts) || arm.Holds(jump) && checkedLater(b, arm, loop) {
+			return false
+		}
+	}
+	// A helper that reports the failure and returns false, as assert.NoError does.
+	arm := jump.Under(benchmodel.Arm)
+	if arm != nil && loop.Holds(arm) && loop.Has(func(s *step) bool {
+		return s.Kind == benchmodel.Call && within(s.Node, arm.Parent.Node) && s.Has((*step).Fails)
+	}) {
+		return false
+	}
+	// The other end of a pipe, in the background, ends when the benchmark does.
+	return loop.Under(benchmodel.Go) == nil || !slices.ContainsFunc(b.Measured, func(other *step) bool { return other != loop })
+}
+
+func tellsOfFailure(s *step) bool {
+	return s.Fails() || s.Kind == benchmodel.Send
+}
+
+// checkedLater reports whether a variable that an arm tests or sets is looked at after
+// the loop, on the way to a failure.
+func checkedLater(b *benchmark, arm *step, loop *step) bool {
+	info := b.Package.Info
+	var noted []types.Object
+	note := func(node ast.Node) {
+		for inner := range ast.Preorder(node) {
+			if id, ok := inner.(*ast.Ident); ok {
+				if v, ok := info.Uses[id].(*types.Var); ok && benchmodel.TypeName(v.Type()) != "testing.B" {
+					noted = append(noted, v)
+				}
+			}
+		}
+	}
+	note(arm.Node)
+	for s := range arm.Inside() {
+		if s.Own && (s.Kind == benchmodel.Write || s.Kind == benchmodel.Store || s.Kind == benchmodel.Call) {
+			note(s.Node)
+		}
+	}
+	return failsOn(b, loop, noted)
+}
+
+// failsOn reports whether the benchmark, after the loop, fails on a condition that
+// names one of these variables, or returns it as an error.
+func failsOn(b *benchmark, loop *step, variables []types.Object) bool {
+	return b.Root.Has(func(s *step) bool {
+		checks := s.Kind == benchmodel.Lend || s.ReturnsError() || s.Kind == benchmodel.Arm && s.Has((*step).Fails)
+		return checks && s.Order > loop.End && contains(s.Node, func(node ast.Node) bool {
+			id, ok := node.(*ast.Ident)
+			return ok && slices.Contains(variables, b.Package.Info.Uses[id])
+		})
+	})
+}
+
+// limitsCount reports whether a further condition of a loop can cut it short in silence.
+func limitsCount(b *benchmark, condition ast.Expr, loop *step) bool {
+	if loop.Has(func(s *step) bool {
+		return (s.Calls("Loop", "Next", "Failed") || s.Kind == benchmodel.ReadN) && within(s.Node, condition)
+	}) {
+		return false
+	}
+	var variables []types.Object
+	for node := range ast.Preorder(condition) {
+		if id, ok := node.(*ast.Ident); ok {
+			if v, ok := b.Package.Info.Uses[id].(*types.Var); ok {
+				variables = append(variables, v)
+			}
+		}
+	}
+	return !failsOn(b, loop, variables)
+}
+
+// miscount says how many operations a loop does, if that is surely not b.N.
+func miscount(b *benchmark, loop *step) string {
+	// Several loops, or several goroutines, may share the count between them.
+	shared := len(b.Measured) > 1 || !loop.Times(nil).Is(1)
+	count, stride := loop.Loop.Count, loop.Loop.Stride
+	if loop.Loop.Style != benchmodel.ByN || count.IsN() {
+		return ""
+	}
+	if times, plus, ok := count.InN(); ok {
+		switch {
+		case times > 1 && b.Does("ReportMetric", "SetBytes") == nil:
+			return fmt.Sprintf("%.3g times b.N operations", times)
+		case times > 0 && times < 1 && !shared && !batches(loop, math.Round(1/times)):
+			return fmt.Sprintf("b.N/%.6g operations", 1/times)
+		case times == 1 && !shared && !madeUpFor(b, loop, plus):
+			return fmt.Sprintf("b.N%+.0f operations", plus)
+		}
+		return ""
+	}
+	shape, parts := count.Parts()
+	switch shape {
+	case benchmodel.Least, benchmodel.Most, benchmodel.Either:
+		// A floor of one changes nothing.
+		parts = slices.DeleteFunc(parts, func(n benchmodel.Num) bool { c, ok := n.Const(); return ok && c <= 1 && shape != benchmodel.Least })
+		if len(parts) == 1 {
+			if times, _, ok := parts[0].InN(); ok && times < 1 && !shared && !batches(loop, math.Round(1/times)) {
+				return fmt.Sprintf("b.N/%.6g operations", 1/times)
+			}
+		} else if !shared && slices.ContainsFunc(parts, benchmodel.Num.IsN) && slices.ContainsFunc(parts, func(n benchmodel.Num) bool { return !n.DependsOnN() }) {
+			return "b.N operations only within a limit"
+		}
+	case benchmodel.Product:
+		if slices.ContainsFunc(parts, benchmodel.Num.IsN) && b.Does("ReportMetric", "SetBytes") == nil {
+			return "a multiple of b.N operations"
+		}
+	case benchmodel.Quotient:
+		if shape, steps := stride.Parts(); shape == benchmodel.Either && !slices.ContainsFunc(steps, func(n benchmodel.Num) bool { c, ok := n.Const(); return !ok || c < 1 }) {
+			return "fewer than b.N operations, since its index skips"
+		}
+		if parts[0].IsN() && !shared && !batches(loop, 0) {
+			return "a fraction of b.N operations"
+		}
+	}
+	return ""
+}
+
+// batches reports whether one turn of a loop may do size operations; 0 is any number.
+func batches(loop *step, size float64) bool {
+	fits := func(n benchmodel.Num) bool {
+		c, ok := n.Const()
+		return !ok || size == 0 && c > 1 || c == size
+	}
+	repeats := make(map[string]float64)
+	statements := 0
+	for s := range loop.Inside() {
+		if !s.Own || inHeader(s, loop) {
+			continue
+		}
+		if s.Parent == loop {
+			statements++
+		}
+		switch s.Kind {
+		case benchmodel.Repeat:
+			if s.Harness && fits(s.Loop.Count) || size > 0 && s.Loop.Count.Is(size) {
+				return true
+			}
+		case benchmodel.Call:
+			if repeats[called(s)]++; repeats[called(s)] == size || size == 0 && repeats[called(s)] > 1 {
+				return true
+			}
+			if slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool {
+				return size > 0 && v.Num.Is(size) || v.Num.Equal(loop.Loop.Stride) && size == 0 || size == 0 && isDivisor(v.Num, loop) || isClipped(v.Num)
+			}) {
+				return true
+			}
+		}
+	}
+	return size > 0 && len(repeats) == 0 && float64(statements) >= size || size == 2 && len(repeats) == 2
+}
+
+func isDivisor(n benchmodel.Num, loop *step) bool {
+	_, parts := loop.Loop.Count.Parts()
+	return len(parts) == 2 && n.Equal(parts[1])
+}
+
+// isClipped reports whether n is a size that is cut to what remains of b.N.
+func isClipped(n benchmodel.Num) bool {
+	return n.DependsOnN() && !n.GrowsWithN()
+}
+
+// madeUpFor reports whether a loop that is short of b.N by a constant has its
+// operation done outside it too, with the timer running.
+func madeUpFor(b *benchmark, loop *step, plus float64) bool {
+	if plus > 0 {
+		return loop.Has(func(s *step) bool { return s.Calls("ResetTimer", "StartTimer") })
+	}
+	return slices.ContainsFunc(operations(loop), func(op *step) bool {
+		return b.Root.Has(func(s *step) bool {
+			return s.Kind == benchmodel.Call && s.Func == op.Func && s.Own && !loop.Holds(s) && !b.Wiped(s)
+		})
+	})
+}

@@ -1,0 +1,71 @@
+package benchmodel
+
+import (
+	"slices"
+	"strings"
+)
+
+// findMeasured picks, from the loops that depend on the iteration count, those
+// that the benchmark means to time. The others make inputs or check results.
+func (b *Benchmark) findMeasured() {
+	var loops []*Step
+	for s := range b.Root.Inside() {
+		if s.Kind != Repeat {
+			continue
+		}
+		if s.Loop.Style == Plain && (s.Loop.Span.DependsOnN() || s.Loop.endless && s.Has(func(j *Step) bool { return endsByN(j, s) })) {
+			s.Loop.Style = ByN
+		}
+		if s.Loop.Style != Plain && (len(loops) == 0 || !loops[len(loops)-1].Holds(s)) {
+			loops = append(loops, s)
+		}
+	}
+	prefer := func(wanted func(*Step) bool) {
+		if slices.ContainsFunc(loops, wanted) {
+			loops = slices.DeleteFunc(slices.Clone(loops), func(s *Step) bool { return !wanted(s) })
+		}
+	}
+	prefer(func(s *Step) bool { return s.Loop.Style != ByN || !b.Wiped(s) })
+	prefer(func(s *Step) bool { return s.Loop.Style != ByN || s.timed() })
+	prefer(func(s *Step) bool { return !b.Fills(s) })
+	// Loops of the code under test that come with one of the benchmark's own are
+	// part of its preparation or its checks.
+	prefer(func(s *Step) bool { return s.Own || s.Has(func(s *Step) bool { return s.Own }) })
+	b.Measured = loops
+}
+
+// endsByN reports whether jump leaves loop on a condition that depends on b.N.
+func endsByN(jump, loop *Step) bool {
+	return jump.Kind == Break && (jump.Target == loop || jump.Target.Holds(loop)) && jump.Under(Repeat) == loop &&
+		slices.ContainsFunc(jump.Guards(loop), func(arm *Step) bool { return arm.Value.Num.DependsOnN() })
+}
+
+func (s *Step) timed() bool { return s.Has(func(s *Step) bool { return s.Timer&^Stopped != 0 }) }
+
+// Wiped reports whether the time of s is thrown away by a later ResetTimer, or
+// by the first call of b.Loop.
+func (b *Benchmark) Wiped(s *Step) bool {
+	return b.Root.Has(func(reset *Step) bool {
+		return reset.Bench == b && reset.Calls("ResetTimer", "Loop") && reset.After(s)
+	})
+}
+
+// Fills reports whether all that a loop over b.N does is to make b.N inputs: it
+// stores into a slice or map, and either calls nothing but generators, or is in a
+// helper that returns what it made.
+func (b *Benchmark) Fills(loop *Step) bool {
+	store := loop.Find(func(s *Step) bool {
+		return s.Kind == Store && s.Value.Object != nil && s.Value.Object.Born < loop.Order
+	})
+	if loop.Loop.Style != ByN || store == nil {
+		return false
+	}
+	if maker := loop.Under(Call); maker != nil && slices.ContainsFunc(reach(maker.Value), store.Value.Object.May) && store.Value.Object.Born >= maker.Order {
+		return true
+	}
+	return !loop.Has(func(s *Step) bool {
+		generates := s.Func != nil && s.Func.Pkg() != nil && (strings.Contains(s.Func.Pkg().Path(), "rand") ||
+			slices.Contains([]string{"fmt", "strconv", "slices", "bytes", "strings"}, s.Func.Pkg().Path()))
+		return s.Kind == Call && !generates && !(s.Followed && s.Value.Object != nil && s.Has(func(s *Step) bool { return s.Own })) || s.Kind == Go || s.Kind == Send || s.Kind == Receive
+	})
+}

@@ -1,0 +1,119 @@
+package benchmodel
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+)
+
+func (in *interpreter) rangeStmt(s *ast.RangeStmt, label string) {
+	over, t := in.use(s.X), in.Info.TypeOf(s.X)
+	if p, ok := t.Underlying().(*types.Pointer); ok {
+		t = p.Elem()
+	}
+	body := func(key, value Value) {
+		in.assign(s, s.Key, key)
+		in.assign(s, s.Value, value)
+		in.stmt(s.Body)
+	}
+	if is[*types.Signature](t) && over.Object != nil && over.Object.function != nil {
+		in.rangeFunc(s, label, over, body)
+		return
+	}
+	if in.unrolled(s, label, over, body) {
+		return
+	}
+	length := over.Num
+	switch u := t.Underlying().(type) {
+	case *types.Array:
+		length = constant(float64(u.Len()))
+	case *types.Chan, *types.Map:
+		length = apply(opSize)
+	case *types.Signature:
+		length = apply(opDerived, over.Num)
+	}
+	var turn Num
+	head := func(loop *Loop) []bound {
+		if turn = loop.turn; is[*types.Chan](t) {
+			in.emit(&Step{Kind: Receive, Node: s, Value: over})
+		}
+		return []bound{{s.X, length.plus(-1, turn)}}
+	}
+	in.iterate(s, label, head, func() {
+		key := Value{Num: turn}
+		if is[*types.Chan](t) || is[*types.Map](t) || is[*types.Signature](t) {
+			key = unknown(in.typeOf(s.Key), in.clock)
+		}
+		body(key, in.element(over, in.typeOf(s.Value)))
+	}, func() {})
+}
+
+func (in *interpreter) typeOf(e ast.Expr) types.Type {
+	if e == nil {
+		return nil
+	}
+	return in.Info.TypeOf(e)
+}
+
+// unrolled reads a loop over a table of sub-benchmarks row by row, so that each
+// has its own name, size and function. It reports whether the loop is one.
+func (in *interpreter) unrolled(s *ast.RangeStmt, label string, over Value, body func(key, value Value)) bool {
+	if over.Object == nil || in.scouting || !in.frame.harness {
+		return false
+	}
+	rows := over.Object.entries
+	if n := float64(len(rows)); n == 0 || !over.Num.Is(n) && !(is[*types.Map](over.Type) && over.Object.Size.Is(n)) || over.Object.find("[]") != nil {
+		return false
+	}
+	read := func(rows []entry) {
+		f, all := in.frame, in.newExit(&Step{Kind: Block, Node: s})
+		all.label, all.loops = label, true
+		in.nest(all.step, func() {
+			for i, row := range rows {
+				if i >= maxUnrolled || i > 0 && in.spent > totalFuel || in.dead {
+					break
+				}
+				// A break is taken for a continue: at worst, more rows are read.
+				e := in.newExit(&Step{Kind: Block})
+				e.label, e.loops = label, true
+				f.exits = append(f.exits, e)
+				in.nest(e.step, func() { body(row.key, row.value) })
+				f.exits = f.exits[:len(f.exits)-1]
+				in.meet(e, slices.Concat(e.breaks, e.continues))
+			}
+		})
+	}
+	if !in.scout(func() { read(rows[:1]) }).Has(func(s *Step) bool { return s.Calls("Run") }) {
+		return false
+	}
+	read(rows)
+	return true
+}
+
+// rangeFunc reads a loop over an iterator as the call that it is.
+func (in *interpreter) rangeFunc(s *ast.RangeStmt, label string, iterator Value, body func(key, value Value)) {
+	f, whole := in.frame, in.newExit(&Step{Kind: Block, Node: s})
+	yield := &function{yield: func(args []Value) {
+		inner, scouting := in.frame, in.scouting
+		args = append(args, Value{}, Value{})
+		e := in.newExit(&Step{Kind: Block})
+		e.label, e.loops = label, true
+		in.frame, f.exits = f, append(f.exits, e)
+		read := func() { in.nest(e.step, func() { body(args[0], args[1]) }) }
+		if returns, breaks := f.returns, f.exit.breaks; scouting {
+			read()
+			f.returns, f.exit.breaks = returns, breaks
+		} else {
+			read()
+		}
+		in.frame, f.exits = inner, f.exits[:len(f.exits)-1]
+		for jump := range e.step.Inside() {
+			if jump.Kind == Break && jump.Target == e.step {
+				jump.Target = whole.step
+			}
+		}
+		in.meet(e, slices.Concat(e.breaks, e.continues))
+	}}
+	in.nest(whole.step, func() { in.invoke(&call{node: s.X, fun: iterator, args: []Value{in.functionValue(yield)}}) })
+	in.dead = false
+}

@@ -1,0 +1,93 @@
+package callee
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// summariseWork notes what the body of fn plainly does with its parameters.
+func (s *Source) summariseWork(summary *Summary, fn *types.Func, body *ast.BlockStmt) {
+	params := slices.Collect(fn.Signature().Params().Variables())
+	if receiver := fn.Signature().Recv(); receiver != nil {
+		params = slices.Insert(params, 0, receiver)
+	}
+	note := func(list *[]int, e ast.Expr) {
+		if id, ok := s.multipleOf(e).(*ast.Ident); ok {
+			if i := slices.IndexFunc(params, func(v *types.Var) bool { return v == s.Info.Uses[id] }); i >= 0 && !slices.Contains(*list, i) {
+				*list = append(*list, i)
+			}
+		}
+	}
+	results := fn.Signature().Results()
+	summary.NeverFails = results.Len() > 0 && results.At(results.Len()-1).Type().String() == "error"
+	ast.Inspect(body, func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.DeferStmt:
+			summary.NeverFails = summary.NeverFails && results.At(0).Name() == ""
+		case *ast.ReturnStmt:
+			summary.NeverFails = summary.NeverFails && len(n.Results) == results.Len() && s.Info.Types[n.Results[len(n.Results)-1]].IsNil()
+		case *ast.RangeStmt:
+			if basic, ok := s.Info.TypeOf(n.X).Underlying().(*types.Basic); ok && basic.Info()&types.IsInteger != 0 {
+				note(&summary.Sizes, n.X)
+			}
+		case *ast.ForStmt:
+			_, counts := n.Post.(*ast.IncDecStmt)
+			if condition, ok := n.Cond.(*ast.BinaryExpr); ok && counts && (condition.Op == token.LSS || condition.Op == token.LEQ) {
+				note(&summary.Sizes, condition.Y)
+			}
+		case *ast.CallExpr:
+			switch callee := typeutil.Callee(s.Info, n); {
+			case callee == nil || len(n.Args) == 0:
+			case callee == fn:
+				for _, arg := range n.Args {
+					if less, ok := arg.(*ast.BinaryExpr); ok && less.Op == token.SUB {
+						note(&summary.Sizes, less)
+					}
+				}
+			case callee.Pkg() == nil && callee.Name() == "make":
+				note(&summary.Sizes, n.Args[len(n.Args)-1])
+			case sorts(callee) && slices.ContainsFunc(body.List, func(top ast.Stmt) bool { return top.Pos() == n.Pos() }):
+				note(&summary.Sorts, n.Args[0])
+			}
+		}
+		return true
+	})
+	// A parameter that is assigned to may be capped, or may be a copy.
+	for node := range ast.Preorder(body) {
+		if assignment, ok := node.(*ast.AssignStmt); ok && len(summary.Sizes)+len(summary.Sorts) > 0 {
+			for _, target := range assignment.Lhs {
+				id, _ := target.(*ast.Ident)
+				assigned := func(i int) bool { return id != nil && params[i] == s.Info.Uses[id] }
+				summary.Sizes, summary.Sorts = slices.DeleteFunc(summary.Sizes, assigned), slices.DeleteFunc(summary.Sorts, assigned)
+			}
+		}
+	}
+}
+
+func sorts(fn types.Object) bool {
+	return fn.Pkg() != nil && (fn.Pkg().Path() == "slices" && strings.HasPrefix(fn.Name(), "Sort") && !strings.HasPrefix(fn.Name(), "Sorted") ||
+		fn.Pkg().Path() == "sort" && slices.Contains([]string{"Ints", "Strings", "Float64s", "Slice", "SliceStable", "Sort", "Stable"}, fn.Name()))
+}
+
+// multipleOf strips from e its conversions, and the constants that it adds or
+// multiplies by.
+func (s *Source) multipleOf(e ast.Expr) ast.Expr {
+	switch x := ast.Unparen(e).(type) {
+	case *ast.CallExpr:
+		if s.Info.Types[x.Fun].IsType() {
+			return s.multipleOf(x.Args[0])
+		}
+	case *ast.BinaryExpr:
+		if (x.Op == token.ADD || x.Op == token.SUB || x.Op == token.MUL) && s.Info.Types[x.Y].Value != nil {
+			return s.multipleOf(x.X)
+		}
+	}
+	return ast.Unparen(e)
+}

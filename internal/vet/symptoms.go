@@ -1,0 +1,139 @@
+package vet
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/result"
+)
+
+// A symptom is what a run shows to be wrong.
+//
+// Each check is so made that a busy machine hides symptoms and does not cause them:
+// it goes by the CPU clock or by counts, and must see the same again in fresh processes.
+type symptom struct{ rule, message, remedy string }
+
+// cpu returns the seconds of CPU time that one operation took, or of wall time if that
+// was less, or is all that is known.
+func cpu(s *result.Sample) float64 {
+	if s.CPU == 0 {
+		return s.Wall.Seconds() / float64(s.N)
+	}
+	return min(s.Wall, s.CPU).Seconds() / float64(s.N)
+}
+
+func seconds(s float64) string { return document.Quantity(s, "sec/op") }
+
+func (t *trial) top() *result.Sample { return t.ladder[len(t.ladder)-1] }
+
+// again repeats the run that gave s.
+func (t *trial) again(ctx context.Context, s *result.Sample, env ...string) (*result.Sample, error) {
+	return t.sample(ctx, result.Recording{N: s.N, Env: env})
+}
+
+// fixedCost reports whether the time of the last run, though long, is hardly more than
+// that of the first.
+func (t *trial) fixedCost() bool { return work(t.top()) < 2*work(t.ladder[0]) && t.top().N < 1024 }
+
+func (t *trial) checkEmpty(context.Context) (*symptom, error) {
+	s := t.top()
+	// Parallel work is as cheap as its cost on all cores together.
+	each := max(cpu(s), s.CPU.Seconds()/float64(s.N))
+	if s.N < 1<<24 || each > 2e-9 {
+		return nil, nil
+	}
+	switch empty := t.emptyLoop(); {
+	case each < empty/10:
+		return &symptom{costVaries, fmt.Sprintf("%d operations took %s in all, which is too little for any loop, so ns/op is a fixed time divided by b.N", s.N, seconds(s.Wall.Seconds())),
+			"do the work once for each of b.N iterations"}, nil
+	case each < 1.5*empty:
+		return &symptom{emptyLoop, fmt.Sprintf("an operation takes %s, and a turn of an empty loop %s, so the compiler has deleted the work, or it is too small to time", seconds(each), seconds(empty)),
+			"vary the input, keep the result, and do more in one operation"}, nil
+	}
+	return nil, nil
+}
+
+func (t *trial) checkCost(ctx context.Context) (*symptom, error) {
+	if len(t.ladder) < 3 {
+		return nil, nil
+	}
+	if first, top := t.ladder[0], t.top(); top.N >= 64 && flat(first, top) {
+		top, err := t.again(ctx, top)
+		if err != nil || !flat(first, top) {
+			return nil, err
+		}
+		first, err = t.again(ctx, first)
+		if err != nil || !flat(first, top) {
+			return nil, err
+		}
+		return &symptom{costVaries, fmt.Sprintf("one operation took %s and %d took %s, so ns/op is mostly a fixed time divided by b.N", seconds(work(first).Seconds()), top.N, seconds(work(top).Seconds())),
+			"call b.ResetTimer() after the preparation, and do the work once for each iteration"}, nil
+	}
+	three := [3]*result.Sample(t.ladder[len(t.ladder)-3:])
+	for repeats := 0; rising(three); repeats++ {
+		if repeats == len(three) {
+			return &symptom{costVaries, fmt.Sprintf("an operation takes %s in a run of %d, and %s in a run of %d, so ns/op depends on -benchtime", seconds(cpu(three[0])), three[0].N, seconds(cpu(three[2])), three[2].N),
+				"give every iteration the same input and the same state"}, nil
+		}
+		var err error
+		if three[2-repeats], err = t.again(ctx, three[2-repeats]); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+// flat reports whether a long run at a count of one was hardly shorter than one at a
+// count so high that the operations would have shown.
+func flat(first, top *result.Sample) bool {
+	return cpu(first) >= longEnough.Seconds() && cpu(top)*float64(top.N) < 2*cpu(first)
+}
+
+// rising reports whether the cost of an operation rose at both steps. A cache that is
+// outgrown, or a queue that fills, raises it once.
+func rising(s [3]*result.Sample) bool {
+	low, middle, high := cpu(s[0]), cpu(s[1]), cpu(s[2])
+	return min(s[2].Wall, s[2].CPU) >= 5*time.Millisecond && low > 0 && middle >= 2*low && high >= 2*middle && high >= 5*low
+}
+
+func (t *trial) checkMemory(ctx context.Context) (*symptom, error) {
+	if t.sizedByN || len(t.ladder) < 3 {
+		return nil, nil
+	}
+	first, middle, top := t.ladder[0], t.ladder[len(t.ladder)-2], t.top()
+	// The goal of the collector is twice what is alive, and so is free of garbage.
+	gained := func(s *result.Sample) float64 { return (float64(s.HeapGoal) - float64(first.HeapGoal)) / 2 }
+	grows := func(top *result.Sample) bool {
+		// What many operations keep cannot be mistaken for what one has in hand.
+		return gained(top) >= 16<<20 && gained(top) >= 2*gained(middle) && gained(middle) >= gained(top)/32 &&
+			gained(top) >= 16*top.Values["B/op"] && gained(top) <= 2*top.Values["B/op"]*float64(top.N)
+	}
+	if !grows(top) {
+		return nil, nil
+	}
+	second, err := t.again(ctx, top)
+	if err != nil || !grows(second) {
+		return nil, err
+	}
+	kept := min(gained(top), gained(second))
+	return &symptom{memoryGrows, fmt.Sprintf("the heap holds %s more after %d operations than after one, so the collector's share of ns/op depends on -benchtime, and a long run can exhaust memory", document.Quantity(kept, "B/op"), top.N),
+		"free or reuse what each iteration makes"}, nil
+}
+
+func (t *trial) checkGoroutines(ctx context.Context) (*symptom, error) {
+	s := t.top()
+	for repeats := 0; s.Aftermath >= 4*time.Millisecond && s.Goroutines > 0; repeats++ {
+		if repeats == 2 {
+			return &symptom{workAfterTimer, fmt.Sprintf("goroutines were still at work after the timer stopped, and used %s of CPU time in the next 20 ms, so ns/op leaves some work out", seconds(s.Aftermath.Seconds())),
+				"wait for them while the timer runs, and end them before returning"}, nil
+		}
+		// A collection that is under way would pass for their work.
+		var err error
+		if s, err = t.again(ctx, s, "GOGC=off", fmt.Sprint("GOMEMLIMIT=", t.memory/2)); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
