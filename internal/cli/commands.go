@@ -6,6 +6,7 @@ func commands() []command {
 		abCommand(),
 		runCommand(),
 		statCommand(),
+		whyCommand(),
 		vetCommand(),
 		reportCommand(),
 		cacheCommand(),

@@ -18,21 +18,67 @@ import (
 // It understands ELF files for amd64 and arm64 that have a symbol table, and
 // reports false for anything else.
 func Identical(pathA, pathB string) bool {
-	a, okA := load(pathA)
-	b, okB := load(pathB)
-	if !okA || !okB || a.machine != b.machine {
+	pair := Open(pathA, pathB)
+	if pair == nil {
 		return false
 	}
-	same := sameAMD64
-	if a.machine == elf.EM_AARCH64 {
-		same = sameARM64
-	}
-	for name, fa := range a.functions {
-		if fb, ok := b.functions[name]; ok && (len(fa.code) != len(fb.code) || !same(fa, fb)) {
+	for name := range pair.a.functions {
+		if _, both := pair.b.functions[name]; both && pair.Compare(name) == Differs {
 			return false
 		}
 	}
 	return true
+}
+
+// A Pair is two binaries whose functions can be compared one by one.
+type Pair struct{ a, b *image }
+
+// Open reads two binaries. It returns nil unless they are of one kind that
+// Identical understands.
+func Open(pathA, pathB string) *Pair {
+	a, okA := load(pathA)
+	b, okB := load(pathB)
+	if !okA || !okB || a.machine != b.machine {
+		return nil
+	}
+	return &Pair{a, b}
+}
+
+// A Likeness is how a function compares between two binaries.
+type Likeness int
+
+// The likenesses, from least alike to most.
+const (
+	Differs Likeness = iota // or only one binary has it
+	Unknown                 // neither has it, or they cannot be read
+	Shifted                 // the same instructions, at another place in a cache line
+	Same
+)
+
+// Compare compares the function that has the given symbol. A nil Pair knows none.
+func (p *Pair) Compare(symbol string) Likeness {
+	const cacheLine = 64
+	if p == nil {
+		return Unknown
+	}
+	if _, ok := p.b.functions[symbol+".abi0"]; ok && p.b.functions[symbol].code == nil {
+		symbol += ".abi0" // assembly, which a stack trace names without that
+	}
+	a, inA := p.a.functions[symbol]
+	b, inB := p.b.functions[symbol]
+	same := sameAMD64
+	if p.a.machine == elf.EM_AARCH64 {
+		same = sameARM64
+	}
+	switch {
+	case !inA && !inB:
+		return Unknown
+	case len(a.code) != len(b.code) || !same(a, b):
+		return Differs
+	case a.address%cacheLine != b.address%cacheLine:
+		return Shifted
+	}
+	return Same
 }
 
 type image struct {

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/why"
+)
+
+func whyCommand() command {
+	return command{
+		name:    "why",
+		usage:   "[flags] [packages | profiles | URL] [-args ...]",
+		summary: "name the lines behind a change, or behind a cost",
+		help: `Why profiles the sides of tare ab, compares them per operation with set-up left
+out, and asks the compiler what it decided differently. It gives a short ranked
+list of causes, each with its line, its share of the change and a remedy.
+
+With -single, or where there is nothing to compare with, it says where one
+revision's time and memory go. It reads pprof files and servers in the same way.
+
+It exits 0 when done, whatever it found, 1 if a benchmark fails in head, and 2
+if it could not profile.
+
+Examples:
+
+  tare why -bench Encode ./codec             your edits against HEAD
+  tare why -base v1.4.0 -head main           whichever benchmarks changed
+  tare why -bench Concat -vs Builder         rival implementations
+  tare why -single -bench Encode             one revision
+  tare why -single -main . -args book.txt    a whole program
+  tare why cpu.pprof mem.pprof               saved profiles of one program
+  tare why old.pprof new.pprof               two of one kind, compared
+  tare why http://localhost:6060             a running server
+  tare why -format html -o why.html          with flame graphs
+`,
+		setUp: func(flags *flag.FlagSet) action {
+			w := new(whyFlags)
+			w.declare(flags)
+			return w.run
+		},
+	}
+}
+
+type whyFlags struct {
+	sideFlags
+	output output
+	own    why.Options
+	ops    []float64
+	all    bool
+}
+
+func (w *whyFlags) declare(flags *flag.FlagSet) {
+	w.sideFlags.declare(flags, true)
+	flags.BoolVar(&w.Single, "single", false, "explain one revision: the working tree, or else -head")
+	flags.Func("time", "the budget, a `duration`, for the CPU profiles of one benchmark (default 20s; 3s with -single; 10s for a server)", durationTo(&w.own.Budget))
+	flags.Func("max-time", "start on no more benchmarks after `duration`", durationTo(&w.MaxTime))
+	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", countTo(&w.own.Top))
+	flags.Func("memprofilerate", "sample the heap once in `n` bytes (default every allocation, where that is affordable)", countTo(&w.own.HeapRate))
+	flags.Func("ops", "the operations that each saved profile covers, as a `list`", w.setOps)
+	flags.StringVar(&w.own.SaveIn, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs)")
+	flags.BoolVar(&w.all, "v", false, "list every table and the annotated source")
+	w.output.declare(flags)
+}
+
+func (w *whyFlags) setOps(text string) error {
+	w.ops = nil
+	for word := range strings.SplitSeq(text, ",") {
+		n, err := strconv.ParseUint(strings.TrimSpace(word), 10, 63)
+		if err != nil || n == 0 {
+			return errors.New("write a count for each profile, such as 52000,31000")
+		}
+		w.ops = append(w.ops, float64(n))
+	}
+	return nil
+}
+
+func (w *whyFlags) run(ctx context.Context, c *call) error {
+	reading := slices.ContainsFunc(c.args, whyReads)
+	if err := w.check(c, reading); err != nil {
+		return err
+	}
+	if err := w.complete(c); err != nil {
+		return err
+	}
+	if w.Single {
+		w.Base = "" // tare.toml may have given one
+	}
+	if w.own.SaveIn != "" {
+		w.Outputs = append(w.Outputs, w.own.SaveIn)
+	} else if dir, err := result.DefaultDir(); err == nil {
+		w.own.SaveIn = filepath.Join(dir, "profiles", fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102T150405Z"), os.Getpid()))
+	}
+
+	var r *why.Report
+	var err error
+	if w.own.Options = w.Options; reading {
+		r, err = why.Read(ctx, why.Reading{Sources: c.args, Ops: w.ops, Dir: w.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Status: c.stderr.Status})
+	} else {
+		r, err = why.Run(ctx, w.own)
+	}
+	if err != nil {
+		return err
+	}
+	opts := whyreport.Options{Dir: w.Dir, All: w.all}
+	err = w.output.write(c, rendering{
+		document: func() *document.Document { return whyreport.New(r, opts) },
+		json:     func() any { return whyreport.JSON(r, opts) },
+		warnings: r.Warnings,
+	})
+	if r.Saved != "" {
+		c.stderr.Say("profiles for go tool pprof are in " + r.Saved)
+	}
+	if err == nil && r.Broken {
+		return errNo
+	}
+	return err
+}
+
+// check finds the flags on the command line that cannot apply.
+func (w *whyFlags) check(c *call, reading bool) error {
+	comparing := []string{"base", "base-flags", "base-env", "vs"}
+	building := slices.Concat(comparing, []string{"head", "head-flags", "head-env", "bench", "main", "stdin", "cpu", "tags", "memprofilerate"})
+	if i := slices.IndexFunc(comparing, c.given); i >= 0 && w.Single {
+		return fmt.Errorf("-single explains one revision, and -%s names a second side; leave one out", comparing[i])
+	}
+	if i := slices.IndexFunc(building, c.given); i >= 0 && reading {
+		return fmt.Errorf("-%s applies to what tare runs, and these profiles are already taken; leave it out", building[i])
+	}
+	if i := slices.IndexFunc(c.args, func(arg string) bool { return !whyReads(arg) }); i >= 0 && reading {
+		return fmt.Errorf("%s is not a profile; name only profiles, which need no binary, or only packages", c.args[i])
+	}
+	if c.given("ops") && !reading {
+		return errors.New("-ops applies to saved profiles; tare counts the operations of those that it takes")
+	}
+	return w.output.check()
+}
+
+// whyReads reports whether an argument names profiles, not packages or a test binary.
+func whyReads(arg string) bool {
+	info, err := os.Stat(arg)
+	if err != nil {
+		return why.IsURL(arg) || slices.Contains([]string{".pprof", ".prof", ".gz", ".out", ".profile"}, filepath.Ext(arg))
+	}
+	if info.Mode().IsRegular() {
+		_, err = buildinfo.ReadFile(arg)
+		return err != nil && filepath.Ext(arg) != ".go" && filepath.Ext(arg) != ".test"
+	}
+	return !info.IsDir()
+}

@@ -1,0 +1,184 @@
+package compiler
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tare/tare/internal/gosource"
+)
+
+// A Kind is what a decision is about.
+type Kind int
+
+// The kinds.
+const (
+	Escapes      Kind = iota + 1 // a value goes on the heap
+	Leaks                        // so does whatever a parameter points to
+	Bounds                       // an index or a slice expression is checked
+	Inlinable                    // a function can be inlined
+	NotInlinable                 // it cannot
+)
+
+// A Decision is one thing that the compiler decided.
+type Decision struct {
+	Kind Kind
+	gosource.Position
+	Column int
+
+	// Origin is where the code was written. It differs from Position if a
+	// call on that line was inlined.
+	Origin gosource.Position
+
+	Subject string // what escapes or leaks
+	Flow    []Step // how it reaches the heap
+
+	Cost, Budget int    // of inlining, where the compiler gave them
+	Reason       string // why a function is NotInlinable
+}
+
+// A Step is one link between a value and the heap.
+type Step struct {
+	gosource.Position
+	Expression string
+	How        string // in the compiler's words, such as "call parameter"
+}
+
+// A Log is the decisions in some packages.
+type Log struct {
+	Decisions []Decision
+}
+
+// Rename replaces the path of each file.
+func (l *Log) Rename(path func(string) string) {
+	for i := range l.Decisions {
+		d := &l.Decisions[i]
+		d.File, d.Origin.File = path(d.File), path(d.Origin.File)
+		for j := range d.Flow {
+			d.Flow[j].File = path(d.Flow[j].File)
+		}
+	}
+}
+
+// A record is a line of the log: a diagnostic of the Language Server Protocol,
+// or the header that names the file.
+type record struct {
+	File          string
+	Code, Message string
+	Range         span
+	Related       []struct {
+		Message  string
+		Location struct {
+			URI   string
+			Range span
+		}
+	} `json:"relatedInformation"`
+}
+
+type span struct{ Start struct{ Line, Character int } }
+
+var (
+	costs    = regexp.MustCompile(`cost:? (\d+)(?: exceeds budget (\d+))?`)
+	leak     = regexp.MustCompile(`^parameter (\S+) leaks to \{heap\}`)
+	flowStep = regexp.MustCompile(`^escflow:\s+from (.*) \(([^()]+)\)$`)
+)
+
+// read adds the decisions in the log of one source file.
+func (l *Log) read(content []byte) error {
+	var file string
+	for decoder := json.NewDecoder(bytes.NewReader(content)); decoder.More(); {
+		var r record
+		if err := decoder.Decode(&r); err != nil {
+			return fmt.Errorf("read the compiler's log: %w", err)
+		}
+		if r.File != "" {
+			file = filepath.ToSlash(r.File)
+		}
+		d, ok := r.decision(file)
+		if !ok {
+			continue
+		}
+		// A value that reaches the heap in two ways is logged twice.
+		repeats := func(old Decision) bool {
+			return old.Kind == d.Kind && old.Position == d.Position && old.Column == d.Column && old.Origin == d.Origin && old.Subject == d.Subject
+		}
+		const recent = 8
+		if d.Kind == Bounds || !slices.ContainsFunc(l.Decisions[max(len(l.Decisions)-recent, 0):], repeats) {
+			l.Decisions = append(l.Decisions, d)
+		}
+	}
+	return nil
+}
+
+func (r record) decision(file string) (d Decision, ok bool) {
+	d.Position, d.Column = gosource.Position{File: file, Line: r.Range.Start.Line}, r.Range.Start.Character
+	switch r.Code {
+	case "escape", "escapes":
+		d.Kind = Escapes
+		if d.Subject, ok = strings.CutSuffix(r.Message, " escapes to heap"); !ok {
+			return d, false
+		}
+	case "leak":
+		match := leak.FindStringSubmatch(r.Message)
+		if match == nil {
+			return d, false
+		}
+		d.Kind, d.Subject = Leaks, match[1]
+	case "isInBounds", "isSliceInBounds":
+		d.Kind = Bounds
+	case "canInlineFunction":
+		d.Kind = Inlinable
+	case "cannotInlineFunction":
+		d.Kind, d.Reason = NotInlinable, r.Message
+	default:
+		return d, false
+	}
+	if match := costs.FindStringSubmatch(r.Message); match != nil && d.Subject == "" {
+		d.Cost, _ = strconv.Atoi(match[1])
+		d.Budget, _ = strconv.Atoi(match[2])
+	}
+
+	d.Origin = d.Position
+	flowing := false // from then on, inlined positions are those of steps
+	for _, related := range r.Related {
+		at := gosource.Position{File: uriFile(related.Location.URI), Line: related.Location.Range.Start.Line}
+		switch step := flowStep.FindStringSubmatch(related.Message); {
+		case step != nil:
+			d.Flow, flowing = append(d.Flow, Step{at, step[1], step[2]}), true
+		case related.Message != "inlineLoc":
+			flowing = true
+			d.Flow = append(d.Flow, Step{})
+		case !flowing:
+			d.Origin = at
+		case len(d.Flow) > 0:
+			d.Flow[len(d.Flow)-1].Position = at
+		}
+	}
+	d.Flow = slices.DeleteFunc(d.Flow, func(s Step) bool { return s.How == "" })
+	return d, true
+}
+
+var drive = regexp.MustCompile(`^/[A-Za-z]:`)
+
+// uriFile returns the path in a file URI, with slashes as in a profile.
+func uriFile(uri string) string {
+	path := strings.TrimPrefix(uri, "file://")
+	if plain, err := url.PathUnescape(path); err == nil {
+		path = plain
+	}
+	if drive.MatchString(path) {
+		return path[1:]
+	}
+	return path
+}
+
+// uriPath is the reverse of uriFile, without the scheme.
+func uriPath(path string) string {
+	return (&url.URL{Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).EscapedPath()
+}

@@ -1,0 +1,219 @@
+// Package profdiff reads pprof profiles as costs per operation, and compares
+// repeated profiles of two sides with the noise of each difference.
+package profdiff
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/pprof/profile"
+)
+
+// A Metric is what a profile measures. Times are in seconds.
+type Metric string
+
+// The metrics.
+const (
+	CPU        Metric = "cpu"
+	Wall       Metric = "wall" // of every goroutine, running or not
+	Bytes      Metric = "alloc-bytes"
+	Objects    Metric = "alloc-objects"
+	InUse      Metric = "in-use" // bytes still live, which do not add up over operations
+	Block      Metric = "block"  // time waited, at the place of waiting
+	Mutex      Metric = "mutex"  // time that others waited, at the place of unlocking
+	Asleep     Metric = "asleep" // time in time.Sleep, system calls and the network, which only a trace shows
+	Goroutines Metric = "goroutines"
+)
+
+// A File is the content of a pprof file.
+type File struct {
+	// Ops is the number of operations that it covers, or zero if that is unknown.
+	Ops float64
+
+	data *profile.Profile
+}
+
+// opsComment starts the comment in which a saved file keeps Ops.
+const opsComment = "operations: "
+
+// Parse reads a profile in any form that go tool pprof accepts.
+func Parse(content []byte) (*File, error) {
+	if bytes.HasPrefix(content, []byte("go 1.")) {
+		return nil, errors.New("it is an execution trace, not a profile; read it with tare trace")
+	}
+	if len(content) == 0 {
+		return nil, errors.New("it is empty; a profile is written only when it is stopped, so let the program end normally")
+	}
+	data, err := profile.ParseData(content)
+	switch {
+	case err != nil && strings.Contains(err.Error(), io.ErrUnexpectedEOF.Error()):
+		return nil, errors.New("it is cut short; copy or record it again")
+	case err != nil:
+		return nil, fmt.Errorf("it is damaged, or is not a pprof profile (%w); record one with go test -cpuprofile or runtime/pprof", err)
+	}
+	f := &File{data: data}
+	if len(f.Metrics()) == 0 {
+		var types []string
+		for _, t := range data.SampleType {
+			types = append(types, t.Type)
+		}
+		return nil, fmt.Errorf("it holds samples of %q, and tare reads CPU, wall-clock, heap, block, mutex and goroutine profiles; open it with go tool pprof", strings.Join(types, ", "))
+	}
+	for _, comment := range data.Comments {
+		if count, ok := strings.CutPrefix(comment, opsComment); ok {
+			ops, _ := strconv.ParseUint(count, 10, 64)
+			f.Ops = float64(ops)
+		}
+	}
+	return f, nil
+}
+
+// Metrics lists what f measures.
+func (f *File) Metrics() (metrics []Metric) {
+	for _, m := range []Metric{CPU, Wall, Bytes, Objects, InUse, Block, Mutex, Goroutines} {
+		if value, _ := f.columns(m); value >= 0 {
+			metrics = append(metrics, m)
+		}
+	}
+	return metrics
+}
+
+// columns returns where a sample has its value in m, and the count of events
+// behind that. Either may be -1.
+func (f *File) columns(m Metric) (value, count int) {
+	find := func(name string) int {
+		return slices.IndexFunc(f.data.SampleType, func(t *profile.ValueType) bool { return t.Type+"/"+t.Unit == name })
+	}
+	switch {
+	case m == CPU:
+		return find("cpu/nanoseconds"), find("samples/count")
+	case m == Wall:
+		return find("time/nanoseconds"), find("samples/count")
+	case m == Bytes:
+		return find("alloc_space/bytes"), find("alloc_objects/count")
+	case m == Objects:
+		return find("alloc_objects/count"), find("alloc_objects/count")
+	case m == InUse:
+		return find("inuse_space/bytes"), find("inuse_objects/count")
+	case m == Goroutines:
+		return find("goroutine/count"), -1
+	case (m == Mutex) == f.unlocks():
+		return find("delay/nanoseconds"), find("contentions/count")
+	}
+	return -1, -1
+}
+
+// unlocks tells a mutex profile from a block profile, whose columns are the same.
+func (f *File) unlocks() bool {
+	return slices.ContainsFunc(f.data.Function, func(fn *profile.Function) bool {
+		return strings.HasPrefix(fn.Name, "sync.") && strings.HasSuffix(fn.Name, "Unlock") ||
+			strings.HasPrefix(fn.Name, "runtime.unlock") || fn.Name == "runtime._LostContendedRuntimeLock"
+	})
+}
+
+// Symbolized reports whether f names its functions, or has nothing to name.
+func (f *File) Symbolized() bool { return len(f.data.Function) > 0 || len(f.data.Sample) == 0 }
+
+// Profile returns one metric of f. It is empty if f does not have that.
+func (f *File) Profile(m Metric) *Profile {
+	p := new(Profile)
+	valueAt, countAt := f.columns(m)
+	if valueAt < 0 {
+		return p
+	}
+	scale := 1.0
+	if f.data.SampleType[valueAt].Unit == "nanoseconds" {
+		scale = 1e-9
+	}
+	if f.Ops > 0 && m != InUse && m != Goroutines {
+		scale /= f.Ops
+	}
+	for _, sample := range f.data.Sample {
+		s := Stack{Value: scale * float64(sample.Value[valueAt])}
+		if s.Value <= 0 {
+			continue
+		}
+		if sizes := sample.NumLabel["bytes"]; len(sizes) > 0 {
+			s.size = sizes[0]
+		}
+		if countAt >= 0 && sample.Value[countAt] > 0 {
+			// The runtime has scaled a heap sample up by the chance of taking it.
+			chance, rest := 1.0, 1.0
+			if s.size > 0 && f.data.Period > 0 {
+				rest = math.Exp(-float64(s.size) / float64(f.data.Period))
+				chance = 1 - rest
+			}
+			if f.data.Period == 1 && s.size > 0 {
+				chance, rest = 1, 0
+			}
+			s.variance = s.Value * s.Value * rest / (float64(sample.Value[countAt]) * chance)
+		}
+		s.Frames = frames(sample)
+		p.Stacks = append(p.Stacks, s)
+	}
+	return p
+}
+
+func frames(sample *profile.Sample) (frames []Frame) {
+	for _, location := range sample.Location {
+		if len(location.Line) == 0 {
+			name := fmt.Sprintf("%#x", location.Address)
+			frames = append(frames, Frame{Function: name, Symbol: name})
+		}
+		for i, line := range location.Line {
+			frame := Frame{
+				Function: line.Function.Name,
+				Symbol:   location.Line[len(location.Line)-1].Function.Name,
+				Inlined:  i < len(location.Line)-1,
+			}
+			frame.File, frame.Line = line.Function.Filename, int(line.Line)
+			frames = append(frames, frame)
+		}
+	}
+	return frames
+}
+
+// Encode merges files of one kind into a pprof file. Its values are scaled to
+// the given number of operations, so that go tool pprof -diff_base compares like
+// with like, and its source files are renamed by path.
+func Encode(files []*File, ops float64, path func(string) string) ([]byte, error) {
+	var all []*profile.Profile
+	var covered float64
+	for _, f := range files {
+		all, covered = append(all, f.data), covered+f.Ops
+	}
+	merged, err := profile.Merge(all)
+	if err != nil {
+		return nil, err
+	}
+	ratios := make([]float64, len(merged.SampleType))
+	for i, t := range merged.SampleType {
+		switch {
+		case strings.HasPrefix(t.Type, "inuse_"):
+			ratios[i] = 1 / float64(len(files))
+		case t.Type == "samples" || covered == 0: // the count of samples says how far to trust the rest
+			ratios[i] = 1
+		default:
+			ratios[i] = ops / covered
+		}
+	}
+	if err := merged.ScaleN(ratios); err != nil {
+		return nil, err
+	}
+	merged.Comments = nil
+	if covered > 0 {
+		merged.Comments = []string{fmt.Sprintf("%s%.0f", opsComment, ops)}
+	}
+	for _, fn := range merged.Function {
+		fn.Filename = path(fn.Filename)
+	}
+	var out bytes.Buffer
+	err = merged.Write(&out)
+	return out.Bytes(), err
+}

@@ -1,0 +1,108 @@
+package whyreport
+
+import (
+	"math"
+
+	"github.com/tare/tare/internal/profdiff"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/why"
+)
+
+type jsonReport struct {
+	Schema     int              `json:"schema"`
+	Title      string           `json:"title"`
+	Sides      []result.Side    `json:"sides,omitempty"`
+	Causes     []jsonCause      `json:"causes"`
+	Benchmarks []jsonSubject    `json:"benchmarks"`
+	Remarks    []string         `json:"remarks"`
+	Warnings   []result.Warning `json:"warnings"`
+}
+
+type jsonName struct {
+	Package   string `json:"package,omitempty"`
+	Benchmark string `json:"benchmark,omitempty"`
+	Procs     int    `json:"procs,omitempty"`
+}
+
+type jsonCause struct {
+	Kind      why.Kind      `json:"kind"`
+	Function  string        `json:"function"`
+	File      string        `json:"file"`
+	Line      int           `json:"line"`
+	Message   string        `json:"message"`
+	Remedy    string        `json:"remedy,omitempty"`
+	Pattern   string        `json:"pattern,omitempty"`
+	Direction why.Direction `json:"direction,omitempty"`
+	Share     float64       `json:"share"`
+	Costs     []jsonCost    `json:"costs"`
+	jsonName
+}
+
+type jsonCost struct {
+	Metric profdiff.Metric `json:"metric"`
+	Base   *float64        `json:"base"`
+	Head   float64         `json:"head"`
+}
+
+type jsonSubject struct {
+	jsonName
+	Totals    []jsonTotal    `json:"totals"`
+	Functions []jsonFunction `json:"functions"`
+	Remarks   []string       `json:"remarks"`
+	Profiles  []string       `json:"profiles"`
+}
+
+type jsonTotal struct {
+	Unit   string   `json:"unit"`
+	Base   *float64 `json:"base"`
+	Head   float64  `json:"head"`
+	Margin *float64 `json:"margin"`
+}
+
+type jsonFunction struct {
+	Function string `json:"function"`
+	jsonCost
+}
+
+// JSON returns r as the value of a JSON report.
+func JSON(r *why.Report, opts Options) any {
+	ifCompared := func(x float64) *float64 {
+		if !r.Compared || math.IsInf(x, 0) {
+			return nil
+		}
+		return &x
+	}
+	name := func(s *why.Subject) jsonName {
+		if r.Run == nil {
+			return jsonName{}
+		}
+		return jsonName{s.Package, s.Name, s.Procs}
+	}
+	out := jsonReport{
+		Schema: 1, Title: r.Title, Causes: []jsonCause{}, Benchmarks: []jsonSubject{},
+		Remarks: append([]string{}, r.Remarks...), Warnings: append([]result.Warning{}, r.Warnings...),
+	}
+	if r.Run != nil {
+		out.Sides = r.Run.Sides
+	}
+	for _, f := range r.Findings() {
+		c := jsonCause{f.Kind, f.Function, opts.path(f.File), f.Line, Sentence(f.Cause), f.Remedy, f.Pattern, f.Direction, f.Share, []jsonCost{}, name(f.Subject)}
+		for _, cost := range f.Costs {
+			c.Costs = append(c.Costs, jsonCost{cost.Metric, ifCompared(cost.Base), cost.Head})
+		}
+		out.Causes = append(out.Causes, c)
+	}
+	for _, s := range r.Subjects {
+		subject := jsonSubject{name(s), []jsonTotal{}, []jsonFunction{}, append([]string{}, s.Remarks...), append([]string{}, s.Files...)}
+		for _, t := range s.Totals {
+			subject.Totals = append(subject.Totals, jsonTotal{t.Unit, ifCompared(t.Base), t.Head, ifCompared(t.Margin)})
+		}
+		for _, v := range s.Views {
+			for _, row := range v.Rows {
+				subject.Functions = append(subject.Functions, jsonFunction{row.Function, jsonCost{v.Metric, ifCompared(row.Base), row.Head}})
+			}
+		}
+		out.Benchmarks = append(out.Benchmarks, subject)
+	}
+	return out
+}

@@ -1,0 +1,221 @@
+// Package whyreport arranges what tare why found as a document and as JSON.
+package whyreport
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/profdiff"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/why"
+)
+
+// Options shape a report.
+type Options struct {
+	Dir string // paths beneath it are shown relative to it
+	All bool   // text too has every table and the annotated source
+}
+
+// A writer words the parts of one subject.
+type writer struct {
+	Options
+	*why.Subject
+	compared bool
+}
+
+// New arranges r as a document.
+func New(r *why.Report, opts Options) *document.Document {
+	d := &document.Document{Title: r.Title, Facts: facts(r.Run), Warnings: r.Warnings}
+	for _, s := range r.Subjects {
+		w := writer{opts, s, r.Compared}
+		if r.Run != nil {
+			d.Add(document.Heading(w.heading(r.Subjects)))
+		}
+		if totals := w.totals(); totals != "" {
+			d.Add(document.Paragraph(totals))
+		}
+		for _, remark := range s.Remarks {
+			d.Add(document.Paragraph(remark))
+		}
+		d.Add(w.causes()...)
+		d.Add(document.Choice{Plain: w.plainDetail(), Page: w.pageDetail})
+	}
+	for _, remark := range r.Remarks {
+		d.Add(document.Note{Text: remark})
+	}
+	return d
+}
+
+func facts(run *result.Run) []string {
+	if run == nil {
+		return nil
+	}
+	m := run.Machine
+	parts := []string{strings.TrimSpace(run.Sides[len(run.Sides)-1].Go + " " + m.OS + "/" + m.Arch), m.CPU, phrase.Count(m.Cores, "core")}
+	return []string{strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ", ") + "; took " + document.Seconds(run.Seconds)}
+}
+
+func (w writer) heading(all []*why.Subject) string {
+	name := w.Name
+	if slices.ContainsFunc(all, func(s *why.Subject) bool { return s.Name == w.Name && s.Procs != w.Procs }) {
+		name += fmt.Sprintf("-%d", w.Procs)
+	}
+	if w.Package == "" || w.Package == w.Name {
+		return name
+	}
+	return name + " in " + w.Package
+}
+
+// totals sums up an operation. On two sides it gives the time, and what else changed.
+func (w writer) totals() string {
+	labels := map[string]string{result.Time: "time", result.CPUTime: "CPU", result.Bytes: "allocated", result.Allocs: "allocations"}
+	var parts []string
+	for _, t := range w.Totals {
+		label, ok := labels[t.Unit]
+		switch {
+		case !ok || t.Unit == result.Bytes && max(t.Base, t.Head) < 1 || t.Unit == result.Allocs && max(t.Base, t.Head) < 0.01:
+		case !w.compared:
+			parts = append(parts, label+" "+document.Quantity(t.Head, t.Unit))
+		case t.Unit == result.Time || t.Changed:
+			text := fmt.Sprintf("%s %s -> %s", label, amount(t.Base, t.Unit), amount(t.Head, t.Unit))
+			if t.Unit == result.Time && !math.IsInf(t.Margin, 0) {
+				text += fmt.Sprintf(" (%s ± %.0f%%)", document.Percent(t.Head/t.Base-1), math.Ceil(100*t.Margin/t.Base))
+			}
+			parts = append(parts, text)
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "One operation, while profiled: " + strings.Join(parts, ", ")
+}
+
+// amount formats a value, and as zero what the first operation left to the rest.
+func amount(value float64, unit string) string {
+	if strings.HasPrefix(unit, "B") && value < 0.5 || unit == result.Allocs && value < 0.005 {
+		value = 0
+	}
+	return document.Quantity(value, unit)
+}
+
+// A wording is how a metric is shown.
+type wording struct {
+	unit  string
+	noun  string // follows an amount
+	title string
+}
+
+func words(m profdiff.Metric) wording {
+	return map[profdiff.Metric]wording{
+		profdiff.CPU:        {result.Time, "of CPU", "CPU time"},
+		profdiff.Wall:       {result.Time, "on the clock", "Wall-clock time"},
+		profdiff.Bytes:      {result.Bytes, "allocated", "Memory allocated"},
+		profdiff.Objects:    {result.Allocs, "allocations", "Allocations"},
+		profdiff.InUse:      {"B", "in use", "Memory in use at the end"},
+		profdiff.Block:      {result.Time, "of waiting", "Time blocked"},
+		profdiff.Mutex:      {result.Time, "of others' waiting", "Time that locks kept others waiting"},
+		profdiff.Asleep:     {result.Time, "asleep", "Time asleep or in system calls"},
+		profdiff.Goroutines: {"goroutines", "goroutines", "Goroutines"},
+	}[m]
+}
+
+func (o Options) path(file string) string {
+	if rel, err := filepath.Rel(o.Dir, file); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return file
+}
+
+func (o Options) position(file string, line int) string {
+	if file == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", o.path(file), line)
+}
+
+// Sentence words a cause and its figures, without its position.
+func Sentence(c why.Cause) string {
+	text := profdiff.Short(c.Function) + " " + c.Message
+	if figures := figures(c); figures != "" {
+		text += " (" + figures + ")"
+	}
+	return text
+}
+
+func figures(c why.Cause) string {
+	var parts []string
+	for i, cost := range c.Costs {
+		w := words(cost.Metric)
+		text := amount(cost.Head, w.unit) + " " + w.noun
+		if c.Direction != "" {
+			text = amount(cost.Base, w.unit) + " -> " + text
+		}
+		if i == 0 && c.Share > 0 {
+			text += fmt.Sprintf(", %.0f%% of %s", 100*c.Share, map[bool]string{true: "the total", false: "the change"}[c.Direction == ""])
+		}
+		parts = append(parts, text)
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (w writer) causes() (blocks []document.Block) {
+	var quoted []why.Excerpt
+	for i, c := range w.Causes {
+		label := string(c.Kind)
+		if c.Direction != "" {
+			label += ", " + string(c.Direction)
+		}
+		blocks = append(blocks, document.Note{
+			Text: strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line))) + ": " + Sentence(c), Remedy: c.Remedy,
+		})
+		for _, x := range c.Excerpts {
+			// Lines that an earlier cause has quoted are not quoted again.
+			if !slices.ContainsFunc(quoted, func(old why.Excerpt) bool { return covers(old, x) }) {
+				quoted = append(quoted, x)
+				blocks = append(blocks, w.listing(x, w.side(x, len(c.Excerpts) > 1 || x.InBase)))
+			}
+		}
+	}
+	return blocks
+}
+
+func covers(old, x why.Excerpt) bool {
+	return old.File == x.File && old.InBase == x.InBase && !slices.ContainsFunc(x.Lines, func(l why.Line) bool {
+		return l.Marked && !slices.ContainsFunc(old.Lines, func(o why.Line) bool { return o.Number == l.Number && o.Marked })
+	})
+}
+
+// side captions an excerpt with its side, if that needs saying.
+func (w writer) side(x why.Excerpt, needed bool) string {
+	switch {
+	case !needed:
+		return ""
+	case x.InBase:
+		return "in base:"
+	}
+	return "in head:"
+}
+
+func (w writer) listing(x why.Excerpt, caption string) document.Listing {
+	l := document.Listing{Caption: caption}
+	indent := math.MaxInt
+	for _, line := range x.Lines {
+		if code := strings.TrimLeft(line.Text, "\t"); code != "" {
+			indent = min(indent, len(line.Text)-len(code))
+		}
+	}
+	for _, line := range x.Lines {
+		text := strings.ReplaceAll(line.Text[min(indent, len(line.Text)):], "\t", "    ")
+		margin := amount(line.Cost, words(x.Metric).unit)
+		if margin == "0" {
+			margin = ""
+		}
+		l.Lines = append(l.Lines, document.SourceLine{Number: line.Number, Text: text, Margin: margin, Marked: line.Marked})
+	}
+	return l
+}

@@ -1,0 +1,165 @@
+package why
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/tare/tare/internal/gosource"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/profdiff"
+	"github.com/tare/tare/internal/remedy"
+)
+
+// cpuCauses names the functions whose time changed.
+func (l *ledger) cpuCauses() (causes []Cause) {
+	for _, name := range slices.Sorted(maps.Keys(l.accounts)) {
+		a := l.accounts[name]
+		if name == collector || name == elsewhere || !l.real(a) {
+			continue
+		}
+		slow, keep := slower(a.Diff), l.under(name)
+		callee, within := l.mainPart(slow, name, a)
+		_, differs := l.edits.decls[callee]
+		if a.edited && callee != "" && !differs && within.Factor() < 1.25 && a.Factor() < 1.25 && !l.callChanged(slow, name) {
+			continue // all that moved is unchanged code, called as before
+		}
+		if name != unshared && (a.edited || callee == "") {
+			c := l.cpuCause(slow, name, a.Diff, keep)
+			if callee != "" {
+				c.Message += ", in " + profdiff.Short(callee) + l.history(slow, callee)
+			}
+			causes = append(causes, l.withReason(c, slow, a)...)
+		}
+		if callee != "" {
+			c := l.cpuCause(slow, callee, within, func(side int, s profdiff.Stack) bool { return keep(side, s) && l.in(callee)(side, s) })
+			if a.edited {
+				c.Message += ", under " + profdiff.Short(name)
+			} else if within.Base == 0 || within.Head == 0 {
+				c.Message += "; only " + either(slow, "head", "base") + " runs it"
+			}
+			if !a.edited {
+				c.Costs[0] = Cost{profdiff.CPU, a.Base, a.Head}
+			}
+			c.Share = min(c.Share, l.share(a.Change.Value))
+			c.weight = 0.8 * c.Share
+			causes = append(causes, c)
+		}
+	}
+	return causes
+}
+
+// mainPart returns the own function beneath an account's in which most of its change lies, if any.
+func (l *ledger) mainPart(slow int, name string, a *account) (string, profdiff.Diff) {
+	parts := l.byFunction(profdiff.CPU, l.under(name))
+	grown := make(map[string]float64)
+	for function, series := range parts {
+		grown[function] = series.Mean(slow) - series.Mean(1-slow)
+	}
+	top := largest(grown)
+	if top == name || name != unshared && grown[top] < math.Abs(a.Change.Value)/2 {
+		return "", profdiff.Diff{}
+	}
+	return top, parts[top].Diff(nil)
+}
+
+// callChanged reports whether an edit to a function could change how it uses
+// the functions that it calls. An edit to a way out that is never taken cannot.
+func (l *ledger) callChanged(slow int, function string) bool {
+	versions := l.edits.decls[function]
+	if !versions.onBoth() {
+		return true
+	}
+	for _, side := range []int{slow, 1 - slow} {
+		ran := l.lines(profdiff.CPU, side, function, nil).cost
+		for _, line := range gosource.Align(versions[side], versions[1-side]).Edited() {
+			if ran[line] > 0 || !versions[side].File.Statement(line).Leaves {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// history says what became of a function that an edited one calls.
+func (l *ledger) history(slow int, function string) string {
+	if versions, differs := l.edits.decls[function]; differs && !versions.onBoth() {
+		return either(slow, ", which is new", ", which is gone")
+	}
+	return ", which did not change"
+}
+
+// cpuCause places a change in time at the line of a function that grew most.
+func (l *ledger) cpuCause(slow int, function string, d profdiff.Diff, keep filter) Cause {
+	own, grown := l.growth(profdiff.CPU, slow, function, keep)
+	line := largest(grown)
+	// A tick is charged to the instruction after a slow one, so an edited
+	// line that grew is likelier than a neighbour that grew more.
+	edited := make(map[int]float64)
+	for _, number := range l.edits.decls[function].editedLines(slow) {
+		edited[number] = grown[number]
+	}
+	if best := largest(edited); edited[best] >= grown[line]/3 && edited[best] > 0 {
+		line = best
+	}
+
+	c := l.newCause(CPU, profdiff.CPU, slow, own.at(line))
+	c.Costs = []Cost{{profdiff.CPU, d.Base, d.Head}}
+	c.Share = l.share(d.Change.Value)
+	c.weight = c.Share
+	c.Message = either(slow, "takes more time", "takes less time")
+	site := l.site(slow, own.at(line))
+	if advice, ok := site.ForTime(); ok {
+		c.advise(slow, advice)
+	} else if callee := mainCallee(site.Time); callee != "" {
+		c.Message += ", in " + callee
+	}
+	if c.Remedy == "" && slow == head {
+		c.Remedy = cpuRemedy
+	}
+	return c
+}
+
+// advise adds a recognised pattern that the slow side has.
+func (c *Cause) advise(slow int, advice remedy.Advice) {
+	c.Pattern = advice.Pattern
+	if c.Message += either(slow, ": it ", ": in base it ") + advice.Finding; slow == head {
+		c.Remedy = advice.Remedy
+	}
+}
+
+// withReason says why a function's time changed when its own source did not,
+// and adds the edits that may be behind that.
+func (l *ledger) withReason(c Cause, slow int, a *account) []Cause {
+	var suspects []string
+	_, differs := l.edits.decls[c.Function]
+	switch value := l.edits.valueUsed(l.sampled[c.Function].place); {
+	case a.edited && differs || l.unlike:
+		return []Cause{c}
+	case value != "":
+		c.Message += fmt.Sprintf("; it uses %s, which changed", profdiff.Short(value))
+		suspects = []string{value}
+	case a.rebuilt:
+		c.Message += "; its source is the same, but the machine code that runs is not"
+		suspects = l.edits.rewritten()
+	default:
+		c.Message += "; its machine code is the same, so what it is given has changed"
+		suspects = l.edits.rewritten()
+	}
+	causes := []Cause{c}
+	if len(suspects) > 0 && !a.edited && slow == head && c.Pattern == "" {
+		var names []string
+		for _, name := range suspects {
+			names = append(names, profdiff.Short(name))
+		}
+		causes[0].Remedy = "look at what the edits to " + phrase.Some(names) + " do to it"
+	}
+	if len(suspects) == 1 && !l.edited[suspects[0]] {
+		edit := l.newCause(CPU, profdiff.CPU, head, l.placeOfEdit(head, suspects[0]))
+		edit.Direction, edit.Share, edit.weight = c.Direction, c.Share, 0.7*c.weight
+		edit.Message = "is the one edit that can account for the change in " + profdiff.Short(c.Function)
+		causes = append(causes, edit)
+	}
+	return causes
+}

@@ -1,0 +1,122 @@
+package why
+
+import (
+	"bytes"
+	"go/token"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/gosource"
+)
+
+// An edit is a declaration that differs between the sides, by side. Either may be nil.
+type edit [2]*gosource.Decl
+
+func (e edit) onBoth() bool { return e[base] != nil && e[head] != nil }
+
+// edits is how the source differs between the sides.
+type edits struct {
+	decls  map[string]edit   // by full name
+	values map[string]string // the full names of edited variables and constants, by their own
+}
+
+// findEdits compares the user's own files on two sides.
+func findEdits(sides [2]*code) edits {
+	e := edits{decls: make(map[string]edit), values: make(map[string]string)}
+	var byName [2]map[string]string // paths, by import path and file name
+	for side, c := range sides {
+		byName[side] = make(map[string]string)
+		for file, importPath := range c.packages {
+			byName[side][importPath+"/"+path.Base(file)] = file
+		}
+	}
+	// A declaration may have moved to another file, and a name such as init may repeat.
+	all := make(map[string][2][]*gosource.Decl)
+	for side, c := range sides {
+		for _, name := range slices.Sorted(maps.Keys(byName[side])) {
+			file := byName[side][name]
+			if path.Ext(file) != ".go" || sameContent(file, byName[1-side][name]) || c.file(file) == nil {
+				continue
+			}
+			for _, decl := range c.file(file).Decls {
+				versions := all[c.name(decl)]
+				versions[side] = append(versions[side], decl)
+				all[c.name(decl)] = versions
+			}
+		}
+	}
+	for name, versions := range all {
+		var differing edit
+		for side, decls := range versions {
+			for _, decl := range decls {
+				if !slices.ContainsFunc(versions[1-side], func(other *gosource.Decl) bool { return gosource.Same(decl, other) }) {
+					differing[side] = decl
+				}
+			}
+		}
+		if differing == (edit{}) {
+			continue
+		}
+		e.decls[name] = differing
+		if d := differing[head]; differing.onBoth() && (d.Kind == token.VAR || d.Kind == token.CONST) && d.Name != "_" {
+			e.values[d.Name] = name
+		}
+	}
+	return e
+}
+
+func sameContent(a, b string) bool {
+	if a == b {
+		return true
+	}
+	contentA, errA := os.ReadFile(a)
+	contentB, errB := os.ReadFile(b)
+	return errA == nil && errB == nil && bytes.Equal(contentA, contentB)
+}
+
+// valueUsed returns the full name of an edited variable or constant that a
+// declaration mentions, if there is one.
+func (e edits) valueUsed(p *place) string {
+	if p.decl == nil || len(e.values) == 0 {
+		return ""
+	}
+	for _, word := range p.decl.Mentions() {
+		name := e.values[word]
+		samePackage := strings.TrimSuffix(name, word) == strings.TrimSuffix(p.function, p.decl.Name)
+		if name != "" && name != p.function && (samePackage || token.IsExported(word)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// rewritten returns the names of the declarations that both sides have in different forms.
+func (e edits) rewritten() (names []string) {
+	for name, versions := range e.decls {
+		if versions.onBoth() {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// editedLines returns the lines of one side's version that the other lacks. If
+// there are none, it gives the places where the other's lines would be.
+func (e edit) editedLines(side int) []int {
+	if !e.onBoth() {
+		return nil
+	}
+	lines := gosource.Align(e[side], e[1-side]).Edited()
+	if len(lines) == 0 {
+		back := gosource.Align(e[1-side], e[side])
+		for _, line := range back.Edited() {
+			place, _ := back.Line(line)
+			lines = append(lines, place)
+		}
+	}
+	return slices.Compact(lines)
+}
