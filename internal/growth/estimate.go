@@ -3,6 +3,8 @@ package growth
 import (
 	"math"
 	"slices"
+
+	"github.com/tare/tare/internal/stats"
 )
 
 // An Estimate is the cost at a size that need not have been measured.
@@ -90,12 +92,19 @@ func around(points []Point, size float64) (below, above Point, part float64) {
 	return points[i], points[i], 0
 }
 
-// Formula returns the best fit as a formula: its overhead and its cost for a
-// step are those at the largest size. The points stray from it as the code does.
+// Formula returns the best fit with one cost for a step, the geometric mean of
+// those measured. The points stray from it as the code does.
 func (c *Curve) Formula() func(size float64) float64 {
 	if c.Zero() {
 		return func(float64) float64 { return 0 }
 	}
-	m, last := c.models[0], c.fitted[len(c.fitted)-1]
-	return func(size float64) float64 { return last.Value * m.shape(size) / m.shape(last.Size) }
+	var costs []float64
+	m := c.models[0]
+	for _, p := range c.fitted {
+		if p.Size > 0 {
+			costs = append(costs, math.Log(p.Value/m.shape(p.Size)))
+		}
+	}
+	step := math.Exp(stats.Mean(costs))
+	return func(size float64) float64 { return step * m.shape(size) }
 }

@@ -119,3 +119,20 @@ func TestSimulation(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkFit fits a report of 2,000 rows.
+func BenchmarkFit(b *testing.B) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	run := &result.Run{Sides: make([]result.Side, 1)}
+	for i := range 400 {
+		p := newProgram(rng, Class(i%6), 3)
+		for _, size := range series(10, 10, 5) {
+			member := benchmark(fmt.Sprintf("Encode/format=json/size=%.0f", size), result.Time, p.cost(size))
+			member.Package = fmt.Sprint("p", i)
+			run.Benchmarks = append(run.Benchmarks, member)
+		}
+	}
+	for b.Loop() {
+		Fit(run)
+	}
+}

@@ -100,7 +100,7 @@ func scan(text string, from int) (number, bool) {
 	n := number{start: from + place[0], end: from + place[1]}
 	value := func(digits string) float64 {
 		// The only error is overflow, which gives an infinity.
-		v, _ := strconv.ParseFloat(strings.NewReplacer("_", "", ",", "").Replace(digits), 64)
+		v, _ := strconv.ParseFloat(ungrouped(digits), 64)
 		return v
 	}
 	switch m := numeral.FindStringSubmatch(text[n.start:n.end]); m[2] {
@@ -135,11 +135,15 @@ func scan(text string, from int) (number, bool) {
 func ParseSize(text string) (float64, error) {
 	text = strings.TrimSpace(text)
 	if grouped.MatchString(text) {
-		text = strings.NewReplacer("_", "", ",", "").Replace(text)
+		text = ungrouped(text)
 	}
 	n, ok := scan(text, 0)
 	if !ok || n.start > 0 || n.end < len(text) || !(n.size >= 1 && n.size <= largest) {
 		return 0, errors.New("write a size of 1 or more, such as 5000, 1e6, 10M or 64KiB")
 	}
 	return n.size, nil
+}
+
+func ungrouped(digits string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(digits, "_", ""), ",", "")
 }

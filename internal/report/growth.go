@@ -67,7 +67,7 @@ func growthBlocks(r *compare.Report, opts GrowthOptions) []document.Block {
 	if len(opts.At) > 0 {
 		blocks = append(blocks, document.Heading("Estimates"), estimateTable(r.Run, curves, opts.At))
 	}
-	return blocks
+	return append(blocks, growthPlots(r.Run, curves)...)
 }
 
 func growthTable(run *result.Run, curves []*growth.Curve, opts GrowthOptions) *document.Table {

@@ -3,6 +3,8 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,6 +61,21 @@ func TestGrowthOfOneSide(t *testing.T) {
 		if err != nil || !strings.Contains(string(data), want) {
 			t.Errorf("no %s in %s (%v)", want, data, err)
 		}
+	}
+}
+
+func TestGrowthPlots(t *testing.T) {
+	r := growthReport(func(n float64) float64 { return n * n }, func(n float64) float64 { return 7 + n })
+	curves := growth.Fit(r.Run)
+	for _, c := range slices.DeleteFunc(slices.Clone(curves), (*growth.Curve).Zero) {
+		series := growthSeries(r.Run, c)
+		if fit, points := series[0].Y, series[1].Y; math.Abs(fit[0]/points[0]-1) > 0.02 || math.Abs(fit[len(fit)-1]/points[4]-1) > 0.02 {
+			t.Errorf("the line %v misses the points %v", fit, points)
+		}
+	}
+	page := string(document.HTML(&document.Document{Blocks: growthBlocks(r, GrowthOptions{At: []float64{1}})}))
+	if strings.Count(page, "<figure") != 1 || !strings.Contains(page, "side0, best fit: n²") || !strings.Contains(page, "size 100k: 100.0µs") {
+		t.Errorf("got\n%s", page)
 	}
 }
 

@@ -1,0 +1,81 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/growth"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/result"
+)
+
+// mostGrowthPlots keeps a page of thousands of rows quick.
+const mostGrowthPlots = 60
+
+// growthPlots draws each family's points and best fit, with all sides together:
+// for time, and then for any memory that grows.
+func growthPlots(run *result.Run, curves []*growth.Curve) []document.Block {
+	type key struct {
+		family *growth.Family
+		unit   string
+	}
+	var keys []key
+	groups := make(map[key][]*growth.Curve)
+	for _, c := range curves {
+		k := key{c.Family, c.Unit}
+		if groups[k] == nil {
+			keys = append(keys, k)
+		}
+		groups[k] = append(groups[k], c)
+	}
+	keys = slices.DeleteFunc(keys, func(k key) bool {
+		return k.unit != result.Time && !slices.ContainsFunc(groups[k], func(c *growth.Curve) bool { return c.Class != growth.Constant })
+	})
+	if len(keys) > mostGrowthPlots {
+		slices.SortStableFunc(keys, func(a, b key) int { return result.CompareUnits(a.unit, b.unit) })
+	}
+
+	var plots []document.Block
+	name := familyNamer(run)
+	for i, k := range keys[:min(len(keys), mostGrowthPlots)] {
+		plot := chart.Chart{
+			Title: name(k.family),
+			X:     chart.Axis{Label: "size", Scale: chart.Log},
+			Y:     chart.Axis{Label: k.unit, Unit: k.unit, Scale: chart.Log},
+		}
+		for _, c := range groups[k] {
+			plot.Series = append(plot.Series, growthSeries(run, c)...)
+		}
+		caption := k.family.Package
+		if rest := len(keys) - mostGrowthPlots; i == mostGrowthPlots-1 && rest > 0 {
+			caption += " (not drawn: " + phrase.Count(rest, "more curve") + ")"
+		}
+		plots = append(plots, document.Plot(caption, plot))
+	}
+	return plots
+}
+
+// growthSeries returns a curve's best fit and its points.
+func growthSeries(run *result.Run, c *growth.Curve) []chart.Series {
+	name := "best fit: " + c.Class.String()
+	if len(run.Sides) > 1 {
+		name = run.Sides[c.Side].Label + ", " + name
+	}
+	fit, points := chart.Series{Name: name}, chart.Series{Name: name, Style: chart.Points}
+	for _, p := range c.Points {
+		if p.Size > 0 && p.Value > 0 { // the axes have no zero
+			points.X, points.Y = append(points.X, p.Size), append(points.Y, p.Value)
+			points.Labels = append(points.Labels, fmt.Sprintf("size %s: %s", sizeText(p.Size), document.Quantity(p.Value, c.Unit)))
+		}
+	}
+	const segments = 24
+	formula, first, last := c.Formula(), points.X[0], points.X[len(points.X)-1]
+	for i := range segments + 1 {
+		size := first * math.Pow(last/first, float64(i)/segments)
+		fit.X, fit.Y = append(fit.X, size), append(fit.Y, formula(size))
+	}
+	return []chart.Series{fit, points}
+}
