@@ -1,0 +1,5 @@
+//go:build !nohrtime
+
+package latencytest
+
+const timed = true
