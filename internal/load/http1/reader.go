@@ -1,0 +1,174 @@
+package http1
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"net/http/httputil"
+	"net/textproto"
+	"strings"
+	"sync"
+)
+
+// mostHead bounds the headers or trailers of a reply, as a net/http Transport does.
+const mostHead = 10 << 20
+
+var errLongHead = errors.New("the headers of the reply exceed 10 MiB")
+
+// A reader takes replies from one connection.
+type reader struct {
+	source io.LimitedReader
+	buffer *bufio.Reader // of source
+	fixed  fixedBody
+}
+
+func (r *reader) reset(source io.Reader) {
+	r.source = io.LimitedReader{R: source, N: math.MaxInt64}
+	if r.buffer == nil {
+		r.buffer = bufio.NewReader(nil)
+	}
+	r.buffer.Reset(&r.source)
+}
+
+// read takes one reply, and writes its body to w, which may be nil. If it is a
+// redirect, and keep is set, it goes into out instead. Only if there is no error
+// and reusable is true can another reply follow.
+func (r *reader) read(request *Request, keep bool, w io.Writer, out *Outcome) (reusable bool, err error) {
+	buffered, _ := r.buffer.Peek(r.buffer.Buffered())
+	h, size := parseHead(buffered)
+	if size == 0 {
+		return r.readAny(request, keep, w, out)
+	}
+	r.buffer.Discard(size)
+	out.Status = h.status
+	switch unzip := h.zipped && request.unzip; {
+	case request.head || !hasBody(h.status) || h.length == 0:
+	case h.chunked:
+		if out.Bytes, err = decode(w, httputil.NewChunkedReader(r.buffer), unzip); err == nil {
+			err = r.skipTrailers()
+		}
+	case w == nil && !unzip && h.length <= int64(r.buffer.Buffered()):
+		r.buffer.Discard(int(h.length))
+		out.Bytes = h.length
+	default:
+		r.fixed = fixedBody{r.buffer, h.length}
+		out.Bytes, err = decode(w, &r.fixed, unzip)
+	}
+	return !h.last, err
+}
+
+// readAny is read for whatever parseHead declines.
+func (r *reader) readAny(request *Request, keep bool, w io.Writer, out *Outcome) (reusable bool, err error) {
+	asked := &http.Request{Method: http.MethodGet}
+	if request.head {
+		asked.Method = http.MethodHead
+	}
+	var reply *http.Response
+	err = r.bounded(func() error {
+		for {
+			reply, err = http.ReadResponse(r.buffer, asked)
+			if err != nil || reply.StatusCode/100 != 1 || reply.StatusCode == http.StatusSwitchingProtocols {
+				return err
+			}
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+	out.Status = reply.StatusCode
+	reusable = !reply.Close && reply.StatusCode >= 200
+	if keep && isRedirect(reply.StatusCode) && reply.Header.Get("Location") != "" {
+		out.Redirect, reply.Body = reply, http.NoBody
+		return false, nil
+	}
+	unzip := request.unzip && reply.Body != http.NoBody && strings.EqualFold(reply.Header.Get("Content-Encoding"), "gzip")
+	out.Bytes, err = decode(w, reply.Body, unzip)
+	return reusable, err
+}
+
+func (r *reader) skipTrailers() error {
+	end, err := r.buffer.Peek(2)
+	if string(end) == "\r\n" {
+		_, err = r.buffer.Discard(2)
+	} else if err == nil {
+		err = r.bounded(func() error {
+			_, err := textproto.NewReader(r.buffer).ReadMIMEHeader()
+			return err
+		})
+	}
+	return err
+}
+
+// bounded calls a function that holds on to all that it reads.
+func (r *reader) bounded(read func() error) error {
+	r.source.N = mostHead
+	err := read()
+	if err != nil && r.source.N == 0 {
+		err = errLongHead
+	}
+	r.source.N = math.MaxInt64
+	return err
+}
+
+// A fixedBody is a body of a known length, so that an early end is an error.
+type fixedBody struct {
+	from *bufio.Reader
+	left int64
+}
+
+func (b *fixedBody) Read(p []byte) (int, error) {
+	if b.left == 0 {
+		return 0, io.EOF
+	}
+	n, err := b.from.Read(p[:min(int64(len(p)), b.left)])
+	if b.left -= int64(n); err == io.EOF && b.left > 0 {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+// An unzipper is reused, since making one costs more than most bodies do.
+type unzipper struct {
+	buffer bufio.Reader
+	gzip   gzip.Reader
+}
+
+var (
+	unzippers = sync.Pool{New: func() any { return new(unzipper) }}
+	blocks    = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+)
+
+// decode is Drain for a body that may need decompressing.
+func decode(w io.Writer, body io.Reader, unzip bool) (int64, error) {
+	if !unzip {
+		return Drain(w, body)
+	}
+	u := unzippers.Get().(*unzipper)
+	defer unzippers.Put(u)
+	u.buffer.Reset(body)
+	switch err := u.gzip.Reset(&u.buffer); {
+	case err == io.EOF:
+		return 0, nil
+	case err != nil:
+		return 0, err
+	}
+	return Drain(w, &u.gzip)
+}
+
+// Drain reads a body to its end and returns its size. If w is not nil, it gets a copy.
+func Drain(w io.Writer, body io.Reader) (int64, error) {
+	if w == nil {
+		w = discard{}
+	}
+	block := blocks.Get().(*[32 << 10]byte)
+	defer blocks.Put(block)
+	return io.CopyBuffer(w, body, block[:])
+}
+
+// discard is io.Discard without its ReadFrom, which reads in small pieces.
+type discard struct{}
+
+func (discard) Write(p []byte) (int, error) { return len(p), nil }

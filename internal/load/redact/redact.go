@@ -1,0 +1,104 @@
+// Package redact removes credentials from URLs and headers. Since a secret can go
+// by any name, it keeps only what is plainly harmless.
+package redact
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// Mark stands for what was removed.
+const Mark = "REDACTED"
+
+var (
+	secretName = regexp.MustCompile(`(?i)auth|bearer|code|cookie|cred|hash|hmac|jwt|key|licen[cs]e|login|nonce|otp|pass|pin|private|pw|saml|secret|sess|sid|sig|ticket|token|user|^.$`)
+	plainValue = regexp.MustCompile(`^([a-z]{0,12}|[-+]?[0-9.,]{1,10})$`)
+	plainName  = regexp.MustCompile(`^[\w.\[\]%-]{0,32}$`)
+	scheme     = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9]*://`)
+	longWord   = regexp.MustCompile(`[\w%+=~:.-]{20,}`)
+	parameter  = regexp.MustCompile(`[^&;]+`)
+
+	plainHeader = regexp.MustCompile(`(?i)^(accept(-charset|-encoding|-language)?|cache-control|connection|content-(encoding|language|length|type)|expect|pragma|range|user-agent)$`)
+	headerName  = regexp.MustCompile(`^[\w-]+:`)
+)
+
+// URL returns text without its user and password, its fragment, any part of its
+// path that looks like a token, and the value of any parameter but a short word or
+// number under an innocent name. The text need not be a well-formed URL.
+func URL(text string) string {
+	prefix := scheme.FindString(text)
+	text = text[len(prefix):]
+	if at := endOfUser(text); at >= 0 {
+		prefix, text = prefix+Mark+"@", text[at+1:]
+	}
+	text, _, _ = strings.Cut(text, "#")
+	text, query, hasQuery := strings.Cut(text, "?")
+	if slash := strings.Index(text, "/"); slash >= 0 {
+		text = text[:slash] + path(text[slash:])
+	}
+	if hasQuery {
+		text += "?" + parameter.ReplaceAllStringFunc(query, pair)
+	}
+	return prefix + text
+}
+
+// endOfUser returns the index of the @ that ends the user and password, or -1. A
+// password typed with a bare /, ? or # would seem to end the host early, so any @
+// counts if there is a colon before it.
+func endOfUser(text string) int {
+	authority := text[:strings.IndexAny(text+"/", "/?#")]
+	_, port, _ := strings.Cut(authority[strings.LastIndex(authority, "]")+1:], ":")
+	if strings.Contains(authority, "@") || strings.Trim(port, "0123456789") != "" {
+		return strings.LastIndex(text, "@")
+	}
+	return -1
+}
+
+func path(text string) string {
+	segments := strings.Split(text, "/")
+	for i, segment := range segments {
+		segment, parameters, ok := strings.Cut(segment, ";")
+		segments[i] = longWord.ReplaceAllStringFunc(segment, func(word string) string {
+			if strings.ContainsAny(word, "0123456789") || word != strings.ToLower(word) && !strings.ContainsAny(word, "._-") {
+				return Mark
+			}
+			return word
+		})
+		if ok {
+			segments[i] += ";" + parameter.ReplaceAllStringFunc(parameters, pair)
+		}
+	}
+	return strings.Join(segments, "/")
+}
+
+// pair redacts name=value, or a value alone.
+func pair(text string) string {
+	name, value, named := strings.Cut(text, "=")
+	decoded, err := url.QueryUnescape(name)
+	switch {
+	case !named && plainValue.MatchString(name):
+		return text
+	case !named || err != nil || !plainName.MatchString(name) || value != "" && strings.Trim(value, "=") == "" || value == "" && len(name) > 12:
+		return Mark // it may be base64, with its padding
+	case !plainValue.MatchString(value) || secretName.MatchString(decoded) && !isCount(decoded, value):
+		return name + "=" + Mark
+	}
+	return text
+}
+
+// isCount reports whether a parameter is one such as n=100, too short to be a secret.
+func isCount(name, value string) bool { return len(name) == 1 && len(value) <= 3 }
+
+// Header returns a line "Name: value" without its value, unless the header is one
+// that describes content.
+func Header(line string) string {
+	name := strings.TrimSuffix(headerName.FindString(line), ":")
+	switch {
+	case name == "":
+		return Mark
+	case plainHeader.MatchString(name) && !strings.ContainsAny(line, "\r\n"):
+		return line
+	}
+	return name + ": " + Mark
+}
