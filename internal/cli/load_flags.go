@@ -1,0 +1,216 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/load/redact"
+)
+
+type loadFlags struct {
+	load.Options
+	output output
+	cpus   int
+
+	request              load.Request // what every request has, unless its own table says otherwise
+	headers              []string
+	accept, contentType  string
+	agent, auth, host    string
+	file                 string
+	insecure             bool
+	authority, cert, key string
+
+	// mistake is the first value that was wrong. The parser would quote it in
+	// full, and it may be the URL, taken for the value that was left out.
+	mistake error
+}
+
+func (l *loadFlags) declare(flags *flag.FlagSet) {
+	value := func(name, usage string, set func(string) error) {
+		flags.Func(name, usage, func(text string) error {
+			if err := set(text); err != nil && l.mistake == nil {
+				l.mistake = fmt.Errorf("-%s cannot be %q: %w", name, redact.URL(text), err)
+			}
+			return nil
+		})
+	}
+	l.Workers = load.DefaultWorkers
+	value("n", "stop after `count` requests (default 200, or no limit with -z)", func(text string) error {
+		var n int
+		err := countTo(&n)(text)
+		l.Count = int64(n)
+		return err
+	})
+	value("c", "the `count` of workers, and so of requests in flight (default 50)", countTo(&l.Workers))
+	value("z", "stop after `duration`", durationTo(&l.Duration))
+	value("q", "limit each worker to `n` requests a second", loadRateTo(&l.WorkerRate))
+	value("rate", "send `n` requests a second in all, and time each from when it was due", loadRateTo(&l.Rate))
+	value("think", "rest each worker for `duration` after each reply", durationTo(&l.Think))
+	value("warmup", "first send the same load for `duration`, and leave that out", durationTo(&l.Warmup))
+	value("t", "fail a request after `seconds`, or a duration such as 500ms; 0 is never (default 20)", loadTimeoutTo(&l.Timeout))
+	value("cpus", "use `count` cores (default all)", countTo(&l.cpus))
+
+	flags.StringVar(&l.request.Method, "m", "", "the HTTP `method` (default GET)")
+	value("H", "add a `header`, as \"Name: value\"; may be repeated, and the last of a name wins", appendTo(&l.headers))
+	flags.StringVar(&l.accept, "A", "", "the Accept header's `value`")
+	flags.StringVar(&l.contentType, "T", "text/html", "the Content-Type header's `value` (default text/html)")
+	flags.StringVar(&l.agent, "U", "", "the User-Agent header's `value` (default tare)")
+	flags.StringVar(&l.host, "host", "", "the Host header's `value`, which is also the name that a certificate must have")
+	flags.StringVar(&l.auth, "a", "", "basic authentication, as `user:password`")
+	flags.StringVar(&l.request.Body, "d", "", "the `body` of the request")
+	flags.StringVar(&l.request.BodyFile, "D", "", "take the body from `file`")
+	flags.StringVar(&l.file, "requests", "", "send the weighted [[request]] tables of a TOML `file`, whose URLs may be relative to URL")
+
+	value("expect-status", "pass only these `codes`, such as 200,404 or 2xx (default any under 400)", loadStatusesTo(&l.request.Status))
+	flags.StringVar(&l.request.Contains, "expect-body", "", "pass only a body that contains `text`")
+	flags.StringVar(&l.request.Matches, "expect-match", "", "pass only a body that matches `regexp`")
+
+	flags.StringVar(&l.Proxy, "x", "", "send through a `proxy`, as host:port or a URL")
+	flags.BoolVar(&l.HTTP2, "h2", false, "use HTTP/2: negotiated for https, and assumed for http")
+	flags.BoolVar(&l.insecure, "insecure", false, "accept any certificate, as hey does")
+	flags.StringVar(&l.authority, "cacert", "", "also trust the certificates in a PEM `file`")
+	flags.StringVar(&l.cert, "cert", "", "present the client certificate in a PEM `file`")
+	flags.StringVar(&l.key, "key", "", "the PEM `file` of its private key (default the same file)")
+	flags.BoolVar(&l.DisableCompression, "disable-compression", false, "do not ask for gzip")
+	flags.BoolVar(&l.DisableKeepAlive, "disable-keepalive", false, "open a connection for each request")
+	flags.BoolVar(&l.DisableRedirects, "disable-redirects", false, "do not follow redirects")
+
+	l.output.declare(flags, "csv")
+	o := flags.Lookup("o")
+	o.Value, o.Usage = (*loadOutput)(&l.output), "write the report to `file`; but -o csv is -format csv, as in hey"
+}
+
+// A loadOutput is the value of -o, which hey uses for a format.
+type loadOutput output
+
+func (o *loadOutput) String() string { return o.file }
+
+func (o *loadOutput) Set(text string) error {
+	if text == "csv" {
+		return o.format.Set(text)
+	}
+	o.file = text
+	return nil
+}
+
+// complete turns the flags into options, and checks them.
+func (l *loadFlags) complete(c *call) (err error) {
+	switch {
+	case l.mistake != nil:
+		return l.mistake
+	case len(c.args) > 1:
+		return fmt.Errorf("load takes one URL, and got %d arguments; quote any value that has spaces, and list several requests with -requests", len(c.args))
+	case len(c.args) == 0 && l.file == "":
+		return errors.New("no URL given; try tare load http://localhost:8080/")
+	case strings.Contains(l.output.file, "{{"):
+		return errors.New("-o takes csv or a file, and no template; pick fields from -format json")
+	case l.Rate > 0 && l.WorkerRate > 0:
+		return errors.New("-rate is a total and -q is for each worker; give one")
+	case l.Rate > 0 && l.Think > 0:
+		return errors.New("with -rate the clock decides when to send, so workers cannot -think; give one")
+	case len(c.args) == 1:
+		l.URL = c.args[0]
+	}
+	if l.request.BodyFile != "" {
+		l.request.Body = "" // as in hey
+	}
+	if l.request.Headers, err = l.header(); err != nil {
+		return err
+	}
+	if l.TLS, err = l.tlsConfig(); err != nil {
+		return err
+	}
+	if l.Requests = make([]load.Request, 1); l.file != "" {
+		if l.Requests, err = load.ReadRequests(l.file); err != nil {
+			return err
+		}
+	}
+	for i := range l.Requests {
+		loadInherit(&l.Requests[i], l.request)
+	}
+	if err := l.Check(); err != nil && l.file != "" {
+		return fmt.Errorf("%s: %w", l.file, err)
+	} else if err != nil {
+		return err
+	}
+	return l.output.check()
+}
+
+// header gathers the flags that set headers, which override each other as in hey.
+func (l *loadFlags) header() (map[string]string, error) {
+	headers := make(map[string]string)
+	set := func(name, value string) {
+		if value != "" {
+			headers[name] = value
+		}
+	}
+	set("Content-Type", l.contentType)
+	for _, line := range l.headers {
+		name, value, ok := strings.Cut(line, ":")
+		if !ok {
+			return nil, errors.New(`-H has no colon; write a header as -H "Name: value"`)
+		}
+		headers[http.CanonicalHeaderKey(strings.TrimSpace(name))] = strings.TrimSpace(value)
+	}
+	set("Accept", l.accept)
+	set("User-Agent", l.agent)
+	set("Host", l.host)
+	if l.auth != "" {
+		if !strings.Contains(l.auth, ":") {
+			return nil, errors.New("-a has no colon; write -a user:password")
+		}
+		set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(l.auth)))
+	}
+	return headers, nil
+}
+
+// loadInherit fills in what r leaves out.
+func loadInherit(r *load.Request, common load.Request) {
+	headers := maps.Clone(common.Headers)
+	for name, value := range r.Headers {
+		headers[http.CanonicalHeaderKey(name)] = value
+	}
+	r.Headers, r.Method = headers, cmp.Or(r.Method, common.Method)
+	r.Contains, r.Matches = cmp.Or(r.Contains, common.Contains), cmp.Or(r.Matches, common.Matches)
+	if r.Body == "" && r.BodyFile == "" {
+		r.Body, r.BodyFile = common.Body, common.BodyFile
+	}
+	if r.Status == nil {
+		r.Status = common.Status
+	}
+}
+
+func (l *loadFlags) tlsConfig() (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: l.insecure}
+	if l.authority != "" {
+		data, err := os.ReadFile(l.authority)
+		if err != nil {
+			return nil, fmt.Errorf("-cacert: %w", err)
+		}
+		system, _ := x509.SystemCertPool()
+		if config.RootCAs = cmp.Or(system, x509.NewCertPool()); !config.RootCAs.AppendCertsFromPEM(data) {
+			return nil, fmt.Errorf("-cacert %s holds no certificate; give a file in PEM form", l.authority)
+		}
+	}
+	if l.cert == "" && l.key != "" {
+		return nil, errors.New("-key needs the certificate that goes with it; add -cert FILE")
+	}
+	if l.cert != "" {
+		pair, err := tls.LoadX509KeyPair(l.cert, cmp.Or(l.key, l.cert))
+		if err != nil {
+			return nil, fmt.Errorf("-cert and -key must be a certificate and its private key in PEM form: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}

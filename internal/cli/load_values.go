@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/load/redact"
+)
+
+func loadRateTo(rate *float64) func(string) error {
+	return func(text string) error {
+		number, per, ok := strings.Cut(text, "/")
+		period := time.Second
+		if ok {
+			period = map[string]time.Duration{"s": time.Second, "1s": time.Second, "m": time.Minute, "1m": time.Minute}[per]
+		}
+		n, err := strconv.ParseFloat(number, 64)
+		if err != nil || !(n >= 0) || period == 0 {
+			return errors.New("write requests a second, such as 500 or 0.5, or a minute, such as 30/m")
+		}
+		*rate = n / period.Seconds()
+		return nil
+	}
+}
+
+// loadTimeoutTo reads hey's seconds too, where zero is no limit.
+func loadTimeoutTo(timeout *time.Duration) func(string) error {
+	return func(text string) error {
+		if durationTo(timeout)(text) != nil && durationTo(timeout)(text+"s") != nil {
+			return errors.New("write seconds, or a duration such as 500ms")
+		}
+		if *timeout == 0 {
+			*timeout = -1
+		}
+		return nil
+	}
+}
+
+func loadStatusesTo(list *[]int) func(string) error {
+	return func(text string) error {
+		for item := range strings.SplitSeq(strings.ToLower(text), ",") {
+			item = strings.TrimSpace(item)
+			low, err := strconv.Atoi(strings.ReplaceAll(item, "xx", "00"))
+			if err != nil || low < 100 || low > 999 || strings.HasPrefix(item, "x") {
+				return errors.New("write statuses or their classes with commas between them, such as 200,404 or 2xx")
+			}
+			high, _ := strconv.Atoi(strings.ReplaceAll(item, "xx", "99"))
+			for status := low; status <= high; status++ {
+				*list = append(*list, status)
+			}
+		}
+		return nil
+	}
+}
+
+// loadRedacted returns the command line, which has been parsed, without its secrets.
+func loadRedacted(c *call) []string {
+	words := []string{c.words[0]}
+	for rest, flags := c.words[1:], true; len(rest) > 0; rest = rest[1:] {
+		word := rest[0]
+		if !flags || !strings.HasPrefix(word, "-") || word == "--" {
+			words, flags = append(words, redact.URL(word)), flags && word != "--"
+			continue
+		}
+		dashed, value, joined := strings.Cut(word, "=")
+		switch name := strings.TrimLeft(dashed, "-"); {
+		case joined:
+			words = append(words, dashed+"="+loadRedactedValue(name, value))
+		case isSwitch(c.flags.Lookup(name)):
+			words = append(words, word)
+		default:
+			rest = rest[1:]
+			words = append(words, word, loadRedactedValue(name, rest[0]))
+		}
+	}
+	return words
+}
+
+func loadRedactedValue(flag, value string) string {
+	switch flag {
+	case "a", "d", "U", "expect-body", "expect-match":
+		return redact.Mark
+	case "H":
+		return redact.Header(value)
+	case "x":
+		return redact.URL(value)
+	}
+	return value
+}

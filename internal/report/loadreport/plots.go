@@ -1,0 +1,92 @@
+package loadreport
+
+import (
+	"math"
+	"time"
+
+	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/latency"
+)
+
+// plots returns latency and rate over time, and the percentiles of latency.
+func plots(r *load.Result) []document.Block {
+	if r.Requests == 0 {
+		return nil
+	}
+	rate := document.Plot("", rateChart(r))
+	if r.Succeeded() == 0 {
+		return []document.Block{document.Heading("Over time"), rate}
+	}
+	return []document.Block{
+		document.Heading("Over time"),
+		document.Plot("Each request counts at the time that it ended. A gap is a stretch with no success.", latencyChart(r)),
+		rate,
+		document.Heading("Percentiles"),
+		document.Plot("", tailChart(r)),
+	}
+}
+
+// overTime returns a line with a point in the middle of each interval.
+func overTime(name string, r *load.Result, value func(load.Interval) float64) chart.Series {
+	s := chart.Series{Name: name}
+	for _, in := range r.Series {
+		s.X, s.Y = append(s.X, (in.Start+in.End).Seconds()/2), append(s.Y, value(in))
+	}
+	return s
+}
+
+func timeAxis() chart.Axis { return chart.Axis{Label: "time", Unit: "sec", Zero: true} }
+
+func latencyChart(r *load.Result) chart.Chart {
+	series := func(name string, pick func(load.Interval) time.Duration) chart.Series {
+		return overTime(name, r, func(in load.Interval) float64 {
+			if in.Requests == in.Failed {
+				return math.NaN()
+			}
+			return pick(in).Seconds()
+		})
+	}
+	return chart.Chart{
+		Title: "Latency", X: timeAxis(), Y: chart.Axis{Label: "latency", Unit: "sec", Scale: chart.Log},
+		Series: []chart.Series{
+			series("p50", func(in load.Interval) time.Duration { return in.P50 }),
+			series("p90", func(in load.Interval) time.Duration { return in.P90 }),
+			series("p99", func(in load.Interval) time.Duration { return in.P99 }),
+			series("max", func(in load.Interval) time.Duration { return in.Max }),
+		},
+	}
+}
+
+func rateChart(r *load.Result) chart.Chart {
+	c := chart.Chart{Title: "Rate", X: timeAxis(), Y: chart.Axis{Label: "requests a second", Zero: true}}
+	c.Series = append(c.Series, overTime("succeeded", r, load.Interval.Rate))
+	if r.Failed > 0 {
+		failed := overTime("failed", r, func(in load.Interval) float64 { return float64(in.Failed) / (in.End - in.Start).Seconds() })
+		failed.Tone = chart.Bad
+		c.Series = append(c.Series, failed)
+	}
+	if r.Offered > 0 {
+		offered := overTime("offered", r, func(load.Interval) float64 { return r.Offered })
+		offered.Tone = chart.Quiet
+		c.Series = append(c.Series, offered)
+	}
+	return c
+}
+
+func tailChart(r *load.Result) chart.Chart {
+	series := func(name string, d *latency.Distribution) chart.Series {
+		s := chart.Series{Name: name, X: load.Fractions(d.Count())}
+		for _, q := range s.X {
+			s.Y = append(s.Y, d.Quantile(q).Seconds())
+		}
+		return s
+	}
+	c := chart.Chart{X: chart.Axis{Label: "percentile", Scale: chart.Tail}, Y: chart.Axis{Label: "latency", Unit: "sec", Scale: chart.Log}}
+	c.Series = append(c.Series, series("latency", &r.Latency))
+	if r.Offered > 0 {
+		c.Series = append(c.Series, series("service time", &r.Service))
+	}
+	return c
+}
