@@ -8,6 +8,7 @@ func commands() []command {
 		statCommand(),
 		whyCommand(),
 		vetCommand(),
+		loadCommand(),
 		reportCommand(),
 		cacheCommand(),
 		completionCommand(),

@@ -14,10 +14,12 @@ const Benchmark = "Load"
 // The tidy units of load, whichever tool sent it. See also PercentileUnit.
 const (
 	MeanUnit  = "mean-sec"
-	MaxUnit   = "max-sec"
 	RateUnit  = "req/s"      // successes
 	ErrorUnit = "failed/req" // from 0 to 1
 )
+
+// Percentiles returns those that are compared.
+func Percentiles() []float64 { return []float64{50, 90, 95, 99} }
 
 // PercentileUnit returns the unit of a percentile of latency, such as p99.9-sec.
 func PercentileUnit(percent float64) string {
@@ -42,7 +44,7 @@ func (r *Result) Sample() *result.Sample {
 		return s
 	}
 	s.Set(r.Latency.Mean().Seconds(), MeanUnit)
-	for _, percent := range []float64{50, 90, 95, 99} {
+	for _, percent := range Percentiles() {
 		s.Set(r.Latency.Quantile(percent/100).Seconds(), PercentileUnit(percent))
 	}
 	for _, q := range Fractions(r.Succeeded()) {

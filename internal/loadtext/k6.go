@@ -1,0 +1,121 @@
+package loadtext
+
+import (
+	"encoding/json"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/tare/tare/internal/load"
+)
+
+// k6Text reads the summary at the end of a test, in the layouts from before and
+// after k6 1.0. In both, the duration is the first of the three metrics used.
+type k6Text struct {
+	open    *summary
+	partial bool // within a group or scenario, which repeats the metrics for its share
+}
+
+var (
+	k6Metric  = regexp.MustCompile(`(?:^|\s)(http_req_duration|http_req_failed|http_reqs)\.*: (.*)`)
+	k6Section = regexp.MustCompile(`^\S{1,9} (GROUP|SCENARIO): `)
+	k6Counts  = regexp.MustCompile(`% +(?:(\d+) out of (\d+)|\S+ (\d+) +\S+ (\d+))`)
+	k6Rate    = regexp.MustCompile(`^ *(\d+) +([\d.]+)/s`)
+)
+
+func (k *k6Text) take(f *findings, line string) {
+	switch {
+	case strings.HasSuffix(line, "TOTAL RESULTS"), strings.HasPrefix(line, "execution: "):
+		k.end(f)
+		k.partial = false
+	case k.open != nil && k6Section.MatchString(line):
+		k.partial = true
+	}
+	if k.partial || !strings.Contains(line, "http_req") {
+		return
+	}
+	metric := k6Metric.FindStringSubmatch(line)
+	if metric != nil && metric[1] == "http_req_duration" && strings.Contains(metric[2], "=") {
+		k.end(f)
+		k.open = f.begin("k6")
+		k.open.mixed = true
+	}
+	if metric == nil || k.open == nil {
+		return
+	}
+	switch s, values := k.open, metric[2]; metric[1] {
+	case "http_req_duration":
+		for field := range strings.FieldsSeq(values) {
+			name, value, _ := strings.Cut(field, "=")
+			s.k6Statistic(name, seconds(value))
+		}
+	case "http_req_failed":
+		percent, _, _ := strings.Cut(values, "%")
+		s.failed = number(percent) / 100
+		// The tick counts the requests for which "failed" was true.
+		if n := k6Counts.FindStringSubmatch(values); n != nil && n[1] != "" {
+			s.failed = number(n[1]) / number(n[2])
+		} else if n != nil {
+			s.failed = number(n[3]) / (number(n[3]) + number(n[4]))
+		}
+	case "http_reqs":
+		if n := k6Rate.FindStringSubmatch(values); n != nil {
+			s.requests, s.rate = number(n[1]), number(n[2])
+		}
+	}
+}
+
+func (k *k6Text) end(f *findings) {
+	f.add(k.open)
+	k.open = nil
+}
+
+// k6Statistic records one of a trend, by k6's name for it: avg, med or p(95).
+func (s *summary) k6Statistic(name string, seconds float64) {
+	switch percent, ok := strings.CutPrefix(name, "p"); {
+	case name == "avg":
+		s.latencies[load.MeanUnit] = seconds
+	case name == "med":
+		s.percentile(50, seconds)
+	case ok:
+		s.percentile(number(strings.Trim(percent, "()")), seconds)
+	}
+}
+
+// k6JSON reads any of three forms: that of --summary-export, the object that
+// handleSummary gets, and the versioned one. It returns nil for other JSON.
+func k6JSON(f *findings, data []byte) *summary {
+	var file struct {
+		Metrics map[string]fields
+		Config  struct{ Duration float64 }
+		Results struct{ Metrics []fields }
+	}
+	json.Unmarshal(data, &file) // what has the wrong type stays empty
+	metrics := make(map[string]fields)
+	for name, metric := range file.Metrics {
+		metrics[name] = metric
+	}
+	for _, metric := range file.Results.Metrics {
+		name, _ := metric["name"].(string)
+		metrics[name] = metric
+	}
+	for name, metric := range metrics {
+		if values, ok := metric["values"].(map[string]any); ok {
+			metrics[name] = values
+		}
+	}
+	duration, failed, requests := metrics["http_req_duration"], metrics["http_req_failed"], metrics["http_reqs"]
+	if duration == nil {
+		return nil
+	}
+	s := f.begin("k6")
+	s.mixed = true
+	for _, name := range duration.names() {
+		s.k6Statistic(name, duration.number(name)/1000)
+	}
+	s.failed, s.requests, s.rate = failed.number("rate", "value"), requests.number("count"), requests.number("rate")
+	if math.IsNaN(s.rate) {
+		s.rate = s.requests / file.Config.Duration
+	}
+	return s
+}
