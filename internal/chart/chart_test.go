@@ -97,7 +97,7 @@ func TestAnyDataGivesAPicture(t *testing.T) {
 		c := Chart{X: axis.Draw(t, "X"), Y: axis.Draw(t, "Y"), Series: rapid.SliceOfN(series, 0, 3).Draw(t, "series"),
 			Width: rapid.IntRange(-1, 900).Draw(t, "width"), Height: rapid.IntRange(-1, 400).Draw(t, "height")}
 		if sorted := Sorted(values.Draw(t, "laps")); len(sorted) > 0 {
-			c.Series = append(c.Series, Density("", sorted, sorted[0], sorted[len(sorted)-1]), Percentiles("", sorted, 1))
+			c.Series = append(c.Series, Density("", sorted, sorted[0], sorted[len(sorted)-1]))
 		}
 		texts(t, c.SVG())
 	})
@@ -163,8 +163,8 @@ func TestDistributions(t *testing.T) {
 			t.Errorf("quantile %v is %v, want %v", q, got, want)
 		}
 	}
-	if s := Percentiles("", sorted, 0.99); s.Y[0] != 1 || s.Y[len(s.Y)-1] != 990 {
-		t.Errorf("percentiles run from %v to %v", s.Y[0], s.Y[len(s.Y)-1])
+	if qs := Percentiles(1000, 1); qs[0] != 0 || Quantile(sorted, qs[len(qs)-2]) != 999 || qs[len(qs)-1] != 1 {
+		t.Errorf("the percentiles are %v", qs)
 	}
 	// The values are even, and the range has a twenty-fifth more above them.
 	if s := Density("", sorted, 1, 1000); math.Abs(s.Y[len(s.Y)/2]-0.0104) > 0.0002 {

@@ -19,26 +19,22 @@ func Quantile(sorted []float64, q float64) float64 {
 	return sorted[min(max(rank, 1), len(sorted))-1]
 }
 
-// Percentiles returns the quantiles of sorted values for a Tail axis, up to the
-// fraction last. With a last of 1, it ends in the maximum.
-func Percentiles(name string, sorted []float64, last float64) Series {
-	s := Series{Name: name, X: []float64{}}
-	if len(sorted) == 0 {
-		return s
+// Percentiles returns the fractions at which to plot n values on a Tail axis, up
+// to the fraction last.
+func Percentiles(n, last float64) (fractions []float64) {
+	if n < 1 {
+		return nil
 	}
 	// Beyond the fraction 1 - 1/n, the values say only what their maximum is.
-	deepest := -math.Log10(1 - min(last, 1-1/float64(len(sorted))))
+	deepest := -math.Log10(1 - min(last, 1-1/n))
 	const steps = 300
 	for i := range steps + 1 {
-		s.X = append(s.X, 1-math.Pow(10, -deepest*float64(i)/steps))
+		fractions = append(fractions, 1-math.Pow(10, -deepest*float64(i)/steps))
 	}
-	if last > 1-1/float64(len(sorted)) {
-		s.X = append(s.X, 1)
+	if last > 1-1/n {
+		fractions = append(fractions, last)
 	}
-	for _, q := range s.X {
-		s.Y = append(s.Y, Quantile(sorted, q))
-	}
-	return s
+	return fractions
 }
 
 // Density returns a smooth histogram of the sorted values that lie from low to

@@ -1,0 +1,109 @@
+package plot
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/latency"
+)
+
+// seconds is the unit into which laps in any unit of time are converted.
+const seconds = "sec"
+
+// laps is what one Benchmark gave.
+type laps struct {
+	name, unit      string
+	inOrder, sorted []float64
+
+	// whole is not nil if those are only a sample. It has all the laps.
+	whole *latency.Distribution
+	// nanosecond is the size of one in the unit, to convert what whole says.
+	nanosecond float64
+}
+
+func lapsOf(b Benchmark) (laps, error) {
+	source := b
+	for n, ok := source.(named); ok; n, ok = source.(named) {
+		source = n.Benchmark
+	}
+	if source == nil {
+		return laps{}, errors.New("a benchmark is nil")
+	}
+
+	l := laps{name: b.Name(), unit: b.Unit(), inOrder: b.Float64s()}
+	what, _, _ := strings.Cut(l.unit, "/")
+	if size := map[string]float64{"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "sec": 1}[what]; size > 0 {
+		converted := make([]float64, len(l.inOrder))
+		for i, lap := range l.inOrder {
+			converted[i] = lap * size
+		}
+		l.unit, l.inOrder = seconds, converted
+	}
+	l.sorted = chart.Sorted(l.inOrder)
+
+	if bounded, ok := source.(interface{ Distribution() *latency.Distribution }); ok && len(l.sorted) > 0 {
+		if d := bounded.Distribution(); d.Count() > int64(len(l.inOrder)) {
+			l.whole, l.nanosecond = d, 1e-9
+			if l.unit == "tsc" {
+				const many = 1 << 30
+				l.nanosecond = many / float64(latency.Count(many).ApproxDuration())
+			}
+		}
+	}
+	return l, nil
+}
+
+// count returns how many laps there were.
+func (l laps) count() float64 {
+	if l.whole != nil {
+		return float64(l.whole.Count())
+	}
+	return float64(len(l.sorted))
+}
+
+// quantile needs at least one lap.
+func (l laps) quantile(q float64) float64 {
+	if l.whole != nil {
+		return float64(l.whole.Quantile(q)) * l.nanosecond
+	}
+	return chart.Quantile(l.sorted, q)
+}
+
+// A figure is the laps to plot together.
+type figure struct {
+	all   []laps
+	title string // the name of a benchmark that is alone, which needs no legend
+	unit  string
+	clip  float64
+}
+
+func newFigure(first Benchmark, opts []Option) (figure, error) {
+	o := options{benchmarks: []Benchmark{first}}
+	for _, opt := range opts {
+		if opt == nil {
+			continue
+		}
+		if err := opt.apply(&o); err != nil {
+			return figure{}, err
+		}
+	}
+	f := figure{clip: o.clip}
+	taken := make(map[string]bool)
+	for i, b := range o.benchmarks {
+		l, err := lapsOf(b)
+		switch {
+		case err != nil:
+			return figure{}, err
+		case i > 0 && l.unit != f.unit:
+			return figure{}, fmt.Errorf("laps in %q and in %q cannot share an axis; convert them, and plot those with Values", first.Unit(), b.Unit())
+		case len(o.benchmarks) == 1:
+			f.title, l.name = l.name, ""
+		case l.name == "" || taken[l.name]:
+			l.name = strings.TrimSpace(fmt.Sprintf("%s #%d", l.name, i+1))
+		}
+		f.all, f.unit, taken[l.name] = append(f.all, l), l.unit, true
+	}
+	return f, nil
+}
