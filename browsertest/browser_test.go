@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 )
 
@@ -58,6 +60,8 @@ type tab struct {
 	*testing.T
 	ctx  context.Context
 	size int64 // of the page, in bytes
+
+	worked float64 // seconds, when last logged
 }
 
 // open shows the report on a run. The test fails if the page ever throws, or
@@ -73,7 +77,7 @@ func (l *lab) open(t *testing.T, run object) *tab {
 
 	ctx, closeTab := chromedp.NewContext(l.browser)
 	ctx, cancel := context.WithTimeout(ctx, patience)
-	b := &tab{t, ctx, info.Size()}
+	b := &tab{T: t, ctx: ctx, size: info.Size()}
 	console := chromedp.Console(ctx)
 	t.Cleanup(func() {
 		defer cancel()
@@ -86,6 +90,8 @@ func (l *lab) open(t *testing.T, run object) *tab {
 			t.Error(message)
 		}
 	})
+	_, err = chromedp.Call(ctx, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"})
+	check(t, err)
 	b.prefer("light")
 	b.do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate(address))
 	return b
@@ -144,6 +150,22 @@ func (b *tab) search(text string) {
 	b.Helper()
 	b.eval("document.activeElement.blur()")
 	b.do(chromedp.KeyEvent("/\b" + text))
+}
+
+// logWork logs how much CPU time the page has used since the last call, once it
+// has been drawn.
+func (b *tab) logWork(what string) {
+	b.Helper()
+	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, true)))", chromedp.EvalAwaitPromise))
+	check(b.T, err)
+	got, err := chromedp.Call(b.ctx, performance.GetMetrics, cdp.Empty{})
+	check(b.T, err)
+	for _, metric := range got.Metrics {
+		if metric.Name == "TaskDuration" {
+			b.Logf("%s: %.0f ms of CPU time", what, 1000*(metric.Value-b.worked))
+			b.worked = metric.Value
+		}
+	}
 }
 
 // shoot takes a screenshot, if those are wanted.

@@ -88,22 +88,27 @@ func (l *lab) manyRows(t *testing.T) {
 	}
 	all[1999] = m.timed("Last", 0.003, 1e-6, 3e-6)
 	b := l.open(t, run("2,000 rows", []string{"old", "new"}, all...))
-	t.Logf("the page has %d bytes, and took %s ms to load", b.size, b.eval("Math.round(performance.getEntriesByType('navigation')[0].domComplete)"))
+	b.logWork(fmt.Sprintf("load %d bytes", b.size))
 	if b.size > 4<<20 {
 		t.Errorf("the page has %d bytes", b.size)
 	}
-	b.want("[names().length, names().includes('Last')]", "500,false")
+	b.want("[names().length, names().includes('Last')]", "200,false")
 	b.want("all('.picture .target').length > 1000", "true")
 	b.press("change")
+	b.logWork("sort")
 	b.want("names()[0]", "Last")
 	b.press("Last")
 	b.await("all('.detail svg').length == 2")
+	b.logWork("open a row")
 	b.want("/sec.op 1.0..µs → [23]....µs, worse/.test(texts('.detail p'))", "true")
 	b.search("/199")
+	b.logWork("filter")
 	b.want("names().length", "10")
 	b.shoot("many-rows")
 	b.search("")
+	b.logWork("clear the filter")
 	b.press("Show all")
+	b.logWork("show all")
 	b.want("names().length", "2000")
 }
 

@@ -11,9 +11,9 @@ const (
 	forestHeight = 30
 )
 
-// widestRatio is as far as a Forest reaches, so that one huge change does not
-// flatten the rest.
-const widestRatio = 4
+// So that a few huge changes do not flatten the rest, a Forest reaches no further
+// than a ratio, and leaves a share of outliers beyond each end.
+const widestRatio, outliers = 4, 0.01
 
 // A Forest plots changes with their intervals on one axis, as a picture for each
 // row of a table. Its markup needs CSS.
@@ -22,12 +22,14 @@ type Forest struct {
 	tolerance float64
 }
 
-// NewForest returns a forest that has room for the changes, and shades those
+// NewForest returns a forest that has room for most changes, and shades those
 // within the tolerance.
 func NewForest(changes []float64, tolerance float64) Forest {
-	reach := []float64{-2 * tolerance, 2 * tolerance}
-	for _, change := range changes {
-		reach = append(reach, min(max(change, 1.0/widestRatio-1), widestRatio-1))
+	reach := []float64{max(-2*tolerance, -0.5), 2 * tolerance}
+	if sorted := Sorted(changes); len(sorted) > 0 {
+		for _, change := range []float64{Quantile(sorted, outliers), Quantile(sorted, 1-outliers)} {
+			reach = append(reach, min(max(change, 1.0/widestRatio-1), widestRatio-1))
+		}
 	}
 	x := fit(Axis{Unit: Change, Scale: Log}, [][]float64{reach})
 	x.pad(0.05)
@@ -76,7 +78,7 @@ func (f Forest) Row(change, low, high float64, tone Tone) string {
 		}
 		l := looksOf([]Series{{Tone: tone}})[0]
 		if x := f.x.bound(change); x > f.x.from && x < f.x.to {
-			mark.mark(x, y, l.outline)
+			mark.mark(x, y, l.large)
 		}
 		d.path("line "+l.colour, "", whisker, "")
 		d.path(l.markClass(), "", mark, "")

@@ -21,12 +21,20 @@ type drawing struct {
 	bytes.Buffer
 	width, height float64
 	x, y          *ruler
+	crowded       bool // with markers
 }
 
 func draw(c Chart) *drawing {
 	d := &drawing{width: float64(max(cmp.Or(c.Width, 720), 160)), height: float64(cmp.Or(c.Height, 280))}
 	d.x, d.y = rulers(c)
 	looks := looksOf(c.Series)
+	var markers int
+	for _, s := range c.Series {
+		if s.Style == Points || s.Style == MarkedLine {
+			markers += s.len()
+		}
+	}
+	d.crowded = markers > crowd
 
 	top := d.header(c, looks) + 10
 	below := float64(lineHeight + 8)

@@ -13,23 +13,28 @@ type look struct {
 	marker
 }
 
-// A marker is the shape of a point.
+// A marker is how a point is drawn.
 type marker struct {
-	outline string // path commands, relative to the centre
-	hollow  bool
+	shape
+	hollow bool
 }
 
-const (
-	circle   = "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0"
-	diamond  = "m0-4 4 4-4 4-4-4z"
-	square   = "m-3-3h6v6h-6z"
-	upward   = "m0-4 4 7h-8z"
-	downward = "m0 4 4-7h-8z"
-	cross    = "m-3-3 6 6m0-6-6 6"
-)
+// A shape is path commands, relative to its centre, in two sizes.
+type shape struct{ large, small string }
+
+// crowd is how many points a chart may have before its markers are small.
+const crowd = 400
 
 // looksOf returns the look of each series.
 func looksOf(all []Series) []look {
+	var (
+		circle   = shape{"m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0", "m-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0"}
+		diamond  = shape{"m0-4 4 4-4 4-4-4z", "m0-2 2 2-2 2-2-2z"}
+		square   = shape{"m-3-3h6v6h-6z", "m-1.5-1.5h3v3h-3z"}
+		upward   = shape{"m0-4 4 7h-8z", "m0-2 2 3.5h-4z"}
+		downward = shape{"m0 4 4-7h-8z", "m0 2 2-3.5h-4z"}
+		cross    = shape{"m-3-3 6 6m0-6-6 6", "m-2-2 4 4m0-4-4 4"}
+	)
 	dashes := []string{"", "6 3", "2 3", "9 3 2 3", "12 5", "2 2 2 6"}
 	markers := []marker{{circle, false}, {diamond, true}, {upward, false}, {square, true}, {cross, true}, {diamond, false}, {circle, true}, {square, false}}
 	tones := map[Tone]look{
@@ -68,9 +73,9 @@ func (d *drawing) sample(style Style, l look, x, y float64) {
 	var line, mark path
 	switch style {
 	case Points:
-		mark.mark(x+swatch-10, y, l.outline)
+		mark.mark(x+swatch-10, y, l.large)
 	case MarkedLine:
-		mark.mark(x+(swatch-5)/2, y, l.outline)
+		mark.mark(x+(swatch-5)/2, y, l.large)
 		fallthrough
 	default:
 		line.line(x, y, x+swatch-5, y)
@@ -81,8 +86,12 @@ func (d *drawing) sample(style Style, l look, x, y float64) {
 
 // series draws s, which is one of so many that share the chart's budget of points.
 func (d *drawing) series(s Series, l look, of int) {
+	outline := l.large
+	if d.crowded {
+		outline = l.small
+	}
 	if s.Style == Points || s.Style == Bars {
-		d.points(s, d.scatter(s, max(mostPoints/of, 50)), l)
+		d.points(s, d.scatter(s, max(mostPoints/of, 50)), l, outline)
 		return
 	}
 	columns := max(1, min(d.x.to-d.x.from, mostColumns/float64(of)))
@@ -93,7 +102,7 @@ func (d *drawing) series(s Series, l look, of int) {
 		for i, p := range run {
 			stroke.to(i == 0, p.x, p.y)
 			if len(run) == 1 || s.Style == MarkedLine {
-				marks.mark(p.x, p.y, l.outline)
+				marks.mark(p.x, p.y, outline)
 			}
 		}
 		d.shade(&shade, s, run)
@@ -145,10 +154,10 @@ func (d *drawing) interval(s Series, i int) (low, high float64, ok bool) {
 	return low, high, !math.IsNaN(low + high)
 }
 
-func (d *drawing) points(s Series, points []point, l look) {
+func (d *drawing) points(s Series, points []point, l look, outline string) {
 	var marks, whiskers path
 	for _, p := range points {
-		marks.mark(p.x, p.y, l.outline)
+		marks.mark(p.x, p.y, outline)
 		if low, high, ok := d.interval(s, p.index); ok {
 			whiskers.line(p.x, low, p.x, high)
 		}

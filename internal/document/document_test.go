@@ -93,6 +93,12 @@ func TestPolicyAllowsOnlyThePage(t *testing.T) {
 	}
 }
 
+func TestAssetsAreASCII(t *testing.T) {
+	if found := regexp.MustCompile(`[^[:ascii:]]`).FindAllString(pageStyle+pageScript+chart.CSS, -1); found != nil {
+		t.Errorf("escape %q", found)
+	}
+}
+
 func TestChoice(t *testing.T) {
 	d := &Document{Blocks: []Block{Choice{Plain: []Block{Paragraph("meagre")}, Page: func() []Block { return []Block{Paragraph("lavish")} }}}}
 	for want, outputs := range map[string][][]byte{"meagre": {Text(d, false), Markdown(d)}, "lavish": {HTML(d)}} {

@@ -13,6 +13,7 @@ import (
 	"strings"
 )
 
+// The assets are in ASCII, so respelling a page in that leaves their hashes true.
 var (
 	//go:embed page/page.html
 	pageTemplates string

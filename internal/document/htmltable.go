@@ -9,7 +9,7 @@ import (
 
 const (
 	manyLines  = 8   // from which a table can be searched
-	firstShown = 500 // lines, until the reader asks for the rest
+	firstShown = 200 // lines, until the reader asks for the rest
 )
 
 // A tableView is a Table as its template needs it.

@@ -18,17 +18,17 @@
   }
 
   // The sizes of the suffixes that numbers in a cell may have. Alone, m is minutes.
-  const prefixes = { p: 1e-12, n: 1e-9, µ: 1e-6, μ: 1e-6, u: 1e-6, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, T: 1e12,
+  const prefixes = { p: 1e-12, n: 1e-9, "\u00b5": 1e-6, "\u03bc": 1e-6, u: 1e-6, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, T: 1e12,
     Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 };
   const durations = { m: 60, min: 60, h: 3600 };
 
-  // valueOf returns the first number in a cell, such as 1.2µs, +8% or 1m30s, or NaN.
+  // valueOf returns the first number in a cell, such as 1.2ms, +8% or 1m30s, or NaN.
   function valueOf(text) {
-    const found = /([-−]?)(∞|\d[\d,]*\.?\d*(?:e[-+]?\d+)?)(\p{L}*)(\d[\d.]*[hms].*)?/u.exec(text);
+    const found = /([-\u2212]?)(\u221e|\d[\d,]*\.?\d*(?:e[-+]?\d+)?)(\p{L}*)(\d[\d.]*[hms].*)?/u.exec(text);
     if (!found) return NaN;
     const [, minus, digits, suffix, rest] = found;
     const size = durations[suffix] ?? prefixes[suffix.replace(/[sB]$/, "")] ?? 1;
-    const value = digits === "∞" ? Infinity : Number(digits.replaceAll(",", "")) * size + (rest ? valueOf(rest) : 0);
+    const value = digits === "\u221e" ? Infinity : Number(digits.replaceAll(",", "")) * size + (rest ? valueOf(rest) : 0);
     return minus ? -value : value;
   }
 
@@ -57,7 +57,7 @@
     }
 
     get open() {
-      return this.button?.getAttribute("aria-expanded") === "true";
+      return this.element.classList.contains("open");
     }
 
     get words() {
@@ -79,6 +79,7 @@
 
     async setOpen(open) {
       this.button.setAttribute("aria-expanded", open);
+      this.element.classList.toggle("open", open);
       if (this.detail) {
         this.detail.hidden = !open;
       } else if (open) {
