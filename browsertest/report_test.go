@@ -92,7 +92,7 @@ func (l *lab) manyRows(t *testing.T) {
 	if b.size > 4<<20 {
 		t.Errorf("the page has %d bytes", b.size)
 	}
-	b.want("[names().length, names().includes('Last')]", "200,false")
+	b.want("[names().length, all('.row.bad').length, names().includes('Last')]", "200,200,false")
 	b.want("all('.picture .target').length > 1000", "true")
 	b.press("change")
 	b.logWork("sort")

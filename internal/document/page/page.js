@@ -52,6 +52,7 @@
       this.element = element;
       this.home = element.parentElement;
       this.caption = caption;
+      this.urgency = Number(element.dataset.urgency); // 0 is the most
       this.button = element.querySelector("button");
       this.detail = element.nextElementSibling?.matches(".detail") ? element.nextElementSibling : null;
     }
@@ -118,7 +119,7 @@
     listen() {
       this.search?.addEventListener("input", () => this.filter());
       this.more?.addEventListener("click", () => {
-        const next = this.shown()[this.limit - 1];
+        const next = this.firstLate;
         this.limit = Infinity;
         this.filter();
         next.button?.focus();
@@ -150,17 +151,13 @@
       })).observe(this.table);
     }
 
-    shown() {
-      return this.order.filter((row) => !row.element.hidden).slice(0, this.limit);
-    }
-
     // press acts on a key within a row, and reports whether it has a meaning there.
     press(row, key) {
       if (key === "ArrowRight" || key === "ArrowLeft") {
         row.setOpen(key === "ArrowRight");
         return true;
       }
-      const rows = this.shown().filter((row) => row.button);
+      const rows = this.shown.filter((row) => row.button);
       const at = rows.indexOf(row);
       const next = rows[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: rows.length - 1 }[key]];
       next?.button.focus();
@@ -171,24 +168,28 @@
     filter() {
       const words = (this.search?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
       const groups = this.groups.filter((b) => b.getAttribute("aria-pressed") === "true").map((b) => b.value);
-      const matched = new Set(), early = new Set();
-      let count = 0;
-      for (const row of this.order) {
-        const matches = (!groups.length || groups.includes(row.element.dataset.group)) && words.every((w) => row.words.includes(w));
-        if (matches) matched.add(row.caption);
-        if (matches && count++ < this.limit) early.add(row.caption);
-        row.show(matches, count > this.limit);
-      }
+      const matching = this.order.filter((row) =>
+        (!groups.length || groups.includes(row.element.dataset.group)) && words.every((word) => row.words.includes(word)));
+      // Unless the reader has chosen an order, the limit must not hide what is urgent.
+      const sorted = this.order !== this.rows;
+      const early = new Set((sorted ? matching : matching.toSorted((a, b) => a.urgency - b.urgency)).slice(0, this.limit));
+      const matched = new Set(matching);
+      this.shown = matching.filter((row) => early.has(row));
+      this.firstLate = matching.find((row) => !early.has(row));
+
+      for (const row of this.rows) row.show(matched.has(row), !early.has(row));
+      const captionsOf = (rows) => new Set(rows.map((row) => row.caption));
+      const matchedCaptions = captionsOf(matching), earlyCaptions = captionsOf(this.shown);
       for (const caption of this.captions) {
-        caption.hidden = !matched.has(caption) || (this.order !== this.rows && this.captions.size > 1);
-        caption.classList.toggle("late", !early.has(caption));
+        caption.hidden = !matchedCaptions.has(caption) || (sorted && this.captions.size > 1);
+        caption.classList.toggle("late", !earlyCaptions.has(caption));
       }
-      this.table.classList.toggle("filtered", count < this.rows.length);
+      const filtered = matching.length < this.rows.length;
+      this.table.classList.toggle("filtered", filtered);
       if (this.status) {
-        const shown = Math.min(count, this.limit);
-        const of = count < this.rows.length && shown < count ? `${count} matching` : this.rows.length;
-        this.status.textContent = shown < this.rows.length ? `Showing ${shown} of ${of} rows.` : "";
-        this.more.hidden = shown === count;
+        const of = filtered && this.firstLate ? `${matching.length} matching` : this.rows.length;
+        this.status.textContent = early.size < this.rows.length ? `Showing ${early.size} of ${of} rows.` : "";
+        this.more.hidden = !this.firstLate;
       }
     }
 
@@ -203,11 +204,11 @@
       if (direction) {
         head.setAttribute("aria-sort", direction);
         const sign = direction === "ascending" ? 1 : -1;
-        const byTone = !numeric && !head.nextElementSibling;
+        const byTone = !numeric && !head.nextElementSibling; // the last column is the verdict
         const collator = new Intl.Collator("en", { numeric: true });
         const keyed = this.rows.map((row) => {
           const text = row.text(head.cellIndex);
-          const value = numeric ? valueOf(text) : byTone ? Number(row.element.dataset.urgency) : 0;
+          const value = numeric ? valueOf(text) : byTone ? row.urgency : 0;
           return { row, text, value, empty: !text || Number.isNaN(value) };
         });
         keyed.sort((a, b) => a.empty - b.empty || sign * (a.value - b.value || collator.compare(a.text, b.text)));
