@@ -142,6 +142,12 @@ func (r *ruler) bound(v float64) float64 {
 	return r.from
 }
 
+// beyond reports whether a value lies outside the ruler's range.
+func (r *ruler) beyond(v float64) bool {
+	s := r.step(v)
+	return !(s >= r.low && s <= r.high)
+}
+
 // rulers fits both axes of c to its series.
 func rulers(c Chart) (x, y *ruler) {
 	var xs, ys [][]float64

@@ -44,7 +44,8 @@ type Axis struct {
 	// Zero makes a Linear axis include zero, as the Y axis of an Area always does.
 	Zero bool
 
-	// Min and Max, if not zero, end the axis early. What lies beyond is drawn on the edge.
+	// Min and Max, if not zero, end the axis early. What lies beyond is drawn on
+	// the edge, as an arrow if it is one of some Points.
 	Min, Max float64
 }
 

@@ -157,9 +157,20 @@ func (d *drawing) interval(s Series, i int) (low, high float64, ok bool) {
 func (d *drawing) points(s Series, points []point, l look, outline string) {
 	var marks, whiskers path
 	for _, p := range points {
-		marks.mark(p.x, p.y, outline)
+		lowest, highest := s.Y[p.index], s.Y[p.index]
 		if low, high, ok := d.interval(s, p.index); ok {
 			whiskers.line(p.x, low, p.x, high)
+			lowest, highest = s.Low[p.index], s.High[p.index]
+		}
+		// An arrow stands for what lies beyond the axis.
+		if d.y.beyond(lowest) && d.y.bound(lowest) == d.y.from {
+			whiskers.mark(p.x, d.y.from, "m-3 0 3 4 3-4m-3 4v-8")
+		}
+		if d.y.beyond(highest) && d.y.bound(highest) == d.y.to {
+			whiskers.mark(p.x, d.y.to, "m-3 0 3-4 3 4m-3-4v8")
+		}
+		if !d.y.beyond(s.Y[p.index]) {
+			marks.mark(p.x, p.y, outline)
 		}
 	}
 	if s.Style == Bars {

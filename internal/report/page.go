@@ -30,9 +30,10 @@ func comparisonPage(r *compare.Report, opts Options) []document.Block {
 	plotted := only(rows, hasChange)
 	var reach []float64
 	for _, row := range plotted {
-		// An interval may be far wider than any change, and must not flatten them all.
-		limit := 2*math.Abs(row.Change) + 0.05
-		reach = append(reach, row.Change, max(row.Low, -limit), min(row.High, limit))
+		// Neither a vast interval nor a fall to nothing may flatten the other changes.
+		if limit := 2*math.Abs(row.Change) + 0.05; row.Change > -1 {
+			reach = append(reach, row.Change, max(row.Low, -limit), min(row.High, limit))
+		}
 	}
 	forest := chart.NewForest(reach, r.Run.Rules.Tolerance)
 	siblings := make(map[*result.Benchmark][]compare.Row)
@@ -82,9 +83,9 @@ func changesFigure(run *result.Run, rows []compare.Row) document.Figure {
 		Y:     chart.Axis{Label: "change and interval, from rises to falls", Unit: chart.Change, Scale: chart.Log},
 		Title: fmt.Sprintf("All %d changes", len(rows)), Width: pageWidth, Height: 270,
 	}
-	// A fall to nothing is endless on this scale, so the axis reaches a little
-	// beyond the greatest other change, and such a fall is drawn there.
-	lowest, highest := -0.05, 0.05
+	// An interval can be endless on this scale, and so is a fall to nothing. The
+	// axis reaches only a little beyond the other changes.
+	lowest, highest := -0.1, 0.1
 	for _, row := range rows {
 		if row.Change > -1 {
 			lowest, highest = min(lowest, row.Change), max(highest, row.Change)
@@ -103,7 +104,7 @@ func changesFigure(run *result.Run, rows []compare.Row) document.Figure {
 			if len(run.Sides) > 2 {
 				label += ", " + run.Sides[row.Side].Label
 			}
-			s.X, s.Y = append(s.X, float64(i)), append(s.Y, max(row.Change, c.Y.Min))
+			s.X, s.Y = append(s.X, float64(i)), append(s.Y, max(row.Change, math.Nextafter(-1, 0)))
 			s.Low, s.High, s.Labels = append(s.Low, row.Low), append(s.High, row.High), append(s.Labels, label)
 		}
 		if s.X != nil {

@@ -46,6 +46,11 @@
     return (await packs.get(pack))[n % size];
   }
 
+  // breakAtSlashes lets a long name wrap between its parts.
+  function breakAtSlashes(element) {
+    element.replaceChildren(...element.textContent.split(/(?<=\/)/).flatMap((part) => [part, document.createElement("wbr")]));
+  }
+
   // A Row is a line of a table, with its detail once that has been opened.
   class Row {
     constructor(element, caption) {
@@ -54,6 +59,7 @@
       this.caption = caption;
       this.urgency = Number(element.dataset.urgency); // 0 is the most
       this.button = element.querySelector("button");
+      if (this.button?.textContent.length > 24) breakAtSlashes(this.button);
       this.detail = element.nextElementSibling?.matches(".detail") ? element.nextElementSibling : null;
     }
 
