@@ -92,7 +92,8 @@ func All(svgfile string, b Benchmark, opts ...Option) error {
 }
 
 // Line plots the laps in the order in which they ran, which shows warm-up, drift
-// and pauses. Where many laps share a pixel, it draws their shortest and longest.
+// and pauses. Where many laps share a pixel, it spans their shortest and
+// longest, and draws a line through their median.
 func Line(svgfile string, b Benchmark, opts ...Option) error {
 	return write(svgfile, b, opts, figure.line)
 }

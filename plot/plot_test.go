@@ -81,9 +81,10 @@ func TestOneSpikeInAMillion(t *testing.T) {
 	p.want(t, 1, "time of a lap, up to p99", "200ns")
 	p.want(t, 2, "p50", "p99.99", "max", "1ms")
 
-	// One point of the line is in the upper half, three quarters of the way along.
+	// The last path is the median. One point of the line before it is
+	// in the upper half, three quarters of the way along.
 	var high []float64
-	coordinates := strings.Fields(p.Plots[0].Paths[len(p.Plots[0].Paths)-1].D[1:])
+	coordinates := strings.Fields(p.Plots[0].Paths[len(p.Plots[0].Paths)-2].D[1:])
 	for pair := range slices.Chunk(coordinates, 2) {
 		var x, y float64
 		if fmt.Sscan(pair[0]+" "+pair[1], &x, &y); y < 130 {

@@ -131,6 +131,20 @@ func TestThinningKeepsSpikes(t *testing.T) {
 	}
 }
 
+// Laps are whole nanoseconds, and bins are not.
+func TestDensityOfWholeValuesIsSmooth(t *testing.T) {
+	var sorted []float64
+	for v := range 100 {
+		sorted = append(sorted, slices.Repeat([]float64{float64(100 + v)}, 10_000)...)
+	}
+	for _, high := range []float64{187, 193, 199} {
+		middle := Density("", sorted, 100, high).Y[60:140]
+		if ripple := slices.Max(middle)/slices.Min(middle) - 1; ripple > 0.01 {
+			t.Errorf("up to %v, an even spread ripples by %.1f%%", high, 100*ripple)
+		}
+	}
+}
+
 func TestLineBreaksAtNaN(t *testing.T) {
 	s := Series{X: []float64{5, 1, 2, 3, 4}, Y: []float64{1, 1, 2, math.NaN(), 2}}
 	runs := draw(Chart{Series: []Series{s}}).trace(s, 1)

@@ -59,19 +59,22 @@ func Density(name string, sorted []float64, low, high float64) Series {
 
 	const bins = 200
 	width := (high - low) / bins
-	var counts [bins + 1]float64
+	var counts [bins + 2]float64
 	for _, v := range sorted {
+		// Whole values would beat against the bins, were each not shared between two.
 		if v >= low && v <= high {
-			counts[int((v-low)/width+0.5)]++
+			bin, part := math.Modf((v - low) / width)
+			counts[int(bin)] += 1 - part
+			counts[int(bin)+1] += part
 		}
 	}
 	// Silverman's rule, by the quartiles alone, which a long tail does not move.
 	// A coarse clock leaves gaps between its readings, which are no feature.
 	spread := (Quantile(sorted, 0.75) - Quantile(sorted, 0.25)) / 1.34
 	sigma := 0.9 * spread * math.Pow(float64(len(sorted)), -0.2)
-	sigma = min(max(sigma/width, min(grain(sorted)/width/2, 4), 1), bins/10)
+	sigma = min(max(sigma/width, min(0.7*grain(sorted)/width, 4), 1), bins/10)
 
-	for i := range counts {
+	for i := range bins + 1 {
 		var sum float64
 		for j := max(0, i-int(4*sigma)); j <= min(bins, i+int(4*sigma)); j++ {
 			z := float64(i-j) / sigma

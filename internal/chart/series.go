@@ -94,10 +94,11 @@ func (d *drawing) series(s Series, l look, of int) {
 		d.points(s, d.scatter(s, max(mostPoints/of, 50)), l, outline)
 		return
 	}
-	columns := max(1, min(d.x.to-d.x.from, mostColumns/float64(of)))
+	width := d.x.to - d.x.from
+	column := max(1, width*float64(of)/mostColumns)
 	var stroke, shade, marks path
 	var all []point
-	for _, run := range d.trace(s, (d.x.to-d.x.from)/columns) {
+	for _, run := range d.trace(s, column) {
 		all = append(all, run...)
 		for i, p := range run {
 			stroke.to(i == 0, p.x, p.y)
@@ -107,12 +108,17 @@ func (d *drawing) series(s Series, l look, of int) {
 		}
 		d.shade(&shade, s, run)
 	}
-	class := "line "
-	if s.Style == MarkedLine || jagged(all, d.x.to-d.x.from) {
-		class = "dense "
-	}
 	d.path("shade "+l.colour, "", shade, "")
-	d.path(class+l.colour, l.dashes, stroke, "")
+	switch jagged := jagged(all, width); {
+	case jagged && float64(s.len()) > 2*width:
+		// The line is a blot, so it stays faint and its median stands out.
+		d.path("blot "+l.colour, "", stroke, "")
+		d.path("line "+l.colour, l.dashes, d.medians(s, 5*column), "")
+	case jagged || s.Style == MarkedLine:
+		d.path("dense "+l.colour, l.dashes, stroke, "")
+	default:
+		d.path("line "+l.colour, l.dashes, stroke, "")
+	}
 	d.path(l.markClass(), "", marks, "")
 	d.tooltips(s, all, l)
 }

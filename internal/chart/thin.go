@@ -23,19 +23,49 @@ func (d *drawing) place(s Series, i int) point {
 	return point{d.x.pixel(s.x(i)), d.y.pixel(s.Y[i]), i}
 }
 
+// inOrder returns a function that gives the index of the point with the i'th least X.
+func (s Series) inOrder() func(i int) int {
+	if slices.IsSorted(s.X[:s.lenX()]) {
+		return func(i int) int { return i }
+	}
+	order := make([]int, s.len())
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(s.X[i], s.X[j]) })
+	return func(i int) int { return order[i] }
+}
+
+// medians returns a line through the median of each column of the given width.
+func (d *drawing) medians(s Series, width float64) (line path) {
+	var heights []float64
+	var first, last float64 // across the column
+	flush := func() {
+		if slices.Sort(heights); len(heights) > 0 {
+			line.to(line == nil, (first+last)/2, Quantile(heights, 0.5))
+		}
+		heights = heights[:0]
+	}
+	at := s.inOrder()
+	for i := range s.len() {
+		p := d.place(s, at(i))
+		if math.IsNaN(p.x + p.y) {
+			continue
+		}
+		if len(heights) == 0 || p.x >= first+width {
+			flush()
+			first = p.x
+		}
+		heights, last = append(heights, p.y), p.x
+	}
+	flush()
+	return line
+}
+
 // trace returns the unbroken runs of a line. Of the points in each column of the
 // given width it keeps the highest and the lowest, so no spike is lost.
 func (d *drawing) trace(s Series, width float64) (runs [][]point) {
-	at := func(i int) int { return i }
-	if s.X != nil && !slices.IsSorted(s.X[:s.len()]) {
-		order := make([]int, s.len())
-		for i := range order {
-			order[i] = i
-		}
-		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(s.X[i], s.X[j]) })
-		at = func(i int) int { return order[i] }
-	}
-
+	at := s.inOrder()
 	var run []point
 	var top, bottom point
 	var topLast, gap bool

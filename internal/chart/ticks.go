@@ -41,6 +41,9 @@ func (r *ruler) ticks(n int) []tick {
 // evenTicks returns multiples of one round stride, all labelled in one prefix.
 func (r *ruler) evenTicks(low, high float64, n int) (ticks []tick) {
 	p := prefixOf(r.Unit, max(math.Abs(low), math.Abs(high)))
+	if p.symbol != "" && strings.Contains("MGT", p.symbol) {
+		p = prefixOf(r.Unit, max(math.Abs(low), math.Abs(high))/2) // 200k reads better than 0.2M
+	}
 	stride := p.size * roundUp((high-low)/p.size/float64(n))
 	if r.whole && p.size >= 1 && p.symbol != "s" && r.Unit != Percent && r.Unit != Change {
 		stride = max(stride, 1)
