@@ -1,9 +1,13 @@
 package saved
 
 import (
+	"cmp"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -11,16 +15,30 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
-// Open loads a run, and makes sure that its parts fit one another.
+// Open loads a run, and makes sure that it is intact and that its parts fit one another.
 func Open(path string) (*result.Run, error) {
 	run, err := result.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := check(run); err != nil {
+	if err := cmp.Or(checksum(path), check(run)); err != nil {
 		return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
 	}
 	return run, nil
+}
+
+// checksum reads a file to its end, since only there does gzip notice a changed digit.
+func checksum(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	zip, err := gzip.NewReader(file)
+	if err == nil {
+		_, err = io.Copy(io.Discard, zip)
+	}
+	return err
 }
 
 func check(run *result.Run) error {
@@ -34,6 +52,11 @@ func check(run *result.Run) error {
 		}
 		if len(b.Outcomes) != sides || slices.ContainsFunc(b.Rounds, func(r result.Round) bool { return len(r.Samples) != sides }) {
 			return fmt.Errorf("%s does not have the run's %d sides", b.Name, sides)
+		}
+		runs := func(o result.Outcome) bool { return o.State == result.Runs }
+		paired := b.Method != result.Unpaired && runs(b.Outcomes[0]) && slices.ContainsFunc(b.Outcomes[1:], runs)
+		if paired && slices.ContainsFunc(b.With(result.Counted), func(r result.Round) bool { return r.Samples[0] == nil }) {
+			return fmt.Errorf("a round of %s lacks the base's sample", b.Name)
 		}
 	}
 	return nil

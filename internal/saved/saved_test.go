@@ -51,17 +51,27 @@ func TestGlancesNameWhatDoesNotOpen(t *testing.T) {
 		{Version: result.Version},
 		{Version: result.Version, Sides: one, Benchmarks: []*result.Benchmark{nil}},
 		{Version: result.Version, Sides: one, Benchmarks: []*result.Benchmark{{Name: "A", Outcomes: []result.Outcome{{}}, Rounds: []result.Round{{}}}}},
+		{Version: result.Version, Sides: make([]result.Side, 2), Benchmarks: []*result.Benchmark{{
+			Outcomes: []result.Outcome{{State: result.Runs}, {State: result.Runs}},
+			Rounds:   []result.Round{{Role: result.Counted, Samples: []*result.Sample{nil, {}}}},
+		}}},
+		{Version: result.Version, Title: "to be spoilt", Sides: one},
 	}
 	for i, run := range runs {
 		run.Started = time.Unix(int64(100-i), 0)
 		result.Save(dir, run)
 	}
 	files, _ := List(dir)
+	last := files[len(files)-1].Path
+	data, _ := os.ReadFile(last)
+	data[len(data)-8]++ // the checksum
+	os.WriteFile(last, data, 0o644)
+
 	glances, err := Glances(t.Context(), files)
 	if err != nil || len(glances) != len(runs) || glances[0].Title != "sound" {
 		t.Fatal(glances, err)
 	}
-	for i, want := range []string{"upgrade tare", "no sides", "is null", "A does not have"} {
+	for i, want := range []string{"upgrade tare", "no sides", "is null", "A does not have", "lacks the base", "checksum"} {
 		if g := glances[i+1]; g.Err == nil || !strings.Contains(g.Err.Error(), want) || !strings.Contains(g.Err.Error(), g.Path) {
 			t.Errorf("%s: %v, want %s", g.Name, g.Err, want)
 		}
