@@ -3,9 +3,10 @@
 package host
 
 import (
+	"io"
 	"io/fs"
 	"math"
-	"path"
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -15,42 +16,50 @@ import (
 )
 
 // Describe returns the facts that a saved run records. It reads Linux's files
-// beneath root, and leaves out what it cannot find.
+// beneath root, waits for nothing, and leaves out what it cannot find.
 func Describe(root fs.FS) result.Machine {
-	return result.Machine{
+	scaling := Frequency(root)
+	m := result.Machine{
 		OS:        runtime.GOOS,
 		Arch:      runtime.GOARCH,
 		Kernel:    read(root, "proc/sys/kernel/osrelease"),
-		CPU:       field(read(root, "proc/cpuinfo"), "model name"),
+		CPU:       field(head(root, "proc/cpuinfo"), "model name"),
 		Cores:     runtime.NumCPU(),
 		EmptyLoop: emptyLoop(),
+
+		Governor: strings.Join(scaling.Governors, ", "),
+		Pinned:   scaling.Pinned,
+		Turbo:    Turbo(root),
+		SMT:      SMT(root),
+		ASLR:     ASLR(root),
+		Power:    Power(root),
+		Running:  strings.Join(running(root, os.Getpid()), ", "),
 	}
+	m.Celsius, _ = Temperature(root)
+	m.Throttles, _ = Throttles(root)
+	m.Hypervisor, _ = Hypervisor(root)
+	m.Quota, _ = Quota(root)
+	_, m.SwapUsed, _ = Swap(root)
+	if t, ok := Time(root); ok {
+		m.Steal = t.Steal()
+	}
+	load, _, _ := strings.Cut(read(root, "proc/loadavg"), " ")
+	m.Load, _ = finite(load)
+	return m
 }
 
 // FreeMemory returns how many more bytes this process's children can use, by
 // the machine's count and within the limit of its cgroup. Where neither is
 // known it returns the largest number.
 func FreeMemory(root fs.FS) uint64 {
-	free := uint64(math.MaxUint64)
-	kilobytes := strings.TrimSuffix(field(read(root, "proc/meminfo"), "MemAvailable"), " kB")
-	if n, err := strconv.ParseUint(kilobytes, 10, 64); err == nil {
-		free = n << 10
+	free, ok := memoryField(read(root, "proc/meminfo"), "MemAvailable")
+	if !ok {
+		free = math.MaxUint64
 	}
-	for line := range strings.Lines(read(root, "proc/self/cgroup")) {
-		parts := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(parts) < 3 || parts[1] != "" && parts[1] != "memory" {
-			continue
-		}
-		mount, file := "sys/fs/cgroup", "memory.max"
-		if parts[1] == "memory" {
-			mount, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
-		}
-		for group := path.Clean("/" + parts[2]); ; group = path.Dir(group) {
-			if limit, err := strconv.ParseUint(read(root, path.Join(mount, group, file)), 10, 64); err == nil {
+	for _, dir := range cgroups(root, "memory") {
+		for _, file := range []string{"memory.max", "memory.limit_in_bytes"} {
+			if limit, err := strconv.ParseUint(read(root, dir+"/"+file), 10, 64); err == nil {
 				free = min(free, limit)
-			}
-			if group == "/" {
-				break
 			}
 		}
 	}
@@ -60,6 +69,33 @@ func FreeMemory(root fs.FS) uint64 {
 func read(root fs.FS, name string) string {
 	data, _ := fs.ReadFile(root, name)
 	return strings.TrimSpace(string(data))
+}
+
+// head reads the start of a file that is slow to read whole on a large machine.
+func head(root fs.FS, name string) string {
+	file, err := root.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, 8<<10))
+	return string(data)
+}
+
+func number(root fs.FS, name string) (float64, bool) { return finite(read(root, name)) }
+
+func finite(text string) (float64, bool) {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
+		return 0, false
+	}
+	return x, true
+}
+
+// memoryField returns the bytes on a line of /proc/meminfo.
+func memoryField(text, key string) (uint64, bool) {
+	kilobytes, err := strconv.ParseUint(strings.TrimSuffix(field(text, key), " kB"), 10, 64)
+	return kilobytes << 10, err == nil
 }
 
 // field returns the value on the first "key: value" line of text.

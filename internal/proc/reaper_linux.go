@@ -1,10 +1,7 @@
 package proc
 
 import (
-	"bytes"
-	"fmt"
 	"os"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -22,20 +19,10 @@ func adopt() *syscall.SysProcAttr {
 
 // children returns the ids of this process's children.
 func children() []int {
-	entries, _ := os.ReadDir("/proc")
 	var pids []int
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// The line is "pid (name) state parent ...", and a name may hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		var state string
-		var parent int
-		_, err = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
-		if err == nil && parent == os.Getpid() {
-			pids = append(pids, pid)
+	for _, p := range All(os.DirFS("/")) {
+		if p.Parent == os.Getpid() {
+			pids = append(pids, p.PID)
 		}
 	}
 	return pids

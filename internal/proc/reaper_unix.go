@@ -43,18 +43,28 @@ func reap(lifeline int, path string, args []string) int {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}()
 
-	var status syscall.WaitStatus
-	for {
-		ended, err := syscall.Wait4(-1, &status, 0, nil)
-		if ended == pid || err != nil && err != syscall.EINTR {
-			break
-		}
-	}
+	status := await(pid)
 	_ = syscall.Kill(-pid, syscall.SIGKILL)
 	killOrphans()
 
 	if status.Signaled() {
 		fmt.Fprintf(os.Stderr, "\nsignal: %v\n", status.Signal())
+	}
+	return shellStatus(status)
+}
+
+// await returns how a child ended, and collects any others that end before it.
+func await(pid int) (status syscall.WaitStatus) {
+	for {
+		ended, err := syscall.Wait4(-1, &status, 0, nil)
+		if ended == pid || err != nil && err != syscall.EINTR {
+			return status
+		}
+	}
+}
+
+func shellStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
 		return 128 + int(status.Signal())
 	}
 	return status.ExitStatus()

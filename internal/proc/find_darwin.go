@@ -1,0 +1,15 @@
+package proc
+
+import "golang.org/x/sys/unix"
+
+// Find returns the process with an id, if the system tells of it.
+func Find(pid int) (Process, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return Process{}, false
+	}
+	return Process{
+		PID: pid, Parent: int(info.Eproc.Ppid),
+		Name: unix.ByteSliceToString(info.Proc.P_comm[:]), Started: info.Proc.P_starttime.Nano(),
+	}, true
+}
