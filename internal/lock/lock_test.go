@@ -17,6 +17,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/tare/tare/internal/tune"
 )
 
 const childVariable = "TARE_LOCK_TEST_CHILD"
@@ -67,7 +69,9 @@ func (c child) expect(t *testing.T, want string) {
 func isolate(t *testing.T) string {
 	dir := filepath.Join(t.TempDir(), "new", "lock")
 	t.Setenv(dirVariable, dir)
-	t.Setenv(holdVariable, "")
+	for _, name := range []string{holdVariable, socketVariable, rootVariable} {
+		t.Setenv(name, "")
+	}
 	return dir
 }
 
@@ -151,6 +155,82 @@ func TestExclusion(t *testing.T) {
 	wg.Wait()
 }
 
+func TestShared(t *testing.T) {
+	isolate(t)
+	served := make(chan string, 2)
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	var holds []*Hold
+	for range 2 {
+		h, err := Here().Take(t.Context(), Request{Shared: true, Waiting: func([]Holder) { t.Fatal("a shared hold waited for another") }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		holds = append(holds, h)
+	}
+	// The second may not pass the first, or shared holds could starve it.
+	for _, r := range []Request{{Command: "exclusive"}, {Command: "shared", Shared: true}} {
+		queued := make(chan struct{})
+		r.Waiting = func([]Holder) { close(queued) }
+		wg.Go(func() {
+			h, err := Here().Take(t.Context(), r)
+			if served <- r.Command; err == nil {
+				h.Release()
+			}
+		})
+		select {
+		case <-queued:
+		case name := <-served:
+			t.Fatalf("%s did not wait", name)
+		}
+	}
+	if list, err := Here().List(t.Context()); len(list) != 4 || list[2].Command != "exclusive" || !list[3].Shared {
+		t.Errorf("List = %v, %v", list, err)
+	}
+	for _, h := range holds {
+		h.Release()
+	}
+	if first := <-served; first != "exclusive" {
+		t.Errorf("%s was served first", first)
+	}
+}
+
+func TestHere(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the paths are Unix's")
+	}
+	for _, test := range []struct {
+		dir, socket, root string
+		want              Place
+	}{
+		{want: Place{Dir: "/tmp/tare-lock", Socket: "/var/run/perflock.socket", Root: "/"}},
+		{dir: "/tmp/tare-lock/", want: Place{Dir: "/tmp/tare-lock", Socket: "/var/run/perflock.socket", Root: "/"}},
+		{dir: "/q", want: Place{Dir: "/q", Socket: "/q/socket", Root: "/", Private: true}},
+		{root: "/r", want: Place{Dir: "/r/tmp/tare-lock", Socket: "/r/var/run/perflock.socket", Root: "/r"}},
+		{"/q", "@s", "/r", Place{Dir: "/q", Socket: "@s", Root: "/r"}},
+	} {
+		t.Setenv(dirVariable, test.dir)
+		t.Setenv(socketVariable, test.socket)
+		t.Setenv(rootVariable, test.root)
+		if got := Here(); got != test.want {
+			t.Errorf("got %+v, want %+v", got, test.want)
+		}
+	}
+}
+
+// Case 54: with no daemon and no cpufreq the lock works, in files that any system can name.
+func TestPlainMachine(t *testing.T) {
+	dir := isolate(t)
+	t.Setenv(rootVariable, t.TempDir())
+	h := acquire(t)
+	if misses, err := h.Tune(t.Context(), tune.Settings{Pin: true}); err != nil || len(misses) != 1 || !misses[0].Unavailable {
+		t.Errorf("Tune = %v, %v", misses, err)
+	}
+	if names := tickets(dir); len(peek(t)) != 1 || strings.ContainsAny(filepath.Base(names[0]), `:<>"\|?*`) {
+		t.Errorf("tickets: %v", names)
+	}
+}
+
 func TestKilledHolder(t *testing.T) {
 	dir := isolate(t)
 	holder := start(t)
@@ -211,6 +291,7 @@ func TestOpenToOtherUsers(t *testing.T) {
 }
 
 func TestUnusableFolder(t *testing.T) {
+	isolate(t)
 	t.Setenv(dirVariable, filepath.Join(os.Args[0], "lock"))
 	if _, err := Acquire(t.Context(), "test", nil); err == nil || !strings.Contains(err.Error(), dirVariable) {
 		t.Errorf("got %v, want advice to set %s", err, dirVariable)

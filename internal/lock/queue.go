@@ -21,10 +21,10 @@ import (
 // A queue is a folder of tickets.
 type queue struct{ dir string }
 
-// openQueue returns the machine's queue. A folder that it has to create is
+// openQueue returns the queue in dir. A folder that it has to create is
 // open to all users; one that exists keeps its mode.
-func openQueue() (queue, error) {
-	dir, err := filepath.Abs(cmp.Or(os.Getenv(dirVariable), defaultDir()))
+func openQueue(dir string) (queue, error) {
+	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return queue{}, err
 	}
@@ -40,18 +40,6 @@ func openQueue() (queue, error) {
 	return queue{dir}, err
 }
 
-// defaultDir avoids os.TempDir where it can, as that differs between users.
-func defaultDir() string {
-	parent := "/tmp"
-	if runtime.GOOS == "windows" {
-		parent = os.Getenv("ProgramData")
-	}
-	if info, err := os.Stat(parent); err != nil || !info.IsDir() {
-		parent = os.TempDir()
-	}
-	return filepath.Join(parent, "tare-lock")
-}
-
 // guard returns the lock that is held while a ticket is issued. Without it,
 // two could get one number, and a new ticket could be cleared as stale before
 // it was flocked.
@@ -62,15 +50,8 @@ func (q queue) guard() *flock.Flock {
 	return flock.New(q.dir, flock.SetFlag(os.O_RDONLY))
 }
 
-// join clears stale tickets and issues the next to who. It also returns the
-// tickets that are ahead of it, in order.
-func (q queue) join(ctx context.Context, who Holder) (own *claim, ahead []ticket, err error) {
-	guard := q.guard()
-	if _, err := guard.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, nil, err
-	}
-	defer guard.Unlock()
-
+// scan returns the tickets that are held, in order, and those that are not.
+func (q queue) scan() (live, stale []ticket, err error) {
 	files, err := os.ReadDir(q.dir)
 	if err != nil {
 		return nil, nil, err
@@ -83,13 +64,30 @@ func (q queue) join(ctx context.Context, who Holder) (own *claim, ahead []ticket
 		if held, err := t.held(); err != nil {
 			return nil, nil, err
 		} else if held {
-			ahead = append(ahead, t)
+			live = append(live, t)
 		} else {
-			os.Remove(t.path) // fails, harmlessly, for another user's
+			stale = append(stale, t)
 		}
 	}
-	slices.SortFunc(ahead, func(a, b ticket) int { return cmp.Compare(a.number, b.number) })
+	slices.SortFunc(live, func(a, b ticket) int { return cmp.Compare(a.number, b.number) })
+	return live, stale, nil
+}
 
+// join clears stale tickets and issues the next to who.
+func (q queue) join(ctx context.Context, who Holder) (*claim, error) {
+	guard := q.guard()
+	if _, err := guard.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), unusable(err))
+	}
+	defer guard.Unlock()
+
+	ahead, stale, err := q.scan()
+	if err != nil {
+		return nil, unusable(err)
+	}
+	for _, t := range stale {
+		os.Remove(t.path) // fails, harmlessly, for another user's
+	}
 	number := 1
 	if len(ahead) > 0 {
 		number += ahead[len(ahead)-1].number
@@ -97,8 +95,22 @@ func (q queue) join(ctx context.Context, who Holder) (own *claim, ahead []ticket
 	// Numbers come round again. The random part keeps a later ticket from
 	// being taken for this one by a waiter or by an orphaned child.
 	t, _ := q.ticket(fmt.Sprintf("%06d-%s%s", number, rand.Text(), ticketSuffix))
-	own, err = t.claim(who)
-	return own, ahead, err
+	own, err := t.claim(who)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	own.ahead = ahead
+	own.blockers = slices.DeleteFunc(slices.Clone(ahead), func(t ticket) bool { return who.Shared && t.holder().Shared })
+	return own, nil
+}
+
+// holds reports whether name is that of a ticket that is held.
+func (q queue) holds(name string) bool {
+	t, ok := q.ticket(name)
+	if ok {
+		ok, _ = t.held()
+	}
+	return ok
 }
 
 // ticket returns the ticket called name, if that is the name of one.

@@ -8,14 +8,17 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
+	"slices"
+	"syscall"
 	"time"
-	"unicode"
 
 	"github.com/gofrs/flock"
 )
 
 const ticketSuffix = ".ticket"
+
+// readOnly opens a ticket without hanging if its owner has made it a named pipe.
+const readOnly = os.O_RDONLY | syscall.O_NONBLOCK
 
 // A ticket is a place in a queue, good for as long as its file is flocked.
 //
@@ -29,7 +32,7 @@ type ticket struct {
 // flock returns a lock on t that does not create its file. Linux refuses
 // O_CREAT on another user's file in a sticky folder.
 func (t ticket) flock() *flock.Flock {
-	return flock.New(t.path, flock.SetFlag(os.O_RDONLY))
+	return flock.New(t.path, flock.SetFlag(readOnly))
 }
 
 // held reports whether t's owner still has it.
@@ -54,34 +57,48 @@ func (t ticket) wait(ctx context.Context) error {
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return context.Cause(ctx)
 		case <-time.After(pollInterval):
 		}
 	}
 }
 
-// holder returns who has t, or as much as can be read. Another user may have
-// written it, so it is made safe to print.
+// holder returns who has t, or as much as can be read.
 func (t ticket) holder() Holder {
 	var h Holder
-	if f, err := os.Open(t.path); err == nil {
+	if f, err := os.OpenFile(t.path, readOnly, 0); err == nil {
 		defer f.Close()
 		json.NewDecoder(io.NewSectionReader(f, 1, 1<<20)).Decode(&h)
 	}
-	printable := func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
+	return h.tidy()
+}
+
+func holders(tickets []ticket) []Holder {
+	all := make([]Holder, len(tickets))
+	for i, t := range tickets {
+		all[i] = t.holder()
 	}
-	h.User, h.Command = strings.Map(printable, h.User), strings.Map(printable, h.Command)
-	return h
+	return all
 }
 
 // A claim is a ticket that this process holds.
 type claim struct {
 	ticket
 	lock *flock.Flock
+
+	// ahead were in the queue when it joined, and blockers are those of them
+	// that it may not overlap.
+	ahead, blockers []ticket
+}
+
+// await returns when it is c's turn.
+func (c *claim) await(ctx context.Context) error {
+	for _, t := range slices.Backward(c.blockers) {
+		if err := t.wait(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // claim creates t in the name of who, and flocks it.
@@ -95,7 +112,7 @@ func (t ticket) claim(who Holder) (*claim, error) {
 		return nil, err
 	}
 	_, err = fmt.Fprintf(f, "\n%s\n", data)
-	c := &claim{t, t.flock()}
+	c := &claim{ticket: t, lock: t.flock()}
 	if err = errors.Join(err, f.Chmod(0o644), f.Close()); err == nil {
 		err = c.lock.Lock()
 	}

@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package perflock
+
+import "errors"
+
+func identify(int) (Peer, error) { return Peer{}, errors.ErrUnsupported }
