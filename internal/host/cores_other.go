@@ -2,9 +2,17 @@
 
 package host
 
+import "time"
+
 // Cores returns the cores to which this process may pin a thread, or nothing
 // where threads cannot be pinned.
 func Cores() []int { return nil }
 
 // Stir does nothing on this system.
 func Stir(core int) (stop func()) { return func() {} }
+
+// Watch calls work. A thread's clocks cannot be read on this system.
+func Watch(core int, work func()) (running, queued time.Duration) {
+	work()
+	return 0, 0
+}
