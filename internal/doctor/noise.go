@@ -91,27 +91,34 @@ func judge(b *result.Benchmark, method result.Method, starts []time.Time, goal G
 	if method == result.Shared && b.Method == result.Turns {
 		n.Abandoned = b.Why
 	}
-	var base, head, seconds []float64
+	// Rounds that a check set aside show the noise as well as any, but differ in
+	// length from those that came after. The more numerous are used.
+	type series struct{ base, head, seconds []float64 }
+	byRole := map[result.Role]*series{result.Counted: {}, result.Superseded: {}}
 	step := 0
 	for _, r := range b.Rounds {
-		// Rounds that a check set aside show the noise as well as any.
-		if r.Role != result.Counted && r.Role != result.Superseded {
+		s := byRole[r.Role]
+		if s == nil {
 			continue
 		}
 		if step++; r.Method == method {
-			base, head = append(base, r.Samples[0].Values[result.Time]), append(head, r.Samples[1].Values[result.Time])
+			s.base, s.head = append(s.base, r.Samples[0].Values[result.Time]), append(s.head, r.Samples[1].Values[result.Time])
 			if step+1 < len(starts) {
-				seconds = append(seconds, starts[step+1].Sub(starts[step]).Seconds())
+				s.seconds = append(s.seconds, starts[step+1].Sub(starts[step]).Seconds())
 			}
 		}
 	}
-	if n.Pairs = len(base); !n.Known() {
+	s := byRole[result.Counted]
+	if other := byRole[result.Superseded]; len(other.base) > len(s.base) {
+		s = other
+	}
+	if n.Pairs = len(s.base); !n.Known() {
 		return n
 	}
-	n.Spread = stats.LogRatio(base, head).Error * math.Sqrt(float64(n.Pairs))
+	n.Spread = stats.LogRatio(s.base, s.head).Error * math.Sqrt(float64(n.Pairs))
 	// Checks lengthen only some rounds, and the early ones at that.
-	n.Round = stats.Median(seconds[len(seconds)/2:])
-	n.Fixed = starts[1].Sub(starts[0]).Seconds() + max(stats.Mean(seconds)-n.Round, 0)*float64(len(seconds))
+	n.Round = stats.Median(s.seconds[len(s.seconds)/2:])
+	n.Fixed = starts[1].Sub(starts[0]).Seconds() + max(stats.Mean(s.seconds)-n.Round, 0)*float64(len(s.seconds))
 	n.forecast(goal)
 	return n
 }
