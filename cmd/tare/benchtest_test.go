@@ -1,0 +1,28 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestBenchtestUnderAB has a script of its own kind, whose module needs this one.
+func TestBenchtestUnderAB(t *testing.T) {
+	t.Parallel()
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Files: []string{"testdata/benchtest.txtar"},
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, environment(t, filepath.Join(env.WorkDir, ".tare"))...)
+			env.Setenv("BENCHTEST_CACHE", filepath.Join(env.WorkDir, ".inputs"))
+			env.Setenv("ROOT", root)
+			return os.CopyFS(filepath.Join(env.WorkDir, "m", "benchtest"), os.DirFS(filepath.Join(root, "benchtest")))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"commit": commit, "ab": compareQuickly, "row": row},
+	})
+}
