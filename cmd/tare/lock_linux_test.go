@@ -22,6 +22,7 @@ import (
 type lab struct {
 	*testing.T
 	root, socket string
+	user         *syscall.Credential // nil for the test's own
 }
 
 func newLab(t *testing.T) lab {
@@ -31,7 +32,7 @@ func newLab(t *testing.T) lab {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(short) })
-	return lab{t, hosttest.Laptop().Write(t), filepath.Join(short, "s")}
+	return lab{t, hosttest.Laptop().Write(t), filepath.Join(short, "s"), nil}
 }
 
 // A labJob is a shell command in a process group of its own.
@@ -48,7 +49,7 @@ const hold = `sh -c 'echo held; cat'`
 func (l lab) start(line string) labJob {
 	l.Helper()
 	cmd := exec.Command("sh", "-c", "exec "+line)
-	cmd.Dir, cmd.SysProcAttr = l.root, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Dir, cmd.SysProcAttr = l.root, &syscall.SysProcAttr{Setpgid: true, Credential: l.user}
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TARE_SYSROOT=" + l.root, "TARE_LOCK_SOCKET=" + l.socket}
 	stdin, _ := cmd.StdinPipe()
 	output, w, err := os.Pipe()
@@ -185,6 +186,38 @@ func TestLockWithinLock(t *testing.T) {
 	l.start("tare lock env -u TARE_LOCK_HOLD tare lock echo inner").says("inner").ends(0)
 	l.start("tare lock tare lock -no-smt true").says("warning: -no-smt not applied: .*outer.*", " +give.*").ends(0)
 	l.start(`tare lock sh -c 'echo third >&3' 3>&1`).says("third").ends(0)
+}
+
+// Case 54: a user without root queues with root, and tunes only through root's daemon.
+func TestLockAcrossUsers(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can act as two users")
+	}
+	root := newLab(t)
+	shared := filepath.Dir(root.socket)
+	root.start(fmt.Sprintf(`sh -c 'cp "$(command -v tare)" %s && chmod -R go=rX %[1]s .. && mkdir -m 777 tmp'`, shared)).ends(0)
+	user, tare := root, shared+"/tare lock "
+	user.user = &syscall.Credential{Uid: 54321, Gid: 54321}
+	if err := (&exec.Cmd{Path: shared + "/tare", Args: []string{"tare", "version"}, Dir: root.root, SysProcAttr: &syscall.SysProcAttr{Credential: user.user}}).Run(); err != nil {
+		t.Skipf("another user cannot run programs in the temporary folder: %v", err)
+	}
+
+	first := user.start(tare + hold).says("held")
+	root.expectTuned(false)
+	second := root.start("tare lock "+hold).says("Waiting.*", "uid 54321\t.*")
+	first.finish()
+	second.says("held").Process.Kill()
+	second.ends(-1)
+	user.start(tare + "true").says("tare: a crashed run's settings are still in force: .*sudo tare lock -restore").ends(0)
+	root.start("tare lock -restore").says("restored.*").ends(0)
+	user.start(tare+"-no-smt true").says("warning: -no-smt not applied: it needs root", " +use sudo.*").ends(0)
+
+	root.start("tare lock -daemon").says("tare: listening.*")
+	first = user.start(tare + "-no-smt " + hold).says("held")
+	root.expectTuned(true)
+	root.start("tare lock -list").says("uid 54321\t.*").ends(0)
+	first.finish()
+	root.expectTuned(false)
 }
 
 func TestLockWithPerflock(t *testing.T) {

@@ -5,6 +5,7 @@ package lock
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -184,4 +185,44 @@ func TestDaemonStops(t *testing.T) {
 	if err := h.Release(); err == nil || !strings.Contains(err.Error(), "lost") {
 		t.Errorf("Release = %v", err)
 	}
+}
+
+// TestPerflockIsAskedToPin has a mock of perflock's daemon, which knows no greeting.
+func TestPerflockIsAskedToPin(t *testing.T) {
+	p, stop := serve(t)
+	stop()
+	listener, err := perflock.Listen(p.Socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		conn, _ := listener.Accept()
+		defer conn.Close()
+		for s := perflock.NewSession(conn); ; {
+			switch request, _ := s.Next(); r := request.(type) {
+			case perflock.Acquire:
+				s.Reply(true)
+			case perflock.List, perflock.Greet:
+				s.Reply([]string{"ann\tJan  2 15:04:05\tgo test"})
+			case perflock.SetGovernor:
+				s.Reply(fmt.Sprint("cannot set ", r.Percent))
+			default:
+				return
+			}
+		}
+	}()
+	h, err := p.Take(t.Context(), Request{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	misses, err := h.Tune(t.Context(), tune.Settings{Pin: true, Percent: 70, NoASLR: true})
+	if err != nil || len(misses) != 1 || misses[0].Unavailable || !strings.HasSuffix(misses[0].Reason, "cannot set 70") {
+		t.Errorf("Tune = %+v, %v", misses, err)
+	}
+	expectLaptop(t, p, hosttest.Tree{aslrFile: "0"})
+	if err := h.Release(); err != nil {
+		t.Error(err)
+	}
+	expectLaptop(t, p, nil)
 }

@@ -18,21 +18,20 @@ func (h *Hold) Tune(ctx context.Context, s tune.Settings) (misses []tune.Miss, e
 	case h.tareDaemon:
 		reply, err := h.daemon.Tune(ctx, s)
 		return reply.Misses, err
-	case h.daemon != nil && s.Pin && os.Geteuid() != 0:
-		// perflock's daemon can do this much. Root does better without it,
-		// as it keeps no journal and reads nothing back.
+	case h.daemon != nil && s.Pin:
+		// perflock's daemon can do this much, and the rest is tried here.
 		refusal, err := h.daemon.SetGovernor(ctx, s.Percent)
 		if err != nil {
 			return nil, err
 		}
-		if s.Pin = false; refusal != "" {
+		if s.Pin, s.Percent = false, 0; refusal != "" {
 			misses = append(misses, tune.Miss{
 				Setting: tune.Frequency, Reason: "perflock's daemon says: " + refusal, Remedy: "give -governor none",
 				Unavailable: strings.Contains(refusal, "no such file") || strings.Contains(refusal, "no power domains"),
 			})
 		}
 	}
-	if s == (tune.Settings{Percent: s.Percent}) {
+	if s == (tune.Settings{}) {
 		return misses, nil
 	}
 	tuning, others := h.place.Machine().Apply(s, os.Getpid())
