@@ -69,7 +69,7 @@ func cases(b *B) {
 	b.Run("none", func(b *B) {})
 	b.Run("break", func(b *B) {
 		for b.Loop() {
-			break //lint:ignore SA4004 that is the mistake
+			break
 		}
 	})
 	b.Run("twice", func(b *B) {

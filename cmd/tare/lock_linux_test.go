@@ -32,7 +32,10 @@ func newLab(t *testing.T) lab {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(short) })
-	return lab{t, hosttest.Laptop().Write(t), filepath.Join(short, "s"), nil}
+	if err := os.CopyFS(short, hosttest.Laptop().FS()); err != nil {
+		t.Fatal(err)
+	}
+	return lab{T: t, root: short, socket: filepath.Join(short, "s")}
 }
 
 // A labJob is a shell command in a process group of its own.
@@ -109,6 +112,22 @@ func (l lab) expectTuned(want bool) {
 
 func listed(command string) string {
 	return `[^\t]+\t[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d\t` + regexp.QuoteMeta(command)
+}
+
+func TestLockKeepsTheTerminal(t *testing.T) {
+	if _, err := exec.LookPath("script"); err != nil {
+		if os.Getenv("TARE_TEST_ALL") != "" {
+			t.Fatal(err)
+		}
+		t.Skip("needs script, of util-linux")
+	}
+	j := newLab(t).start(`script -qec "exec tare lock sh -c 'test -t 0 -a -t 1 && echo terminal; read line; echo got; exec sleep 600'" /dev/null`).says("terminal\r")
+	io.WriteString(j.stdin, "\n")
+	j.says("\r", "got\r")
+	io.WriteString(j.stdin, "\x03")
+	j.output.WriteTo(io.Discard)
+	j.ends(130)
+	j.lab.expectTuned(false)
 }
 
 func TestLockQueues(t *testing.T) {
@@ -194,11 +213,10 @@ func TestLockAcrossUsers(t *testing.T) {
 		t.Skip("only root can act as two users")
 	}
 	root := newLab(t)
-	shared := filepath.Dir(root.socket)
-	root.start(fmt.Sprintf(`sh -c 'cp "$(command -v tare)" %s && chmod -R go=rX %[1]s .. && mkdir -m 777 tmp'`, shared)).ends(0)
-	user, tare := root, shared+"/tare lock "
+	root.start(`sh -c 'cp "$(command -v tare)" . && chmod -R go=rX . && mkdir -m 777 tmp'`).ends(0)
+	user, tare := root, "./tare lock "
 	user.user = &syscall.Credential{Uid: 54321, Gid: 54321}
-	if err := (&exec.Cmd{Path: shared + "/tare", Args: []string{"tare", "version"}, Dir: root.root, SysProcAttr: &syscall.SysProcAttr{Credential: user.user}}).Run(); err != nil {
+	if err := (&exec.Cmd{Path: root.root + "/tare", Args: []string{"tare", "version"}, Dir: root.root, SysProcAttr: &syscall.SysProcAttr{Credential: user.user}}).Run(); err != nil {
 		t.Skipf("another user cannot run programs in the temporary folder: %v", err)
 	}
 

@@ -8,6 +8,8 @@ func commands() []command {
 		statCommand(),
 		whyCommand(),
 		vetCommand(),
+		doctorCommand(),
+		lockCommand(),
 		loadCommand(),
 		reportCommand(),
 		cacheCommand(),

@@ -97,8 +97,7 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 		d.say("refused %s, who has %d connections open", userName(peer.UID), mostConnections)
 		return
 	}
-	// Closing frees a reply that the client is not reading. The client must not
-	// see that as a sign that all is restored, so it happens only on shutdown.
+	// A client that reads no replies must not hold up the daemon's end.
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	c := &client{daemon: d, peer: peer}
 	c.process, _ = proc.Find(peer.PID)

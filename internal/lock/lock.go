@@ -83,7 +83,7 @@ func (p Place) Take(ctx context.Context, r Request) (*Hold, error) {
 	}
 	var once sync.Once
 	announce := func(ahead []Holder) {
-		if r.Waiting != nil {
+		if r.Waiting != nil && len(ahead) > 0 {
 			once.Do(func() { r.Waiting(ahead) })
 		}
 	}
@@ -138,7 +138,7 @@ func (h *Hold) askDaemon(ctx context.Context, q queue, who Holder, announce func
 	}
 	h.daemon = daemon
 	err = daemon.Acquire(ctx, who.Command, who.Shared, func(ahead []perflock.Entry) {
-		// The folder knows the ids of some, and by now may have this process too.
+		// The folder knows the ids of some.
 		tickets, _, _ := q.scan()
 		all := merge(holders(tickets), ahead)
 		announce(all[len(all)-len(ahead):])

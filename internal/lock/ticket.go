@@ -73,10 +73,14 @@ func (t ticket) holder() Holder {
 	return h.tidy()
 }
 
+// holders leaves out those who have left since the tickets were found.
 func holders(tickets []ticket) []Holder {
-	all := make([]Holder, len(tickets))
-	for i, t := range tickets {
-		all[i] = t.holder()
+	var all []Holder
+	for _, t := range tickets {
+		h := t.holder()
+		if held, _ := t.held(); held {
+			all = append(all, h)
+		}
 	}
 	return all
 }

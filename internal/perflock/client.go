@@ -66,12 +66,16 @@ func (c *Client) failed(err error) error {
 // Acquire waits for the lock. If it must wait, it first calls waiting with those ahead.
 func (c *Client) Acquire(ctx context.Context, command string, shared bool, waiting func(ahead []Entry)) error {
 	var taken bool
-	if err := c.call(ctx, envelope{Action: Acquire{shared, true, command}}, &taken); err != nil || taken {
-		return err
-	}
-	ahead, err := c.List(ctx)
-	if err != nil {
-		return err
+	var ahead []Entry
+	// The holder may leave between the two requests.
+	for try := 0; len(ahead) == 0 && try < 3; try++ {
+		err := c.call(ctx, envelope{Action: Acquire{shared, true, command}}, &taken)
+		if err != nil || taken {
+			return err
+		}
+		if ahead, err = c.List(ctx); err != nil {
+			return err
+		}
 	}
 	if err := c.out.Encode(envelope{Action: Acquire{shared, false, command}}); err != nil {
 		return c.failed(err)
