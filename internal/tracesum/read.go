@@ -1,0 +1,128 @@
+package tracesum
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"golang.org/x/exp/trace"
+)
+
+// ErrTruncated is the reason why the end of a trace that was cut short is lost.
+var ErrTruncated = errors.New("the trace is truncated")
+
+const headerSize = 16
+
+var headerPattern = regexp.MustCompile(`^go 1\.(\d+) trace\x00`)
+
+// Read summarises the trace in r. If only the start of it can be read, the Summary
+// is of that part and says why the rest was lost. If ownPath is not nil, it
+// translates the names of source files.
+func Read(ctx context.Context, r io.Reader, ownPath func(string) string) (*Summary, error) {
+	in := bufio.NewReaderSize(r, maxBatchSize)
+	header := make([]byte, headerSize)
+	n, err := io.ReadFull(in, header)
+	if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF {
+		return nil, err
+	}
+	if err := checkHeader(header[:n]); err != nil {
+		return nil, err
+	}
+
+	if ownPath == nil {
+		ownPath = func(file string) string { return file }
+	}
+	m := newMachine(ownPath)
+	lost := replay(ctx, m, header, &generations{in: in})
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case m.generations > 0 && m.now > 0:
+		s := m.finish()
+		s.Lost = lost
+		return s, nil
+	case lost == nil || errors.Is(lost, ErrTruncated):
+		return nil, fmt.Errorf("%w, and no part of it is whole: the runtime completes a trace once a second and in trace.Stop; "+
+			"make sure that Stop runs before the program exits, which os.Exit, log.Fatal and signals prevent", ErrTruncated)
+	}
+	return nil, fmt.Errorf("%w; record it again, and copy it as a binary file", lost)
+}
+
+func checkHeader(header []byte) error {
+	const remedy = "record one with go test -trace, runtime/trace or /debug/pprof/trace"
+	match := headerPattern.FindSubmatch(header)
+	switch {
+	case len(header) == 0:
+		return errors.New("it is empty; " + remedy)
+	case bytes.HasPrefix(header, []byte("\x1f\x8b")):
+		return errors.New("it is not an execution trace but a gzip file; if it is a pprof profile use tare why, or else unpack it first")
+	case bytes.HasPrefix(header, []byte("gc ")):
+		return errors.New("it is not an execution trace; tare gc reads the output of GODEBUG=gctrace=1")
+	case match == nil || len(header) < headerSize:
+		return errors.New("it is not a Go execution trace; " + remedy)
+	}
+	version := "1." + string(match[1])
+	if minor, _ := strconv.Atoi(string(match[1])); minor < 22 {
+		return fmt.Errorf("it is in the format of Go %s; record it with Go 1.22 or later, or open it with go tool trace", version)
+	}
+	if _, err := trace.NewReader(bytes.NewReader(header)); err != nil {
+		return fmt.Errorf("it is in the format of Go %s, which this tare does not know; install a newer tare, or open it with go tool trace", version)
+	}
+	return nil
+}
+
+// replay gives m every event that can be read, and returns what stopped it early.
+func replay(ctx context.Context, m *machine, header []byte, parts *generations) error {
+	for {
+		if more, err := parts.next(); !more {
+			return err
+		}
+		before := m.events
+		err := replayGeneration(ctx, m, io.MultiReader(bytes.NewReader(header), parts))
+		if err != nil {
+			// A trace that is cut between two batches shows it only by what it lacks.
+			if more, _ := parts.next(); parts.cut || !more {
+				return ErrTruncated
+			}
+			// The reader's errors may go on to dump its state.
+			first, _, _ := strings.Cut(err.Error(), "\n")
+			return fmt.Errorf("the trace is damaged: %s", strings.TrimSuffix(first, ": frontier:"))
+		}
+		m.generations++
+		// Free a large generation before the next is loaded on top of it.
+		if m.events-before > 1<<19 {
+			runtime.GC()
+		}
+	}
+}
+
+func replayGeneration(ctx context.Context, m *machine, r io.Reader) (err error) {
+	// The reader panics on some damage, in its own methods and in those of its events.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%v", p)
+		}
+	}()
+	defer m.stacks.forget()
+	events, err := trace.NewReader(r)
+	for err == nil {
+		var e trace.Event
+		if e, err = events.ReadEvent(); err == nil {
+			err = m.event(&e)
+		}
+		if err == nil && m.events%(1<<14) == 0 {
+			err = ctx.Err()
+		}
+	}
+	if err == io.EOF {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package tracesum
+
+import (
+	"strings"
+	"time"
+
+	"golang.org/x/exp/trace"
+)
+
+type wait struct {
+	Wait
+	handoffs map[[2]*group]*Handoff
+	waiting  int       // goroutines, now
+	counted  integrals // Idle and Spare reach up to here
+}
+
+type waitKey struct {
+	reason Reason
+	place  Place
+	via    string
+}
+
+// waitAt returns the record of the place where g waits, or nil if it is of no interest.
+func (m *machine) waitAt(g *goroutine, at *stack, reason Reason) *wait {
+	if at == nil || at.harness || g.system() {
+		return nil
+	}
+	if at.wait == nil || at.wait.Reason != reason {
+		key := waitKey{reason, at.inner, at.via}
+		if m.waits[key] == nil {
+			m.waits[key] = &wait{Wait: Wait{Reason: reason, Place: at.inner, Via: at.via}, handoffs: make(map[[2]*group]*Handoff)}
+		}
+		at.wait = m.waits[key]
+	}
+	return at.wait
+}
+
+// reasonFor translates the runtime's reason, which has one word for all of package sync.
+func reasonFor(given string, at *stack) Reason {
+	if at.reason == Collection {
+		return Collection
+	}
+	switch given {
+	case "chan send":
+		return Send
+	case "chan receive":
+		return Receive
+	case "select":
+		return Select
+	case "network":
+		return Network
+	case "sleep":
+		return Sleep
+	case "sync", "sync.(*Cond).Wait":
+		return at.reason
+	}
+	if strings.Contains(given, "GC") {
+		return Collection
+	}
+	return Other
+}
+
+// park has g wait at a stack.
+func (m *machine) park(g *goroutine, at *stack, reason Reason) {
+	if g.wait = m.waitAt(g, at, reason); g.wait == nil {
+		return
+	}
+	if g.wait.waiting++; g.wait.waiting == 1 {
+		g.wait.counted = m.totals
+	}
+}
+
+// end ends a wait. Only this counts the time as lost, so a goroutine that is
+// parked for good costs nothing.
+func (w *wait) end(elapsed time.Duration, now integrals) {
+	w.waiting--
+	w.Count++
+	w.Time += elapsed
+	w.Idle += now.idle - w.counted.idle
+	w.Spare += now.spare - w.counted.spare
+	w.counted = now
+}
+
+// handOff records who ended g's wait with e, unless that was a timer or the network.
+func (m *machine) handOff(g *goroutine, e *trace.Event) {
+	waker := m.goroutines[e.Goroutine()]
+	if waker == nil || g.wait.Reason.external() {
+		return
+	}
+	at := m.stacks.of(e.Stack())
+	if m.identify(waker, at); at == nil || waker.system() {
+		return
+	}
+	waker.group.see(at, 0)
+	key := [2]*group{g.group, waker.group}
+	h := g.wait.handoffs[key]
+	if h == nil {
+		h = &Handoff{Waiter: &g.group.Group, Waker: &waker.group.Group}
+		g.wait.handoffs[key] = h
+	}
+	h.Count++
+	h.Time += m.now - g.entered
+	// A select that a receive has woken was sending.
+	if g.wait.Reason == Send || g.wait.Reason == Select && at.reason == Receive {
+		h.Sends++
+	}
+}
+
+// sample notes where a goroutine was when a signal preempted it. Goroutines spin on a lock
+// long before they wait for it, and nothing else in a trace shows that.
+func (m *machine) sample(at *stack) {
+	m.summary.Samples++
+	if at.reason == Lock {
+		m.summary.LockSamples++
+	}
+}
