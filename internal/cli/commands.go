@@ -7,6 +7,8 @@ func commands() []command {
 		runCommand(),
 		statCommand(),
 		whyCommand(),
+		traceCommand(),
+		gcCommand(),
 		vetCommand(),
 		doctorCommand(),
 		lockCommand(),

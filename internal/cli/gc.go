@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/gctune"
+	"github.com/tare/tare/internal/observe"
+	"github.com/tare/tare/internal/report/gcreport"
+)
+
+func gcCommand() command {
+	return command{
+		name:    "gc",
+		usage:   "[flags] [log files | packages] [-args ...]",
+		summary: "summarise the garbage collector's work, or tune it",
+		help: `Gc gives the collector's pauses, frequency and share of the CPU, and the growth of
+the heap. Given files, or a pipe, it reads what GODEBUG=gctrace=1 printed there,
+among any other output. Otherwise it runs the benchmarks of the packages, which
+are ./... unless you name some, or a program.
+
+With -tune it measures time and peak resident memory across GOGC and GOMEMLIMIT.
+It recommends a setting only if that stayed within -cap in every run, and was
+shown to be faster than each setting that takes less memory.
+
+It exits 0 when done, 1 if no setting fits the cap or some benchmark failed, 2 if
+it could not read or run, and 130 if interrupted.
+
+Examples:
+
+  tare gc gc.log                              read a log
+  GODEBUG=gctrace=1 ./app 2>&1 | tare gc      read a pipe; Ctrl-C ends it
+  tare gc -bench Decode ./codec               run a benchmark
+  tare gc -tune -cap 512MiB -main ./cmd/index -args corpus/
+  tare gc -tune -bench Decode -gogc 100,400,off -gomemlimit 1GiB
+`,
+		setUp: func(flags *flag.FlagSet) action {
+			g := &gcFlags{tuning: gctune.Options{Rounds: 6, Budget: 30 * time.Second}}
+			g.declare(flags, "1s; with -tune, 200ms to 1s")
+			flags.BoolVar(&g.tune, "tune", false, "measure across GOGC and GOMEMLIMIT, and recommend a setting")
+			flags.Func("cap", "with -tune, the most resident memory, a `size`, that a setting may take", sizeTo(&g.cap))
+			flags.Func("gogc", "with -tune, try each GOGC in `list`", gcListTo(&g.tuning.GOGC, parseGOGC))
+			flags.Func("gomemlimit", "with -tune, try each GOMEMLIMIT in `list`", gcListTo(&g.tuning.Limits, parseGOMEMLIMIT))
+			flags.Func("count", "with -tune, take at least `n` rounds (default 6)", countTo(&g.tuning.Rounds))
+			flags.Func("time", "with -tune, take more rounds for this `duration` (default 30s)", durationTo(&g.tuning.Budget))
+			return g.run
+		},
+	}
+}
+
+type gcFlags struct {
+	observeFlags
+	tune   bool
+	cap    int64
+	tuning gctune.Options
+}
+
+func (g *gcFlags) run(ctx context.Context, c *call) error {
+	if i := slices.IndexFunc(gcTuneFlags(), c.given); i >= 0 && !g.tune {
+		return fmt.Errorf("-%s is for tuning; add -tune", gcTuneFlags()[i])
+	}
+	files, err := g.inputs(c)
+	if err != nil {
+		return err
+	}
+	var found []*observe.Collections
+	var notes observe.Notes
+	if files != nil {
+		err = readInputs(c, files, func(name string, r io.Reader) error {
+			more, warnings, err := observe.ReadLog(ctx, name, r)
+			found, notes.Warnings = append(found, more...), append(notes.Warnings, warnings...)
+			return err
+		})
+	} else {
+		var opts observe.Options
+		if opts, err = g.options(c); err != nil {
+			return err
+		}
+		if g.tune {
+			return g.runTuning(ctx, c, opts)
+		}
+		opts.Length = cmp.Or(opts.Length, time.Second)
+		found, notes, err = observe.RecordCollections(ctx, opts)
+	}
+	if len(found) == 0 {
+		return err
+	}
+	r := &gcreport.Summary{Processes: found, Warnings: notes.Warnings}
+	return g.publish(c, rendering{document: r.Document, json: r.JSON, warnings: r.Warnings}, notes, err)
+}
+
+func gcTuneFlags() []string { return []string{"cap", "gogc", "gomemlimit", "count", "time"} }
+
+func (g *gcFlags) runTuning(ctx context.Context, c *call, opts observe.Options) error {
+	switch {
+	case c.given("cap") && g.cap < 1<<20:
+		return errors.New("-cap is below 1MiB; write a size with its unit, such as 512MiB")
+	case g.tuning.Rounds < 2:
+		return errors.New("-count must be 2 or more, or there could be no interval")
+	}
+	g.tuning.Options, g.tuning.Cap = opts, uint64(g.cap)
+	results, notes, err := gctune.Run(ctx, g.tuning)
+	if len(results) == 0 {
+		return err
+	}
+	notes.Failed = notes.Failed || slices.ContainsFunc(results, func(r *gctune.Result) bool { return r.Verdict == gctune.NothingFits })
+	r := &gcreport.Tuning{Results: results, Warnings: notes.Warnings}
+	return g.publish(c, rendering{document: r.Document, json: r.JSON, warnings: r.Warnings}, notes, err)
+}
+
+func gcListTo[T any](list *[]T, parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		for item := range strings.SplitSeq(text, ",") {
+			value, err := parse(strings.TrimSpace(item))
+			if err != nil {
+				return err
+			}
+			*list = append(*list, value)
+		}
+		return nil
+	}
+}
+
+func parseGOGC(text string) (int, error) {
+	if text == "off" {
+		return gctune.Off, nil
+	}
+	percent, err := strconv.Atoi(text)
+	if err != nil || percent < 1 || percent >= gctune.Off {
+		return 0, errors.New("write values of GOGC with commas between them, such as 50,200,off")
+	}
+	return percent, nil
+}
+
+func parseGOMEMLIMIT(text string) (bytes int64, err error) {
+	if text != "off" && (sizeTo(&bytes)(text) != nil || bytes < 1<<20) {
+		return 0, errors.New("write sizes of 1MiB or more with commas between them, such as 256MiB,1GiB,off")
+	}
+	return bytes, nil
+}
