@@ -33,6 +33,8 @@ func (l *lab) sortAndFilter(t *testing.T) {
 	b.want("[...names().slice(0, 2), ...names().slice(-2)]", "Escape,Encode/small,Compact,Stream")
 	b.press("base")
 	b.want("names()", original)
+	b.press("verdict")
+	b.want("names().slice(0, 2)", "Compact,Get")
 	b.press("change")
 	b.want("[names()[0], names()[16], all('.row').at(-1).cells[0].textContent]", "Get,Encode/large,geomean")
 

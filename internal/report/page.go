@@ -31,8 +31,8 @@ func comparisonPage(r *compare.Report, opts Options) []document.Block {
 	var reach []float64
 	for _, row := range plotted {
 		// Neither a vast interval nor a fall to nothing may flatten the other changes.
-		if limit := 2*math.Abs(row.Change) + 0.05; row.Change > -1 {
-			reach = append(reach, row.Change, max(row.Low, -limit), min(row.High, limit))
+		if ratio, slack := 1+row.Change, min(1.05+math.Abs(row.Change), 1.25); ratio > 0 {
+			reach = append(reach, row.Change, max(row.Low, ratio/slack-1), min(row.High, ratio*slack-1))
 		}
 	}
 	forest := chart.NewForest(reach, r.Run.Rules.Tolerance)

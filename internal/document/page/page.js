@@ -214,10 +214,10 @@
         const collator = new Intl.Collator("en", { numeric: true });
         const keyed = this.rows.map((row) => {
           const text = row.text(head.cellIndex);
-          const value = numeric ? valueOf(text) : byTone ? row.urgency : 0;
-          return { row, text, value, empty: !text || Number.isNaN(value) };
+          const value = numeric || byTone ? valueOf(text) : 0;
+          return { row, text, value, urgency: byTone ? row.urgency : 0, empty: !text || (numeric && Number.isNaN(value)) };
         });
-        keyed.sort((a, b) => a.empty - b.empty || sign * (a.value - b.value || collator.compare(a.text, b.text)));
+        keyed.sort((a, b) => a.empty - b.empty || sign * (a.urgency - b.urgency || a.value - b.value || collator.compare(a.text, b.text)));
         this.order = keyed.map((key) => key.row);
       }
 
