@@ -34,14 +34,14 @@ for b.Loop() {
 }
 
 func checkErrorIgnored(b *benchmark) []fault {
-	if named(b, "invalid", "error", "fail", "malformed", "notfound", "corrupt") {
+	if named(b, "invalid", "error", "fail", "malformed", "notfound", "nosuch", "bogus", "corrupt") {
 		return nil
 	}
 	for _, loop := range b.Measured {
 		calls := operations(loop)
 		for _, s := range calls {
 			if !s.Errs || b.Examined(s.Node.(*ast.CallExpr)) || s.Deferred || s.Under(benchmodel.Callback) != nil && loop.Holds(s.Under(benchmodel.Callback)) ||
-				incidental(s) || cannotFail(b, s) || checkedOtherwise(b, s, loop) || !isChief(b, s, calls) {
+				incidental(s) || cannotFail(b, s) || checkedOtherwise(b, s, loop) || meantToFail(b, s) || !isChief(b, s, calls) {
 				continue
 			}
 			return []fault{{at: s, remedy: "check it, and call b.Fatal", fix: checkError(b, s),
@@ -64,22 +64,28 @@ func incidental(s *step) bool {
 		}
 	}
 	return packageOf(s) == "errors" || strings.HasPrefix(name, "Err") || strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Errorf") ||
-		strings.HasSuffix(name, "Deadline") || strings.HasPrefix(name, "Remove") && packageOf(s) == "os" ||
-		slices.Contains([]string{"Close", "Seek", "Reset", "Flush", "Unwrap", "Cause", "Stop", "Shutdown", "Rollback", "UnreadByte", "UnreadRune"}, name)
+		strings.HasSuffix(name, "Deadline") || name == "RemoveAll" || name == "Remove" && packageOf(s) == "os" ||
+		slices.Contains([]string{"Close", "Seek", "Reset", "Flush", "Sync", "Serve", "Unwrap", "Cause", "Stop", "Shutdown", "Rollback", "UnreadByte", "UnreadRune"}, name)
 }
 
 // cannotFail reports whether a call's error is always nil.
 func cannotFail(b *benchmark, s *step) bool {
 	if s.Func == nil {
-		return false
+		// A literal is to blame only if it can fail.
+		return s.Followed && slices.ContainsFunc(s.Steps[:1], func(body *step) bool {
+			literal, ok := parent(b.Package, body.Node).(*ast.FuncLit)
+			return ok && b.Package.NeverFails(b.Package.Info.TypeOf(literal).(*types.Signature), literal.Body)
+		})
 	}
 	name, pkg := s.Func.Name(), packageOf(s)
 	writes := strings.HasPrefix(name, "Write") || strings.HasPrefix(name, "Fprint") && pkg == "fmt"
 	switch {
 	case name == "Read" && strings.Contains(pkg, "rand"), pkg == "fmt" && strings.HasPrefix(name, "Print"):
 		return true
-	case writes && len(s.Args) > 0 && (infallible(s.Args[0]) || infallibleType(receiverType(b, s))):
+	case writes && name != "WriteTo" && (slices.ContainsFunc(s.Args[:min(2, len(s.Args))], infallible) || infallibleType(receiverType(b, s))):
 		return true
+	case strings.HasPrefix(name, "Read") && name != "ReadFrom" && s.Func.Signature().Recv() != nil && (inMemory(s.Args[0]) || infallibleType(receiverType(b, s))):
+		return true // but for the end of the input, which state-carried looks for
 	case pkg == "io" && strings.HasPrefix(name, "Copy"):
 		return infallible(s.Args[0]) && inMemory(s.Args[1])
 	case s.Name == "io.ReadAll" || name == "WriteTo" && len(s.Args) == 2 && infallible(s.Args[1]):
@@ -87,7 +93,7 @@ func cannotFail(b *benchmark, s *step) bool {
 	case name == "ReadFrom" && len(s.Args) == 2:
 		return infallible(s.Args[0]) && inMemory(s.Args[1])
 	}
-	return !s.Followed && !standard(s) && b.Package.Of(s.Func).NeverFails
+	return (s.Followed || !standard(s)) && b.Package.Of(s.Func).NeverFails
 }
 
 // receiverType returns the type that the source gives to the receiver of a call, or
@@ -133,8 +139,12 @@ func checkedOtherwise(b *benchmark, s, loop *step) bool {
 	for at := b; at != nil; at = at.Parent {
 		if at.Root.Has(func(other *step) bool {
 			call, ok := other.Node.(*ast.CallExpr)
-			return ok && other.Errs && other.Own && b.Examined(call) && !loop.Holds(other) &&
-				(s.Func != nil && other.Func == s.Func || s.Func == nil && called(other) == called(s))
+			if !ok || !other.Errs || !other.Own || !b.Examined(call) {
+				return false
+			}
+			// A writer keeps its first error for Flush or Close.
+			finishes := other.Func != nil && (other.Func.Name() == "Flush" || other.Func.Name() == "Close") && len(other.Args) > 0 && len(s.Args) > 0 && other.Args[0].Object.May(s.Args[0].Object)
+			return finishes || !loop.Holds(other) && (s.Func != nil && other.Func == s.Func || s.Func == nil && called(other) == called(s))
 		}) {
 			return true
 		}
@@ -143,17 +153,27 @@ func checkedOtherwise(b *benchmark, s, loop *step) bool {
 	if !ok {
 		return false
 	}
-	info := b.Package.Info
-	isResult := func(node ast.Node) bool {
-		id, ok := node.(*ast.Ident)
-		return ok && info.Uses[id] != nil && slices.ContainsFunc(assignment.Lhs, func(target ast.Expr) bool {
-			name, ok := target.(*ast.Ident)
-			return ok && info.ObjectOf(name) == info.Uses[id]
-		})
+	var results []types.Object
+	for _, target := range assignment.Lhs {
+		if id, ok := target.(*ast.Ident); ok && !benchmodel.IsError(b.Package.Info.TypeOf(id)) {
+			results = append(results, b.Package.Info.ObjectOf(id))
+		}
 	}
-	return b.Root.Has(func(check *step) bool {
-		asserts := check.Kind == benchmodel.Lend || check.Kind == benchmodel.Arm && check.Has((*step).Fails)
-		return asserts && check.Order > s.End && check.Own && contains(check.Node, isResult)
+	return failsOn(b, s, results)
+}
+
+// meantToFail reports whether the input of a call says that it is a bad one, or comes
+// from a table that has a column for the error to expect.
+func meantToFail(b *benchmark, s *step) bool {
+	return slices.ContainsFunc(s.Node.(*ast.CallExpr).Args, func(arg ast.Expr) bool {
+		if selector, ok := arg.(*ast.SelectorExpr); ok && b.Package.Info.Selections[selector] != nil {
+			if row, ok := b.Package.Info.TypeOf(selector.X).Underlying().(*types.Struct); ok {
+				return slices.ContainsFunc(slices.Collect(row.Fields()), func(f *types.Var) bool {
+					return benchmodel.IsError(f.Type()) || strings.HasSuffix(strings.ToLower(f.Name()), "err")
+				})
+			}
+		}
+		return hasWord(types.ExprString(arg), "invalid", "malformed", "corrupt", "not-exist", "nonexistent")
 	})
 }
 

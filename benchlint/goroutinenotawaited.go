@@ -121,7 +121,13 @@ func mayWait(b *benchmark, s, g *step) bool {
 		adds := func(add *step) bool {
 			return (add.Name == "(*sync.WaitGroup).Add" || add.Name == "(*sync.WaitGroup).Go") && add.Args[0].Object.May(s.Args[0].Object)
 		}
-		return !g.Has(adds) || b.Root.Has(func(add *step) bool { return adds(add) && !g.Holds(add) })
+		if b.Root.Has(func(add *step) bool { return adds(add) && !g.Holds(add) }) {
+			return true
+		}
+		// Otherwise it is added to out of sight, unless the goroutine plainly has another.
+		return !g.Has(adds) && g.Parent.Name != "(*sync.WaitGroup).Go" && !g.Has(func(done *step) bool {
+			return done.Name == "(*sync.WaitGroup).Done" && !done.Args[0].Object.May(s.Args[0].Object)
+		})
 	case pkg == "sync":
 		return slices.Contains([]string{"Wait", "Lock", "RLock"}, s.Func.Name()) && b.InMeasured(s) == nil || s.Func.Name() == "Wait"
 	case pkg == "sync/atomic", s.Name == "runtime.NumGoroutine":
@@ -149,7 +155,8 @@ func tooFew(g *step, receives []*step) bool {
 	}
 	missing := send.Times(scope)
 	for _, r := range receives {
-		if !r.Value.Object.May(send.Value.Object) {
+		_, fixed := r.Times(scope).Const()
+		if _, _, byN := r.Times(scope).InN(); !fixed && !byN && !r.Times(scope).Equal(g.Times(scope)) || !r.Value.Object.May(send.Value.Object) {
 			return false
 		}
 		missing = missing.Minus(r.Times(scope))

@@ -53,6 +53,9 @@ func checkLoopMisuse(b *benchmark) []fault {
 		}
 		return entered
 	})
+	if again == nil && first.Under(benchmodel.Parallel) != nil {
+		return one(first, "every goroutine of RunParallel enters the one b.Loop loop, so they race on its count and its timer", "use for pb.Next() { ... }")
+	}
 	if again != nil {
 		return one(again, "this B enters a b.Loop loop more than once, which fails the benchmark or leaves the other loop with no count", "give each loop a sub-benchmark of its own")
 	}

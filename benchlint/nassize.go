@@ -42,6 +42,10 @@ func checkNAsSize(b *benchmark) []fault {
 			}
 			for _, size := range sizesOf(b, s) {
 				if by := growsWith(size, s, loop); by != "" {
+					// What has grown to that size is the cause.
+					if size.GrowsWithTurn(loop) && len(checkStateCarried(b)) > 0 {
+						return nil
+					}
 					return one(ownCall(s), fmt.Sprintf("%s sets how much work one operation does, so ns/op depends on -benchtime and on the speed of the machine", by), remedy)
 				}
 			}
@@ -68,7 +72,8 @@ func growsWith(size benchmodel.Num, s, loop *step) string {
 	}
 	// A loop that takes b.N in batches of any size may well do b.N operations.
 	exact := loop.Loop.Count.IsN() || loop.Loop.Style != benchmodel.ByN
-	if exact && size.GrowsWithN() && (s.Kind == benchmodel.Repeat && s.Own || !size.DependsOnTurn(loop)) {
+	// What is left of b.N inputs is as much work only to a loop that goes through it all.
+	if exact && size.GrowsWithN() && (!size.DependsOnTurn(loop) || s.Kind == benchmodel.Repeat && !s.Has(func(j *step) bool { return leaves(j, s) })) {
 		return "b.N"
 	}
 	return ""
@@ -143,13 +148,12 @@ func dependsOnAnyTurn(n benchmodel.Num, s *step) bool {
 	return false
 }
 
-// standard reports whether a step calls into the standard library, or into a
-// module whose path, like that library's, has no dot.
+// standard reports whether a step calls a public package of the standard library.
 func standard(s *step) bool {
 	first, _, _ := strings.Cut(packageOf(s), "/")
 	return slices.Contains(strings.Fields(`archive bufio bytes compress container context crypto database debug embed encoding errors
 		expvar flag fmt go hash html image index io iter log maps math mime net os path reflect regexp runtime slices sort strconv
-		strings sync syscall testing text time unicode unique weak`), first)
+		strings sync syscall testing text time unicode unique weak`), first) && !strings.Contains(packageOf(s), "/internal/")
 }
 
 // oneGreatOperation returns the step at which a benchmark with no loop of its own
@@ -158,39 +162,49 @@ func oneGreatOperation(b *benchmark) *step {
 	if b.Escapes() || b.Does("RunParallel") != nil {
 		return nil
 	}
-	var loops []*step
+	var loops []*step // that are timed, and do more than to make inputs
+	fills := false    // the benchmark's own loop may be what it times, though it looks like that
 	for _, loop := range b.Measured {
-		if loop.Harness && !b.Fills(loop) && !b.Wiped(loop) && loop.Timer != benchmodel.Stopped {
+		switch {
+		case b.Wiped(loop) || loop.Timer == benchmodel.Stopped && !loop.Has(func(s *step) bool { return s.Calls("StartTimer") }):
+		case loop.Own && b.Fills(loop):
+			fills = fills || loop.Harness
+		case loop.Harness:
 			return nil
-		} else if !b.Fills(loop) && !b.Wiped(loop) {
+		case givenN(loop) && !loop.Loop.Count.IsN() && loop.Loop.Span.GrowsWithN() && loop.Loop.Stride.Is(1):
+			return loop // a helper that repeats an operation does so exactly b.N times
+		case !b.Fills(loop):
 			loops = append(loops, loop)
 		}
 	}
 	var last *step
 	for s := range b.Root.Inside() {
-		if s.Timer != benchmodel.Running || b.InMeasured(s) != nil && slices.Contains(loops, b.InMeasured(s)) {
+		if s.Kind != benchmodel.Call || s.Timer != benchmodel.Running || b.InMeasured(s) != nil {
 			continue
 		}
-		switch {
-		case s.Kind == benchmodel.Repeat && slices.Contains(loops, s) && givenN(s) && !s.Loop.Count.IsN() && s.Loop.Span.GrowsWithN() && s.Loop.Stride.Positive():
-			// A helper that repeats an operation does so exactly b.N times.
-			if c, ok := s.Loop.Stride.Const(); !ok || c == 1 {
-				return s
-			}
-		case s.Kind != benchmodel.Call || !slices.ContainsFunc(sizesOf(b, s), benchmodel.Num.GrowsWithN) || b.Wiped(s):
-			if s.Kind == benchmodel.Call && s.Harness && last != nil && !last.Holds(s) && !s.Followed && packageOf(s) != "runtime" {
+		switch sized := slices.ContainsFunc(sizesOf(b, s), benchmodel.Num.GrowsWithN) && !b.Wiped(s); {
+		case !sized:
+			if s.Harness && last != nil && !last.Holds(s) && !s.Followed && packageOf(s) != "runtime" {
 				last = nil // that was preparation for this
 			}
-		case s.Recursive && (len(loops) == 0 || !loops[0].Harness), (s.Has(isSort) || s.Followed) && !slices.ContainsFunc(loops, func(loop *step) bool { return !s.Holds(loop) }):
+		case s.Recursive && len(loops) == 0 && branches(s):
 			return s
-		case len(loops) == 0 && !s.Has(func(s *step) bool { return s.Kind == benchmodel.Callback }) && takesData(s):
+		case (s.Has(isSort) || s.Followed) && !slices.ContainsFunc(loops, func(loop *step) bool { return !s.Holds(loop) }):
+			return s
+		case len(loops) == 0 && !fills && !s.Recursive && takesData(s) && !s.Has(func(s *step) bool { return s.Kind == benchmodel.Callback }):
 			last = s
 		}
 	}
-	if len(loops) == 0 && last == nil {
+	if len(b.Measured) == 0 && last == nil {
 		return builtAtOnce(b)
 	}
 	return last
+}
+
+// branches reports whether a recursion may be more than a way to write a loop: it is
+// in the code under test, or it calls itself twice.
+func branches(s *step) bool {
+	return !s.Own || slices.ContainsFunc(s.Parent.Steps, func(other *step) bool { return other != s && other.Recursive })
 }
 
 // takesData reports whether a call is given a slice or string of size b.N. One that

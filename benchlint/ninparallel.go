@@ -1,6 +1,8 @@
 package benchlint
 
 import (
+	"slices"
+
 	"github.com/tare/tare/internal/benchmodel"
 )
 
@@ -29,6 +31,7 @@ b.RunParallel(func(pb *testing.PB) {
 
 func checkNInParallel(b *benchmark) []fault {
 	const remedy = "let for pb.Next() { ... } do all the counting"
+	const neverNext = "the body of RunParallel counts with b.N and never calls pb.Next, which fails the benchmark"
 	isNext := func(s *step) bool { return s.Calls("Next") }
 	for loop := range b.Root.Inside() {
 		body := loop.Under(benchmodel.Parallel)
@@ -41,12 +44,28 @@ func checkNInParallel(b *benchmark) []fault {
 			if loop.Own && loop.Loop.Span.GrowsWithN() {
 				return one(loop, "a loop over b.N inside pb.Next does b.N² operations, so ns/op grows with -benchtime", remedy)
 			}
-		case !body.Has(isNext) && !b.Escapes():
-			return one(loop, "the body of RunParallel counts with b.N and never calls pb.Next, which fails the benchmark", remedy)
+		case !mayCallNext(body):
+			return one(loop, neverNext, remedy)
 		case loop.Loop.Style == benchmodel.ByNext && loop.Has(func(s *step) bool { return isNext(s) && !inHeader(s, loop) }),
 			loop.Loop.Style == benchmodel.ByN && loop.Own && !b.Fills(loop):
 			return one(loop, "each goroutine of RunParallel counts to b.N, so more operations are done than the time is divided by", remedy)
 		}
 	}
+	for read := range b.Root.Inside() {
+		if body := read.Under(benchmodel.Parallel); read.Kind == benchmodel.ReadN && body != nil && !mayCallNext(body) {
+			return one(read, neverNext, remedy)
+		}
+	}
 	return nil
+}
+
+// mayCallNext reports whether the body of RunParallel calls pb.Next, or hands pb to
+// unseen code.
+func mayCallNext(body *step) bool {
+	return body.Has(func(s *step) bool {
+		return s.Calls("Next") || s.Kind == benchmodel.Escape && s.Name != "" || s.Kind == benchmodel.Call && !s.Followed &&
+			slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool {
+				return v.Object != nil && (v.Type == nil || benchmodel.TypeName(v.Type) == "testing.PB")
+			})
+	})
 }

@@ -25,7 +25,7 @@ for b.Loop() {
 }
 
 func checkNoLoop(b *benchmark) []fault {
-	if !b.Leaf() || len(b.Measured) > 0 || b.Escapes() || b.Does("Loop", "RunParallel", "Run") != nil || b.Func == nil {
+	if !b.Leaf() || len(b.Measured) > 0 || b.Escapes() || b.Does("Loop", "RunParallel", "Run") != nil || b.Func == nil || ownMeasure(b) {
 		return nil
 	}
 	works := false
@@ -37,10 +37,8 @@ func checkNoLoop(b *benchmark) []fault {
 			return nil
 		case s.Kind == benchmodel.Abort && len(s.Guards(nil)) == 0 && s.Under(benchmodel.Repeat, benchmodel.Go, benchmodel.Callback) == nil:
 			return nil
-		case s.Calls("ReportMetric") && reportsTime(b, s):
-			return nil
 		}
-		works = works || s.Kind == benchmodel.Repeat || s.Kind == benchmodel.Call && s.Parent != b.Root
+		works = works || s.Kind == benchmodel.Repeat || s.Kind == benchmodel.Write || s.Kind == benchmodel.Call && s.Parent != b.Root
 	}
 	if !works {
 		return nil
@@ -57,12 +55,15 @@ func onlyReported(b *benchmark, read *step) bool {
 	})
 }
 
-// reportsTime reports whether a call of ReportMetric overrides ns/op.
-func reportsTime(b *benchmark, s *step) bool {
-	call, ok := s.Node.(*ast.CallExpr)
-	if !ok || len(call.Args) != 2 {
-		return false
-	}
-	unit := b.Package.Info.Types[call.Args[1]].Value
-	return unit != nil && constant.StringVal(unit) == "ns/op"
+// ownMeasure reports whether b overrides ns/op, and so needs neither the harness's
+// timer nor its count.
+func ownMeasure(b *benchmark) bool {
+	return b.Root.Has(func(s *step) bool {
+		call, ok := s.Node.(*ast.CallExpr)
+		if !ok || !s.Calls("ReportMetric") || len(call.Args) != 2 {
+			return false
+		}
+		unit := b.Package.Info.Types[call.Args[1]].Value
+		return unit != nil && constant.StringVal(unit) == "ns/op"
+	})
 }

@@ -32,6 +32,7 @@ b.Run("small", func(b *testing.B) {
 }
 
 func checkOuterB(b *benchmark) []fault {
+	const noCount = "whose iteration count is not the sub-benchmark's, so ns/op comes out near zero"
 	var first *step
 	var harm string
 	for s := range b.Root.Inside() {
@@ -41,7 +42,7 @@ func checkOuterB(b *benchmark) []fault {
 		// The worst use is the one to name.
 		switch {
 		case s.Kind == benchmodel.ReadN || s.Calls("Loop", "RunParallel"):
-			return []fault{outerFault(b, s, "whose iteration count is not the sub-benchmark's, so ns/op comes out near zero")}
+			return []fault{outerFault(b, s, noCount)}
 		case first != nil:
 		case s.Calls("ResetTimer", "StopTimer", "StartTimer", "Elapsed"):
 			first, harm = s, "whose timer is not the one that is reported, so the call has no effect on ns/op"
@@ -51,6 +52,12 @@ func checkOuterB(b *benchmark) []fault {
 			first, harm = s, "so the new benchmark is not its child, and the run can deadlock"
 		case s.Fails() || s.Calls("Fatal", "Fatalf", "FailNow", "Skip", "Skipf", "SkipNow"):
 			first, harm = s, "so a failure or a skip acts on the wrong benchmark"
+		}
+	}
+	for _, loop := range b.Measured {
+		// The parent read its b.N, and the child counts by that.
+		if span := loop.Loop.Span; span.DependsOnN() && !span.DependsOnNOf(b) && len(b.Measured) == 1 && !b.Root.Has(func(s *step) bool { return s.Kind == benchmodel.ReadN }) {
+			return []fault{outerFault(b, loop, noCount)}
 		}
 	}
 	if first == nil {

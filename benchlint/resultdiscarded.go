@@ -82,7 +82,7 @@ func summaryOf(b *benchmark, s *step) callee.Summary {
 // idle look at the result of something else.
 func isTheWork(b *benchmark, s *step, calls []*step) bool {
 	return s.Func != nil && named(b, s.Func.Name()) && len(s.Func.Name()) > 3 || !slices.ContainsFunc(calls, func(other *step) bool {
-		return !other.Holds(s) && !s.Holds(other) && !within(other.Node, s.Node) && !summaryOf(b, other).Vanishes && !makesInput(other)
+		return !other.Holds(s) && !s.Holds(other) && !summaryOf(b, other).Vanishes && !makesInput(other)
 	})
 }
 

@@ -40,7 +40,7 @@ for range b.N {
 }
 
 func checkSetupTimed(b *benchmark) []fault {
-	if !b.Leaf() || len(b.Measured) == 0 || b.Measured[0].Loop.Style == benchmodel.ByLoop || b.Escapes() {
+	if !b.Leaf() || len(b.Measured) == 0 || b.Measured[0].Loop.Style == benchmodel.ByLoop || b.Escapes() || ownMeasure(b) {
 		return nil
 	}
 	// The measurement starts with the outermost goroutine or loop that holds it.

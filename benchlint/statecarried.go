@@ -38,7 +38,7 @@ for b.Loop() {
 func checkStateCarried(b *benchmark) []fault {
 	const grows = "%s grows with every iteration and is never emptied, so ns/op and B/op depend on how long the benchmark runs"
 	for _, loop := range b.Measured {
-		if b.Fills(loop) && len(b.Measured) > 1 || b.Wiped(loop) {
+		if b.Fills(loop) && len(b.Measured) > 1 || b.Wiped(loop) || ownMeasure(b) {
 			continue
 		}
 		for s := range loop.Inside() {

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"go/version"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -164,10 +165,9 @@ func named(b *benchmark, words ...string) bool {
 	for at := b; at != nil; at = at.Parent {
 		name += "/" + at.Name
 	}
-	for _, word := range words {
-		if strings.Contains(strings.ToLower(name), strings.ToLower(word)) {
-			return true
-		}
-	}
-	return false
+	return hasWord(name, words...)
+}
+
+func hasWord(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(word)) })
 }

@@ -54,8 +54,7 @@ func checkTimerNotRestarted(b *benchmark) []fault {
 				stop = s
 			}
 		}
-		// A benchmark that reports its own measure may have no use for the timer.
-		if message == "" || stop == nil || b.Root.Has(func(s *step) bool { return s.Calls("ReportMetric") && reportsTime(b, s) }) {
+		if message == "" || stop == nil || ownMeasure(b) {
 			continue
 		}
 		f := fault{at: stop, message: message, remedy: "call b.StartTimer() before the work, on every path"}

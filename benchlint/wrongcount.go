@@ -3,6 +3,7 @@ package benchlint
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"math"
 	"slices"
@@ -32,7 +33,7 @@ for i := range b.N {
 func checkWrongCount(b *benchmark) []fault {
 	const remedy = "do exactly b.N operations, cycling through the inputs with i%len(inputs)"
 	for _, loop := range b.Measured {
-		if !b.Leaf() || !loop.Own || b.Wiped(loop) {
+		if !b.Leaf() || !loop.Own || b.Wiped(loop) || ownMeasure(b) {
 			continue
 		}
 		if jump := loop.Find(func(s *step) bool { return leaves(s, loop) && silent(b, s, loop) }); jump != nil {
@@ -64,7 +65,7 @@ func silent(b *benchmark, jump, loop *step) bool {
 		return false
 	}
 	for _, arm := range jump.Guards(loop) {
-		if _, selects := arm.Parent.Node.(*ast.SelectStmt); selects || arm.Holds(jump) && arm.Has(tellsOfFailure) {
+		if _, selects := arm.Parent.Node.(*ast.SelectStmt); selects && loop.Under(benchmodel.Go) != nil || arm.Holds(jump) && arm.Has(tellsOfFailure) {
 			return false
 		}
 		if gap := arm.Value.Num.Gap(); arm.Value.Num.DependsOnN() && (!loop.Loop.Count.IsN() || !gap.DependsOnTurn(loop)) {
@@ -81,8 +82,8 @@ func silent(b *benchmark, jump, loop *step) bool {
 	}) {
 		return false
 	}
-	// The other end of a pipe, in the background, ends when the benchmark does.
-	return loop.Under(benchmodel.Go) == nil || !slices.ContainsFunc(b.Measured, func(other *step) bool { return other != loop })
+	// Goroutines that work together may each stop when another has.
+	return loop.Under(benchmodel.Go) == nil || len(b.Measured) == 1 && loop.Times(nil).Is(1)
 }
 
 func tellsOfFailure(s *step) bool {
@@ -112,20 +113,23 @@ func checkedLater(b *benchmark, arm *step, loop *step) bool {
 	return failsOn(b, loop, noted)
 }
 
-// failsOn reports whether the benchmark, after the loop, fails on a condition that
-// names one of these variables, or returns it as an error.
-func failsOn(b *benchmark, loop *step, variables []types.Object) bool {
+// failsOn reports whether the benchmark, after some step, may fail on a condition or in a
+// call that names one of these variables, or returns it as an error.
+func failsOn(b *benchmark, earlier *step, variables []types.Object) bool {
 	return b.Root.Has(func(s *step) bool {
-		checks := s.Kind == benchmodel.Lend || s.ReturnsError() || s.Kind == benchmodel.Arm && s.Has((*step).Fails)
-		return checks && s.Order > loop.End && contains(s.Node, func(node ast.Node) bool {
+		checks := s.ReturnsError() || (s.Kind == benchmodel.Arm || s.Kind == benchmodel.Call) && s.Has((*step).Fails)
+		return checks && s.Own && s.Order > earlier.End && contains(s.Node, func(node ast.Node) bool {
 			id, ok := node.(*ast.Ident)
-			return ok && slices.Contains(variables, b.Package.Info.Uses[id])
+			return ok && b.Package.Info.Uses[id] != nil && slices.Contains(variables, b.Package.Info.Uses[id])
 		})
 	})
 }
 
 // limitsCount reports whether a further condition of a loop can cut it short in silence.
 func limitsCount(b *benchmark, condition ast.Expr, loop *step) bool {
+	if len(checkResultDiscarded(b)) > 0 && loop.Loop.Style == benchmodel.ByLoop {
+		return false // the condition has undone the protection of b.Loop, which that rule says
+	}
 	if loop.Has(func(s *step) bool {
 		return (s.Calls("Loop", "Next", "Failed") || s.Kind == benchmodel.ReadN) && within(s.Node, condition)
 	}) {
@@ -149,6 +153,11 @@ func miscount(b *benchmark, loop *step) string {
 	count, stride := loop.Loop.Count, loop.Loop.Stride
 	if loop.Loop.Style != benchmodel.ByN || count.IsN() {
 		return ""
+	}
+	if statement, ok := loop.Node.(*ast.ForStmt); ok && !stride.Positive() && !shared {
+		if post, ok := statement.Post.(*ast.AssignStmt); ok && (post.Tok == token.MUL_ASSIGN || post.Tok == token.SHL_ASSIGN) {
+			return "only a few operations, since its index is multiplied"
+		}
 	}
 	if times, plus, ok := count.InN(); ok {
 		switch {
@@ -190,36 +199,51 @@ func miscount(b *benchmark, loop *step) string {
 
 // batches reports whether one turn of a loop may do size operations; 0 is any number.
 func batches(loop *step, size float64) bool {
-	fits := func(n benchmodel.Num) bool {
-		c, ok := n.Const()
-		return !ok || size == 0 && c > 1 || c == size
+	isSize := func(n benchmodel.Num) bool {
+		return size > 0 && n.Is(size) || size == 0 && (n.Equal(loop.Loop.Stride) || isDivisor(n, loop)) || isClipped(n)
 	}
 	repeats := make(map[string]float64)
-	statements := 0
 	for s := range loop.Inside() {
 		if !s.Own || inHeader(s, loop) {
 			continue
 		}
-		if s.Parent == loop {
-			statements++
-		}
 		switch s.Kind {
 		case benchmodel.Repeat:
-			if s.Harness && fits(s.Loop.Count) || size > 0 && s.Loop.Count.Is(size) {
+			if _, known := s.Loop.Count.Const(); isSize(s.Loop.Count) || !known && (s.Harness || loop.Harness == s.Harness) {
+				return true
+			}
+		case benchmodel.Store, benchmodel.Send, benchmodel.Touch, benchmodel.Bulk:
+			if s.Value.Sequence() && isSize(s.Value.Num) || s.Kind == benchmodel.Bulk && (isSize(s.Value.Num) || s.Value.Num.Is(size-1)) {
 				return true
 			}
 		case benchmodel.Call:
-			if repeats[called(s)]++; repeats[called(s)] == size || size == 0 && repeats[called(s)] > 1 {
-				return true
-			}
-			if slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool {
-				return size > 0 && v.Num.Is(size) || v.Num.Equal(loop.Loop.Stride) && size == 0 || size == 0 && isDivisor(v.Num, loop) || isClipped(v.Num)
-			}) {
+			repeats[called(s)]++
+			if n := repeats[called(s)]; n == size || size == 0 && n > 1 || slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool { return isSize(v.Num) }) {
 				return true
 			}
 		}
 	}
-	return size > 0 && len(repeats) == 0 && float64(statements) >= size || size == 2 && len(repeats) == 2
+	return unrolled(loop, size, len(repeats) > 0)
+}
+
+// unrolled reports whether the body of a loop is one operation after another, size of
+// them. Without calls to go by, any statement may be one.
+func unrolled(loop *step, size float64, hasCalls bool) bool {
+	var body []ast.Stmt
+	switch n := loop.Node.(type) {
+	case *ast.ForStmt:
+		body = n.Body.List
+	case *ast.RangeStmt:
+		body = n.Body.List
+	}
+	operations := 0.0
+	for _, statement := range body {
+		_, isCall := statement.(*ast.ExprStmt)
+		if _, counts := statement.(*ast.IncDecStmt); isCall || !hasCalls && !counts {
+			operations++
+		}
+	}
+	return size > 0 && (operations == size || !hasCalls && operations > size)
 }
 
 func isDivisor(n benchmodel.Num, loop *step) bool {

@@ -50,6 +50,9 @@ func arithmetic(op token.Token, x, y Value, t types.Type) Value {
 		if aKnown && bKnown && b != 0 && op == token.REM {
 			return Value{Num: constant(math.Mod(a, b))}
 		}
+		if x.Num.IsN() {
+			return Value{Num: apply(opLeast, x.Num, y.Num)} // near enough
+		}
 		return Value{Num: apply(opDerived, x.Num)}
 	}
 	return Value{}

@@ -104,8 +104,9 @@ func (in *interpreter) invoke(c *call) []Value {
 	results = append(results, make([]Value, max(0, c.signature.Results().Len()-len(results)))...)
 	for i := range c.signature.Results().Len() {
 		t := c.signature.Results().At(i).Type()
-		if e, ok := c.node.(*ast.CallExpr); ok && IsError(t) && !results[i].isNil {
-			results[i].errors, step.Errs = append(slices.Clip(results[i].errors), e), true
+		if e, ok := c.node.(*ast.CallExpr); ok && IsError(t) {
+			// Even if this input is seen to succeed: the point of a check is the day it does not.
+			results[i].errors, results[i].isNil, step.Errs = append(slices.Clip(results[i].errors), e), false, true
 		}
 		if results[i].Object == nil && !results[i].isNil && !is[*types.Basic](t) {
 			results[i].Object = unknown(t, in.clock).Object

@@ -43,7 +43,7 @@ func (f *flow[S]) run(s *Step, before S) S {
 		after = f.loop(s, states)
 	case Callback, Go, Cleanup:
 		f.sequence(s.Steps, states)
-		after = states
+		after = before
 	default:
 		after = f.sequence(s.Steps, states) | take(f.continues, s)
 	}

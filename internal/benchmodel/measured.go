@@ -1,6 +1,8 @@
 package benchmodel
 
 import (
+	"go/ast"
+	"go/types"
 	"slices"
 	"strings"
 )
@@ -13,8 +15,13 @@ func (b *Benchmark) findMeasured() {
 		if s.Kind != Repeat {
 			continue
 		}
-		if s.Loop.Style == Plain && (s.Loop.Span.DependsOnN() || s.Loop.endless && s.Has(func(j *Step) bool { return endsByN(j, s) })) {
+		if s.Loop.Style == Plain && s.Loop.Span.DependsOnN() {
 			s.Loop.Style = ByN
+		} else if s.Loop.Style == Plain && s.Has(func(j *Step) bool { return endsByN(j, s) }) {
+			s.Loop.Style = ByN
+			if most, ok := s.Loop.Count.Const(); ok && most < 1e6 || s.overSlice(b) {
+				s.Loop.Count = apply(opLeast, b.count.value.Num, s.Loop.Count)
+			}
 		}
 		if s.Loop.Style != Plain && (len(loops) == 0 || !loops[len(loops)-1].Holds(s)) {
 			loops = append(loops, s)
@@ -28,6 +35,11 @@ func (b *Benchmark) findMeasured() {
 	prefer(func(s *Step) bool { return s.Loop.Style != ByN || !b.Wiped(s) })
 	prefer(func(s *Step) bool { return s.Loop.Style != ByN || s.timed() })
 	prefer(func(s *Step) bool { return !b.Fills(s) })
+	prefer(func(s *Step) bool { return s.Loop.Style != ByN || !s.polls() })
+	// A loop that resets the timer is a warm-up, if another comes after it.
+	prefer(func(s *Step) bool {
+		return !s.Has(func(s *Step) bool { return s.Calls("ResetTimer") }) || !loops[len(loops)-1].After(s)
+	})
 	// Loops of the code under test that come with one of the benchmark's own are
 	// part of its preparation or its checks.
 	prefer(func(s *Step) bool { return s.Own || s.Has(func(s *Step) bool { return s.Own }) })
@@ -36,8 +48,20 @@ func (b *Benchmark) findMeasured() {
 
 // endsByN reports whether jump leaves loop on a condition that depends on b.N.
 func endsByN(jump, loop *Step) bool {
-	return jump.Kind == Break && (jump.Target == loop || jump.Target.Holds(loop)) && jump.Under(Repeat) == loop &&
+	return jump.Kind == Break && (jump.Target == loop || jump.Target.Holds(loop)) && (jump.Under(Repeat) == loop || loop.Loop.endless) && jump.Own &&
 		slices.ContainsFunc(jump.Guards(loop), func(arm *Step) bool { return arm.Value.Num.DependsOnN() })
+}
+
+func (s *Step) overSlice(b *Benchmark) bool {
+	statement, ok := s.Node.(*ast.RangeStmt)
+	return ok && is[*types.Slice](b.Package.Info.TypeOf(statement.X))
+}
+
+// polls reports whether a loop only waits for a counter to reach its mark.
+func (s *Step) polls() bool {
+	return !s.Loop.Stride.Positive() && !s.Has(func(s *Step) bool {
+		return s.Kind == Call && (s.Func == nil || s.Func.Pkg() == nil || !slices.Contains([]string{"runtime", "time", "sync", "sync/atomic"}, s.Func.Pkg().Path()))
+	})
 }
 
 func (s *Step) timed() bool { return s.Has(func(s *Step) bool { return s.Timer&^Stopped != 0 }) }

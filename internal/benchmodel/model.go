@@ -40,7 +40,7 @@ type Package struct {
 	Benchmarks []*Benchmark // each before its sub-benchmarks
 
 	assigned map[types.Object]bool // package variables that some code changes
-	read     map[types.Object]bool // package variables that some code reads
+	read     map[types.Object]bool // package variables and fields of type error that some code reads
 }
 
 // A Benchmark is one *testing.B: a benchmark function, or a sub-benchmark.
@@ -126,6 +126,8 @@ func (p *Package) surveyVariables() {
 					change(e)
 					if id, ok := e.(*ast.Ident); ok {
 						targets[id] = true
+					} else if field, ok := e.(*ast.SelectorExpr); ok {
+						targets[field.Sel] = true
 					}
 				}
 			case *ast.IncDecStmt:
@@ -135,7 +137,7 @@ func (p *Package) surveyVariables() {
 					change(n.X)
 				}
 			case *ast.Ident:
-				if v, ok := p.Info.Uses[n].(*types.Var); ok && v.Kind() == types.PackageVar && !targets[n] {
+				if v, ok := p.Info.Uses[n].(*types.Var); ok && (v.Kind() == types.PackageVar || v.IsField()) && IsError(v.Type()) && !targets[n] {
 					p.read[v] = true
 				}
 			}

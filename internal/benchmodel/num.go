@@ -20,10 +20,11 @@ type term struct {
 }
 
 type symbol struct {
-	op   op
-	args []Num
-	loop *Step // of opTurn and opOpen
-	def  *Num  // of opOpen, once its loop has been read to the end
+	op    op
+	args  []Num
+	bench *Benchmark // of opN
+	loop  *Step      // of opTurn and opOpen
+	def   *Num       // of opOpen, once its loop has been read to the end
 }
 
 type op int
@@ -177,7 +178,11 @@ func (w *walk) grows(n Num, is func(*symbol) bool) bool {
 	for _, t := range n.resolved().terms {
 		rises := is(t.symbol)
 		switch t.op {
-		case opProduct, opMost:
+		case opProduct:
+			rises = slices.ContainsFunc(t.args, grows) && every(t.args, func(a Num) bool {
+				return grows(a) || every(a.resolved().terms, func(t term) bool { return t.times > 0 })
+			})
+		case opMost:
 			rises = slices.ContainsFunc(t.args, grows)
 		case opQuotient:
 			rises = grows(t.args[0]) && !w.mentions(t.args[1], is)
@@ -224,6 +229,11 @@ func turnOf(loop *Step) func(*symbol) bool {
 
 // DependsOnN reports whether b.N has any part in n.
 func (n Num) DependsOnN() bool { return new(walk).mentions(n, isN) }
+
+// DependsOnNOf reports whether the b.N of this very benchmark has any part in n.
+func (n Num) DependsOnNOf(b *Benchmark) bool {
+	return new(walk).mentions(n, func(s *symbol) bool { return s.bench == b })
+}
 
 // DependsOnTurn reports whether n is reckoned from the index of loop.
 func (n Num) DependsOnTurn(loop *Step) bool { return new(walk).mentions(n, turnOf(loop)) }

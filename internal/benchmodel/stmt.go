@@ -153,8 +153,10 @@ func (in *interpreter) assign(s ast.Node, target ast.Expr, v Value) {
 			in.touch(s, reach(in.eval(e.X)))
 			return
 		}
-	default:
-		in.examine(v)
+	case *ast.SelectorExpr:
+		if in.read[in.Info.Uses[e.Sel]] || !in.InTest(s) {
+			in.examine(v)
+		}
 	}
 	if c := in.place(target); c != nil {
 		if is[*types.Struct](t) {
@@ -178,6 +180,9 @@ func (in *interpreter) write(s ast.Node, c *Cell, v Value) {
 		return
 	}
 	in.emit(&Step{Kind: Write, Node: s, Cell: c, Value: v})
+	if c.Owner != nil && c.Owner.Within != nil {
+		in.emit(&Step{Kind: Store, Node: s, Name: "field", Value: *c.Owner.Within})
+	}
 	in.set(c, v)
 }
 

@@ -10,7 +10,7 @@ import (
 func (in *interpreter) benchmark(b *Benchmark, body Value) {
 	b.Package, b.examined = in.Package, in.examined
 	b.object = &Object{Born: in.clock, bench: b}
-	b.count = &Cell{Name: "N", countOf: b, value: Value{Num: apply(opN)}}
+	b.count = &Cell{Name: "N", countOf: b, value: Value{Num: (&symbol{op: opN, bench: b}).num()}}
 	in.clock++
 	b.Root = &Step{Order: in.clock}
 	in.Benchmarks = append(in.Benchmarks, b)

@@ -27,6 +27,9 @@ func (in *interpreter) unseen(c *call, step *Step) []Value {
 		results[0].Object.Wraps = step.Args
 		if i := slices.IndexFunc(step.Args, Value.Sequence); i >= 0 {
 			results[0].Object.Size = step.Args[i].Num
+			if room := step.Args[i].Object; room != nil && room.Size.DependsOnN() {
+				results[0].Object.Size = room.Size
+			}
 		}
 	} else {
 		for i, v := range step.Args {
@@ -197,6 +200,13 @@ func (in *interpreter) library(step *Step, results []Value) bool {
 			args[0].Object.Size = last.Num
 		}
 		in.emit(&Step{Kind: Bulk, Node: step.Node, Name: "make", Value: Value{Num: last.Num, Object: args[0].Object}})
+	case "(*sync/atomic.Int32).Add", "(*sync/atomic.Int64).Add", "(*sync/atomic.Uint32).Add", "(*sync/atomic.Uint64).Add",
+		"sync/atomic.AddInt32", "sync/atomic.AddInt64", "sync/atomic.AddUint32", "sync/atomic.AddUint64":
+		// A counter that is older than a loop counts its turns.
+		if loop := step.Under(Repeat); loop != nil && len(results) > 0 && args[0].Object != nil && args[0].Object.Born < loop.Order && last.Num.Is(1) {
+			results[0].Num = apply(opSize).plus(1, loop.Loop.turn)
+		}
+		in.touch(step.Node, reach(args[0]))
 	case "fmt.Sprintf", "fmt.Sprint", "strconv.Itoa":
 		if s, ok := formatted(name, args); ok && len(results) > 0 {
 			results[0] = text(s)

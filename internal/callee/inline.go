@@ -22,8 +22,7 @@ func intrinsic(fn *types.Func) (Summary, bool) {
 	case "math/bits":
 		for _, prefix := range []string{"OnesCount", "Len", "LeadingZeros", "TrailingZeros", "RotateLeft", "ReverseBytes", "Add", "Sub", "Mul"} {
 			if strings.HasPrefix(name, prefix) {
-				// Whether these fold depends on the architecture.
-				return Summary{Vanishes: true, Folds: prefix == "RotateLeft"}, true
+				return Summary{Vanishes: true, Folds: slices.Contains([]string{"Len", "LeadingZeros", "TrailingZeros", "RotateLeft"}, prefix)}, true
 			}
 		}
 	case "math":

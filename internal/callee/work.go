@@ -23,16 +23,11 @@ func (s *Source) summariseWork(summary *Summary, fn *types.Func, body *ast.Block
 			}
 		}
 	}
-	results := fn.Signature().Results()
-	summary.NeverFails = results.Len() > 0 && results.At(results.Len()-1).Type().String() == "error"
+	summary.NeverFails = s.NeverFails(fn.Signature(), body)
 	ast.Inspect(body, func(node ast.Node) bool {
 		switch n := node.(type) {
 		case *ast.FuncLit:
 			return false
-		case *ast.DeferStmt:
-			summary.NeverFails = summary.NeverFails && results.At(0).Name() == ""
-		case *ast.ReturnStmt:
-			summary.NeverFails = summary.NeverFails && len(n.Results) == results.Len() && s.Info.Types[n.Results[len(n.Results)-1]].IsNil()
 		case *ast.RangeStmt:
 			if basic, ok := s.Info.TypeOf(n.X).Underlying().(*types.Basic); ok && basic.Info()&types.IsInteger != 0 {
 				note(&summary.Sizes, n.X)
@@ -90,4 +85,31 @@ func (s *Source) multipleOf(e ast.Expr) ast.Expr {
 		}
 	}
 	return ast.Unparen(e)
+}
+
+// NeverFails reports whether a function returns an error that is always nil.
+func (s *Source) NeverFails(signature *types.Signature, body *ast.BlockStmt) bool {
+	results := signature.Results()
+	never := results.Len() > 0 && results.At(results.Len()-1).Type().String() == "error"
+	ast.Inspect(body, func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.DeferStmt: // it may set a named result
+			never = never && results.At(0).Name() == ""
+		case *ast.ReturnStmt:
+			never = never && len(n.Results) > 0 && s.noError(n.Results[len(n.Results)-1])
+		}
+		return never
+	})
+	return never
+}
+
+func (s *Source) noError(e ast.Expr) bool {
+	if call, ok := e.(*ast.CallExpr); ok {
+		fn := typeutil.StaticCallee(s.Info, call)
+		return fn != nil && (s.Decl(fn) != nil && s.Of(fn).NeverFails ||
+			strings.HasPrefix(fn.FullName(), "(*bytes.Buffer).Write") && fn.Name() != "WriteTo" || strings.HasPrefix(fn.FullName(), "(*strings.Builder).Write"))
+	}
+	return s.Info.Types[e].IsNil()
 }

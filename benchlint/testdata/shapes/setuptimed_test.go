@@ -1,0 +1,199 @@
+package shapes
+
+import (
+	"fmt"
+	"math/rand"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"example.com/shapes/lib"
+)
+
+func BenchmarkSetupWrongHelper(b *testing.B) {
+	xs := shuffled(50_000) // want setup-timed
+	for range b.N {
+		sink = Sum(xs)
+	}
+}
+
+func BenchmarkSetupWrongConstructor(b *testing.B) {
+	const rows = 1 << 15
+	t := NewTable(rows) // want setup-timed
+	for i := range b.N {
+		t.Get(i)
+	}
+}
+
+func BenchmarkSetupWrongNestedLoops(b *testing.B) {
+	grid := make([][]int, 200)
+	for i := range grid {
+		grid[i] = shuffled(200) // want setup-timed
+	}
+	for range b.N {
+		sink = Sum(grid[0])
+	}
+}
+
+func BenchmarkSetupWrongResetTooEarly(b *testing.B) {
+	b.ResetTimer()
+	xs := rand.Perm(100_000) // want setup-timed
+	for range b.N {
+		sink = Sum(xs)
+	}
+}
+
+func BenchmarkSetupWrongResetInParent(b *testing.B) {
+	b.ResetTimer()
+	for _, n := range []int{10, 100_000} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			xs := shuffled(n) // want setup-timed
+			for range b.N {
+				sink = Sum(xs)
+			}
+		})
+	}
+}
+
+func BenchmarkSetupWrongFile(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "input")
+	must(b, os.WriteFile(path, []byte(text), 0o666)) // want setup-timed
+	for range b.N {
+		sinkWords = Work(path)
+	}
+}
+
+func BenchmarkSetupWrongStream(b *testing.B) {
+	f, err := os.Open("testdata/input")
+	if err != nil {
+		b.Skip(err)
+	}
+	defer f.Close()
+	n := Lines(f) // want setup-timed
+	for range b.N {
+		sink = Opaque(n)
+	}
+}
+
+func BenchmarkSetupWrongText(b *testing.B) {
+	long := strings.Repeat(text, 30_000) // want setup-timed
+	for range b.N {
+		sinkWords = Work(long)
+	}
+}
+
+func BenchmarkSetupWrongParallel(b *testing.B) {
+	t := NewTable(20_000) // want setup-timed
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			t.Get(1)
+		}
+	})
+}
+
+func BenchmarkSetupWrongHelperDoesNotReset(b *testing.B) {
+	xs := lib.Squares(1e5) // want setup-timed
+	harness{b}.each(func() { sink = Sum(xs) })
+}
+
+func BenchmarkSetupWrongAfterStart(b *testing.B) {
+	b.StopTimer()
+	t := NewTable(10)
+	b.StartTimer()
+	t.PutAll(shuffled(40_000)) // want setup-timed
+	for range b.N {
+		t.Get(1)
+	}
+}
+
+func BenchmarkSetupWrongInputsOfN(b *testing.B) {
+	keys := make([]string, b.N)
+	for i := range keys { // want setup-timed
+		keys[i] = fmt.Sprintf("key %d", i)
+	}
+	for i := range b.N {
+		sinkWords = Work(keys[i])
+	}
+}
+
+func BenchmarkSetupRightSmall(b *testing.B) {
+	xs, buffer := shuffled(1000), make([]byte, 1<<20)
+	for range b.N {
+		sink = Sum(xs) + len(buffer)
+	}
+}
+
+func BenchmarkSetupRightStopped(b *testing.B) {
+	b.StopTimer()
+	xs := shuffled(50_000)
+	b.StartTimer()
+	for range b.N {
+		sink = Sum(xs)
+	}
+}
+
+func BenchmarkSetupRightStoppedByHelper(b *testing.B) {
+	var xs []int
+	untimed(b, func() { xs = shuffled(50_000) })
+	for range b.N {
+		sink = Sum(xs)
+	}
+}
+
+func BenchmarkSetupRightHelperResets(b *testing.B) {
+	xs := shuffled(50_000)
+	measure(b, func() { sink = Sum(xs) })
+}
+
+func BenchmarkSetupRightMakerResets(b *testing.B) {
+	xs := func(b *testing.B) []int {
+		defer b.ResetTimer()
+		return shuffled(50_000)
+	}(b)
+	for range b.N {
+		sink = Sum(xs)
+	}
+}
+
+func BenchmarkSetupRightDoneOnce(b *testing.B) {
+	once.Do(func() { kept = shuffled(50_000) })
+	if kept == nil {
+		kept = shuffled(50_000)
+	}
+	for range b.N {
+		sink = Sum(kept)
+	}
+}
+
+func BenchmarkSetupRightPackageVariable(b *testing.B) {
+	for range b.N {
+		sink = Sum(large)
+	}
+}
+
+func BenchmarkSetupRightDeferred(b *testing.B) {
+	defer shuffled(50_000)
+	for range b.N {
+		sink = Sum(numbers)
+	}
+}
+
+func BenchmarkSetupRightInTheLoop(b *testing.B) {
+	for range b.N {
+		sink = len(shuffled(50_000))
+	}
+}
+
+func BenchmarkSetupRightUnseenMayReset(b *testing.B) {
+	xs := shuffled(50_000)
+	lib.Bench(b, func() { sink = Sum(xs) })
+}
+
+var (
+	once  sync.Once
+	kept  []int
+	large = shuffled(100_000)
+)

@@ -1,0 +1,448 @@
+package shapes
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"example.com/shapes/lib"
+)
+
+func BenchmarkStateWrongAppended(b *testing.B) {
+	var all []string
+	for b.Loop() {
+		all = append(all, Work(text)...) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongSmallCapacity(b *testing.B) {
+	all := make([]int, 0, 1024)
+	for i := range b.N {
+		all = append(all, Opaque(i)) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongPackageVariable(b *testing.B) {
+	for range b.N {
+		sinkWords = append(sinkWords, text) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongString(b *testing.B) {
+	s := ""
+	for range b.N {
+		s += text // want state-carried
+	}
+	sink = len(s)
+}
+
+func BenchmarkStateWrongInInnerLoop(b *testing.B) {
+	var s string
+	for b.Loop() {
+		for _, word := range texts {
+			s = s + word // want state-carried
+		}
+	}
+}
+
+func BenchmarkStateWrongFiltered(b *testing.B) {
+	var even []int
+	for b.Loop() {
+		for _, x := range numbers {
+			if x%2 == 0 {
+				even = append(even, x) // want state-carried
+			}
+		}
+	}
+}
+
+func BenchmarkStateWrongAppendFunction(b *testing.B) {
+	var out []byte
+	for i := range b.N {
+		out = strconv.AppendInt(out, int64(i), 10) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongOwnAppendFunction(b *testing.B) {
+	out := make([]byte, 0, 64)
+	for b.Loop() {
+		out = AppendRecord(out, text) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongMethod(b *testing.B) {
+	s := new(Stack)
+	for i := range b.N {
+		s.Push(i) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongTwoPushesOnePop(b *testing.B) {
+	var s Stack
+	for i := range b.N {
+		s.Push(i) // want state-carried
+		s.Push(i)
+		s.Pop()
+	}
+}
+
+func BenchmarkStateWrongBuilder(b *testing.B) {
+	var builder strings.Builder
+	for b.Loop() {
+		builder.WriteString(text) // want state-carried
+		sink = len(builder.String())
+	}
+}
+
+func BenchmarkStateWrongBufferAsWriter(b *testing.B) {
+	buffer := new(bytes.Buffer)
+	for b.Loop() {
+		Render(buffer, text) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongBufferBehindEncoder(b *testing.B) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	for b.Loop() {
+		must(b, encoder.Encode(texts)) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongResetOutsideLoop(b *testing.B) {
+	buffer := bytes.NewBuffer(nil)
+	buffer.Reset()
+	for b.Loop() {
+		fmt.Fprintln(buffer, text) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongSortedAlias(b *testing.B) {
+	xs := shuffled(100)
+	for b.Loop() {
+		work := xs[:]
+		sort.Slice(work, func(i, j int) bool { return work[i] < work[j] }) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongSortedByCallee(b *testing.B) {
+	for b.Loop() {
+		Order(numbers) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongSortedByHand(b *testing.B) {
+	xs := shuffled(100)
+	measure(b, func() { InsertionSort(xs) }) // want state-carried
+}
+
+func BenchmarkStateWrongSortedElsewhere(b *testing.B) {
+	xs := shuffled(100)
+	for b.Loop() {
+		lib.SortScores(xs) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongCopiedOnce(b *testing.B) {
+	work := slices.Clone(numbers)
+	for b.Loop() {
+		sort.Sort(sort.Reverse(sort.IntSlice(work))) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongCopiedTheWrongWay(b *testing.B) {
+	work, spare := shuffled(8), make([]int, 8)
+	for b.Loop() {
+		copy(spare, work)
+		slices.Sort(work) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongPoolOfInputs(b *testing.B) {
+	pool := [][]int{shuffled(64), shuffled(64)}
+	for i := range b.N {
+		slices.Sort(pool[i%len(pool)]) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongReader(b *testing.B) {
+	r := bytes.NewReader([]byte(text))
+	for b.Loop() {
+		if _, err := io.ReadAll(r); err != nil { // want state-carried
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkStateWrongBufferAsReader(b *testing.B) {
+	r := bytes.NewBufferString(text)
+	for range b.N {
+		sink = Lines(r) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongScanner(b *testing.B) {
+	s := bufio.NewScanner(strings.NewReader(text))
+	s.Split(bufio.ScanWords)
+	for b.Loop() {
+		for s.Scan() { // want state-carried
+			sink++
+		}
+	}
+}
+
+func BenchmarkStateWrongDecoder(b *testing.B) {
+	d := json.NewDecoder(strings.NewReader("[1]"))
+	for b.Loop() {
+		var xs []int
+		if err := d.Decode(&xs); err != nil && err != io.EOF { // want state-carried
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkStateWrongConsumed(b *testing.B) {
+	rest := shuffled(100)
+	for b.Loop() {
+		for len(rest) > 0 {
+			sink += rest[0]
+			rest = rest[1:] // want state-carried
+		}
+	}
+}
+
+func BenchmarkStateWrongConsumedText(b *testing.B) {
+	rest := text
+	for b.Loop() {
+		for rest != "" {
+			_, size := utf8.DecodeRuneInString(rest)
+			rest = rest[size:] // want state-carried
+		}
+	}
+}
+
+func BenchmarkStateWrongInParallel(b *testing.B) {
+	b.RunParallel(func(pb *testing.PB) {
+		var own []byte
+		for pb.Next() {
+			own = append(own, text...) // want state-carried
+		}
+	})
+}
+
+func BenchmarkStateRightRestoredAtEnd(b *testing.B) {
+	var out []byte
+	var buffer bytes.Buffer
+	for b.Loop() {
+		out = AppendRecord(out, text)
+		buffer.Write(out)
+		out = out[:0]
+		buffer.Truncate(0)
+	}
+}
+
+func BenchmarkStateRightRestoredInArgument(b *testing.B) {
+	var out []byte
+	for i := range b.N {
+		out = strconv.AppendInt(out[:0], int64(i), 10)
+	}
+}
+
+func BenchmarkStateRightRestoredWhenFull(b *testing.B) {
+	var out []byte
+	var buffer bytes.Buffer
+	for b.Loop() {
+		if out = append(out, text...); len(out) > 1<<16 {
+			out = nil
+		}
+		if buffer.WriteString(text); buffer.Len() > 1<<16 {
+			buffer.Reset()
+		}
+	}
+}
+
+func BenchmarkStateRightRestoredByMethod(b *testing.B) {
+	var s Stack
+	for i := range b.N {
+		s.Clear()
+		s.Push(i)
+	}
+}
+
+func BenchmarkStateRightRestoredByAssignment(b *testing.B) {
+	s, buffer := &Stack{}, bytes.Buffer{}
+	for i := range b.N {
+		s.Push(i)
+		buffer.WriteString(text)
+		*s, buffer = Stack{}, bytes.Buffer{}
+	}
+}
+
+func BenchmarkStateRightPushAndPop(b *testing.B) {
+	var s Stack
+	var queue []int
+	for i := range b.N {
+		s.Push(i)
+		sink = s.Pop()
+		queue = append(queue, i)
+		queue = queue[1:]
+	}
+}
+
+func BenchmarkStateRightWriteAndRead(b *testing.B) {
+	var buffer bytes.Buffer
+	out := make([]byte, len(text))
+	for b.Loop() {
+		buffer.WriteString(text)
+		buffer.Read(out)
+	}
+}
+
+func BenchmarkStateRightBounded(b *testing.B) {
+	var w Window
+	t := NewTable(0)
+	for i := range b.N {
+		w.Add(i)
+		t.Put(i&63, text)
+	}
+}
+
+func BenchmarkStateRightReserved(b *testing.B) {
+	out := make([]int, 0, b.N)
+	more := slices.Grow([]int(nil), b.N)
+	var builder strings.Builder
+	builder.Grow(b.N * len(text))
+	buffer := bytes.NewBuffer(make([]byte, 0, b.N*len(text)))
+	s := Stack{make([]int, 0, b.N)}
+	b.ResetTimer()
+	for i := range b.N {
+		out, more = append(out, i), append(more, i)
+		builder.WriteString(text)
+		buffer.WriteString(text)
+		s.Push(i)
+	}
+}
+
+func BenchmarkStateRightLocal(b *testing.B) {
+	for b.Loop() {
+		var s Stack
+		var builder strings.Builder
+		for i, word := range texts {
+			s.Push(i)
+			builder.WriteString(word)
+		}
+	}
+}
+
+func BenchmarkStateRightScalars(b *testing.B) {
+	total, count := 0.0, 0
+	for b.Loop() {
+		total += float64(len(Work(text)))
+		count++
+	}
+}
+
+func BenchmarkStateRightOnlyFailuresKept(b *testing.B) {
+	var errs []error
+	for b.Loop() {
+		if err := Validate(text); err != nil {
+			errs = append(errs, err)
+		}
+	}
+}
+
+func BenchmarkStateRightSortsCopies(b *testing.B) {
+	work := make([]int, len(numbers))
+	var array [16]int
+	for b.Loop() {
+		slices.Sort(slices.Clone(numbers))
+		Ordered(numbers)
+		work = append(work[:0], numbers...)
+		InsertionSort(work)
+		own := array
+		slices.Sort(own[:])
+	}
+}
+
+func BenchmarkStateRightShuffled(b *testing.B) {
+	xs := shuffled(100)
+	for b.Loop() {
+		rand.Shuffle(len(xs), func(i, j int) { xs[i], xs[j] = xs[j], xs[i] })
+		slices.Sort(xs)
+	}
+}
+
+func BenchmarkStateRightFieldsRefilled(b *testing.B) {
+	points := make([]Point, 64)
+	for b.Loop() {
+		for i := range points {
+			points[i].X = rand.Float64()
+		}
+		slices.SortFunc(points, func(p, q Point) int { return cmp.Compare(p.X, q.X) })
+	}
+}
+
+func BenchmarkStateRightOrderedOnPurpose(b *testing.B) {
+	xs := shuffled(100)
+	slices.Sort(xs)
+	for b.Loop() {
+		slices.Sort(xs)
+	}
+}
+
+func BenchmarkStateRightInputsOfN(b *testing.B) {
+	inputs := make([][]int, b.N)
+	for i := range inputs {
+		inputs[i] = shuffled(16)
+	}
+	b.ResetTimer()
+	for i := range b.N {
+		slices.Sort(inputs[i])
+	}
+}
+
+func BenchmarkStateRightReaderRewound(b *testing.B) {
+	source := strings.NewReader(text)
+	r := bufio.NewReader(source)
+	for b.Loop() {
+		Lines(r)
+		source.Reset(text)
+		r.Reset(source)
+	}
+}
+
+func BenchmarkStateRightReaderOfN(b *testing.B) {
+	r := bytes.NewReader(make([]byte, b.N))
+	for range b.N {
+		if _, err := r.ReadByte(); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkStateRightEndlessReader(b *testing.B) {
+	r, out := rand.New(rand.NewSource(1)), make([]byte, 8)
+	for b.Loop() {
+		if _, err := io.ReadFull(r, out); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkStateRightQueueOfN(b *testing.B) {
+	queue := shuffled(b.N)
+	b.ResetTimer()
+	for len(queue) > 0 {
+		sink, queue = Opaque(queue[0]), queue[1:]
+	}
+}

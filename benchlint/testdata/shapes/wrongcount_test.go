@@ -1,0 +1,419 @@
+package shapes
+
+import (
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"example.com/shapes/lib"
+)
+
+// Case 38.
+func BenchmarkCountWrongBreakInLoopCall(b *testing.B) {
+	for b.Loop() {
+		if len(Work(text)) == 0 {
+			break // want wrong-count
+		}
+	}
+}
+
+func BenchmarkCountWrongFraction(b *testing.B) {
+	n := b.N / 10
+	if n == 0 {
+		n = 1
+	}
+	for range n { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongFractionAtLeastOne(b *testing.B) {
+	for range max(1, b.N>>4) { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongFractionByVariable(b *testing.B) {
+	for range b.N / runtime.NumCPU() { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongFractionToHelper(b *testing.B) {
+	times(b.N/2, func(int) { Work(text) }) // want wrong-count
+}
+
+func BenchmarkCountWrongMultiple(b *testing.B) {
+	for i := 0; i < b.N*10; i++ { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongLeast(b *testing.B) {
+	for i := range min(b.N, len(texts)) { // want wrong-count
+		Work(texts[i])
+	}
+}
+
+func BenchmarkCountWrongCapped(b *testing.B) {
+	n := b.N
+	if n > 1000 {
+		n = 1000
+	}
+	for range n { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongRemainder(b *testing.B) {
+	for range b.N % 1000 { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongSecondCondition(b *testing.B) {
+	for i := 0; i < len(texts) && i < b.N; i++ { // want wrong-count
+		Work(texts[i])
+	}
+}
+
+func BenchmarkCountWrongInputsRunOutFirst(b *testing.B) {
+	for i, s := range texts { // want wrong-count
+		if i >= b.N {
+			break
+		}
+		Work(s)
+	}
+}
+
+func BenchmarkCountWrongAdvancedTwice(b *testing.B) {
+	for i := 0; i < b.N; i++ { // want wrong-count
+		Work(texts[i%3])
+		i++
+	}
+}
+
+func BenchmarkCountWrongAdvancedTwiceForPairs(b *testing.B) {
+	for i := 0; i < b.N; i++ { // want wrong-count
+		x := numbers[i%512]
+		i++
+		sink = GCD(x, numbers[i%512])
+	}
+}
+
+func BenchmarkCountWrongStride(b *testing.B) {
+	for i := 0; i < b.N; i += 2 { // want wrong-count
+		sinkWords = Work(strings.ToLower(text))
+	}
+}
+
+func BenchmarkCountWrongSkipsSometimes(b *testing.B) {
+	for i := 0; i < b.N; i++ { // want wrong-count
+		if len(Work(text)) > 2 {
+			i++
+		}
+	}
+}
+
+func BenchmarkCountWrongDoubling(b *testing.B) {
+	for i := 1; i < b.N; i *= 2 { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongOneTooMany(b *testing.B) {
+	for i := 0; i <= b.N; i++ { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongSilentReturn(b *testing.B) {
+	for range b.N {
+		if err := Validate(text); err != nil {
+			return // want wrong-count
+		}
+	}
+}
+
+func BenchmarkCountWrongOnlyLogs(b *testing.B) {
+	for range b.N {
+		if err := Validate(text); err != nil {
+			b.Log(err)
+			break // want wrong-count
+		}
+	}
+}
+
+func BenchmarkCountWrongLabelled(b *testing.B) {
+search:
+	for range b.N {
+		for _, x := range numbers {
+			if x == 7 {
+				break search // want wrong-count
+			}
+		}
+	}
+}
+
+func BenchmarkCountWrongDeadline(b *testing.B) {
+	end := time.Now().Add(time.Second)
+	for range b.N {
+		if time.Now().After(end) {
+			break // want wrong-count
+		}
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongCancelled(b *testing.B) {
+	timeout := time.After(time.Second)
+	for range b.N {
+		select {
+		case <-timeout:
+			return // want wrong-count
+		default:
+			Work(text)
+		}
+	}
+}
+
+func BenchmarkCountWrongBreakFromIterator(b *testing.B) {
+	for i := range turns(b) {
+		if i == 100 {
+			break // want wrong-count
+		}
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongReturnInParallel(b *testing.B) {
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			if Validate(text) != nil {
+				return // want wrong-count
+			}
+		}
+	})
+}
+
+func BenchmarkCountRightCountsDown(b *testing.B) {
+	for i := b.N - 1; i >= 0; i-- {
+		Work(text)
+	}
+}
+
+func BenchmarkCountRightNotEqual(b *testing.B) {
+	for i := b.N; i != 0; i-- {
+		Work(text)
+	}
+}
+
+func BenchmarkCountRightEndless(b *testing.B) {
+	for i := 0; ; i++ {
+		if i == b.N {
+			break
+		}
+		Work(text)
+	}
+}
+
+func BenchmarkCountRightEndlessLoopCall(b *testing.B) {
+	for {
+		if !b.Loop() {
+			return
+		}
+		Work(text)
+	}
+}
+
+func BenchmarkCountRightBatches(b *testing.B) {
+	for done := 0; done < b.N; done += 64 {
+		for range min(64, b.N-done) {
+			Work(text)
+		}
+	}
+}
+
+func BenchmarkCountRightBatchesOfRemainder(b *testing.B) {
+	for left := b.N; left > 0; {
+		n := min(left, len(numbers))
+		sink = Sum(numbers[:n])
+		left -= n
+	}
+}
+
+func BenchmarkCountRightBatchesAndRest(b *testing.B) {
+	for range b.N / 8 {
+		times(8, func(int) { Work(text) })
+	}
+	times(b.N%8, func(int) { Work(text) })
+}
+
+func BenchmarkCountRightBatchesToCallee(b *testing.B) {
+	t := NewTable(0)
+	for i := 0; i < b.N; i += len(numbers) {
+		t.PutAll(numbers)
+	}
+}
+
+func BenchmarkCountRightSharedCursor(b *testing.B) {
+	for i := 0; i < b.N; {
+		for _, s := range texts {
+			if i++; i > b.N {
+				break
+			}
+			Work(s)
+		}
+	}
+}
+
+func BenchmarkCountRightUnrolled(b *testing.B) {
+	for i := 0; i < b.N; i += 2 {
+		Work(text)
+		Work(text)
+	}
+}
+
+func BenchmarkCountRightUnrolledWithoutCalls(b *testing.B) {
+	rows := NewTable(1).rows
+	for range b.N / 4 {
+		_ = rows[0]
+		_ = rows[0]
+		_ = rows[1]
+		_ = rows[1]
+	}
+}
+
+func BenchmarkCountRightBlocks(b *testing.B) {
+	const size = 16
+	for i := 0; i < b.N; i += size {
+		block := numbers[:size]
+		copy(block, block[1:])
+		runtime.Gosched()
+	}
+}
+
+func BenchmarkCountRightHalves(b *testing.B) {
+	times(b.N/2, func(int) { Work(text) })
+	times(b.N-b.N/2, func(int) { Work(text) })
+}
+
+func BenchmarkCountRightWorkers(b *testing.B) {
+	var wg sync.WaitGroup
+	for w := range 4 {
+		wg.Go(func() {
+			for i := w; i < b.N; i += 4 {
+				Work(text)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func BenchmarkCountRightClaimed(b *testing.B) {
+	var next atomic.Int64
+	var wg sync.WaitGroup
+	for range 4 {
+		wg.Go(func() {
+			for next.Add(1) <= int64(b.N) {
+				Work(text)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func BenchmarkCountRightFirstOutside(b *testing.B) {
+	sinkWords = Work(text)
+	for i := 1; i < b.N; i++ {
+		sinkWords = Work(text)
+	}
+}
+
+func BenchmarkCountRightBreakOfSwitch(b *testing.B) {
+	for i := range b.N {
+		switch {
+		case i%2 == 0:
+			break
+		default:
+			Work(text)
+		}
+	}
+}
+
+func BenchmarkCountRightContinueOuter(b *testing.B) {
+next:
+	for range b.N {
+		for _, x := range numbers {
+			if x == 7 {
+				continue next
+			}
+		}
+	}
+}
+
+func BenchmarkCountRightReturnOfClosure(b *testing.B) {
+	measure(b, func() {
+		if len(Work(text)) == 0 {
+			return
+		}
+		sink++
+	})
+}
+
+func BenchmarkCountRightAfterError(b *testing.B) {
+	for range b.N {
+		if err := Validate(text); err != nil {
+			b.Error(err)
+			return
+		}
+	}
+}
+
+func BenchmarkCountRightAfterUnseenCheck(b *testing.B) {
+	for range b.N {
+		if !lib.Expect(b, len(Work(text)) > 0) {
+			return
+		}
+	}
+}
+
+func BenchmarkCountRightReportedAfterLoop(b *testing.B) {
+	var failure error
+	for range b.N {
+		if err := Validate(text); err != nil {
+			failure = err
+			break
+		}
+	}
+	must(b, failure)
+}
+
+func BenchmarkCountRightErrorInCondition(b *testing.B) {
+	var err error
+	for i := 0; i < b.N && err == nil; i++ {
+		err = Validate(text)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func BenchmarkCountRightFixedInnerLoop(b *testing.B) {
+	for range b.N {
+		for range 100 {
+			Work(text)
+		}
+	}
+}
+
+func BenchmarkCountRightRetriesUntilDone(b *testing.B) {
+	for i := 0; i < b.N; {
+		if len(Work(text)) > 0 {
+			i++
+		}
+	}
+}
