@@ -37,22 +37,37 @@ func (t *trial) again(ctx context.Context, s *result.Sample, env ...string) (*re
 // that of the first.
 func (t *trial) fixedCost() bool { return work(t.top()) < 2*work(t.ladder[0]) && t.top().N < 1024 }
 
-func (t *trial) checkEmpty(context.Context) (*symptom, error) {
-	s := t.top()
+// costStirs reports whether the cost of an operation has risen twice running, but not
+// yet three times. It may still level off.
+func (t *trial) costStirs() bool {
+	n := len(t.ladder)
+	return rising([3]*result.Sample(t.ladder[n-3:])) && (n == 3 || cpu(t.ladder[n-3]) < 3*cpu(t.ladder[n-4]))
+}
+
+func (t *trial) checkEmpty(ctx context.Context) (*symptom, error) {
 	// Parallel work is as cheap as its cost on all cores together.
-	each := max(cpu(s), s.CPU.Seconds()/float64(s.N))
-	if s.N < 1<<24 || each > 2e-9 {
+	cost := func(s *result.Sample) float64 { return max(cpu(s), s.CPU.Seconds()/float64(s.N)) }
+	s := t.top()
+	each := cost(s)
+	if s.N < 1<<14 || each > 2e-9 {
 		return nil, nil
 	}
-	switch empty := t.emptyLoop(); {
-	case each < empty/10:
-		return &symptom{costVaries, fmt.Sprintf("%d operations took %s in all, which is too little for any loop, so ns/op is a fixed time divided by b.N", s.N, seconds(s.Wall.Seconds())),
-			"do the work once for each of b.N iterations"}, nil
-	case each < 1.5*empty:
-		return &symptom{emptyLoop, fmt.Sprintf("an operation takes %s, and a turn of an empty loop %s, so the compiler has deleted the work, or it is too small to time", seconds(each), seconds(empty)),
-			"vary the input, keep the result, and do more in one operation"}, nil
+	empty := t.emptyLoop()
+	if cpu(s) < empty/10 && each < empty {
+		return &symptom{costVaries, fmt.Sprintf("%d operations were timed at %s in all, which is too little for any loop, so ns/op is a fixed time divided by b.N", s.N, seconds(s.Wall.Seconds())),
+			"do the work once for each of b.N iterations, with the timer running and never reset"}, nil
 	}
-	return nil, nil
+	// A neighbour on the same core slows even the CPU clock, but not every short run.
+	for repeats := 0; repeats < 6 && each >= 1.5*empty && each < 5*empty && ctx.Err() == nil; repeats++ {
+		if short, err := t.sample(ctx, result.Recording{N: min(s.N, 1<<21)}); err == nil {
+			each, empty = min(each, cost(short)), t.emptyLoop()
+		}
+	}
+	if each >= 1.5*empty {
+		return nil, nil
+	}
+	return &symptom{emptyLoop, fmt.Sprintf("an operation takes %s, and a turn of an empty loop %s, so the compiler has deleted the work, or it is too small to time", seconds(each), seconds(empty)),
+		"vary the input, keep the result, and do more in one operation"}, nil
 }
 
 func (t *trial) checkCost(ctx context.Context) (*symptom, error) {
@@ -72,6 +87,14 @@ func (t *trial) checkCost(ctx context.Context) (*symptom, error) {
 			"call b.ResetTimer() after the preparation, and do the work once for each iteration"}, nil
 	}
 	three := [3]*result.Sample(t.ladder[len(t.ladder)-3:])
+	if middle, top := three[1], three[2]; !rising(three) && cpu(top) >= 25*cpu(middle) && top.N > middle.N+1 {
+		// One steep step may be a cliff, or the start of a curve. The count halfway tells.
+		between, err := t.sample(ctx, result.Recording{N: (middle.N + top.N) / 2})
+		if err != nil {
+			return nil, err
+		}
+		three = [3]*result.Sample{middle, between, top}
+	}
 	for repeats := 0; rising(three); repeats++ {
 		if repeats == len(three) {
 			return &symptom{costVaries, fmt.Sprintf("an operation takes %s in a run of %d, and %s in a run of %d, so ns/op depends on -benchtime", seconds(cpu(three[0])), three[0].N, seconds(cpu(three[2])), three[2].N),
@@ -88,26 +111,38 @@ func (t *trial) checkCost(ctx context.Context) (*symptom, error) {
 // flat reports whether a long run at a count of one was hardly shorter than one at a
 // count so high that the operations would have shown.
 func flat(first, top *result.Sample) bool {
-	return cpu(first) >= longEnough.Seconds() && cpu(top)*float64(top.N) < 2*cpu(first)
+	return cpu(first) >= 0.1 && cpu(top)*float64(top.N) < 2*cpu(first)
 }
 
 // rising reports whether the cost of an operation rose at both steps. A cache that is
 // outgrown, or a queue that fills, raises it once.
 func rising(s [3]*result.Sample) bool {
 	low, middle, high := cpu(s[0]), cpu(s[1]), cpu(s[2])
-	return min(s[2].Wall, s[2].CPU) >= 5*time.Millisecond && low > 0 && middle >= 2*low && high >= 2*middle && high >= 5*low
+	return min(s[2].Wall, s[2].CPU) >= telling && low > 0 && middle >= 2*low && high >= 2*middle && high >= 5*low
+}
+
+const muchMemory = 16 << 20
+
+// gained returns how many more bytes were alive at the end of s than after one
+// operation. The goal of the collector is twice what is alive, and so free of garbage.
+func (t *trial) gained(s *result.Sample) float64 {
+	return (float64(s.HeapGoal) - float64(t.ladder[0].HeapGoal)) / 2
+}
+
+// heapStirs reports whether the heap has begun to grow, but too little to be sure.
+func (t *trial) heapStirs() bool {
+	gained := t.gained(t.top())
+	return !t.sizedByN && gained >= 1<<20 && gained >= 2*t.gained(t.ladder[len(t.ladder)-2]) && gained < max(muchMemory, 16*t.top().Values["B/op"])
 }
 
 func (t *trial) checkMemory(ctx context.Context) (*symptom, error) {
 	if t.sizedByN || len(t.ladder) < 3 {
 		return nil, nil
 	}
-	first, middle, top := t.ladder[0], t.ladder[len(t.ladder)-2], t.top()
-	// The goal of the collector is twice what is alive, and so is free of garbage.
-	gained := func(s *result.Sample) float64 { return (float64(s.HeapGoal) - float64(first.HeapGoal)) / 2 }
+	middle, top, gained := t.ladder[len(t.ladder)-2], t.top(), t.gained
 	grows := func(top *result.Sample) bool {
 		// What many operations keep cannot be mistaken for what one has in hand.
-		return gained(top) >= 16<<20 && gained(top) >= 2*gained(middle) && gained(middle) >= gained(top)/32 &&
+		return gained(top) >= muchMemory && gained(top) >= 2*gained(middle) && gained(middle) >= gained(top)/32 &&
 			gained(top) >= 16*top.Values["B/op"] && gained(top) <= 2*top.Values["B/op"]*float64(top.N)
 	}
 	if !grows(top) {

@@ -16,8 +16,9 @@ var (
 )
 
 const (
-	mostIterations = 1_000_000_000 // as in package testing
-	longEnough     = 100 * time.Millisecond
+	mostIterations = 1_000_000_000         // as in package testing
+	telling        = 5 * time.Millisecond  // the least work whose time means something
+	enough         = 40 * time.Millisecond // more would tell no more
 )
 
 // A recorder runs a benchmark once, in a fresh process.
@@ -64,7 +65,9 @@ func (t *trial) climb(ctx context.Context) error {
 	for n := 1; ; {
 		t.reached = n
 		s, err := t.sample(ctx, result.Recording{N: n})
-		if err != nil {
+		if errors.Is(err, errTime) && len(t.ladder) >= 3 && work(t.top()) >= telling {
+			return nil // the machine is busy, and what there is will do
+		} else if err != nil {
 			return err
 		}
 		t.ladder = append(t.ladder, s)
@@ -88,31 +91,44 @@ func (t *trial) sample(ctx context.Context, r result.Recording) (*result.Sample,
 
 // next returns the count to try next, or 0 and the cap that forbids one, if any.
 func (t *trial) next() (int, error) {
-	last := t.ladder[len(t.ladder)-1]
-	enough := max(longEnough, t.time/30)
-	if last.N >= mostIterations || len(t.ladder) >= 3 && work(last) >= enough && !t.fixedCost() {
+	last := t.top()
+	if last.N >= mostIterations || len(t.ladder) >= 3 && work(last) >= enough && !t.fixedCost() && !t.costStirs() && !t.heapStirs() {
 		return 0, nil
 	}
-	// Counts double while they are small, since the cost may be exponential in them.
+	// Counts creep while they are small, since the cost may be exponential in them.
 	// Then they leap, until a run is long enough for its time to mean something.
 	factor := 4.0
 	switch {
-	case last.N < 64 && last.Total < enough:
+	case last.N < 16:
+	case last.N < 64 && work(last) < enough:
 		factor = 2
-		if last.N < 16 {
-			factor = 4
-		}
 	case work(last) < enough/1024:
 		factor = 16
 	}
 	factor = min(factor, mostIterations/float64(last.N))
-	if t.forecast(factor, func(s *result.Sample) float64 { return float64(max(s.PeakMemory, s.HeapGoal)) }) > float64(t.memory) {
-		return 0, errMemory
+	err := t.fits(factor)
+	if err != nil && len(t.ladder) < 3 {
+		factor = 2
+		err = t.fits(factor)
 	}
-	if t.forecast(factor, func(s *result.Sample) float64 { return busy(s).Seconds() }) > t.time.Seconds()/4 {
-		return 0, errTime
+	if err != nil {
+		return 0, err
 	}
 	return int(math.Round(float64(last.N) * factor)), nil
+}
+
+// fits returns the cap that a run at factor times the last count would break, if any.
+// One run may have a quarter of the time.
+func (t *trial) fits(factor float64) error {
+	if t.forecast(factor, func(s *result.Sample) float64 { return float64(max(s.PeakMemory, s.HeapGoal)) }) > float64(t.memory) {
+		return errMemory
+	}
+	for _, clock := range []func(*result.Sample) time.Duration{work, busy} {
+		if clock(t.top()) >= telling/5 && t.forecast(factor, func(s *result.Sample) float64 { return clock(s).Seconds() }) > t.time.Seconds()/4 {
+			return errTime
+		}
+	}
+	return nil
 }
 
 // forecast returns what a measure would come to at factor times the last count. What
@@ -135,7 +151,7 @@ func (t *trial) forecast(factor float64, measure func(*result.Sample) float64) f
 // stretch the wall clock but not the CPU clock; a benchmark's own parallel work can do
 // the reverse.
 func work(s *result.Sample) time.Duration {
-	if s.CPU > 0 && s.CPU > s.Wall/20 {
+	if s.CPU > 0 && s.CPU > s.Wall/50 {
 		return min(s.Wall, s.CPU)
 	}
 	return s.Wall // it mostly sleeps, or the CPU clock is too coarse
