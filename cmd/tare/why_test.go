@@ -40,7 +40,7 @@ func plants() []plant {
 		{"a leak in another package", "Lengths", "escape", "Lengths", []string{vec, "\treturn p.X*p.X", "\tif p.X < 0 {\n\t\tlast = p\n\t}\n\treturn p.X*p.X"}},
 		{"a size that is not constant", "Frame", "escape", "Frame", []string{work, "make([]byte, 256)", "make([]byte, 256+passes%2)"}},
 		{"over the budget", "Folds", "inline", "Fold", []string{
-			vec, "// Fold brings", "// These lines move the rest.\n\n// Fold brings", vec, "\tif n < low {", "\tif low > high {\n\t\tlow, high = high, low\n\t}\n\tif n < low {"}},
+			vec, "// Fold brings", "// These lines move the rest.\n\n// Fold brings", vec, "\tif n < low {", "\tif low > high {\n\t\treturn low - high\n\t}\n\tif n < low {"}},
 		{"a constructor not inlined", "Corners", "inline", "New", []string{vec, "\treturn &Point{x, y}", "\tdefer func() {}()\n\treturn &Point{x, y}"}},
 		{"a hint removed", "Dot", "bounds", "Dot", []string{work, "\tb, c = b[:len(a)], c[:len(a)]\n", ""}},
 		{"a forced collection", "Chain", "gc", "Chain", []string{shared, `import "sync"`, "import (\n\t\"runtime\"\n\t\"sync\"\n)", shared, "\tkept = first\n", "\tkept = first\n\truntime.GC()\n"}},

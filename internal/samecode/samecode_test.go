@@ -56,8 +56,14 @@ func TestIdentical(t *testing.T) {
 				edits["up(right) }"] = "up(left) }"
 			}
 			for old, edited := range edits {
-				if Identical(base, build(t, arch, strings.Replace(moved, old, edited, 1))) {
+				head := build(t, arch, strings.Replace(moved, old, edited, 1))
+				if Identical(base, head) {
 					t.Errorf("%s for %s went unseen", edited, old)
+				}
+				pair := Open(base, head)
+				if pair.Compare("main.work") != Differs || pair.Compare("main.up") < Shifted || pair.Compare("runtime.asmcgocall") < Shifted ||
+					pair.Compare("main.edition") != Differs || pair.Compare("main.absent") != Unknown {
+					t.Errorf("with %s for %s, the wrong functions differ", edited, old)
 				}
 			}
 		})

@@ -148,10 +148,11 @@ func (q *inquiry) pilot(ctx context.Context) error {
 	length = min(max(length, shortest), time.Second)
 	for _, side := range q.sides {
 		s := q.samples[side][0]
-		q.n[side] = int(min(max(float64(s.N)*length.Seconds()/max(s.Wall, s.Total/8).Seconds(), 1), 1e9))
-		if s.TimerStops <= 8 {
-			q.n[side] = int(min(max(float64(s.N)*length.Seconds()/s.Wall.Seconds(), 1), 1e9))
+		took := max(s.Wall, 1)
+		if s.TimerStops > 8 {
+			took = max(took, s.Total/4) // time with the timer stopped has to be bounded too
 		}
+		q.n[side] = int(min(max(float64(s.N)*length.Seconds()/took.Seconds(), 1), 1e9))
 	}
 	// What a benchmark does once is spread over its operations, so both sides do as many.
 	if fewer := min(q.n[base], q.n[head]); max(q.n[base], q.n[head]) <= 8*fewer {
@@ -164,11 +165,11 @@ func (q *inquiry) pilot(ctx context.Context) error {
 func (q *inquiry) profileCPU(ctx context.Context) error {
 	const (
 		fewest, usual      = 3, 8
-		layouts, perLayout = 4, 4
+		layouts, perLayout = 3, 4
 	)
 	// The pilot's counts were its own.
 	q.files[result.CPUProfile], q.profiles[profdiff.CPU], q.samples = [2][]*profdiff.File{}, profdiff.Sides{}, [2][]*result.Sample{}
-	start := time.Now()
+	var used time.Duration
 	for rounds := 1; ; rounds++ {
 		var layout int
 		if q.compared() {
@@ -177,7 +178,8 @@ func (q *inquiry) profileCPU(ctx context.Context) error {
 		if err := q.round(ctx, result.Recording{Kind: result.CPUProfile}, q.n, layout); err != nil {
 			return err
 		}
-		spent := time.Since(start)+q.cost/2 > q.Budget || q.late()
+		used += q.cost
+		spent := used+q.cost/2 > q.Budget || q.late()
 		if spent && (rounds >= fewest || q.Single) || q.compared() && rounds >= usual && rounds%2 == 0 && q.ledger().settled() {
 			break
 		}
