@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,20 +20,34 @@ func isVariable(d compiler.Decision) bool {
 	return !slices.ContainsFunc(strings.Split(d.Subject, "."), func(name string) bool { return !token.IsIdentifier(name) })
 }
 
-// wasWritten reports whether the other side makes the same sort of value on the
-// counterpart of a rewritten line, so that what changed is where it lives.
-func (e *evidence) wasWritten(slow int, at place, subject string) bool {
+// newEscape returns the value on a line that only the slow side puts on the heap,
+// unless the line is a new request for memory. If fresh, the other side allocates nothing there.
+func (e *evidence) newEscape(slow int, at place, fresh bool) (found compiler.Decision, ok bool) {
 	other := e.counterpart(slow, at)
 	if other == nil {
-		return false
+		return found, false
 	}
-	line, _ := gosource.Align(at.decl, other).Line(at.Line)
-	text, _ := other.File.Line(line)
-	if strings.HasPrefix(subject, "make(") {
-		return strings.Contains(text, "make(") || strings.Contains(text, "var ") && strings.Contains(text, "[") && !strings.Contains(text, "[]")
+	line, fate := gosource.Align(at.decl, other).Line(at.Line)
+	before, _ := other.File.Line(line)
+	wasBuffer := fate != gosource.Unmatched && buffer.MatchString(before)
+
+	for _, c := range e.gained(compiler.Escapes, slow) {
+		pointer := strings.HasPrefix(c.Subject, "&") || strings.HasPrefix(c.Subject, "new(") || c.Subject == "func literal"
+		existed := fate == gosource.Kept || fate == gosource.Rewritten && pointer || wasBuffer && strings.HasPrefix(c.Subject, "make(")
+		if c.Origin == at.Position && (isVariable(c.Decision) || existed && !ok) {
+			found, ok = c.Decision, true
+		}
 	}
-	return strings.HasPrefix(subject, "&") || strings.HasPrefix(subject, "new(") || subject == "func literal"
+	// Since Go 1.25 a slice of unknown size is not said to escape, since a very small one does not.
+	now, _ := at.decl.File.Line(at.Line)
+	if _, logged := e.escapeAt(slow, at.Position); !ok && !logged && e.decisions[slow] != nil && fresh && wasBuffer && strings.Contains(now, "make([]") {
+		return compiler.Decision{Subject: "a slice", Flow: []compiler.Step{{How: "non-constant size"}}}, true
+	}
+	return found, ok
 }
+
+// buffer matches a line that makes a slice or declares an array.
+var buffer = regexp.MustCompile(`make\(\[\]|var \w+ \[[^\]]`)
 
 // escapeAt returns a value that escapes on a line, a variable if there is one.
 func (b *build) escapeAt(side int, at gosource.Position) (found compiler.Decision, ok bool) {
@@ -49,16 +64,16 @@ func (b *build) escapeAt(side int, at gosource.Position) (found compiler.Decisio
 
 // escapeCauses turns a cause of allocation into one of escape. If an edit to
 // another function is what lets the value out, that is a cause as well.
-func (l *ledger) escapeCauses(c Cause, slow int, change compiler.Change) []Cause {
-	reason := escapeReason(change.Decision)
+func (l *ledger) escapeCauses(c Cause, slow int, d compiler.Decision) []Cause {
+	reason := escapeReason(d)
 	c.Kind, c.Remedy = Escape, either(slow, reason.Remedy, "")
-	c.Message = fmt.Sprintf(either(slow, "now puts %s on the heap, %s", "no longer puts %s on the heap, as base does %s"), change.Subject, reason.Finding)
+	c.Message = fmt.Sprintf(either(slow, "now puts %s on the heap, %s", "no longer puts %s on the heap, as base does %s"), d.Subject, reason.Finding)
 	c.weight *= 1.01
 
 	for _, leak := range l.gained(compiler.Leaks, slow) {
 		last := lastStep(leak.Decision)
 		function, decl := l.code[slow].find(last.Position)
-		if _, edited := l.edits.decls[function]; !edited || function == c.Function || !l.leadsTo(slow, change.Decision, leak) {
+		if _, edited := l.edits.decls[function]; !edited || function == c.Function || !l.leadsTo(slow, d, leak) {
 			continue
 		}
 		root := l.newCause(Escape, profdiff.Bytes, slow, l.code[slow].placeOf(decl, last.Line))

@@ -88,11 +88,20 @@ func (l *ledger) causes() []Cause {
 		repeats := slices.ContainsFunc(kept, func(old Cause) bool {
 			return old.Kind == c.Kind && old.Function == c.Function && old.Line == c.Line && len(c.Costs) == 0
 		})
+		if c.Kind == CPU && slices.ContainsFunc(kept, c.followsFrom) {
+			c.Message, c.Remedy = map[Direction]string{Worse: "takes more", Better: "takes less"}[c.Direction]+" time on that line", ""
+		}
 		if !repeats && len(kept) < mostCauses && c.weight > causes[0].weight/50 {
 			kept = append(kept, c)
 		}
 	}
 	return l.withBenchmark(kept)
+}
+
+// followsFrom reports whether an earlier cause has said all that there is to say about c's line.
+func (c Cause) followsFrom(earlier Cause) bool {
+	return earlier.File == c.File && earlier.Line == c.Line && earlier.Direction == c.Direction &&
+		(earlier.Kind == Escape || c.Pattern != "" && c.Pattern == earlier.Pattern)
 }
 
 // grewWhereEdited reports whether a cause lies on a line that was edited.

@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tare/tare/internal/compiler"
-	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/profdiff"
 	"github.com/tare/tare/internal/remedy"
 	"github.com/tare/tare/internal/result"
@@ -91,8 +89,8 @@ func (l *ledger) allocCauses() (causes []Cause) {
 
 			c.Message = either(m.slow, "allocates more", "allocates less")
 			site := l.site(m.slow, at)
-			if change, ok := l.newEscape(m.slow, at, site); ok {
-				causes = append(causes, l.escapeCauses(c, m.slow, change)...)
+			if d, ok := l.newEscape(m.slow, at, grown[at.Line] > 0.99*own.cost[at.Line]); ok && mainCallee(site.Memory) == "" {
+				causes = append(causes, l.escapeCauses(c, m.slow, d)...)
 				continue
 			}
 			if advice, ok := site.ForMemory(); ok {
@@ -125,22 +123,6 @@ func (l *ledger) allocatingShare(slow int, at place) float64 {
 		return 1.05 * l.share(math.Copysign(max(math.Abs(whole.Change.Value), math.Abs(allocating.Change.Value)), whole.Change.Value))
 	}
 	return l.share(allocating.Change.Value)
-}
-
-// newEscape returns the value on a line that only the slow side puts on the
-// heap, unless the line is itself a new request for memory.
-func (l *ledger) newEscape(slow int, at place, site remedy.Site) (compiler.Change, bool) {
-	if mainCallee(site.Memory) != "" {
-		return compiler.Change{}, false
-	}
-	changes := slices.DeleteFunc(l.gained(compiler.Escapes, slow), func(c compiler.Change) bool {
-		return c.Origin != at.Position || c.Fate == gosource.Unmatched && !isVariable(c.Decision) ||
-			c.Fate == gosource.Rewritten && !isVariable(c.Decision) && !l.wasWritten(slow, at, c.Subject)
-	})
-	if len(changes) == 0 {
-		return compiler.Change{}, false
-	}
-	return changes[max(slices.IndexFunc(changes, func(c compiler.Change) bool { return isVariable(c.Decision) }), 0)], true
 }
 
 // inUseCauses names the functions whose allocations stay live in greater or smaller amounts.

@@ -38,6 +38,7 @@ type job struct {
 	stage    *ab.Stage
 	report   *Report
 	builds   map[[2]string]*build // by the paths of the binaries
+	stems    map[string]int       // of the names of saved files, with how often each was wanted
 	deadline time.Time            // zero if there is none
 }
 
@@ -47,7 +48,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if len(opts.Heads) > 1 || len(opts.Rivals) > 2 {
 		return nil, errors.New("why explains one head against one base; run it once for each, or rank them first with tare ab")
 	}
-	j := &job{Options: opts, report: new(Report), builds: make(map[[2]string]*build)}
+	j := &job{Options: opts, report: new(Report), builds: make(map[[2]string]*build), stems: make(map[string]int)}
 	start := time.Now()
 	if opts.MaxTime > 0 {
 		j.deadline = start.Add(opts.MaxTime)

@@ -170,9 +170,11 @@ func (w writer) causes() (blocks []document.Block) {
 		if c.Direction != "" {
 			label += ", " + string(c.Direction)
 		}
-		blocks = append(blocks, document.Note{
-			Text: strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line))) + ": " + Sentence(c), Remedy: c.Remedy,
-		})
+		note := document.Note{Text: strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line))) + ": " + Sentence(c)}
+		if i == 0 || c.Remedy != w.Causes[i-1].Remedy {
+			note.Remedy = c.Remedy
+		}
+		blocks = append(blocks, note)
 		for _, x := range c.Excerpts {
 			// Lines that an earlier cause has quoted are not quoted again.
 			if !slices.ContainsFunc(quoted, func(old why.Excerpt) bool { return covers(old, x) }) {
