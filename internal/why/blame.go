@@ -202,7 +202,7 @@ func (l *ledger) share(change float64) float64 {
 func (l *ledger) suspected() float64 {
 	var part float64
 	for _, a := range l.accounts {
-		if a.edited || a.rebuilt {
+		if (a.edited || a.rebuilt) && l.size > 0 {
 			part += max(a.Base, a.Head) / l.size
 		}
 	}

@@ -125,22 +125,23 @@ func (q *inquiry) findBenchmark() *place {
 	return nil
 }
 
-// askCompiler gets the decisions in the packages that ran, and in those that
-// were edited. It asks only if they could explain something.
+// askCompiler gets the decisions in the packages that ran, and in those that were edited.
 func (q *inquiry) askCompiler(ctx context.Context) error {
-	if q.probes[head].Go == nil || q.Single && q.size(profdiff.Bytes) < 1 || !q.Single && q.ledger().suspected() == 0 && q.allocation(profdiff.Objects, result.Allocs, 0.01).sum == 0 && len(q.Rivals) == 0 {
+	if !q.needsCompiler() {
 		return nil
 	}
-	wanted := maps.Clone(q.asked)
-	if wanted == nil {
-		wanted = make(map[string]bool)
-	}
+	wanted := make(map[string]bool)
+	maps.Copy(wanted, q.asked)
 	want := func(side int, file string) { wanted[strings.TrimSuffix(q.code[side].packages[file], "_test")] = true }
 	for _, side := range q.sides {
-		for _, p := range q.code[side].places {
-			if p != nil {
-				want(side, p.File)
-			}
+		for _, m := range []profdiff.Metric{profdiff.CPU, profdiff.Bytes} {
+			q.each(m, side, func(s profdiff.Stack) {
+				for _, frame := range s.Frames {
+					if p := q.code[side].place(frame); p != nil {
+						want(side, p.File)
+					}
+				}
+			})
 		}
 		for _, versions := range q.edits.decls {
 			if versions[side] != nil {
@@ -171,4 +172,15 @@ func (q *inquiry) askCompiler(ctx context.Context) error {
 		q.decisions[side] = log
 	}
 	return nil
+}
+
+// needsCompiler reports whether the compiler's decisions could explain anything.
+func (q *inquiry) needsCompiler() bool {
+	switch {
+	case q.probes[head].Go == nil:
+		return false
+	case q.Single:
+		return q.size(profdiff.Bytes) >= 1
+	}
+	return q.ledger().suspected() > 0 || q.allocation(profdiff.Objects, result.Allocs, 0.01).sum > 0
 }

@@ -100,6 +100,8 @@ func (q *inquiry) rate() float64 {
 		promise += time
 	} else if time > 0.25 && len(q.edits.decls) > 0 {
 		promise = time / 2
+	} else if q.cpuTime() < shortest/3 && len(q.edits.decls) > 0 {
+		promise = 0.01 // too few samples to say
 	}
 	return promise
 }

@@ -44,6 +44,7 @@ type evidence struct {
 	*build
 	profiles map[profdiff.Metric]profdiff.Sides
 	samples  [2][]*result.Sample // of the CPU profiles; none if those were only read
+	counts   [2][]*result.Sample // of the heap profiles
 
 	benchmark       *place // its function, if head edited the benchmark
 	sharedBenchmark bool   // and both sides ran head's version
@@ -64,8 +65,16 @@ func measure(s *result.Sample, unit string) (float64, bool) {
 
 // total compares a measure of the whole subject.
 func (e *evidence) total(unit string) (d profdiff.Diff, known bool) {
+	// The CPU profiler allocates a little itself.
+	if (unit == result.Bytes || unit == result.Allocs) && len(e.counts[head]) > 0 {
+		return e.totalOf(e.counts, unit)
+	}
+	return e.totalOf(e.samples, unit)
+}
+
+func (e *evidence) totalOf(sides [2][]*result.Sample, unit string) (d profdiff.Diff, known bool) {
 	var values [2][]float64
-	for side, samples := range e.samples {
+	for side, samples := range sides {
 		for _, s := range samples {
 			v, ok := measure(s, unit)
 			if !ok {

@@ -50,14 +50,15 @@ func (e *evidence) movement(m profdiff.Metric, floor float64, keep filter) movem
 }
 
 // allocation finds where the bytes or the objects that are allocated changed.
-// The counts of the timed runs have the last word on whether any did, since
-// profiling every allocation changes how often pools and caches are emptied.
+// The runtime's exact counts have the last word on whether any did.
 func (e *evidence) allocation(m profdiff.Metric, unit string, floor float64) movement {
 	found := e.movement(m, floor, nil)
-	if d, known := e.total(unit); known && !(moved(d, 0.005, max(d.Base, d.Head)) && slower(d) == found.slow) {
-		return movement{metric: m}
+	for _, samples := range [][2][]*result.Sample{e.counts, e.samples} {
+		if d, known := e.totalOf(samples, unit); !known || moved(d, 0.005, max(d.Base, d.Head)) && slower(d) == found.slow {
+			return found
+		}
 	}
-	return found
+	return movement{metric: m}
 }
 
 // allocCauses names the functions that allocate more, or less, and says so if
@@ -116,13 +117,15 @@ func (l *ledger) allocatingShare(slow int, at place) float64 {
 	sides, in := l.profiles[profdiff.CPU], l.in(at.function)
 	whole := sides.Sum(in).Diff(l.steady)
 	allocating := sides.Sum(func(side int, s profdiff.Stack) bool { return in(side, s) && remedy.Allocates(s) }).Diff(nil)
+	change, all := math.Abs(allocating.Change.Value), math.Abs(whole.Change.Value)
 	switch {
-	case !allocating.Beyond(10*alpha) || slower(allocating) != slow:
-		return 0
-	case slower(whole) == slow && math.Abs(allocating.Change.Value) >= 0.3*math.Abs(whole.Change.Value):
-		return 1.05 * l.share(math.Copysign(max(math.Abs(whole.Change.Value), math.Abs(allocating.Change.Value)), whole.Change.Value))
+	case slower(allocating) != slow:
+	case slower(whole) == slow && whole.Beyond(10*alpha) && change >= 0.3*all:
+		return 1.05 * l.share(math.Copysign(max(change, all), whole.Change.Value))
+	case allocating.Beyond(10 * alpha):
+		return l.share(allocating.Change.Value)
 	}
-	return l.share(allocating.Change.Value)
+	return 0
 }
 
 // inUseCauses names the functions whose allocations stay live in greater or smaller amounts.

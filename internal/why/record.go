@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,6 +100,7 @@ func (q *inquiry) take(side int, r result.Recording, sample *result.Sample) erro
 		add(profdiff.Bytes, file.Profile(profdiff.Bytes))
 		add(profdiff.Objects, objects)
 		add(profdiff.InUse, inUse)
+		q.counts[side] = append(q.counts[side], sample)
 	case result.BlockProfile:
 		add(profdiff.Block, file.Profile(profdiff.Block))
 	case result.MutexProfile:
@@ -180,7 +182,9 @@ func (q *inquiry) profileCPU(ctx context.Context) error {
 		}
 		used += q.cost
 		spent := used+q.cost/2 > q.Budget || q.late()
-		if spent && (rounds >= fewest || q.Single) || q.compared() && rounds >= usual && rounds%2 == 0 && q.ledger().settled() {
+		// On a busy machine a round may get too little of a core to show anything.
+		starved := q.cpuTime() < 250*time.Millisecond && rounds < 2*usual && used < q.Budget+5*time.Second && !q.late()
+		if spent && !starved && (rounds >= fewest || q.Single) || q.compared() && rounds >= usual && rounds%2 == 0 && q.ledger().settled() {
 			break
 		}
 	}
@@ -189,6 +193,17 @@ func (q *inquiry) profileCPU(ctx context.Context) error {
 			"make it loop with b.Loop; tare vet finds such mistakes")
 	}
 	return nil
+}
+
+// cpuTime returns how much CPU time the CPU profiles of the costlier side cover.
+func (q *inquiry) cpuTime() time.Duration {
+	var sums [2]time.Duration
+	for side, samples := range q.samples {
+		for _, s := range samples {
+			sums[side] += cmp.Or(s.CPU, s.Wall)
+		}
+	}
+	return max(sums[base], sums[head])
 }
 
 // repeats returns how many rounds of another kind to take, if each costs what the last did.

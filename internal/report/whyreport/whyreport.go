@@ -152,6 +152,9 @@ func figures(c why.Cause) string {
 	for i, cost := range c.Costs {
 		w := words(cost.Metric)
 		text := amount(cost.Head, w.unit) + " " + w.noun
+		if text == "1 allocations" {
+			text = "1 allocation"
+		}
 		if c.Direction != "" {
 			text = amount(cost.Base, w.unit) + " -> " + text
 		}
