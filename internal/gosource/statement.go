@@ -4,16 +4,18 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 )
 
 // A Statement is what the syntax of one line tells about its cost.
 type Statement struct {
 	InLoop      bool
-	Accumulates bool     // it is x += y, or x = x + y
-	Leaves      bool     // it lies in a branch that ends in a return or a panic
-	Defers      bool     // it is a defer statement
-	Stores      bool     // it assigns to an element, of a map or a slice
-	Keys        bool     // it converts something to a string that serves as an index
+	Accumulates bool // it is x += y, or x = x + y
+	Leaves      bool // it lies in a branch that ends in a return or a panic
+	Defers      bool // it is a defer statement
+	Stores      bool // it assigns to an element, of a map or a slice
+	Keys        bool // it converts something to a string that serves as an index
+	MakesSlice  bool
 	Calls       []string // functions and conversions as written: append, []byte, os.ReadFile
 }
 
@@ -49,6 +51,7 @@ func (f *File) Statement(line int) (s Statement) {
 		case *ast.CallExpr:
 			if f.line(n.Lparen) == line {
 				s.Calls = append(s.Calls, types.ExprString(n.Fun))
+				s.MakesSlice = s.MakesSlice || strings.HasPrefix(types.ExprString(n), "make([]")
 			}
 		}
 		return true

@@ -155,8 +155,9 @@ func (s *Series) differences() []float64 {
 func (s *Series) samplingError() float64 {
 	var variance float64
 	for side, profiles := range s.sides {
-		var own, total float64
+		var own, total, tick float64
 		for round, p := range profiles {
+			tick = max(tick, p.tick)
 			if p.calibrated {
 				own, total = own+s.values[side][round], total+p.Total()
 			}
@@ -166,7 +167,8 @@ func (s *Series) samplingError() float64 {
 		if total > 0 {
 			rest = max(1-own/total, 0)
 		}
-		variance += s.variance[side] * rest
+		// A cost that drew no samples is not thereby zero.
+		variance += s.variance[side]*rest + 2*tick*tick
 	}
 	return math.Sqrt(variance) / float64(max(s.sides.Rounds(), 1))
 }

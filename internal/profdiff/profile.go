@@ -12,7 +12,8 @@ import (
 type Profile struct {
 	Stacks []Stack
 
-	calibrated bool // its total has no sampling error
+	tick       float64 // the least cost that a profile of CPU time can show
+	calibrated bool    // its total has no sampling error
 }
 
 // A Stack is a chain of calls and its cost.
@@ -49,6 +50,7 @@ func (p *Profile) Total() (total float64) {
 
 // Scale multiplies every cost.
 func (p *Profile) Scale(factor float64) {
+	p.tick *= factor
 	for i := range p.Stacks {
 		p.Stacks[i].scale(factor)
 	}

@@ -134,6 +134,10 @@ func (f *File) Profile(m Metric) *Profile {
 	if f.Ops > 0 && m != InUse && m != Goroutines {
 		scale /= f.Ops
 	}
+	if m == CPU {
+		const kernelTick = 4e6 // nanoseconds, at the usual 250 Hz
+		p.tick = scale * max(float64(f.data.Period), kernelTick)
+	}
 	for _, sample := range f.data.Sample {
 		s := Stack{Value: scale * float64(sample.Value[valueAt])}
 		if s.Value <= 0 {

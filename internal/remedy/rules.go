@@ -142,7 +142,7 @@ func rules() []rule {
 		beneath: []string{
 			"runtime.makeslice", "bufio.NewReader", "bufio.NewWriter", "compress/flate.NewWriter", "compress/flate.NewReader",
 		},
-		written: calls("make"),
+		written: func(s gosource.Statement) bool { return s.MakesSlice },
 	}, {
 		Advice: Advice{"lock", "contends for a lock",
 			"do less while holding it, split it by key, or use an atomic value or a sync.RWMutex"},

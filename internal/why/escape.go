@@ -39,8 +39,7 @@ func (e *evidence) newEscape(slow int, at place, fresh bool) (found compiler.Dec
 		}
 	}
 	// Since Go 1.25 a slice of unknown size is not said to escape, since a very small one does not.
-	now, _ := at.decl.File.Line(at.Line)
-	if _, logged := e.escapeAt(slow, at.Position); !ok && !logged && e.decisions[slow] != nil && fresh && wasBuffer && strings.Contains(now, "make([]") {
+	if _, logged := e.escapeAt(slow, at.Position); !ok && !logged && e.decisions[slow] != nil && fresh && wasBuffer && at.decl.File.Statement(at.Line).MakesSlice {
 		return compiler.Decision{Subject: "a slice", Flow: []compiler.Step{{How: "non-constant size"}}}, true
 	}
 	return found, ok

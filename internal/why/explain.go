@@ -91,7 +91,7 @@ func (l *ledger) causes() []Cause {
 		if c.Kind == CPU && slices.ContainsFunc(kept, c.followsFrom) {
 			c.Message, c.Remedy = map[Direction]string{Worse: "takes more", Better: "takes less"}[c.Direction]+" time on that line", ""
 		}
-		if !repeats && len(kept) < mostCauses && c.weight > causes[0].weight/50 {
+		if !repeats && len(kept) < mostCauses && c.weight > causes[0].weight/25 {
 			kept = append(kept, c)
 		}
 	}
