@@ -46,6 +46,7 @@ type Decision struct {
 // A Step is one link between a value and the heap.
 type Step struct {
 	gosource.Position
+	Host       gosource.Position // the line into which that was inlined, or else the same
 	Expression string
 	How        string // in the compiler's words, such as "call parameter"
 }
@@ -61,7 +62,7 @@ func (l *Log) Rename(path func(string) string) {
 		d := &l.Decisions[i]
 		d.File, d.Origin.File = path(d.File), path(d.Origin.File)
 		for j := range d.Flow {
-			d.Flow[j].File = path(d.Flow[j].File)
+			d.Flow[j].File, d.Flow[j].Host.File = path(d.Flow[j].File), path(d.Flow[j].Host.File)
 		}
 	}
 }
@@ -150,7 +151,7 @@ func (r record) decision(file string) (d Decision, ok bool) {
 		at := gosource.Position{File: uriFile(related.Location.URI), Line: related.Location.Range.Start.Line}
 		switch step := flowStep.FindStringSubmatch(related.Message); {
 		case step != nil:
-			d.Flow, flowing = append(d.Flow, Step{at, step[1], step[2]}), true
+			d.Flow, flowing = append(d.Flow, Step{at, at, step[1], step[2]}), true
 		case related.Message != "inlineLoc":
 			flowing = true
 			d.Flow = append(d.Flow, Step{})

@@ -76,7 +76,7 @@ func Parse(content []byte) (*File, error) {
 
 // Metrics lists what f measures.
 func (f *File) Metrics() (metrics []Metric) {
-	for _, m := range []Metric{CPU, Wall, Bytes, Objects, InUse, Block, Mutex, Goroutines} {
+	for _, m := range []Metric{CPU, Wall, Bytes, Objects, InUse, Block, Mutex, Asleep, Goroutines} {
 		if value, _ := f.columns(m); value >= 0 {
 			metrics = append(metrics, m)
 		}
@@ -101,6 +101,8 @@ func (f *File) columns(m Metric) (value, count int) {
 		return find("alloc_objects/count"), find("alloc_objects/count")
 	case m == InUse:
 		return find("inuse_space/bytes"), find("inuse_objects/count")
+	case m == Asleep:
+		return find("asleep/nanoseconds"), find("waits/count")
 	case m == Goroutines:
 		return find("goroutine/count"), -1
 	case (m == Mutex) == f.unlocks():
@@ -181,43 +183,4 @@ func frames(sample *profile.Sample) (frames []Frame) {
 		}
 	}
 	return frames
-}
-
-// Encode merges files of one kind into a pprof file. Its values are scaled to
-// the given number of operations, so that go tool pprof -diff_base compares like
-// with like, and its source files are renamed by path.
-func Encode(files []*File, ops float64, path func(string) string) ([]byte, error) {
-	var all []*profile.Profile
-	var covered float64
-	for _, f := range files {
-		all, covered = append(all, f.data), covered+f.Ops
-	}
-	merged, err := profile.Merge(all)
-	if err != nil {
-		return nil, err
-	}
-	ratios := make([]float64, len(merged.SampleType))
-	for i, t := range merged.SampleType {
-		switch {
-		case strings.HasPrefix(t.Type, "inuse_"):
-			ratios[i] = 1 / float64(len(files))
-		case t.Type == "samples" || covered == 0: // the count of samples says how far to trust the rest
-			ratios[i] = 1
-		default:
-			ratios[i] = ops / covered
-		}
-	}
-	if err := merged.ScaleN(ratios); err != nil {
-		return nil, err
-	}
-	merged.Comments = nil
-	if covered > 0 {
-		merged.Comments = []string{fmt.Sprintf("%s%.0f", opsComment, ops)}
-	}
-	for _, fn := range merged.Function {
-		fn.Filename = path(fn.Filename)
-	}
-	var out bytes.Buffer
-	err = merged.Write(&out)
-	return out.Bytes(), err
 }

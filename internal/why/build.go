@@ -65,13 +65,16 @@ func (q *inquiry) readBuild(ctx context.Context) (*build, error) {
 	if q.Single {
 		return b, nil
 	}
-	b.edits = findEdits(b.code)
+	if b.edits = findEdits(b.code); len(q.Rivals) > 0 {
+		b.unlike = true
+		return b, nil
+	}
 	if b.machine = samecode.Open(q.probes[base].Binary, q.probes[head].Binary); b.machine == nil && q.probes[head].Go == nil {
 		q.warn("the binaries are stripped, or not ELF, so their machine code cannot be compared and a cause may be only where the linker put a function",
 			"build them without -ldflags=-s, or name revisions")
 	}
 	sides := q.stage.Run.Sides
-	b.unlike = len(q.Rivals) > 0 || !slices.Equal(sides[base].Env, sides[head].Env) || sides[base].Go != sides[head].Go ||
+	b.unlike = !slices.Equal(sides[base].Env, sides[head].Env) || sides[base].Go != sides[head].Go ||
 		b.machine == nil && (q.probes[head].Go == nil || !slices.Equal(sides[base].Flags, sides[head].Flags))
 	return b, nil
 }

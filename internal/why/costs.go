@@ -178,7 +178,7 @@ func (v survey) allocation(s *spot, site remedy.Site) (Cause, bool) {
 	if advice, ok := site.ForMemory(); ok {
 		c.follow(advice)
 	} else if escapes && callee == "" {
-		c.follow(escapeReason(d))
+		c.follow(v.code[head].escapeReason(d))
 		c.Kind, c.Message = Escape, "puts "+d.Subject+" on the heap, "+c.Message
 	} else if callee != "" {
 		c.Message += " in " + callee

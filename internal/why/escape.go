@@ -64,7 +64,7 @@ func (b *build) escapeAt(side int, at gosource.Position) (found compiler.Decisio
 // escapeCauses turns a cause of allocation into one of escape. If an edit to
 // another function is what lets the value out, that is a cause as well.
 func (l *ledger) escapeCauses(c Cause, slow int, d compiler.Decision) []Cause {
-	reason := escapeReason(d)
+	reason := l.code[slow].escapeReason(d)
 	c.Kind, c.Remedy = Escape, either(slow, reason.Remedy, "")
 	c.Message = fmt.Sprintf(either(slow, "now puts %s on the heap, %s", "no longer puts %s on the heap, as base does %s"), d.Subject, reason.Finding)
 	c.weight *= 1.01
@@ -76,7 +76,7 @@ func (l *ledger) escapeCauses(c Cause, slow int, d compiler.Decision) []Cause {
 			continue
 		}
 		root := l.newCause(Escape, profdiff.Bytes, slow, l.code[slow].placeOf(decl, last.Line))
-		reason := escapeReason(leak.Decision)
+		reason := l.code[slow].escapeReason(leak.Decision)
 		root.Message = fmt.Sprintf(either(slow, "now lets its parameter %s escape, %s, so %s has to allocate", "no longer lets its parameter %s escape, as base does %s, so %s need not allocate"),
 			leak.Subject, reason.Finding, profdiff.Short(c.Function))
 		root.Remedy, root.Share, root.weight = either(slow, reason.Remedy, ""), c.Share, 0.999*c.weight
@@ -111,14 +111,18 @@ func lastStep(d compiler.Decision) compiler.Step {
 }
 
 // escapeReason words the compiler's account of an escape. The finding starts with "because".
-func escapeReason(d compiler.Decision) remedy.Advice {
+func (c *code) escapeReason(d compiler.Decision) remedy.Advice {
 	const longest = 60
 	last := lastStep(d)
-	code := []rune(last.Expression)
-	if len(code) > longest {
-		code = append(code[:longest], []rune("...")...)
+	text := []rune(last.Expression)
+	if len(text) > longest {
+		text = append(text[:longest], []rune("...")...)
 	}
-	where := fmt.Sprintf("%s (%s:%d)", string(code), path.Base(last.File), last.Line)
+	where := fmt.Sprintf("%s (%s:%d)", string(text), path.Base(last.File), last.Line)
+	// The insides of a library function that was inlined mean nothing to a reader.
+	if _, own := c.packages[last.File]; !own && last.Host != last.Position {
+		where = fmt.Sprintf("the call at %s:%d", path.Base(last.Host.File), last.Host.Line)
+	}
 	because := func(finding, what string) remedy.Advice {
 		return remedy.Advice{Pattern: "escape", Finding: "because " + finding, Remedy: what}
 	}
@@ -140,7 +144,7 @@ func escapeReason(d compiler.Decision) remedy.Advice {
 		return because("it is passed to "+where+", which may keep it",
 			"a call through an interface or a func value is assumed to keep its arguments; use a concrete type, or keep the value in a struct that outlives the calls")
 	case last.How == "return":
-		return because("it is returned by "+where, "return a value in place of a pointer or an interface, or let the caller supply the memory")
+		return because(fmt.Sprintf("it is returned at %s:%d", path.Base(last.File), last.Line), "return a value in place of a pointer or an interface, or let the caller supply the memory")
 	}
-	return because("it is stored by "+where, "store a copy of the value, or reuse one that is already on the heap")
+	return because("it is stored by "+where, "store a copy, made only where it is needed, or reuse a value that is already on the heap")
 }

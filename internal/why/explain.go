@@ -33,7 +33,25 @@ func (e *evidence) explain(s *Subject) {
 	} else {
 		s.Causes, s.importance = e.costs(), 1
 	}
+	if _, counted := e.total(result.Allocs); !counted {
+		for i := range s.Causes {
+			s.Causes[i].dropBlocks()
+		}
+	}
 	s.Views, s.Sources = e.views(), e.sources(s.Causes)
+}
+
+// dropBlocks removes a count of allocations that may be one of the blocks into
+// which the runtime packs tiny objects.
+func (c *Cause) dropBlocks() {
+	const block = 16
+	in := func(m profdiff.Metric) int {
+		return slices.IndexFunc(c.Costs, func(cost Cost) bool { return cost.Metric == m })
+	}
+	bytes, objects := in(profdiff.Bytes), in(profdiff.Objects)
+	if bytes >= 0 && objects > bytes && c.Costs[bytes].Base+c.Costs[bytes].Head < 1.1*block*(c.Costs[objects].Base+c.Costs[objects].Head) {
+		c.Costs = slices.Delete(c.Costs, objects, objects+1)
+	}
 }
 
 func byWeight(a, b Cause) int { return cmp.Compare(b.weight, a.weight) }

@@ -40,10 +40,22 @@ func (e *evidence) movement(m profdiff.Metric, floor float64, keep filter) movem
 		return found
 	}
 	found.part = change / size
+	var opposed []profdiff.Diff
 	for function, series := range e.byFunction(m, keep) {
-		if d := series.Diff(nil); slower(d) == found.slow && moved(d, smallest, change) {
+		if d := series.Diff(nil); slower(d) != found.slow {
+			opposed = append(opposed, d)
+		} else if moved(d, smallest, change) {
 			found.diffs[function] = d
-			found.sum += math.Abs(d.Change.Value)
+		}
+	}
+	for _, function := range slices.Sorted(maps.Keys(found.diffs)) {
+		// What one function gained and another lost has only changed its name.
+		own := found.diffs[function].Change.Value
+		if i := slices.IndexFunc(opposed, func(d profdiff.Diff) bool { return math.Abs(d.Change.Value+own) < 0.03*math.Abs(own) }); i >= 0 {
+			opposed = slices.Delete(opposed, i, i+1)
+			delete(found.diffs, function)
+		} else {
+			found.sum += math.Abs(own)
 		}
 	}
 	return found
@@ -99,8 +111,9 @@ func (l *ledger) allocCauses() (causes []Cause) {
 			} else if callee := mainCallee(site.Memory); callee != "" {
 				c.Message += ", in " + callee
 			} else if d, ok := l.escapeAt(m.slow, at.Position); ok {
-				c.Message += either(m.slow, ": ", ": in base ") + d.Subject + " goes on the heap, " + escapeReason(d).Finding
-				c.Remedy = either(m.slow, escapeReason(d).Remedy, "")
+				reason := l.code[m.slow].escapeReason(d)
+				c.Message += either(m.slow, ": ", ": in base ") + d.Subject + " goes on the heap, " + reason.Finding
+				c.Remedy = either(m.slow, reason.Remedy, "")
 			}
 			if c.Remedy == "" {
 				c.Remedy = either(m.slow, allocRemedy, "")

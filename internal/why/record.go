@@ -60,7 +60,7 @@ func (q *inquiry) round(ctx context.Context, r result.Recording, n [2]int, layou
 		} else if err != nil {
 			return err
 		}
-		if err := q.take(side, r, sample); err != nil {
+		if err := q.take(ctx, side, r, sample); err != nil {
 			return fmt.Errorf("read the %s profile of %s: %w", r.Kind, q.target.Benchmark.Name, err)
 		}
 	}
@@ -69,14 +69,14 @@ func (q *inquiry) round(ctx context.Context, r result.Recording, n [2]int, layou
 }
 
 // take adds a recording to the evidence.
-func (q *inquiry) take(side int, r result.Recording, sample *result.Sample) error {
+func (q *inquiry) take(ctx context.Context, side int, r result.Recording, sample *result.Sample) error {
 	defer os.Remove(r.Path)
 	add := func(m profdiff.Metric, p *profdiff.Profile) {
 		sides := q.profiles[m]
 		sides[side] = append(sides[side], p)
 		q.profiles[m] = sides
 	}
-	file, err := readRecording(r)
+	file, err := readRecording(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -109,14 +109,6 @@ func (q *inquiry) take(side int, r result.Recording, sample *result.Sample) erro
 		add(profdiff.Asleep, file.Profile(profdiff.Asleep))
 	}
 	return nil
-}
-
-func readRecording(r result.Recording) (*profdiff.File, error) {
-	content, err := os.ReadFile(r.Path)
-	if err != nil {
-		return nil, err
-	}
-	return profdiff.Parse(content)
 }
 
 // pilot records each side once, and chooses the operations in a round.
@@ -270,5 +262,16 @@ func (q *inquiry) profileWaits(ctx context.Context) error {
 			return err
 		}
 	}
+	if q.maySleep() {
+		return record(result.Trace, profdiff.Asleep)
+	}
 	return nil
+}
+
+// maySleep reports whether a trace is worth taking: some time is not the CPU's,
+// and the timer runs throughout, since a trace cannot pause with it.
+func (q *inquiry) maySleep() bool {
+	wall, _ := q.total(result.Time)
+	cpu, _ := q.total(result.CPUTime)
+	return (cpu.Base < 0.95*wall.Base || cpu.Head < 0.95*wall.Head) && q.samples[head][0].TimerStops <= 8 && q.cost < 5*time.Second
 }

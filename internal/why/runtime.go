@@ -152,7 +152,9 @@ func (l *ledger) blockingCauses() (causes []Cause) {
 			}
 			// Whoever waits for a goroutine that has slowed is not to blame.
 			if _, edited := l.edits.decls[function]; !edited {
-				c.weight *= 0.8
+				if c.weight *= 0.8; l.waitingShare(m.slow) < 0.15 {
+					continue
+				}
 			}
 			if strings.Contains(c.Message, "WaitGroup") {
 				c.weight *= 0.4

@@ -19,7 +19,7 @@ func (e *evidence) views() (views []View) {
 			sides, floor = sides.Filter(e.ownWait), 0.01*max(wall.Base, wall.Head)
 		case m == profdiff.Bytes && timed:
 			floor = 1
-		case m == profdiff.InUse && timed:
+		case m == profdiff.InUse:
 			floor = 64 << 10
 		}
 		all := sides.Sum(nil)

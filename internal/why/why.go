@@ -164,8 +164,11 @@ func (j *job) explain(ctx context.Context, q *inquiry) error {
 	b := q.target.Benchmark
 	s := &Subject{Package: b.Package, Name: b.Name, Procs: b.Procs, PerOp: true}
 	q.evidence.explain(s)
-	for _, w := range b.Warnings {
-		j.warn(b.Name+": "+w.Message, w.Remedy)
+	// A program's are about its peak memory, which is not reported here.
+	if !q.target.Program {
+		for _, w := range b.Warnings {
+			j.warn(b.Name+": "+w.Message, w.Remedy)
+		}
 	}
 	j.save(q, s)
 	j.report.Subjects = append(j.report.Subjects, s)
