@@ -9,34 +9,17 @@ import (
 	"golang.org/x/perf/benchunit"
 )
 
-// blockSize is the most values that a collector allocates room for at once.
-const blockSize = 1 << 15
-
-// A collector builds a File. It logs values as they come and sorts them into
-// series at the end, when it knows how long each is, so nothing is ever regrown.
+// A collector builds a File.
 type collector struct {
 	File
 	configs map[string]*Config
 	shapes  map[string]*Shape
-	index   map[*Config]map[string]*tally // by name; the latest of its shapes
-	tallies []*tally                      // one for each of Series
-	spare   []tally
-
-	last   *tally
-	owners []int32     // for each result, its place in Series
-	blocks [][]float64 // the values of each result; none straddles two blocks
-}
-
-// A tally is a series that is being read.
-type tally struct {
-	Series
-	place   int32
-	sibling *tally // an earlier one that differs only in shape
-	next    *tally // the one that last followed it
+	index   map[*Config]map[string]*Series // by name; the latest of its shapes
+	last    *Series
 }
 
 func newCollector() *collector {
-	return &collector{configs: make(map[string]*Config), shapes: make(map[string]*Shape), index: make(map[*Config]map[string]*tally)}
+	return &collector{configs: make(map[string]*Config), shapes: make(map[string]*Shape), index: make(map[*Config]map[string]*Series)}
 }
 
 func (c *collector) problem(line int, format string, args ...any) {
@@ -52,7 +35,7 @@ func (c *collector) config(settings []Setting) *Config {
 	config := c.configs[key.String()]
 	if config == nil {
 		config = &Config{slices.Clone(settings)}
-		c.configs[key.String()], c.index[config] = config, make(map[string]*tally)
+		c.configs[key.String()], c.index[config] = config, make(map[string]*Series)
 	}
 	return config
 }
@@ -75,80 +58,62 @@ func (c *collector) shape(units []string) *Shape {
 // add records a result, whose values are in the units as written.
 func (c *collector) add(config *Config, name []byte, shape *Shape, values []float64) {
 	// A result nearly always belongs with the one before, or follows it as it did last time.
-	is := func(t *tally) bool {
-		return t != nil && t.Config == config && t.Shape == shape && t.Name == string(name)
-	}
-	t := c.last
+	s := c.last
 	switch {
-	case is(t):
-	case t != nil && is(t.next):
-		t = t.next
+	case s.is(config, name, shape):
+	case s != nil && s.next.is(config, name, shape):
+		s = s.next
 	default:
-		if t = c.find(config, name, shape); c.last != nil {
-			c.last.next = t
+		if s = c.find(config, name, shape); c.last != nil {
+			c.last.next = s
 		}
 	}
-	c.last = t
-	t.count++
-	c.owners = append(c.owners, t.place)
-
-	n := len(c.blocks) - 1
-	if n < 0 || cap(c.blocks[n])-len(c.blocks[n]) < len(values) {
-		c.blocks = append(c.blocks, make([]float64, 0, max(min(64*len(c.owners), blockSize), len(values))))
-		n++
+	if s.count == s.room {
+		s.resize(s.room + s.room/2 + 4)
 	}
-	block := c.blocks[n]
 	for i, v := range values {
-		block = append(block, v*shape.Units[i].factor)
+		s.values[i*s.room+s.count] = v * shape.Units[i].factor
 	}
-	c.blocks[n] = block
+	s.count++
+	c.last = s
+	c.Results++
 }
 
-func (c *collector) find(config *Config, name []byte, shape *Shape) *tally {
+func (s *Series) is(config *Config, name []byte, shape *Shape) bool {
+	return s != nil && s.Config == config && s.Shape == shape && s.Name == string(name)
+}
+
+// resize makes room for so many results.
+func (s *Series) resize(room int) {
+	values := make([]float64, room*len(s.Shape.Units))
+	for i := range s.Shape.Units {
+		copy(values[i*room:], s.Values(i))
+	}
+	s.values, s.room = values, room
+}
+
+func (c *collector) find(config *Config, name []byte, shape *Shape) *Series {
 	names := c.index[config]
 	latest := names[string(name)]
-	for t := latest; t != nil; t = t.sibling {
-		if t.Shape == shape {
-			return t
+	for s := latest; s != nil; s = s.sibling {
+		if s.Shape == shape {
+			return s
 		}
 	}
-	if len(c.spare) == 0 {
-		c.spare = make([]tally, min(len(c.tallies)+8, 1024))
+	s := &Series{Config: config, Name: string(name), Shape: shape, sibling: latest}
+	// With -count, each series is as long as the one before.
+	room := 1
+	if n := len(c.Series); n > 0 {
+		room = c.Series[n-1].count
 	}
-	t := &c.spare[0]
-	*t = tally{Series: Series{Config: config, Name: string(name), Shape: shape}, place: int32(len(c.tallies)), sibling: latest}
-	c.spare, c.tallies, names[t.Name] = c.spare[1:], append(c.tallies, t), t
-	return t
+	s.resize(room)
+	c.Series, names[s.Name] = append(c.Series, s), s
+	return s
 }
 
-// finish returns the File. The collector is then spent.
+// finish returns the File, without all that served to build it.
 func (c *collector) finish() *File {
 	file := c.File
-	file.Results = len(c.owners)
-	file.Series = make([]*Series, len(c.tallies))
-	total := 0
-	for _, block := range c.blocks {
-		total += len(block)
-	}
-	room := make([]float64, total)
-	for i, t := range c.tallies {
-		n := t.count * len(t.Shape.Units)
-		file.Series[i], t.values, room = &t.Series, room[:n:n], room[n:]
-	}
-
-	filled := make([]int32, len(c.tallies))
-	var block []float64
-	for _, owner := range c.owners {
-		if len(block) == 0 {
-			block, c.blocks = c.blocks[0], c.blocks[1:]
-		}
-		s := file.Series[owner]
-		for i := range s.Shape.Units {
-			s.values[i*s.count+int(filled[owner])] = block[i]
-		}
-		block = block[len(s.Shape.Units):]
-		filled[owner]++
-	}
 	slices.SortStableFunc(file.Problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	return &file
 }

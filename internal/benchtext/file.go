@@ -32,13 +32,16 @@ type Series struct {
 	Shape  *Shape
 	Origin *result.Benchmark // if it comes from a saved run
 
-	count  int
-	values []float64 // count values in the first unit, then in the second, and so on
+	count, room int
+	values      []float64 // room for the values in the first unit, then in the second, and so on
+
+	sibling *Series // an earlier one that differs only in shape
+	next    *Series // the one whose result last followed one of this
 }
 
 // Values returns the values in the i'th unit, tidied, in the order read.
 func (s *Series) Values(i int) []float64 {
-	return s.values[i*s.count : (i+1)*s.count : (i+1)*s.count]
+	return slices.Clip(s.values[i*s.room:][:s.count])
 }
 
 // A Shape is the units of a result line.

@@ -110,6 +110,7 @@ type reader struct {
 
 	marked  bool // a marked section has begun
 	outside bool // and ended
+	fenced  bool // within it, a block of code has begun
 }
 
 // reset forgets all that was read.
@@ -138,9 +139,13 @@ func (r *reader) read(raw []byte) {
 		if !r.marked {
 			r.reset()
 		}
-		r.marked, r.outside = true, false
+		r.marked, r.outside, r.fenced = true, false, false
 	case mark == endMark:
 		r.outside = r.marked
+	case r.marked && (strings.HasPrefix(mark, "```") || strings.HasPrefix(mark, "~~~")):
+		r.fenced = !r.fenced
+	case r.marked && !r.fenced && !strings.HasPrefix(line, "    ") && !strings.HasPrefix(line, "\t"):
+		// All but the section's code is for people.
 	case r.outside, r.event(line):
 	default:
 		r.main.take(line)

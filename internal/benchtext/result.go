@@ -55,6 +55,12 @@ func (s *stream) result(line string, whole bool) {
 	// Away from go test's own layout, only a unit such as ns/op tells a result from a sentence.
 	certain := n.found() && (at == n.start-1 && decorative(before) && (before == "" || isName(name)) || slices.ContainsFunc(n.units, isPerOp))
 	switch {
+	case certain && n.start == at+2 && isCount(fields[at+1]) && !strings.Contains(after, fields[n.start]+"\t"):
+		// A number that the benchmark printed, or a space between thousands?
+		s.abandon()
+		s.problem(s.line, "the result of %s is not used: %s", name, fault(fields[at+1:]))
+	case certain && before != "" && s.open.firm && strings.HasPrefix(s.open.name+"-", name+"-") && !decorative(before):
+		s.nameless(line, fields, n, whole) // the benchmark printed its own name
 	case certain && quoted(before) != "":
 		s.problem(s.line, "the result of %s is not used: %s", name, quoted(before))
 	case certain:

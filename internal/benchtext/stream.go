@@ -40,7 +40,7 @@ func (s *stream) take(line string) {
 	}
 }
 
-var header = regexp.MustCompile(`^(|.*?[^\pL\pN])(goos|goarch|pkg): \S+\s*$`)
+var header = regexp.MustCompile(`^(|.*?[^0-9A-Za-z])(goos|goarch|pkg): \S+\s*$`)
 
 // findMargin learns the margin from the lines with which go test begins.
 func (s *stream) findMargin(line string) {
@@ -97,11 +97,15 @@ func (s *stream) current() *Config {
 // metadata reports whether line is "Unit UNIT KEY=VALUE...", and if so takes it.
 func (s *stream) metadata(line string) bool {
 	at := strings.Index(line, "Unit")
-	if at < 0 || !decorative(line[:at]) {
+	if at < 0 || quoted(line[:at]) != "" {
 		return false
 	}
 	fields := strings.Fields(line[at:])
-	if len(fields) < 3 || fields[0] != "Unit" || !strings.Contains(fields[2], "=") {
+	if len(fields) < 3 || fields[0] != "Unit" {
+		return false
+	}
+	// It may come before any header, and so after a margin that is not yet known.
+	if key, _, ok := strings.Cut(fields[2], "="); !ok || at > 0 && key != "better" && key != "assume" {
 		return false
 	}
 	for _, field := range fields[2:] {

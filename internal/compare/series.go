@@ -2,7 +2,6 @@ package compare
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/result"
@@ -66,8 +65,15 @@ func (s series) zero() bool {
 // constant reports whether neither side varies.
 func (s series) constant() bool {
 	flat := func(xs []float64) bool {
-		// Most series show that they vary at once.
-		return s.negligible(xs[0]-xs[len(xs)-1]) && s.negligible(slices.Max(xs)-slices.Min(xs))
+		low, high := xs[0], xs[0]
+		for _, x := range xs {
+			if x < low || x > high {
+				if low, high = min(low, x), max(high, x); !s.negligible(high - low) {
+					return false
+				}
+			}
+		}
+		return true
 	}
 	return len(s.base) == 0 || flat(s.base) && flat(s.head)
 }

@@ -19,6 +19,8 @@ type arrangement struct {
 	filter                       *benchproc.Filter
 	tableBy, rowBy, colBy, other *benchproc.Projection
 
+	rowsAreNames bool // nothing but its name decides the row of a series
+
 	// bridged lists the keys that part tables and yet do not part verdicts.
 	bridged []string
 
@@ -31,24 +33,26 @@ type arrangement struct {
 
 // A section is the tables that differ only in their unit.
 type section struct {
-	key    benchproc.Key
-	group  *group
-	tables map[string]*Table
-	sides  map[string]map[*column]bool // by unit
+	key        benchproc.Key
+	group      *group
+	tables     map[string]*Table
+	placements map[string][]*placement // by unit
 }
 
 // A group is the sections within which benchmarks are compared. It has one,
 // unless some keys are bridged.
 type group struct {
 	key     benchproc.Key // of its first section
-	entries map[benchproc.Key]*entry
-	rows    []benchproc.Key
-	sides   []int // that it has results for, in order
+	entries []*entry
+	places  map[benchproc.Key]int // in entries, by row
+	cursor  int                   // the place after the last that was found
+	sides   []int                 // that it has results for, in order
 }
 
 // An entry is one benchmark: a line in each of a group's tables.
 type entry struct {
 	compare.Samples
+	row   benchproc.Key
 	group *group
 	parts []part
 	rows  []compare.Row
@@ -66,6 +70,7 @@ type placement struct {
 	section *section
 	column  *column
 	kept    []int // the indexes of the units that pass the filter
+	series  int   // how many share it
 }
 
 // A column is a side. Its number is known once all have been seen.
@@ -99,7 +104,7 @@ func newArrangement(opts Options) (*arrangement, error) {
 			return nil, fmt.Errorf("%s: %w", p.flag, err)
 		}
 	}
-	a.other = parser.Residue()
+	a.other, a.rowsAreNames = parser.Residue(), opts.Row == Defaults().Row
 	fields := a.colBy.Fields()
 	a.columns.byFile = len(fields) == 1 && fields[0].Name == ".file"
 	return a, nil
@@ -167,22 +172,36 @@ func (a *arrangement) place(in *input) {
 			p.placement = a.placement(r, slices.Clone(kept))
 		}
 		last = p
+		p.series++
 
-		g, row := p.section.group, a.rowBy.Project(r)
-		e := g.entries[row]
-		if e == nil {
-			e = &entry{group: g, parts: make([]part, 0, 2)}
-			g.entries[row], g.rows = e, append(g.rows, row)
-		}
+		e := a.entry(p, r)
 		e.parts = append(e.parts, p)
 	}
 }
 
+// entry returns the entry of a part, whose record is r.
+func (a *arrangement) entry(p part, r *benchfmt.Result) *entry {
+	g := p.section.group
+	// By default a row is a name, and one input has its names in the order of another.
+	if next := g.cursor % max(len(g.entries), 1); a.rowsAreNames && next < len(g.entries) && g.entries[next].parts[0].Name == p.Name {
+		g.cursor = next + 1
+		return g.entries[next]
+	}
+	row := a.rowBy.Project(r)
+	place, ok := g.places[row]
+	if !ok {
+		place = len(g.entries)
+		g.places[row], g.entries = place, append(g.entries, &entry{row: row, group: g, parts: make([]part, 0, 2)})
+	}
+	g.cursor = place + 1
+	return g.entries[place]
+}
+
 func (a *arrangement) placement(r *benchfmt.Result, kept []int) *placement {
 	tableKey, colKey := a.tableBy.Project(r), a.colBy.Project(r)
-	p := &placement{a.sections[tableKey], a.columns.byKey[colKey], kept}
+	p := &placement{section: a.sections[tableKey], column: a.columns.byKey[colKey], kept: kept}
 	if p.section == nil {
-		p.section = &section{key: tableKey, group: a.group(tableKey), tables: make(map[string]*Table), sides: make(map[string]map[*column]bool)}
+		p.section = &section{key: tableKey, group: a.group(tableKey), tables: make(map[string]*Table), placements: make(map[string][]*placement)}
 		a.sections[tableKey] = p.section
 	}
 	if p.column == nil {
@@ -191,12 +210,10 @@ func (a *arrangement) placement(r *benchfmt.Result, kept []int) *placement {
 	}
 	for _, i := range kept {
 		unit := r.Values[i].Unit
-		if p.section.sides[unit] == nil {
-			if p.section.sides[unit] = make(map[*column]bool); !slices.Contains(a.units, unit) {
-				a.units = append(a.units, unit)
-			}
+		if p.section.placements[unit] == nil && !slices.Contains(a.units, unit) {
+			a.units = append(a.units, unit)
 		}
-		p.section.sides[unit][p.column] = true
+		p.section.placements[unit] = append(p.section.placements[unit], p)
 	}
 	return p
 }
@@ -210,7 +227,7 @@ func (a *arrangement) group(tableKey benchproc.Key) *group {
 	}
 	g := a.groups[name.String()]
 	if g == nil {
-		g = &group{key: tableKey, entries: make(map[benchproc.Key]*entry)}
+		g = &group{key: tableKey, places: make(map[benchproc.Key]int)}
 		a.groups[name.String()] = g
 	}
 	return g

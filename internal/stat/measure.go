@@ -139,7 +139,11 @@ func (m *meter) test(base, head []float64) (float64, error) {
 		}
 		return max(r.P, math.SmallestNonzeroFloat64), nil
 	}
-	switch p, ok := m.ranks.P(base, head); {
+	p, ok := m.ranks.P(base, head)
+	if ok && math.Abs(p-m.Alpha) < 1e-12 {
+		p = roundedAsBenchstat(p, base, head)
+	}
+	switch {
 	case !ok:
 		return 1, moremath.ErrSamplesEqual
 	case p > m.Alpha && max(len(base), len(head)) < m.enough:
@@ -147,6 +151,15 @@ func (m *meter) test(base, head []float64) (float64, error) {
 	default:
 		return p, nil
 	}
+}
+
+// roundedAsBenchstat returns p with the last digits that benchstat gives it. They
+// decide where p is alpha itself, as it can be for three samples a side and 0.1.
+func roundedAsBenchstat(p float64, base, head []float64) float64 {
+	if r, err := moremath.MannWhitneyUTest(base, head, moremath.LocationDiffers); err == nil && math.Abs(r.P-p) < 1e-12 {
+		return r.P
+	}
+	return p
 }
 
 // summarise fills in the geometric means of a column. That of the ratios is over

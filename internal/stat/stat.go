@@ -75,7 +75,8 @@ type Table struct {
 	Heads []int
 
 	exact bool
-	place []int // by side, the index in Columns
+	place []int  // by side, the index in Columns
+	spare []Cell // for lines to come
 }
 
 // A Column is one side of a table.

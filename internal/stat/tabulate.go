@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 
 	"golang.org/x/perf/benchproc"
@@ -28,7 +29,7 @@ func (a *arrangement) tabulate(exact map[string]bool) []*Table {
 			groups = append(groups, s.group)
 		}
 		for _, unit := range a.units {
-			if s.sides[unit] != nil {
+			if s.placements[unit] != nil {
 				s.tables[unit] = a.newTable(s, unit, exact[unit])
 				tables = append(tables, s.tables[unit])
 			}
@@ -37,10 +38,9 @@ func (a *arrangement) tabulate(exact map[string]bool) []*Table {
 	for _, g := range groups {
 		slices.Sort(g.sides)
 		g.sides = slices.Compact(g.sides)
-		benchproc.SortKeys(g.rows)
-		for _, row := range g.rows {
-			e := g.entries[row]
-			e.Benchmark = &result.Benchmark{Package: e.parts[0].Config.Get("pkg"), Name: row.StringValues(), Method: result.Unpaired}
+		sort.Slice(g.entries, func(i, j int) bool { return g.entries[i].row.Less(g.entries[j].row) })
+		for _, e := range g.entries {
+			e.Benchmark = &result.Benchmark{Package: e.parts[0].Config.Get("pkg"), Name: e.row.StringValues(), Method: result.Unpaired}
 			a.entries = append(a.entries, e)
 			a.fill(e)
 		}
@@ -53,7 +53,13 @@ func (a *arrangement) newTable(s *section, unit string, exact bool) *Table {
 	for _, f := range a.tableBy.FlattenedFields() {
 		t.Keys = append(t.Keys, benchtext.Setting{Key: f.Name, Value: s.key.Get(f)})
 	}
-	for c := range s.sides[unit] {
+	series := make(map[*column]int)
+	for _, p := range s.placements[unit] {
+		series[p.column] += p.series
+	}
+	lines := min(slices.Max(slices.Collect(maps.Values(series))), len(s.group.entries)) // a guess
+	t.Lines, t.spare = make([]Line, 0, lines), make([]Cell, lines*len(series))
+	for c := range series {
 		column := Column{Side: c.side}
 		for _, f := range a.colBy.FlattenedFields() {
 			column.Values = append(column.Values, c.key.Get(f))
@@ -91,7 +97,10 @@ func (a *arrangement) fill(e *entry) {
 // cell returns an entry's cell on a side. The entry's line is the last, or is new.
 func (t *Table) cell(e *entry, side int) *Cell {
 	if n := len(t.Lines); n == 0 || t.Lines[n-1].entry != e {
-		t.Lines = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: make([]Cell, len(t.Columns)), entry: e})
+		if len(t.spare) == 0 {
+			t.spare = make([]Cell, len(t.Columns))
+		}
+		t.Lines, t.spare = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: t.spare[:len(t.Columns)], entry: e}), t.spare[len(t.Columns):]
 	}
 	return &t.Lines[len(t.Lines)-1].Cells[t.place[side]]
 }

@@ -184,7 +184,7 @@ func (s *sheet) geomeans(t *stat.Table) {
 
 // inert returns a user's text in a form that a spreadsheet does not take for a formula.
 func inert(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if !simple(text) {
 		text = document.Printable(text)
 	}
 	start := strings.TrimLeft(text, " ")

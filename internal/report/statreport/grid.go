@@ -30,10 +30,17 @@ type gridColumn struct {
 type banner struct{ first, end, width int }
 
 func widthOf(text []byte) int {
-	if !slices.ContainsFunc(text, func(b byte) bool { return b >= 0xcc }) {
-		return utf8.RuneCount(text) // nothing before U+0300 is wide or combines
+	width := len(text)
+	for _, b := range text {
+		switch {
+		case b < utf8.RuneSelf:
+		case b >= 0xcc: // nothing before U+0300 is wide or combines
+			return (&runewidth.Condition{}).StringWidth(string(text))
+		case !utf8.RuneStart(b):
+			width--
+		}
 	}
-	return (&runewidth.Condition{}).StringWidth(string(text))
+	return width
 }
 
 // put sets text in a column of the current line. Any mark goes in the gap.
@@ -91,17 +98,17 @@ func (g *grid) endLine() {
 	}
 }
 
-// settle ends measuring, and makes room in out for so many lines.
-func (g *grid) settle(lines int) {
+// settle ends measuring, and returns the width of a line.
+func (g *grid) settle() (total int) {
 	slices.SortStableFunc(g.banners, func(a, b banner) int { return (a.end - a.first) - (b.end - b.first) })
 	for _, b := range g.banners {
 		g.widen(b)
 	}
-	total := 0
 	for i := range g.columns {
 		g.columns[i].start, total = total, total+g.columns[i].width
 	}
-	g.out, g.writing = slices.Grow(g.out, lines*(total+8)), true
+	g.writing = true
+	return total
 }
 
 // widen makes the elastic columns under a banner wide enough for it, and as

@@ -47,7 +47,7 @@ func headings(tables []*stat.Table, index int) (lines []string) {
 
 // appendRange appends how far a cell's interval reaches, as a percentage of its center.
 func appendRange(text []byte, c *stat.Cell) []byte {
-	if c.Low > 0 && !math.IsInf(c.High, 0) {
+	if c.Low > 0 && c.Center > 0 && !math.IsInf(c.High, 0) {
 		return append(appendFixed(text, 100*max(c.High/c.Center-1, 1-c.Low/c.Center), 0), '%')
 	}
 	return append(text, benchmath.Summary{Center: c.Center, Lo: c.Low, Hi: c.High}.PctRangeString()...)
@@ -101,12 +101,15 @@ func appendFixed(text []byte, x float64, decimals int) []byte {
 	if math.Signbit(x) {
 		text = append(text, '-')
 	}
-	n, unit := int64(whole), int64(scale)
-	if text = strconv.AppendInt(text, n/unit, 10); decimals > 0 {
-		// The leading 1 keeps the zeros after it, and then gives way to the point.
-		point := len(text)
-		text = strconv.AppendInt(text, unit+n%unit, 10)
-		text[point] = '.'
+	var digits [12]byte
+	at := len(digits)
+	for n, place := uint32(whole), 0; n > 0 || place <= decimals; n, place = n/10, place+1 {
+		if place == decimals && place > 0 {
+			at--
+			digits[at] = '.'
+		}
+		at--
+		digits[at] = '0' + byte(n%10)
 	}
-	return text
+	return append(text, digits[at:]...)
 }

@@ -17,9 +17,14 @@ import (
 
 // Text renders the tables for a font of fixed width.
 func Text(r *stat.Result, opts Options) []byte {
-	var out []byte
+	tables, size := make([]*textTable, len(r.Tables)), 0
 	for i, table := range r.Tables {
-		t := newTextTable(table, r.Report.Run.Sides, opts)
+		tables[i] = newTextTable(table, r.Report.Run.Sides, opts)
+		tables[i].draw()
+		size += (tables[i].settle() + 8) * (len(table.Lines) + 8)
+	}
+	out := make([]byte, 0, size)
+	for i, t := range tables {
 		if i > 0 {
 			out = append(out, '\n')
 		}
@@ -27,8 +32,6 @@ func Text(r *stat.Result, opts Options) []byte {
 			out = append(append(out, t.safe(line)...), '\n')
 		}
 		t.out = out
-		t.draw()
-		t.settle(len(table.Lines))
 		t.draw()
 		out = t.out
 		for i, note := range t.notes {
@@ -97,7 +100,7 @@ func (t *textTable) first(column int) int { return 1 + max(column*perColumn-(per
 
 // safe returns a user's text as it can be shown.
 func (t *textTable) safe(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if simple(text) {
 		return text
 	}
 	if text = document.Printable(text); t.ASCII {
@@ -175,7 +178,8 @@ func headTitle(t *stat.Table, sides []result.Side, side int) string {
 }
 
 func (t *textTable) drawLine(line *stat.Line) {
-	t.put(0, "", append(t.text[:0], t.safe(line.Label)...))
+	t.text = append(t.text[:0], t.safe(line.Label)...)
+	t.put(0, "", t.text)
 	t.centers = t.centers[:0]
 	for i := range line.Cells {
 		t.centers = append(t.centers, line.Cells[i].Center)
@@ -200,7 +204,8 @@ func (t *textTable) drawLine(line *stat.Line) {
 		if i == 0 || base.Values == nil {
 			continue
 		}
-		t.put(at+delta, "", appendDelta(t.text[:0], base, c, t.Alpha))
+		t.text = appendDelta(t.text[:0], base, c, t.Alpha)
+		t.put(at+delta, "", t.text)
 		t.text = append(appendTest(append(t.text[:0], '('), base, c), ')')
 		t.put(at+test, "", t.text)
 		if t.text = t.text[:0]; c.TestNote != nil {
@@ -256,15 +261,19 @@ func (t *textTable) drawVerdict(head int, row *compare.Row, doubts stat.Doubts) 
 	t.put(at+verdict, "", t.text)
 }
 
-// appendPercent appends document.Percent(change), whose usual case it makes itself.
+// appendPercent appends document.Percent(change), whose usual cases it makes itself.
 func appendPercent(text []byte, change float64) []byte {
-	if size := math.Abs(change); !(size >= 0.001 && size < 0.9995) {
+	size, decimals := math.Abs(change), 1
+	if !(size >= 0.00005 && size < 0.9995) {
 		return append(text, document.Percent(change)...)
+	}
+	if size < 0.001 {
+		decimals = 2
 	}
 	if change > 0 {
 		text = append(text, '+')
 	}
-	return append(appendFixed(text, 100*change, 1), '%')
+	return append(appendFixed(text, 100*change, decimals), '%')
 }
 
 // moreSamples returns about how many more samples each side needs for a verdict, or zero.
