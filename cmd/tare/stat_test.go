@@ -201,3 +201,26 @@ func writeManyResults(t testing.TB, path string, benchmarks, count int, seed uin
 		}
 	}
 }
+
+// FuzzStat wants a report in every format, or else a refusal, from any two inputs.
+func FuzzStat(f *testing.F) {
+	f.Add("pkg: a\nBenchmarkA/n=1-2 1 5 ns/op 0 B/op\nBenchmarkA/n=1-2 1 6 ns/op 0 B/op\n", "cpu: b\nBenchmarkA/n=1-2 1 0 ns/op 1 B/op\nBenchmarkA/n=1-2 1 -1 ns/op\n--- FAIL: BenchmarkB\n", uint8(0))
+	f.Add("Unit x assume=exact\nBenchmarkA/n=1 1 1e-300 x 2 x\n", "BenchmarkA/n=2 1 1e99 x\nBenchmarkA/n=1 1 1e99 x\n", uint8(5))
+	f.Fuzz(func(t *testing.T, old, new string, choice uint8) {
+		dir := t.TempDir()
+		args := []string{filepath.Join(dir, "old"), filepath.Join(dir, "new")}
+		os.WriteFile(args[0], []byte(old), 0o666)
+		os.WriteFile(args[1], []byte(new), 0o666)
+		for i, flag := range []string{"-col=/n", "-row=.name", "-outliers=iqr", "-delta-test=ttest", "-sort=delta", "-table=", "-ascii"} {
+			if choice>>i&1 == 1 {
+				args = append(args, flag)
+			}
+		}
+		for _, format := range []string{"text", "csv", "json", "markdown", "html"} {
+			stdout, stderr, status := runStat(append(args, "-format", format)...)
+			if refused := strings.Contains(stderr, "no benchmark results") || strings.Contains(stderr, "tare: read ") || strings.Contains(stderr, "saved run"); (status != 0 || stdout == "") && !refused {
+				t.Errorf("-format %s: status %d: %s", format, status, stderr)
+			}
+		}
+	})
+}

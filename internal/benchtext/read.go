@@ -11,12 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
 
-// The lines around the section that tare keeps in a Markdown file.
-const (
-	beginMark = "<!-- tare:begin -->"
-	endMark   = "<!-- tare:end -->"
+	"github.com/tare/tare/internal/section"
 )
 
 // ErrSavedRun is Read's error for a run that tare saved, which is not text.
@@ -135,12 +131,12 @@ func (r *reader) read(raw []byte) {
 	}
 	line := plain(raw)
 	switch mark := strings.TrimSpace(line); {
-	case mark == beginMark:
+	case mark == section.Begin:
 		if !r.marked {
 			r.reset()
 		}
 		r.marked, r.outside, r.fenced = true, false, false
-	case mark == endMark:
+	case mark == section.End:
 		r.outside = r.marked
 	case r.marked && (strings.HasPrefix(mark, "```") || strings.HasPrefix(mark, "~~~")):
 		r.fenced = !r.fenced

@@ -87,7 +87,7 @@ func (s *sheet) note(text string) {
 	for n := len(s.row) + 1; n > 0; n = (n - 1) / 26 {
 		letters = append([]byte{'A' + byte((n-1)%26)}, letters...)
 	}
-	s.notes = fmt.Appendf(s.notes, "%s%d: %s\n", letters, s.rows+1, text)
+	s.notes = fmt.Appendf(s.notes, "%s%d: %s\n", letters, s.rows+1, inert(text))
 }
 
 func verdictHeadings() []string { return []string{"change", "low", "high", "verdict", "more samples"} }

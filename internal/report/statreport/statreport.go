@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/perf/benchmath"
 
-	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/stat"
 )
 
@@ -18,18 +17,6 @@ type Options struct {
 	NoRange   bool    // leave out each center's interval
 	NoGeomean bool
 	ASCII     bool
-}
-
-// A JSONReport is the JSON form of saved results.
-type JSONReport struct {
-	*report.JSONReport
-	Results  int      `json:"results"`
-	Problems []string `json:"problems"`
-}
-
-// JSON returns every row of r, which has been described, and the problems with its inputs' lines.
-func JSON(r *stat.Result, opts report.Options, problems []string) *JSONReport {
-	return &JSONReport{report.JSON(r.Report, opts, ""), r.Results, append([]string{}, problems...)}
 }
 
 // headings returns a line for each key whose value differs from the previous table's.
