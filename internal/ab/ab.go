@@ -18,6 +18,7 @@ import (
 	"github.com/tare/tare/internal/lock"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/shard"
 )
 
 // Options say what to compare, and how.
@@ -32,6 +33,10 @@ type Options struct {
 	Base  string   // a revision or a test binary; empty to choose
 	Heads []string // likewise
 
+	// Donor, if not empty, is a revision that is not measured, and whose version of
+	// each benchmark is grafted onto every side. The others must be revisions too.
+	Donor string
+
 	Tags                 string // for every side that is built
 	BaseFlags, HeadFlags []string
 	BaseEnv, HeadEnv     []string
@@ -42,11 +47,19 @@ type Options struct {
 	Args   []string         // for the test binaries
 	Tests  string           // if not empty, the pattern of tests to run first
 
+	// Of the benchmarks that Bench selects, some must match each of Required. Those
+	// for which Keep, if not nil, is true are divided among the shards.
+	Required []gotest.Pattern
+	Keep     func(*result.Benchmark) bool
+	Shard    shard.Spec
+	Passes   int // the runs that share one report's confidence, if more than this
+
 	Main     bool          // the targets are main packages, to be run whole with Args
 	Commands []CommandLine // in place of targets
 	Stdin    string        // the file that a whole program reads; - for tare's own input
 
 	Graft bool // run head's version of each benchmark on every side
+	Vet   bool // put the findings of package lint on the rows
 	Plain bool // take turns on the binaries as built
 
 	Sampling   measure.Options
@@ -58,6 +71,15 @@ type Options struct {
 	Cache     *cache.Cache
 	CacheSize int64
 	Progress  Progress
+}
+
+// Only returns o narrowed to one benchmark or program of an earlier run with o.
+func (o Options) Only(b *result.Benchmark) Options {
+	o.Keep = func(other *result.Benchmark) bool {
+		return other.Package == b.Package && other.Name == b.Name && other.Procs == b.Procs
+	}
+	o.Bench, o.Required, o.Shard = gotest.Exactly(b), nil, shard.Spec{}
+	return o
 }
 
 // Progress is told what is going on.
@@ -77,6 +99,7 @@ type job struct {
 	names     []string // every benchmark seen, for suggestions
 	scratch   string
 	childEnv  []string
+	hasDonor  bool      // the last side is the donor
 	whole     bool      // the suites are programs
 	recording bool      // binaries are built to record
 	tested    bool      // the tests have run to their end
@@ -124,18 +147,21 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 
 // do prepares the sides, and then takes the last step while they exist.
 func (j *job) do(ctx context.Context, last func(context.Context) error) error {
-	j.run.Machine = host.Describe(os.DirFS("/"))
 	if err := j.chooseSides(ctx); err != nil {
 		return err
 	}
 	// Building would disturb another run's samples, so it too waits its turn.
 	hold, err := lock.Acquire(ctx, "tare "+j.Name, func(ahead []lock.Holder) {
-		j.Progress.Say(fmt.Sprintf("waiting for another measurement to finish: %s (process %d of %s)", ahead[0].Command, ahead[0].PID, ahead[0].User))
+		j.Progress.Say("waiting for another measurement to finish: " + ahead[0].String())
 	})
 	if err != nil {
 		return err
 	}
-	defer hold.Release()
+	defer j.release(hold)
+	if hold.Unrecovered != nil {
+		j.warn("a run that crashed left the machine's settings changed: "+hold.Unrecovered.Error(), "restore them with sudo tare lock -restore")
+	}
+	j.run.Machine = host.Describe(os.DirFS("/"))
 	j.childEnv = []string{hold.Env()}
 
 	scratch, err := j.Cache.Scratch()
@@ -147,12 +173,18 @@ func (j *job) do(ctx context.Context, last func(context.Context) error) error {
 	defer j.Cache.Trim(j.CacheSize)
 	j.scratch = scratch.Dir
 
-	for _, step := range []func(context.Context) error{j.findSuites, j.runTests, j.prepare, last} {
+	for _, step := range []func(context.Context) error{j.findSuites, j.runTests, j.prepare, j.choose, last} {
 		if err := step(ctx); err != nil || j.run.Broken {
 			return err
 		}
 	}
 	return nil
+}
+
+func (j *job) release(hold *lock.Hold) {
+	if err := hold.Release(); err != nil {
+		j.warn("the machine may not have been reserved throughout: "+err.Error(), "measure again if another measurement could have run meanwhile")
+	}
 }
 
 // began reports whether any benchmark has been sampled.
@@ -169,6 +201,7 @@ func (j *job) began() bool {
 
 // conclude completes the record of the run.
 func (j *job) conclude(ctx context.Context) {
+	j.dropDonor()
 	for _, s := range j.sides {
 		j.run.Sides = append(j.run.Sides, s.Side)
 	}

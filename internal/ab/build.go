@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/result"
 )
 
 // prepare builds and lists the suites, and pairs their benchmarks across the
@@ -18,9 +19,10 @@ func (j *job) prepare(ctx context.Context) error {
 		return j.preparePrograms(ctx)
 	}
 	j.suites = slices.DeleteFunc(j.suites, func(s *suite) bool { return len(s.functions) == 0 })
+	defer j.startVet(ctx)()
 	hooked := make(map[*gotest.Go]bool)
 	for _, s := range j.suites {
-		if j.run.Rules.Family > 0 && j.MaxTime > 0 && time.Until(j.deadline) < j.MaxTime/2 {
+		if j.MaxTime > 0 && j.listedSome() && time.Until(j.deadline) < j.MaxTime/2 {
 			return nil
 		}
 		j.Progress.Status("building " + s.importPath)
@@ -48,6 +50,13 @@ func (j *job) prepare(ctx context.Context) error {
 		return j.noMatch(ctx, j.sides[0].pattern)
 	}
 	return j.checkRivals(ctx)
+}
+
+// listedSome reports whether there is anything to measure yet.
+func (j *job) listedSome() bool {
+	return slices.ContainsFunc(j.suites, func(s *suite) bool {
+		return slices.ContainsFunc(s.benchmarks, func(b *result.Benchmark) bool { return comparisons(b) > 0 })
+	})
 }
 
 func (j *job) hook(ctx context.Context, g *gotest.Go) {
@@ -92,6 +101,14 @@ func (j *job) adopt(i int, p *part, binary *gotest.Binary) {
 	j.sides[i].BinaryBytes += binary.Size
 }
 
+// A BuildError is a side that the go command cannot build.
+type BuildError struct {
+	Side    int
+	message string
+}
+
+func (e *BuildError) Error() string { return e.message }
+
 // buildError says which side the go command complained of.
 func (j *job) buildError(i int, err error) error {
 	if failure, ok := errors.AsType[*gotest.CommandError](err); ok {
@@ -99,7 +116,7 @@ func (j *job) buildError(i int, err error) error {
 		if j.isBase(i) && j.sides[0].commit != nil {
 			remedy = "choose another revision with -base, or leave the package out"
 		}
-		return fmt.Errorf("%s does not build; %s:\n%s", j.describe(i), remedy, j.ownPaths(i, failure.Output))
+		return &BuildError{i, fmt.Sprintf("%s does not build; %s:\n%s", j.describe(i), remedy, j.ownPaths(i, failure.Output))}
 	}
 	return err
 }

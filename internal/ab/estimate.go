@@ -34,6 +34,9 @@ func (j *job) estimate() (count int) {
 			}
 		}
 	}
+	if count == 0 {
+		return 0
+	}
 	if j.MaxTime > 0 {
 		least, most = min(least, time.Until(j.deadline)), min(most, time.Until(j.deadline))
 	}

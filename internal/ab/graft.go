@@ -44,7 +44,7 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 
 	var changes []graft.Change
 	var why string // no graft was tried
-	if j.Graft && j.codeDiffers(ctx, i, p, dependencies) {
+	if j.Graft && (j.Donor != "" || j.codeDiffers(ctx, i, p, dependencies)) {
 		compile := func(ctx context.Context) error { return p.goCmd.Compile(ctx, p.pkg) }
 		if changes, err = graft.Apply(ctx, base, head, j.Bench.Enters, compile); err == nil {
 			err = j.graftTestdata(i, p.pkg.Dir)

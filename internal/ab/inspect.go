@@ -7,6 +7,7 @@ import (
 
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/shard"
 )
 
 // A Stage is the sides, built and ready to record.
@@ -49,7 +50,7 @@ func Inspect(ctx context.Context, opts Options, use func(*Stage) error) error {
 	if len(opts.Commands) > 0 {
 		return errors.New("only a program that tare builds can be recorded; name its main package with -main")
 	}
-	opts.MaxTime, opts.Plain = 0, false
+	opts.MaxTime, opts.Plain, opts.Shard = 0, false, shard.Spec{}
 	j := newJob(opts)
 	j.recording = true
 	return j.do(ctx, func(ctx context.Context) error {

@@ -98,7 +98,7 @@ func (s *suite) addUnlisted(procs int) {
 		if name := gotest.ShortName(function); !found[name] {
 			outcomes := slices.Repeat([]result.Outcome{{State: result.Runs}}, len(s.parts))
 			s.benchmarks = append(s.benchmarks, &result.Benchmark{
-				Package: s.importPath, Name: name, Procs: procs, Outcomes: outcomes, End: result.Cut,
+				Package: s.importPath, Name: name, Procs: procs, Outcomes: outcomes, End: result.Cut, Unlisted: true,
 			})
 		}
 	}

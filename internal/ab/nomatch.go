@@ -2,7 +2,6 @@ package ab
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,10 +12,23 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
+// A NoMatchError is a pattern that selects no benchmark.
+type NoMatchError struct {
+	Pattern gotest.Pattern
+	Nearest []string // none if there are no benchmarks at all
+}
+
+func (e *NoMatchError) Error() string {
+	if len(e.Nearest) == 0 {
+		return "these packages have no benchmarks; add a func BenchmarkName(b *testing.B) to a _test.go file, or check -tags"
+	}
+	return fmt.Sprintf("no benchmark matches %q; the nearest are %s", e.Pattern.Text, strings.Join(e.Nearest, ", "))
+}
+
 // noMatch explains a pattern that selects nothing, with the nearest names.
 func (j *job) noMatch(ctx context.Context, pattern gotest.Pattern) error {
 	if len(j.names) == 0 {
-		return errors.New("these packages have no benchmarks; add a func BenchmarkName(b *testing.B) to a _test.go file, or check -tags")
+		return &NoMatchError{Pattern: pattern}
 	}
 	// The slip may be in the name of a sub-benchmark, and only running tells those.
 	if top, err := gotest.ParsePattern(pattern.Levels()[0]); err == nil {
@@ -41,7 +53,7 @@ func (j *job) noMatch(ctx context.Context, pattern gotest.Pattern) error {
 	for i := range nearest {
 		nearest[i] = "Benchmark" + nearest[i]
 	}
-	return fmt.Errorf("no benchmark matches %q; the nearest are %s", pattern.Text, strings.Join(nearest, ", "))
+	return &NoMatchError{Pattern: pattern, Nearest: nearest}
 }
 
 // checkRivals makes sure that each rival has something to be compared with.

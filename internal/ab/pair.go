@@ -81,9 +81,6 @@ func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {
 		}
 		b.Outcomes, b.Procs = append(b.Outcomes, leaf.Outcome), cmp.Or(b.Procs, leaf.Procs)
 		s.parts[i].leaves[b] = leaf
-		if i > 0 && m[0].Name != "" && m[0].Outcome.State != result.Skipped && leaf.Outcome.State != result.Skipped {
-			j.run.Rules.Family++
-		}
 	}
 	b.Procs = cmp.Or(b.Procs, runtime.GOMAXPROCS(0))
 	return b

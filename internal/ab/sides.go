@@ -85,7 +85,7 @@ func (j *job) chooseSides(ctx context.Context) (err error) {
 	case j.run.Title == "":
 		j.title(j.sides[0].String())
 	}
-	return nil
+	return j.addDonor(ctx)
 }
 
 // isBase reports whether the i'th side is one that others are compared with.

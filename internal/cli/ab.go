@@ -71,15 +71,18 @@ func (a *abFlags) run(ctx context.Context, c *call) error {
 		return err
 	}
 
-	var beyond []compare.Row
-	if a.Sampling.Limit != nil {
-		beyond = r.Beyond(a.failOver)
-	}
-	for _, row := range beyond {
-		c.stderr.Say(fmt.Sprintf("tare: %s is worse in %s by more than -fail-over %.4g%%", row.Benchmark.Name, row.Unit, 100*a.failOver))
-	}
-	if len(beyond) > 0 || r.Broken() {
+	if c.given("fail-over") && beyond(c, r, a.failOver) || r.Broken() {
 		return errNo
 	}
 	return nil
+}
+
+// beyond names the rows that are certainly worse by more than -fail-over, and
+// reports whether there are any.
+func beyond(c *call, r *compare.Report, limit float64) bool {
+	rows := r.Beyond(limit)
+	for _, row := range rows {
+		c.stderr.Say(fmt.Sprintf("tare: %s is worse in %s by more than -fail-over %.4g%%", row.Benchmark.Name, row.Unit, 100*limit))
+	}
+	return len(rows) > 0
 }

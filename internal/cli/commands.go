@@ -13,6 +13,8 @@ func commands() []command {
 		doctorCommand(),
 		lockCommand(),
 		loadCommand(),
+		checkCommand(),
+		bisectCommand(),
 		reportCommand(),
 		cacheCommand(),
 		completionCommand(),

@@ -10,46 +10,55 @@ import (
 
 	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/saved"
+	"github.com/tare/tare/internal/shard"
 )
 
-// measureFlags are those that ab and run share.
+// measureFlags are those that ab, run and check share.
 type measureFlags struct {
 	sideFlags
 	output     runOutput
 	test       bool
 	runPattern string
 	note       string
+	costs      string
 }
 
 func (m *measureFlags) declare(flags *flag.FlagSet, comparing bool, budget time.Duration) {
 	m.sideFlags.declare(flags, comparing)
-	m.Sampling.Budget = budget
-	flags.Func("exec", "measure a `command` in place of benchmarks; may repeat", commandTo(&m.Commands))
-	flags.Func("benchtime", "make each sample this `duration`, or Nx for N iterations", benchtimeTo(&m.Sampling.Length, &m.Sampling.Iterations))
-	flags.Func("count", "take at least `n` samples a side", countTo(&m.Sampling.Count))
+	m.declareSampling(flags, budget)
 	flags.BoolVar(&m.test, "test", false, "run the tests of every side first")
 	flags.StringVar(&m.runPattern, "run", "", "first run the tests that match `regexp`")
 
-	flags.Func("time", fmt.Sprintf("the budget, a `duration`, for one benchmark (default %v, and up to 1m for its first six rounds)", budget),
-		durationTo(&m.Sampling.Budget))
-	flags.Func("max-time", "bound the whole command by `duration`", durationTo(&m.MaxTime))
-	flags.BoolVar(&m.Plain, "plain", false, "take plain wall-clock turns on the binaries as go test builds them")
+	m.Vet = true
+	flags.Func("vet", "with `off`, do not put the findings of tare vet beside the rows", func(text string) error {
+		if m.Vet = text != "off"; m.Vet && text != "on" {
+			return errors.New("write on or off")
+		}
+		return nil
+	})
+
+	flags.Func("shard", "measure only part `I/N` of the benchmarks, for tare report to merge", func(text string) (err error) {
+		m.Shard.Index, m.Shard.Count, err = shard.Parse(text)
+		return err
+	})
+	flags.StringVar(&m.costs, "costs", "", "balance the shards by the times in an earlier run: a saved `file`, or a folder of its shards")
 
 	flags.StringVar(&m.note, "note", "", "`text` to save with the run")
-	flags.Func("cache-size", "keep at most `size` of linked binaries (default 2GiB)", sizeTo(&m.CacheSize))
 }
 
 func (m *measureFlags) complete(c *call) error {
-	switch err := m.sideFlags.complete(c); {
-	case err != nil:
+	if err := cmp.Or(m.sideFlags.complete(c), m.completeSampling(c)); err != nil {
 		return err
-	case m.Tolerance == 0:
-		return errors.New("-tolerance must be above zero, or nothing could ever be called the same")
-	case m.Sampling.Budget == 0:
-		return errors.New("-time must be above zero")
 	}
-	if !c.given("time") {
-		m.Sampling.Stretch = time.Minute
+	if m.costs != "" && m.Shard.Count > 0 {
+		paths, err := saved.Gather("", []string{m.costs})
+		if err == nil {
+			m.Shard.Costs, err = saved.OpenWhole(paths)
+		}
+		if err != nil {
+			return fmt.Errorf("-costs: %w", err)
+		}
 	}
 	if (m.test || m.runPattern != "") && m.runPattern != "^$" {
 		m.Tests = cmp.Or(m.runPattern, ".")

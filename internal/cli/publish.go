@@ -3,7 +3,6 @@ package cli
 import (
 	"flag"
 
-	"github.com/tare/tare/internal/benchtext"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/report"
@@ -27,7 +26,7 @@ func (o *runOutput) rendering(r *compare.Report, saved string) rendering {
 	return rendering{
 		document: func() *document.Document { return report.New(r, o.Options) },
 		json:     func() any { return report.JSON(r, o.Options, saved) },
-		others:   map[string]func() ([]byte, error){"bench": func() ([]byte, error) { return benchtext.Format(r.Run), nil }},
+		others:   map[string]func() ([]byte, error){"bench": func() ([]byte, error) { return report.Bench(r.Run), nil }},
 		warnings: r.Run.Warnings,
 	}
 }
@@ -36,16 +35,20 @@ func (o *runOutput) rendering(r *compare.Report, saved string) rendering {
 func (o *runOutput) publish(c *call, r *compare.Report) error {
 	saved := save(r.Run)
 	err := o.write(c, o.rendering(r, saved))
+	sayWhere(c, saved)
+	return err
+}
+
+func sayWhere(c *call, saved string) {
 	if saved != "" {
 		c.stderr.Say("saved as " + saved)
 	}
-	return err
 }
 
 // save stores a run and returns its path. If it cannot, the run gains a warning,
 // since the report is still worth having.
 func save(run *result.Run) (path string) {
-	if len(run.Benchmarks) == 0 {
+	if len(run.Benchmarks)+len(run.More) == 0 && run.Shard == nil {
 		return ""
 	}
 	dir, err := result.DefaultDir()

@@ -6,10 +6,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 
+	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/checkreport"
 	"github.com/tare/tare/internal/report/savedreport"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/saved"
@@ -21,15 +24,18 @@ const reportListed = 30
 func reportCommand() command {
 	return command{
 		name:    "report",
-		usage:   "[flags] [run]",
-		summary: "list saved runs, or render one again",
+		usage:   "[flags] [run | shards...]",
+		summary: "list saved runs, render one again, or merge shards",
 		help: `Every run is saved with all its samples, in the folder that TARE_RUNS names or
 else in your state folder. Report renders one again, in any format, without
 measuring. Name it by its path, its position (1 is the latest, and the default),
 or the start of its name or of the id that -list shows.
 
-It exits 0 whatever the run found, unless -expect fails, and 2 if it cannot find
-or read the run.
+Several runs, or a folder of them, are merged. They must be all the shards of one
+run, each once.
+
+It exits 1 if -expect or -fail-over fails, or the run is a check that failed; 2 if
+it cannot find, read or merge the runs; and otherwise 0.
 
 Examples:
 
@@ -39,11 +45,14 @@ Examples:
   tare report -format html -o report.html  one page, with plots, that needs no network
   tare report -format markdown             a comment for a pull request
   tare report -format bench > both.txt     the samples, for benchstat -col side both.txt
+  tare report shards/                      the whole, from what -shard saved there
 `,
 		setUp: func(flags *flag.FlagSet) action {
 			r := new(reportFlags)
 			flags.BoolVar(&r.list, "list", false, "list the saved runs, the latest first")
-			r.output.declare(flags, "bench")
+			flags.Func("fail-over", "exit 1 if a whole interval is worse than `percent`, or head broke a benchmark", percentTo(&r.failOver))
+			flags.BoolVar(&r.strict, "strict", false, "fail a check on a limit that is unsettled")
+			r.output.declare(flags, "bench", "junit")
 			r.growth.declare(flags)
 			return r.run
 		},
@@ -51,19 +60,18 @@ Examples:
 }
 
 type reportFlags struct {
-	list   bool
-	output runOutput
-	growth growthFlags
+	list, strict bool
+	failOver     float64
+	output       runOutput
+	growth       growthFlags
 }
 
 func (r *reportFlags) run(ctx context.Context, c *call) error {
 	switch {
 	case r.list && len(c.args) > 0:
 		return fmt.Errorf("-list lists every run; to see one, run tare report %s", c.args[0])
-	case r.list && r.output.format.name == "bench":
-		return errors.New("a list of runs has no samples for -format bench; leave out -list")
-	case len(c.args) > 1:
-		return errors.New("report renders one run at a time; to compare saved runs, give their paths to tare stat")
+	case r.list && slices.Contains([]string{"bench", "junit"}, r.output.format.name):
+		return fmt.Errorf("a list of runs has no samples for -format %s; leave out -list", r.output.format.name)
 	}
 	if err := r.output.check(); err != nil {
 		return err
@@ -79,28 +87,60 @@ func (r *reportFlags) run(ctx context.Context, c *call) error {
 }
 
 func (r *reportFlags) render(c *call, dir string) error {
-	var which string
-	if len(c.args) > 0 {
-		which = c.args[0]
+	names := c.args
+	if len(names) == 0 {
+		names = []string{"1"}
 	}
-	path, err := saved.Find(dir, which)
+	paths, err := saved.Gather(dir, names)
 	if err != nil {
 		return err
 	}
-	if reportsOver(path, r.output.file) {
+	if slices.ContainsFunc(paths, func(path string) bool { return reportsOver(path, r.output.file) }) {
 		return fmt.Errorf("-o %s would overwrite the run itself; name another file", r.output.file)
 	}
-	run, err := saved.Open(path)
+	// A shard that is named in a folder is meant to be merged, even if it is alone there.
+	var run *result.Run
+	var path string
+	if info, failed := os.Stat(names[0]); len(paths) > 1 || failed == nil && info.IsDir() {
+		run, err = saved.OpenWhole(paths)
+	} else {
+		path = paths[0]
+		if run, err = result.Load(path); err != nil {
+			err = fmt.Errorf("%w\ntare report -list shows which runs open; tare stat reads the output of go test", err)
+		}
+	}
 	if err != nil {
-		return fmt.Errorf("%w\ntare report -list shows which runs open; tare stat reads the output of go test", err)
+		return err
+	}
+	if len(run.Budgets) > 0 {
+		return r.renderCheck(c, run, path)
+	}
+	return r.renderRun(c, run, path)
+}
+
+func (r *reportFlags) renderRun(c *call, run *result.Run, path string) error {
+	if r.output.format.name == "junit" {
+		return errors.New("-format junit is for the budgets of tare check, and this run has none")
 	}
 	r.output.Growth = r.growth.GrowthOptions
-	rendering := r.output.rendering(compare.Run(run), path)
-	rendering.others = map[string]func() ([]byte, error){"bench": func() ([]byte, error) { return report.Bench(run), nil }}
+	verdicts := compare.Run(run)
+	if err := r.output.write(c, r.output.rendering(verdicts, path)); err != nil {
+		return err
+	}
+	if c.given("fail-over") && (beyond(c, verdicts, r.failOver) || verdicts.Broken()) {
+		return errNo
+	}
+	return r.growth.judge(c, run)
+}
+
+func (r *reportFlags) renderCheck(c *call, run *result.Run, path string) error {
+	check := checkreport.Report{Run: run, Lines: budget.Judge(run), Strict: r.strict}
+	rendering := checkRendering(check, r.output.All, path)
+	rendering.others["bench"] = func() ([]byte, error) { return report.Bench(run), nil }
 	if err := r.output.write(c, rendering); err != nil {
 		return err
 	}
-	return r.growth.judge(c, run)
+	return checkAnswer(c, check, r.output.output)
 }
 
 func (r *reportFlags) listRuns(ctx context.Context, c *call, dir string) error {

@@ -17,6 +17,7 @@ import (
 type sideFlags struct {
 	ab.Options
 	mains []string
+	file  *config.File // once complete
 }
 
 // declare adds the flags. Without comparing, there is one side.
@@ -66,7 +67,7 @@ func (s *sideFlags) complete(c *call) error {
 	// Nor do default revisions apply where the command line compares something else.
 	other := slices.ContainsFunc([]string{"vs", "base-flags", "head-flags", "base-env", "head-env"}, c.given) ||
 		slices.ContainsFunc(c.args, ab.IsBinary) || len(s.Commands) > 1
-	err = c.applyDefaults(slices.DeleteFunc(file.Defaults, func(d config.Default) bool {
+	err = c.applyDefaults(slices.DeleteFunc(slices.Clone(file.Defaults), func(d config.Default) bool {
 		return other && (d.Flag == "base" || d.Flag == "head") || whole && d.Flag == "args" ||
 			(whole || len(c.args) > 0) && (d.Flag == "main" || d.Flag == "exec")
 	}))
@@ -77,6 +78,7 @@ func (s *sideFlags) complete(c *call) error {
 		return errors.New("-vs needs something to compare with; name the base with -bench, as in -bench Concat -vs Builder")
 	}
 
+	s.file = file
 	s.Dir, s.Targets, s.Args, s.Directions, s.Progress = dir, c.args, c.passed, file.Directions, c.stderr
 	if s.Main = len(s.mains) > 0; s.Main {
 		s.Targets = s.mains
@@ -91,4 +93,30 @@ func (s *sideFlags) complete(c *call) error {
 	}
 	s.Cache, err = cache.Open()
 	return err
+}
+
+// declareSampling adds the flags of a command that has the engine measure the sides.
+func (s *sideFlags) declareSampling(flags *flag.FlagSet, budget time.Duration) {
+	s.Sampling.Budget = budget
+	flags.Func("exec", "measure a `command` in place of benchmarks; may repeat", commandTo(&s.Commands))
+	flags.Func("benchtime", "make each sample this `duration`, or Nx for N iterations", benchtimeTo(&s.Sampling.Length, &s.Sampling.Iterations))
+	flags.Func("count", "take at least `n` samples a side", countTo(&s.Sampling.Count))
+	flags.Func("time", fmt.Sprintf("the budget, a `duration`, for one benchmark (default %v, and up to 1m for its first six rounds)", budget),
+		durationTo(&s.Sampling.Budget))
+	flags.Func("max-time", "bound the whole command by `duration`", durationTo(&s.MaxTime))
+	flags.BoolVar(&s.Plain, "plain", false, "take plain wall-clock turns on the binaries as go test builds them")
+	flags.Func("cache-size", "keep at most `size` of linked binaries (default 2GiB)", sizeTo(&s.CacheSize))
+}
+
+// completeSampling follows complete.
+func (s *sideFlags) completeSampling(c *call) error {
+	switch {
+	case s.Tolerance == 0:
+		return errors.New("-tolerance must be above zero, or nothing could ever be called the same")
+	case s.Sampling.Budget == 0:
+		return errors.New("-time must be above zero")
+	case !c.given("time"):
+		s.Sampling.Stretch = time.Minute
+	}
+	return nil
 }

@@ -16,12 +16,7 @@ const timeWeight = 8
 // the number of counted rounds must be one of the looks of package stats.
 func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 	rounds := b.With(result.Counted)
-	alpha := Alpha / float64(max(rules.Family, 1))
-	if end == result.Settled {
-		alpha *= stats.LookShare(len(rounds))
-	} else {
-		alpha *= stats.FinalShare
-	}
+	alpha := AlphaOf(b, rules, end)
 	var rows []Row
 	for side := 1; side < len(b.Outcomes); side++ {
 		base, head := b.Outcomes[0].State, b.Outcomes[side].State
@@ -48,6 +43,15 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// AlphaOf returns a benchmark's part of Alpha, if its sampling ends now for the given reason.
+func AlphaOf(b *result.Benchmark, rules result.Rules, end result.End) float64 {
+	alpha := Alpha / float64(max(rules.Family, 1))
+	if end == result.Settled {
+		return alpha * stats.LookShare(len(b.With(result.Counted)))
+	}
+	return alpha * stats.FinalShare
 }
 
 // measured returns a row for each unit, with alpha divided among those that

@@ -23,7 +23,7 @@ func Run(run *result.Run) *Report {
 	report := &Report{Run: run}
 	for _, b := range run.Benchmarks {
 		if len(b.Outcomes) == 1 {
-			report.Summaries = append(report.Summaries, Summaries(b)...)
+			report.Summaries = append(report.Summaries, Summaries(b, Alpha)...)
 			continue
 		}
 		rows := Benchmark(b, run.Rules, b.End)

@@ -15,13 +15,14 @@ type Summary struct {
 	Unit      string
 	N         int // samples; zero if it failed, skipped itself or was not reached
 
-	// Center is the mean. Low and High bound it with 95% confidence, each summary
-	// on its own, for the machine as it was during the run.
+	// Center is the mean. Low and High bound it, for the machine as it was during
+	// the run. In a Report, each summary has 95% confidence of its own.
 	Center, Low, High float64
 }
 
 // Summaries returns a Summary for each unit of a benchmark that has one side.
-func Summaries(b *result.Benchmark) []Summary {
+// Each interval misses with probability alpha.
+func Summaries(b *result.Benchmark, alpha float64) []Summary {
 	rounds := b.With(result.Counted)
 	none := math.NaN()
 	if len(rounds) == 0 || b.Outcomes[0].State != result.Runs {
@@ -32,7 +33,7 @@ func Summaries(b *result.Benchmark) []Summary {
 		values := result.Values(rounds, 0, unit)
 		mean := stats.MeanOf(values)
 		s := Summary{Benchmark: b, Unit: unit, N: mean.N, Center: mean.Value, Low: none, High: none}
-		switch margin := mean.Margin(Alpha); {
+		switch margin := mean.Margin(alpha); {
 		case math.Abs(s.Center) < result.Floor(unit):
 			s.Center, s.Low, s.High = 0, 0, 0
 		case s.N > 1:

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/tare/tare/internal/result"
 )
@@ -25,8 +24,10 @@ const (
 
 // A File is the content of a tare.toml.
 type File struct {
+	Path       string                      // empty if there is none
 	Defaults   []Default                   // by flag name
 	Directions map[string]result.Direction // by tidy unit
+	Budgets    []Budget
 }
 
 // A Default is the value of a flag that the command line does not give.
@@ -79,16 +80,18 @@ func parse(path string, data []byte) (*File, error) {
 		Version  int               `toml:"version"`
 		Defaults map[string]any    `toml:"defaults"`
 		Units    map[string]string `toml:"units"`
+		Budgets  []map[string]any  `toml:"budget"`
 	}
 	raw.Version = version
 	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&raw)
-	place := placer(path, data)
+	at := findPlaces(path, data)
+	place := at.place
 	if raw.Version != version {
 		return nil, fmt.Errorf("%s: this tare reads version %d, not %d; upgrade tare, or correct the number", place("version"), version, raw.Version)
 	}
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := strict.Errors[0].Position()
-		return nil, fmt.Errorf("%s:%d: unknown key %q; the file holds version, flags under [defaults], and directions under [units]",
+		return nil, fmt.Errorf("%s:%d: unknown key %q; the file holds version, flags under [defaults], directions under [units], and each [[budget]]",
 			path, line, strings.Join(strict.Errors[0].Key(), "."))
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -99,20 +102,12 @@ func parse(path string, data []byte) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 
-	file := &File{Directions: make(map[string]result.Direction)}
+	file := &File{Path: path, Directions: make(map[string]result.Direction)}
 	for _, flag := range slices.Sorted(maps.Keys(raw.Defaults)) {
-		d := Default{Flag: flag, Place: place("defaults", flag)}
-		values, ok := raw.Defaults[flag].([]any)
+		values, ok := scalars(raw.Defaults[flag])
+		d := Default{Flag: flag, Values: values, Place: place("defaults", flag)}
 		if !ok {
-			values = []any{raw.Defaults[flag]}
-		}
-		for _, value := range values {
-			switch value.(type) {
-			case string, bool, int64, float64:
-				d.Values = append(d.Values, fmt.Sprint(value))
-			default:
-				return nil, fmt.Errorf("%s: %s must be a string, a number, true or false, or a list of those", d.Place, flag)
-			}
+			return nil, fmt.Errorf("%s: %s must be a string, a number, true or false, or a list of those", d.Place, flag)
 		}
 		file.Defaults = append(file.Defaults, d)
 	}
@@ -123,35 +118,25 @@ func parse(path string, data []byte) (*File, error) {
 		}
 		file.Directions[result.Tidy(unit)] = direction
 	}
+	if file.Budgets, err = parseBudgets(raw.Budgets, at); err != nil {
+		return nil, err
+	}
 	return file, nil
 }
 
-// placer returns a function that gives the file and line where a key is set.
-func placer(path string, data []byte) func(key ...string) string {
-	lines := make(map[string]int)
-	var parser unstable.Parser
-	var table []string
-	for parser.Reset(data); parser.NextExpression(); {
-		expression := parser.Expression()
-		var key []string
-		var line int
-		for parts := expression.Key(); parts.Next(); {
-			key = append(key, string(parts.Node().Data))
-			line = parser.Shape(parts.Node().Raw).Start.Line
-		}
-		if expression.Kind == unstable.KeyValue {
-			key = slices.Concat(table, key)
-		} else {
-			table = key
-		}
-		lines[strings.Join(key, "\x00")] = line
+// scalars returns a value, or each of a list, as text. It reports false for anything else.
+func scalars(value any) (texts []string, ok bool) {
+	values, isList := value.([]any)
+	if !isList {
+		values = []any{value}
 	}
-	return func(key ...string) string {
-		for ; len(key) > 0; key = key[:len(key)-1] {
-			if line, ok := lines[strings.Join(key, "\x00")]; ok {
-				return fmt.Sprintf("%s:%d", path, line)
-			}
+	for _, value := range values {
+		switch value.(type) {
+		case string, bool, int64, float64:
+			texts = append(texts, fmt.Sprint(value))
+		default:
+			return nil, false
 		}
-		return path
 	}
+	return texts, true
 }

@@ -23,6 +23,7 @@ graft = false
 
 func TestParse(t *testing.T) {
 	want := &File{
+		Path: "tare.toml",
 		Defaults: []Default{
 			{"cpu", []string{"1", "4"}, "tare.toml:4"},
 			{"graft", []string{"false"}, "tare.toml:5"},

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/result"
 )
 
 // prefix begins the name of every benchmark.
@@ -69,6 +71,17 @@ func (p Pattern) Enters(function string) bool {
 	})
 }
 
+// Selects reports whether p matches b. It also does if b may stand for
+// sub-benchmarks that p would match, since it failed, skipped itself or was not listed.
+func (p Pattern) Selects(b *result.Benchmark) bool {
+	names := strings.Split(prefix+b.Name, "/")
+	parent := b.Unlisted || slices.ContainsFunc(b.Outcomes, func(o result.Outcome) bool { return o.State != result.Runs && o.State != result.Absent })
+	return slices.ContainsFunc(p.alternatives, func(levels []*regexp.Regexp) bool {
+		shared := min(len(levels), len(names))
+		return (shared == len(levels) || parent) && slices.EqualFunc(levels[:shared], names[:shared], (*regexp.Regexp).MatchString)
+	})
+}
+
 // flag returns the flag that gives p to a test binary.
 func (p Pattern) flag() string {
 	var alternatives []string
@@ -109,6 +122,12 @@ func splitPattern(text string) [][]string {
 		}
 	}
 	return append(alternatives, append(parts, text[start:]))
+}
+
+// Exactly returns the pattern for b and what lies beneath it.
+func Exactly(b *result.Benchmark) Pattern {
+	p, _ := ParsePattern(exactly(prefix + b.Name)) // all of it is quoted
+	return p
 }
 
 // exactly returns the pattern for the named benchmark and what lies beneath it.

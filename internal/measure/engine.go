@@ -68,6 +68,10 @@ type Options struct {
 
 	// Limit, if not nil, is a change that intervals should end up on one side of.
 	Limit *float64
+
+	// Enough, if not nil, says at each look whether a benchmark may stop, in
+	// place of its verdicts.
+	Enough func(*result.Benchmark, result.Rules) bool
 }
 
 // An Engine measures groups, one at a time.

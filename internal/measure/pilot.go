@@ -93,6 +93,10 @@ func (t *trial) pilot(ctx context.Context, c *crew) error {
 	// A cost that go test spreads over a second must not loom larger here.
 	p.length = max(t.shortLength(), min(50*p.pace.fixed, goTestLength), min(p.pace.setup/4, t.longLength()))
 	p.length = max(p.length, min(collectorLength(last), t.longLength()/2))
+	if _, timesLaps := last.Samples[last.Order[0]].Value(result.MedianLap); timesLaps {
+		const laps = 150 // of which the shortest sample still has the hundred that a p99 needs
+		p.length = max(p.length, min(time.Duration(laps*p.pace.op), goTestLength))
+	}
 	if t.single() {
 		p.length = max(p.length, t.singleLength(last.Samples[0]))
 	}

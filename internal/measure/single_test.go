@@ -30,7 +30,7 @@ func TestSingleSideIntervalsCover(t *testing.T) {
 func TestSingleSideFindsARareCost(t *testing.T) {
 	m := &machine{seed: 1, noise: 0.01}
 	r := m.compare(t, Options{Budget: 10 * time.Second}, []workload{{cpu: µs, rareEvery: 200_000, rareCPU: 100 * time.Millisecond}})
-	if s := compare.Summaries(r.Run.Benchmarks[0])[0]; math.Abs(s.Center/1.5e-6-1) > 0.05 {
+	if s := compare.Summaries(r.Run.Benchmarks[0], compare.Alpha)[0]; math.Abs(s.Center/1.5e-6-1) > 0.05 {
 		t.Errorf("1 µs and 100 ms in every 200,000 operations gave %+v", s)
 	}
 }

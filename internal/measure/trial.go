@@ -205,8 +205,14 @@ func (t *trial) settled() bool {
 	// the confidence, the further out in the tail it must trust that. So each
 	// doubling of the rows asks for one more pair, as a sign test would.
 	fewest := max(t.Count, 2+bits.Len(uint(t.Rules.Family)))
+	if t.single() && t.Enough == nil {
+		fewest = t.Count // each summary has its own confidence
+	}
 	if stats.LookShare(n) == 0 || n < fewest || t.sharingInDoubt() || t.lengthInDoubt() {
 		return false
+	}
+	if t.Enough != nil {
+		return t.Enough(t.bench, t.Rules)
 	}
 	if t.single() {
 		return t.precise()

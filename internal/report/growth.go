@@ -45,7 +45,7 @@ func (o GrowthOptions) Judge(run *result.Run, c *growth.Curve) (growth.Verdict, 
 	switch verdict {
 	case growth.Faster:
 		note.Text = fmt.Sprintf("%s grows faster than %v: from size %s to %s its %s rose %s, where %[2]v gives at most %[7]s",
-			name, *o.Expect, sizeText(e.From.Size), sizeText(e.To.Size), c.Unit, document.Factor(e.To.Value/e.From.Value), document.Factor(e.Allowed))
+			name, *o.Expect, SizeText(e.From.Size), SizeText(e.To.Size), c.Unit, document.Factor(e.To.Value/e.From.Value), document.Factor(e.Allowed))
 		if *o.Expect < growth.Linear && (c.Class == growth.Linear || c.Class == growth.Linearithmic) {
 			note.Remedy = "check that one operation handles one item, and not all n"
 		}
@@ -76,8 +76,8 @@ func growthTable(run *result.Run, curves []*growth.Curve, opts GrowthOptions) *d
 		t.Columns = append(t.Columns, document.Column{Name: "against " + opts.Expect.String()})
 	}
 	for _, c := range curves {
-		sizes := sizeText(c.Points[0].Size) + " to " + sizeText(c.Points[len(c.Points)-1].Size)
-		line := document.Line{Cells: append(label(c), sizes, classText(c))}
+		sizes := SizeText(c.Points[0].Size) + " to " + SizeText(c.Points[len(c.Points)-1].Size)
+		line := document.Line{Cells: append(label(c), sizes, ClassText(c))}
 		if len(c.Plausible) > 1 {
 			line.Footnotes = append(line.Footnotes, t.Cite(document.Note{
 				Text:   "the data cannot tell these classes apart, and the first fits best",
@@ -110,7 +110,7 @@ func estimateTable(run *result.Run, curves []*growth.Curve, sizes []float64) *do
 			case e.Outside > 1:
 				where = document.Factor(e.Outside) + " beyond the data"
 			}
-			addLine(t, c.Family.Package, document.Line{Cells: append(label(c), sizeText(size), estimateText(e.Value, c.Unit),
+			addLine(t, c.Family.Package, document.Line{Cells: append(label(c), SizeText(size), estimateText(e.Value, c.Unit),
 				estimateText(e.Low, c.Unit)+" to "+estimateText(e.High, c.Unit), where)})
 		}
 	}
@@ -137,8 +137,8 @@ func familyNamer(run *result.Run) func(*growth.Family) string {
 	return func(f *growth.Family) string { return name(&result.Benchmark{Name: f.Name, Procs: f.Procs}) }
 }
 
-// classText returns the best class, and then the others that are plausible.
-func classText(c *growth.Curve) string {
+// ClassText returns the best class, and then the others that are plausible.
+func ClassText(c *growth.Curve) string {
 	if beyondCubic(c) {
 		return "faster than n³"
 	}
@@ -156,8 +156,8 @@ func beyondCubic(c *growth.Curve) bool {
 	return verdict == growth.Faster
 }
 
-// sizeText writes a size exactly, and as briefly as -at would take it.
-func sizeText(size float64) string {
+// SizeText writes a size exactly, and as briefly as -at would take it.
+func SizeText(size float64) string {
 	text := strconv.FormatFloat(size, 'f', -1, 64)
 	if size >= 1e15 {
 		return strconv.FormatFloat(size, 'g', -1, 64)

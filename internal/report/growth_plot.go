@@ -68,7 +68,7 @@ func growthSeries(run *result.Run, c *growth.Curve) []chart.Series {
 	for _, p := range c.Points {
 		if p.Size > 0 && p.Value > 0 { // the axes have no zero
 			points.X, points.Y = append(points.X, p.Size), append(points.Y, p.Value)
-			points.Labels = append(points.Labels, fmt.Sprintf("size %s: %s", sizeText(p.Size), document.Quantity(p.Value, c.Unit)))
+			points.Labels = append(points.Labels, fmt.Sprintf("size %s: %s", SizeText(p.Size), document.Quantity(p.Value, c.Unit)))
 		}
 	}
 	const segments = 24

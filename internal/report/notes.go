@@ -8,6 +8,14 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
+// Notes returns all that qualifies a benchmark, on its only side or on its last.
+func Notes(run *result.Run, b *result.Benchmark) []document.Note {
+	if len(b.Outcomes) == 1 {
+		return summaryNotes(b)
+	}
+	return notes(run, compare.Row{Benchmark: b, Side: len(b.Outcomes) - 1})
+}
+
 // notes returns all that qualifies the benchmark of a row.
 func notes(run *result.Run, row compare.Row) []document.Note {
 	b := row.Benchmark

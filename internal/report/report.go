@@ -53,6 +53,9 @@ func facts(run *result.Run) []string {
 			versions = append(versions, s.Go)
 		}
 	}
+	if s := run.Shard; s != nil {
+		lines = append(lines, fmt.Sprintf("shard %d of %d, which tare report merges with the others", s.Index, s.Count))
+	}
 	if run.Note != "" {
 		lines = append(lines, "note: "+run.Note)
 	}

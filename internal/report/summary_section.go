@@ -21,7 +21,7 @@ func Section(r *compare.Report, opts Options) []byte {
 	}
 	d.Facts = append(d.Facts, fmt.Sprintf("measured on %s by: %s", run.Started.UTC().Format(time.DateOnly), commandLine(run.Command)))
 
-	out := bytes.NewBuffer(document.Markdown(d))
+	out := bytes.NewBuffer(document.WholeMarkdown(d))
 	out.WriteString("\n<details><summary>Samples</summary>\n\n")
 	for line := range bytes.Lines(benchtext.Format(run)) {
 		out.WriteString("    " + strings.ReplaceAll(document.Printable(strings.TrimSuffix(string(line), "\n")), "<!--", "<! --") + "\n")

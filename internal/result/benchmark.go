@@ -1,5 +1,7 @@
 package result
 
+import "fmt"
+
 // A Benchmark is one leaf benchmark, at one GOMAXPROCS, on every side.
 type Benchmark struct {
 	Package  string    `json:"package"`
@@ -16,8 +18,27 @@ type Benchmark struct {
 	// RoundSeconds is about what one more round would take.
 	RoundSeconds float64 `json:"round_seconds,omitempty"`
 
-	Grafted  bool      `json:"grafted,omitempty"` // head's version of the benchmark ran on every side
+	Unlisted bool      `json:"unlisted,omitempty"` // it stands for a whole function, which time did not allow to be listed
+	Grafted  bool      `json:"grafted,omitempty"`  // head's version of the benchmark ran on every side
 	Warnings []Warning `json:"warnings,omitempty"`
+	Causes   []Cause   `json:"causes,omitempty"` // of a broken budget, likeliest first
+}
+
+// A Cause is a place in the source that explains a cost or a change.
+type Cause struct {
+	Kind     string `json:"kind"`
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Message  string `json:"message"`
+	Remedy   string `json:"remedy,omitempty"`
+}
+
+func (c Cause) String() string {
+	if c.File == "" {
+		return c.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", c.File, c.Line, c.Message)
 }
 
 // A State says whether a side can run a benchmark.

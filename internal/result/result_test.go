@@ -33,7 +33,8 @@ func TestSaveAndLoad(t *testing.T) {
 	sample.Set(math.Inf(1), "ratio")
 	run := &Run{
 		Version: Version, Started: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Seed: math.MaxUint64, Note: "ü\n<b>",
-		Benchmarks: []*Benchmark{{Name: "A/b", Rounds: []Round{{Role: Counted, Order: []int{1, 0}, Samples: []*Sample{nil, sample}}}}},
+		Sides:      make([]Side, 2),
+		Benchmarks: []*Benchmark{{Name: "A/b", Outcomes: []Outcome{{State: Absent}, {State: Runs}}, Rounds: []Round{{Role: Counted, Order: []int{1, 0}, Samples: []*Sample{nil, sample}}}}},
 	}
 	path, err := Save(filepath.Join(t.TempDir(), "new"), run)
 	if err != nil {

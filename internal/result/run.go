@@ -6,7 +6,10 @@
 // Fields may be added. Any other change needs a new Version and a migration.
 package result
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // A Run is one invocation of a measuring command.
 type Run struct {
@@ -25,6 +28,33 @@ type Run struct {
 	Remarks    []string     `json:"remarks,omitempty"` // what a reader should know about how the sides were made
 	Warnings   []Warning    `json:"warnings,omitempty"`
 	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
+
+	Shard *Shard `json:"shard,omitempty"` // nil unless this is one machine's part
+
+	// A check may need several passes, each a run with the budgets that it
+	// serves. The first holds the others.
+	Budgets  []Budget `json:"budgets,omitempty"`
+	More     []*Run   `json:"more,omitempty"`
+	Narrowed bool     `json:"narrowed,omitempty"` // -bench left out some of what the budgets name
+}
+
+// Passes returns r, and the runs that it holds.
+func (r *Run) Passes() []*Run { return append([]*Run{r}, r.More...) }
+
+// Direction returns the way in which a unit improves, if any pass knows.
+func (r *Run) Direction(unit string) (d Direction) {
+	for _, pass := range r.Passes() {
+		d = cmp.Or(d, pass.Rules.Direction(unit))
+	}
+	return d
+}
+
+// A Shard says which part of a whole a run is.
+type Shard struct {
+	Index     int    `json:"index"` // from 1
+	Count     int    `json:"count"`
+	Plan      string `json:"plan"`      // a digest of which part has which benchmark
+	Positions []int  `json:"positions"` // of its benchmarks, among all
 }
 
 // A Side is one of the things compared.

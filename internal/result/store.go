@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/tare/tare/internal/atomicfile"
 )
@@ -56,7 +59,7 @@ func Save(dir string, r *Run) (string, error) {
 	return path, atomicfile.Write(path, packed.Bytes())
 }
 
-// Load reads a run that Save wrote.
+// Load reads a run that Save wrote, and makes sure that it is intact.
 func Load(path string) (*Run, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -68,6 +71,10 @@ func Load(path string) (*Run, error) {
 	if err == nil {
 		err = json.NewDecoder(zip).Decode(&r)
 	}
+	if err == nil {
+		// Only at its end does gzip notice a changed digit.
+		_, err = io.Copy(io.Discard, zip)
+	}
 	switch {
 	case r.Version > Version:
 		return nil, fmt.Errorf("%s has format version %d, and this tare reads up to %d; upgrade tare", path, r.Version, Version)
@@ -76,5 +83,32 @@ func Load(path string) (*Run, error) {
 	case r.Version < 1:
 		return nil, fmt.Errorf("%s is not a saved run: it has no format version", path)
 	}
+	for _, pass := range r.Passes() {
+		if err := check(pass); err != nil {
+			return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
+		}
+	}
 	return &r, nil
+}
+
+// check makes sure that the parts of one pass fit one another.
+func check(run *Run) error {
+	if run == nil || len(run.Sides) == 0 {
+		return errors.New("it has no sides")
+	}
+	sides := len(run.Sides)
+	for i, b := range run.Benchmarks {
+		if b == nil {
+			return fmt.Errorf("benchmark %d is null", i+1)
+		}
+		if len(b.Outcomes) != sides || slices.ContainsFunc(b.Rounds, func(r Round) bool { return len(r.Samples) != sides }) {
+			return fmt.Errorf("%s does not have the run's %d sides", b.Name, sides)
+		}
+		runs := func(o Outcome) bool { return o.State == Runs }
+		paired := b.Method != Unpaired && runs(b.Outcomes[0]) && slices.ContainsFunc(b.Outcomes[1:], runs)
+		if paired && slices.ContainsFunc(b.With(Counted), func(r Round) bool { return r.Samples[0] == nil }) {
+			return fmt.Errorf("a round of %s lacks the base's sample", b.Name)
+		}
+	}
+	return nil
 }

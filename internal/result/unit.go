@@ -28,6 +28,9 @@ const (
 	Goroutines  = "goroutines-left" // by one sample
 )
 
+// MedianLap is the first of the percentiles that package latencytest reports.
+const MedianLap = "sec/p50"
+
 // StandardUnits returns all those units, in the order for a table.
 func StandardUnits() []string {
 	return []string{Time, Throughput, Bytes, Allocs, CPUTime, UserTime, SystemTime, Collections, PauseTime, PeakMemory, Goroutines}

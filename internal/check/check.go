@@ -1,0 +1,193 @@
+// Package check is the workflow of tare check: it measures what the budgets
+// name, each benchmark until it is settled against its own limits.
+//
+// A check takes a pass for each base that budgets compare with, and one of head
+// alone, on the wall clock, for the limits that need no base.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/budget"
+	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/result"
+)
+
+// Options say what to check. Those of ab give the sides, and the packages of a
+// budget that names none. Their Bench, if it has a Text, narrows every budget.
+type Options struct {
+	ab.Options
+	Budgets []result.Budget
+}
+
+// A pass is the budgets that one run can serve.
+type pass struct {
+	single   bool
+	base     string // empty for the base of the command line
+	packages []string
+	budgets  []result.Budget
+}
+
+// plan returns the passes, those that compare first. Every budget is in one of
+// those, since only a base can tell a benchmark that was removed from a slip.
+func plan(budgets []result.Budget) []*pass {
+	var passes []*pass
+	add := func(single bool, base string, b result.Budget) {
+		at := slices.IndexFunc(passes, func(p *pass) bool {
+			return p.single == single && p.base == base && slices.Equal(p.packages, b.Packages)
+		})
+		if at < 0 {
+			at, passes = len(passes), append(passes, &pass{single: single, base: base, packages: b.Packages})
+		}
+		passes[at].budgets = append(passes[at].budgets, b)
+	}
+	for _, b := range budgets {
+		add(false, b.Base, b)
+	}
+	for _, b := range budgets {
+		if b.Absolute() {
+			add(true, "", b)
+		}
+	}
+	return passes
+}
+
+// measures reports whether the pass needs samples for a budget.
+func (p *pass) measures(b result.Budget) bool { return p.single || b.MaxChange != nil }
+
+// Run returns the first pass, with the others in its More. If ctx ends, it returns
+// those that it has. With an error it still does if anything had been measured.
+func Run(ctx context.Context, opts Options) (*result.Run, error) {
+	passes, start := plan(opts.Budgets), time.Now()
+	sampling := slices.DeleteFunc(slices.Clone(passes), func(p *pass) bool { return !slices.ContainsFunc(p.budgets, p.measures) })
+	var runs []*result.Run
+	var err error
+	matched := make(map[int]bool) // by line: on some side, of an earlier pass
+	for i, p := range passes {
+		o := opts.Options
+		o.Passes = len(sampling)
+		if o.MaxTime > 0 {
+			o.MaxTime = max((o.MaxTime-time.Since(start))/time.Duration(len(passes)-i), time.Second)
+		}
+		if len(runs) > 0 {
+			o.Tests = ""
+		}
+		var run *result.Run
+		if run, err = p.run(ctx, o, matched); run != nil {
+			runs = append(runs, run)
+		}
+		if err != nil || ctx.Err() != nil || run != nil && run.Broken {
+			break
+		}
+	}
+	if len(runs) == 0 {
+		return nil, err
+	}
+	runs[0].More = runs[1:]
+	return runs[0], err
+}
+
+// run measures one pass. It returns neither a run nor an error if the pass turns
+// out to be of no use.
+func (p *pass) run(ctx context.Context, o ab.Options, matched map[int]bool) (*result.Run, error) {
+	if err := p.configure(&o, matched); err != nil {
+		return nil, err
+	}
+	run, err := ab.Run(ctx, o)
+	if run != nil {
+		run.Budgets = p.budgets
+		for _, b := range p.budgets {
+			matched[b.Line] = true
+		}
+	}
+	noMatch, unmatched := errors.AsType[*ab.NoMatchError](err)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return run, err
+	case unmatched:
+		for _, b := range p.budgets {
+			if !matched[b.Line] && (b.Bench == noMatch.Pattern.Text || noMatch.Pattern.Text == o.Bench.Text) {
+				return nil, fmt.Errorf("%s:%d: bench: %w", b.File, b.Line, err)
+			}
+		}
+		return nil, nil // all that it named was removed
+	case !slices.ContainsFunc(p.budgets, p.measures) && o.Base == "":
+		return nil, nil // there may be no base at all, and nothing needs one
+	case p.base != "" || p.packages != nil:
+		return run, fmt.Errorf("for the budget at %s:%d: %w", p.budgets[0].File, p.budgets[0].Line, err)
+	}
+	return run, err
+}
+
+// configure turns the options of the whole check into those of the pass.
+func (p *pass) configure(o *ab.Options, matched map[int]bool) error {
+	narrow := o.Bench
+	var texts []string
+	for _, b := range p.budgets {
+		pattern, err := gotest.ParsePattern(b.Bench)
+		if err != nil {
+			return err
+		}
+		if texts = append(texts, b.Bench); !matched[b.Line] {
+			o.Required = append(o.Required, pattern)
+		}
+	}
+	var err error
+	if o.Bench, err = gotest.ParsePattern(strings.Join(texts, "|")); err != nil {
+		return err
+	}
+	o.Keep = func(b *result.Benchmark) bool {
+		removed := b.Outcomes[len(b.Outcomes)-1].State == result.Absent
+		return (narrow.Text == "" || narrow.Selects(b)) && slices.ContainsFunc(p.budgets, func(each result.Budget) bool {
+			return budget.Names(each)(b) && (p.measures(each) || removed)
+		})
+	}
+	o.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool { return budget.Settled(p.budgets, b, rules) }
+	p.chooseSides(o)
+	return nil
+}
+
+// chooseSides sets the pass's revisions and packages.
+func (p *pass) chooseSides(o *ab.Options) {
+	if p.packages != nil || len(o.Targets) == 0 {
+		o.Targets = p.targets(o.Dir)
+	}
+	switch {
+	case p.single:
+		o.Single, o.Base = true, ""
+	case p.base != "":
+		o.Base = p.base
+	}
+}
+
+// targets returns the pass's packages as they would be typed in dir. In the file,
+// paths begin at its own folder.
+func (p *pass) targets(dir string) (targets []string) {
+	patterns := p.packages
+	if patterns == nil {
+		patterns = []string{"./..."}
+	}
+	top, _ := filepath.Rel(dir, filepath.Dir(absolute(dir, p.budgets[0].File)))
+	for _, pattern := range patterns {
+		if first, _, _ := strings.Cut(pattern, "/"); first == "." || first == ".." {
+			pattern = "./" + filepath.ToSlash(filepath.Join(cmp.Or(top, "."), pattern))
+		}
+		targets = append(targets, pattern)
+	}
+	return targets
+}
+
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

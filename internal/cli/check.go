@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/atomicfile"
+	"github.com/tare/tare/internal/budget"
+	"github.com/tare/tare/internal/check"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/report/checkreport"
+	"github.com/tare/tare/internal/report/whyreport"
+)
+
+func checkCommand() command {
+	return command{
+		name:    "check",
+		usage:   "[flags] [packages] [-args ...]",
+		summary: "enforce the budgets in tare.toml",
+		help: `Check takes the sides of tare ab, measures what the budgets in tare.toml name, and
+stops on each benchmark once it is settled against its own limits.
+
+  [[budget]]
+  bench = "Encode"
+  max-change = "4%"
+
+  [[budget]]
+  bench = "Lookup"
+  unit = "allocs/op"
+  max = "0"
+
+A limit is broken only if the whole interval lies beyond it. One that is still
+unsettled when time runs out passes, unless you give -strict.
+
+It exits 0 if the check passes; 1 if a budget is broken, or its benchmark fails,
+is skipped or was removed; 2 if a budget matches nothing or it could not check;
+and 130 if interrupted.
+
+Examples:
+
+  tare check -init                          write budgets to start from
+  tare check                                your edits against HEAD
+  tare check -base origin/main -format junit -o budgets.xml
+  tare check -shard 2/4                     this machine's part
+`,
+		setUp: func(flags *flag.FlagSet) action {
+			k := new(checkFlags)
+			k.declare(flags)
+			return k.run
+		},
+	}
+}
+
+type checkFlags struct {
+	measureFlags
+	strict, start, explain bool
+}
+
+func (k *checkFlags) declare(flags *flag.FlagSet) {
+	k.measureFlags.declare(flags, true, 10*time.Second)
+	flags.BoolVar(&k.strict, "strict", false, "fail on a limit that is still unsettled when time runs out")
+	flags.BoolVar(&k.start, "init", false, "add a starting budget for each benchmark to tare.toml, and check nothing")
+	flags.BoolVar(&k.explain, "why", true, "look for the causes of a broken budget (default true)")
+	k.output.declare(flags, "junit")
+}
+
+func (k *checkFlags) run(ctx context.Context, c *call) error {
+	narrowed := c.given("bench") // a default for it is meant for tare ab
+	if err := k.complete(c); err != nil {
+		return err
+	}
+	if len(k.Heads) > 1 || len(k.Rivals)+len(k.Commands) > 0 || k.Main || slices.ContainsFunc(k.Targets, ab.IsBinary) {
+		return errors.New("budgets hold the benchmarks of one head to their limits; for several heads, rivals, binaries or programs, use tare ab -fail-over")
+	}
+	if k.start {
+		return k.startFile(ctx, c)
+	}
+	if !narrowed {
+		k.Bench = gotest.Pattern{}
+	}
+	file := *k.file
+	if rel, err := filepath.Rel(k.Dir, file.Path); err == nil {
+		file.Path = filepath.ToSlash(rel)
+	}
+	budgets, err := budget.Parse(&file)
+	if err != nil {
+		return err
+	}
+	if len(budgets) == 0 {
+		return errors.New("there is no [[budget]] in a tare.toml, here or above; tare check -init writes some to start from")
+	}
+
+	opts := check.Options{Options: k.Options, Budgets: budgets}
+	run, err := check.Run(ctx, opts)
+	if run == nil {
+		return err
+	}
+	run.Tare, run.Command, run.Note = version(), c.words, k.note
+	run.Narrowed = narrowed
+	r := checkreport.Report{Run: run, Lines: budget.Judge(run), Strict: k.strict}
+	if k.explain && err == nil {
+		k.addCauses(ctx, opts, r)
+	}
+	saved := save(run)
+	err = errors.Join(err, k.output.write(c, checkRendering(r, k.output.All, saved)))
+	sayWhere(c, saved)
+	if err != nil {
+		return err
+	}
+	return checkAnswer(c, r, k.output.output)
+}
+
+// addCauses explains broken budgets, for as long as -max-time allows.
+func (k *checkFlags) addCauses(ctx context.Context, opts check.Options, r checkreport.Report) {
+	if k.MaxTime > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, r.Run.Started.Add(k.MaxTime))
+		defer cancel()
+	}
+	for b, causes := range check.Explain(ctx, opts, r.Lines) {
+		for _, cause := range causes {
+			b.Causes = append(b.Causes, whyreport.Brief(cause, whyreport.Options{Dir: k.Dir}))
+		}
+	}
+}
+
+func checkRendering(r checkreport.Report, all bool, saved string) rendering {
+	return rendering{
+		document: func() *document.Document { return r.Document(all) },
+		json:     func() any { return r.JSON(saved) },
+		others:   map[string]func() ([]byte, error){"junit": r.JUnit},
+		warnings: r.Whole().Warnings,
+	}
+}
+
+// checkAnswer returns what ends a check whose report went to o.
+func checkAnswer(c *call, r checkreport.Report, o output) error {
+	// In only a part of a check, a budget may well bound nothing.
+	if r.Run.Shard == nil && !r.Run.Narrowed && !r.Run.Broken {
+		if err := errors.Join(budget.Vacant(r.Run, r.Lines)...); err != nil {
+			return err
+		}
+	}
+	if r.Passed() {
+		return nil
+	}
+	// Whoever reads the log of a failed job may not have the report.
+	for _, line := range r.Lines {
+		if r.Fails(line) && (o.file != "" || o.format.name != "text") {
+			c.stderr.Say(fmt.Sprintf("%s:%d: %s", line.Budget.File, line.Budget.Line, checkreport.Sentence(line)))
+		}
+	}
+	return errNo
+}
+
+// startFile adds budgets to tare.toml, or makes one in the working directory.
+func (k *checkFlags) startFile(ctx context.Context, c *call) error {
+	path, content := filepath.Join(k.Dir, "tare.toml"), []byte("version = 1\n")
+	if len(k.file.Budgets) > 0 {
+		return fmt.Errorf("%s has budgets already, and -init would repeat them; edit it, or remove them first", k.file.Path)
+	}
+	budgets, count, err := check.Start(ctx, k.Options)
+	if err != nil {
+		return err
+	}
+	if count == 0 {
+		return errors.New("every benchmark failed or skipped itself, so none has a budget; tare run says why")
+	}
+	if k.file.Path != "" {
+		path = k.file.Path
+		if content, err = os.ReadFile(path); err != nil {
+			return err
+		}
+	}
+	if !bytes.HasSuffix(content, []byte("\n")) {
+		content = append(content, '\n')
+	}
+	if err := atomicfile.Write(path, append(content, budgets...)); err != nil {
+		return err
+	}
+	c.stderr.Say(fmt.Sprintf("wrote %s to %s; keep those that matter, and tare check enforces them", phrase.Count(count, "budget"), path))
+	return nil
+}

@@ -1,0 +1,51 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/tare/tare/internal/near"
+)
+
+// A Budget is one [[budget]] table, with its values as they were written.
+type Budget struct {
+	Values   map[string]string // by key, but for packages
+	Packages []string
+
+	Line  int
+	Place func(key string) string // file:line
+}
+
+func budgetKeys() []string {
+	return []string{"bench", "packages", "scenario", "unit", "max-change", "base", "max", "min", "at", "growth", "requirement"}
+}
+
+func parseBudgets(tables []map[string]any, at places) ([]Budget, error) {
+	var budgets []Budget
+	for i, table := range tables {
+		index := strconv.Itoa(i)
+		b := Budget{Values: make(map[string]string), Line: at.line("budget", index)}
+		b.Place = func(key string) string { return at.place("budget", index, key) }
+		for _, key := range slices.Sorted(maps.Keys(table)) {
+			values, ok := scalars(table[key])
+			switch {
+			case !slices.Contains(budgetKeys(), key):
+				hint := fmt.Sprintf("its keys are %v", budgetKeys())
+				if typos := near.Typos(key, budgetKeys()); len(typos) > 0 {
+					hint = "did you mean " + typos[0] + "?"
+				}
+				return nil, fmt.Errorf("%s: unknown key %q in a budget; %s", b.Place(key), key, hint)
+			case key == "packages" && ok:
+				b.Packages = values
+			case !ok || len(values) != 1:
+				return nil, fmt.Errorf("%s: %s must be one string or number", b.Place(key), key)
+			default:
+				b.Values[key] = values[0]
+			}
+		}
+		budgets = append(budgets, b)
+	}
+	return budgets, nil
+}

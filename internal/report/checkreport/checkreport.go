@@ -1,0 +1,225 @@
+// Package checkreport presents the answers of tare check.
+package checkreport
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tare/tare/internal/budget"
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/result"
+)
+
+// manyHeld is the count beyond which the lines that held are summed up.
+const manyHeld = 20
+
+// A Report is a check, and the lines of its budgets.
+type Report struct {
+	Run    *result.Run
+	Lines  []budget.Line
+	Strict bool // an unsettled line fails
+}
+
+// Fails reports whether a line makes the check fail.
+func (r Report) Fails(l budget.Line) bool {
+	return l.State.Fails() || r.Strict && l.State == budget.Unsettled
+}
+
+// Passed reports whether the check did.
+func (r Report) Passed() bool {
+	return !slices.ContainsFunc(r.Lines, r.Fails) && !slices.ContainsFunc(r.Run.Passes(), func(run *result.Run) bool { return run.Broken })
+}
+
+// Whole returns the first pass with the time, remarks and warnings of them all.
+func (r Report) Whole() *result.Run {
+	whole := *r.Run
+	whole.Remarks, whole.Warnings = slices.Clone(whole.Remarks), slices.Clone(whole.Warnings)
+	for _, run := range r.Run.More {
+		whole.Seconds += run.Seconds
+		for _, remark := range run.Remarks {
+			if !slices.Contains(whole.Remarks, remark) {
+				whole.Remarks = append(whole.Remarks, remark)
+			}
+		}
+		for _, w := range run.Warnings {
+			if !slices.Contains(whole.Warnings, w) {
+				whole.Warnings = append(whole.Warnings, w)
+			}
+		}
+	}
+	whole.Benchmarks = nil
+	return &whole
+}
+
+// Document arranges the report for reading, with what fails first. With all, it folds no line.
+func (r Report) Document(all bool) *document.Document {
+	whole := r.Whole()
+	d := report.Begin(whole)
+	d.Facts = slices.Insert(d.Facts, 0, d.Title)
+	d.Title = r.headline()
+
+	lines := slices.Clone(r.Lines)
+	slices.SortStableFunc(lines, func(a, b budget.Line) int { return urgency(a.State) - urgency(b.State) })
+	held := r.count(budget.Held)
+	if fold := !all && held > manyHeld; fold {
+		lines = lines[:len(lines)-held]
+	}
+	if len(lines) > 0 {
+		d.Add(r.table(lines))
+	}
+	if len(lines) < len(r.Lines) {
+		d.Add(document.Paragraph(fmt.Sprintf("Held, and not shown: %s. -v lists them.", phrase.Count(held, "limit"))))
+	}
+	if n := r.count(budget.Unsettled); n > 0 && !r.Strict {
+		d.Add(document.Paragraph("What is unsettled passes. Allow more with -time, or make it fail with -strict."))
+	}
+	for _, remark := range whole.Remarks {
+		d.Add(document.Paragraph(remark))
+	}
+	return d
+}
+
+func (r Report) count(state budget.State) (n int) {
+	for _, l := range r.Lines {
+		if l.State == state {
+			n++
+		}
+	}
+	return n
+}
+
+func states() []budget.State {
+	return []budget.State{budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled, budget.New, budget.Held}
+}
+
+func urgency(s budget.State) int { return slices.Index(states(), s) }
+
+func (r Report) headline() string {
+	var counts []string
+	for _, state := range states() {
+		if n := r.count(state); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, state))
+		}
+	}
+	answer := "The check fails"
+	if r.Passed() {
+		answer = "The check passes"
+	}
+	return answer + ": " + cmp.Or(strings.Join(counts, ", "), "nothing was measured")
+}
+
+func (r Report) table(lines []budget.Line) *document.Table {
+	t := &document.Table{Columns: []document.Column{
+		{Name: "benchmark"}, {Name: "unit"}, {Name: "limit"}, {Name: "measured", Numeric: true}, {Name: "95% interval", Numeric: true}, {Name: "result"},
+	}}
+	procs := slices.ContainsFunc(lines, func(l budget.Line) bool { return l.Benchmark.Procs != lines[0].Benchmark.Procs })
+	for _, l := range lines {
+		name := Name(l)
+		if procs {
+			name += "-" + strconv.Itoa(l.Benchmark.Procs)
+		}
+		value, interval := measured(l)
+		line := document.Line{Cells: []string{name, l.Budget.Unit, limitText(l), value, interval, string(l.State)}, Group: string(l.State)}
+		switch {
+		case r.Fails(l):
+			line.Tone = document.Bad
+		case l.State == budget.Unsettled:
+			line.Tone = document.Doubtful
+		}
+		for _, note := range notes(l) {
+			line.Footnotes = append(line.Footnotes, t.Cite(note))
+		}
+		at := slices.IndexFunc(t.Sections, func(s document.Section) bool { return s.Caption == l.Benchmark.Package })
+		if at < 0 {
+			at, t.Sections = len(t.Sections), append(t.Sections, document.Section{Caption: l.Benchmark.Package})
+		}
+		t.Sections[at].Lines = append(t.Sections[at].Lines, line)
+	}
+	return t
+}
+
+// Name returns that of the line's benchmark or family.
+func Name(l budget.Line) string {
+	if l.Curve != nil {
+		return l.Curve.Family.Name
+	}
+	return cmp.Or(l.Benchmark.Name, "Benchmark")
+}
+
+// Sentence says in one line what became of a limit.
+func Sentence(l budget.Line) string {
+	value, interval := measured(l)
+	if l.Limit == "" || value == "" {
+		return fmt.Sprintf("%s: %s", Name(l), l.State)
+	}
+	if interval != "" {
+		value += " (" + interval + ")"
+	}
+	return fmt.Sprintf("%s: %s is %s, and the limit is %s: %s", Name(l), l.Budget.Unit, value, limitText(l), l.State)
+}
+
+func limitText(l budget.Line) (text string) {
+	switch b := l.Budget; l.Limit {
+	case budget.Change:
+		if text = fmt.Sprintf("%.4g%% worse", 100**b.MaxChange); b.Base != "" {
+			text += " than " + b.Base
+		}
+		return text
+	case budget.Growth:
+		return b.Growth
+	case budget.Max:
+		text = "at most " + document.Quantity(*b.Max, b.Unit)
+	case budget.Min:
+		text = "at least " + document.Quantity(*b.Min, b.Unit)
+	}
+	if text != "" && l.Budget.At > 0 {
+		text += " at size " + report.SizeText(l.Budget.At)
+	}
+	return text
+}
+
+func measured(l budget.Line) (value, interval string) {
+	format := func(x float64) string { return document.Quantity(x, l.Budget.Unit) }
+	switch {
+	case l.Limit == budget.Growth:
+		return report.ClassText(l.Curve), ""
+	case l.Limit == budget.Change && math.IsNaN(l.Value) && l.Row.Base == 0:
+		return "0 to " + format(l.Row.Head), ""
+	case l.Limit == budget.Change:
+		format = document.Percent
+	}
+	if l.Low < l.High && format(l.Low) != format(l.High) {
+		interval = format(l.Low) + " to " + format(l.High)
+	}
+	return format(l.Value), interval
+}
+
+// notes returns what a reader needs in order to act on a line.
+func notes(l budget.Line) (all []document.Note) {
+	if l.State != budget.Held && l.State != budget.New {
+		note := document.Note{Text: fmt.Sprintf("%s:%d", l.Budget.File, l.Budget.Line)}
+		if l.Budget.Requirement != "" {
+			note.Text += ": " + l.Budget.Requirement
+		}
+		if l.State == budget.Removed {
+			note.Remedy = "if the benchmark was meant to go, take it out of this budget in the same change"
+		}
+		all = append(all, note)
+	}
+	if l.State == budget.Broken {
+		for _, cause := range l.Benchmark.Causes {
+			all = append(all, document.Note{Text: "likely cause: " + cause.String(), Remedy: cause.Remedy})
+		}
+	}
+	if l.Row != nil && l.Row.Doubt == compare.BelowResolution {
+		all = append(all, document.Note{Text: "the step is within what go test rounds away", Remedy: "leave out -plain"})
+	}
+	return append(all, report.Notes(l.Run, l.Benchmark)...)
+}

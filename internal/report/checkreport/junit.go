@@ -1,0 +1,71 @@
+package checkreport
+
+import (
+	"encoding/xml"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/budget"
+	"github.com/tare/tare/internal/result"
+)
+
+type junitSuite struct {
+	XMLName  xml.Name    `xml:"testsuite"`
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Skipped  int         `xml:"skipped,attr"`
+	Seconds  float64     `xml:"time,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	File    string        `xml:"file,attr,omitempty"`
+	Line    int           `xml:"line,attr,omitempty"`
+	Failure *junitMessage `xml:"failure"`
+	Skipped *junitMessage `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitMessage struct {
+	Message string `xml:"message,attr"`
+	Detail  string `xml:",chardata"`
+}
+
+// JUnit returns the report as CI systems read test results: a case for each line,
+// which is skipped if it neither failed nor held.
+func (r Report) JUnit() ([]byte, error) {
+	suite := junitSuite{Name: "tare check", Seconds: float64(int(r.Whole().Seconds))}
+	for _, l := range r.Lines {
+		c := junitCase{Class: l.Benchmark.Package, File: l.Budget.File, Line: l.Budget.Line}
+		c.Name = strings.TrimSpace(fmt.Sprintf("%s-%d %s %s", Name(l), l.Benchmark.Procs, l.Budget.Unit, limitText(l)))
+		message := &junitMessage{Message: Sentence(l)}
+		for _, note := range notes(l) {
+			message.Detail += strings.TrimSpace(note.String()+"\n"+note.Output) + "\n"
+		}
+		switch {
+		case r.Fails(l):
+			c.Failure = message
+			suite.Failures++
+		case l.State != budget.Held:
+			c.Skipped = message
+			suite.Skipped++
+		default:
+			c.Output = message.Message
+		}
+		suite.Cases = append(suite.Cases, c)
+	}
+	if slices.ContainsFunc(r.Run.Passes(), func(run *result.Run) bool { return run.Broken }) {
+		suite.Cases = append(suite.Cases, junitCase{Class: "tare", Name: "tests", Failure: &junitMessage{Message: "head fails its tests or its TestMain"}})
+		suite.Failures++
+	}
+	suite.Tests = len(suite.Cases)
+	data, err := xml.MarshalIndent(struct {
+		XMLName xml.Name `xml:"testsuites"`
+		Suite   junitSuite
+	}{Suite: suite}, "", "  ")
+	return slices.Concat([]byte(xml.Header), data, []byte("\n")), err
+}

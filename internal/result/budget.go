@@ -1,0 +1,28 @@
+package result
+
+// A Budget is a limit that some benchmarks must keep in one unit.
+type Budget struct {
+	File        string `json:"file"` // where it was written
+	Line        int    `json:"line"`
+	Requirement string `json:"requirement,omitempty"` // what it stands for, in words
+
+	Bench    string   `json:"bench,omitempty"` // a pattern, as for -bench
+	Packages []string `json:"packages,omitempty"`
+	Scenario string   `json:"scenario,omitempty"` // in place of those two
+	Unit     string   `json:"unit"`
+
+	// MaxChange is how much worse than the base a head may be, as a fraction. If
+	// Base is not empty, it names that revision.
+	MaxChange *float64 `json:"max_change,omitempty"`
+	Base      string   `json:"base,omitempty"`
+
+	// Max and Min bound the value itself or, if At is not zero, its estimate at that size.
+	Max *float64 `json:"max,omitempty"`
+	Min *float64 `json:"min,omitempty"`
+	At  float64  `json:"at,omitempty"`
+
+	Growth string `json:"growth,omitempty"` // the fastest class allowed
+}
+
+// Absolute reports whether b has a limit that needs no base.
+func (b Budget) Absolute() bool { return b.Max != nil || b.Min != nil || b.Growth != "" }
