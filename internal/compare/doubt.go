@@ -13,7 +13,7 @@ const emptyLoop = 0.5e-9
 // doubtTruncated withdraws the verdict on a step of one in a count that was
 // rounded down: 9 against 10 allocations may be 9.99 against 10.00. A step in
 // allocations stands if the bytes moved the same way by a real amount, and so
-// does a rise from zero if fromZero is set.
+// does a rise from zero to one if fromZero is set.
 func doubtTruncated(rows []Row, tolerance float64, fromZero bool) {
 	var bytesMoved float64
 	for i := range rows {
@@ -25,7 +25,7 @@ func doubtTruncated(rows []Row, tolerance float64, fromZero bool) {
 		if row.Unit == result.Bytes && math.Abs(step) > max(1, tolerance*row.Base) {
 			bytesMoved = step
 		}
-		if math.Abs(step) > 1 || fromZero && row.Base == 0 || row.Unit == result.Allocs && step*bytesMoved > 0 {
+		if math.Abs(step) > 1 || fromZero && row.Base == 0 && row.Head >= 1 || row.Unit == result.Allocs && step*bytesMoved > 0 {
 			continue
 		}
 		row.Verdict, row.Doubt = Unsure, BelowResolution

@@ -53,6 +53,7 @@ func TestUnpairedVerdicts(t *testing.T) {
 		{"a constant", two(result.Bytes, around(4000, 0, 2), around(4008, 0, 2)), Worse, 0.002},
 		{"zero to zero", two(result.Allocs, []float64{0}, []float64{0}), Same, none},
 		{"zero to one", two(result.Allocs, []float64{0}, []float64{1}), Worse, none},
+		{"zero to a half, which go test would print as zero", two(result.Allocs, around(0, 0, 6), around(0.5, 0, 6)), Unsure, none},
 		{"zero to more that varies", two(result.Bytes, []float64{0, 0}, []float64{16, 900}), Worse, none},
 		{"zero to a stray", two(result.Bytes, around(0, 0, 6), []float64{0, 0, 0, 9, 0, 0}), Unsure, none},
 		{"more to zero", two(result.Bytes, around(64, 0, 6), around(0, 0, 6)), Better, -1},
