@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"strings"
@@ -148,6 +149,7 @@ func loadSave(c *call, r *load.Result) string {
 		benchmark.End = result.Cut
 	}
 	run := &result.Run{
+		Version: result.Version, Seed: rand.Uint64(), // which names its file
 		Tare: version(), Command: loadRedacted(c), Title: loadreport.Title(r), Started: r.Started, Seconds: r.Elapsed.Seconds(),
 		Machine: host.Describe(os.DirFS("/")), Sides: []result.Side{{Label: "load"}}, Rules: result.Rules{Directions: load.Directions()},
 		Benchmarks: []*result.Benchmark{benchmark}, Remarks: []string{loadreport.Method(r)}, Warnings: r.Warnings,

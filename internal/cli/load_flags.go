@@ -45,12 +45,7 @@ func (l *loadFlags) declare(flags *flag.FlagSet) {
 		})
 	}
 	l.Workers = load.DefaultWorkers
-	value("n", "stop after `count` requests (default 200, or no limit with -z)", func(text string) error {
-		var n int
-		err := countTo(&n)(text)
-		l.Count = int64(n)
-		return err
-	})
+	value("n", "stop after `count` requests (default 200, or no limit with -z)", loadCountTo(&l.Count))
 	value("c", "the `count` of workers, and so of requests in flight (default 50)", countTo(&l.Workers))
 	value("z", "stop after `duration`", durationTo(&l.Duration))
 	value("q", "limit each worker to `n` requests a second", loadRateTo(&l.WorkerRate))
@@ -114,6 +109,8 @@ func (l *loadFlags) complete(c *call) (err error) {
 		return errors.New("no URL given; try tare load http://localhost:8080/")
 	case strings.Contains(l.output.file, "{{"):
 		return errors.New("-o takes csv or a file, and no template; pick fields from -format json")
+	case c.given("n") && l.Count == 0 && l.Duration == 0:
+		return errors.New("-n 0 is no limit on the count, so it needs -z to end the run")
 	case l.Rate > 0 && l.WorkerRate > 0:
 		return errors.New("-rate is a total and -q is for each worker; give one")
 	case l.Rate > 0 && l.Think > 0:

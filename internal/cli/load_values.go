@@ -9,6 +9,15 @@ import (
 	"github.com/tare/tare/internal/load/redact"
 )
 
+func loadCountTo(n *int64) func(string) error {
+	return func(text string) (err error) {
+		if *n, err = strconv.ParseInt(text, 10, 64); err != nil || *n < 0 {
+			return errors.New("write a whole number of requests")
+		}
+		return nil
+	}
+}
+
 func loadRateTo(rate *float64) func(string) error {
 	return func(text string) error {
 		number, per, ok := strings.Cut(text, "/")

@@ -114,11 +114,11 @@ func (r *Result) Succeeded() int64 { return r.Requests - r.Failed }
 // Rate returns the successes per second. At a fixed rate, the last request is
 // charged its whole turn, so that ten at 10/s do not make 11/s.
 func (r *Result) Rate() float64 {
-	span := r.Elapsed
-	if r.Offered > 0 {
-		span = max(span, seconds(float64(r.Requests)/r.Offered))
+	rate := perSecond(r.Succeeded(), r.Elapsed)
+	if r.Offered > 0 && r.Requests > 0 {
+		return min(rate, r.Offered*(float64(r.Succeeded())/float64(r.Requests)))
 	}
-	return perSecond(r.Succeeded(), span)
+	return rate
 }
 
 // CPU returns the processor time that this process used during the run.

@@ -50,7 +50,7 @@ func (r *Result) doubts(wantHTTP2 bool) (warnings []result.Warning) {
 		warn("use fewer workers, keep connections alive, or raise ulimit -n",
 			"tare itself was the bottleneck: %s failed for want of files or ports on this machine", phrase.Count(int(n), "request"))
 	}
-	const busy = "if the service time is as it should be, tare needs more workers; if not, the server cannot keep up with this rate"
+	const busy = "if the service time is as it should be, tare needs more workers (-c); if not, the server cannot keep up with this rate"
 	if r.Unsent > 0 {
 		warn(busy, "%d of the %d requests that were due were never sent, for want of a free worker among %d, so the true latency is higher still",
 			r.Unsent, r.Unsent+r.Requests, r.Workers)

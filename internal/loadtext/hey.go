@@ -109,7 +109,7 @@ func (h *heyText) end(f *findings) {
 
 // doubtSteps says so if hey's four decimals are over 5% of the median.
 func (f *findings) doubtSteps(s *summary) {
-	if median, ok := s.latencies[load.PercentileUnit(50)]; ok && median < 0.002 {
+	if median, ok := s.latencies[load.PercentileUnit(50)]; ok && median < 0.002 && s.failed != 1 {
 		f.problem(s.line, "hey rounds to 0.1 ms, which can hide or make a change in latencies this short; tare load prints them in full")
 	}
 }

@@ -2,6 +2,7 @@ package http1
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -13,7 +14,7 @@ import (
 	"sync"
 )
 
-// mostHead bounds the headers or trailers of a reply, as a net/http Transport does.
+// mostHead bounds the headers of a reply, as a net/http Transport does.
 const mostHead = 10 << 20
 
 var errLongHead = errors.New("the headers of the reply exceed 10 MiB")
@@ -62,19 +63,7 @@ func (r *reader) read(request *Request, keep bool, w io.Writer, out *Outcome) (r
 
 // readAny is read for whatever parseHead declines.
 func (r *reader) readAny(request *Request, keep bool, w io.Writer, out *Outcome) (reusable bool, err error) {
-	asked := &http.Request{Method: http.MethodGet}
-	if request.head {
-		asked.Method = http.MethodHead
-	}
-	var reply *http.Response
-	err = r.bounded(func() error {
-		for {
-			reply, err = http.ReadResponse(r.buffer, asked)
-			if err != nil || reply.StatusCode/100 != 1 || reply.StatusCode == http.StatusSwitchingProtocols {
-				return err
-			}
-		}
-	})
+	reply, err := r.finalHead(request)
 	if err != nil {
 		return false, err
 	}
@@ -89,28 +78,38 @@ func (r *reader) readAny(request *Request, keep bool, w io.Writer, out *Outcome)
 	return reusable, err
 }
 
-func (r *reader) skipTrailers() error {
-	end, err := r.buffer.Peek(2)
-	if string(end) == "\r\n" {
-		_, err = r.buffer.Discard(2)
-	} else if err == nil {
-		err = r.bounded(func() error {
-			_, err := textproto.NewReader(r.buffer).ReadMIMEHeader()
-			return err
-		})
+// finalHead reads heads up to one that is not merely informational.
+func (r *reader) finalHead(request *Request) (*http.Response, error) {
+	asked := &http.Request{Method: http.MethodGet}
+	if request.head {
+		asked.Method = http.MethodHead
 	}
-	return err
+	r.source.N = mostHead
+	defer func() { r.source.N = math.MaxInt64 }()
+	for {
+		switch reply, err := http.ReadResponse(r.buffer, asked); {
+		case err != nil && r.source.N == 0:
+			return nil, errLongHead
+		case err != nil || reply.StatusCode/100 != 1 || reply.StatusCode == http.StatusSwitchingProtocols:
+			return reply, err
+		}
+	}
 }
 
-// bounded calls a function that holds on to all that it reads.
-func (r *reader) bounded(read func() error) error {
-	r.source.N = mostHead
-	err := read()
-	if err != nil && r.source.N == 0 {
-		err = errLongHead
+// skipTrailers reads what follows the last chunk. As in net/http, that must fit the buffer.
+func (r *reader) skipTrailers() error {
+	for size := 2; ; size++ {
+		switch ahead, err := r.buffer.Peek(size); {
+		case err != nil:
+			return err
+		case string(ahead) == "\r\n":
+			_, err = r.buffer.Discard(size)
+			return err
+		case bytes.HasSuffix(ahead, []byte("\r\n\r\n")):
+			_, err = textproto.NewReader(r.buffer).ReadMIMEHeader()
+			return err
+		}
 	}
-	r.source.N = math.MaxInt64
-	return err
 }
 
 // A fixedBody is a body of a known length, so that an early end is an error.

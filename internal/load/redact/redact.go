@@ -16,6 +16,7 @@ var (
 	plainValue = regexp.MustCompile(`^([a-z]{0,12}|[-+]?[0-9.,]{1,10})$`)
 	plainName  = regexp.MustCompile(`^[\w.\[\]%-]{0,32}$`)
 	scheme     = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9]*://`)
+	plainHost  = regexp.MustCompile(`^(localhost|[\w-]+(\.[\w-]+)+|\[[0-9a-fA-F:.]+\])(:\d+)?$`)
 	longWord   = regexp.MustCompile(`[\w%+=~:.-]{20,}`)
 	parameter  = regexp.MustCompile(`[^&;]+`)
 
@@ -30,7 +31,11 @@ func URL(text string) string {
 	prefix := scheme.FindString(text)
 	text = text[len(prefix):]
 	if at := endOfUser(text); at >= 0 {
+		// If that @ was in a query after all, what follows is the rest of the query.
 		prefix, text = prefix+Mark+"@", text[at+1:]
+		if i := strings.IndexAny(text, "?&;"); i >= 0 && text[i] != '?' {
+			text = text[:i]
+		}
 	}
 	text, _, _ = strings.Cut(text, "#")
 	text, query, hasQuery := strings.Cut(text, "?")
@@ -43,16 +48,20 @@ func URL(text string) string {
 	return prefix + text
 }
 
-// endOfUser returns the index of the @ that ends the user and password, or -1. A
-// password typed with a bare /, ? or # would seem to end the host early, so any @
-// counts if there is a colon before it.
+// endOfUser returns the index of the @ that ends the user and password, or -1.
 func endOfUser(text string) int {
-	authority := text[:strings.IndexAny(text+"/", "/?#")]
-	_, port, _ := strings.Cut(authority[strings.LastIndex(authority, "]")+1:], ":")
-	if strings.Contains(authority, "@") || strings.Trim(port, "0123456789") != "" {
-		return strings.LastIndex(text, "@")
+	end := strings.IndexAny(text+"/", "/?#")
+	authority, last := text[:end], strings.LastIndex(text, "@")
+	if last < end {
+		return last
 	}
-	return -1
+	// A password typed with a bare /, ? or # seems to end the host early. If the
+	// later @ could end one, more than the password may go.
+	at := strings.LastIndex(authority, "@")
+	if plainHost.MatchString(authority[at+1:]) {
+		return at
+	}
+	return last
 }
 
 func path(text string) string {

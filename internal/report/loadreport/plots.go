@@ -29,9 +29,9 @@ func plots(r *load.Result) []document.Block {
 }
 
 // overTime returns a line with a point in the middle of each interval.
-func overTime(name string, r *load.Result, value func(load.Interval) float64) chart.Series {
+func overTime(name string, series []load.Interval, value func(load.Interval) float64) chart.Series {
 	s := chart.Series{Name: name}
-	for _, in := range r.Series {
+	for _, in := range series {
 		s.X, s.Y = append(s.X, (in.Start+in.End).Seconds()/2), append(s.Y, value(in))
 	}
 	return s
@@ -41,7 +41,7 @@ func timeAxis() chart.Axis { return chart.Axis{Label: "time", Unit: "sec", Zero:
 
 func latencyChart(r *load.Result) chart.Chart {
 	series := func(name string, pick func(load.Interval) time.Duration) chart.Series {
-		return overTime(name, r, func(in load.Interval) float64 {
+		return overTime(name, r.Series, func(in load.Interval) float64 {
 			if in.Requests == in.Failed {
 				return math.NaN()
 			}
@@ -61,14 +61,19 @@ func latencyChart(r *load.Result) chart.Chart {
 
 func rateChart(r *load.Result) chart.Chart {
 	c := chart.Chart{Title: "Rate", X: timeAxis(), Y: chart.Axis{Label: "requests a second", Zero: true}}
-	c.Series = append(c.Series, overTime("succeeded", r, load.Interval.Rate))
+	// The end of the run cuts the last interval, perhaps too short to have a rate.
+	whole := r.Series
+	if n := len(whole); n > 1 && 2*(whole[n-1].End-whole[n-1].Start) < whole[n-2].End-whole[n-2].Start {
+		whole = whole[:n-1]
+	}
+	c.Series = append(c.Series, overTime("succeeded", whole, load.Interval.Rate))
 	if r.Failed > 0 {
-		failed := overTime("failed", r, func(in load.Interval) float64 { return float64(in.Failed) / (in.End - in.Start).Seconds() })
+		failed := overTime("failed", whole, func(in load.Interval) float64 { return float64(in.Failed) / (in.End - in.Start).Seconds() })
 		failed.Tone = chart.Bad
 		c.Series = append(c.Series, failed)
 	}
 	if r.Offered > 0 {
-		offered := overTime("offered", r, func(load.Interval) float64 { return r.Offered })
+		offered := overTime("offered", whole, func(load.Interval) float64 { return r.Offered })
 		offered.Tone = chart.Quiet
 		c.Series = append(c.Series, offered)
 	}
