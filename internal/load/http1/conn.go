@@ -116,12 +116,12 @@ func (c *Conn) open(ctx context.Context, deadline time.Time, out *Outcome) error
 	if out.DNS += time.Duration(lookup.Load()); err != nil {
 		return err
 	}
-	c.socket, c.stream = socket, socket
+	c.socket, c.stream = socket, quieten(socket)
 	c.release = context.AfterFunc(ctx, func() { socket.Close() })
 	if c.ServerName != "" {
 		config := cmp.Or(c.TLS.Clone(), new(tls.Config))
 		config.ServerName, config.NextProtos = c.ServerName, nil
-		secure := tls.Client(socket, config)
+		secure := tls.Client(c.stream, config)
 		if err := secure.HandshakeContext(dialing); err != nil {
 			return err
 		}
