@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tare/tare/internal/loadtext"
 	"github.com/tare/tare/internal/section"
 )
 
@@ -19,7 +20,8 @@ import (
 var ErrSavedRun = errors.New("it is a saved run")
 
 // Read reads all the results in r, which may be compressed with gzip and may be
-// in UTF-16. If it has sections that tare marked, only those count.
+// in UTF-16. If it has sections that tare marked, only those count. If it
+// has no results, the summaries of load tools stand in for them.
 func Read(r io.Reader) (*File, error) {
 	text, err := decode(r)
 	if err != nil {
@@ -27,13 +29,16 @@ func Read(r io.Reader) (*File, error) {
 	}
 	rd := new(reader)
 	rd.reset()
+	var loads loadtext.Reader
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
 	lines.Split(splitLines)
 	for lines.Scan() {
 		rd.line++
 		if line := lines.Bytes(); rd.outside || !rd.main.clean(line) {
-			rd.read(line)
+			if rd.read(line); rd.Results == 0 {
+				loads.Line(rd.line, string(line))
+			}
 		}
 	}
 	switch err := lines.Err(); {
@@ -43,7 +48,25 @@ func Read(r io.Reader) (*File, error) {
 		return nil, err
 	}
 	rd.flush()
-	return rd.finish(), nil
+	file := rd.finish()
+	if file.Results == 0 {
+		return orLoads(file, loads.Finish())
+	}
+	return file, nil
+}
+
+// orLoads returns the runs that load tools summed up, if there are any, in place of
+// a file without results.
+func orLoads(file *File, loads *loadtext.File) (_ *File, err error) {
+	if len(loads.Runs) > 0 {
+		if file, err = Read(bytes.NewReader(loads.Bench())); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range loads.Problems {
+		file.Problems = append(file.Problems, Problem(p))
+	}
+	return file, nil
 }
 
 // decode undoes compression and UTF-16.

@@ -27,7 +27,8 @@ adds an interval and a verdict; all the intervals of one report hold together at
 95%. The first file is the base.
 
 A file is whatever go test -bench printed, with or without -json, even inside a
-CI log or a Markdown page, or else a run that tare saved. - is standard input.
+CI log or a Markdown page, a run that tare saved, or summaries by k6, vegeta, hey
+or tare load. - is standard input.
 Each line that looks like a result and is not used is reported.
 
 It exits 0 when done, 1 beyond -fail-over or -expect, and 2 if a file is missing
@@ -212,13 +213,7 @@ func (s *statFlags) rendering(c *call, r *stat.Result) rendering {
 
 // statGrowthText returns the part of a report that is about growth, after an empty line.
 func statGrowthText(r *compare.Report, opts report.GrowthOptions) []byte {
-	blocks := report.New(r, report.Options{Growth: opts}).Blocks
-	for i, block := range blocks {
-		if heading, ok := block.(document.Heading); ok && strings.HasPrefix(string(heading), "Growth") {
-			return document.Text(&document.Document{Blocks: blocks[i:]}, false)[1:] // less the line for a title
-		}
-	}
-	return nil
+	return document.Text(&document.Document{Blocks: report.GrowthBlocks(r, opts)}, false)[1:] // less the line for a title
 }
 
 // gate answers -fail-over. A benchmark that only a head fails is beyond any limit.

@@ -12,10 +12,13 @@ const emptyLoop = 0.5e-9
 
 // doubtTruncated withdraws the verdict on a step of one in a count that was
 // rounded down: 9 against 10 allocations may be 9.99 against 10.00. A step in
-// allocations stands if the bytes moved the same way by a real amount, and so
-// does a rise from zero to one if fromZero is set.
-func doubtTruncated(rows []Row, tolerance float64, fromZero bool) {
+// allocations stands if the bytes moved the same way by a real amount. In saved
+// results, where nothing finer is to be had, so does a rise from zero and, if
+// there are no bytes to ask, a step among the first few counts.
+func doubtTruncated(rows []Row, tolerance float64, saved bool) {
+	const few = 4
 	var bytesMoved float64
+	hasBytes := slices.ContainsFunc(rows, func(row Row) bool { return row.Unit == result.Bytes })
 	for i := range rows {
 		row := &rows[i]
 		step := row.Head - row.Base
@@ -25,7 +28,8 @@ func doubtTruncated(rows []Row, tolerance float64, fromZero bool) {
 		if row.Unit == result.Bytes && math.Abs(step) > max(1, tolerance*row.Base) {
 			bytesMoved = step
 		}
-		if math.Abs(step) > 1 || fromZero && row.Base == 0 && row.Head >= 1 || row.Unit == result.Allocs && step*bytesMoved > 0 {
+		plain := row.Base == 0 && row.Head >= 1 || !hasBytes && max(row.Base, row.Head) <= few
+		if math.Abs(step) > 1 || saved && plain || row.Unit == result.Allocs && step*bytesMoved > 0 {
 			continue
 		}
 		row.Verdict, row.Doubt = Unsure, BelowResolution

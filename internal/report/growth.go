@@ -56,8 +56,8 @@ func (o GrowthOptions) Judge(run *result.Run, c *growth.Curve) (growth.Verdict, 
 	return verdict, note
 }
 
-// growthBlocks says how costs grow with input size.
-func growthBlocks(r *compare.Report, opts GrowthOptions) []document.Block {
+// GrowthBlocks says how costs grow with input size.
+func GrowthBlocks(r *compare.Report, opts GrowthOptions) []document.Block {
 	// Memory that is never allocated needs no line to say that it does not grow.
 	curves := slices.DeleteFunc(opts.curves(r.Run), (*growth.Curve).Zero)
 	if len(curves) == 0 {

@@ -31,7 +31,7 @@ func growthReport(sides ...func(n float64) float64) *compare.Report {
 }
 
 func growthText(r *compare.Report, opts GrowthOptions) string {
-	text := document.Text(&document.Document{Blocks: growthBlocks(r, opts)}, false)
+	text := document.Text(&document.Document{Blocks: GrowthBlocks(r, opts)}, false)
 	return strings.Join(strings.Fields(string(text)), " ")
 }
 
@@ -73,7 +73,7 @@ func TestGrowthPlots(t *testing.T) {
 			t.Errorf("the line %v misses the points %v", fit, points)
 		}
 	}
-	page := string(document.HTML(&document.Document{Blocks: growthBlocks(r, GrowthOptions{At: []float64{1}})}))
+	page := string(document.HTML(&document.Document{Blocks: GrowthBlocks(r, GrowthOptions{At: []float64{1}})}))
 	if strings.Count(page, "<figure") != 1 || !strings.Contains(page, "side0, best fit: n²") || !strings.Contains(page, "size 100k: 100.0µs") {
 		t.Errorf("got\n%s", page)
 	}
@@ -81,7 +81,7 @@ func TestGrowthPlots(t *testing.T) {
 
 func TestGrowthOfTwoSides(t *testing.T) {
 	r := growthReport(func(n float64) float64 { return n * n }, func(n float64) float64 { return n })
-	if blocks, value := growthBlocks(r, GrowthOptions{}), growthJSON(r, GrowthOptions{}); blocks != nil || value != nil {
+	if blocks, value := GrowthBlocks(r, GrowthOptions{}), growthJSON(r, GrowthOptions{}); blocks != nil || value != nil {
 		t.Errorf("unasked: %v, %v", blocks, value)
 	}
 	text := growthText(r, GrowthOptions{Expect: new(growth.Linear)})

@@ -49,6 +49,7 @@ type jsonComparison struct {
 	Method       result.Method   `json:"method,omitempty"`
 	Why          string          `json:"why,omitempty"`
 	NeedsSeconds float64         `json:"needs_seconds,omitempty"`
+	NeedsSamples int             `json:"needs_samples,omitempty"`
 	Unmeasured   bool            `json:"unmeasured,omitempty"`
 	Grafted      bool            `json:"grafted,omitempty"`
 	Notes        []string        `json:"notes,omitempty"`
@@ -76,6 +77,9 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, jsonChange: changeOf(run, row),
 			Verdict: row.Verdict, Doubt: row.Doubt, Pairs: row.Pairs, Method: b.Method, Why: b.Why,
 			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted,
+		}
+		if b.Method == result.Unpaired {
+			c.NeedsSamples = row.MorePairs
 		}
 		for _, note := range notes(run, row) {
 			c.Notes = append(c.Notes, note.String())

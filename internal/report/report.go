@@ -36,7 +36,7 @@ func New(r *compare.Report, opts Options) *document.Document {
 		d.Add(document.Paragraph(remark))
 	}
 	d.Add(document.Choice{Page: func() []document.Block { return latencyBlocks(r.Run) }})
-	d.Add(growthBlocks(r, opts.Growth)...)
+	d.Add(GrowthBlocks(r, opts.Growth)...)
 	return d
 }
 
