@@ -61,8 +61,8 @@ func plants() []plant {
 }
 
 type cause struct {
-	Kind, Function, File, Message string
-	Line                          int
+	Kind, Function, File, Message, Pattern string
+	Line                                   int
 }
 
 // explain commits testdata/planted, makes p's edits and runs tare why.
@@ -71,19 +71,9 @@ func (p plant) explain(t *testing.T, home string) []cause {
 	if err := os.CopyFS(dir, os.DirFS("testdata/planted")); err != nil {
 		t.Fatal(err)
 	}
-	run := func(words ...string) []byte {
-		var stderr bytes.Buffer
-		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), environment(t, home)...), &stderr
-		out, err := cmd.Output()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s", words, err, &stderr)
-		}
-		return out
-	}
-	run("git", "init", "-q")
-	run("git", "add", "-A")
-	run("git", "commit", "-qm", "base")
+	runIn(t, dir, home, "git", "init", "-q")
+	runIn(t, dir, home, "git", "add", "-A")
+	runIn(t, dir, home, "git", "commit", "-qm", "base")
 	for edit := range slices.Chunk(p.edits, 3) {
 		path := filepath.Join(dir, edit[0])
 		source, _ := os.ReadFile(path)
@@ -92,11 +82,40 @@ func (p plant) explain(t *testing.T, home string) []cause {
 		}
 		os.WriteFile(path, bytes.ReplaceAll(source, []byte(edit[1]), []byte(edit[2])), 0o644)
 	}
+	return whyIn(t, dir, home, "-bench", "^Benchmark"+p.benchmark+"$", ".")
+}
+
+func runIn(t *testing.T, dir, home string, words ...string) []byte {
+	var stderr bytes.Buffer
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), environment(t, home)...), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", words, err, &stderr)
+	}
+	return out
+}
+
+func whyIn(t *testing.T, dir, home string, args ...string) []cause {
 	var report struct{ Causes []cause }
-	if err := json.Unmarshal(run("tare", "why", "-bench", "^Benchmark"+p.benchmark+"$", "-format=json", "."), &report); err != nil {
+	if err := json.Unmarshal(runIn(t, dir, home, append([]string{"tare", "why", "-format=json"}, args...)...), &report); err != nil {
 		t.Fatal(err)
 	}
 	return report.Causes
+}
+
+// TestWhyWordCount explains a whole program, as docs/why.md does.
+func TestWhyWordCount(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	book := filepath.Join(home, "book.txt")
+	os.WriteFile(book, bytes.Repeat([]byte("ebb and flow "), 20_000), 0o644)
+	causes := whyIn(t, "../../examples", home, "-single", "-time=1ms", "-main", "./wordcount", "-args", book)
+	for _, pattern := range []string{"unbuffered-read", "escape"} {
+		if !slices.ContainsFunc(causes, func(c cause) bool { return c.Pattern == pattern && c.Function == "main.readByte" }) {
+			t.Errorf("%s is not among %+v", pattern, causes)
+		}
+	}
 }
 
 // TestWhyPlanted scores tare why on planted regressions. It takes minutes, and

@@ -117,7 +117,21 @@ func (s *Series) Diff(steady *Series) Diff {
 		d.Head = max(d.Base+adjusted.Value, 0)
 	}
 	d.Change.Error = max(d.Change.Error, s.samplingError())
+	if pooled := s.pooled(d); s.sides[1][0].tick > 0 && pooled.Margin(0.01) < d.Change.Margin(0.01) {
+		d.Change = pooled
+	}
 	return d
+}
+
+// pooled returns d's change with its spread eked out by that of CPU time on a
+// noisy machine. A few rounds say so little of their own spread that they would
+// leave even a tenfold change in doubt.
+func (s *Series) pooled(d Diff) stats.Estimate {
+	const swing, degrees = 0.2, 5
+	e := d.Change
+	assumed := math.Pow(s.samplingError(), 2) + swing*swing*(d.Base*d.Base+d.Head*d.Head)/float64(e.N)
+	variance := (degrees*assumed + float64(e.N-1)*e.Error*e.Error) / float64(degrees+e.N-1)
+	return stats.Estimate{Value: e.Value, Error: max(e.Error, math.Sqrt(variance)), N: e.N + degrees}
 }
 
 // against regresses the differences of s on those of steady, whose true mean is

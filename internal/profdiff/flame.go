@@ -3,6 +3,7 @@ package profdiff
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A Node is a box of a flame graph: a function, as reached by one chain of calls.
@@ -28,6 +29,9 @@ func Flame(sides Sides) *Node {
 				at := root
 				at.cost.add(side, round, stack)
 				for _, frame := range slices.Backward(stack.Frames[max(len(stack.Frames)-deepest, 0):]) {
+					if strings.HasPrefix(frame.Function, "testing.(*B).tare") {
+						continue // the hook
+					}
 					name := typeArguments.ReplaceAllString(frame.Function, "[...]")
 					if at.children[name] == nil {
 						at.children[name] = sprout()

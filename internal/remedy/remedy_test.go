@@ -8,8 +8,6 @@ import (
 	"github.com/tare/tare/internal/profdiff"
 )
 
-// The scripts of cmd/tare hold these patterns to real profiles. Here are the
-// ones that must be told apart, or left alone.
 func TestPatterns(t *testing.T) {
 	stacks := func(functions string) []profdiff.Stack {
 		s := profdiff.Stack{Value: 1}

@@ -34,7 +34,7 @@ func (l *ledger) boundsCauses() (causes []Cause) {
 	for slow := range checks {
 		for _, function := range slices.Sorted(maps.Keys(checks[slow])) {
 			own := l.lines(profdiff.CPU, slow, function, l.in(function))
-			if own.decl == nil {
+			if own.decl == nil || l.overhauled(function) {
 				continue
 			}
 			heat := make(map[int]float64)

@@ -70,7 +70,7 @@ func (l *ledger) causes() []Cause {
 	}
 	for i, c := range inlining {
 		cpu = slices.DeleteFunc(cpu, func(other Cause) bool {
-			if other.Function == c.Function {
+			if other.Function == c.Function && len(c.covers) > 0 {
 				inlining[i].weight = max(inlining[i].weight, 1.02*other.weight)
 				return !l.grewWhereEdited(other)
 			}
@@ -159,9 +159,9 @@ func (l *ledger) withBenchmark(causes []Cause) []Cause {
 	c.Function = l.benchmark.function
 	c.Direction, _ = l.overall()
 	if l.sharedBenchmark {
-		c.Direction, c.weight = "", 0.001
-		c.Message = "was edited too; both sides ran head's version, so that is not in these figures, but it is in those of go test"
-		c.Remedy = "see its effect with -graft=false"
+		c.Direction, c.Excerpts, c.weight = "", nil, 0.001
+		c.Message = "was added or edited too; both sides ran head's version, so that is not in these figures"
+		c.Remedy = "-graft=false runs each side's own"
 		return append(causes, c)
 	}
 	c.Message = "was itself edited, so the two sides do not measure the same work"
@@ -173,15 +173,15 @@ func (l *ledger) withBenchmark(causes []Cause) []Cause {
 // remarks says what a reader should know besides the causes.
 func (l *ledger) remarks(causes []Cause) []string {
 	measured := slices.ContainsFunc(causes, func(c Cause) bool { return c.Kind != BenchmarkChanged || !l.sharedBenchmark })
-	switch same := l.machine != nil && l.size > 0 && l.suspected() < 0.01; {
+	switch same := l.machine != nil && l.size > 0 && !l.unlike && l.suspected() < 0.01; {
 	case same && measured:
 		return []string{"The hot functions have the same machine code on both sides."}
 	case same:
-		return []string{"No cause: the hot functions have the same machine code on both sides. A difference in time is noise, or comes from where the linker put them; tare ab tells."}
+		return []string{"No cause: the hot functions have the same machine code on both sides. Any difference in time is noise, or comes from their data or their place in the binary."}
 	case measured:
 		return nil
-	case l.suspected() >= 0.01 && !l.settled():
-		return []string{"No cause: hot code differs, but no function's cost could be told from noise. Allow more -time to find a small change."}
+	case !l.settled():
+		return []string{"No cause: no change in a function's cost could be told from noise. Allow more -time to find a small one."}
 	}
 	return []string{"No cause: no function's cost differs by more than noise."}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/compiler"
+	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/profdiff"
 	"github.com/tare/tare/internal/remedy"
@@ -96,7 +97,7 @@ func (l *ledger) inlineCause(slow int, callee string, callers []string, change c
 	for _, cost := range own.cost {
 		heat += cost / l.size
 	}
-	if heat < smallest/2 || d.Beyond(alpha) && slower(d) != slow {
+	if heat < smallest/2 || l.overhauled(callee) || d.Beyond(alpha) && slower(d) != slow {
 		return Cause{}, false
 	}
 	at := own.place
@@ -104,13 +105,16 @@ func (l *ledger) inlineCause(slow int, callee string, callers []string, change c
 		at.Line = at.decl.First
 	}
 	c := l.newCause(Inline, profdiff.CPU, slow, at)
-	l.weigh(&c, d, heat)
+	// The cost of a call is little beside that of a loop within it.
+	if c.weight = 0.1 * heat; !own.mostlyInLoops() {
+		l.weigh(&c, d, heat)
+		c.covers = append([]string{callee}, callers...)
+	}
 	var names []string
 	for _, caller := range callers {
 		names = append(names, profdiff.Short(caller))
 	}
 	c.Message = either(slow, "is no longer inlined into ", "is now inlined into ") + phrase.Some(names)
-	c.covers = callers
 
 	var remedy string
 	switch {
@@ -127,6 +131,33 @@ func (l *ledger) inlineCause(slow int, callee string, callers []string, change c
 	}
 	c.Remedy = either(slow, remedy, "")
 	return c, true
+}
+
+// overhauled reports whether most of a function is different on each side. The
+// compiler's decisions then differ as a matter of course, and explain nothing.
+func (l *ledger) overhauled(function string) bool {
+	const few = 3 // lines
+	versions := l.edits.decls[function]
+	if !versions.onBoth() {
+		return false
+	}
+	mostly := func(side int) bool {
+		edited := len(gosource.Align(versions[side], versions[1-side]).Edited())
+		return edited > few && 3*edited > versions[side].Last-versions[side].First
+	}
+	return mostly(base) && mostly(head)
+}
+
+func (l lines) mostlyInLoops() bool {
+	var balance float64
+	for line, cost := range l.cost {
+		if l.decl != nil && l.decl.File.Statement(line).InLoop {
+			balance += cost
+		} else {
+			balance -= cost
+		}
+	}
+	return balance > 0
 }
 
 func inlineObstacle(reason string) string {

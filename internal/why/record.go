@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,20 +125,7 @@ func (q *inquiry) pilot(ctx context.Context) error {
 		}
 	}
 
-	// Slow set-up is paid for each recording, so those had better be few and long.
-	length := q.cost / time.Duration(2*len(q.sides))
-	for _, side := range q.sides {
-		// So they had if a short one would miss the collector.
-		const collections = 4
-		s := q.samples[side][0]
-		if perSecond := s.Values[result.Bytes] * float64(s.N) / s.Wall.Seconds(); s.Collections < collections && perSecond > float64(s.HeapGoal) {
-			length = max(length, time.Duration(collections*float64(s.HeapGoal)/2/perSecond*float64(time.Second)))
-		}
-	}
-	if q.Single {
-		length = max(length, q.Budget/4)
-	}
-	length = min(max(length, shortest), time.Second)
+	length := q.length()
 	for _, side := range q.sides {
 		s := q.samples[side][0]
 		took := max(s.Wall, 1)
@@ -153,6 +139,25 @@ func (q *inquiry) pilot(ctx context.Context) error {
 		q.n = [2]int{fewer, fewer}
 	}
 	return nil
+}
+
+// length returns how long a recording should be, in the light of the pilot.
+func (q *inquiry) length() time.Duration {
+	// Slow set-up is paid for each recording, so those had better be few and long.
+	length := min(max(q.cost/time.Duration(2*len(q.sides)), shortest), time.Second)
+	if q.Single {
+		length = max(length, min(q.Budget/4, time.Second))
+	}
+	// So they had if a short one would miss the collector.
+	for _, side := range q.sides {
+		const collections = 4
+		s := q.samples[side][0]
+		cycle := float64(s.HeapGoal) / 2 / (s.Values[result.Bytes] * float64(s.N)) * s.Wall.Seconds()
+		if s.Collections < collections && cycle < 1 {
+			length = max(length, time.Duration(min(collections*cycle, 2)*float64(time.Second)))
+		}
+	}
+	return length
 }
 
 // profileCPU takes rounds until the causes are clear or the budget is spent.
@@ -196,82 +201,4 @@ func (q *inquiry) cpuTime() time.Duration {
 		}
 	}
 	return max(sums[base], sums[head])
-}
-
-// repeats returns how many rounds of another kind to take, if each costs what the last did.
-func (q *inquiry) repeats(most int) int {
-	if q.Single {
-		return 1
-	}
-	return min(max(int(q.Budget/4/max(q.cost, 1)), 2), most)
-}
-
-// profileHeap records every allocation where that is affordable, and a sample otherwise.
-func (q *inquiry) profileHeap(ctx context.Context) error {
-	const affordable = 50_000
-	objects, counted := q.total(result.Allocs)
-	bytes, _ := q.total(result.Bytes)
-	perOp := max(objects.Base, objects.Head)
-	if counted && max(bytes.Base, bytes.Head) < 0.5 {
-		return nil
-	}
-	// Memory in use can be compared only after the same work.
-	r, n := result.Recording{Kind: result.HeapProfile, Rate: q.HeapRate}, q.n[head]
-	if q.compared() {
-		n = min(n, q.n[base])
-	}
-	if counted && r.Rate == 0 {
-		r.Rate = 1
-		if perOp*float64(n) > affordable {
-			r.Rate = int(math.Ceil(max(bytes.Base, bytes.Head) * float64(n) / affordable))
-		}
-		// Fewer operations are better than a sample, if they are still many.
-		if fewer := int(affordable / perOp); r.Rate > 1 && fewer >= 100 {
-			r.Rate, n = 1, fewer
-		}
-	}
-	for i := 0; i < q.repeats(4); i++ {
-		if err := q.round(ctx, r, [2]int{n, n}, 0); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// profileWaits records each kind of waiting once, and goes on with those that matter.
-func (q *inquiry) profileWaits(ctx context.Context) error {
-	wall, _ := q.total(result.Time)
-	matters := func(m profdiff.Metric) bool {
-		own := q.profiles[m].Sum(q.ownWait)
-		return max(own.Mean(base), own.Mean(head)) >= 0.02*max(wall.Base, wall.Head)
-	}
-	record := func(kind result.Kind, m profdiff.Metric) error {
-		for i := 0; i == 0 || i < q.repeats(8) && matters(m) && !q.late(); i++ {
-			if err := q.round(ctx, result.Recording{Kind: kind}, q.n, 0); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	if err := record(result.BlockProfile, profdiff.Block); err != nil {
-		return err
-	}
-	// A lock that kept nobody waiting is in neither profile.
-	if matters(profdiff.Block) {
-		if err := record(result.MutexProfile, profdiff.Mutex); err != nil {
-			return err
-		}
-	}
-	if q.maySleep() {
-		return record(result.Trace, profdiff.Asleep)
-	}
-	return nil
-}
-
-// maySleep reports whether a trace is worth taking: some time is not the CPU's,
-// and the timer runs throughout, since a trace cannot pause with it.
-func (q *inquiry) maySleep() bool {
-	wall, _ := q.total(result.Time)
-	cpu, _ := q.total(result.CPUTime)
-	return (cpu.Base < 0.95*wall.Base || cpu.Head < 0.95*wall.Head) && q.samples[head][0].TimerStops <= 8 && q.cost < 5*time.Second
 }

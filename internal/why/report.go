@@ -84,7 +84,7 @@ type Cause struct {
 	Excerpts []Excerpt
 
 	weight float64  // about its part in the change of time
-	covers []string // unedited functions whose change in time it accounts for
+	covers []string // the functions whose change in time it accounts for
 }
 
 // A Cost is a measure on each side.

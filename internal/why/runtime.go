@@ -16,7 +16,13 @@ const gcRemedy = "allocate less, keep fewer pointers live, or trade memory for t
 // gcCauses reports a change in the collector's work, at whatever brought it about.
 func (l *ledger) gcCauses(allocations []Cause) []Cause {
 	a := l.accounts[collector]
-	if a == nil || !moved(a.Diff, smallest, l.size) || a.Factor() < 1.15 {
+	if a == nil || math.Abs(a.Change.Value) < smallest*l.size || a.Factor() < 1.15 {
+		return nil
+	}
+	// Collections are counted, so they can vouch for a change that samples leave in doubt.
+	cycles, _ := l.total(result.Collections)
+	frequency := cycles.Beyond(alpha) && cycles.Factor() >= 1.5 && slower(cycles) == slower(a.Diff)
+	if !a.Beyond(alpha) && !frequency {
 		return nil
 	}
 	slow := slower(a.Diff)
@@ -42,7 +48,7 @@ func (l *ledger) gcCauses(allocations []Cause) []Cause {
 		if !counted || a.Factor() < 2*bytes.Factor() {
 			weight = min(weight, 0.98*top.weight)
 		}
-	} else if !a.Beyond(alpha/10) || a.Factor() < 1.3 || !l.unlike && len(l.edits.decls) == 0 {
+	} else if !frequency && (!a.Beyond(alpha/10) || a.Factor() < 1.3) || !l.unlike && len(l.edits.decls) == 0 {
 		return nil
 	} else {
 		message += l.placeCollector(&c, slow)
@@ -183,7 +189,7 @@ func (l *ledger) realWait(m profdiff.Metric, function string, d profdiff.Diff) b
 		return d.Factor() >= 1.15
 	}
 	wall, _ := l.total(result.Time)
-	return len(l.edits.decls) > 0 && d.Factor() >= 2 && moved(wall, 0.1, max(wall.Base, wall.Head))
+	return len(l.edits.decls) > 0 && d.Factor() >= 2 && wall.Beyond(10*alpha) && wall.Factor() >= 1.15
 }
 
 // waitingShare returns the part of the change in time that is not work: what

@@ -97,7 +97,7 @@ func (w writer) totals() string {
 
 // amount formats a value, and as zero what the first operation left to the rest.
 func amount(value float64, unit string) string {
-	if strings.HasPrefix(unit, "B") && value < 0.5 || unit == result.Allocs && value < 0.005 {
+	if strings.HasPrefix(unit, "B") && value < 0.99 || unit == result.Allocs && value < 0.01 {
 		value = 0
 	}
 	return document.Quantity(value, unit)

@@ -52,7 +52,7 @@ for (const figure of document.querySelectorAll(".flame")) {
       button.style.setProperty("--strength", "28%");
     } else if (node.changed) {
       button.classList.add(node.head > node.base ? "more" : "less");
-      button.style.setProperty("--strength", `${20 + 35 * Math.abs(node.head - node.base) / Math.max(node.head, node.base)}%`);
+      button.style.setProperty("--strength", `${16 + 28 * Math.abs(node.head - node.base) / Math.max(node.head, node.base)}%`);
     }
     button.classList.toggle("found", matches(node));
     button.addEventListener("click", () => draw(node).focus({preventScroll: true}));
