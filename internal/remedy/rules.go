@@ -76,7 +76,8 @@ func rules() []rule {
 		Advice: Advice{"defer", "defers calls that the compiler cannot expand in place, as it cannot in a loop",
 			"make the call directly, or move the body of the loop into a function of its own"},
 		concerns: time | memory,
-		beneath:  []string{"runtime.deferproc", "runtime.deferreturn", "runtime.newdefer"},
+		beneath:  []string{"runtime.deferproc", "runtime.deferreturn", "runtime.newdefer", "runtime.popDefer", "runtime.(*_panic)."},
+		unless:   []string{"runtime.gopanic"},
 		written:  func(s gosource.Statement) bool { return s.Defers },
 	}, {
 		Advice: Advice{"marshal", "makes a new buffer for each encoding",

@@ -190,7 +190,7 @@ func (v survey) allocation(s *spot, site remedy.Site) (Cause, bool) {
 func (v survey) waiting(s *spot, site remedy.Site) (Cause, bool) {
 	metric := slices.MaxFunc(waits(), func(a, b profdiff.Metric) int { return cmp.Compare(s.cost[a], s.cost[b]) })
 	wall, timed := v.total(result.Time)
-	if v.part(s, metric) < 0.1 || s.cost[metric] < 0.05*wall.Head {
+	if v.part(s, metric) < 0.1 || s.cost[metric] < 0.02*wall.Head {
 		return Cause{}, false
 	}
 	c := v.start(Blocking, s, metric)
