@@ -55,7 +55,8 @@ func (r *Result) change(base, head *Trial) Interval {
 			others++
 		}
 	}
-	e := stats.LogRatio(base.Times, head.Times)
+	rounds := min(len(base.Times), len(head.Times))
+	e := stats.LogRatio(base.Times[:rounds], head.Times[:rounds])
 	margin := e.Margin(alpha / float64(max(others, 1)))
 	return Interval{math.Expm1(e.Value), math.Expm1(e.Value - margin), math.Expm1(e.Value + margin)}
 }
@@ -112,9 +113,10 @@ func (r *Result) judge() {
 	case len(mayGain) == 0:
 		r.Verdict, r.Best = KeepDefault, base
 	default:
-		r.Verdict, r.Best = Unsure, slices.MinFunc(mayGain, func(a, b *Trial) int { return cmp.Compare(a.Change.High, b.Change.High) })
-		if r.Best.State == Measured && r.beats(r.Best, base) {
-			r.Rival = unbeaten(r.Best)
+		slices.SortStableFunc(mayGain, func(a, b *Trial) int { return cmp.Compare(a.Change.High, b.Change.High) })
+		r.Verdict, r.Best = Unsure, mayGain[0]
+		if i := slices.IndexFunc(mayGain, func(t *Trial) bool { return t.State == Measured && r.beats(t, base) }); i >= 0 && judgeable {
+			r.Best, r.Rival = mayGain[i], unbeaten(mayGain[i])
 		}
 	}
 }

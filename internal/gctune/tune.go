@@ -48,7 +48,7 @@ type Trial struct {
 	State  State
 	Reason string // why it is not Measured
 
-	Times []float64 // seconds an operation, by round
+	Times []float64 // seconds an operation, by round from the first
 	Peak  uint64    // resident bytes, the most in any run
 
 	// These are set if it has Times. Change is against the default.
@@ -199,7 +199,11 @@ func (t *tuner) objection(s Setting) string {
 // that the machine's changes of speed fall on all of them alike.
 func (t *tuner) round(ctx context.Context) error {
 	r := t.result
-	field := slices.DeleteFunc(slices.Clone(r.Trials), func(trial *Trial) bool { return !trial.timed() })
+	field := slices.DeleteFunc(slices.Clone(r.Trials), func(trial *Trial) bool {
+		// Extra rounds go to the settings that could be recommended.
+		contends := trial.State == Measured && r.Fits(trial) || trial.Setting == Default()
+		return !trial.timed() || !contends && r.Rounds >= t.Rounds
+	})
 	t.shuffle(len(field), func(i, j int) { field[i], field[j] = field[j], field[i] })
 	times := make([]float64, len(field))
 	for i, trial := range field {

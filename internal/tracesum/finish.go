@@ -20,12 +20,13 @@ func (m *machine) finish() *Summary {
 	}
 
 	s := m.summary
-	s.Duration, s.Procs = m.now, len(m.procs)
-	s.Delay, s.Syscalls, s.Pauses = m.delay.spread(), m.syscalls.spread(), m.pauses.spread()
-	s.Time[Idle] = s.capacity()
-	for _, d := range s.Time[Idle+1:] {
-		s.Time[Idle] -= d
+	s.Duration, s.Procs = m.now, slices.Index(m.inForce, slices.Max(m.inForce))
+	s.Demand = append(s.Demand[:s.Procs], s.Duration)
+	for _, d := range s.Demand[:s.Procs] {
+		s.Demand[s.Procs] -= d
 	}
+	s.Delay, s.Syscalls, s.Pauses = m.delay.spread(), m.syscalls.spread(), m.pauses.spread()
+	s.Time[Idle] = m.totals.idle
 	s.Timeline.trim(s.Duration)
 
 	for _, g := range m.groups {

@@ -78,8 +78,8 @@ func (m *machine) transition(e *trace.Event, t *trace.StateTransition) {
 			m.sample(at)
 		}
 	case trace.GoWaiting:
-		// With no reason, it has switched to a coroutine.
-		if at != nil && t.Reason != "" {
+		// It may only have switched to a coroutine, or paused to have its stack read.
+		if at != nil && t.Reason != "" && t.Reason != "preempted" {
 			m.park(g, at, reasonFor(t.Reason, at))
 		}
 	case trace.GoSyscall:

@@ -22,9 +22,10 @@ type machine struct {
 	waits      map[waitKey]*wait
 
 	gomaxprocs int
-	busy       int // processors that are not idle
-	demand     int // goroutines of the program that have or want a processor
-	ready      int // of those, the ones that only want it
+	inForce    []time.Duration // how long each GOMAXPROCS was
+	busy       int             // processors that are not idle
+	demand     int             // goroutines of the program that have or want a processor
+	ready      int             // of those, the ones that only want it
 	totals     integrals
 
 	summary                 Summary
@@ -59,7 +60,7 @@ func newMachine(ownPath func(string) string) *machine {
 		waits:      make(map[waitKey]*wait),
 	}
 	m.summary.Timeline = Timeline{Step: 125 * time.Nanosecond, Ready: make([]time.Duration, Slices)}
-	m.summary.Demand = make([]time.Duration, 1)
+	m.summary.Demand, m.inForce = make([]time.Duration, 1), make([]time.Duration, 1)
 	return m
 }
 
@@ -142,11 +143,14 @@ func (m *machine) advance(e *trace.Event) {
 		return
 	}
 	s := &m.summary
-	s.Demand[min(m.demand, len(s.Demand)-1)] += elapsed
+	m.inForce[m.gomaxprocs] += elapsed
+	if m.demand < m.gomaxprocs {
+		s.Demand[m.demand] += elapsed
+	}
 	m.totals.time = now
 	m.totals.idle += elapsed * time.Duration(max(m.gomaxprocs-m.busy, 0))
 	m.totals.spare += elapsed * time.Duration(max(m.gomaxprocs-m.demand, 0))
-	if m.demand == 1 {
+	if m.demand == 1 && m.gomaxprocs > 1 {
 		m.totals.alone += elapsed
 	}
 	s.Timeline.cover(now)
@@ -161,7 +165,7 @@ func (m *machine) grow(n int) {
 	for s := &m.summary; len(m.procs) < n; {
 		m.procs = append(m.procs, processor{})
 		s.Timeline.Procs = append(s.Timeline.Procs, make([]Slice, Slices))
-		s.Demand = append(s.Demand, 0)
+		s.Demand, m.inForce = append(s.Demand, 0), append(m.inForce, 0)
 	}
 }
 

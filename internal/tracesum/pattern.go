@@ -67,7 +67,13 @@ func (s *Summary) Patterns() []Pattern {
 	return nil
 }
 
-func (s *Summary) capacity() time.Duration { return s.Duration * time.Duration(s.Procs) }
+// capacity returns the time of all the processors together.
+func (s *Summary) capacity() (sum time.Duration) {
+	for _, d := range s.Time {
+		sum += d
+	}
+	return sum
+}
 
 // costly reports whether n switches between goroutines matter, in a program that is not mostly idle.
 func (s *Summary) costly(n int) bool {

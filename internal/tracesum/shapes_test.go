@@ -42,6 +42,7 @@ var shapes = []struct {
 	{"parallel", 2, ""},
 	{"pool", 2, ""},
 	{"buffered", 2, ""},
+	{"narrowed", 8, ""},
 	{"polite", 2, ""},
 	{"garbage", 2, ""},
 	{"server", 2, ""},

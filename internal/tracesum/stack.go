@@ -14,7 +14,7 @@ type stack struct {
 	inner   Place  // the innermost frame of the program's own, or else the innermost beyond the runtime
 	outer   Place  // the outermost frame of the program's own, if any
 	via     string // the library function that inner called, unless that is a plain wait
-	harness bool   // it is package testing about its own business
+	harness bool   // it is package testing, or the tracer, about its own business
 	sampled bool   // a signal stopped it, and so it may be anywhere that it runs
 	reason  Reason // what a goroutine that is parked here waits for, by the look of it
 
@@ -69,7 +69,7 @@ func digest(frames []Place) *stack {
 	}
 	s.inner = frames[own]
 	if own > caller {
-		s.via, s.harness = frames[own-1].Function, isHarness(frames[own-1])
+		s.via, s.harness = frames[own-1].Function, isHarness(frames[own-1]) || packageOf(frames[own-1].Function) == "runtime/trace"
 	}
 	if s.via == "testing.(*B).RunParallel" {
 		s.harness = false

@@ -15,7 +15,7 @@ import (
 // goroutines of the runtime, the profilers and the test harness.
 type Summary struct {
 	Duration time.Duration
-	Procs    int // the largest GOMAXPROCS
+	Procs    int // the GOMAXPROCS that was in force for longest
 
 	// Lost, if not nil, is why the trace could be read only up to Duration.
 	Lost error
@@ -24,7 +24,7 @@ type Summary struct {
 	Time [Activities]time.Duration
 
 	// Demand[n] is how long exactly n goroutines had or wanted a processor. The
-	// last entry, Demand[Procs], is for that many or more. Unlike Time, it hardly
+	// last entry, Demand[Procs], is for as many as there were processors, or more. Unlike Time, it hardly
 	// depends on whether the system gave the program's threads a core.
 	Demand []time.Duration
 

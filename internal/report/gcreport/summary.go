@@ -85,7 +85,11 @@ func details(c *observe.Collections) (blocks []document.Block) {
 	add("pauses", c.PauseTotal, seconds, fmt.Sprintf("in all; median %s, p99 %s, longest %s", seconds(c.PauseP50), seconds(c.PauseP99), seconds(c.PauseMax)))
 	add("peak heap", c.PeakHeap, size, "the last goal was "+size(c.GoalLast))
 	add("live heap", c.LiveLast, size, fmt.Sprintf("at the end; %s at first, %s at most", size(c.LiveFirst), size(c.LiveMax)))
-	add("heap growth", c.Growth, perSecond, "of the live heap, after the first third of the collections")
+	if c.Growing {
+		add("heap growth", c.Growth, perSecond, "of the live heap, after the first third of the collections")
+	} else {
+		add("heap growth", c.Growth, func(float64) string { return "none" }, "that lasted to the end")
+	}
 	add("allocation", c.AllocationRate, perSecond, "")
 
 	blocks = append(blocks, table)

@@ -35,9 +35,13 @@ var shapes = map[string]func(){
 	"parallel": func() { each(64, func(int) { work(3000) }) },
 	"pool":     func() { pool(runtime.GOMAXPROCS(0), 0, 200, func() {}, func() { work(1000) }) },
 	"buffered": func() { pool(4, 1<<16, 1<<16, func() {}, func() { work(2) }) },
-	"polite":   func() { locked(16, 50, func() {}, func() { work(200) }) },
-	"garbage":  garbage,
-	"idle":     func() { each(20, func(int) { time.Sleep(50 * time.Millisecond) }) },
+	"narrowed": func() {
+		runtime.GOMAXPROCS(2)
+		each(2, func(int) { work(50_000) })
+	},
+	"polite":  func() { locked(16, 50, func() {}, func() { work(200) }) },
+	"garbage": garbage,
+	"idle":    func() { each(20, func(int) { time.Sleep(50 * time.Millisecond) }) },
 
 	// It goes on until the trace has as many megabytes as the third argument says.
 	"flood": flood,
