@@ -109,7 +109,7 @@ func (t *Trace) Warnings() (warnings []result.Warning) {
 	// A trace counts a processor as busy even while its thread waits for a core.
 	if s := t.Sample; s != nil && s.CPU > 0 && s.TimerStops <= 2 && s.Wall >= 50*time.Millisecond {
 		if got := float64(s.CPU) / float64(s.Wall); got < 0.75*t.Cores(tracesum.Program, tracesum.Collector)-0.05 {
-			warn("times are stretched, though patterns usually hold; use a quieter machine, and no more -cpu than it has cores",
+			warn("times are stretched, which can hide or feign a pattern; use a quieter machine, and no more -cpu than it has cores",
 				"the trace shows %.2f cores in use, but the system gave the process only %.2f", t.CoresUsed(), got)
 		}
 	}

@@ -1,6 +1,7 @@
 package tracesum
 
 import (
+	"slices"
 	"time"
 )
 
@@ -43,15 +44,15 @@ const (
 	many       = 1000
 )
 
-// Patterns returns the patterns that s shows, with causes before their effects.
+// Patterns returns the patterns that s shows, at most one of each kind.
 // In doubt it returns none.
 func (s *Summary) Patterns() []Pattern {
 	if s.Duration < Shortest {
 		return nil
 	}
 	var found []Pattern
-	for _, look := range []func() (Pattern, bool){s.tiny, s.lock, s.contention, s.backlog, s.chatter} {
-		if p, ok := look(); ok && (len(found) == 0 || found[len(found)-1].Kind != p.Kind) {
+	for _, look := range []func() (Pattern, bool){s.tiny, s.lock, s.contention, s.chatter, s.backlog} {
+		if p, ok := look(); ok && !slices.ContainsFunc(found, func(old Pattern) bool { return old.Kind == p.Kind }) {
 			found = append(found, p)
 		}
 	}
@@ -141,7 +142,7 @@ func (s *Summary) backlog() (best Pattern, ok bool) {
 			p := Pattern{Kind: ChannelLimits, Place: w.Place, Group: takers, Wait: w, Count: h.Count, Share: spare}
 			switch {
 			case takers == h.Waiter: // the channel is a semaphore
-			case share(takers.Peers, takers.life()) > 0.35:
+			case takers.starved():
 				continue
 			case takers.Peak >= h.Waiter.Peak && takers.Created != Place{}:
 				p.Kind, p.Place = FewWorkers, takers.Created
@@ -223,10 +224,13 @@ func (s *Summary) smallCrew() (p Pattern, ok bool) {
 	if p.Place == (Place{}) {
 		p.Place = g.Start
 	}
-	return p, g.Peak < s.Procs && share(short, s.Duration) >= 0.6 && share(g.Peers, g.life()) <= 0.35
+	return p, g.Peak < s.Procs && share(short, s.Duration) >= 0.6 && !g.starved()
 }
 
 func (g *Group) life() time.Duration { return g.Running + g.Ready + g.Peers + g.External }
+
+// starved reports whether the group often waits for other goroutines, and so is not what holds them up.
+func (g *Group) starved() bool { return share(g.Peers, g.life()-g.Ready) > 0.35 }
 
 // paced reports whether the outside world sets the group's pace, as it does a server's.
 func (g *Group) paced() bool { return share(g.External, g.life()) >= 0.25 }

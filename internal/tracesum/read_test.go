@@ -243,3 +243,23 @@ func TestOwnCode(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkRead compares summarising a trace of tiny goroutines with only decoding it.
+func BenchmarkRead(b *testing.B) {
+	data, _ := os.ReadFile(record(b, build(b, "go"), "flood", []string{"GODEBUG="}, "5"))
+	b.Run("summary", func(b *testing.B) {
+		b.SetBytes(int64(len(data)))
+		for b.Loop() {
+			summarise(b, data)
+		}
+	})
+	b.Run("decoding", func(b *testing.B) {
+		b.SetBytes(int64(len(data)))
+		for b.Loop() {
+			r, err := trace.NewReader(bytes.NewReader(data))
+			for err == nil {
+				_, err = r.ReadEvent()
+			}
+		}
+	})
+}
