@@ -78,10 +78,10 @@ const (
 
 // Run tunes each target. With an error, it also returns what it had by then.
 func Run(ctx context.Context, opts Options) (results []*Result, notes observe.Notes, err error) {
-	notes, err = observe.Each(ctx, opts.Options.Options, "tuning", func(target observe.Target) error {
+	notes, err = observe.Each(ctx, opts.Options.Options, func(target observe.Target) error {
 		t := &tuner{
 			Options: opts, result: &Result{Source: target.Source, Cap: opts.Cap},
-			record: target.Record, status: opts.Progress.Status, free: host.FreeMemory(os.DirFS("/")), shuffle: rand.Shuffle,
+			record: target.Record, status: target.Status, free: host.FreeMemory(os.DirFS("/")), shuffle: rand.Shuffle,
 		}
 		err := t.tune(ctx)
 		if t.result.Verdict != "" {
@@ -227,7 +227,7 @@ func (t *Trial) timed() bool { return t.State == Measured || t.State == Rare }
 // leaves the field, but for the default, whose failure is an error.
 func (t *tuner) run(ctx context.Context, trial *Trial) (float64, error) {
 	r := t.result
-	t.status(fmt.Sprintf("tuning %s: round %d, %v", r.Name, r.Rounds+1, trial.Setting))
+	t.status(fmt.Sprintf("round %d, %v", r.Rounds+1, trial.Setting))
 	bounded, isDefault := ctx, trial.Setting == Default()
 	if !isDefault {
 		var cancel context.CancelFunc

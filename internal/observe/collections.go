@@ -47,7 +47,7 @@ func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []r
 // returns what it had by then.
 func RecordCollections(ctx context.Context, opts Options) (all []*Collections, notes Notes, err error) {
 	var warnings []result.Warning
-	notes, err = Each(ctx, opts.Options, "running", func(t Target) (err error) {
+	notes, err = Each(ctx, opts.Options, func(t Target) (err error) {
 		var log gctrace.Log
 		t.Sample, err = t.Record(ctx, result.Recording{N: opts.N, Length: opts.Length, Env: []string{withGCTrace(opts.HeadEnv)}, Output: &log})
 		if err != nil {

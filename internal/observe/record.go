@@ -28,6 +28,9 @@ type Target struct {
 	Source
 	*ab.Probe
 	Scratch string // a folder that lasts as long as the target
+
+	// Status shows progress, after the target's name and its place among the others.
+	Status func(text string)
 }
 
 // Notes are what there is to say about a recording besides its results.
@@ -38,17 +41,20 @@ type Notes struct {
 
 // Each builds the targets and calls use for each in turn. If use returns a
 // *result.Outcome, that is noted and the rest go on. It is an error if none succeeds.
-func Each(ctx context.Context, opts ab.Options, verb string, use func(Target) error) (notes Notes, err error) {
+func Each(ctx context.Context, opts ab.Options, use func(Target) error) (notes Notes, err error) {
 	var done int
 	var troubles []string
 	err = ab.Inspect(ctx, opts, func(stage *ab.Stage) error {
 		notes.Warnings = stage.Run.Warnings
-		for _, t := range stage.Targets {
+		for i, t := range stage.Targets {
 			source := Source{Name: nameOf(t, stage.Targets), Package: t.Benchmark.Package, Program: t.Program}
 			var err error = &t.Benchmark.Outcomes[0]
 			if probe := t.Probes[0]; probe != nil {
-				opts.Progress.Status(verb + " " + source.Name)
-				err = use(Target{source, probe, stage.Scratch})
+				status := func(text string) {
+					opts.Progress.Status(fmt.Sprintf("%s (%d of %d): %s", source.Name, i+1, len(stage.Targets), text))
+				}
+				status("running")
+				err = use(Target{source, probe, stage.Scratch, status})
 			}
 			outcome, own := errors.AsType[*result.Outcome](err)
 			switch {

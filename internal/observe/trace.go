@@ -46,7 +46,7 @@ func ReadTrace(ctx context.Context, name string, r io.Reader) (*Trace, error) {
 // RecordTraces traces each target, and keeps the files in the folder dir unless that
 // is empty. With an error, it also returns what it had by then.
 func RecordTraces(ctx context.Context, opts Options, dir string) (traces []*Trace, notes Notes, err error) {
-	notes, err = Each(ctx, opts.Options, "tracing", func(t Target) (err error) {
+	notes, err = Each(ctx, opts.Options, func(t Target) (err error) {
 		recording := filepath.Join(t.Scratch, "trace.out")
 		defer os.Remove(recording)
 		if t.Sample, err = t.Record(ctx, result.Recording{Kind: result.Trace, Path: recording, N: opts.N, Length: opts.Length}); err != nil {
@@ -57,7 +57,7 @@ func RecordTraces(ctx context.Context, opts Options, dir string) (traces []*Trac
 			return fmt.Errorf("%s wrote no trace: %w", t.Name, err)
 		}
 		defer file.Close()
-		opts.Progress.Status("reading the trace of " + t.Name)
+		t.Status("reading the trace")
 		s, err := tracesum.Read(ctx, file, t.OwnPath)
 		if err != nil {
 			return fmt.Errorf("read the trace of %s: %w", t.Name, err)
