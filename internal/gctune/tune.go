@@ -37,6 +37,8 @@ type Result struct {
 	Rounds int
 	Trials []*Trial // by limit, then by GOGC
 
+	NeverCollects bool // at the default
+
 	Verdict Verdict
 	Best    *Trial // what the verdict is about
 	Rival   *Trial // if Unsure, the cheaper trial that Best was not shown to beat, if any
@@ -81,7 +83,8 @@ func Run(ctx context.Context, opts Options) (results []*Result, notes observe.No
 	notes, err = observe.Each(ctx, opts.Options.Options, func(target observe.Target) error {
 		t := &tuner{
 			Options: opts, result: &Result{Source: target.Source, Cap: opts.Cap},
-			record: target.Record, status: target.Status, free: host.FreeMemory(os.DirFS("/")), shuffle: rand.Shuffle,
+			record: target.Record, count: target.RecordCounting,
+			status: target.Status, free: host.FreeMemory(os.DirFS("/")), shuffle: rand.Shuffle,
 		}
 		err := t.tune(ctx)
 		if t.result.Verdict != "" {
@@ -96,6 +99,7 @@ func Run(ctx context.Context, opts Options) (results []*Result, notes observe.No
 type tuner struct {
 	Options
 	record  func(context.Context, result.Recording) (*result.Sample, error)
+	count   func(context.Context, result.Recording) (*result.Sample, error) // record, and sure to count collections
 	status  func(string)
 	shuffle func(n int, swap func(i, j int))
 	free    uint64 // bytes of the machine's
@@ -110,9 +114,14 @@ func (t *tuner) tune(ctx context.Context) error {
 		return err
 	}
 	var err error
-	for r, took := t.result, time.Duration(0); err == nil && (r.Rounds < t.Rounds || r.Rounds < mostRounds && time.Since(start)+took <= t.Budget); {
+	var took time.Duration
+	for r := t.result; err == nil; {
+		field := t.field()
+		if r.Rounds >= t.Rounds && (len(field) == 1 || r.Rounds >= mostRounds || time.Since(start)+took > t.Budget) {
+			break
+		}
 		began := time.Now()
-		err = t.round(ctx)
+		err = t.round(ctx, field)
 		took = time.Since(began)
 	}
 	if err == nil || ctx.Err() != nil && t.result.Rounds >= 2 {
@@ -124,13 +133,18 @@ func (t *tuner) tune(ctx context.Context) error {
 // pilot fixes the work of a run, and tries each setting once if that is safe.
 func (t *tuner) pilot(ctx context.Context) error {
 	r := t.result
-	first, err := t.record(ctx, result.Recording{N: t.N, Length: max(t.Length, shortRun), Env: Default().Env()})
+	first, err := t.count(ctx, result.Recording{N: t.N, Length: max(t.Length, shortRun), Env: Default().Env()})
 	if err != nil {
 		return err
 	}
-	if first.PeakMemory == 0 {
-		return fmt.Errorf("the peak memory of %s cannot be measured here; tune a package rather than a prebuilt binary, on Linux or macOS", r.Name)
+	switch {
+	case !r.Program && first.HeapGoal == 0:
+		return fmt.Errorf("the collections of %s cannot be counted; name its package, which tare can build to count them", r.Name)
+	case first.PeakMemory == 0:
+		return errors.New("this system does not tell the peak memory of a process; tune on Linux or macOS")
 	}
+	// A benchmark that allocates at all would collect sooner or later.
+	r.NeverCollects = first.Collections == 0 && first.Values["B/op"] < 1
 	settings := t.plan(first.PeakMemory)
 	if r.N = first.N; !r.Program && t.N == 0 && t.Length == 0 {
 		r.N = operations(first, settings)
@@ -185,6 +199,8 @@ func (t *tuner) objection(s Setting) string {
 		room = float64(max(2<<30, t.Cap))
 	}
 	switch most := s.scale(nearest.Peak, nearest.GOGC); {
+	case t.result.NeverCollects && t.result.Fits(t.result.Trials[0]) && !t.chosen():
+		return "the collector does not run even at the default"
 	case math.IsInf(most, 0):
 		return "with no limit it would never collect"
 	case most > room && most > float64(nearest.Peak):
@@ -195,15 +211,19 @@ func (t *tuner) objection(s Setting) string {
 	return ""
 }
 
-// round runs each setting that is still in the field once, in a random order, so
-// that the machine's changes of speed fall on all of them alike.
-func (t *tuner) round(ctx context.Context) error {
+// field returns the trials of the next round. Rounds beyond the least go to the
+// default and the settings that could be recommended.
+func (t *tuner) field() []*Trial {
 	r := t.result
-	field := slices.DeleteFunc(slices.Clone(r.Trials), func(trial *Trial) bool {
-		// Extra rounds go to the settings that could be recommended.
+	return slices.DeleteFunc(slices.Clone(r.Trials), func(trial *Trial) bool {
 		contends := trial.State == Measured && r.Fits(trial) || trial.Setting == Default()
 		return !trial.timed() || !contends && r.Rounds >= t.Rounds
 	})
+}
+
+// round runs each trial once, in a random order, so that the machine's changes of
+// speed fall on all of them alike.
+func (t *tuner) round(ctx context.Context, field []*Trial) error {
 	t.shuffle(len(field), func(i, j int) { field[i], field[j] = field[j], field[i] })
 	times := make([]float64, len(field))
 	for i, trial := range field {
@@ -217,7 +237,7 @@ func (t *tuner) round(ctx context.Context) error {
 			trial.Times = nil
 		}
 	}
-	r.Rounds++
+	t.result.Rounds++
 	return nil
 }
 

@@ -72,7 +72,7 @@ func (m *model) tune(t *testing.T, seed uint64, opts Options, cancelAfter time.D
 			m.free = 64 << 30
 		}
 		r = &Result{Cap: opts.Cap}
-		err = (&tuner{Options: opts, result: r, record: m.record, status: func(string) {}, shuffle: m.random.Shuffle, free: m.free}).tune(ctx)
+		err = (&tuner{Options: opts, result: r, record: m.record, count: m.record, status: func(string) {}, shuffle: m.random.Shuffle, free: m.free}).tune(ctx)
 	})
 	return r, err
 }
@@ -97,7 +97,7 @@ func TestVerdicts(t *testing.T) {
 		"nothing fits": {hungry, Options{Cap: 16 * mebibyte}, NothingFits, "GOGC=25",
 			map[string]State{"GOGC=off GOMEMLIMIT=13MiB": Stopped}},
 		"cheap collector": {model{live: 20, garbage: 4, cost: 0.02, noise: 0.005}, Options{}, KeepDefault, "GOGC=100", nil},
-		"no garbage":      {model{live: 20, noise: 0.005}, Options{}, KeepDefault, "GOGC=100", nil},
+		"no garbage":      {model{live: 20, noise: 0.3}, Options{}, KeepDefault, "GOGC=100", map[string]State{"GOGC=200": Skipped}},
 		"too few cycles":  {model{live: 2000, garbage: 0.5, cost: 10, noise: 0.2}, Options{}, Unsure, "", map[string]State{"GOGC=100": Rare}},
 		"small machine": {model{live: 20, garbage: 4, cost: 10, noise: 0.005, free: 300 * mebibyte}, Options{GOGC: []int{200, 400, 800, Off}}, Recommended, "GOGC=400",
 			map[string]State{"GOGC=800": Skipped, "GOGC=off": Skipped}},

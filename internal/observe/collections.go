@@ -48,22 +48,45 @@ func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []r
 func RecordCollections(ctx context.Context, opts Options) (all []*Collections, notes Notes, err error) {
 	var warnings []result.Warning
 	notes, err = Each(ctx, opts.Options, func(t Target) (err error) {
-		var log gctrace.Log
-		t.Sample, err = t.Record(ctx, result.Recording{N: opts.N, Length: opts.Length, Env: []string{withGCTrace(opts.HeadEnv)}, Output: &log})
-		if err != nil {
+		var log *gctrace.Log
+		if t.Sample, log, err = t.watch(ctx, result.Recording{N: opts.N, Length: opts.Length}); err != nil {
 			return err
 		}
-		log.Flush()
 		elapsed := t.Sample.Wall
 		if !t.Program {
-			elapsed = keepTimed(&log, t.Sample)
+			elapsed = keepTimed(log, t.Sample)
 		}
-		found, doubts := summarise(t.Source, &log, elapsed.Seconds())
+		found, doubts := summarise(t.Source, log, elapsed.Seconds())
 		all, warnings = append(all, found...), append(warnings, doubts...)
 		return nil
 	})
 	notes.Warnings = append(notes.Warnings, warnings...)
 	return all, notes, err
+}
+
+// RecordCounting is Record, but also counts the collections of a whole program, which slows it a little.
+func (t Target) RecordCounting(ctx context.Context, r result.Recording) (*result.Sample, error) {
+	if !t.Program {
+		return t.Record(ctx, r)
+	}
+	sample, log, err := t.watch(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	sample.Collections = log.Torn
+	for _, p := range log.Processes {
+		sample.Collections += len(p.Cycles)
+	}
+	return sample, nil
+}
+
+// watch is Record, with the collector's log.
+func (t Target) watch(ctx context.Context, r result.Recording) (*result.Sample, *gctrace.Log, error) {
+	log := new(gctrace.Log)
+	r.Env, r.Output = append(slices.Clip(r.Env), withGCTrace(t.env)), log
+	sample, err := t.Record(ctx, r)
+	log.Flush()
+	return sample, log, err
 }
 
 // withGCTrace returns the GODEBUG that a target would have had, with gctrace=1 added.

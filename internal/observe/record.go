@@ -31,6 +31,8 @@ type Target struct {
 
 	// Status shows progress, after the target's name and its place among the others.
 	Status func(text string)
+
+	env []string // that the side adds
 }
 
 // Notes are what there is to say about a recording besides its results.
@@ -54,7 +56,7 @@ func Each(ctx context.Context, opts ab.Options, use func(Target) error) (notes N
 					opts.Progress.Status(fmt.Sprintf("%s (%d of %d): %s", source.Name, i+1, len(stage.Targets), text))
 				}
 				status("running")
-				err = use(Target{source, probe, stage.Scratch, status})
+				err = use(Target{source, probe, stage.Scratch, status, opts.HeadEnv})
 			}
 			outcome, own := errors.AsType[*result.Outcome](err)
 			switch {

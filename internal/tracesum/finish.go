@@ -31,10 +31,10 @@ func (m *machine) finish() *Summary {
 
 	for _, g := range m.groups {
 		// A benchmark that never stopped within its own code looks like the harness, but for its time.
-		if g.activity != Program || g.harness() && g.Running <= s.Time[Program]/10 {
+		if g.activity != Program || g.harness && g.Running <= s.Time[Program]/10 {
 			continue
 		}
-		if g.Hot = g.hottest(); g.harness() {
+		if g.Hot = g.hottest(); g.harness {
 			g.Start = Place{Function: "a test or benchmark"}
 		}
 		s.Groups = append(s.Groups, &g.Group)

@@ -12,6 +12,7 @@ type group struct {
 	Group
 	activity Activity
 	named    bool // Start is the program's own
+	harness  bool // package testing started them, and they have not been seen in other code
 	alive    int
 	places   map[Place]time.Duration // where the time alone went
 }
@@ -27,37 +28,48 @@ func (m *machine) groupOf(at, creator *stack) *group {
 	if at.started != nil && at.creator == creator {
 		return at.started
 	}
-	key := groupKey{function: at.root.Function}
-	if creator != nil {
-		key.created = creator.inner
+	var created Place
+	if creator != nil && !creator.harness {
+		created = creator.inner
 	}
-	g := m.groups[key]
-	if g == nil {
-		g = &group{Group: Group{Start: at.root, Created: key.created}, named: isOwn(at.root), activity: Program}
-		g.Library = !g.named && !primitive(at.root)
-		switch name := at.root.Function; {
-		case name == "runtime.gcBgMarkWorker" || name == "runtime.bgsweep" || name == "runtime.bgscavenge":
-			g.activity = Collector
-		case isSystem(at.root):
-			g.activity = Runtime
-		}
-		m.groups[key] = g
+	at.started, at.creator = m.groupAt(at.root, created), creator
+	return at.started
+}
+
+func (m *machine) groupAt(start, created Place) *group {
+	key := groupKey{start.Function, created}
+	if g := m.groups[key]; g != nil {
+		return g
 	}
-	at.started, at.creator = g, creator
+	g := &group{Group: Group{Start: start, Created: created}, named: isOwn(start), harness: isHarness(start), activity: Program}
+	g.Library = !g.named && !primitive(start)
+	switch name := start.Function; {
+	case name == "runtime.gcBgMarkWorker" || name == "runtime.bgsweep" || name == "runtime.bgscavenge":
+		g.activity = Collector
+	case isSystem(start):
+		g.activity = Runtime
+	}
+	m.groups[key] = g
 	return g
 }
 
-// identify finds the group of a goroutine that predates the trace, from any stack of it.
+// identify learns what it can from a stack of g: the group of one that predates the
+// trace, and which test or benchmark one of the harness is running.
 func (m *machine) identify(g *goroutine, at *stack) {
-	if g.group != nil || at == nil {
+	if at == nil {
 		return
 	}
-	m.join(g, m.groupOf(at, nil))
-	g.group.Running += g.ran
-	m.count(g)
-	// What it has been doing on its processor is not yet recorded, and can be put right.
-	if m.known(g.proc) && m.procs[g.proc].activity == Program {
-		m.procs[g.proc].activity = g.activity
+	if g.group == nil {
+		m.join(g, m.groupOf(at, nil))
+		m.count(g)
+		// What it has been doing on its processor is not yet recorded, and can be put right.
+		if m.known(g.proc) && m.procs[g.proc].activity == Program {
+			m.procs[g.proc].activity = g.activity
+		}
+	}
+	if old := g.group; old.harness && at.outer.Function != "" && !at.harness {
+		old.Count, old.alive, old.Running = old.Count-1, old.alive-1, old.Running-g.ran
+		m.join(g, m.groupAt(at.outer, old.Created))
 	}
 }
 
@@ -66,6 +78,7 @@ func (m *machine) join(g *goroutine, to *group) {
 	if !g.system() {
 		g.activity = to.activity
 	}
+	to.Running += g.ran
 	to.Count++
 	to.alive++
 	to.Peak = max(to.Peak, to.alive)
@@ -88,8 +101,8 @@ func (m *machine) leave(g *goroutine, ended bool) {
 
 // see notes that a goroutine is at a stack, after some time alone.
 func (g *group) see(at *stack, alone time.Duration) {
-	// The function of a test, or of WaitGroup.Go, shows only in later stacks.
-	if !g.named && at.outer.Function != "" && !at.harness {
+	// The function given to WaitGroup.Go, and the like, shows only in later stacks.
+	if !g.named && !g.harness && at.outer.Function != "" {
 		g.Start, g.named = at.outer, true
 	}
 	if alone == 0 {
@@ -116,11 +129,6 @@ func (g *group) hottest() Place {
 	return slices.MaxFunc(slices.Collect(maps.Keys(g.places)), func(a, b Place) int {
 		return cmp.Or(cmp.Compare(functions[a.Function], functions[b.Function]), cmp.Compare(g.places[a], g.places[b]), comparePlaces(b, a))
 	})
-}
-
-// harness reports whether the group only ran tests or benchmarks for others.
-func (g *group) harness() bool {
-	return !g.named && isHarness(g.Start)
 }
 
 func comparePlaces(a, b Place) int {

@@ -49,6 +49,8 @@ func advice(r *gctune.Result) document.Note {
 			note.Remedy = "with GOGC=off, the collector thrashes if the live heap ever nears the limit"
 		}
 		return note
+	case r.Verdict == gctune.KeepDefault && r.NeverCollects:
+		return document.Note{Text: "keep the default: the collector never runs, so tuning does not matter here"}
 	case r.Verdict == gctune.KeepDefault:
 		return document.Note{Text: fmt.Sprintf("keep the default: no setting%s gains %.0f%%, so tuning does not matter here", within(r), 100*gctune.Worthwhile)}
 	case r.Verdict == gctune.NothingFits:
