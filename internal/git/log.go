@@ -1,0 +1,97 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Pedigree is what places a commit among others once the repository is gone.
+type Pedigree struct {
+	Commit
+	Time    time.Time // when it was committed
+	Parents []string  // even those that a shallow clone lacks
+	Depth   int       // commits on its first-parent line, itself included; zero if a shallow clone hides some
+}
+
+// Pedigree describes the commit that rev names.
+func (r *Repo) Pedigree(ctx context.Context, rev string) (Pedigree, error) {
+	commit, err := r.Resolve(ctx, rev)
+	if err != nil {
+		return Pedigree{}, err
+	}
+	object, err := r.git().output(ctx, "cat-file", "commit", commit.Hash)
+	if err != nil {
+		return Pedigree{}, err
+	}
+	p := Pedigree{Commit: commit}
+	header, _, _ := strings.Cut(object, "\n\n")
+	for line := range strings.Lines(header) {
+		switch f := strings.Fields(line); {
+		case strings.HasPrefix(line, "parent ") && len(f) == 2:
+			p.Parents = append(p.Parents, f[1])
+		case strings.HasPrefix(line, "committer ") && len(f) > 2:
+			// Old tools wrote dates that git itself cannot read. They count as 1970.
+			seconds, _ := strconv.ParseUint(f[len(f)-2], 10, 37)
+			p.Time = time.Unix(int64(seconds), 0).UTC()
+		}
+	}
+	line, whole, err := r.Mainline(ctx, "", commit.Hash)
+	if whole {
+		p.Depth = len(line)
+	}
+	return p, err
+}
+
+// Mainline returns the hashes on the first-parent line that ends at the commit tip,
+// oldest first. If after is not empty, it leaves out that commit and its ancestors.
+// whole is false if the line ends early because the clone is shallow.
+func (r *Repo) Mainline(ctx context.Context, after, tip string) (hashes []string, whole bool, err error) {
+	args := []string{"rev-list", "--first-parent", "--reverse", tip}
+	if after != "" {
+		args = append(args, "^"+after)
+	}
+	out, err := r.git().output(ctx, append(args, "--")...)
+	if err != nil {
+		return nil, false, err
+	}
+	cut, err := r.shallowEnds(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	hashes = strings.Fields(out)
+	return hashes, len(hashes) == 0 || !slices.Contains(cut, hashes[0]), nil
+}
+
+// ReadFiles returns, by slash-separated path, those of a commit's files that want accepts.
+func (r *Repo) ReadFiles(ctx context.Context, hash string, want func(path string) bool) (map[string]string, error) {
+	records, err := r.git().records(ctx, "ls-tree", "-r", "-z", hash)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	batch := r.git()
+	for _, rec := range records {
+		info, path, _ := strings.Cut(rec, "\t")
+		if f := strings.Fields(info); len(f) == 3 && f[1] == "blob" && want(path) {
+			paths, batch.stdin = append(paths, path), batch.stdin+f[2]+"\n"
+		}
+	}
+	out, err := batch.output(ctx, "cat-file", "--batch=%(objectsize)")
+	if err != nil {
+		return nil, err
+	}
+	files := make(map[string]string)
+	for _, path := range paths {
+		header, rest, _ := strings.Cut(out, "\n")
+		size, err := strconv.Atoi(header)
+		if err != nil || size >= len(rest) {
+			return nil, fmt.Errorf("read %s of %.12s: git says %q", path, hash, header)
+		}
+		files[path], out = rest[:size], rest[size+1:]
+	}
+	return files, nil
+}
