@@ -14,6 +14,7 @@ func commands() []command {
 		lockCommand(),
 		loadCommand(),
 		checkCommand(),
+		historyCommand(),
 		bisectCommand(),
 		reportCommand(),
 		cacheCommand(),

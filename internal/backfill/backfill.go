@@ -1,0 +1,261 @@
+// Package backfill measures a range of commits for a history, each together with
+// one reference, so that results of different days compare.
+package backfill
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/history"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/result"
+)
+
+// Options say what to backfill.
+type Options struct {
+	// Measure says how to measure two sides. Its MaxTime bounds the whole backfill.
+	Measure ab.Options
+
+	Range     string // A..B, or A for A..HEAD
+	Reference string // empty to choose
+	Every     int    // measure only every so many commits, if above one
+
+	// Label adds what only the command line knows to each run.
+	Label func(*result.Run)
+}
+
+// A Tally counts the commits of the range, apart from the reference.
+type Tally struct {
+	Measured, Known, Failed int
+	Left                    int // when time ran out
+}
+
+type job struct {
+	Options
+	repo      *git.Repo
+	store     *history.History
+	key       string
+	reference history.Commit
+	said      map[result.Warning]bool
+}
+
+// Run measures the commits that store lacks. It stores each as soon as it is done, so
+// after an interruption the same call carries on.
+func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Options) (Tally, error) {
+	j := &job{Options: opts, repo: repo, store: store, key: keyOf(repo, opts.Measure), said: make(map[result.Warning]bool)}
+	hashes, err := j.commits(ctx)
+	if err == nil {
+		err = j.chooseReference(ctx, hashes)
+	}
+	if err != nil {
+		return Tally{}, err
+	}
+	hashes = slices.DeleteFunc(hashes, func(hash string) bool { return hash == j.reference.Hash })
+	if len(hashes) == 0 {
+		return Tally{}, fmt.Errorf("%s has no commit but the reference; give a longer range, such as HEAD~20..HEAD", j.Range)
+	}
+	missing := slices.DeleteFunc(slices.Clone(hashes), func(hash string) bool { return j.has(hash, false) })
+	tally := Tally{Known: len(hashes) - len(missing), Left: len(missing)}
+	if len(missing) > 0 {
+		j.Measure.Progress.Say(fmt.Sprintf("measuring %s, each with the reference %.7s (%s)", phrase.Count(len(missing), "commit"), j.reference.Hash, j.reference.Subject))
+	}
+
+	limited := ctx
+	if j.Measure.MaxTime > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, j.Measure.MaxTime)
+		defer cancel()
+	}
+	start := time.Now()
+	for i, hash := range missing {
+		e, err := j.measure(limited, hash)
+		if limited.Err() != nil {
+			return tally, ctx.Err()
+		}
+		// A commit that failed is tried again each time, in case the cause has passed.
+		if err == nil && (e.Failure == "" || !j.has(hash, true)) {
+			_, err = store.Add(e)
+		}
+		if err != nil {
+			return tally, err
+		}
+		line := fmt.Sprintf("%d of %d: %.7s %s", i+1, len(missing), hash, e.Commit.Subject)
+		if tally.Left--; e.Failure == "" {
+			tally.Measured++
+		} else {
+			tally.Failed++
+			line += "; passed over: " + e.Failure
+		}
+		if tally.Left > 0 {
+			line += fmt.Sprintf(" (about %s left)", phrase.Roughly(time.Since(start)/time.Duration(i+1)*time.Duration(tally.Left)))
+		}
+		j.Measure.Progress.Say(line)
+	}
+	return tally, nil
+}
+
+// keyOf sums up what is measured and how it is built, but not where or for how long.
+func keyOf(repo *git.Repo, m ab.Options) string {
+	dir, _ := filepath.Rel(repo.Root, m.Dir) // it lies within
+	targets := m.Targets
+	if len(targets) == 0 {
+		targets = []string{"./..."}
+	}
+	var commands []string
+	for _, c := range m.Commands {
+		commands = append(commands, c.Text)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v %q %q %q %q %q %q %t %t",
+		filepath.ToSlash(dir), targets, m.Bench.Text, m.CPU, m.Tags, m.HeadFlags, m.HeadEnv, m.Args, commands, m.Stdin, m.Main, m.Plain))
+	return fmt.Sprintf("%x", sum[:6])
+}
+
+// commits returns the range along first parents, oldest first. That includes its
+// start, without which the change in the first commit after it would not show.
+func (j *job) commits(ctx context.Context) ([]string, error) {
+	from, to, _ := strings.Cut(j.Range, "..")
+	if from == "" || strings.HasPrefix(to, ".") {
+		return nil, fmt.Errorf("%q is not a range; write one such as v1.0..main, or HEAD~20 for HEAD~20..HEAD", j.Range)
+	}
+	first, err := j.repo.Resolve(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	last, err := j.repo.Resolve(ctx, cmp.Or(to, "HEAD"))
+	if err != nil {
+		return nil, err
+	}
+	hashes, whole, err := j.repo.Mainline(ctx, first.Hash, last.Hash)
+	switch {
+	case err != nil:
+		return nil, err
+	case !whole:
+		return nil, fmt.Errorf("this shallow clone lacks some commits of %s; run `git fetch --unshallow`", j.Range)
+	case len(hashes) == 0 && first != last:
+		return nil, fmt.Errorf("%s has no commits; put the older revision first", j.Range)
+	}
+	hashes = slices.Insert(hashes, 0, first.Hash)
+	var chosen []string
+	for i, hash := range hashes {
+		if i%max(j.Every, 1) == 0 || i == len(hashes)-1 {
+			chosen = append(chosen, hash)
+		}
+	}
+	return chosen, nil
+}
+
+// chooseReference keeps to the one that an earlier backfill of these commits had, so
+// that it can be carried on though HEAD has moved. Otherwise it takes the newest
+// commit, whose benchmarks are the most complete.
+func (j *job) chooseReference(ctx context.Context, hashes []string) (err error) {
+	if j.Reference != "" {
+		j.reference, err = history.Describe(ctx, j.repo, j.Reference)
+		return err
+	}
+	for _, e := range slices.Backward(j.store.Entries) {
+		if e.Backfill != j.key || e.Reference == nil || e.Failure != "" || !slices.Contains(hashes, e.Commit.Hash) && !slices.Contains(hashes, e.Reference.Hash) {
+			continue
+		}
+		if j.reference, err = history.Describe(ctx, j.repo, e.Reference.Hash); err == nil {
+			return nil
+		}
+		break // it was rebased away
+	}
+	j.reference, err = history.Describe(ctx, j.repo, hashes[len(hashes)-1])
+	return err
+}
+
+// has reports whether the store holds this backfill's result of a commit, or its failure.
+func (j *job) has(hash string, failed bool) bool {
+	return slices.ContainsFunc(j.store.Entries, func(e *history.Entry) bool {
+		return e.Commit.Hash == hash && e.Backfill == j.key && e.Reference != nil && e.Reference.Hash == j.reference.Hash && (e.Failure != "") == failed
+	})
+}
+
+// measure makes the commit the base, and the reference the head. It is the head's
+// benchmarks that run on both sides, so every commit meets the same ones.
+func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) {
+	opts := j.Measure
+	opts.Base, opts.Heads, opts.MaxTime = hash, []string{j.reference.Hash}, 0
+	run, err := ab.Run(ctx, opts)
+	switch side, complaint := unbuilt(err); {
+	case side == "base":
+		return j.failure(ctx, hash, "it does not build: "+complaint)
+	case side == "head":
+		return nil, fmt.Errorf("the reference, %.7s, does not build; name another with -reference, or leave the package out: %s", j.reference.Hash, complaint)
+	case err != nil:
+		return nil, fmt.Errorf("measure %.7s: %w", hash, err)
+	}
+	j.Label(run)
+	for _, w := range run.Warnings {
+		if !j.said[w] {
+			j.said[w] = true
+			j.Measure.Progress.Say("warning: " + w.Message + "; " + w.Remedy)
+		}
+	}
+	e, err := history.EntryOf(ctx, j.repo, run, 0, 1)
+	if err != nil || len(e.Readings) > 0 {
+		e.Backfill = j.key
+		standIn(e, run)
+		return e, err
+	}
+	for _, b := range run.Benchmarks {
+		if o := b.Outcomes[0]; o.State != result.Runs && o.State != result.Absent {
+			return j.failure(ctx, hash, fmt.Sprintf("%s %s: %s", b.Name, o.State, o.Reason))
+		}
+	}
+	return j.failure(ctx, hash, "none of the benchmarks ran")
+}
+
+// standIn mends the readings of a package that differs from the reference's in its
+// test files alone. Package ab runs each side's own benchmark there, but the commit's
+// code under the reference's benchmark is the very thing that the other side ran.
+func standIn(e *history.Entry, run *result.Run) {
+	alike := make(map[history.Benchmark]bool)
+	for _, b := range run.Benchmarks {
+		alike[history.Benchmark{Package: b.Package, Name: b.Name, Procs: b.Procs}] = slices.ContainsFunc(b.Warnings, func(w result.Warning) bool {
+			return strings.HasSuffix(w.Message, "since only test files changed")
+		})
+	}
+	for i := range e.Readings {
+		if r := &e.Readings[i]; alike[*r.Benchmark] && e.ReferenceGo == "" && !math.IsNaN(r.Reference) {
+			if r.Value > 0 && r.Reference > 0 {
+				r.Error *= r.Reference / r.Value
+			}
+			r.Value, r.Code = r.Reference, history.Grafted
+		}
+	}
+}
+
+func (j *job) failure(ctx context.Context, hash, why string) (*history.Entry, error) {
+	commit, err := history.Describe(ctx, j.repo, hash)
+	return &history.Entry{Started: time.Now().UTC(), Commit: commit, Reference: &j.reference, Backfill: j.key, Failure: why}, err
+}
+
+// unbuilt returns the side, base or head, that err says does not build, and the
+// first of the go command's complaints. Package ab tells that only in words.
+func unbuilt(err error) (side, complaint string) {
+	if err == nil {
+		return "", ""
+	}
+	first, output, _ := strings.Cut(err.Error(), "\n")
+	if !strings.Contains(first, " does not build; ") {
+		return "", ""
+	}
+	side, _, _ = strings.Cut(first, ",")
+	for line := range strings.Lines(output) {
+		if complaint = strings.TrimSpace(line); !strings.HasPrefix(complaint, "#") {
+			break
+		}
+	}
+	return side, complaint
+}

@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/backfill"
+	"github.com/tare/tare/internal/history"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/saved"
+)
+
+// add keeps saved runs: all of them, or none if any cannot be kept.
+func (h *historyFlags) add(ctx context.Context, c *call) error {
+	place, err := h.locate(ctx, c)
+	if err != nil {
+		return err
+	}
+	store, err := place.openToWrite(ctx, c)
+	if err != nil {
+		return err
+	}
+	dir, err := result.DefaultDir()
+	if len(c.args) == 0 {
+		if c.args = []string{""}; err != nil {
+			return err
+		}
+	}
+	var all []*history.Entry
+	for _, which := range c.args {
+		path, err := saved.Find(dir, which)
+		if err != nil {
+			return err
+		}
+		run, err := result.Load(path)
+		if err != nil {
+			return err
+		}
+		entries, err := history.EntriesOf(ctx, place.repo, run)
+		if err != nil {
+			return fmt.Errorf("cannot add %s: %w", path, err)
+		}
+		all = append(all, entries...)
+	}
+	if err := historyKeep(c, store, all); err != nil || h.note == "" {
+		return err
+	}
+	for _, e := range all {
+		if err := store.Annotate(&history.Note{Written: time.Now().UTC(), Commit: e.Commit, Run: e.Run, Text: h.note}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func historyKeep(c *call, store *history.History, entries []*history.Entry) error {
+	for _, e := range entries {
+		added, err := store.Add(e)
+		if err != nil {
+			return err
+		}
+		did := "added to"
+		if !added {
+			did = "already in"
+		}
+		c.stderr.Say(fmt.Sprintf("%s %s: run %s of %.7s (%s)", did, store.Dir, e.Run, e.Commit.Hash, e.Commit.Subject))
+	}
+	return nil
+}
+
+func (h *historyFlags) annotate(ctx context.Context, c *call) error {
+	if len(c.args) < 2 || strings.TrimSpace(strings.Join(c.args[1:], "")) == "" {
+		return errors.New("a note needs a commit or a run, and some text, as in tare history note HEAD 'new parser'")
+	}
+	place, err := h.locate(ctx, c)
+	if err != nil {
+		return err
+	}
+	store, err := place.openToWrite(ctx, c)
+	if err != nil {
+		return err
+	}
+	note, unresolved := new(history.Note), place.noRepo
+	if place.repo != nil {
+		note.Commit, unresolved = history.Describe(ctx, place.repo, c.args[0])
+	}
+	if unresolved != nil {
+		if note, err = store.Find(c.args[0]); err != nil {
+			return err
+		} else if note == nil {
+			return fmt.Errorf("%w\nnor is %s a commit or a run that tare history list shows", unresolved, c.args[0])
+		}
+	}
+	note.Written, note.Text = time.Now().UTC(), strings.Join(c.args[1:], " ")
+	if err := store.Annotate(note); err != nil {
+		return err
+	}
+	c.stderr.Say(fmt.Sprintf("noted on %.7s (%s)", note.Commit.Hash, note.Commit.Subject))
+	return nil
+}
+
+// prepare sets the options for two commits that are built and run alike, and opens the history.
+func (h *historyFlags) prepare(ctx context.Context, c *call) (historyPlace, *history.History, error) {
+	place, err := h.locate(ctx, c)
+	if err = cmp.Or(err, place.noRepo); err == nil {
+		err = h.complete(c)
+	}
+	if err != nil {
+		return place, nil, err
+	}
+	if h.Stdin == "-" {
+		return place, nil, errors.New("a history needs the same input for every commit; give -stdin a file")
+	}
+	h.Single, h.Graft, h.BaseFlags, h.BaseEnv = false, true, h.HeadFlags, h.HeadEnv
+	store, err := place.openToWrite(ctx, c)
+	return place, store, err
+}
+
+// measureHead measures a commit, and never the working tree, whose edits are no part of it.
+func (h *historyFlags) measureHead(ctx context.Context, c *call) error {
+	place, store, err := h.prepare(ctx, c)
+	if err != nil {
+		return err
+	}
+	if len(h.Heads) == 0 {
+		h.Heads = []string{"HEAD"}
+	}
+	head, err := place.repo.Pedigree(ctx, h.Heads[0])
+	if err != nil {
+		return err
+	}
+	switch {
+	case h.reference != "":
+		base, err := place.repo.Resolve(ctx, h.reference)
+		if err != nil {
+			return err
+		}
+		if h.Base = h.reference; base.Hash == head.Hash {
+			return fmt.Errorf("%s is the reference itself; name an earlier commit with -reference", h.Heads[0])
+		}
+	case len(head.Parents) == 0:
+		h.Single = true // the first commit has nothing to be compared with
+	default:
+		base, _, err := place.repo.Parentage(ctx, head.Commit)
+		if err != nil {
+			return err
+		}
+		h.Base = fmt.Sprintf("%.12s", base.Hash)
+	}
+
+	measured, err := h.measure(ctx, c)
+	if err != nil || ctx.Err() != nil {
+		return err
+	}
+	entries, err := history.EntriesOf(ctx, place.repo, measured.Run)
+	if err == nil {
+		err = historyKeep(c, store, entries)
+	} else if err = fmt.Errorf("cannot add the run: %w", err); measured.Broken() {
+		c.stderr.Say("tare: " + err.Error())
+		return errNo
+	}
+	if err == nil && measured.Broken() {
+		return errNo
+	}
+	return err
+}
+
+func (h *historyFlags) backfill(ctx context.Context, c *call) error {
+	if len(c.args) == 0 {
+		return errors.New("backfill needs a range of commits, as in tare history backfill HEAD~20..HEAD")
+	}
+	commits := c.args[0]
+	c.args = c.args[1:]
+	place, store, err := h.prepare(ctx, c)
+	if err != nil {
+		return err
+	}
+	h.Tests = ""
+	tally, err := backfill.Run(ctx, place.repo, store, backfill.Options{
+		Measure: h.Options, Range: commits, Reference: h.reference, Every: h.every,
+		Label: func(run *result.Run) { run.Tare, run.Command = version(), c.words },
+	})
+	if tally != (backfill.Tally{}) {
+		c.stderr.Say(fmt.Sprintf("%s measured, %d already in %s, %d passed over", phrase.Count(tally.Measured, "commit"), tally.Known, store.Dir, tally.Failed))
+	}
+	if tally.Left > 0 && (err == nil || ctx.Err() != nil) {
+		c.stderr.Say(fmt.Sprintf("%s left; run the same command again to carry on", phrase.Count(tally.Left, "commit")))
+	}
+	switch {
+	case err != nil:
+		return err
+	case tally.Measured+tally.Known == 0 && tally.Left > 0:
+		return fmt.Errorf("-max-time %v passed before a commit was measured; allow more", h.MaxTime)
+	case tally.Measured+tally.Known == 0:
+		return errors.New("no commit could be measured; choose a later range, or other packages")
+	}
+	// Show what was measured, along the line that the range follows.
+	if _, tip, _ := strings.Cut(commits, ".."); tip != "" {
+		h.Heads = []string{tip}
+	}
+	c.args = nil
+	return h.render(ctx, c, place)
+}

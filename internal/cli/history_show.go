@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/history"
+	"github.com/tare/tare/internal/history/timeline"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/report/historyreport"
+	"github.com/tare/tare/internal/result"
+)
+
+func (h *historyFlags) show(ctx context.Context, c *call) error {
+	place, err := h.locate(ctx, c)
+	if err == nil {
+		_, err = c.settings("tolerance")
+	}
+	switch err = cmp.Or(err, h.output.check()); {
+	case err != nil:
+		return err
+	case h.Tolerance == 0:
+		return errors.New("-tolerance must be above zero")
+	case len(h.Heads) > 1:
+		return errors.New("a history is judged along one line of commits; give -head once")
+	case len(h.Heads) > 0 && place.repo == nil:
+		return place.noRepo
+	}
+	return h.render(ctx, c, place)
+}
+
+func (h *historyFlags) render(ctx context.Context, c *call, place historyPlace) error {
+	filter, err := newHistoryFilter(cmp.Or(h.Bench.Text, "."), c.args)
+	if err != nil {
+		return err
+	}
+	if len(h.mains)+len(h.Commands) > 0 {
+		filter.alternatives = [][]gotest.Pattern{nil} // a default for -bench is not about programs
+	}
+	store, err := history.Open(ctx, place.dir, filter.wants)
+	if err != nil {
+		return err
+	}
+	opts := timeline.Options{Last: h.last, Unit: result.Tidy(h.unit), Tolerance: h.Tolerance, Directions: place.settings.Directions}
+	if place.repo != nil && !h.all {
+		// A repository without commits is as good as none.
+		if tip, err := place.repo.Resolve(ctx, append(h.Heads, "HEAD")[0]); err == nil {
+			line, whole, err := place.repo.Mainline(ctx, "", tip.Hash)
+			if opts.Mainline, opts.Shallow = line, !whole; err != nil {
+				return err
+			}
+		} else if len(h.Heads) > 0 {
+			return err
+		}
+	}
+	t := timeline.New(store, opts)
+	if len(t.Series) == 0 && len(filter.seen) > 0 && (c.given("bench") || len(c.args) > 0 || h.unit != "") {
+		return filter.noMatch(h.Bench.Text, h.unit)
+	}
+	return h.output.write(c, rendering{
+		document: func() *document.Document {
+			return historyreport.New(t, historyreport.Options{Dir: place.dir, All: h.output.All, Warnings: store.Damaged})
+		},
+		json:     func() any { return historyreport.JSON(t, store.Damaged) },
+		warnings: store.Damaged,
+	})
+}
+
+func (h *historyFlags) list(ctx context.Context, c *call) error {
+	if len(c.args) > 0 {
+		return errors.New("history list takes no arguments")
+	}
+	place, err := h.locate(ctx, c)
+	if err = cmp.Or(err, h.output.check()); err != nil {
+		return err
+	}
+	store, err := history.Open(ctx, place.dir, nil)
+	if err != nil {
+		return err
+	}
+	return h.output.write(c, rendering{
+		document: func() *document.Document { return historyreport.Runs(store, h.output.All) },
+		json:     func() any { return historyreport.RunsJSON(store) },
+		warnings: store.Damaged,
+	})
+}
+
+// A historyFilter chooses benchmarks by their stored names, since their source may be gone.
+type historyFilter struct {
+	alternatives [][]gotest.Pattern // by level
+	packages     []*regexp.Regexp
+
+	mu      sync.Mutex
+	seen    map[string]bool
+	matched bool
+}
+
+func newHistoryFilter(bench string, packages []string) (*historyFilter, error) {
+	f := &historyFilter{seen: make(map[string]bool)}
+	for more := true; more; {
+		whole, err := gotest.ParsePattern(bench)
+		if err != nil {
+			return nil, err
+		}
+		var levels []gotest.Pattern
+		for _, text := range whole.Levels() {
+			level, err := gotest.ParsePattern(text)
+			if err != nil {
+				return nil, err
+			}
+			levels = append(levels, level)
+		}
+		f.alternatives = append(f.alternatives, levels)
+		bench, more = strings.CutPrefix(strings.TrimPrefix(bench, strings.Join(whole.Levels(), "/")), "|")
+	}
+	for _, pattern := range packages {
+		text := strings.NewReplacer(`/\.\.\.`, `(/.*)?`, `\.\.\.`, `.*`).Replace(regexp.QuoteMeta(historyImportPath(pattern)))
+		matcher, err := regexp.Compile("^" + text + "$")
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a pattern of packages: %w", pattern, err)
+		}
+		f.packages = append(f.packages, matcher)
+	}
+	return f, nil
+}
+
+// historyImportPath turns a pattern such as ./codec/... into one of import paths.
+// Outside a module it matches any path that ends so.
+func historyImportPath(pattern string) string {
+	if pattern = filepath.ToSlash(pattern); !strings.HasPrefix(pattern, ".") || strings.HasPrefix(pattern, "...") {
+		return pattern
+	}
+	below := pattern
+	for dir, err := os.Getwd(); err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if data, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
+			return path.Join(modfile.ModulePath(data), below)
+		}
+		below = path.Join(filepath.Base(dir), below)
+	}
+	return path.Join("...", pattern)
+}
+
+func (f *historyFilter) wants(b *history.Benchmark) bool {
+	names := strings.Split(b.Name, "/")
+	wanted := (f.packages == nil || slices.ContainsFunc(f.packages, func(p *regexp.Regexp) bool { return p.MatchString(b.Package) })) &&
+		slices.ContainsFunc(f.alternatives, func(levels []gotest.Pattern) bool {
+			for i, level := range levels {
+				// The first level matches as go test has it, or as a report shows it.
+				if i >= len(names) || !level.Enters(names[i]) && (i > 0 || !level.Enters("Benchmark"+names[0])) {
+					return false
+				}
+			}
+			return true
+		})
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.seen[b.Name], f.matched = true, f.matched || wanted
+	return wanted
+}
+
+func (f *historyFilter) noMatch(bench, unit string) error {
+	if f.matched {
+		return fmt.Errorf("those benchmarks have no results in %s; tare history -v lists every unit", cmp.Or(unit, "those commits"))
+	}
+	names := slices.Sorted(maps.Keys(f.seen))
+	return fmt.Errorf("no benchmark in the history matches;%s it has %s", suggest("", bench, names), phrase.Some(names))
+}
