@@ -26,28 +26,31 @@ func (l *ledger) cpuCauses() (causes []Cause) {
 			continue // all that moved is unchanged code, called as before
 		}
 		if name != unshared && (a.edited || callee == "") {
-			c := l.cpuCause(slow, name, a.Diff, keep)
+			what := timeWords(slow)
 			if callee != "" {
-				c.Message += ", in " + profdiff.Short(callee) + l.history(slow, callee)
+				what += ", in " + profdiff.Short(callee) + l.history(slow, callee)
 			}
-			causes = append(causes, l.withReason(c, slow, a)...)
+			causes = append(causes, l.withReason(l.cpuCause(slow, name, what, a.Diff, keep), slow, a)...)
 		}
 		if callee != "" {
-			c := l.cpuCause(slow, callee, within, func(side int, s profdiff.Stack) bool { return keep(side, s) && l.in(callee)(side, s) })
-			if a.edited {
-				c.Message += ", under " + profdiff.Short(name)
-			} else if within.Base == 0 || within.Head == 0 {
-				c.Message += "; only " + either(slow, "head", "base") + " runs it"
-			}
-			if !a.edited {
-				c.Costs[0] = Cost{profdiff.CPU, a.Base, a.Head}
-			}
-			c.Share = min(c.Share, l.share(a.Change.Value))
-			c.weight = 0.8 * c.Share
-			causes = append(causes, c)
+			causes = append(causes, l.calleeCause(slow, name, callee, within))
 		}
 	}
 	return causes
+}
+
+// calleeCause names the function in which most of an account's change lies.
+func (l *ledger) calleeCause(slow int, name, callee string, d profdiff.Diff) Cause {
+	a, what := l.accounts[name], timeWords(slow)+" under "+profdiff.Short(name)
+	if !a.edited {
+		// It is set against whatever ran in its place.
+		d, what = a.Diff, either(slow, "runs only in head, and takes more time than what it replaces", "runs only in base, and what replaces it takes less time")
+	}
+	under, in := l.under(name), l.in(callee)
+	c := l.cpuCause(slow, callee, what, d, func(side int, s profdiff.Stack) bool { return under(side, s) && in(side, s) })
+	c.Share = min(c.Share, l.share(a.Change.Value))
+	c.weight = 0.8 * c.Share
+	return c
 }
 
 // mainPart returns the own function beneath an account's in which most of its change lies, if any.
@@ -82,6 +85,8 @@ func (l *ledger) callChanged(slow int, function string) bool {
 	return false
 }
 
+func timeWords(slow int) string { return either(slow, "takes more time", "takes less time") }
+
 // history says what became of a function that an edited one calls.
 func (l *ledger) history(slow int, function string) string {
 	if versions, differs := l.edits.decls[function]; differs && !versions.onBoth() {
@@ -91,7 +96,7 @@ func (l *ledger) history(slow int, function string) string {
 }
 
 // cpuCause places a change in time at the line of a function that grew most.
-func (l *ledger) cpuCause(slow int, function string, d profdiff.Diff, keep filter) Cause {
+func (l *ledger) cpuCause(slow int, function, message string, d profdiff.Diff, keep filter) Cause {
 	own, grown := l.growth(profdiff.CPU, slow, function, keep)
 	line := largest(grown)
 	// A tick is charged to the instruction after a slow one, so an edited
@@ -108,7 +113,7 @@ func (l *ledger) cpuCause(slow int, function string, d profdiff.Diff, keep filte
 	c.Costs = []Cost{{profdiff.CPU, d.Base, d.Head}}
 	c.Share = l.share(d.Change.Value)
 	c.weight = c.Share
-	c.Message = either(slow, "takes more time", "takes less time")
+	c.Message = message
 	site := l.site(slow, own.at(line))
 	if advice, ok := site.ForTime(); ok {
 		c.advise(slow, advice)

@@ -113,6 +113,14 @@ func direction(slow int) Direction {
 	return Worse
 }
 
+// slow is the reverse of direction.
+func (d Direction) slow() int {
+	if d == Better {
+		return base
+	}
+	return head
+}
+
 // either picks the words for a cost that head has gained, or for one that it has lost.
 func either(slow int, gained, lost string) string {
 	if slow == base {

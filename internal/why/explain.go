@@ -63,7 +63,7 @@ func (l *ledger) causes() []Cause {
 	cpu := l.cpuCauses()
 	// Time on the CPU is a small matter in a change that is mostly waiting.
 	if len(blocking) > 0 {
-		waiting := l.waitingShare(map[Direction]int{Better: base, Worse: head}[blocking[0].Direction])
+		waiting := l.waitingShare(blocking[0].Direction.slow())
 		for i := range cpu {
 			cpu[i].weight *= max(1-waiting, 0.2)
 		}
@@ -107,7 +107,7 @@ func (l *ledger) causes() []Cause {
 			return old.Kind == c.Kind && old.Function == c.Function && old.Line == c.Line && len(c.Costs) == 0
 		})
 		if c.Kind == CPU && slices.ContainsFunc(kept, c.followsFrom) {
-			c.Message, c.Remedy = map[Direction]string{Worse: "takes more", Better: "takes less"}[c.Direction]+" time on that line", ""
+			c.Message, c.Remedy = timeWords(c.Direction.slow())+" on that line", ""
 		}
 		if !repeats && len(kept) < mostCauses && c.weight > causes[0].weight/25 {
 			kept = append(kept, c)
