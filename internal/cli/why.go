@@ -66,7 +66,7 @@ func (w *whyFlags) declare(flags *flag.FlagSet) {
 	w.sideFlags.declare(flags, true)
 	flags.BoolVar(&w.Single, "single", false, "explain one revision: the working tree, or else -head")
 	flags.Func("time", "the budget, a `duration`, for the CPU profiles of one benchmark (default 20s; 3s with -single; 10s for a server)", durationTo(&w.own.Budget))
-	flags.Func("max-time", "start on no more benchmarks after `duration`", durationTo(&w.MaxTime))
+	flags.Func("max-time", "bound the whole command by `duration`", durationTo(&w.MaxTime))
 	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", countTo(&w.own.Top))
 	flags.Func("memprofilerate", "sample the heap once in `n` bytes (default every allocation, where that is affordable)", countTo(&w.own.HeapRate))
 	flags.Func("ops", "the operations that each saved profile covers, as a `list`", w.setOps)

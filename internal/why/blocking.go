@@ -110,7 +110,7 @@ func (l *ledger) editBehind(top Cause, all []Cause) []Cause {
 		return nil
 	}
 	c := l.newCause(Blocking, profdiff.Block, head, l.placeOfEdit(head, names[0]))
-	c.Message = "is the one edit that can account for the change in " + profdiff.Short(top.Function)
+	c.Message = behind + profdiff.Short(top.Function)
 	c.Direction, c.Share, c.weight = top.Direction, top.Share, 0.999*top.weight
 	return []Cause{c}
 }

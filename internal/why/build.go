@@ -167,9 +167,12 @@ func (q *inquiry) askCompiler(ctx context.Context) error {
 			Command: p.Command, Flags: p.Go.Flags, Package: p.Package.ImportPath, Test: !q.target.Program, Scratch: q.stage.Scratch,
 		}, slices.Sorted(maps.Keys(wanted)))
 		if err != nil {
-			q.warn("escapes, inlining and bounds checks were not looked at: "+p.OwnPath(err.Error()), "see them with go build -gcflags=-m")
 			q.decisions = [2]*compiler.Log{}
-			return ctx.Err()
+			if ctx.Err() != nil {
+				return err
+			}
+			q.warn("escapes, inlining and bounds checks were not looked at: "+p.OwnPath(err.Error()), "see them with go build -gcflags=-m")
+			return nil
 		}
 		log.Rename(q.code[side].locate)
 		q.decisions[side] = log

@@ -31,9 +31,12 @@ func (j *job) choose(ctx context.Context, all []*inquiry) ([]*inquiry, error) {
 
 	var changed []*inquiry
 	var alike int
-	start := time.Now()
+	start, limit := time.Now(), screening
+	if !j.deadline.IsZero() {
+		limit = min(limit, time.Until(j.deadline)/3)
+	}
 	for i, q := range all {
-		if i > 0 && (time.Since(start) > screening || j.late()) {
+		if i > 0 && time.Since(start) > limit {
 			j.warn(fmt.Sprintf("there was no time to look at %s: %s", phrase.Count(len(all)-i, "benchmark"), names(all[i:])),
 				"find those that changed with tare ab, and name them with -bench")
 			break

@@ -134,6 +134,9 @@ func (c *Cause) advise(slow int, advice remedy.Advice) {
 	}
 }
 
+// behind starts the message of an edit that is not itself where a cost changed.
+const behind = "was edited, and is the likeliest reason for the change in "
+
 // withReason says why a function's time changed when its own source did not,
 // and adds the edits that may be behind that.
 func (l *ledger) withReason(c Cause, slow int, a *account) []Cause {
@@ -163,7 +166,7 @@ func (l *ledger) withReason(c Cause, slow int, a *account) []Cause {
 	if len(suspects) == 1 && !l.edited[suspects[0]] {
 		edit := l.newCause(CPU, profdiff.CPU, head, l.placeOfEdit(head, suspects[0]))
 		edit.Direction, edit.Share, edit.weight = c.Direction, c.Share, 0.7*c.weight
-		edit.Message = "is the one edit that can account for the change in " + profdiff.Short(c.Function)
+		edit.Message = behind + profdiff.Short(c.Function)
 		causes = append(causes, edit)
 	}
 	return causes

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,9 @@ type edits struct {
 	decls  map[string]edit   // by full name
 	values map[string]string // the full names of edited variables and constants, by their own
 }
+
+// test matches the functions of a test file that no benchmark runs.
+var test = regexp.MustCompile(`^(Test|Example|Fuzz)`)
 
 // findEdits compares the user's own files on two sides.
 func findEdits(sides [2]*code) edits {
@@ -42,6 +46,9 @@ func findEdits(sides [2]*code) edits {
 				continue
 			}
 			for _, decl := range c.file(file).Decls {
+				if strings.HasSuffix(file, "_test.go") && decl.Name != "TestMain" && test.MatchString(decl.Name) {
+					continue
+				}
 				versions := all[c.name(decl)]
 				versions[side] = append(versions[side], decl)
 				all[c.name(decl)] = versions

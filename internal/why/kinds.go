@@ -57,7 +57,7 @@ func (q *inquiry) profileWaits(ctx context.Context) error {
 		return max(own.Mean(base), own.Mean(head)) >= 0.02*max(wall.Base, wall.Head)
 	}
 	record := func(kind result.Kind, m profdiff.Metric) error {
-		for i := 0; i == 0 || i < q.repeats(8) && matters(m) && !q.late(); i++ {
+		for i := 0; i == 0 || i < q.repeats(8) && matters(m); i++ {
 			if err := q.round(ctx, result.Recording{Kind: kind}, q.n, 0); err != nil {
 				return err
 			}

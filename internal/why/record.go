@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -51,40 +50,42 @@ func (q *inquiry) round(ctx context.Context, r result.Recording, n [2]int, layou
 		}
 	}
 	start := time.Now()
+	var samples [2]*result.Sample
+	var files [2]*profdiff.File
 	for _, side := range order {
+		var err error
 		r.Path, r.N = filepath.Join(q.stage.Scratch, "recording"), n[side]
-		sample, err := probes[side].Record(ctx, r)
+		samples[side], err = probes[side].Record(ctx, r)
 		if outcome, ok := errors.AsType[*result.Outcome](err); ok {
 			return &sideFailure{side, outcome}
 		} else if err != nil {
 			return err
 		}
-		if err := q.take(ctx, side, r, sample); err != nil {
+		if files[side], err = readRecording(ctx, r); err != nil {
 			return fmt.Errorf("read the %s profile of %s: %w", r.Kind, q.target.Benchmark.Name, err)
 		}
+	}
+	// A round counts only if it is whole.
+	for _, side := range order {
+		q.take(side, r.Kind, files[side], samples[side])
 	}
 	q.cost = time.Since(start)
 	return nil
 }
 
 // take adds a recording to the evidence.
-func (q *inquiry) take(ctx context.Context, side int, r result.Recording, sample *result.Sample) error {
-	defer os.Remove(r.Path)
+func (q *inquiry) take(side int, kind result.Kind, file *profdiff.File, sample *result.Sample) {
 	add := func(m profdiff.Metric, p *profdiff.Profile) {
 		sides := q.profiles[m]
 		sides[side] = append(sides[side], p)
 		q.profiles[m] = sides
 	}
-	file, err := readRecording(ctx, r)
-	if err != nil {
-		return err
-	}
 	file.Ops = float64(sample.N)
-	files := q.files[r.Kind]
+	files := q.files[kind]
 	files[side] = append(files[side], file)
-	q.files[r.Kind] = files
+	q.files[kind] = files
 
-	switch r.Kind {
+	switch kind {
 	case result.CPUProfile:
 		p := file.Profile(profdiff.CPU)
 		p.Calibrate(sample.CPU.Seconds() / file.Ops)
@@ -107,7 +108,6 @@ func (q *inquiry) take(ctx context.Context, side int, r result.Recording, sample
 	case result.Trace:
 		add(profdiff.Asleep, file.Profile(profdiff.Asleep))
 	}
-	return nil
 }
 
 // pilot records each side once, and chooses the operations in a round.
@@ -166,26 +166,34 @@ func (q *inquiry) profileCPU(ctx context.Context) error {
 		fewest, usual      = 3, 8
 		layouts, perLayout = 3, 4
 	)
-	// The pilot's counts were its own.
-	q.files[result.CPUProfile], q.profiles[profdiff.CPU], q.samples = [2][]*profdiff.File{}, profdiff.Sides{}, [2][]*result.Sample{}
+	// The pilot counts as a round only if it did the same work, as it will have if an operation is slow.
+	if slices.ContainsFunc(q.sides, func(side int) bool { return q.samples[side][0].N != q.n[side] }) {
+		q.files[result.CPUProfile], q.profiles[profdiff.CPU], q.samples = [2][]*profdiff.File{}, profdiff.Sides{}, [2][]*result.Sample{}
+	}
+	budget := q.Budget
+	if !q.deadline.IsZero() {
+		budget = min(budget, time.Until(q.deadline)/3)
+	}
 	var used time.Duration
-	for rounds := 1; ; rounds++ {
+	done := func(rounds int) bool {
+		// On a busy machine a round may get too little of a core to show anything.
+		starved := q.cpuTime() < 250*time.Millisecond && rounds < 2*usual && used < budget+5*time.Second
+		if used+q.cost/2 > budget && !starved {
+			return rounds >= fewest || q.Single && rounds > 0
+		}
+		return q.compared() && rounds >= usual && rounds%2 == 0 && q.ledger().settled()
+	}
+	for rounds := len(q.samples[head]); !done(rounds); rounds++ {
 		var layout int
 		if q.compared() {
-			layout = 1 + (rounds-1)/perLayout%layouts
+			layout = 1 + rounds/perLayout%layouts
 		}
 		if err := q.round(ctx, result.Recording{Kind: result.CPUProfile}, q.n, layout); err != nil {
 			return err
 		}
 		used += q.cost
-		spent := used+q.cost/2 > q.Budget || q.late()
-		// On a busy machine a round may get too little of a core to show anything.
-		starved := q.cpuTime() < 250*time.Millisecond && rounds < 2*usual && used < q.Budget+5*time.Second && !q.late()
-		if spent && !starved && (rounds >= fewest || q.Single) || q.compared() && rounds >= usual && rounds%2 == 0 && q.ledger().settled() {
-			break
-		}
 	}
-	if wall, _ := q.total(result.Time); q.size(profdiff.CPU) == 0 && q.n[head] == 1e9 || wall.Head < 1e-10 {
+	if wall, _ := q.total(result.Time); wall.Head < 1e-10 {
 		q.warn(q.target.Benchmark.Name+" takes no time however many operations it is asked for, so there is nothing to profile",
 			"make it loop with b.Loop; tare vet finds such mistakes")
 	}

@@ -18,6 +18,7 @@ import (
 func readRecording(ctx context.Context, r result.Recording) (*profdiff.File, error) {
 	// A quicker call is work, and is in the CPU profile.
 	const slowCall = 200 * time.Microsecond
+	defer os.Remove(r.Path)
 	content, err := os.ReadFile(r.Path)
 	if err != nil {
 		return nil, err

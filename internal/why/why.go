@@ -24,7 +24,7 @@ import (
 
 // Options say what to explain. The zero values of those that are not ab's are usable.
 type Options struct {
-	ab.Options // MaxTime bounds the profiling
+	ab.Options
 
 	Budget   time.Duration // for the CPU profiles of one subject
 	Top      int           // the most subjects to explain
@@ -52,6 +52,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	start := time.Now()
 	if opts.MaxTime > 0 {
 		j.deadline = start.Add(opts.MaxTime)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, j.deadline)
+		defer cancel()
 	}
 	if reason := j.nothingToCompare(ctx); reason != "" {
 		j.Single = true
@@ -66,10 +69,14 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		j.stage = stage
 		return j.explainAll(ctx)
 	})
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return nil, ctx.Err()
+	case ctx.Err() != nil && len(j.report.Subjects) == 0:
+		return nil, errors.New("time ran out before anything was profiled; allow more with -max-time")
+	case ctx.Err() == nil && err != nil:
 		return nil, err
-	}
-	if j.stage == nil {
+	case j.stage == nil:
 		return nil, errors.New("nothing could be built to profile; tare ab says more")
 	}
 	r, run := j.report, j.stage.Run
@@ -136,11 +143,10 @@ func (j *job) explainAll(ctx context.Context) error {
 		return err
 	}
 	for i, q := range inquiries {
-		if j.late() && len(j.report.Subjects) > 0 {
-			j.warn(fmt.Sprintf("-max-time %v left no time for %s", j.MaxTime, names(inquiries[i:])), "allow more, or narrow the run with -bench")
-			break
-		}
-		if err := j.failure(q.target, j.explain(ctx, q)); err != nil {
+		if err := j.failure(q.target, j.explain(ctx, q)); ctx.Err() != nil {
+			j.warn("-max-time left too little time for "+names(inquiries[i:]), "allow more, or narrow the run with -bench")
+			return nil
+		} else if err != nil {
 			return err
 		}
 	}
@@ -157,7 +163,9 @@ func (j *job) explainAll(ctx context.Context) error {
 // explain profiles one subject and adds it to the report.
 func (j *job) explain(ctx context.Context, q *inquiry) error {
 	for _, step := range []func(context.Context) error{q.pilot, q.profileCPU, q.profileHeap, q.profileWaits, q.askCompiler} {
-		if err := step(ctx); err != nil {
+		if err := step(ctx); errors.Is(ctx.Err(), context.DeadlineExceeded) && len(q.samples[head]) > 1 {
+			break // with what there is
+		} else if err != nil {
 			return err
 		}
 	}
@@ -207,8 +215,6 @@ func (j *job) failure(t *ab.Target, err error) error {
 	j.report.Broken = j.report.Broken || f.side == head && f.State.Broken()
 	return nil
 }
-
-func (j *job) late() bool { return !j.deadline.IsZero() && time.Now().After(j.deadline) }
 
 func (j *job) warn(message, remedy string) { j.report.warn(message, remedy) }
 
