@@ -179,7 +179,10 @@ func frames(sample *profile.Sample) (frames []Frame) {
 				Inlined:  i < len(location.Line)-1,
 			}
 			frame.File, frame.Line = line.Function.Filename, int(line.Line)
-			frames = append(frames, frame)
+			// A goroutine is preempted wherever it happens to be, so that is no call.
+			if frames = append(frames, frame); frame.Function == "runtime.asyncPreempt" {
+				frames = nil
+			}
 		}
 	}
 	return frames

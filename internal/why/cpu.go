@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/phrase"
@@ -117,7 +118,7 @@ func (l *ledger) cpuCause(slow int, function, message string, d profdiff.Diff, k
 	site := l.site(slow, own.at(line))
 	if advice, ok := site.ForTime(); ok {
 		c.advise(slow, advice)
-	} else if callee := mainCallee(site.Time); callee != "" {
+	} else if callee := mainCallee(site.Time); callee != "" && !strings.Contains(message, ", in ") {
 		c.Message += ", in " + callee
 	}
 	if c.Remedy == "" && slow == head {

@@ -173,17 +173,21 @@ func (l *ledger) withBenchmark(causes []Cause) []Cause {
 // remarks says what a reader should know besides the causes.
 func (l *ledger) remarks(causes []Cause) []string {
 	measured := slices.ContainsFunc(causes, func(c Cause) bool { return c.Kind != BenchmarkChanged || !l.sharedBenchmark })
+	none := "No cause: "
+	if len(causes) > 0 {
+		none = "No cause in the code: "
+	}
 	switch same := l.machine != nil && l.size > 0 && !l.unlike && l.suspected() < 0.01; {
 	case same && measured:
 		return []string{"The hot functions have the same machine code on both sides."}
 	case same:
-		return []string{"No cause: the hot functions have the same machine code on both sides. Any difference in time is noise, or comes from their data or their place in the binary."}
+		return []string{none + "the hot functions have the same machine code on both sides. Any difference in time is noise, or comes from their data or their place in the binary."}
 	case measured:
 		return nil
 	case !l.settled():
-		return []string{"No cause: no change in a function's cost could be told from noise. Allow more -time to find a small one."}
+		return []string{none + "no change in a function's cost could be told from noise. Allow more -time to find a small one."}
 	}
-	return []string{"No cause: no function's cost differs by more than noise."}
+	return []string{none + "no function's cost differs by more than noise."}
 }
 
 // importance returns how much a subject changed, for ordering several.
