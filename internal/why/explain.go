@@ -68,6 +68,12 @@ func (l *ledger) causes() []Cause {
 			cpu[i].weight *= max(1-waiting, 0.2)
 		}
 	}
+	// Time spent parking and waking goroutines is blocking too, and is less noisy than the waits.
+	for i, c := range cpu {
+		if (c.Pattern == "lock" || c.Pattern == "channel") && !slices.ContainsFunc(blocking, func(b Cause) bool { return b.Function == c.Function }) {
+			cpu[i].Kind = Blocking
+		}
+	}
 	for i, c := range inlining {
 		cpu = slices.DeleteFunc(cpu, func(other Cause) bool {
 			if other.Function == c.Function && len(c.covers) > 0 {
@@ -90,8 +96,11 @@ func (l *ledger) causes() []Cause {
 			bounds[i].weight = 0
 		}
 	}
-	causes := slices.Concat(inlining, bounds, memory, blocking, cpu, l.gcCauses(memory))
+	return l.withBenchmark(l.shortlist(slices.Concat(inlining, bounds, memory, blocking, cpu, l.gcCauses(memory))))
+}
 
+// shortlist ranks causes, and keeps those that are worth reading.
+func (l *ledger) shortlist(causes []Cause) []Cause {
 	// What went against the change as a whole cannot be the reason for it.
 	if overall, known := l.overall(); known {
 		for i, c := range causes {
@@ -113,7 +122,7 @@ func (l *ledger) causes() []Cause {
 			kept = append(kept, c)
 		}
 	}
-	return l.withBenchmark(kept)
+	return kept
 }
 
 // followsFrom reports whether an earlier cause has said all that there is to say about c's line.
