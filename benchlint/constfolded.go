@@ -37,7 +37,7 @@ func checkConstFolded(b *benchmark) []fault {
 		for _, s := range calls {
 			call := s.Node.(*ast.CallExpr)
 			// Go 1.24 and 1.25 inline nothing within b.Loop.
-			if b.Release() < 26 && protected(b, call) || !folded(b, call) {
+			if b.Release() < 26 && protected(b, call) || !folded(b, call) || inLargerSum(b, call) {
 				continue
 			}
 			// A constant that feeds other work is only an input of that work.
@@ -50,6 +50,15 @@ func checkConstFolded(b *benchmark) []fault {
 		}
 	}
 	return nil
+}
+
+// inLargerSum reports whether a call is one operand of arithmetic whose other is work.
+func inLargerSum(b *benchmark, call *ast.CallExpr) bool {
+	sum, ok := parent(b.Package, call).(*ast.BinaryExpr)
+	return ok && slices.ContainsFunc([]ast.Expr{sum.X, sum.Y}, func(e ast.Expr) bool {
+		_, variable := e.(*ast.Ident)
+		return !variable && !fixed(b, e)
+	})
 }
 
 // folded reports whether the compiler reduces a call to a constant.
@@ -71,6 +80,8 @@ func fixed(b *benchmark, expr ast.Expr) bool {
 	case *ast.Ident:
 		value := soleValue(b, e)
 		return value != nil && fixed(b, value)
+	case *ast.BasicLit:
+		return true
 	case *ast.UnaryExpr:
 		return e.Op != token.AND && e.Op != token.ARROW && fixed(b, e.X)
 	case *ast.BinaryExpr:
@@ -106,6 +117,8 @@ func soleValue(b *benchmark, id *ast.Ident) ast.Expr {
 	declares := func(name ast.Expr, i, n int, values []ast.Expr) {
 		if name.Pos() == v.Pos() && len(values) == n {
 			value = values[i]
+		} else if name.Pos() == v.Pos() && len(values) == 0 && isNumeric(v.Type()) {
+			value = &ast.BasicLit{Kind: token.INT, Value: "0"}
 		}
 	}
 	if contains(owner, func(node ast.Node) bool {

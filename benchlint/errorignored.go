@@ -82,7 +82,7 @@ func cannotFail(b *benchmark, s *step) bool {
 	switch {
 	case name == "Read" && strings.Contains(pkg, "rand"), pkg == "fmt" && strings.HasPrefix(name, "Print"):
 		return true
-	case writes && name != "WriteTo" && (slices.ContainsFunc(s.Args[:min(2, len(s.Args))], infallible) || infallibleType(receiverType(b, s))):
+	case writes && name != "WriteTo" && pkg != "encoding/binary" && (slices.ContainsFunc(s.Args[:min(2, len(s.Args))], infallible) || infallibleType(receiverType(b, s))):
 		return true
 	case strings.HasPrefix(name, "Read") && name != "ReadFrom" && s.Func.Signature().Recv() != nil && (inMemory(s.Args[0]) || infallibleType(receiverType(b, s))):
 		return true // but for the end of the input, which state-carried looks for

@@ -46,11 +46,27 @@ func checkGoroutineNotAwaited(b *benchmark) []fault {
 }
 
 // works reports whether a goroutine does more than to signal.
-func works(g *step) bool {
-	return g.Has(func(s *step) bool {
+func works(g *step) bool { return firstWork(g) != nil }
+
+func firstWork(g *step) *step {
+	return g.Find(func(s *step) bool {
 		pkg := packageOf(s)
 		return s.Kind == benchmodel.Call && (s.Parent != g || s.Func != nil && !s.Followed) && pkg != "sync" && pkg != "runtime" && pkg != "time" ||
 			s.Kind == benchmodel.Store || s.Kind == benchmodel.Write && s.Under(benchmodel.Repeat) != nil && g.Holds(s.Under(benchmodel.Repeat))
+	})
+}
+
+// signalsEarly reports whether a goroutine signals through a channel or a WaitGroup only
+// before it begins its work.
+func signalsEarly(g *step, through benchmodel.Value) bool {
+	signals := func(s *step) bool {
+		return (s.Kind == benchmodel.Send || s.Kind == benchmodel.Close) && s.Value.Object.May(through.Object) ||
+			s.Name == "(*sync.WaitGroup).Done" && s.Args[0].Object.May(through.Object)
+	}
+	work := firstWork(g)
+	return g.Has(signals) && !g.Has(func(s *step) bool {
+		loop := s.Under(benchmodel.Repeat)
+		return signals(s) && (s.Order > work.Order || loop != nil && g.Holds(loop)) || s.Order > work.Order && (s.Kind == benchmodel.Send || s.Kind == benchmodel.Close)
 	})
 }
 
@@ -93,7 +109,7 @@ func awaited(b *benchmark, g, handover *step) bool {
 		}
 		switch s.Kind {
 		case benchmodel.Receive:
-			if s.Value.Object == nil || !strings.HasPrefix(s.Value.Object.Origin, "time.") {
+			if s.Value.Object == nil || !strings.HasPrefix(s.Value.Object.Origin, "time.") && !signalsEarly(g, s.Value) {
 				receives = append(receives, s)
 			}
 		case benchmodel.Send:
@@ -117,6 +133,9 @@ func mayWait(b *benchmark, s, g *step) bool {
 	}
 	switch pkg := packageOf(s); {
 	case s.Name == "(*sync.WaitGroup).Wait":
+		if signalsEarly(g, s.Args[0]) {
+			return false
+		}
 		// It waits for nothing if the goroutine adds itself.
 		adds := func(add *step) bool {
 			return (add.Name == "(*sync.WaitGroup).Add" || add.Name == "(*sync.WaitGroup).Go") && add.Args[0].Object.May(s.Args[0].Object)
@@ -135,6 +154,9 @@ func mayWait(b *benchmark, s, g *step) bool {
 		return loop != nil && !slices.Contains(b.Measured, loop) && !loop.Holds(g)
 	case slices.Contains([]string{"time", "runtime", "fmt", "strconv", "strings", "bytes", "slices", "sort", "math", "math/bits", "math/rand", "math/rand/v2", "errors"}, pkg):
 		return false
+	}
+	if standard(s) && !slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool { return v.Object != nil && !v.Sequence() }) && !hasWord(packageOf(s), "net", "os", "syscall") {
+		return false // it has nothing to wait on
 	}
 	return !s.Holds(g) && !(s.Func == nil && called(s) == "cancel")
 }

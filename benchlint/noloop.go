@@ -3,6 +3,7 @@ package benchlint
 import (
 	"go/ast"
 	"go/constant"
+	"go/types"
 	"slices"
 
 	"github.com/tare/tare/internal/benchmodel"
@@ -35,12 +36,11 @@ func checkNoLoop(b *benchmark) []fault {
 			return nil
 		case s.Kind == benchmodel.ReadN && !onlyReported(b, s):
 			return nil
-		case s.Kind == benchmodel.Abort && len(s.Guards(nil)) == 0 && s.Under(benchmodel.Repeat, benchmodel.Go, benchmodel.Callback) == nil:
-			return nil
 		}
-		works = works || s.Kind == benchmodel.Repeat || s.Kind == benchmodel.Write || s.Kind == benchmodel.Call && s.Parent != b.Root
+		works = works || s.Kind == benchmodel.Repeat || s.Kind == benchmodel.Write ||
+			s.Kind == benchmodel.Call && s.Parent != b.Root && !s.Has(func(s *step) bool { return s.Kind == benchmodel.Method }) && !asksAboutRun(s)
 	}
-	if !works {
+	if finishes := benchmodel.Flow(b, uint8(1), func(_ *step, alive uint8) uint8 { return alive }) != 0; !works || !finishes {
 		return nil
 	}
 	return one(b.Root.Steps[0], "the work does not depend on b.N, so a fixed time is divided by an ever larger count and ns/op comes out near zero",
@@ -48,11 +48,19 @@ func checkNoLoop(b *benchmark) []fault {
 }
 
 // onlyReported reports whether a read of b.N goes no further than an argument of
-// a method that prints.
+// a method that prints, or than the blank identifier.
 func onlyReported(b *benchmark, read *step) bool {
+	if assignment, ok := parent(b.Package, read.Node).(*ast.AssignStmt); ok && len(assignment.Lhs) == 1 && types.ExprString(assignment.Lhs[0]) == "_" {
+		return true
+	}
 	return slices.ContainsFunc(read.Parent.Steps, func(s *step) bool {
-		return s.Calls("ReportMetric", "Log", "Logf") && within(read.Node, s.Node)
+		return s.Calls("ReportMetric", "Log", "Logf", "Error", "Errorf", "Fatal", "Fatalf") && within(read.Node, s.Node)
 	})
+}
+
+// asksAboutRun reports whether a call is of the kind that decides on a skip.
+func asksAboutRun(s *step) bool {
+	return packageOf(s) == "testing" && s.Func.Name() != "AllocsPerRun" || s.Name == "os.Getenv" || s.Name == "os.LookupEnv"
 }
 
 // ownMeasure reports whether b overrides ns/op, and so needs neither the harness's

@@ -129,6 +129,11 @@ func unused(b *benchmark, e ast.Expr, assumed map[types.Object]bool) bool {
 		return !within(e, outer.Fun) && unused(b, outer, assumed) && (converts || summaryOfCall(b, outer).Vanishes)
 	case *ast.IncDecStmt:
 		return true
+	case *ast.IfStmt:
+		return outer.Else == nil && !slices.ContainsFunc(outer.Body.List, func(s ast.Stmt) bool {
+			count, ok := s.(*ast.IncDecStmt)
+			return !ok || !dead(b, count.X, assumed)
+		})
 	case *ast.ValueSpec:
 		return !slices.ContainsFunc(outer.Names, func(name *ast.Ident) bool { return !dead(b, name, assumed) })
 	case *ast.AssignStmt:

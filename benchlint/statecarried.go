@@ -48,6 +48,8 @@ func checkStateCarried(b *benchmark) []fault {
 			switch {
 			case s.Kind == benchmodel.Write && onlyGrows(b, s, loop):
 				return one(ownCall(s), fmt.Sprintf(grows, s.Cell.Name), "empty it in each iteration, or reserve room for b.N items before the timer starts")
+			case s.Kind == benchmodel.Store && appendsToElement(b, s, loop):
+				return one(ownCall(s), fmt.Sprintf(grows, "an element"), "empty it in each iteration")
 			case s.Kind == benchmodel.Write && onlyShrinks(s, loop):
 				return one(ownCall(s), s.Cell.Name+" is used up and never restored, so later iterations time an empty input", "start each iteration from the whole input")
 			case s.Kind == benchmodel.Grow && isBuffer(s.Value) && !s.Value.Object.Size.DependsOnN() && neverRestored(b, s, s.Value.Object, loop):
@@ -76,6 +78,17 @@ func onlyGrows(b *benchmark, write, loop *step) bool {
 	return !b.Root.Has(func(s *step) bool {
 		return s.Kind == benchmodel.Write && s.Cell == write.Cell && !loop.Holds(s) && s.Under(benchmodel.Go, benchmodel.Callback) != nil
 	})
+}
+
+// appendsToElement reports whether a store is "m[k] = append(m[k], ...)", for keys that
+// recur, and is all that the loop does to m.
+func appendsToElement(b *benchmark, store, loop *step) bool {
+	assignment, ok := store.Node.(*ast.AssignStmt)
+	if !ok || len(store.Args) == 0 || store.Args[0].Num.GrowsWithTurn(loop) || b.SizedByN() {
+		return false
+	}
+	call, ok := assignment.Rhs[0].(*ast.CallExpr)
+	return ok && types.ExprString(call.Fun) == "append" && types.ExprString(call.Args[0]) == types.ExprString(assignment.Lhs[0]) && neverRestored(b, store, store.Value.Object, loop)
 }
 
 // rare reports whether a condition looks like one that bounds what is kept, samples
@@ -136,7 +149,7 @@ func neverRestored(b *benchmark, s *step, o *benchmodel.Object, loop *step) bool
 	}
 	return !b.Root.Has(func(other *step) bool {
 		changes := other.Kind == benchmodel.Touch || other.Kind == benchmodel.Store || other.Kind == benchmodel.Grow || other.Kind == benchmodel.Drain || other.Kind == benchmodel.Sort
-		again := other.Kind == s.Kind && s.Kind != benchmodel.Sort
+		again := other.Kind == s.Kind && (s.Kind == benchmodel.Grow || s.Kind == benchmodel.Drain)
 		return changes && !again && other != s && !s.Holds(other) && other.Value.Object.May(o) &&
 			(loop.Holds(other) || other.Under(benchmodel.Go, benchmodel.Callback) != nil)
 	})

@@ -76,9 +76,8 @@ func silent(b *benchmark, jump, loop *step) bool {
 		}
 	}
 	// A helper that reports the failure and returns false, as assert.NoError does.
-	arm := jump.Under(benchmodel.Arm)
-	if arm != nil && loop.Holds(arm) && loop.Has(func(s *step) bool {
-		return s.Kind == benchmodel.Call && within(s.Node, arm.Parent.Node) && s.Has((*step).Fails)
+	if loop.Has(func(s *step) bool {
+		return s.Kind == benchmodel.Call && s.End < jump.Order && s.Value.Type == types.Typ[types.Bool] && s.Has((*step).Fails)
 	}) {
 		return false
 	}

@@ -232,7 +232,7 @@ func (in *interpreter) composite(e *ast.CompositeLit, t types.Type) Value {
 		return v
 	}
 	fields, isStruct := t.Underlying().(*types.Struct)
-	for i, element := range e.Elts[:min(len(e.Elts), 2*maxUnrolled)] {
+	for i, element := range e.Elts[:min(len(e.Elts), maxEntries)] {
 		key := Value{Num: constant(float64(i))}
 		pair, keyed := element.(*ast.KeyValueExpr)
 		if keyed {

@@ -6,9 +6,10 @@ import "slices"
 // b. It calls transfer with each step and the states before it, perhaps several
 // times, and last with those that hold once the loops around it have gone round.
 // Transfer returns the states after the step, or at the start of what it holds.
-func Flow[S ~uint8](b *Benchmark, start S, transfer func(*Step, S) S) {
+// Flow returns the states at the end, which are none if every path aborts.
+func Flow[S ~uint8](b *Benchmark, start S, transfer func(*Step, S) S) S {
 	f := flow[S]{transfer, make(map[*Step]S), make(map[*Step]S)}
-	f.run(b.Root, start)
+	return f.run(b.Root, start)
 }
 
 type flow[S ~uint8] struct {

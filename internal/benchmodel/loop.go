@@ -210,6 +210,9 @@ func (loop *Loop) start(n Num, before map[*symbol]Num) Num {
 
 func (in *interpreter) forStmt(s *ast.ForStmt, label string) {
 	in.stmt(s.Init)
+	if in.counted(s, label) {
+		return
+	}
 	head := func(loop *Loop) []bound {
 		loop.endless = s.Cond == nil
 		return in.bounds(s.Cond)
@@ -226,7 +229,10 @@ func (in *interpreter) bounds(condition ast.Expr) []bound {
 	case ok && e.Op == token.LAND:
 		return append(in.bounds(e.X), in.bounds(e.Y)...)
 	case !ok || e.Op.Precedence() != token.LSS.Precedence() || !isBasic(in.Info.TypeOf(e.X), types.IsNumeric):
-		return []bound{{condition, apply(opDerived, in.use(condition).Num)}}
+		if v := in.use(condition); !v.Num.Is(1) {
+			return []bound{{condition, apply(opDerived, v.Num)}}
+		}
+		return nil // as when it is the yield of an iterator
 	}
 	x, y := in.use(e.X).Num, in.use(e.Y).Num
 	if e.Op == token.GTR || e.Op == token.GEQ {

@@ -30,6 +30,7 @@ const (
 	totalFuel    = 150_000 // after this, the code under test is no longer read
 	lastFuel     = 600_000 // after this, nothing is
 	maxUnrolled  = 24      // rows of a table of sub-benchmarks that are read one by one
+	maxEntries   = 48      // elements of a literal that are read
 	maxChoices   = 24      // objects that one value may be
 	maxReach     = 64      // objects found from the arguments of a call
 )

@@ -20,7 +20,7 @@ func (in *interpreter) rangeStmt(s *ast.RangeStmt, label string) {
 		in.rangeFunc(s, label, over, body)
 		return
 	}
-	if in.unrolled(s, label, over, body) {
+	if in.tabled(s, label, over, body) {
 		return
 	}
 	length := over.Num
@@ -53,41 +53,6 @@ func (in *interpreter) typeOf(e ast.Expr) types.Type {
 		return nil
 	}
 	return in.Info.TypeOf(e)
-}
-
-// unrolled reads a loop over a table of sub-benchmarks row by row, so that each
-// has its own name, size and function. It reports whether the loop is one.
-func (in *interpreter) unrolled(s *ast.RangeStmt, label string, over Value, body func(key, value Value)) bool {
-	if over.Object == nil || in.scouting || !in.frame.harness {
-		return false
-	}
-	rows := over.Object.entries
-	if n := float64(len(rows)); n == 0 || !over.Num.Is(n) && !(is[*types.Map](over.Type) && over.Object.Size.Is(n)) || over.Object.find("[]") != nil {
-		return false
-	}
-	read := func(rows []entry) {
-		f, all := in.frame, in.newExit(&Step{Kind: Block, Node: s})
-		all.label, all.loops = label, true
-		in.nest(all.step, func() {
-			for i, row := range rows {
-				if i >= maxUnrolled || i > 0 && in.spent > totalFuel || in.dead {
-					break
-				}
-				// A break is taken for a continue: at worst, more rows are read.
-				e := in.newExit(&Step{Kind: Block})
-				e.label, e.loops = label, true
-				f.exits = append(f.exits, e)
-				in.nest(e.step, func() { body(row.key, row.value) })
-				f.exits = f.exits[:len(f.exits)-1]
-				in.meet(e, slices.Concat(e.breaks, e.continues))
-			}
-		})
-	}
-	if !in.scout(func() { read(rows[:1]) }).Has(func(s *Step) bool { return s.Calls("Run") }) {
-		return false
-	}
-	read(rows)
-	return true
 }
 
 // rangeFunc reads a loop over an iterator as the call that it is.

@@ -28,7 +28,7 @@ type Step struct {
 	Name   string      // of a Method; the full name of what a Call calls, as in "(*sync.Pool).Get"
 	Bench  *Benchmark  // whose B a Method, ReadN, WriteN, Lend or Escape concerns
 	Func   *types.Func // what a Call calls, if that has a name
-	Args   []Value     // of a Call, its receiver first
+	Args   []Value     // of a Call, its receiver first; the key of a Store
 	Target *Step       // of a Break or Continue
 	Cell   *Cell       // what a Write changes
 	Value  Value       // what is written or acted on; the condition of an Arm; the first result of a Call

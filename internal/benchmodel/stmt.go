@@ -142,10 +142,10 @@ func (in *interpreter) assign(s ast.Node, target ast.Expr, v Value) {
 		}
 	case *ast.IndexExpr:
 		container := in.eval(e.X)
-		in.use(e.Index)
+		key := in.use(e.Index)
 		in.examine(v)
 		in.keep(container.Object, v)
-		in.emit(&Step{Kind: Store, Node: s, Value: container})
+		in.emit(&Step{Kind: Store, Node: s, Value: container, Args: []Value{key}})
 		return
 	case *ast.StarExpr:
 		in.examine(v)

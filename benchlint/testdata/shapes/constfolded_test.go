@@ -1,6 +1,8 @@
 package shapes
 
 import (
+	"fmt"
+	"math"
 	"math/bits"
 	"runtime"
 	"testing"
@@ -75,6 +77,40 @@ func BenchmarkFoldWrongIntrinsic(b *testing.B) {
 	}
 }
 
+func BenchmarkFoldWrongReceiver(b *testing.B) {
+	const teal = Colour(0x008080)
+	for range b.N {
+		sink = int(teal.Red()) // want const-folded
+	}
+}
+
+func BenchmarkFoldWrongDeclaredInLoop(b *testing.B) {
+	for range b.N {
+		c := byte('7')
+		sink = Kind(c) // want const-folded
+	}
+}
+
+func BenchmarkFoldWrongTwoResults(b *testing.B) {
+	for range b.N {
+		q, r := DivMod(17, 5) // want const-folded
+		sink = q + r
+	}
+}
+
+func BenchmarkFoldWrongZeroValue(b *testing.B) {
+	var x uint64
+	for range b.N {
+		sinkBits = Scramble(x) // want const-folded
+	}
+}
+
+func BenchmarkFoldWrongStandardMath(b *testing.B) {
+	for range b.N {
+		sinkFloat = math.Sqrt(2) // want const-folded
+	}
+}
+
 func BenchmarkFoldRightNotInlined(b *testing.B) {
 	for range b.N {
 		sink, sinkBits = Opaque(3), Avalanche(3)
@@ -134,5 +170,31 @@ func BenchmarkFoldRightInputOfOtherWorkByName(b *testing.B) {
 	for range b.N {
 		limit := Clamp(500, 0, 100)
 		sink = Sieve(limit)
+	}
+}
+
+func BenchmarkFoldRightReadsTable(b *testing.B) {
+	for range b.N {
+		sink = Weigh(2)
+	}
+}
+
+func BenchmarkFoldRightAddressTaken(b *testing.B) {
+	x := 5
+	fmt.Sscan(text, &x)
+	for range b.N {
+		sink = Clamp(x, 0, 9)
+	}
+}
+
+func BenchmarkFoldRightMixedWithIndex(b *testing.B) {
+	for i := range b.N {
+		sink += Clamp(i, 0, Clamp(9, 0, 5))
+	}
+}
+
+func BenchmarkFoldRightConstantBesideInlineWork(b *testing.B) {
+	for i := range b.N {
+		sink += numbers[i&255] * i / Clamp(9, 1, 5)
 	}
 }

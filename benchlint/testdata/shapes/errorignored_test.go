@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash"
 	"hash/fnv"
+	"hash/maphash"
 	"io"
 	"os"
 	"runtime"
@@ -116,6 +118,39 @@ func BenchmarkUncheckedWrongOnlyMentioned(b *testing.B) {
 		n, err := Parse(text) // want error-ignored
 		_ = err
 		sink += n
+	}
+}
+
+func BenchmarkUncheckedWrongSumOfResults(b *testing.B) {
+	total := 0
+	for range b.N {
+		n, _ := Parse(text) // want error-ignored
+		total += n
+	}
+	b.ReportMetric(float64(total), "total")
+}
+
+func BenchmarkUncheckedWrongSecondOfTwo(b *testing.B) {
+	for b.Loop() {
+		data, err := json.Marshal(texts)
+		must(b, err)
+		json.Unmarshal(data, new([]string)) // want error-ignored
+	}
+}
+
+func BenchmarkUncheckedWrongReadsFull(b *testing.B) {
+	r, out := strings.NewReader(text), make([]byte, 64)
+	for b.Loop() {
+		r.Reset(text)
+		io.ReadFull(r, out) // want error-ignored
+	}
+}
+
+func BenchmarkUncheckedWrongBinaryWrite(b *testing.B) {
+	var buffer bytes.Buffer
+	for b.Loop() {
+		buffer.Reset()
+		binary.Write(&buffer, binary.BigEndian, sink) // want error-ignored
 	}
 }
 
@@ -245,6 +280,42 @@ func BenchmarkUncheckedRightTableExpectsSome(b *testing.B) {
 				Parse(row.in)
 			}
 		})
+	}
+}
+
+func BenchmarkUncheckedRightCounted(b *testing.B) {
+	failures := 0
+	for b.Loop() {
+		if _, err := Parse(text); err != nil {
+			failures++
+		}
+	}
+	b.ReportMetric(float64(failures), "failures")
+}
+
+func BenchmarkUncheckedRightCollected(b *testing.B) {
+	var all error
+	for b.Loop() {
+		all = errors.Join(all, Validate(text))
+	}
+	must(b, all)
+}
+
+func BenchmarkUncheckedRightSwitched(b *testing.B) {
+	for b.Loop() {
+		switch _, err := Parse(text); err.(type) {
+		case nil:
+		default:
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkUncheckedRightMapHash(b *testing.B) {
+	var h maphash.Hash
+	for b.Loop() {
+		h.WriteString(text)
+		h.WriteByte(0)
 	}
 }
 

@@ -1,8 +1,10 @@
 package shapes
 
 import (
+	"hash/crc32"
 	"io"
 	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -134,6 +136,99 @@ func BenchmarkAwaitWrongOnlyCounts(b *testing.B) {
 	var c Counter
 	for range b.N {
 		go c.Hit() // want goroutine-not-awaited
+	}
+}
+
+func BenchmarkAwaitWrongOneShort(b *testing.B) {
+	const workers = 4
+	done := make(chan struct{}, workers)
+	for range b.N {
+		for range workers {
+			go func() { // want goroutine-not-awaited
+				Work(text)
+				done <- struct{}{}
+			}()
+		}
+		for range workers - 1 {
+			<-done
+		}
+	}
+}
+
+func BenchmarkAwaitWrongHalfOfThem(b *testing.B) {
+	done := make(chan bool, b.N)
+	for range b.N {
+		go func() { Work(text); done <- true }() // want goroutine-not-awaited
+	}
+	for range b.N / 2 {
+		<-done
+	}
+}
+
+func BenchmarkAwaitWrongWorkerFunction(b *testing.B) {
+	jobs := make(chan string, b.N)
+	go consume(jobs) // want goroutine-not-awaited
+	for i := range b.N {
+		jobs <- strconv.Itoa(i)
+	}
+	close(jobs)
+	time.Sleep(time.Millisecond)
+}
+
+func BenchmarkAwaitWrongWorkerSelects(b *testing.B) {
+	jobs, quit := make(chan string, 8), make(chan struct{})
+	defer close(quit)
+	go func() { // want goroutine-not-awaited
+		for {
+			select {
+			case job := <-jobs:
+				Work(job)
+			case <-quit:
+				return
+			}
+		}
+	}()
+	for range b.N {
+		jobs <- text
+	}
+}
+
+func BenchmarkAwaitWrongDrainedAfterStop(b *testing.B) {
+	p := NewPool(2) // want goroutine-not-awaited
+	for range b.N {
+		p.Submit(text)
+	}
+	b.StopTimer()
+	p.Drain()
+}
+
+func BenchmarkAwaitWrongWaitsOnlyForStart(b *testing.B) {
+	for range b.N {
+		started := make(chan struct{})
+		go func() { // want goroutine-not-awaited
+			close(started)
+			Work(text)
+		}()
+		<-started
+	}
+}
+
+func BenchmarkAwaitWrongDoneBeforeWork(b *testing.B) {
+	var wg sync.WaitGroup
+	for range b.N {
+		wg.Add(1)
+		go func() { // want goroutine-not-awaited
+			wg.Done()
+			Work(text)
+		}()
+	}
+	wg.Wait()
+}
+
+func BenchmarkAwaitWrongHashesInputAfterwards(b *testing.B) {
+	for range b.N {
+		go Work(text) // want goroutine-not-awaited
+		sink += int(crc32.ChecksumIEEE(nil))
 	}
 }
 
@@ -287,4 +382,120 @@ func BenchmarkAwaitRightThroughPipe(b *testing.B) {
 	sink = Lines(r)
 }
 
+func BenchmarkAwaitRightReplyInRequest(b *testing.B) {
+	type request struct {
+		text  string
+		reply chan []string
+	}
+	requests := make(chan request)
+	defer close(requests)
+	go func() {
+		for r := range requests {
+			r.reply <- Work(r.text)
+		}
+	}()
+	reply := make(chan []string, 1)
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			requests <- request{text, reply}
+			<-reply
+		}
+	})
+}
+
+func BenchmarkAwaitRightGroupOfOwn(b *testing.B) {
+	var g group
+	for range b.N {
+		g.start(func() { Work(text) })
+	}
+	g.join()
+}
+
+func BenchmarkAwaitRightReceivesBySelect(b *testing.B) {
+	done := make(chan bool, 1)
+	for b.Loop() {
+		go func() { Work(text); done <- true }()
+		select {
+		case <-done:
+		case <-time.After(time.Minute):
+			b.Fatal("timed out")
+		}
+	}
+}
+
+func BenchmarkAwaitRightJobsCountedByGroup(b *testing.B) {
+	var wg sync.WaitGroup
+	jobs := make(chan string)
+	defer close(jobs)
+	go func() {
+		for job := range jobs {
+			Work(job)
+			wg.Done()
+		}
+	}()
+	wg.Add(b.N)
+	for range b.N {
+		jobs <- text
+	}
+	wg.Wait()
+}
+
+func BenchmarkAwaitRightSharedCountOfWorkers(b *testing.B) {
+	workers := runtime.GOMAXPROCS(0)
+	done := make(chan bool)
+	for range workers {
+		go func() {
+			times(b.N/workers, func(int) { Work(text) })
+			done <- true
+		}()
+	}
+	for i := 0; i < workers; i++ {
+		<-done
+	}
+}
+
+func BenchmarkAwaitRightGenerator(b *testing.B) {
+	for b.Loop() {
+		for words := range produce(texts) {
+			sinkWords = words
+		}
+	}
+}
+
 func launch(f func()) { go f() }
+
+func consume(jobs <-chan string) {
+	for job := range jobs {
+		Work(job)
+	}
+}
+
+func produce(texts []string) <-chan []string {
+	out := make(chan []string)
+	go func() {
+		defer close(out)
+		for _, s := range texts {
+			out <- Work(s)
+		}
+	}()
+	return out
+}
+
+type group struct {
+	started int
+	done    chan bool
+}
+
+func (g *group) start(f func()) {
+	if g.done == nil {
+		g.done = make(chan bool)
+	}
+	g.started++
+	go func() { f(); g.done <- true }()
+}
+
+func (g *group) join() {
+	for ; g.started > 0; g.started-- {
+		<-g.done
+	}
+}

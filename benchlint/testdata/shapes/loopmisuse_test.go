@@ -75,6 +75,42 @@ func BenchmarkMisuseWrongInParallel(b *testing.B) {
 	})
 }
 
+func BenchmarkMisuseWrongTableOfTwo(b *testing.B) {
+	for _, n := range []int{8, 64} {
+		for b.Loop() { // want loop-misuse
+			Sieve(n)
+		}
+	}
+}
+
+func BenchmarkMisuseWrongTableWithSkip(b *testing.B) {
+	for _, s := range texts {
+		if s == "" {
+			continue
+		}
+		workInLoop(b) // want loop-misuse
+	}
+}
+
+func BenchmarkMisuseWrongCapacityBefore(b *testing.B) {
+	out := make([]int, 0, b.N) // want loop-misuse
+	for b.Loop() {
+		out = append(out, Opaque(1))
+	}
+}
+
+func BenchmarkMisuseWrongIndexInside(b *testing.B) {
+	for i := 0; b.Loop(); i++ {
+		Opaque(i % (b.N + 1)) // want loop-misuse
+	}
+}
+
+func BenchmarkMisuseWrongCondition(b *testing.B) {
+	for i := 0; b.Loop() && i < b.N; i++ { // want loop-misuse
+		Work(text)
+	}
+}
+
 func BenchmarkMisuseRightDeferred(b *testing.B) {
 	defer func() { b.ReportMetric(1/float64(b.N), "runs/op") }()
 	b.Cleanup(func() { b.Log(b.N) })
@@ -137,4 +173,31 @@ func BenchmarkMisuseRightPickedFromTable(b *testing.B) {
 func BenchmarkMisuseRightTwoStyles(b *testing.B) {
 	b.Run("new", workInLoop)
 	b.Run("old", workOn(text))
+}
+
+func BenchmarkMisuseRightParentAndChild(b *testing.B) {
+	b.Run("outer", func(b *testing.B) {
+		for _, s := range texts {
+			b.Run(s, workInLoop)
+		}
+	})
+}
+
+func BenchmarkMisuseRightCheckedAfter(b *testing.B) {
+	n := 0
+	for b.Loop() {
+		n++
+	}
+	for range b.N {
+		n--
+	}
+	if n != 0 {
+		b.Fatal(n, b.N)
+	}
+}
+
+func BenchmarkMisuseRightTableOfOne(b *testing.B) {
+	for range []string{text} {
+		workInLoop(b)
+	}
 }

@@ -182,6 +182,73 @@ func BenchmarkSizeWrongAtomicCounter(b *testing.B) {
 	})
 }
 
+func BenchmarkSizeWrongListOfResults(b *testing.B) {
+	sink = len(Multiples(b.N)) // want n-as-size
+}
+
+func BenchmarkSizeWrongGrowsUntilWidth(b *testing.B) {
+	for i := range b.N {
+		sink = len(Pad(text, i)) // want n-as-size
+	}
+}
+
+func BenchmarkSizeWrongPrefixOfFixedInput(b *testing.B) {
+	for i := 0; i < b.N; i++ {
+		sinkWords = Work(text[:i]) // want n-as-size
+	}
+}
+
+func BenchmarkSizeWrongPrefixCopied(b *testing.B) {
+	for i := range b.N {
+		sink = Median(numbers[:i+1]) // want n-as-size
+	}
+}
+
+func BenchmarkSizeWrongInputOfNMadeEachTurn(b *testing.B) {
+	for range b.N {
+		b.StopTimer()
+		xs := shuffled(b.N)
+		b.StartTimer()
+		Quicksort(xs) // want n-as-size
+	}
+}
+
+func BenchmarkSizeWrongInputOfIndexMadeUntimed(b *testing.B) {
+	for i := range b.N {
+		b.StopTimer()
+		xs := rand.Perm(i)
+		b.StartTimer()
+		Order(xs) // want n-as-size
+	}
+}
+
+func BenchmarkSizeWrongRecursiveSort(b *testing.B) {
+	xs := rand.Perm(b.N)
+	b.ResetTimer()
+	Quicksort(xs) // want n-as-size
+}
+
+func BenchmarkSizeWrongOneMedian(b *testing.B) {
+	sink = Median(shuffled(b.N)) // want n-as-size
+}
+
+func BenchmarkSizeWrongInChild(b *testing.B) {
+	b.Run("child", func(b *testing.B) {
+		words := make([]string, b.N)
+		for i := range words {
+			words[i] = text
+		}
+		b.ResetTimer()
+		sink = len(strings.Join(words, ",")) // want n-as-size
+	})
+}
+
+func BenchmarkSizeWrongTableOfNEachTurn(b *testing.B) {
+	for range b.N {
+		NewTable(b.N) // want n-as-size
+	}
+}
+
 // Case 34.
 func BenchmarkSizeRightInputsOfN(b *testing.B) {
 	xs := shuffled(b.N)
@@ -314,3 +381,72 @@ func BenchmarkSizeRightBytesOfN(b *testing.B) {
 		b.Fatal(err)
 	}
 }
+
+func BenchmarkSizeRightLogarithmicInIndex(b *testing.B) {
+	for i := range b.N {
+		sink = Power(3, i) + len(Pad(strconv.Itoa(i), 12)) + len(strconv.FormatInt(int64(i), 2))
+	}
+}
+
+func BenchmarkSizeRightIndexAsPrimeCandidate(b *testing.B) {
+	for i := range b.N {
+		if IsPrime(1000 + i%1000) {
+			sink++
+		}
+	}
+}
+
+func BenchmarkSizeRightSlidingWindow(b *testing.B) {
+	for i := range b.N {
+		from := i % (len(numbers) - 16)
+		sink = Median(numbers[from : from+16])
+	}
+}
+
+func BenchmarkSizeRightResultsSummedAfter(b *testing.B) {
+	out := make([]int, b.N)
+	b.ResetTimer()
+	for i := range out {
+		out[i] = Opaque(i)
+	}
+	sink = Sum(out) + Median(out)
+}
+
+func BenchmarkSizeRightChannelSizedByN(b *testing.B) {
+	results := make(chan int, b.N)
+	for i := range b.N {
+		results <- Opaque(i)
+	}
+}
+
+func BenchmarkSizeRightChunksOfN(b *testing.B) {
+	xs := shuffled(b.N)
+	b.ResetTimer()
+	for chunk := range slices.Chunk(xs, 8) {
+		sink = Sum(chunk)
+	}
+}
+
+func BenchmarkSizeRightOffsetIntoOutput(b *testing.B) {
+	out, at := make([]byte, b.N*binary.MaxVarintLen64), 0
+	b.ResetTimer()
+	for i := range b.N {
+		at += binary.PutUvarint(out[at:], uint64(i))
+	}
+}
+
+func BenchmarkSizeRightHelperIndexesInputs(b *testing.B) {
+	xs := shuffled(b.N)
+	b.ResetTimer()
+	for i := range b.N {
+		sink = Opaque(pick(xs, i))
+	}
+}
+
+func BenchmarkSizeRightProgressPrinted(b *testing.B) {
+	for i := range b.N {
+		sinkWords = Work(fmt.Sprintf("%d of %d", i, b.N))
+	}
+}
+
+func pick[T any](items []T, i int) T { return items[i%len(items)] }

@@ -1,6 +1,9 @@
 package shapes
 
 import (
+	"iter"
+	"os"
+	"sync"
 	"testing"
 	"time"
 
@@ -83,6 +86,55 @@ func BenchmarkNoLoopWrongTableOfFunctions(b *testing.B) {
 
 func BenchmarkNoLoopWrongNoCall(b *testing.B) { // want no-loop
 	sink = sink*3 + len(text+text)
+}
+
+func BenchmarkNoLoopWrongFixedLoopWithTimer(b *testing.B) { // want no-loop
+	b.StopTimer()
+	xs := shuffled(100)
+	b.StartTimer()
+	for i := 0; i < len(xs); i++ {
+		sink += Opaque(xs[i])
+	}
+	b.SetBytes(int64(len(xs)))
+}
+
+func BenchmarkNoLoopWrongFixedGoroutines(b *testing.B) { // want no-loop
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() { Work(text) })
+	}
+	wg.Wait()
+}
+
+func BenchmarkNoLoopWrongUntilElapsed(b *testing.B) { // want no-loop
+	for b.Elapsed() < time.Second {
+		sinkWords = Work(text)
+	}
+}
+
+func BenchmarkNoLoopWrongCountOnlyMentioned(b *testing.B) { // want no-loop
+	_ = b.N
+	sinkWords = Work(text)
+}
+
+func BenchmarkNoLoopWrongCountInMessage(b *testing.B) { // want no-loop
+	if words := Work(text); len(words) == 0 {
+		b.Fatalf("no words at %d iterations", b.N)
+	}
+}
+
+func BenchmarkNoLoopWrongHelperOnlySets(b *testing.B) { // want no-loop
+	settings(b)
+	sinkWords = Work(text)
+}
+
+func BenchmarkNoLoopWrongFatalUnlessFound(b *testing.B) { // want no-loop
+	for _, s := range texts {
+		if len(Work(s)) == 3 {
+			return
+		}
+	}
+	b.Fatal("not found")
 }
 
 // Case 33.
@@ -203,6 +255,53 @@ func BenchmarkNoLoopRightFactory(b *testing.B) {
 func BenchmarkNoLoopRightEmpty(b *testing.B) {
 }
 
+func BenchmarkNoLoopRightPairsFromIterator(b *testing.B) {
+	for i, s := range cycle(b.N, texts) {
+		sink = i + len(Work(s))
+	}
+}
+
+func BenchmarkNoLoopRightOwnNextMethod(b *testing.B) {
+	for c := (&countdown{b.N}); c.next(); {
+		sinkWords = Work(text)
+	}
+}
+
+func BenchmarkNoLoopRightSkipsInHelper(b *testing.B) {
+	func(tb testing.TB) { tb.Skip("never") }(b)
+}
+
+func BenchmarkNoLoopRightSkipsEitherWay(b *testing.B) {
+	if testing.Short() {
+		b.Skip("short")
+	} else {
+		b.Skipf("long: %s", Work(text))
+	}
+}
+
+func BenchmarkNoLoopRightOnlyMaySkip(b *testing.B) {
+	if testing.Short() || os.Getenv("SLOW") == "" {
+		b.Skip("slow")
+	}
+}
+
+func BenchmarkNoLoopRightParentOverEmptyTable(b *testing.B) {
+	var none []string
+	for _, s := range none {
+		b.Run(s, workOn(s))
+	}
+}
+
+func BenchmarkNoLoopRightStoredInVariable(b *testing.B) {
+	current = b
+	defer func() { current = nil }()
+	measure(current, func() { Work(text) })
+}
+
+func BenchmarkNoLoopRightLentAsTB(b *testing.B) {
+	lib.Check(b, Validate(text))
+}
+
 func workOnce(*testing.B) { sinkWords = Work(text) }
 
 func workInLoop(b *testing.B) {
@@ -213,4 +312,17 @@ func workInLoop(b *testing.B) {
 
 func workOn(s string) func(*testing.B) {
 	return func(b *testing.B) { measure(b, func() { sinkWords = Work(s) }) }
+}
+
+var current *testing.B
+
+type countdown struct{ left int }
+
+func (c *countdown) next() bool { c.left--; return c.left >= 0 }
+
+func cycle[T any](n int, items []T) iter.Seq2[int, T] {
+	return func(yield func(int, T) bool) {
+		for i := 0; i < n && yield(i, items[i%len(items)]); i++ {
+		}
+	}
 }

@@ -122,6 +122,67 @@ func BenchmarkDiscardWrongUnprotectedLoop(b *testing.B) {
 	}
 }
 
+func BenchmarkDiscardWrongNamedType(b *testing.B) {
+	for i := range b.N {
+		Colour(i).Red() // want result-discarded
+	}
+}
+
+func BenchmarkDiscardWrongSwitch(b *testing.B) {
+	for i := range b.N {
+		_ = Kind(byte(i)) // want result-discarded
+	}
+}
+
+func BenchmarkDiscardWrongTableLookUp(b *testing.B) {
+	for i := range b.N {
+		Weigh(i) // want result-discarded
+	}
+}
+
+func BenchmarkDiscardWrongBlankDeclaration(b *testing.B) {
+	for i := range b.N {
+		var _ = Scramble(uint64(i)) // want result-discarded
+	}
+}
+
+func BenchmarkDiscardWrongLastValue(b *testing.B) {
+	var last uint64
+	for i := range b.N {
+		last = Scramble(uint64(i)) // want result-discarded
+	}
+	_ = last
+}
+
+func BenchmarkDiscardWrongDeadCount(b *testing.B) {
+	hits := 0
+	for i := range b.N {
+		if Kind(byte(i)) == 1 { // want result-discarded
+			hits++
+		}
+	}
+	_ = hits
+}
+
+func BenchmarkDiscardWrongInHelperWithLoop(b *testing.B) {
+	scrambleOften(b, seed) // want result-discarded
+}
+
+func BenchmarkDiscardWrongInputFromHelper(b *testing.B) {
+	for i := range b.N {
+		Clamp(pick(numbers, i), 0, 9) // want result-discarded
+	}
+}
+
+func BenchmarkDiscardWrongAfterUntimedWork(b *testing.B) {
+	for range b.N {
+		b.StopTimer()
+		xs := shuffled(4)
+		b.StartTimer()
+		Clamp(xs[0], xs[1], xs[2]) // want result-discarded
+	}
+}
+
 // Case 36.
 func BenchmarkDiscardRightTooBig(b *testing.B) {
 	for i := range b.N {
@@ -212,5 +273,45 @@ func BenchmarkDiscardRightThroughVariable(b *testing.B) {
 func BenchmarkDiscardRightIdleLookAtResult(b *testing.B) {
 	for range b.N {
 		_ = Clamp(len(Work(text)), 0, 1)
+	}
+}
+
+func BenchmarkDiscardRightReported(b *testing.B) {
+	hits := 0
+	for i := range b.N {
+		hits += Kind(byte(i))
+	}
+	b.ReportMetric(float64(hits), "hits")
+}
+
+func BenchmarkDiscardRightStoredInSlice(b *testing.B) {
+	out := make([]uint64, 64)
+	for i := range b.N {
+		out[i&63] = Scramble(uint64(i))
+	}
+}
+
+func BenchmarkDiscardRightReturnedByClosure(b *testing.B) {
+	keep(b, func() uint64 { return Scramble(seed) })
+}
+
+func BenchmarkDiscardRightNamedResult(b *testing.B) {
+	sinkBits = func() (sum uint64) {
+		for i := range b.N {
+			sum += Scramble(uint64(i))
+		}
+		return
+	}()
+}
+
+func scrambleOften(b *testing.B, x uint64) {
+	for range b.N {
+		Scramble(x)
+	}
+}
+
+func keep(b *testing.B, f func() uint64) {
+	for range b.N {
+		sinkBits = f()
 	}
 }

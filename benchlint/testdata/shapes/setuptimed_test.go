@@ -1,8 +1,12 @@
 package shapes
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -119,6 +123,56 @@ func BenchmarkSetupWrongInputsOfN(b *testing.B) {
 	}
 }
 
+func BenchmarkSetupWrongMapFilled(b *testing.B) {
+	rows := make(map[int]int)
+	for i := range 20_000 { // want setup-timed
+		rows[i] = i
+	}
+	for i := range b.N {
+		sink = rows[i]
+	}
+}
+
+func BenchmarkSetupWrongTextBuilt(b *testing.B) {
+	var builder strings.Builder
+	for i := 0; i < 30_000; i++ { // want setup-timed
+		fmt.Fprintf(&builder, "line %d\n", i)
+	}
+	for range b.N {
+		sink = Lines(strings.NewReader(builder.String()))
+	}
+}
+
+func BenchmarkSetupWrongFixtureLoaded(b *testing.B) {
+	data := load(b, "testdata/input") // want setup-timed
+	for range b.N {
+		sinkWords = Work(data)
+	}
+}
+
+func BenchmarkSetupWrongSizeFromTable(b *testing.B) {
+	for _, row := range []struct {
+		name string
+		size int
+	}{{"small", 8}, {"large", 1 << 16}} {
+		b.Run(row.name, func(b *testing.B) { sumOf(b, row.size) }) // want setup-timed
+	}
+}
+
+func BenchmarkSetupWrongSizeFromDoubling(b *testing.B) {
+	for size := 1 << 15; size <= 1<<20; size *= 4 {
+		b.Run("", func(b *testing.B) { sumOf(b, size) }) // want setup-timed
+	}
+}
+
+func BenchmarkSetupWrongServer(b *testing.B) {
+	server := httptest.NewServer(http.NotFoundHandler()) // want setup-timed
+	defer server.Close()
+	for range b.N {
+		sinkWords = Work(server.URL)
+	}
+}
+
 func BenchmarkSetupRightSmall(b *testing.B) {
 	xs, buffer := shuffled(1000), make([]byte, 1<<20)
 	for range b.N {
@@ -192,8 +246,58 @@ func BenchmarkSetupRightUnseenMayReset(b *testing.B) {
 	lib.Bench(b, func() { sink = Sum(xs) })
 }
 
+func BenchmarkSetupRightOnlyAFolder(b *testing.B) {
+	dir := b.TempDir()
+	for range b.N {
+		must(b, os.WriteFile(filepath.Join(dir, "out"), nil, 0o666))
+	}
+}
+
+func BenchmarkSetupRightModerateTable(b *testing.B) {
+	t := NewTable(4096)
+	for i := range b.N {
+		t.Get(i)
+	}
+}
+
+func BenchmarkSetupRightLargeNumberIsNoSize(b *testing.B) {
+	n := Power(3, 1_000_000) + Digits(1_000_000)
+	for range b.N {
+		sink = Opaque(n)
+	}
+}
+
+func BenchmarkSetupRightResetOnEveryBranch(b *testing.B) {
+	xs := shuffled(50_000)
+	if testing.Short() {
+		b.ResetTimer()
+	} else {
+		xs = shuffled(60_000)
+		b.ResetTimer()
+	}
+	for range b.N {
+		sink = Sum(xs)
+	}
+}
+
 var (
 	once  sync.Once
 	kept  []int
 	large = shuffled(100_000)
 )
+
+func load(tb testing.TB, path string) string {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		tb.Skip(err)
+	}
+	must(tb, err)
+	return string(data)
+}
+
+func sumOf(b *testing.B, size int) {
+	xs := shuffled(size)
+	for range b.N {
+		sink = Sum(xs)
+	}
+}

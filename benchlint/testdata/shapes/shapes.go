@@ -230,3 +230,155 @@ func (p *Pool) serve() {
 func (p *Pool) Submit(job string) { p.jobs <- job }
 func (p *Pool) Abandon()          { close(p.jobs) }
 func (p *Pool) Drain()            { close(p.jobs); p.wg.Wait() }
+
+func IsPrime(n int) bool {
+	for d := 2; d*d <= n; d++ {
+		if n%d == 0 {
+			return false
+		}
+	}
+	return n > 1
+}
+
+func Pad(s string, width int) string {
+	for len(s) < width {
+		s = " " + s
+	}
+	return s
+}
+
+func Power(base, exponent int) int {
+	result := 1
+	for ; exponent > 0; exponent >>= 1 {
+		if exponent&1 == 1 {
+			result *= base
+		}
+		base *= base
+	}
+	return result
+}
+
+func Multiples(limit int) (multiples []int) {
+	crossed := make([]bool, limit)
+	for p := 2; p < limit; p++ {
+		if !crossed[p] {
+			multiples = append(multiples, p)
+			for q := p * p; q < limit; q += p {
+				crossed[q] = true
+			}
+		}
+	}
+	return multiples
+}
+
+func Median(xs []int) int { return Ordered(xs)[len(xs)/2] }
+
+func TopInPlace(xs []int) int {
+	if len(xs) == 0 {
+		return 0
+	}
+	sort.Sort(sort.Reverse(sort.IntSlice(xs)))
+	return xs[0]
+}
+
+func Reverse(xs []int) {
+	for i, j := 0, len(xs)-1; i < j; i, j = i+1, j-1 {
+		xs[i], xs[j] = xs[j], xs[i]
+	}
+}
+
+func Quicksort(xs []int) {
+	if len(xs) < 2 {
+		return
+	}
+	split := 0
+	for i := 1; i < len(xs); i++ {
+		if xs[i] < xs[0] {
+			split++
+			xs[i], xs[split] = xs[split], xs[i]
+		}
+	}
+	xs[0], xs[split] = xs[split], xs[0]
+	Quicksort(xs[:split])
+	Quicksort(xs[split+1:])
+}
+
+type Colour uint32
+
+func (c Colour) Red() uint8 { return uint8(c >> 16) }
+
+func Kind(c byte) int {
+	switch {
+	case c >= '0' && c <= '9':
+		return 1
+	case c == ' ', c == '\t':
+		return 2
+	}
+	return 0
+}
+
+var weights = [4]int{1, 2, 4, 8}
+
+func Weigh(i int) int { return weights[i&3] }
+
+// A Journal writes lines to memory.
+type Journal struct {
+	mu    sync.Mutex
+	out   strings.Builder
+	lines []string
+}
+
+func (j *Journal) Print(s string) { j.out.WriteString(s) }
+
+func (j *Journal) Keep(s string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.lines = append(j.lines, s)
+}
+
+func (j *Journal) Reset() { j.out.Reset(); j.lines = nil }
+
+// A Lexer reads words.
+type Lexer struct{ words *bufio.Scanner }
+
+func NewLexer(r io.Reader) *Lexer { return &Lexer{bufio.NewScanner(r)} }
+
+func (l *Lexer) Next() (string, bool) {
+	if !l.words.Scan() {
+		return "", false
+	}
+	return l.words.Text(), true
+}
+
+// A Queue is a slice with a moving head.
+type Queue[T any] struct {
+	items []T
+	head  int
+}
+
+func (q *Queue[T]) Put(x T) { q.items = append(q.items, x) }
+
+func (q *Queue[T]) Take() (x T, ok bool) {
+	if q.head == len(q.items) {
+		return x, false
+	}
+	x = q.items[q.head]
+	if q.head++; q.head == len(q.items) {
+		q.items, q.head = q.items[:0], 0
+	}
+	return x, true
+}
+
+// A Heap is a slice that may be empty when popped.
+type Heap []int
+
+func (h *Heap) Add(x int) { *h = append(*h, x) }
+
+func (h *Heap) Remove() (int, bool) {
+	if len(*h) == 0 {
+		return 0, false
+	}
+	x := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return x, true
+}

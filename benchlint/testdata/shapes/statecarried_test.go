@@ -12,6 +12,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"unicode/utf8"
 
@@ -240,6 +241,134 @@ func BenchmarkStateWrongInParallel(b *testing.B) {
 	})
 }
 
+func BenchmarkStateWrongBuilderInField(b *testing.B) {
+	var j Journal
+	for b.Loop() {
+		j.Print(text) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongUnderLock(b *testing.B) {
+	j := &Journal{}
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			j.Keep(text) // want state-carried
+		}
+	})
+}
+
+func BenchmarkStateWrongGeneric(b *testing.B) {
+	var q Queue[string]
+	for range b.N {
+		q.Put(text) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongNamedSlice(b *testing.B) {
+	var h Heap
+	for i := range b.N {
+		h.Add(i) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongScannerInField(b *testing.B) {
+	l := NewLexer(strings.NewReader(text))
+	for b.Loop() {
+		l.Next() // want state-carried
+	}
+}
+
+func BenchmarkStateWrongSortedAfterGuard(b *testing.B) {
+	xs := rand.Perm(64)
+	for b.Loop() {
+		TopInPlace(xs) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongSortedRecursively(b *testing.B) {
+	xs := rand.Perm(64)
+	for b.Loop() {
+		Quicksort(xs) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongSortedThenChecked(b *testing.B) {
+	xs := rand.Perm(64)
+	for b.Loop() {
+		slices.Sort(xs) // want state-carried
+		if !slices.IsSorted(xs) || slices.Max(xs) < 0 {
+			b.Fatal(xs)
+		}
+	}
+}
+
+func BenchmarkStateWrongSortedInChild(b *testing.B) {
+	for _, n := range []int{8, 64} {
+		xs := rand.Perm(n)
+		b.Run("", func(b *testing.B) {
+			for b.Loop() {
+				sort.Ints(xs) // want state-carried
+			}
+		})
+	}
+}
+
+func BenchmarkStateWrongSortedFieldOfRow(b *testing.B) {
+	for _, row := range []struct{ xs []int }{{rand.Perm(8)}} {
+		b.Run("", func(b *testing.B) {
+			for b.Loop() {
+				own := row
+				sort.Ints(own.xs) // want state-carried
+			}
+		})
+	}
+}
+
+func BenchmarkStateWrongThroughBufferedWriter(b *testing.B) {
+	var buffer bytes.Buffer
+	w := bufio.NewWriter(&buffer)
+	for b.Loop() {
+		w.WriteString(text) // want state-carried
+		w.Flush()
+	}
+}
+
+func BenchmarkStateWrongCopiedToDiscard(b *testing.B) {
+	r := strings.NewReader(text)
+	for b.Loop() {
+		io.Copy(io.Discard, r) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongFilledBufferRead(b *testing.B) {
+	var buffer bytes.Buffer
+	buffer.WriteString(text)
+	for b.Loop() {
+		Lines(&buffer) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongMapOfSlices(b *testing.B) {
+	groups := map[string][]int{}
+	for i := range b.N {
+		groups["all"] = append(groups["all"], i) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongPrepended(b *testing.B) {
+	var s []int
+	for i := range b.N {
+		s = slices.Insert(s, 0, i) // want state-carried
+	}
+}
+
+func BenchmarkStateWrongFormattedOntoItself(b *testing.B) {
+	s := ""
+	for i := range b.N {
+		s = fmt.Sprintf("%s,%d", s, i) // want state-carried
+	}
+}
+
 func BenchmarkStateRightRestoredAtEnd(b *testing.B) {
 	var out []byte
 	var buffer bytes.Buffer
@@ -444,5 +573,112 @@ func BenchmarkStateRightQueueOfN(b *testing.B) {
 	b.ResetTimer()
 	for len(queue) > 0 {
 		sink, queue = Opaque(queue[0]), queue[1:]
+	}
+}
+
+func BenchmarkStateRightQueueEmptied(b *testing.B) {
+	var q Queue[string]
+	var h Heap
+	for i := range b.N {
+		q.Put(text)
+		q.Take()
+		h.Add(i)
+		h.Remove()
+	}
+}
+
+func BenchmarkStateRightJournalReset(b *testing.B) {
+	var j Journal
+	for b.Loop() {
+		j.Print(text)
+		j.Keep(text)
+		j.Reset()
+	}
+}
+
+func BenchmarkStateRightRestoredUntimed(b *testing.B) {
+	xs := make([]int, len(numbers))
+	for range b.N {
+		b.StopTimer()
+		copy(xs, numbers)
+		b.StartTimer()
+		Quicksort(xs)
+	}
+}
+
+func BenchmarkStateRightReversedBack(b *testing.B) {
+	xs := rand.Perm(64)
+	for b.Loop() {
+		sort.Ints(xs)
+		Reverse(xs)
+	}
+}
+
+func BenchmarkStateRightRestoredByDefer(b *testing.B) {
+	var buffer bytes.Buffer
+	measure(b, func() {
+		defer buffer.Reset()
+		Render(&buffer, text)
+	})
+}
+
+func BenchmarkStateRightAppendedToScratch(b *testing.B) {
+	scratch := make([]byte, 0, 64)
+	for b.Loop() {
+		out := AppendRecord(scratch, text)
+		sink = len(out)
+	}
+}
+
+func BenchmarkStateRightReaderOverFreshBuffer(b *testing.B) {
+	var buffer bytes.Buffer
+	for b.Loop() {
+		Render(&buffer, text)
+		Lines(&buffer)
+	}
+}
+
+func BenchmarkStateRightFromPool(b *testing.B) {
+	pool := sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	for b.Loop() {
+		buffer := pool.Get().(*bytes.Buffer)
+		buffer.WriteString(text)
+		buffer.Reset()
+		pool.Put(buffer)
+	}
+}
+
+func BenchmarkStateRightReadAtOffset(b *testing.B) {
+	r, out := strings.NewReader(text), make([]byte, 4)
+	for b.Loop() {
+		r.ReadAt(out, 0)
+	}
+}
+
+func BenchmarkStateRightRewoundAtEnd(b *testing.B) {
+	r := strings.NewReader(text)
+	for b.Loop() {
+		if _, _, err := r.ReadRune(); err == io.EOF {
+			r.Reset(text)
+		}
+	}
+}
+
+func BenchmarkStateRightScannerReplaced(b *testing.B) {
+	s := bufio.NewScanner(strings.NewReader(text))
+	for b.Loop() {
+		if !s.Scan() {
+			s = bufio.NewScanner(strings.NewReader(text))
+		}
+	}
+}
+
+func BenchmarkStateRightRingOfRecent(b *testing.B) {
+	recent := make([]int, 0, 16)
+	for i := range b.N {
+		if len(recent) == cap(recent) {
+			recent = recent[:0]
+		}
+		recent = append(recent, i)
 	}
 }

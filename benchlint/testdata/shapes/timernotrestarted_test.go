@@ -119,6 +119,48 @@ func BenchmarkTimerWrongStartAfterLoop(b *testing.B) {
 	b.StartTimer()
 }
 
+func BenchmarkTimerWrongAssignmentBeforeStop(b *testing.B) {
+	for i := range b.N {
+		s := texts[i%3]
+		b.StopTimer() // want timer-not-restarted
+		xs := shuffled(len(s))
+		if len(xs) > 5 {
+			b.StartTimer()
+		}
+		Order(xs)
+	}
+}
+
+func BenchmarkTimerWrongCaseForgets(b *testing.B) {
+	for i := range b.N {
+		b.StopTimer() // want timer-not-restarted
+		switch i % 3 {
+		case 0, 1:
+			b.StartTimer()
+		}
+		sinkWords = Work(text)
+	}
+}
+
+func BenchmarkTimerWrongResetInPlaceOfStart(b *testing.B) {
+	for range b.N {
+		b.StopTimer() // want timer-not-restarted
+		xs := shuffled(8)
+		b.ResetTimer() // want reset-in-loop
+		Order(xs)
+	}
+}
+
+func BenchmarkTimerWrongRefillSometimesRestarts(b *testing.B) {
+	b.StopTimer() // want timer-not-restarted
+	for i := range b.N {
+		if i%100 == 99 {
+			b.StartTimer()
+		}
+		sinkWords = Work(text)
+	}
+}
+
 func BenchmarkTimerRightPrepareStartWorkStop(b *testing.B) {
 	b.StopTimer()
 	for range b.N {
@@ -225,6 +267,54 @@ func BenchmarkTimerRightCheckedAfterwards(b *testing.B) {
 		if out[i] != Opaque(i) {
 			b.Fatal(i)
 		}
+	}
+}
+
+func BenchmarkTimerRightStopsTwice(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		b.StopTimer()
+		xs := shuffled(8)
+		b.StartTimer()
+		Order(xs)
+	}
+}
+
+func BenchmarkTimerRightContinueWhileStopped(b *testing.B) {
+	for i := range b.N {
+		b.StopTimer()
+		xs := shuffled(i % 8)
+		if len(xs) == 0 {
+			continue
+		}
+		b.StartTimer()
+		Order(xs)
+	}
+}
+
+func BenchmarkTimerRightTimesOnlyWhatHelperRuns(b *testing.B) {
+	b.StopTimer()
+	timed := func(f func()) { b.StartTimer(); f(); b.StopTimer() }
+	for range b.N {
+		xs := shuffled(8)
+		timed(func() { Order(xs) })
+	}
+}
+
+func BenchmarkTimerRightFlagDecides(b *testing.B) {
+	for _, pause := range []bool{false, true} {
+		b.Run("", func(b *testing.B) {
+			for range b.N {
+				if pause {
+					b.StopTimer()
+				}
+				xs := shuffled(8)
+				if pause {
+					b.StartTimer()
+				}
+				Order(xs)
+			}
+		})
 	}
 }
 

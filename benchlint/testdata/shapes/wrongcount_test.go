@@ -1,6 +1,8 @@
 package shapes
 
 import (
+	"bufio"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -197,6 +199,55 @@ func BenchmarkCountWrongReturnInParallel(b *testing.B) {
 			}
 		}
 	})
+}
+
+func BenchmarkCountWrongPartOfInputs(b *testing.B) {
+	inputs := texts
+	if b.N < len(inputs) {
+		inputs = inputs[:b.N]
+	}
+	for _, s := range inputs { // want wrong-count
+		Work(s)
+	}
+}
+
+func BenchmarkCountWrongCountedDownByTwo(b *testing.B) {
+	for left := b.N; left > 0; left -= 2 { // want wrong-count
+		Work(text)
+	}
+}
+
+func BenchmarkCountWrongStopsWhenFound(b *testing.B) {
+	for i := range b.N {
+		if Find(numbers, i) >= 0 {
+			return // want wrong-count
+		}
+	}
+}
+
+func BenchmarkCountWrongInputExhausted(b *testing.B) {
+	s := bufio.NewScanner(os.Stdin)
+	for i := 0; i < b.N && s.Scan(); i++ { // want wrong-count
+		Work(s.Text())
+	}
+}
+
+func BenchmarkCountWrongSumCheckedIsNoReport(b *testing.B) {
+	total := 0
+	for i := range b.N {
+		if total += Opaque(i); i > 1000 {
+			break // want wrong-count
+		}
+	}
+	if total < 0 {
+		b.Fatal(total)
+	}
+}
+
+func BenchmarkCountWrongShareOfInputs(b *testing.B) {
+	for range b.N / len(texts) { // want wrong-count
+		Work(texts[0])
+	}
 }
 
 func BenchmarkCountRightCountsDown(b *testing.B) {
@@ -414,6 +465,116 @@ func BenchmarkCountRightRetriesUntilDone(b *testing.B) {
 	for i := 0; i < b.N; {
 		if len(Work(text)) > 0 {
 			i++
+		}
+	}
+}
+
+func BenchmarkCountRightRoundsOverInputs(b *testing.B) {
+	for i := 0; i < b.N; i += len(texts) {
+		for _, s := range texts {
+			Work(s)
+		}
+	}
+}
+
+func BenchmarkCountRightRoundsUntilReturn(b *testing.B) {
+	done := 0
+	for {
+		for _, s := range texts {
+			if done == b.N {
+				return
+			}
+			Work(s)
+			done++
+		}
+	}
+}
+
+func BenchmarkCountRightRoundsWithSecondCondition(b *testing.B) {
+	for done := 0; done < b.N; {
+		for j := 0; j < len(texts) && done < b.N; j++ {
+			Work(texts[j])
+			done++
+		}
+	}
+}
+
+func BenchmarkCountRightBatchesClippedByIf(b *testing.B) {
+	for from := 0; from < b.N; from += 100 {
+		to := from + 100
+		if to > b.N {
+			to = b.N
+		}
+		for i := from; i < to; i++ {
+			sink = Opaque(i)
+		}
+	}
+}
+
+func BenchmarkCountRightBatchesInHelper(b *testing.B) {
+	for left := b.N; left > 0; left -= 50 {
+		times(min(50, left), func(int) { Work(text) })
+	}
+}
+
+func BenchmarkCountRightCeilingOfBatches(b *testing.B) {
+	const batch = 32
+	for n := range (b.N + batch - 1) / batch {
+		for i := n * batch; i < min((n+1)*batch, b.N); i++ {
+			sink = Opaque(i)
+		}
+	}
+}
+
+func BenchmarkCountRightOffsetStart(b *testing.B) {
+	for i := 100; i < b.N+100; i++ {
+		sink = Opaque(i)
+	}
+}
+
+func BenchmarkCountRightStrideOfScaledBound(b *testing.B) {
+	for i := 0; i < 8*b.N; i += 8 {
+		sink = Opaque(i)
+	}
+}
+
+func BenchmarkCountRightWideIndex(b *testing.B) {
+	for i, n := uint64(0), uint64(b.N); i < n; i++ {
+		sinkBits = Avalanche(i)
+	}
+}
+
+func BenchmarkCountRightAfterSkip(b *testing.B) {
+	for range b.N {
+		if Validate(text) != nil {
+			b.Skip("unsupported")
+			return
+		}
+	}
+}
+
+func BenchmarkCountRightHelperReportsAndSays(b *testing.B) {
+	ok := func(err error) bool {
+		if err != nil {
+			b.Error(err)
+		}
+		return err == nil
+	}
+	for range b.N {
+		good := ok(Validate(text))
+		if !good {
+			break
+		}
+	}
+}
+
+func BenchmarkCountRightErrorThenNestedBreak(b *testing.B) {
+	for range b.N {
+		if err := Validate(text); err != nil {
+			b.Errorf("%v", err)
+			if !testing.Verbose() {
+				break
+			}
 		}
 	}
 }
