@@ -24,7 +24,7 @@ for range b.N {
 	wg.Go(func() { parse(input) })
 }
 wg.Wait()`,
-		yieldsTo: []rule{outerB(), timerNotRestarted()},
+		yieldsTo: []rule{outerB(), timerNotRestarted(), loopMisuse()},
 		check:    checkGoroutineNotAwaited,
 	}
 }

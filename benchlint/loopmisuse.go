@@ -56,6 +56,9 @@ func checkLoopMisuse(b *benchmark) []fault {
 	if again == nil && first.Under(benchmodel.Parallel) != nil {
 		return one(first, "every goroutine of RunParallel enters the one b.Loop loop, so they race on its count and its timer", "use for pb.Next() { ... }")
 	}
+	if again == nil && first.Under(benchmodel.Go) != nil && first.Under(benchmodel.Go).Under(benchmodel.Repeat) != nil && !first.Times(nil).Is(1) {
+		return one(first, "several goroutines enter the one b.Loop loop, so they race on its count and its timer", "use b.RunParallel")
+	}
 	if again != nil {
 		return one(again, "this B enters a b.Loop loop more than once, which fails the benchmark or leaves the other loop with no count", "give each loop a sub-benchmark of its own")
 	}

@@ -168,6 +168,10 @@ func resorted(b *benchmark, s, loop *step) bool {
 	var sorted []benchmodel.Value
 	switch {
 	case isSort(s):
+		// The code under test may sort a few arguments on its way to other work.
+		if n, known := s.Value.Num.Const(); known && n <= 2 || !s.Own && ownCall(s).Has(func(other *step) bool { return other.Kind == benchmodel.Call && !other.Followed && !standard(other) }) {
+			return false
+		}
 		sorted = append(sorted, s.Value)
 	case s.Kind == benchmodel.Call && s.Followed && sortsByHand(s):
 		// With two slices, one may be scratch space, or the source of a copy.

@@ -216,7 +216,9 @@ func batches(loop *step, size float64) bool {
 				return true
 			}
 		case benchmodel.Call:
-			repeats[called(s)]++
+			if packageOf(s) != "runtime" {
+				repeats[called(s)]++
+			}
 			if n := repeats[called(s)]; n == size || size == 0 && n > 1 || slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool { return isSize(v.Num) }) {
 				return true
 			}

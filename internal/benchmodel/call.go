@@ -173,10 +173,17 @@ func (in *interpreter) followable(f *function, step *Step) ast.Node {
 	if in.frame.workDepth == 0 {
 		in.workEnds = in.spent + workFuel
 	}
-	if in.frame.workDepth >= maxWorkDepth || in.spent > min(totalFuel, in.workEnds) {
+	if in.frame.workDepth >= maxWorkDepth || in.spent > min(totalFuel, in.workEnds) || !in.InTest(node) && bodyOf(node).End()-bodyOf(node).Pos() > maxWorkSize {
 		return nil
 	}
 	return node
+}
+
+func bodyOf(function ast.Node) *ast.BlockStmt {
+	if decl, ok := function.(*ast.FuncDecl); ok {
+		return decl.Body
+	}
+	return function.(*ast.FuncLit).Body
 }
 
 // carriesB reports whether values lead to a B or PB, or to a literal that may.
@@ -196,14 +203,12 @@ func (in *interpreter) enter(fn *function, node ast.Node, step *Step, c *call) [
 		f.workDepth = in.frame.workDepth + 1
 	}
 	var signature *types.Signature
-	var body *ast.BlockStmt
-	switch n := node.(type) {
-	case *ast.FuncLit:
-		signature, body = in.Info.TypeOf(n).(*types.Signature), n.Body
-		in.readLiteral(n)
-	case *ast.FuncDecl:
-		signature, body = step.Func.Signature(), n.Body
+	if fn.literal != nil {
+		signature, in.literals[fn.literal] = in.Info.TypeOf(fn.literal).(*types.Signature), true
+	} else {
+		signature = step.Func.Signature()
 	}
+	body := bodyOf(node)
 	in.frame, f.results = f, signature.Results()
 	in.bind(signature, step.Args, c.node)
 	f.exit = in.newExit(&Step{Kind: Block, Node: body})

@@ -118,7 +118,7 @@ func (b *Benchmark) followTimer() {
 	})
 	// The last call of b.Loop stops the timer.
 	for loop := range b.Root.Inside() {
-		if loop.Kind == Repeat && loop.Loop.Style == ByLoop && loop.Loop.Bench == b {
+		if loop.Kind == Repeat && loop.Loop.Style == ByLoop && loop.Loop.Bench == b && loop.Under(Go) == nil {
 			for s := range b.Root.Inside() {
 				if s.After(loop) && !slices.ContainsFunc(starts, func(start *Step) bool { return loop.End < start.Order && start.Order < s.Order }) {
 					s.Timer = Stopped

@@ -24,11 +24,13 @@ import (
 
 // Limits on the work of modelling one benchmark function.
 const (
-	maxDepth     = 16      // of calls that carry b, b.N or a function
-	maxWorkDepth = 4       // of calls into the code under test
-	workFuel     = 1500    // expressions read for one call into the code under test
-	totalFuel    = 150_000 // after this, the code under test is no longer read
-	lastFuel     = 600_000 // after this, nothing is
+	maxDepth     = 16      // of calls that carry b or a function of the benchmark's
+	maxWorkDepth = 4       // of other calls, which are mostly into the code under test
+	maxWorkSize  = 1500    // bytes in the body of a function of the code under test
+	workFuel     = 600     // expressions read for one call into it
+	totalFuel    = 12_000  // after this many in all, it is no longer read
+	tableFuel    = 40_000  // nor, after this many, are more rows of a table
+	lastFuel     = 200_000 // nor, after this many, is anything
 	maxUnrolled  = 24      // rows of a table of sub-benchmarks that are read one by one
 	maxEntries   = 48      // elements of a literal that are read
 	maxChoices   = 24      // objects that one value may be

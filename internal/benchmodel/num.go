@@ -180,7 +180,8 @@ func (w *walk) grows(n Num, is func(*symbol) bool) bool {
 		switch t.op {
 		case opProduct:
 			rises = slices.ContainsFunc(t.args, grows) && every(t.args, func(a Num) bool {
-				return grows(a) || every(a.resolved().terms, func(t term) bool { return t.times > 0 })
+				// A factor that may be zero or less may undo the growth.
+				return grows(a) || every(a.resolved().terms, func(t term) bool { return t.times > 0 && (t.op == opUnknown || w.positive(t.num(), true)) })
 			})
 		case opMost:
 			rises = slices.ContainsFunc(t.args, grows)

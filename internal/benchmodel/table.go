@@ -13,7 +13,7 @@ func (in *interpreter) unroll(node ast.Stmt, label string, turn func(i int) func
 	read := func(most int) {
 		f := in.frame
 		in.nest(&Step{Kind: Block, Node: node}, func() {
-			for i := 0; i < most && !in.dead && (i == 0 || in.spent < totalFuel); i++ {
+			for i := 0; i < most && !in.dead && (i == 0 || in.spent < tableFuel); i++ {
 				body := turn(i)
 				if body == nil {
 					return

@@ -57,8 +57,6 @@ func (in *interpreter) noteLiteral(e *ast.FuncLit) {
 	}
 }
 
-func (in *interpreter) readLiteral(e *ast.FuncLit) { in.literals[e] = true }
-
 // lose notes that what is done with the benchmark's B can no longer be followed.
 func (in *interpreter) lose(node ast.Node) {
 	in.emit(&Step{Kind: Escape, Node: node, Bench: in.bench, Name: "lost"})

@@ -1,6 +1,9 @@
 package shapes
 
-import "testing"
+import (
+	"sync"
+	"testing"
+)
 
 func BenchmarkMisuseWrongNested(b *testing.B) {
 	for b.Loop() {
@@ -109,6 +112,14 @@ func BenchmarkMisuseWrongCondition(b *testing.B) {
 	for i := 0; b.Loop() && i < b.N; i++ { // want loop-misuse
 		Work(text)
 	}
+}
+
+func BenchmarkMisuseWrongInGoroutines(b *testing.B) {
+	var wg sync.WaitGroup
+	for range 4 {
+		wg.Go(func() { workInLoop(b) }) // want loop-misuse
+	}
+	wg.Wait()
 }
 
 func BenchmarkMisuseRightDeferred(b *testing.B) {

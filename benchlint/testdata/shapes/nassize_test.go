@@ -449,4 +449,13 @@ func BenchmarkSizeRightProgressPrinted(b *testing.B) {
 	}
 }
 
+func BenchmarkSizeRightAddedOnlyIfMissing(b *testing.B) {
+	var seen []int
+	for i := range b.N {
+		if !slices.Contains(seen, i%8) {
+			seen = append(seen, i%8)
+		}
+	}
+}
+
 func pick[T any](items []T, i int) T { return items[i%len(items)] }

@@ -382,3 +382,8 @@ func (h *Heap) Remove() (int, bool) {
 	*h = (*h)[:len(*h)-1]
 	return x, true
 }
+
+func Query(index func(int) int, options []int) int {
+	slices.Sort(options)
+	return index(options[0])
+}

@@ -682,3 +682,10 @@ func BenchmarkStateRightRingOfRecent(b *testing.B) {
 		recent = append(recent, i)
 	}
 }
+
+func BenchmarkStateRightSortsOptionsOnItsWay(b *testing.B) {
+	options := []int{3, 1, 2}
+	for b.Loop() {
+		Query(lib.Counted, options)
+	}
+}
