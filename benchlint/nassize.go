@@ -173,6 +173,10 @@ func oneGreatOperation(b *benchmark) *step {
 			return nil
 		case givenN(loop) && !loop.Loop.Count.IsN() && loop.Loop.Span.GrowsWithN() && loop.Loop.Stride.Is(1):
 			return loop // a helper that repeats an operation does so exactly b.N times
+		case givenN(loop) && loop.Has(func(s *step) bool {
+			return s.Kind == benchmodel.Repeat && slices.ContainsFunc(sizesOf(b, s), benchmodel.Num.GrowsWithN)
+		}):
+			return loop
 		case !b.Fills(loop):
 			loops = append(loops, loop)
 		}

@@ -74,9 +74,9 @@ func onlyGrows(b *benchmark, write, loop *step) bool {
 	if !gain.Positive() && (!write.Own || slices.ContainsFunc(write.Guards(loop), func(arm *step) bool { return rare(b, arm) })) {
 		return false
 	}
-	// Another goroutine may be taking from it.
+	// Another goroutine, or a second measured loop, may be taking from it.
 	return !b.Root.Has(func(s *step) bool {
-		return s.Kind == benchmodel.Write && s.Cell == write.Cell && !loop.Holds(s) && s.Under(benchmodel.Go, benchmodel.Callback) != nil
+		return s.Kind == benchmodel.Write && s.Cell == write.Cell && !loop.Holds(s) && (s.Under(benchmodel.Go, benchmodel.Callback) != nil || b.InMeasured(s) != nil)
 	})
 }
 

@@ -182,9 +182,6 @@ func (loop *Loop) measure(bounds []bound, before, strides map[*symbol]Num) {
 		for _, t := range b.gap.resolved().terms {
 			if _, changes := before[t.symbol]; changes {
 				loop.Stride = loop.Stride.plus(-t.times, strides[t.symbol])
-			} else if t.op == opProduct && new(walk).mentions(t.num(), func(s *symbol) bool { return strides[s].known }) {
-				// As in d*d < n, which goes on longer as n grows.
-				loop.Span, loop.Stride = loop.Span.plus(-t.times, t.num()), apply(opSize)
 			}
 		}
 		if e, ok := b.expr.(*ast.BinaryExpr); ok && e.Op == token.NEQ && loop.Stride.sign() < 0 {

@@ -34,6 +34,7 @@ func (b *Benchmark) findMeasured() {
 	}
 	prefer(func(s *Step) bool { return s.Loop.Style != ByN || !b.Wiped(s) })
 	prefer(func(s *Step) bool { return s.Loop.Style != ByN || s.timed() })
+	prefer(func(s *Step) bool { return s == loops[0] || !s.onlyChecks() })
 	prefer(func(s *Step) bool { return !b.Fills(s) })
 	prefer(func(s *Step) bool { return s.Loop.Style != ByN || !s.polls() })
 	// A loop that resets the timer is a warm-up, if another comes after it.
@@ -55,6 +56,11 @@ func endsByN(jump, loop *Step) bool {
 func (s *Step) overSlice(b *Benchmark) bool {
 	statement, ok := s.Node.(*ast.RangeStmt)
 	return ok && is[*types.Slice](b.Package.Info.TypeOf(statement.X))
+}
+
+// onlyChecks reports whether a loop calls nothing, and may fail the benchmark.
+func (s *Step) onlyChecks() bool {
+	return s.Loop.Style == ByN && s.Has((*Step).Fails) && !s.Has(func(s *Step) bool { return s.Kind == Call && !s.Has((*Step).Fails) || s.Kind == Receive })
 }
 
 // polls reports whether a loop only waits for a counter to reach its mark.

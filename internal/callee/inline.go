@@ -11,34 +11,9 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// inlineBudget is the most that a function may cost and still be inlined.
-const inlineBudget = 80
-
-// intrinsic knows the functions that the compiler turns into an instruction or
-// two, whatever their source says.
-func intrinsic(fn *types.Func) (Summary, bool) {
-	name := fn.Name()
-	switch fn.Pkg().Path() {
-	case "math/bits":
-		for _, prefix := range []string{"OnesCount", "Len", "LeadingZeros", "TrailingZeros", "RotateLeft", "ReverseBytes", "Add", "Sub", "Mul"} {
-			if strings.HasPrefix(name, prefix) {
-				return Summary{Vanishes: true, Folds: slices.Contains([]string{"Len", "LeadingZeros", "TrailingZeros", "RotateLeft"}, prefix)}, true
-			}
-		}
-	case "math":
-		if slices.Contains([]string{"Sqrt", "Floor", "Ceil", "Trunc"}, name) {
-			return Summary{Vanishes: true, Folds: name == "Sqrt"}, true
-		}
-		if slices.Contains([]string{"Float64bits", "Float64frombits", "Float32bits", "Float32frombits"}, name) {
-			return Summary{Vanishes: true, Cost: 3}, true
-		}
-	case "encoding/binary":
-		if strings.HasPrefix(name, "Uint") && fn.Signature().Recv() != nil && !types.IsInterface(fn.Signature().Recv().Type()) {
-			return Summary{Vanishes: true, Cost: 1}, true
-		}
-	}
-	return Summary{}, false
-}
+// inlineBudget is the most that a function may cost and still be inlined, less what
+// the count here is apt to be off by.
+const inlineBudget = 80 - 2
 
 // An inliner counts the nodes of a function as the compiler does, and gives up at
 // the first that would outlast an unused result.
@@ -48,6 +23,8 @@ type inliner struct {
 	cost     int
 	stays    bool // something has an effect, or is a call that remains
 	varies   bool // something cannot be worked out from constant arguments
+	looped   bool // it has a loop
+	checked  bool // outside any loop, it indexes by a value that has to be checked
 	loops    int  // how many are open
 	calls    []*types.Func
 }
@@ -65,11 +42,13 @@ func (s *Source) inlined(function ast.Node, doc *ast.CommentGroup, signature *ty
 		}
 		callee := s.Of(fn)
 		in.cost, in.stays, in.varies = in.cost+callee.Cost, !callee.Vanishes, in.varies || !callee.Folds
+		in.looped = in.looped || callee.Loops
 	}
-	if in.stays || in.cost > inlineBudget {
+	// A check of bounds stays, and with it any loop that works out the index.
+	if in.stays || in.looped && in.checked || in.cost > inlineBudget {
 		return Summary{}
 	}
-	return Summary{Vanishes: true, Folds: !in.varies, Cost: in.cost}
+	return Summary{Vanishes: true, Folds: !in.varies, Loops: in.looped, Cost: in.cost}
 }
 
 func (in *inliner) walk(nodes ...ast.Node) {
@@ -152,7 +131,7 @@ func counts(loop *ast.ForStmt) bool {
 }
 
 func (in *inliner) loop(parts ...ast.Node) {
-	in.cost, in.varies = in.cost+1, true
+	in.cost, in.varies, in.looped = in.cost+1, true, true
 	in.loops++
 	in.walk(parts...)
 	in.loops--
@@ -206,6 +185,7 @@ func (in *inliner) expr(expr ast.Expr) bool {
 	case *ast.IndexExpr:
 		_, isMap := in.Info.TypeOf(e.X).Underlying().(*types.Map)
 		in.stays, in.varies = in.stays || isMap, true
+		in.checked = in.checked || in.loops == 0 && in.Info.Types[e.Index].Value == nil
 	case *ast.SliceExpr, *ast.StarExpr:
 		in.varies = true
 	case *ast.UnaryExpr:
@@ -260,40 +240,9 @@ func (in *inliner) call(e *ast.CallExpr) {
 		if selector, ok := ast.Unparen(e.Fun).(*ast.SelectorExpr); ok && fn.Signature().Recv() != nil {
 			in.walk(selector.X)
 		}
-		// The results of an inlined call pass through temporaries.
-		in.cost += 4 * (fn.Signature().Results().Len() / 2 * fn.Signature().Results().Len())
 		if fn.Signature().TypeParams().Len()+fn.Signature().RecvTypeParams().Len() > 0 {
 			in.cost += 2 // the dictionary
 		}
 		in.calls = append(in.calls, fn)
 	}
-}
-
-// isScalar reports whether values of type t are worked on in registers.
-func isScalar(t types.Type) bool {
-	if parameter, ok := types.Unalias(t).(*types.TypeParam); ok {
-		// A constraint that admits a string might be met by one, but seldom is.
-		return !parameter.Underlying().(*types.Interface).IsMethodSet() && parameter.Constraint().String() != "comparable"
-	}
-	switch u := t.Underlying().(type) {
-	case *types.Basic:
-		return u.Info()&(types.IsString|types.IsComplex) == 0
-	case *types.Pointer:
-		return true
-	}
-	return false
-}
-
-func isString(t types.Type) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&types.IsString != 0
-}
-
-// sameBits reports whether a conversion between integers changes no bit.
-func sameBits(from, to types.Type) bool {
-	a, aBasic := from.Underlying().(*types.Basic)
-	b, bBasic := to.Underlying().(*types.Basic)
-	sizes := types.SizesFor("gc", "amd64")
-	return aBasic && bBasic && a.Info()&b.Info()&types.IsInteger != 0 && a.Info()&types.IsUntyped == 0 &&
-		a.Info()&types.IsUnsigned == b.Info()&types.IsUnsigned && sizes.Sizeof(a) == sizes.Sizeof(b)
 }

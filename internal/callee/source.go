@@ -35,7 +35,8 @@ type Summary struct {
 	// arguments: it has no loop, and reads no memory.
 	Folds bool
 
-	Cost int // of one that vanishes, as the compiler's inliner counts it
+	Loops bool // of one that vanishes
+	Cost  int  // of one that vanishes, as the compiler's inliner counts it
 
 	// Sizes are the parameters, the receiver first, that bound a loop, a
 	// recursion or an allocation, and Sorts those that are sorted in place.

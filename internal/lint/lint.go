@@ -187,6 +187,10 @@ func export(fset *token.FileSet, pkg string, f benchmodel.Finding) Finding {
 	}
 	for _, e := range f.Fix {
 		file := fset.File(e.Pos)
+		if file.Name() != fset.Position(e.Pos).Filename {
+			out.Fix = nil // the file is generated, as by cgo
+			break
+		}
 		out.Fix = append(out.Fix, Edit{file.Name(), file.Offset(e.Pos), file.Offset(e.End), string(e.NewText)})
 	}
 	return out

@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -89,19 +90,27 @@ func (w *world) Import(path string) (*types.Package, error) {
 			return pkg, nil
 		}
 		if p := w.dependencies[path]; p != nil {
-			file, err := os.Open(p.Export)
-			if err != nil {
-				return nil, err
-			}
-			defer file.Close()
-			data, err := gcexportdata.NewReader(bufio.NewReader(file))
-			if err != nil {
-				return nil, err
-			}
-			return gcexportdata.Read(data, w.Fset, w.packages, path)
+			return w.readExport(p)
 		}
 	}
 	return nil, errors.New("go list does not know it")
+}
+
+func (w *world) readExport(p *listed) (*types.Package, error) {
+	file, err := os.Open(p.Export)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	buffered := bufio.NewReader(file)
+	var data io.Reader = buffered
+	if start, _ := buffered.Peek(7); string(start) == "!<arch>" {
+		//lint:ignore SA1019 before Go 1.28, go list -export names the compiler's archive
+		if data, err = gcexportdata.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	return gcexportdata.Read(data, w.Fset, w.packages, p.ImportPath)
 }
 
 // summary reads the source of a dependency to say what one of its functions does.

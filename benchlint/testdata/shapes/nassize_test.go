@@ -249,6 +249,44 @@ func BenchmarkSizeWrongTableOfNEachTurn(b *testing.B) {
 	}
 }
 
+func BenchmarkSizeWrongSieveToRoot(b *testing.B) {
+	sink = len(Composites(b.N)) // want n-as-size
+}
+
+func BenchmarkSizeWrongLoopFromTwo(b *testing.B) {
+	sink = FibLoop(b.N) // want n-as-size
+}
+
+func BenchmarkSizeWrongAllPairs(b *testing.B) {
+	xs := shuffled(b.N)
+	b.ResetTimer()
+	sink = Pairs(xs) // want n-as-size
+}
+
+func BenchmarkSizeWrongSquare(b *testing.B) {
+	sink = len(Grid(b.N)) // want n-as-size
+}
+
+func BenchmarkSizeWrongOneConstructor(b *testing.B) {
+	keys := shuffled(b.N)
+	b.ResetTimer()
+	sink = len(NewSorted(keys).keys) // want n-as-size
+}
+
+func BenchmarkSizeWrongSearchInN(b *testing.B) {
+	s := NewSorted(shuffled(b.N))
+	b.ResetTimer()
+	for i := range b.N {
+		if s.Has(i) { // want n-as-size
+			sink++
+		}
+	}
+}
+
+func BenchmarkSizeWrongPrefixOfN(b *testing.B) {
+	sink = Median(numbers[:b.N]) // want n-as-size
+}
+
 // Case 34.
 func BenchmarkSizeRightInputsOfN(b *testing.B) {
 	xs := shuffled(b.N)
@@ -455,6 +493,29 @@ func BenchmarkSizeRightAddedOnlyIfMissing(b *testing.B) {
 		if !slices.Contains(seen, i%8) {
 			seen = append(seen, i%8)
 		}
+	}
+}
+
+func BenchmarkSizeRightIndexTestedForPrime(b *testing.B) {
+	for i := range b.N {
+		if IsPrime(i) {
+			sink++
+		}
+	}
+}
+
+func BenchmarkSizeRightStructsOfN(b *testing.B) {
+	type job struct {
+		input  []int
+		output int
+	}
+	jobs := make([]job, b.N)
+	for i := range jobs {
+		jobs[i].input = numbers[:8]
+	}
+	b.ResetTimer()
+	for i := range jobs {
+		jobs[i].output = Median(jobs[i].input)
 	}
 }
 

@@ -304,6 +304,12 @@ func BenchmarkDiscardRightNamedResult(b *testing.B) {
 	}()
 }
 
+func BenchmarkDiscardRightBoundsCheckKeepsLoop(b *testing.B) {
+	for range b.N {
+		Largest(numbers)
+	}
+}
+
 func scrambleOften(b *testing.B, x uint64) {
 	for range b.N {
 		Scramble(x)

@@ -280,6 +280,35 @@ func BenchmarkSetupRightResetOnEveryBranch(b *testing.B) {
 	}
 }
 
+func BenchmarkSetupRightResultsOfNWithoutReset(b *testing.B) {
+	out := make([]int, b.N)
+	for i := range b.N {
+		out[i] = Opaque(i)
+	}
+}
+
+func BenchmarkSetupRightTwoPhases(b *testing.B) {
+	var s Stack
+	for i := range b.N {
+		s.Push(i)
+	}
+	for range b.N {
+		s.Pop()
+	}
+}
+
+func BenchmarkSetupRightFilledThenChecked(b *testing.B) {
+	out := make([]string, b.N)
+	for i := range b.N {
+		out[i] = strconv.Itoa(i)
+	}
+	for i := range b.N {
+		if out[i] == "" {
+			b.Fatal(i)
+		}
+	}
+}
+
 var (
 	once  sync.Once
 	kept  []int

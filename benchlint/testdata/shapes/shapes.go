@@ -387,3 +387,61 @@ func Query(index func(int) int, options []int) int {
 	slices.Sort(options)
 	return index(options[0])
 }
+
+func Composites(limit int) []bool {
+	crossed := make([]bool, limit+1)
+	for p := 2; p*p <= limit; p++ {
+		for q := p * p; q <= limit; q += p {
+			crossed[q] = true
+		}
+	}
+	return crossed
+}
+
+func FibLoop(n int) int {
+	previous, next := 0, 1
+	for i := 2; i <= n; i++ {
+		previous, next = next, previous+next
+	}
+	return next
+}
+
+func Pairs(xs []int) (equal int) {
+	for i := range xs {
+		for j := i + 1; j < len(xs); j++ {
+			if xs[i] == xs[j] {
+				equal++
+			}
+		}
+	}
+	return equal
+}
+
+func Grid(n int) [][]int {
+	rows := make([][]int, n)
+	for i := range rows {
+		rows[i] = make([]int, n)
+	}
+	return rows
+}
+
+type Sorted struct{ keys []int }
+
+func NewSorted(keys []int) *Sorted {
+	own := make([]int, len(keys))
+	copy(own, keys)
+	sort.Slice(own, func(i, j int) bool { return own[i] < own[j] })
+	return &Sorted{own}
+}
+
+func (s *Sorted) Has(key int) bool { _, ok := slices.BinarySearch(s.keys, key); return ok }
+
+func Largest(xs []int) int {
+	at := 0
+	for i, x := range xs {
+		if x > xs[at] {
+			at = i
+		}
+	}
+	return xs[at]
+}

@@ -689,3 +689,19 @@ func BenchmarkStateRightSortsOptionsOnItsWay(b *testing.B) {
 		Query(lib.Counted, options)
 	}
 }
+
+func BenchmarkStateRightGrownForEachTurn(b *testing.B) {
+	out := make([]byte, 0, b.N*len(text))
+	b.ResetTimer()
+	for range b.N {
+		out = AppendRecord(out, text)
+	}
+}
+
+func BenchmarkStateRightSwapsTwoBuffers(b *testing.B) {
+	front, back := []int{1}, []int(nil)
+	for b.Loop() {
+		back = append(back[:0], front...)
+		front, back = back, front
+	}
+}
