@@ -74,6 +74,12 @@ func onlyGrows(b *benchmark, write, loop *step) bool {
 	if !gain.Positive() && (!write.Own || slices.ContainsFunc(write.Guards(loop), func(arm *step) bool { return rare(b, arm) })) {
 		return false
 	}
+	// An inner loop may fill it only up to some length.
+	for inner := write.Under(benchmodel.Repeat); inner != loop; inner = inner.Under(benchmodel.Repeat) {
+		if !gain.Positive() && (!inner.Loop.Span.NotNegative() || len(inner.Loop.Limits) > 0) {
+			return false
+		}
+	}
 	// Another goroutine, or a second measured loop, may be taking from it.
 	return !b.Root.Has(func(s *step) bool {
 		return s.Kind == benchmodel.Write && s.Cell == write.Cell && !loop.Holds(s) && (s.Under(benchmodel.Go, benchmodel.Callback) != nil || b.InMeasured(s) != nil)

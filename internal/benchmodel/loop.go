@@ -110,13 +110,7 @@ func (in *interpreter) iterate(node ast.Stmt, label string, head func(*Loop) []b
 		s.def = new(before[s].plus(1, gain.Times(loop.turn)))
 	}
 
-	turns := loop.Count
-	if len(e.breaks) > 0 || len(loop.Limits) > 0 || !turns.NotNegative() && !turns.DependsOnN() {
-		turns = apply(opLeast, apply(opSize), apply(opSize))
-		if loop.Count.DependsOnN() {
-			turns = apply(opDerived, loop.Count)
-		}
-	}
+	turns := loop.turns(len(e.breaks) > 0)
 	in.meet(e, e.breaks)
 	last := in.since(start)
 	in.undo(start)
@@ -130,6 +124,17 @@ func (in *interpreter) iterate(node ast.Stmt, label string, head func(*Loop) []b
 		in.set(c.cell, v)
 	}
 	in.dead = loop.endless && len(e.breaks) == 0
+}
+
+// turns returns how many times a loop has gone round when it is over.
+func (loop *Loop) turns(breaks bool) Num {
+	switch cut := breaks || len(loop.Limits) > 0; {
+	case loop.Count.DependsOnN() && cut:
+		return apply(opDerived, loop.Count)
+	case loop.Count.DependsOnN(), loop.Count.NotNegative() && !cut:
+		return loop.Count
+	}
+	return constant(0).either(apply(opSize))
 }
 
 // scout reads code and then takes back all that it did.

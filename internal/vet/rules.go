@@ -47,9 +47,9 @@ Right:
 		list.InsertSorted(500)
 		list.Remove(500)
 	}`, true},
-		Rule{emptyLoop, "an operation is no slower than an empty loop", `It took less than one and a half times as long as a turn of an empty loop on this
-machine, which is one cycle. Either the compiler has deleted the work, or the work
-is too small to be told from the loop around it.
+		Rule{emptyLoop, "an operation is no slower than an empty loop", `It took no more than two cycles of this machine, as a turn of an empty loop may.
+Either the compiler has deleted the work, or the work is too small to be told from
+the loop around it.
 
 Wrong:
 

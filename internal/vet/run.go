@@ -17,7 +17,7 @@ import (
 func (r *Report) run(ctx context.Context, opts Options, functions []lint.Function) error {
 	return ab.Inspect(ctx, opts.Sides, func(stage *ab.Stage) error {
 		r.Warnings = stage.Run.Warnings
-		floor := new(floor)
+		clock := new(clock)
 		for i, target := range stage.Targets {
 			b := target.Benchmark
 			opts.Sides.Progress.Status(fmt.Sprintf("running %s (%d of %d)", b.Name, i+1, len(stage.Targets)))
@@ -27,7 +27,7 @@ func (r *Report) run(ctx context.Context, opts Options, functions []lint.Functio
 			if target.Probes[0] == nil {
 				r.Unjudged = append(r.Unjudged, Lapse{Package: b.Package, Benchmark: b.Name, Reason: b.Outcomes[0].Error()})
 			} else if at >= 0 {
-				t := &trial{record: capped(target.Probes[0].Record, opts.Memory), emptyLoop: floor.measure, time: opts.Time, memory: opts.Memory, sizedByN: functions[at].SizedByN}
+				t := &trial{record: capped(target.Probes[0].Record, opts.Memory), cycle: clock.cycle, time: opts.Time, memory: opts.Memory, sizedByN: functions[at].SizedByN}
 				if err := r.try(ctx, opts, t, b, functions[at]); err != nil {
 					return err
 				}

@@ -44,6 +44,10 @@ func (t *trial) costStirs() bool {
 	return rising([3]*result.Sample(t.ladder[n-3:])) && (n == 3 || cpu(t.ladder[n-3]) < 3*cpu(t.ladder[n-4]))
 }
 
+// emptyCycles is the most that a turn of an empty loop takes: one cycle or two, by where
+// it lies in memory, and a little for the clock.
+const emptyCycles = 2.25
+
 func (t *trial) checkEmpty(ctx context.Context) (*symptom, error) {
 	// Parallel work is as cheap as its cost on all cores together.
 	cost := func(s *result.Sample) float64 { return max(cpu(s), s.CPU.Seconds()/float64(s.N)) }
@@ -52,21 +56,21 @@ func (t *trial) checkEmpty(ctx context.Context) (*symptom, error) {
 	if s.N < 1<<14 || each > 2e-9 {
 		return nil, nil
 	}
-	empty := t.emptyLoop()
-	if cpu(s) < empty/10 && each < empty {
-		return &symptom{costVaries, fmt.Sprintf("%d operations were timed at %s in all, which is too little for any loop, so ns/op is a fixed time divided by b.N", s.N, seconds(s.Wall.Seconds())),
+	limit := func() float64 { return emptyCycles * t.cycle() }
+	if before := t.ladder[len(t.ladder)-2]; each < limit() && (cpu(s) < t.cycle()/10 || cpu(before) > 3*cpu(s) && s.Wall < telling) {
+		return &symptom{costVaries, fmt.Sprintf("%d operations were timed at %s in all, which is too little for a loop, so ns/op is a fixed time divided by b.N", s.N, seconds(s.Wall.Seconds())),
 			"do the work once for each of b.N iterations, with the timer running and never reset"}, nil
 	}
 	// A neighbour on the same core slows even the CPU clock, but not every short run.
-	for repeats := 0; repeats < 6 && each >= 1.5*empty && each < 5*empty && ctx.Err() == nil; repeats++ {
+	for repeats := 0; repeats < 12 && each >= limit() && each < 2.5*limit() && ctx.Err() == nil; repeats++ {
 		if short, err := t.sample(ctx, result.Recording{N: min(s.N, 1<<21)}); err == nil {
-			each, empty = min(each, cost(short)), t.emptyLoop()
+			each = min(each, cost(short))
 		}
 	}
-	if each >= 1.5*empty {
+	if each >= limit() {
 		return nil, nil
 	}
-	return &symptom{emptyLoop, fmt.Sprintf("an operation takes %s, and a turn of an empty loop %s, so the compiler has deleted the work, or it is too small to time", seconds(each), seconds(empty)),
+	return &symptom{emptyLoop, fmt.Sprintf("an operation takes %s, and a turn of an empty loop %s to %s, so the compiler has deleted the work, or it is too small to time", seconds(each), seconds(t.cycle()), seconds(limit())),
 		"vary the input, keep the result, and do more in one operation"}, nil
 }
 

@@ -27,11 +27,11 @@ type recorder func(context.Context, result.Recording) (*result.Sample, error)
 // A trial runs one benchmark at growing iteration counts, within a time and a memory
 // cap, and looks for symptoms.
 type trial struct {
-	record    recorder
-	emptyLoop func() float64 // seconds for one turn
-	time      time.Duration
-	memory    uint64
-	sizedByN  bool // its memory is meant to grow with the count
+	record   recorder
+	cycle    func() float64 // of the processor, in seconds
+	time     time.Duration
+	memory   uint64
+	sizedByN bool // its memory is meant to grow with the count
 
 	ladder  []*result.Sample // by count
 	reached int              // the last count that was tried

@@ -43,7 +43,7 @@ func (s simulated) run(seed uint64, load float64) (rules []string, spent, peak f
 		return f(float64(n))
 	}
 	duration := func(seconds float64) time.Duration { return time.Duration(min(seconds, 1e6) * 1e9) }
-	t := &trial{emptyLoop: func() float64 { return cycle }, time: 5 * time.Second, memory: 1 << 30, sizedByN: s.sizedByN}
+	t := &trial{cycle: func() float64 { return cycle }, time: 5 * time.Second, memory: 1 << 30, sizedByN: s.sizedByN}
 	t.record = func(_ context.Context, r result.Recording) (*result.Sample, error) {
 		busy := (at(s.timed, r.N) + 2e-7) * (1 + random.Float64()*min(load-1, 1))
 		wall := busy * (1 + random.Float64()*(load-1))

@@ -705,3 +705,13 @@ func BenchmarkStateRightSwapsTwoBuffers(b *testing.B) {
 		front, back = back, front
 	}
 }
+
+func BenchmarkStateRightFilledUpToLength(b *testing.B) {
+	var xs []int
+	for i := range b.N {
+		for len(xs) < 64 {
+			xs = append(xs, i)
+		}
+		sink = Sum(xs)
+	}
+}
