@@ -13,6 +13,7 @@ func commands() []command {
 		doctorCommand(),
 		lockCommand(),
 		loadCommand(),
+		macroCommand(),
 		checkCommand(),
 		historyCommand(),
 		bisectCommand(),

@@ -28,6 +28,7 @@ type File struct {
 	Defaults   []Default                   // by flag name
 	Directions map[string]result.Direction // by tidy unit
 	Budgets    []Budget
+	Scenarios  []Scenario
 }
 
 // A Default is the value of a flag that the command line does not give.
@@ -81,6 +82,8 @@ func parse(path string, data []byte) (*File, error) {
 		Defaults map[string]any    `toml:"defaults"`
 		Units    map[string]string `toml:"units"`
 		Budgets  []map[string]any  `toml:"budget"`
+
+		Scenarios []Scenario `toml:"scenario"`
 	}
 	raw.Version = version
 	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&raw)
@@ -91,7 +94,10 @@ func parse(path string, data []byte) (*File, error) {
 	}
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := strict.Errors[0].Position()
-		return nil, fmt.Errorf("%s:%d: unknown key %q; the file holds version, flags under [defaults], directions under [units], and each [[budget]]",
+		if key := strict.Errors[0].Key(); len(key) > 1 && key[0] == "scenario" {
+			return nil, fmt.Errorf("%s:%d: %s", path, line, unknownScenarioKey(key))
+		}
+		return nil, fmt.Errorf("%s:%d: unknown key %q; the file holds version, flags under [defaults], directions under [units], and each [[budget]] and [[scenario]]",
 			path, line, strings.Join(strict.Errors[0].Key(), "."))
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -121,6 +127,10 @@ func parse(path string, data []byte) (*File, error) {
 	if file.Budgets, err = parseBudgets(raw.Budgets, at); err != nil {
 		return nil, err
 	}
+	if err := checkScenarios(raw.Scenarios, at); err != nil {
+		return nil, err
+	}
+	file.Scenarios = raw.Scenarios
 	return file, nil
 }
 

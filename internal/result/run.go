@@ -29,6 +29,8 @@ type Run struct {
 	Warnings   []Warning    `json:"warnings,omitempty"`
 	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
 
+	Services []*Service `json:"services,omitempty"` // one for each benchmark that is a scenario
+
 	Shard *Shard `json:"shard,omitempty"` // nil unless this is one machine's part
 
 	// A check may need several passes, each a run with the budgets that it

@@ -1,0 +1,3 @@
+module github.com/tare/tare/examples/labeler
+
+go 1.24

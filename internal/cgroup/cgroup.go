@@ -1,0 +1,111 @@
+// Package cgroup confines processes in Linux control groups, of version 1 or 2.
+// Its groups lie beneath those that tare runs in, and go when tare does.
+package cgroup
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Limits are what a group may use. Zero is no limit.
+type Limits struct {
+	CPUs   float64
+	Memory int64 // bytes, with no swap
+}
+
+// period is the time over which the kernel grants CPU time, in microseconds, as
+// container runtimes set it.
+const period = 100_000
+
+// A Group holds one process and its descendants.
+type Group struct {
+	dirs    folders
+	unified bool
+}
+
+// New makes a group with the limits.
+func (t *Tree) New(limits Limits) (*Group, error) {
+	g := &Group{dirs: t.top.join(strconv.FormatInt(t.made.Add(1), 10)), unified: t.unified}
+	err := g.dirs.make()
+	if err == nil {
+		err = g.limit(limits)
+	}
+	if err != nil {
+		return nil, errors.Join(err, g.Remove())
+	}
+	return g, nil
+}
+
+func (g *Group) limit(l Limits) error {
+	quota, bytes := int64(l.CPUs*period), strconv.FormatInt(l.Memory, 10)
+	var errs []error
+	switch {
+	case l.CPUs == 0:
+	case g.unified:
+		errs = append(errs, write(g.dirs.cpu, "cpu.max", fmt.Sprint(quota, " ", period)))
+	default:
+		errs = append(errs, write(g.dirs.cpu, "cpu.cfs_period_us", fmt.Sprint(period)), write(g.dirs.cpu, "cpu.cfs_quota_us", fmt.Sprint(quota)))
+	}
+	// A kernel that does not account for swap has no file to limit it.
+	switch {
+	case l.Memory == 0:
+	case g.unified:
+		errs = append(errs, write(g.dirs.memory, "memory.max", bytes))
+		_ = write(g.dirs.memory, "memory.swap.max", "0")
+	default:
+		errs = append(errs, write(g.dirs.memory, "memory.limit_in_bytes", bytes))
+		_ = write(g.dirs.memory, "memory.memsw.limit_in_bytes", bytes)
+	}
+	return errors.Join(errs...)
+}
+
+// CPU returns the time that the group's processes have used, if it is accounted for.
+func (g *Group) CPU() (time.Duration, bool) {
+	if g.unified {
+		n, ok := field(g.dirs.usage, "cpu.stat", "usage_usec")
+		return time.Duration(n) * time.Microsecond, ok
+	}
+	if g.dirs.usage == "" {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(read(g.dirs.usage, "cpuacct.usage"), 10, 64)
+	return time.Duration(n), err == nil
+}
+
+// OutOfMemory reports whether the kernel has killed one of its processes for memory.
+func (g *Group) OutOfMemory() bool {
+	file := "memory.oom_control"
+	if g.unified {
+		file = "memory.events"
+	}
+	n, _ := field(g.dirs.memory, file, "oom_kill")
+	return n > 0
+}
+
+// Remove removes the group, whose processes must have been killed.
+func (g *Group) Remove() error { return removeAll(g.dirs.distinct(), patience) }
+
+func read(dir, file string) string {
+	data, _ := os.ReadFile(filepath.Join(dir, file))
+	return strings.TrimSpace(string(data))
+}
+
+func write(dir, file, text string) error {
+	return os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644)
+}
+
+// field returns a number from a file of lines "name number".
+func field(dir, file, name string) (int64, bool) {
+	for line := range strings.Lines(read(dir, file)) {
+		if text, ok := strings.CutPrefix(strings.TrimSpace(line), name+" "); ok {
+			n, err := strconv.ParseInt(text, 10, 64)
+			return n, err == nil
+		}
+	}
+	return 0, false
+}

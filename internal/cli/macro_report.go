@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/observe"
+	"github.com/tare/tare/internal/report/macroreport"
+	"github.com/tare/tare/internal/report/tracereport"
+	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/why"
+)
+
+// A macroReading is the report of why or trace on what a scenario recorded.
+type macroReading struct {
+	Scenario string      `json:"scenario"`
+	Kind     result.Kind `json:"kind"`
+	Report   any         `json:"report"`
+
+	document func() *document.Document
+}
+
+// rendering returns the report on a run, followed by those on its recordings.
+func (m *macroFlags) rendering(ctx context.Context, c *call, r *compare.Report, saved string) rendering {
+	out := m.output.rendering(r, saved)
+	var readings []macroReading
+	for _, s := range r.Run.Services {
+		for _, kind := range []result.Kind{result.CPUProfile, result.HeapProfile, result.Trace} {
+			paths, ops := macroreport.Recordings(s, kind)
+			if paths == nil || kind != result.Trace && !m.why {
+				continue
+			}
+			reading := macroReading{Scenario: s.Scenario, Kind: kind}
+			if err := reading.read(ctx, why.Reading{Sources: paths, Ops: ops, Dir: m.Dir, Status: c.stderr.Status}, m.output.All); err != nil {
+				out.warnings = append(out.warnings, result.Warning{Message: err.Error(), Remedy: "the report names the files, for another try"})
+				continue
+			}
+			readings = append(readings, reading)
+		}
+	}
+	out.document = func() *document.Document {
+		d := macroreport.New(r, m.output.Options)
+		for _, reading := range readings {
+			more := reading.document()
+			d.Add(document.Heading(fmt.Sprintf("The %s recordings of %s", reading.Kind, reading.Scenario)))
+			d.Add(more.Blocks...)
+			for _, w := range more.Warnings {
+				d.Add(document.Note{Text: w.Message, Remedy: w.Remedy})
+			}
+		}
+		return d
+	}
+	out.json = func() any {
+		return struct {
+			*macroreport.JSONReport
+			Readings []macroReading `json:"readings,omitempty"`
+		}{macroreport.JSON(r, m.output.Options, saved), readings}
+	}
+	return out
+}
+
+func (m *macroReading) read(ctx context.Context, in why.Reading, all bool) error {
+	if m.Kind != result.Trace {
+		r, err := why.Read(ctx, in)
+		if err != nil {
+			return err
+		}
+		opts := whyreport.Options{Dir: in.Dir, All: all}
+		m.Report, m.document = whyreport.JSON(r, opts), func() *document.Document { return whyreport.New(r, opts) }
+		return nil
+	}
+	r := &tracereport.Report{Top: 6}
+	for _, path := range in.Sources {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		trace, err := observe.ReadTrace(ctx, filepath.Base(path), file)
+		if file.Close(); err != nil {
+			return err
+		}
+		r.Traces, r.Warnings = append(r.Traces, trace), append(r.Warnings, trace.Warnings()...)
+	}
+	m.Report, m.document = r.JSON(), r.Document
+	return nil
+}

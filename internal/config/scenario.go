@@ -1,0 +1,241 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/near"
+)
+
+// A Scenario is one [[scenario]] table: a service, what it needs, and its load.
+// docs/macro.md describes the keys. Texts still hold their {{placeholders}}.
+type Scenario struct {
+	Name    string   `toml:"name"`
+	Package string   `toml:"package"`
+	Args    []string `toml:"args"`
+	URL     string   `toml:"url"`
+	Supervision
+
+	Processes []Process `toml:"process"`
+	Load      LoadStep  `toml:"load"`
+	Exclusive bool      `toml:"exclusive"`
+	Soak      *Duration `toml:"soak"`
+
+	Endpoint   string   `toml:"metrics"`
+	Prometheus string   `toml:"prometheus"`
+	Metrics    []Metric `toml:"metric"`
+
+	// Place returns the file and line of a key within the table.
+	Place func(key ...string) string `toml:"-"`
+}
+
+// Supervision is how the service, or another process, is brought up and confined.
+type Supervision struct {
+	Env   map[string]string `toml:"env"`
+	Files map[string]string `toml:"files"`
+	Setup [][]string        `toml:"setup"`
+	Seed  [][]string        `toml:"seed"`
+
+	Ready        string   `toml:"ready"`
+	ReadyText    string   `toml:"ready-text"`
+	ReadyRun     []string `toml:"ready-run"`
+	ReadyTimeout Duration `toml:"ready-timeout"`
+
+	CPUs   float64 `toml:"cpus"`
+	Memory Size    `toml:"memory"`
+}
+
+// A Process is something that runs beside the service.
+type Process struct {
+	Name   string   `toml:"name"`
+	Run    []string `toml:"run"`
+	Shared bool     `toml:"shared"`
+	After  bool     `toml:"after"`
+	Supervision
+}
+
+// A LoadStep is what each start of the service is sent.
+type LoadStep struct {
+	URL      string    `toml:"url"`
+	Requests []Request `toml:"request"`
+	Rate     float64   `toml:"rate"`
+	Workers  int       `toml:"workers"`
+	Think    Duration  `toml:"think"`
+	Timeout  Duration  `toml:"timeout"`
+	HTTP2    bool      `toml:"http2"`
+	Insecure bool      `toml:"insecure"`
+
+	Warmup   *Duration `toml:"warmup"`
+	Duration Duration  `toml:"duration"`
+
+	Run []string `toml:"run"` // another tool, in place of the first group of keys
+}
+
+// A Request has the keys of a [[request]] of tare load.
+type Request struct {
+	Name     string            `toml:"name"`
+	Method   string            `toml:"method"`
+	URL      string            `toml:"url"`
+	Headers  map[string]string `toml:"headers"`
+	Body     string            `toml:"body"`
+	BodyFile string            `toml:"body-file"`
+	Weight   *int              `toml:"weight"`
+	Status   []int             `toml:"status"`
+	Contains string            `toml:"contains"`
+	Matches  string            `toml:"matches"`
+}
+
+// A Metric is a row that comes from the service's endpoint, or from Prometheus.
+type Metric struct {
+	Unit   string            `toml:"unit"`
+	Name   string            `toml:"name"`
+	Labels map[string]string `toml:"labels"`
+	Query  string            `toml:"query"`
+}
+
+// A Duration is written as for a flag.
+type Duration struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
+		return fmt.Errorf(`%s is not a duration; write one with its unit, such as "500ms" or "20s"`, text)
+	}
+	return nil
+}
+
+// A Size is an amount of memory, written as for a flag or for Kubernetes.
+type Size struct{ Bytes int64 }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	number := strings.TrimRight(string(text), "kKMGiB")
+	scale := map[string]float64{
+		"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30,
+	}[strings.TrimSuffix(string(text[len(number):]), "B")]
+	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if n *= scale; err != nil || !(n >= 1<<20 && n < math.MaxInt64) {
+		return fmt.Errorf(`%s is not a limit on memory; write 1MiB or more, such as "256MiB" or "2GB"`, text)
+	}
+	s.Bytes = int64(n)
+	return nil
+}
+
+// unknownScenarioKey explains a key, with the names of its tables, that no scenario has.
+func unknownScenarioKey(path []string) string {
+	table, key := reflect.TypeFor[Scenario](), path[len(path)-1]
+	var known []string
+	for _, name := range path[1:] {
+		known = nil
+		for _, field := range reflect.VisibleFields(table) {
+			tag := field.Tag.Get("toml")
+			if tag != "" && tag != "-" {
+				known = append(known, tag)
+			}
+			inner := field.Type
+			if inner.Kind() == reflect.Slice {
+				inner = inner.Elem()
+			}
+			if tag == name && inner.Kind() == reflect.Struct {
+				table = inner
+			}
+		}
+	}
+	hint := "its keys are " + strings.Join(known, ", ")
+	if typos := near.Typos(key, known); len(typos) > 0 {
+		hint = "did you mean " + typos[0] + "?"
+	}
+	return fmt.Sprintf("unknown key %q in [%s]; %s", key, strings.Join(path[:len(path)-1], "."), hint)
+}
+
+// checkScenarios gives each scenario its places, and finds keys that are missing or at odds.
+func checkScenarios(all []Scenario, at places) error {
+	for i := range all {
+		s := &all[i]
+		s.Place = func(key ...string) string {
+			return at.place(append([]string{"scenario", strconv.Itoa(i)}, key...)...)
+		}
+		c := &checker{place: s.Place}
+		c.refuse(!isWord(s.Name), "name", "must be given, in letters, digits, - and _")
+		c.refuse(slices.ContainsFunc(all[:i], func(o Scenario) bool { return o.Name == s.Name }), "name", "is that of an earlier scenario; choose another")
+		c.refuse(s.Package == "" || strings.Contains(s.Package, "..."), "package", `must name the main package of the service, such as "./cmd/server"`)
+		c.supervision(s.Supervision)
+		c.within("load").load(s.Load)
+		for k, p := range s.Processes {
+			c := c.within("process", strconv.Itoa(k))
+			c.refuse(!isWord(p.Name), "name", "must be given, in letters, digits, - and _")
+			c.refuse(p.Name == "service" || slices.ContainsFunc(s.Processes[:k], func(o Process) bool { return o.Name == p.Name }), "name", "is taken; choose another")
+			c.refuse(len(p.Run) == 0, "run", `must list a program and its arguments, such as ["redis-server", "--port", "{{port.redis}}"]`)
+			c.refuse(p.Shared && p.After, "after", "cannot be, since a shared process outlives each start of the service; remove one of the two")
+			c.refuse(p.Ready == "" && p.ReadyText != "", "ready-text", "needs a URL in ready")
+			c.supervision(p.Supervision)
+		}
+		for k, m := range s.Metrics {
+			c := c.within("metric", strconv.Itoa(k))
+			c.refuse(m.Unit == "" || strings.ContainsAny(m.Unit, " \t\n"), "unit", `must name the row in one word, such as "misses/op"`)
+			c.refuse(slices.ContainsFunc(s.Metrics[:k], func(o Metric) bool { return o.Unit == m.Unit }), "unit", "is that of an earlier metric; choose another")
+			c.refuse((m.Name == "") == (m.Query == ""), "name", "or query must be given, and not both")
+			c.refuse(m.Name != "" && s.Endpoint == "", "name", `needs the service's endpoint; give the scenario metrics = "/metrics"`)
+			c.refuse(m.Query != "" && s.Prometheus == "", "query", "needs a server; give the scenario its URL in prometheus")
+			c.refuse(m.Query != "" && m.Labels != nil, "labels", "go with name; a query has its own")
+		}
+		if len(c.errs) > 0 {
+			return errors.Join(c.errs...)
+		}
+	}
+	return nil
+}
+
+// A checker gathers the faults of a table, and of those within it.
+type checker struct {
+	place  func(key ...string) string
+	parent *checker
+	errs   []error
+}
+
+func (c *checker) within(table ...string) *checker {
+	return &checker{parent: c, place: func(key ...string) string { return c.place(slices.Concat(table, key)...) }}
+}
+
+func (c *checker) refuse(wrong bool, key, why string) {
+	if !wrong {
+		return
+	}
+	err := fmt.Errorf("%s: %s %s", c.place(key), key, why)
+	for c.parent != nil {
+		c = c.parent
+	}
+	c.errs = append(c.errs, err)
+}
+
+func (c *checker) supervision(s Supervision) {
+	const commands = `must be a list of commands, each a list of words, such as [["make", "data"]]`
+	empty := func(words []string) bool { return len(words) == 0 }
+	c.refuse(slices.ContainsFunc(s.Setup, empty), "setup", commands)
+	c.refuse(slices.ContainsFunc(s.Seed, empty), "seed", commands)
+	c.refuse(s.CPUs != 0 && !(s.CPUs >= 0.01 && s.CPUs <= 4096), "cpus", "must be a number of cores, from 0.01 to 4096")
+	c.refuse(s.ReadyText != "" && strings.HasPrefix(s.Ready, "tcp:"), "ready-text", "needs a URL of HTTP in ready")
+	for name := range s.Env {
+		c.refuse(name == "" || strings.Contains(name, "="), "env", "has a name that is empty or holds =")
+	}
+}
+
+func (c *checker) load(l LoadStep) {
+	own := l.URL != "" || len(l.Requests) > 0
+	c.refuse(!own && len(l.Run) == 0, "url", `is missing from [scenario.load]; give one such as "/", a [[scenario.load.request]], or another tool in run`)
+	c.refuse(l.URL != "" && len(l.Requests) > 0, "url", "stands for one request; with [[scenario.load.request]], give each its own")
+	own = own || l.Rate != 0 || l.Workers != 0 || l.Think.Duration != 0 || l.HTTP2 || l.Insecure
+	c.refuse(own && len(l.Run) > 0, "run", "leaves the load to another tool; keep only duration, warmup and timeout beside it")
+}
+
+func isWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '_')
+	})
+}

@@ -1,0 +1,85 @@
+//go:build ignore
+
+// Tare adds this file to the main package of a service, to read its runtime. One
+// goroutine answers each line from tare with a line. Every name has a prefix, since
+// the package has its own, and the file must compile for any version of the language.
+
+package main
+
+import (
+	tare_bufio "bufio"
+	tare_net "net"
+	tare_os "os"
+	tare_runtime "runtime"
+	tare_metrics "runtime/metrics"
+	tare_pprof "runtime/pprof"
+	tare_trace "runtime/trace"
+	tare_strconv "strconv"
+	tare_strings "strings"
+)
+
+func init() {
+	if address := tare_os.Getenv("TARE_PROBE"); address != "" {
+		tare_os.Unsetenv("TARE_PROBE") // a copy that the service starts must not answer too
+		go tare_serve(address)
+	}
+}
+
+func tare_serve(address string) {
+	conn, err := tare_net.Dial("tcp", address)
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	var memory tare_runtime.MemStats
+	var recording *tare_os.File
+	collector := []tare_metrics.Sample{{Name: "/cpu/classes/gc/total:cpu-seconds"}}
+	reply := make([]byte, 0, 256)
+	for lines := tare_bufio.NewScanner(conn); lines.Scan(); conn.Write(append(reply, '\n')) {
+		reply = reply[:0]
+		switch string(lines.Bytes()) {
+		case "collect":
+			// The second collection empties the pools, and frees what had finalizers.
+			tare_runtime.GC()
+			tare_runtime.GC()
+		case "read": // which allocates nothing
+			tare_runtime.ReadMemStats(&memory)
+			var collecting uint64
+			if tare_metrics.Read(collector); collector[0].Value.Kind() == tare_metrics.KindFloat64 {
+				collecting = uint64(collector[0].Value.Float64() * 1e9)
+			}
+			for _, n := range [...]uint64{
+				memory.TotalAlloc, memory.Mallocs, memory.HeapAlloc, memory.NextGC, uint64(memory.NumGC), collecting,
+				uint64(tare_runtime.NumGoroutine() - 1), uint64(tare_runtime.GOMAXPROCS(0)),
+			} {
+				reply = append(tare_strconv.AppendUint(reply, n, 10), ' ')
+			}
+		case "stop cpu":
+			tare_pprof.StopCPUProfile()
+			recording.Close()
+		case "stop trace":
+			tare_trace.Stop()
+			recording.Close()
+		default:
+			if recording, err = tare_record(lines.Text()); err != nil {
+				reply = append(reply, "error "+err.Error()...)
+			}
+		}
+	}
+}
+
+// tare_record obeys "KIND PATH". It returns the file if that is still being written.
+func tare_record(line string) (*tare_os.File, error) {
+	words := tare_strings.SplitN(line, " ", 2)
+	file, err := tare_os.Create(words[1])
+	switch {
+	case err != nil:
+		return nil, err
+	case words[0] == "cpu":
+		return file, tare_pprof.StartCPUProfile(file)
+	case words[0] == "trace":
+		return file, tare_trace.Start(file)
+	}
+	defer file.Close()
+	return nil, tare_pprof.Lookup(words[0]).WriteTo(file, 0)
+}

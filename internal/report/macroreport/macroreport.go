@@ -1,0 +1,216 @@
+// Package macroreport adds to the report on a run what its scenarios showed beside
+// their samples. A run without scenarios is reported as by package report.
+package macroreport
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/macro"
+	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/result"
+)
+
+// New arranges a report for reading.
+func New(r *compare.Report, opts report.Options) *document.Document {
+	run := r.Run
+	if len(run.Services) > 0 {
+		opts.Memory = true
+	}
+	d := report.New(r, opts)
+	for _, s := range run.Services {
+		at := slices.IndexFunc(run.Benchmarks, func(b *result.Benchmark) bool { return b.Name == s.Scenario })
+		if at < 0 || len(s.Sides) != len(run.Sides) {
+			continue
+		}
+		blocks := slices.Concat(leakBlocks(run, s), method(run.Benchmarks[at], s), percentileBlocks(run, s), recordedBlocks(s))
+		if len(blocks) > 0 {
+			d.Add(document.Heading("Scenario " + s.Scenario))
+			d.Add(blocks...)
+			d.Add(document.Choice{Page: func() []document.Block { return seriesBlocks(run, s) }})
+		}
+	}
+	return d
+}
+
+// A JSONReport is the JSON form of a report. The stored form of a scenario is a
+// promise too, so it serves as it is.
+type JSONReport struct {
+	*report.JSONReport
+	Scenarios []*result.Service `json:"scenarios,omitempty"`
+}
+
+// JSON returns every row of r. If the run was saved, saved is where.
+func JSON(r *compare.Report, opts report.Options, saved string) *JSONReport {
+	return &JSONReport{report.JSON(r, opts, saved), r.Run.Services}
+}
+
+// method says how the samples were taken.
+func method(b *result.Benchmark, s *result.Service) []document.Block {
+	starts := len(b.With(result.Counted))
+	if starts == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("%s, each with %s.", phrase.Count(starts, "start"), s.Load)
+	switch {
+	case s.Slice > 0:
+		text += fmt.Sprintf(" The sides got the load in turn, %v at a time.", time.Duration(s.Slice*1e9).Round(time.Millisecond))
+	case b.Why != "":
+		text += " The sides ran one at a time, since " + b.Why + "."
+	}
+	blocks := []document.Block{document.Paragraph(text)}
+	switch {
+	case s.Limits == "":
+	case s.Applied:
+		blocks = append(blocks, document.Paragraph("The service was limited to "+s.Limits+"."))
+	default:
+		blocks = append(blocks, document.Paragraph("The limit of "+s.Limits+" was not applied."))
+	}
+	for _, side := range s.Sides {
+		if each := side.Requests / int64(starts); side.Requests > 0 && each < 100 {
+			return append(blocks, document.Paragraph(fmt.Sprintf("With about %s in a start, p99-sec is simply the slowest of them.", phrase.Count(int(each), "request"))))
+		}
+	}
+	return blocks
+}
+
+func leakBlocks(run *result.Run, s *result.Service) (blocks []document.Block) {
+	var watched []string
+	for i, side := range s.Sides {
+		if n := len(side.Series); n > 0 && len(side.Leaks) == 0 {
+			watched = append(watched, fmt.Sprintf("%s for %s", macro.Role(run, i), document.Seconds(side.Series[n-1].At)))
+		}
+		for _, leak := range side.Leaks {
+			blocks = append(blocks, leakNote(macro.Role(run, i), leak))
+		}
+	}
+	if watched != nil {
+		blocks = append(blocks, document.Paragraph("No leak showed on watching "+strings.Join(watched, " and ")+" under load."))
+	}
+	return blocks
+}
+
+func leakNote(role string, leak result.Leak) document.Note {
+	unit, what, where := "", "they", "most wait in"
+	remedy := "see that each ends, as when its request's context does"
+	if leak.Kind == "memory" {
+		unit, what, where = result.LiveHeap, "the live heap", "most was allocated in"
+		remedy = "see what keeps it reachable"
+	}
+	over := document.Seconds(leak.Seconds)
+	if leak.Requests > 0 {
+		over = phrase.Count(int(leak.Requests), "request") + " in " + over
+	}
+	text := fmt.Sprintf("%s leaks %s: %s kept growing, from %s to %s over %s, and ", role, leak.Kind, what,
+		document.Quantity(leak.From, unit), document.Quantity(leak.To, unit), over)
+	if leak.Returned {
+		text += "came back only after the load"
+	} else {
+		text += "did not come back after the load"
+	}
+	if leak.Function != "" {
+		text += fmt.Sprintf("; %s %s (%s:%d)", where, leak.Function, leak.File, leak.Line)
+	}
+	return document.Note{Text: text, Remedy: remedy + "; if it has a bound, a longer -soak will reach that"}
+}
+
+// percentileBlocks sets the sides' percentiles from histograms next to each other.
+func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
+	columns := []string{"histogram", "percentile"}
+	var rows []result.Percentile
+	for i, side := range s.Sides {
+		columns = append(columns, ">"+macro.Role(run, i), ">its bucket")
+		for _, p := range side.Percentiles {
+			if find(rows, p) < 0 {
+				rows = append(rows, p)
+			}
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	t := document.NewTable(columns...)
+	for _, row := range rows {
+		cells := []string{row.Metric, fmt.Sprintf("p%.6g", 100*row.Q)}
+		for _, side := range s.Sides {
+			if at := find(side.Percentiles, row); at >= 0 {
+				cells = append(cells, percentileCells(side.Percentiles[at])...)
+			} else {
+				cells = append(cells, "", "")
+			}
+		}
+		t.AddLine(cells...)
+	}
+	return []document.Block{t, document.Paragraph("A histogram tells only which bucket holds a percentile, so these are guesses within it, and get no verdict.")}
+}
+
+func find(all []result.Percentile, like result.Percentile) int {
+	return slices.IndexFunc(all, func(p result.Percentile) bool { return p.Metric == like.Metric && p.Q == like.Q })
+}
+
+func percentileCells(p result.Percentile) []string {
+	unit := p.Metric
+	switch {
+	case strings.HasSuffix(unit, "_seconds"):
+		unit = "sec"
+	case strings.HasSuffix(unit, "_bytes"):
+		unit = "B"
+	}
+	show := func(x float64) string { return document.Quantity(x, unit) }
+	switch {
+	case p.Low != nil && p.High != nil:
+		return []string{show(p.Estimate), show(*p.Low) + " to " + show(*p.High)}
+	case p.Low != nil:
+		return []string{"", "above " + show(*p.Low)}
+	}
+	return []string{"", "up to " + show(p.Estimate)}
+}
+
+// recordedBlocks gives the commands that read the profiles and traces again.
+func recordedBlocks(s *result.Service) (blocks []document.Block) {
+	for _, kind := range []result.Kind{result.CPUProfile, result.HeapProfile, result.Trace} {
+		paths, ops := Recordings(s, kind)
+		words := []string{"tare", "why"}
+		switch {
+		case paths == nil:
+			continue
+		case kind == result.Trace:
+			words[1] = "trace"
+		case ops != nil:
+			var counts []string
+			for _, n := range ops {
+				counts = append(counts, fmt.Sprintf("%.0f", n))
+			}
+			words = append(words, "-ops", strings.Join(counts, ","))
+		}
+		for _, path := range paths {
+			if strings.ContainsAny(path, " \t\"'$&;|()<>*?`") {
+				path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+			}
+			words = append(words, path)
+		}
+		blocks = append(blocks, document.Paragraph("Recorded under load: "+strings.Join(words, " ")))
+	}
+	return blocks
+}
+
+// Recordings returns the files of one kind, of the first side and the last that
+// have one, and the requests that each covers if that is known.
+func Recordings(s *result.Service, kind result.Kind) (paths []string, ops []float64) {
+	for _, side := range s.Sides {
+		for _, r := range side.Recorded {
+			if keep := min(len(paths), 1); r.Kind == kind {
+				paths, ops = append(paths[:keep], r.Path), append(ops[:keep], float64(r.Requests))
+			}
+		}
+	}
+	if slices.Contains(ops, 0) {
+		ops = nil
+	}
+	return paths, ops
+}

@@ -1,0 +1,73 @@
+package result
+
+// The units that tare adds for a service, beside those of its load.
+const (
+	LiveHeap       = "live-heap-B" // at rest after the load
+	CollectorShare = "GC-share"    // of its CPU time, from 0 to 1
+)
+
+// A Service is what a scenario showed beside the samples of its Benchmark.
+type Service struct {
+	Scenario string  `json:"scenario"`         // the name of that benchmark
+	Load     string  `json:"load"`             // in words
+	Limits   string  `json:"limits,omitempty"` // likewise
+	Applied  bool    `json:"limits_applied"`
+	Slice    float64 `json:"slice,omitempty"` // seconds of load that a side got at a time; zero for whole turns
+
+	Sides []ServiceSide `json:"sides"`
+}
+
+// A ServiceSide is one side's part of a Service.
+type ServiceSide struct {
+	Requests int64 `json:"requests"` // in the counted starts
+	Failed   int64 `json:"failed"`
+
+	Leaks       []Leak       `json:"leaks,omitempty"`
+	Series      []Moment     `json:"series,omitempty"`
+	Percentiles []Percentile `json:"percentiles,omitempty"`
+	Recorded    []Recorded   `json:"recorded,omitempty"`
+}
+
+// A Leak is something that kept growing under steady load.
+type Leak struct {
+	Kind     string  `json:"kind"` // goroutines or memory
+	From     float64 `json:"from"` // a count, or live bytes
+	To       float64 `json:"to"`
+	Requests int64   `json:"requests"` // between those; zero if unknown
+	Seconds  float64 `json:"seconds"`
+	Rested   float64 `json:"rested"` // what was left some time after the load
+	Returned bool    `json:"returned"`
+
+	// Where most of it waits or was allocated, if that is known.
+	Function string `json:"function,omitempty"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+}
+
+// A Moment is a service under load. A value is left out where it is zero or unknown.
+type Moment struct {
+	At         float64 `json:"at"`            // seconds of load so far
+	P50        float64 `json:"p50,omitempty"` // seconds, since the last moment
+	Max        float64 `json:"max,omitempty"`
+	Cores      float64 `json:"cores,omitempty"` // likewise
+	Heap       float64 `json:"heap,omitempty"`  // bytes, garbage included
+	Resident   float64 `json:"resident,omitempty"`
+	Goroutines float64 `json:"goroutines,omitempty"`
+}
+
+// A Percentile was read from the buckets of a histogram, so all that is certain
+// is that it lies between Low and High. A bound is nil if the bucket has none.
+type Percentile struct {
+	Metric   string   `json:"metric"`
+	Q        float64  `json:"q"`
+	Estimate float64  `json:"estimate"` // as Prometheus interpolates
+	Low      *float64 `json:"low"`
+	High     *float64 `json:"high"`
+}
+
+// Recorded is a profile or a trace that was taken under load.
+type Recorded struct {
+	Kind     Kind   `json:"kind"`
+	Path     string `json:"path"`
+	Requests int64  `json:"requests"`
+}

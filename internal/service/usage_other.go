@@ -1,0 +1,5 @@
+//go:build !linux
+
+package service
+
+func (p *local) ownUsage() Usage { return Usage{} }
