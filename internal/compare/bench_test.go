@@ -1,0 +1,16 @@
+package compare
+
+import (
+	"testing"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// BenchmarkLook is what the engine asks between two rounds.
+func BenchmarkLook(b *testing.B) {
+	measured := benchmark(metric{"ns/op", 100, 101, 0.03}, metric{"B/op", 64, 64, 0}, metric{"allocs/op", 2, 2, 0})
+	rules := result.Rules{Tolerance: 0.02, Family: 8}
+	for b.Loop() {
+		Benchmark(measured, rules, result.Settled)
+	}
+}
