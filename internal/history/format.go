@@ -92,6 +92,7 @@ type decoder struct {
 	// A benchmark that is not wanted is nil.
 	benchmarks map[string]map[string]*Benchmark
 	units      map[string]string
+	scratch    []Reading
 }
 
 func newDecoder(want func(*Benchmark) bool) *decoder {
@@ -128,12 +129,14 @@ func (d *decoder) decode(data []byte) (r record, err error) {
 	case r.Entry == nil || r.Note != nil || r.Entry.Commit.Hash == "":
 		return r, errors.New("it holds neither a run nor a note of a commit")
 	case d.want != nil:
-		r.Entry.Readings, err = d.readings(lines)
+		d.scratch, err = d.readings(d.scratch[:0], lines)
+		r.Entry.Readings = append(r.Entry.Readings, d.scratch...) // with no room to spare
 	}
 	return r, err
 }
 
-func (d *decoder) readings(lines []byte) (readings []Reading, err error) {
+// readings appends those in the lines that follow a file's header.
+func (d *decoder) readings(readings []Reading, lines []byte) (_ []Reading, err error) {
 	var quotedPackage string
 	var known map[string]*Benchmark
 	number := 2

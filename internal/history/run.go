@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,37 +15,32 @@ import (
 	"github.com/tare/tare/internal/stats"
 )
 
-// EntriesOf returns an entry for each head of a run, or for its only side. repo
-// may be nil.
+// EntriesOf returns an entry for each head of a run, or for its only side. Of a
+// check's passes, it takes those that it can. repo may be nil.
 func EntriesOf(ctx context.Context, repo *git.Repo, run *result.Run) ([]*Entry, error) {
-	if err := admit(run); err != nil {
-		return nil, err
-	}
 	var entries []*Entry
-	for side := min(1, len(run.Sides)-1); side < len(run.Sides); side++ {
-		e, err := EntryOf(ctx, repo, run, side, 0)
-		if err != nil {
-			return nil, err
+	var refusal error
+	for _, pass := range run.Passes() {
+		if err := admit(pass); err != nil {
+			refusal = cmp.Or(refusal, err)
+			continue
 		}
-		if len(e.Readings) > 0 {
-			e.digestSources(ctx, repo)
-			entries = append(entries, e)
+		for side := min(1, len(pass.Sides)-1); side < len(pass.Sides); side++ {
+			if e := EntryOf(ctx, repo, pass, side, 0); len(e.Readings) > 0 {
+				entries = append(entries, e)
+			}
 		}
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
 	}
 	if entries == nil {
-		return nil, errors.New("no benchmark in it was measured to the end")
+		return nil, cmp.Or(refusal, errors.New("no benchmark in it was measured to the end"))
 	}
-	return entries, nil
+	return entries, ctx.Err()
 }
 
 // admit makes sure that the sides of a run are commits, and differ in nothing else.
 func admit(run *result.Run) error {
-	base := run.Sides[0]
 	for i, s := range run.Sides {
-		switch {
+		switch base := run.Sides[0]; {
 		case s.Commit == "":
 			return fmt.Errorf("a history keeps runs by commit, and %s is not one; measure revisions of a git repository", s.Label)
 		case s.Dirty:
@@ -59,7 +55,7 @@ func admit(run *result.Run) error {
 
 // EntryOf returns what a run found of one side, against another. If the two are the
 // same, it has no reference.
-func EntryOf(ctx context.Context, repo *git.Repo, run *result.Run, side, reference int) (*Entry, error) {
+func EntryOf(ctx context.Context, repo *git.Repo, run *result.Run, side, reference int) *Entry {
 	m, s := run.Machine, run.Sides[side]
 	e := &Entry{
 		Run: fmt.Sprintf("%08x", uint32(run.Seed)), Started: run.Started.UTC(), Tare: run.Tare, Note: run.Note,
@@ -78,7 +74,8 @@ func EntryOf(ctx context.Context, repo *git.Repo, run *result.Run, side, referen
 			e.Readings = append(e.Readings, readingsOf(b, side, reference)...)
 		}
 	}
-	return e, ctx.Err()
+	e.digestSources(ctx, repo)
+	return e
 }
 
 // commitOf describes a side's commit. One that the repository lacks is dated by the run.

@@ -13,6 +13,10 @@ type Point struct {
 	Value float64
 	Error float64 // the standard error that its own samples gave it
 	N     int     // how many those were
+
+	// Fixed marks the reference itself, whose ratio is one by definition. It cannot
+	// be an outlier, since every other point measured it again.
+	Fixed bool
 }
 
 // Rules say what counts as a change, on the scale of the values.

@@ -110,6 +110,9 @@ func (s *series) supported(w window, r ramp) bool {
 		if (s.points[i].Value > middle) == (r.to > r.from) {
 			vote = 1
 		}
+		if s.points[i].Fixed && vote > 0 {
+			vote = s.support
+		}
 		if 2*i <= r.a+r.b {
 			before -= vote
 		} else {

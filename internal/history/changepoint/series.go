@@ -105,13 +105,21 @@ func slowNoise(values []float64) (noise float64) {
 
 // withHints adds a hint if the latest points lie far out, since only later ones can
 // tell whether that is a step. In a short series it does the same for the first.
+// Points that lie out there with the reference are a step already.
 func (s *series) withHints(changes []Change) []Change {
 	n := len(s.points)
-	if count, level, far := s.strays(0, 1); count > 0 && n < 8*s.support && (changes == nil || changes[0].After >= count) {
-		changes = slices.Insert(changes, 0, Change{Kind: Hint, After: count - 1, By: count, From: far, To: level})
+	kindAt := func(end int) Kind {
+		if s.points[end].Fixed {
+			return Step
+		}
+		return Hint
+	}
+	old := n >= 8*s.support && kindAt(0) == Hint
+	if count, level, far := s.strays(0, 1); count > 0 && !old && (changes == nil || changes[0].After >= count) {
+		changes = slices.Insert(changes, 0, Change{Kind: kindAt(0), After: count - 1, By: count, From: far, To: level})
 	}
 	if count, level, far := s.strays(n-1, -1); count > 0 && (changes == nil || changes[len(changes)-1].By < n-count) {
-		changes = append(changes, Change{Kind: Hint, After: n - count - 1, By: n - count, From: level, To: far})
+		changes = append(changes, Change{Kind: kindAt(n - 1), After: n - count - 1, By: n - count, From: level, To: far})
 	}
 	return changes
 }

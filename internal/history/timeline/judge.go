@@ -99,7 +99,7 @@ func (s *Series) addUnjudged(all []observation, sc scale) {
 		if _, ok := values[o.at]; ok {
 			continue
 		}
-		p := Point{Commit: o.at, Basis: o.basis, Entry: o.run.Entry, Value: o.value, Error: o.Error, Measured: o.value}
+		p := Point{Commit: o.at, Basis: o.basis, Entry: o.run.Entry, Value: o.value, Measured: o.value}
 		if base, ok := values[o.from]; ok && !o.exact() && !sc.linear {
 			p.Value = base * o.value / o.base
 		}

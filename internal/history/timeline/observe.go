@@ -99,7 +99,7 @@ func numberVersions(commits []*Commit, all []observation) {
 	var digest uint32
 	for i := range all {
 		o := &all[i]
-		if o.run.Backfill != "" {
+		if o.run.Backfill != "" && o.paired() {
 			if o.Code == history.Own {
 				o.version = -1
 			}

@@ -63,7 +63,6 @@ type Point struct {
 	// Value is what to compare. For a ratio it is the ratio times the typical
 	// measurement, so that it keeps the unit and loses the day's speed of the machine.
 	Value    float64
-	Error    float64 // the standard error of Value within its run
 	Measured float64 // the mean as it was measured
 	Judged   bool
 }

@@ -150,6 +150,7 @@ func TestStories(t *testing.T) {
 			"worse step c14..c15; better step c19..c20"},
 		{"lone outlier", lab{basis: Common, truth: func(c int) float64 { return stepAt(15, 2)(c) / stepAt(16, 2)(c) }}, ""},
 		{"too recent", lab{basis: Common, truth: stepAt(40, 1.3)}, "unsure step c39..c40"},
+		{"next to the reference", lab{basis: Common, truth: stepAt(1, 1.1)}, "worse step c0..c1"},
 		{"the latest link", lab{basis: Chained, truth: stepAt(40, 1.3)}, "worse step c39..c40"},
 		{"alone, in one sitting", lab{basis: Alone, perDay: 40, truth: stepAt(21, 1.1)}, "worse step c20..c21"},
 		{"alone, on two days", lab{basis: Alone, perDay: 20, truth: stepAt(21, 2)}, ""},

@@ -145,7 +145,7 @@ func addReferences(tracks []*track) {
 			continue
 		}
 		m := n.mark
-		m.at, m.Point.Value, m.measured = m.from, 0, m.observation.base
+		m.at, m.Point.Value, m.Fixed, m.measured = m.from, 0, true, m.observation.base
 		at, _ := slices.BinarySearchFunc(n.marks, m.at, func(other mark, at int) int { return other.at - at })
 		n.marks = slices.Insert(n.marks, at, m)
 	}
@@ -198,10 +198,7 @@ func (t *track) points() []Point {
 	points := make([]Point, 0, len(t.marks)+1)
 	drawn := make(map[int]bool)
 	for _, m := range t.marks {
-		p := Point{Commit: m.at, Basis: t.basis, Entry: m.run.Entry, Value: m.now, Error: m.Point.Error * t.slope(m.now), Measured: m.measured, Judged: true}
-		if m.at == m.from {
-			p.Error = 0
-		}
+		p := Point{Commit: m.at, Basis: t.basis, Entry: m.run.Entry, Value: m.now, Measured: m.measured, Judged: true}
 		if t.basis == Chained {
 			if !drawn[m.from] {
 				points = append(points, Point{Commit: m.from, Basis: Chained, Entry: p.Entry, Value: m.before, Measured: m.observation.base, Judged: true})

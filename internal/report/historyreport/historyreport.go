@@ -110,7 +110,7 @@ func (v *view) overview() *document.Table {
 	open := len(v.shown) <= mostOpen
 	t := &document.Table{Columns: []document.Column{
 		{Name: "benchmark"}, {Name: "unit"}, {Name: "commits", Numeric: true, Minor: true}, {Name: "oldest to latest", Minor: true},
-		{Name: "latest", Numeric: true}, {Name: "found"},
+		{Name: "latest", Numeric: true}, {Name: "changes"},
 	}}
 	for i, s := range v.shown {
 		if i == 0 || s.Package != v.shown[i-1].Package {
@@ -118,7 +118,7 @@ func (v *view) overview() *document.Table {
 		}
 		points := drawn(s)
 		line := document.Line{Open: open, Detail: func() []document.Block { return []document.Block{v.plot(s)} }}
-		found := "no change"
+		found := "none found"
 		switch n := len(s.Findings); {
 		case n > 0:
 			f := s.Findings[n-1]
