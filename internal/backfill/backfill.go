@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,13 +44,29 @@ type job struct {
 	store     *history.History
 	key       string
 	reference history.Commit
-	said      map[result.Warning]bool
+	progress  *progress
+}
+
+// progress passes on what the runs say, without repeating it for each commit.
+type progress struct {
+	to     ab.Progress
+	commit string
+	said   map[string]bool
+}
+
+func (p *progress) Status(text string) { p.to.Status(p.commit + ": " + text) }
+
+func (p *progress) Say(text string) {
+	if !p.said[text] {
+		p.said[text] = true
+		p.to.Say(text)
+	}
 }
 
 // Run measures the commits that store lacks. It stores each as soon as it is done, so
 // after an interruption the same call carries on.
 func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Options) (Tally, error) {
-	j := &job{Options: opts, repo: repo, store: store, key: keyOf(repo, opts.Measure), said: make(map[result.Warning]bool)}
+	j := &job{Options: opts, repo: repo, store: store, key: keyOf(repo, opts.Measure), progress: &progress{to: opts.Measure.Progress, said: make(map[string]bool)}}
 	hashes, err := j.commits(ctx)
 	if err == nil {
 		err = j.chooseReference(ctx, hashes)
@@ -77,6 +92,7 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 	}
 	start := time.Now()
 	for i, hash := range missing {
+		j.progress.commit = fmt.Sprintf("%d of %d: %.7s", i+1, len(missing), hash)
 		e, err := j.measure(limited, hash)
 		if limited.Err() != nil {
 			return tally, ctx.Err()
@@ -88,7 +104,7 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 		if err != nil {
 			return tally, err
 		}
-		line := fmt.Sprintf("%d of %d: %.7s %s", i+1, len(missing), hash, e.Commit.Subject)
+		line := j.progress.commit + " " + e.Commit.Subject
 		if tally.Left--; e.Failure == "" {
 			tally.Measured++
 		} else {
@@ -179,83 +195,4 @@ func (j *job) has(hash string, failed bool) bool {
 	return slices.ContainsFunc(j.store.Entries, func(e *history.Entry) bool {
 		return e.Commit.Hash == hash && e.Backfill == j.key && e.Reference != nil && e.Reference.Hash == j.reference.Hash && (e.Failure != "") == failed
 	})
-}
-
-// measure makes the commit the base, and the reference the head. It is the head's
-// benchmarks that run on both sides, so every commit meets the same ones.
-func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) {
-	opts := j.Measure
-	opts.Base, opts.Heads, opts.MaxTime = hash, []string{j.reference.Hash}, 0
-	run, err := ab.Run(ctx, opts)
-	switch side, complaint := unbuilt(err); {
-	case side == "base":
-		return j.failure(ctx, hash, "it does not build: "+complaint)
-	case side == "head":
-		return nil, fmt.Errorf("the reference, %.7s, does not build; name another with -reference, or leave the package out: %s", j.reference.Hash, complaint)
-	case err != nil:
-		return nil, fmt.Errorf("measure %.7s: %w", hash, err)
-	}
-	j.Label(run)
-	for _, w := range run.Warnings {
-		if !j.said[w] {
-			j.said[w] = true
-			j.Measure.Progress.Say("warning: " + w.Message + "; " + w.Remedy)
-		}
-	}
-	e, err := history.EntryOf(ctx, j.repo, run, 0, 1)
-	if err != nil || len(e.Readings) > 0 {
-		e.Backfill = j.key
-		standIn(e, run)
-		return e, err
-	}
-	for _, b := range run.Benchmarks {
-		if o := b.Outcomes[0]; o.State != result.Runs && o.State != result.Absent {
-			return j.failure(ctx, hash, fmt.Sprintf("%s %s: %s", b.Name, o.State, o.Reason))
-		}
-	}
-	return j.failure(ctx, hash, "none of the benchmarks ran")
-}
-
-// standIn mends the readings of a package that differs from the reference's in its
-// test files alone. Package ab runs each side's own benchmark there, but the commit's
-// code under the reference's benchmark is the very thing that the other side ran.
-func standIn(e *history.Entry, run *result.Run) {
-	alike := make(map[history.Benchmark]bool)
-	for _, b := range run.Benchmarks {
-		alike[history.Benchmark{Package: b.Package, Name: b.Name, Procs: b.Procs}] = slices.ContainsFunc(b.Warnings, func(w result.Warning) bool {
-			return strings.HasSuffix(w.Message, "since only test files changed")
-		})
-	}
-	for i := range e.Readings {
-		if r := &e.Readings[i]; alike[*r.Benchmark] && e.ReferenceGo == "" && !math.IsNaN(r.Reference) {
-			if r.Value > 0 && r.Reference > 0 {
-				r.Error *= r.Reference / r.Value
-			}
-			r.Value, r.Code = r.Reference, history.Grafted
-		}
-	}
-}
-
-func (j *job) failure(ctx context.Context, hash, why string) (*history.Entry, error) {
-	commit, err := history.Describe(ctx, j.repo, hash)
-	return &history.Entry{Started: time.Now().UTC(), Commit: commit, Reference: &j.reference, Backfill: j.key, Failure: why}, err
-}
-
-// unbuilt returns the side, base or head, that err says does not build, and the
-// first of the go command's complaints. Package ab tells that only in words.
-func unbuilt(err error) (side, complaint string) {
-	if err == nil {
-		return "", ""
-	}
-	first, output, _ := strings.Cut(err.Error(), "\n")
-	if !strings.Contains(first, " does not build; ") {
-		return "", ""
-	}
-	side, _, _ = strings.Cut(first, ",")
-	for line := range strings.Lines(output) {
-		if complaint = strings.TrimSpace(line); !strings.HasPrefix(complaint, "#") {
-			break
-		}
-	}
-	return side, complaint
 }

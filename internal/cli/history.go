@@ -105,7 +105,7 @@ func (h *historyFlags) run(ctx context.Context, c *call) error {
 		"add":      {do: h.add, flags: []string{"note"}},
 		"note":     {do: h.annotate},
 		"run":      {do: h.measureHead, measures: true, flags: []string{"every", "unit", "last", "all"}},
-		"backfill": {do: h.backfill, measures: true, flags: []string{"head", "unit", "last", "all", "note", "test", "run"}},
+		"backfill": {do: h.backfill, measures: true, flags: []string{"head", "unit", "last", "all", "note", "test", "run", "vet", "shard", "costs"}},
 	}
 	name := "show"
 	if len(c.args) > 0 && slices.Contains(names, c.args[0]) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/saved"
+	"github.com/tare/tare/internal/shard"
 )
 
 // add keeps saved runs: all of them, or none if any cannot be kept.
@@ -31,12 +32,12 @@ func (h *historyFlags) add(ctx context.Context, c *call) error {
 			return err
 		}
 	}
+	paths, err := saved.Gather(dir, c.args)
+	if err != nil {
+		return err
+	}
 	var all []*history.Entry
-	for _, which := range c.args {
-		path, err := saved.Find(dir, which)
-		if err != nil {
-			return err
-		}
+	for _, path := range paths {
 		run, err := result.Load(path)
 		if err != nil {
 			return err
@@ -180,7 +181,7 @@ func (h *historyFlags) backfill(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	h.Tests = ""
+	h.Tests, h.Vet, h.Shard = "", false, shard.Spec{} // whatever tare.toml says
 	tally, err := backfill.Run(ctx, place.repo, store, backfill.Options{
 		Measure: h.Options, Range: commits, Reference: h.reference, Every: h.every,
 		Label: func(run *result.Run) { run.Tare, run.Command = version(), c.words },
