@@ -17,6 +17,7 @@ import (
 
 	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/budget"
+	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/result"
 )
@@ -25,6 +26,7 @@ import (
 // budget that names none. Their Bench, if it has a Text, narrows every budget.
 type Options struct {
 	ab.Options
+	File    *config.File
 	Budgets []result.Budget
 }
 
@@ -33,24 +35,27 @@ type pass struct {
 	single   bool
 	base     string // empty for the base of the command line
 	packages []string
+	scenario string // in place of those
 	budgets  []result.Budget
 }
 
-// plan returns the passes, those that compare first. Every budget is in one of
-// those, since only a base can tell a benchmark that was removed from a slip.
+// plan returns the passes, those that compare first. Every budget on benchmarks
+// is in one of those, since only a base can tell a benchmark that was removed from a slip.
 func plan(budgets []result.Budget) []*pass {
 	var passes []*pass
 	add := func(single bool, base string, b result.Budget) {
 		at := slices.IndexFunc(passes, func(p *pass) bool {
-			return p.single == single && p.base == base && slices.Equal(p.packages, b.Packages)
+			return p.single == single && p.base == base && p.scenario == b.Scenario && slices.Equal(p.packages, b.Packages)
 		})
 		if at < 0 {
-			at, passes = len(passes), append(passes, &pass{single: single, base: base, packages: b.Packages})
+			at, passes = len(passes), append(passes, &pass{single: single, base: base, packages: b.Packages, scenario: b.Scenario})
 		}
 		passes[at].budgets = append(passes[at].budgets, b)
 	}
 	for _, b := range budgets {
-		add(false, b.Base, b)
+		if b.Scenario == "" || b.MaxChange != nil {
+			add(false, b.Base, b)
+		}
 	}
 	for _, b := range budgets {
 		if b.Absolute() {
@@ -66,13 +71,16 @@ func (p *pass) measures(b result.Budget) bool { return p.single || b.MaxChange !
 // Run returns the first pass, with the others in its More. If ctx ends, it returns
 // those that it has. With an error it still does if anything had been measured.
 func Run(ctx context.Context, opts Options) (*result.Run, error) {
+	if err := checkScenarios(opts); err != nil {
+		return nil, err
+	}
 	passes, start := plan(opts.Budgets), time.Now()
 	sampling := slices.DeleteFunc(slices.Clone(passes), func(p *pass) bool { return !slices.ContainsFunc(p.budgets, p.measures) })
 	var runs []*result.Run
 	var err error
 	matched := make(map[int]bool) // by line: on some side, of an earlier pass
 	for i, p := range passes {
-		o := opts.Options
+		o := opts
 		o.Passes = len(sampling)
 		if o.MaxTime > 0 {
 			o.MaxTime = max((o.MaxTime-time.Since(start))/time.Duration(len(passes)-i), time.Second)
@@ -81,7 +89,13 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 			o.Tests = ""
 		}
 		var run *result.Run
-		if run, err = p.run(ctx, o, matched); run != nil {
+		switch {
+		case p.scenario == "":
+			run, err = p.run(ctx, o.Options, matched)
+		case opts.Bench.Text == "":
+			run, err = p.runScenario(ctx, o, i)
+		}
+		if run != nil {
 			runs = append(runs, run)
 		}
 		if err != nil || ctx.Err() != nil || run != nil && run.Broken {

@@ -100,7 +100,7 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 		return errors.New("there is no [[budget]] in a tare.toml, here or above; tare check -init writes some to start from")
 	}
 
-	opts := check.Options{Options: k.Options, Budgets: budgets}
+	opts := check.Options{Options: k.Options, File: k.file, Budgets: budgets}
 	run, err := check.Run(ctx, opts)
 	if run == nil {
 		return err

@@ -57,6 +57,9 @@ type Shard struct {
 	Count     int    `json:"count"`
 	Plan      string `json:"plan"`      // a digest of which part has which benchmark
 	Positions []int  `json:"positions"` // of its benchmarks, among all
+
+	// Elsewhere marks an empty pass of a check, which another part measures whole.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
 // A Side is one of the things compared.

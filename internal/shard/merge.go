@@ -51,10 +51,16 @@ func Merge(parts []Part) (*result.Run, error) {
 	for pass := range first.Run.Passes() {
 		var runs []*result.Run
 		for _, p := range parts {
-			runs = append(runs, p.Run.Passes()[pass])
+			if run := p.Run.Passes()[pass]; !run.Shard.Elsewhere {
+				runs = append(runs, run)
+			}
+		}
+		if runs == nil {
+			return nil, fmt.Errorf("no shard measured pass %d of %s; give every shard the same budgets", pass+1, first.Name)
 		}
 		passes = append(passes, join(runs))
 	}
+	passes[0].Command, passes[0].Note = first.Run.Command, first.Run.Note
 	passes[0].More = passes[1:]
 	return passes[0], nil
 }
@@ -79,14 +85,15 @@ func mismatch(a, b *result.Run) string {
 			return "how far they came"
 		case x.Shard.Count != y.Shard.Count:
 			return "the number of shards"
+		case !slices.EqualFunc(x.Budgets, y.Budgets, sameBudget):
+			return "their budgets"
+		case x.Shard.Elsewhere || y.Shard.Elsewhere:
 		case !slices.EqualFunc(x.Sides, y.Sides, sameSide):
 			return "their revisions, Go versions or build settings"
 		case x.Machine.OS != y.Machine.OS || x.Machine.Arch != y.Machine.Arch:
 			return "their systems"
 		case x.Rules.Tolerance != y.Rules.Tolerance:
 			return "-tolerance"
-		case !slices.EqualFunc(x.Budgets, y.Budgets, sameBudget):
-			return "their budgets"
 		case x.Shard.Plan != y.Shard.Plan:
 			return "their benchmarks, or in how they divided them"
 		}
