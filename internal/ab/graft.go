@@ -55,6 +55,7 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 		}
 		changes, err = graft.Changes(base, head)
 		if !sameTree(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata")) {
+			s.ownData = true
 			s.warnings = []result.Warning{{
 				Message: "the package's testdata differs, and each side used its own, since " + why,
 				Remedy:  "if this benchmark reads it, read the change as the effect of that too",

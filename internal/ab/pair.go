@@ -71,7 +71,7 @@ func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {
 	e := s.edits[gotest.Function(m.name())]
 	b := &result.Benchmark{
 		Package: s.importPath, Name: gotest.ShortName(m.name()), Procs: procs,
-		Grafted: e.grafted, Warnings: slices.Concat(e.warnings, s.warnings),
+		Grafted: e.grafted, Edited: len(e.warnings) > 0 || s.ownData, Warnings: slices.Concat(e.warnings, s.warnings),
 		End: result.Cut, // until the engine says otherwise
 	}
 	for i, leaf := range m {

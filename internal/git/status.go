@@ -10,8 +10,8 @@ import (
 
 // Dirty reports whether the working tree, or that of any submodule, has
 // staged, unstaged or untracked edits. Ignored files do not count. Nor does an
-// untracked file that is a tare.toml, one of outputs, or empty, as that of a
-// shell's redirection still is.
+// untracked file that is a tare.toml, an entry of tare's history, one of outputs,
+// or empty, as that of a shell's redirection still is.
 func (r *Repo) Dirty(ctx context.Context, outputs ...string) (bool, error) {
 	changes, err := r.status(ctx)
 	if err != nil {
@@ -39,7 +39,7 @@ func incidental(path string, outputs []string) bool {
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	return info.Name() == "tare.toml" || info.Size() == 0 || slices.ContainsFunc(outputs, func(output string) bool {
+	return info.Name() == "tare.toml" || filepath.Ext(path) == ".tare" || info.Size() == 0 || slices.ContainsFunc(outputs, func(output string) bool {
 		other, err := os.Stat(output)
 		return err == nil && os.SameFile(info, other)
 	})

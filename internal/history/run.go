@@ -182,12 +182,9 @@ func summarize(unit string, ours, theirs []float64) Reading {
 	return r
 }
 
-// codeOf reads the warnings, which are a run's only record of an edit that was not grafted.
 func codeOf(b *result.Benchmark) Code {
 	switch {
-	case slices.ContainsFunc(b.Warnings, func(w result.Warning) bool {
-		return strings.Contains(w.Message, "each side ran its own") || strings.Contains(w.Message, "each side used its own")
-	}):
+	case b.Edited:
 		return Own
 	case b.Grafted:
 		return Grafted

@@ -20,6 +20,7 @@ type Benchmark struct {
 
 	Unlisted bool      `json:"unlisted,omitempty"` // it stands for a whole function, which time did not allow to be listed
 	Grafted  bool      `json:"grafted,omitempty"`  // head's version of the benchmark ran on every side
+	Edited   bool      `json:"edited,omitempty"`   // the benchmark or its data differs, and some side ran its own
 	Warnings []Warning `json:"warnings,omitempty"`
 	Causes   []Cause   `json:"causes,omitempty"` // of a broken budget, likeliest first
 }
