@@ -198,6 +198,31 @@ func (l *ledger) share(change float64) float64 {
 	return math.Abs(change) / max(along, math.Abs(change))
 }
 
+// suspects returns the edits that may be behind a change elsewhere: those that
+// the benchmark or the code that ran mentions, such as its set-up, or else all.
+func (l *ledger) suspects() []string {
+	mentioned := make(map[string]bool)
+	follow := func(d *gosource.Decl) {
+		for _, word := range d.Mentions() {
+			mentioned[word] = true
+		}
+	}
+	if l.entry != nil {
+		follow(l.entry.decl)
+	}
+	for _, f := range l.sampled {
+		if f.place.decl != nil {
+			follow(f.place.decl)
+		}
+	}
+	all := l.edits.rewritten()
+	near := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !mentioned[lastName(name)] && lastName(name) != "init" })
+	if len(near) == 0 {
+		return all
+	}
+	return near
+}
+
 // suspected returns the part of the time that is spent in code that differs.
 func (l *ledger) suspected() float64 {
 	var part float64

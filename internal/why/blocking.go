@@ -105,7 +105,7 @@ func (l *ledger) waitingShare(slow int) float64 {
 
 // editBehind names the only edit, if none of the functions that wait is that.
 func (l *ledger) editBehind(top Cause, all []Cause) []Cause {
-	names := l.edits.rewritten()
+	names := l.suspects()
 	if len(names) != 1 || l.edited[names[0]] || slices.ContainsFunc(all, func(c Cause) bool { return c.Function == names[0] }) {
 		return nil
 	}

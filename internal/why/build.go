@@ -30,9 +30,9 @@ func (j *job) open(ctx context.Context, t *ab.Target) (q *inquiry, err error) {
 			return nil, err
 		}
 	}
-	if q.build = j.builds[key]; t.Edited && q.compared() {
-		q.benchmark, q.sharedBenchmark = q.findBenchmark(), t.Benchmark.Grafted
-	}
+	q.build = j.builds[key]
+	q.entry = q.findBenchmark()
+	q.editedBenchmark, q.sharedBenchmark = t.Edited && q.entry != nil, t.Benchmark.Grafted
 	return q, nil
 }
 

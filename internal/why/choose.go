@@ -95,7 +95,7 @@ func (q *inquiry) rate() float64 {
 	if memory := max(change(result.Bytes, 4), change(result.Allocs, 0.25)); memory > 0.02 {
 		promise += 0.1 + memory/2
 	}
-	if q.benchmark != nil && !q.sharedBenchmark || q.unlike {
+	if q.editedBenchmark && !q.sharedBenchmark || q.unlike {
 		promise += 0.3
 	}
 	// Waiting leaves no trace in a CPU profile, but one short sample is a poor clock.

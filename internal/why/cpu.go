@@ -20,6 +20,9 @@ func (l *ledger) cpuCauses() (causes []Cause) {
 		if name == collector || name == elsewhere || !l.real(a) {
 			continue
 		}
+		if a.rebuilt && !a.edited && l.share(a.Change.Value) < 0.25 && len(l.edits.decls) > 0 {
+			continue // a little of an inlined function's time is charged to its caller
+		}
 		slow, keep := slower(a.Diff), l.under(name)
 		callee, within := l.mainPart(slow, name, a)
 		_, differs := l.edits.decls[callee]
@@ -151,10 +154,10 @@ func (l *ledger) withReason(c Cause, slow int, a *account) []Cause {
 		suspects = []string{value}
 	case a.rebuilt:
 		c.Message += "; its source is the same, but the machine code that runs is not"
-		suspects = l.edits.rewritten()
+		suspects = l.suspects()
 	default:
 		c.Message += "; its machine code is the same, so what it is given has changed"
-		suspects = l.edits.rewritten()
+		suspects = l.suspects()
 	}
 	causes := []Cause{c}
 	if len(suspects) > 0 && !a.edited && slow == head && c.Pattern == "" {

@@ -148,10 +148,10 @@ func (l *ledger) overall() (Direction, bool) {
 // withBenchmark adds the cause that head edited the benchmark. It comes first
 // if each side ran its own version, and last if it is not in the figures.
 func (l *ledger) withBenchmark(causes []Cause) []Cause {
-	if l.benchmark == nil {
+	if !l.editedBenchmark {
 		return causes
 	}
-	at := *l.benchmark
+	at := *l.entry
 	// What differs may be a helper or a table that the benchmark uses.
 	if _, own := l.edits.decls[at.function]; !own {
 		for _, name := range slices.Sorted(maps.Keys(l.edits.decls)) {
@@ -165,7 +165,7 @@ func (l *ledger) withBenchmark(causes []Cause) []Cause {
 		at = l.placeOfEdit(head, at.function)
 	}
 	c := l.newCause(BenchmarkChanged, profdiff.CPU, head, at)
-	c.Function = l.benchmark.function
+	c.Function = l.entry.function
 	c.Direction, _ = l.overall()
 	if l.sharedBenchmark {
 		c.Direction, c.Excerpts, c.weight = "", nil, 0.001

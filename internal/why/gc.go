@@ -67,7 +67,7 @@ func (l *ledger) placeCollector(c *Cause, slow int) string {
 		*c = l.newCause(GC, profdiff.Bytes, side, at)
 		c.Direction, c.Remedy = direction(slow), gcRemedy
 	}
-	if names := l.edits.rewritten(); len(names) > 0 && len(names) <= 3 {
+	if names := l.suspects(); len(names) > 0 && len(names) <= 3 {
 		place(head, l.placeOfEdit(head, names[0]))
 		return unexplained + ": the live heap, or the pointers in it, changed"
 	}

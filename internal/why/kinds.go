@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/profdiff"
+	"github.com/tare/tare/internal/remedy"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -51,6 +52,9 @@ func (q *inquiry) profileHeap(ctx context.Context) error {
 
 // profileWaits records each kind of waiting once, and goes on with those that matter.
 func (q *inquiry) profileWaits(ctx context.Context) error {
+	if q.cost > 3*time.Second && q.allWork() {
+		return nil
+	}
 	wall, _ := q.total(result.Time)
 	matters := func(m profdiff.Metric) bool {
 		own := q.profiles[m].Sum(q.ownWait)
@@ -79,10 +83,21 @@ func (q *inquiry) profileWaits(ctx context.Context) error {
 	return nil
 }
 
+// allWork reports whether CPU time accounts for all the time, or all the change
+// in it, and none of that went on waiting. Slow recordings of waits can then be spared.
+func (q *inquiry) allWork() bool {
+	wall, _ := q.total(result.Time)
+	cpu, _ := q.total(result.CPUTime)
+	waiting := q.profiles[profdiff.CPU].Sum(func(_ int, s profdiff.Stack) bool { return remedy.Synchronises(s) })
+	busy := cpu.Base >= 0.9*wall.Base && cpu.Head >= 0.9*wall.Head
+	explained := q.compared() && slower(cpu) == slower(wall) && cpu.Factor() >= max(0.8*wall.Factor(), 1.5)
+	return (busy || explained) && max(waiting.Mean(base), waiting.Mean(head)) < 0.01*q.size(profdiff.CPU)
+}
+
 // maySleep reports whether a trace is worth taking: some time is not the CPU's,
 // and the timer runs throughout, since a trace cannot pause with it.
 func (q *inquiry) maySleep() bool {
 	wall, _ := q.total(result.Time)
 	cpu, _ := q.total(result.CPUTime)
-	return (cpu.Base < 0.95*wall.Base || cpu.Head < 0.95*wall.Head) && q.samples[head][0].TimerStops <= 8 && q.cost < 5*time.Second
+	return (cpu.Base < 0.95*wall.Base || cpu.Head < 0.95*wall.Head) && q.samples[head][0].TimerStops <= 8
 }
