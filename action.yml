@@ -65,6 +65,6 @@ runs:
       shell: bash
       env:
         INPUT_TOKEN: ${{ inputs.token }}
-        INPUT_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_KEY: ${{ strategy.job-index }}/${{ inputs.working-directory }}
         INPUT_REPORT: ${{ steps.check.outputs.report }}
       run: exec "$RUNNER_TEMP/tare-action.exe" comment

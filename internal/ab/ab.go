@@ -54,9 +54,10 @@ type Options struct {
 	Shard    shard.Spec
 	Passes   int // the runs that share one report's confidence, if more than this
 
-	Main     bool          // the targets are main packages, to be run whole with Args
-	Commands []CommandLine // in place of targets
-	Stdin    string        // the file that a whole program reads; - for tare's own input
+	Main      bool          // the targets are main packages, to be run whole with Args
+	GuessMain bool          // so is one named main package that has no benchmarks
+	Commands  []CommandLine // in place of targets
+	Stdin     string        // the file that a whole program reads; - for tare's own input
 
 	Graft bool // run head's version of each benchmark on every side
 	Vet   bool // put the findings of package lint on the rows
@@ -224,7 +225,7 @@ func (j *job) conclude(ctx context.Context) {
 	}
 	j.warnIfNothingChanged()
 	if cut && j.MaxTime > 0 && !errors.Is(ctx.Err(), context.Canceled) {
-		j.warn(fmt.Sprintf("-max-time %v did not leave time for everything", j.MaxTime),
+		j.warn("-max-time did not leave time for everything",
 			"allow more, or narrow the run with -bench or fewer packages")
 	}
 	j.run.Seconds = time.Since(j.run.Started).Seconds()

@@ -74,7 +74,7 @@ func (j *job) chooseMains() error {
 	isMain := func(s *suite) bool {
 		return !slices.ContainsFunc(s.parts, func(p *part) bool { return p != nil && p.pkg.Name != "main" })
 	}
-	named := len(j.Targets) == 1 && !strings.Contains(j.Targets[0], "...") && len(j.names) == 0 && len(j.Rivals) == 0
+	named := j.GuessMain && len(j.Targets) == 1 && !strings.Contains(j.Targets[0], "...") && len(j.names) == 0 && len(j.Rivals) == 0
 	switch j.whole = j.Main || named && isMain(j.suites[0]); {
 	case !j.whole && j.Stdin != "":
 		return errors.New("-stdin is for whole programs; name one with -main or -exec")

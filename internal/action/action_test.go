@@ -61,7 +61,7 @@ func (r *runner) run(event any, inputs map[string]string) (log, summary string, 
 		values["inputs."+name] = value
 	}
 	expand := func(text string) string {
-		return regexp.MustCompile(`\$\{\{ .* \}\}`).ReplaceAllStringFunc(text, func(s string) string { return values[s[4:len(s)-3]] })
+		return regexp.MustCompile(`\$\{\{ .*? \}\}`).ReplaceAllStringFunc(text, func(s string) string { return values[s[4:len(s)-3]] })
 	}
 
 	files := r.t.TempDir()

@@ -16,6 +16,7 @@ import (
 	"github.com/tare/tare/internal/atomicfile"
 	"github.com/tare/tare/internal/cli"
 	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -31,9 +32,6 @@ func check(ctx context.Context, e event) (status int, err error) {
 	}
 	args := strings.Fields(os.Getenv("INPUT_ARGS"))
 	again := []string{"report"}
-	if slices.Contains(args, "-strict") || slices.Contains(args, "--strict") {
-		again = append(again, "-strict")
-	}
 	var words []string
 	if shards := os.Getenv("INPUT_MERGE"); shards != "" {
 		again = append(again, "--", shards)
@@ -48,17 +46,19 @@ func check(ctx context.Context, e event) (status int, err error) {
 	var log bytes.Buffer
 	status = cli.Main(ctx, words, os.Stdout, io.MultiWriter(os.Stdout, &log))
 	fmt.Printf("::%s::\n", resume)
+	_, complaint, _ := strings.Cut(log.String(), "tare: ")
 	if status == 2 {
-		_, complaint, _ := strings.Cut(log.String(), "tare: ")
 		annotate("error", "", 0, complaint)
 	}
 
 	summary := render(ctx, again, "markdown")
 	if len(summary) == 0 {
-		return status, nil
+		// The last push's comment must not stand for this one.
+		summary = document.Markdown(&document.Document{Title: "The check could not run", Blocks: []document.Block{document.Note{Text: "tare says:", Output: complaint}}})
+	} else {
+		err = annotateBudgets(render(ctx, again, "json"))
 	}
-	return status, errors.Join(
-		annotateBudgets(render(ctx, again, "json")),
+	return status, errors.Join(err,
 		atomicfile.Write(markdown, summary),
 		appendTo("GITHUB_STEP_SUMMARY", string(summary)),
 		appendTo("GITHUB_OUTPUT", fmt.Sprintf("runs=%s\nreport=%s\n", runs, markdown)))

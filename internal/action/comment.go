@@ -27,7 +27,7 @@ func comment(ctx context.Context, e event) error {
 	if err != nil {
 		return err
 	}
-	job := sha256.Sum256([]byte(os.Getenv("GITHUB_WORKFLOW") + "\n" + os.Getenv("GITHUB_JOB") + "\n" + os.Getenv("INPUT_DIRECTORY")))
+	job := sha256.Sum256([]byte(os.Getenv("GITHUB_WORKFLOW") + "\n" + os.Getenv("GITHUB_JOB") + "\n" + os.Getenv("INPUT_KEY")))
 	marker := fmt.Sprintf("<!-- tare %.6x -->\n", job)
 
 	comments := fmt.Sprintf("issues/%d/comments", e.PullRequest.Number)

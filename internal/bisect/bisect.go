@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"os"
 	"slices"
 	"time"
 
@@ -65,7 +66,8 @@ type Step struct {
 	Merge    bool        // the commit is a merge, and no branch shows the change by itself
 	MergedBy *git.Commit // if it lies on a branch
 
-	margin float64 // of Share
+	margin     float64 // of Share
+	unfinished bool    // the search ran out of comparisons within it
 }
 
 // A Comparison is one that the search made.
@@ -95,15 +97,10 @@ type job struct {
 	start  time.Time
 }
 
-// Run searches. If ctx ends or the time limit passes once the change is confirmed,
+// Run searches. If ctx ends once the change is confirmed,
 // it returns the comparisons so far, as unsure.
 func Run(ctx context.Context, opts Options) (*Report, error) {
 	j := &job{Options: opts, report: &Report{Finding: Unsure}, start: time.Now()}
-	if opts.MaxTime > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, opts.MaxTime)
-		defer cancel()
-	}
 	line, err := j.line(ctx)
 	if err == nil {
 		err = j.confirm(ctx)
@@ -142,6 +139,9 @@ func (j *job) line(ctx context.Context) (line []git.Link, err error) {
 	}
 	if base.Hash == head.Hash {
 		return nil, fmt.Errorf("%s and %s are the same commit; name an older one with -base", j.Base, j.Heads[0])
+	}
+	if info, err := os.Stat(j.Stdin); j.Stdin == "-" || err == nil && !info.Mode().IsRegular() && j.Stdin != os.DevNull {
+		return nil, errors.New("-stdin must name a file, since every comparison reads it again")
 	}
 	j.Donor = head.Hash
 	if line, err = j.repo.Line(ctx, base, head); !errors.Is(err, git.ErrNotAncestor) {
@@ -208,6 +208,10 @@ func largest(rows []compare.Row) *compare.Row {
 
 // conclude says what the steps amount to.
 func conclude(steps []Step, made []Comparison, share func(compare.Row) reading) Finding {
+	// Where the sides ran different benchmarks, a step may be only the edit.
+	if slices.ContainsFunc(steps, func(s Step) bool { return s.unfinished || s.Row.Benchmark != nil && s.Row.Benchmark.Edited }) {
+		return Unsure
+	}
 	if len(steps) > 1 {
 		return Several
 	}

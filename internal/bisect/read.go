@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/compare"
@@ -43,13 +44,13 @@ func (j *job) read(ctx context.Context, from, to git.Commit, decisive bool) (rea
 	}
 	row, ok := j.row(compare.Run(run).Rows)
 	if !ok {
-		reason := "it does not give " + j.report.Change.Unit + " for the benchmark"
+		commit, reason := to, "it does not give "+j.report.Change.Unit+" for the benchmark"
 		for _, b := range run.Benchmarks {
-			if o := b.Outcomes[1]; o.Reason != "" {
-				reason = o.Error()
+			if side := slices.IndexFunc(b.Outcomes, func(o result.Outcome) bool { return o.State != result.Runs }); side >= 0 {
+				commit, reason = []git.Commit{from, to}[side], strings.TrimSuffix(b.Outcomes[side].Error(), ": ")
 			}
 		}
-		return reading{}, j.unfit(to, reason)
+		return reading{}, j.unfit(commit, reason)
 	}
 	j.report.Comparisons = append(j.report.Comparisons, Comparison{from, to, row})
 	r := j.share(row)

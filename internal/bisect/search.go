@@ -142,6 +142,7 @@ func (s *search) confirm(ctx context.Context, line []git.Link) ([]Step, error) {
 		step.Commits = append(step.Commits, link.Commit)
 	}
 	if len(line) > 2 {
+		step.unfinished = slices.ContainsFunc(line[1:len(line)-1], func(l git.Link) bool { return !s.unfit[l.Hash] })
 		return []Step{step}, nil
 	}
 
@@ -156,7 +157,12 @@ func (s *search) confirm(ctx context.Context, line []git.Link) ([]Step, error) {
 		if err == nil && within.real() && within.share > r.share/2 {
 			steps, err = s.find(ctx, branch, within.share)
 		}
-		if err != nil && !errors.Is(err, errUnfit) {
+		if errors.Is(err, errUnfit) {
+			// With an end of the branch unfit, any of its commits may have made the step.
+			for _, link := range slices.Backward(branch[1:]) {
+				step.Commits, step.Merge = slices.Insert(step.Commits, 0, link.Commit), false
+			}
+		} else if err != nil {
 			return nil, err
 		}
 		for i := range steps {

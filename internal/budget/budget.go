@@ -19,17 +19,20 @@ type State string
 
 // The states.
 const (
-	Held      State = "held"      // the whole interval keeps to the limit
-	Broken    State = "broken"    // the whole interval lies beyond it
-	Unsettled State = "unsettled" // neither, when time ran out
-	New       State = "new"       // the base has no such benchmark, so there is no change
-	Failed    State = "failed"
-	Skipped   State = "skipped"
-	Removed   State = "removed"
+	Held       State = "held"       // the whole interval keeps to the limit
+	Broken     State = "broken"     // the whole interval lies beyond it
+	Unsettled  State = "unsettled"  // neither, when time ran out
+	New        State = "new"        // the base has no such benchmark, so there is no change
+	Unreported State = "unreported" // it does not give the unit, though the budget bounds its value
+	Failed     State = "failed"
+	Skipped    State = "skipped"
+	Removed    State = "removed"
 )
 
-// Fails reports whether s makes a check fail.
-func (s State) Fails() bool { return s != Held && s != Unsettled && s != New }
+// Fails reports whether s makes a check fail. In a strict one, so does any doubt.
+func (s State) Fails(strict bool) bool {
+	return s != Held && s != New && (strict || s != Unsettled && s != Unreported)
+}
 
 // A Limit is one of the ways in which a budget can bound a benchmark, named by its key.
 type Limit string
@@ -97,7 +100,12 @@ func not(f func(*result.Benchmark) bool) func(*result.Benchmark) bool {
 // Names returns a function that reports whether a budget names a benchmark of its own pass.
 func Names(budget result.Budget) func(*result.Benchmark) bool {
 	pattern, err := gotest.ParsePattern(budget.Bench)
-	return func(b *result.Benchmark) bool { return err == nil && pattern.Selects(b) }
+	skip, errSkip := gotest.ParsePattern(budget.Skip)
+	return func(b *result.Benchmark) bool {
+		// To skip one sub-benchmark is not to overlook the failure of its parent.
+		skipped := budget.Skip != "" && errSkip == nil && skip.Selects(&result.Benchmark{Name: b.Name})
+		return err == nil && pattern.Selects(b) && !skipped
+	}
 }
 
 // Settled reports whether more samples of b could no longer change any line, if
@@ -130,7 +138,7 @@ func Vacant(check *result.Run, lines []Line) []error {
 	seen := make(map[int]bool)
 	for _, run := range check.Passes() {
 		for _, b := range run.Budgets {
-			own := slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return l.Budget.Line != b.Line })
+			own := slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return l.Budget.Line != b.Line || l.State == Unreported })
 			has := func(limits ...Limit) bool {
 				return slices.ContainsFunc(own, func(l Line) bool { return l.Limit == "" || slices.Contains(limits, l.Limit) })
 			}
@@ -138,6 +146,8 @@ func Vacant(check *result.Run, lines []Line) []error {
 			switch {
 			case seen[b.Line]:
 				continue
+			case len(own) == 0 && b.Skip != "" && !slices.ContainsFunc(lines, func(l Line) bool { return l.Budget.Line == b.Line }):
+				problem = "skip leaves nothing of what bench matches, or nothing else reports the unit " + b.Unit
 			case b.MaxChange != nil && check.Direction(b.Unit) == "" && has(Change):
 				problem = fmt.Sprintf(`tare cannot tell which way is worse for %s; under [units], write %[1]q = "lower" or "higher", whichever is better`, b.Unit)
 			case (b.Growth != "" && !has(Growth) || b.At > 0 && !has(Max, Min)):

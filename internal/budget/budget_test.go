@@ -142,11 +142,21 @@ func TestStates(t *testing.T) {
 		{"unit = 'allocs/op'\nmax = '0'", measured("A", "allocs/op", 0, 1), "broken"},
 		{"unit = 'allocs/op'\nmax = 1", measured("A", "allocs/op", 0, 1.0002), "held"},
 		{"unit = 'B/s'\nmin = '1GB/s'", measured("A", "MB/s", 0.01, 900), "broken"},
+		{"unit = 'B/op'\nmax = 64", measured("A", "B/op", 0, 65), "broken"},
+		{"unit = 'B/op'\nmax = 64", measured("A", "ns/op", 0, 65), "vacant"},
+		{time10 + "\nskip = 'A'", ended(result.Runs, result.Absent), "vacant"},
+		{time10 + "\nskip = 'A/deeper'", ended(result.Runs, result.Failed), "failed"},
 		{"growth = 'n'", measured("A", "ns/op", 0.01, 100), "vacant"},
 	} {
 		if got := states(t, c.budget, c.b); got != c.want {
 			t.Errorf("%q on %+v is %s, want %s", c.budget, result.Values(c.b.Rounds[:min(len(c.b.Rounds), 1)], len(c.b.Outcomes)-1, "sec/op"), got, c.want)
 		}
+	}
+}
+
+func TestLosingAUnitShows(t *testing.T) {
+	if got := states(t, "unit = 'B/s'\nmin = '1MB/s'", measured("A", "MB/s", 0.01, 900), measured("B", "ns/op", 0.01, 100)); got != "held unreported" {
+		t.Error(got)
 	}
 }
 

@@ -85,7 +85,10 @@ func (j judge) value(b *result.Benchmark, end result.End) []Line {
 		}
 	}
 	s, ok := summary(b, j.budget.Unit, compare.AlphaOf(b, j.run.Rules, end)/float64(max(len(units), 1)))
-	if !ok || j.budget.At > 0 {
+	switch {
+	case !ok:
+		return []Line{j.line(b, "", Unreported)}
+	case j.budget.At > 0:
 		return nil
 	}
 	return j.bounds(j.line(b, "", ""), s.Center, s.Low, s.High)
@@ -103,7 +106,8 @@ func summary(b *result.Benchmark, unit string, alpha float64) (compare.Summary, 
 // bounds returns a copy of line for each of max and min that the budget has.
 func (j judge) bounds(line Line, value, low, high float64) (lines []Line) {
 	line.Value, line.Low, line.High = value, low, high
-	slack := result.Floor(j.budget.Unit)
+	// Less than the floor of a count is the runtime's own doing, and the floor itself is not.
+	slack := result.Floor(j.budget.Unit) * (1 - 1e-6)
 	if most := j.budget.Max; most != nil {
 		line.Limit, line.State = Max, within(low, high, *most+slack)
 		lines = append(lines, line)

@@ -33,12 +33,12 @@ func Parse(file *config.File) ([]result.Budget, error) {
 
 // fill completes b from the values of its keys, or returns the key at fault.
 func fill(b *result.Budget, values map[string]string) (key string, err error) {
-	b.Requirement, b.Scenario, b.Base = values["requirement"], values["scenario"], values["base"]
+	b.Requirement, b.Skip, b.Scenario, b.Base = values["requirement"], values["skip"], values["scenario"], values["base"]
 	b.Unit = result.Tidy(cmp.Or(values["unit"], result.Time))
 	if b.Bench = values["bench"]; b.Scenario == "" {
 		b.Bench = cmp.Or(b.Bench, ".")
 	}
-	for _, key := range []string{"bench", "max-change", "max", "min", "at", "growth"} {
+	for _, key := range []string{"bench", "skip", "max-change", "max", "min", "at", "growth"} {
 		if text, given := values[key]; given {
 			if err := set(b, key, text, values["unit"]); err != nil {
 				return key, fmt.Errorf("cannot be %q: %w", text, err)
@@ -53,8 +53,8 @@ func fill(b *result.Budget, values map[string]string) (key string, err error) {
 		return "base", errors.New("is what max-change compares with; add that, or remove this")
 	case b.At > 0 && b.Max == nil && b.Min == nil:
 		return "at", errors.New("is the size at which max or min applies; add one, or remove this")
-	case b.Scenario != "" && (b.Bench != "" || b.Packages != nil || b.At > 0 || b.Growth != ""):
-		return "scenario", errors.New("has no benchmarks and no sizes; remove bench, packages, at and growth")
+	case b.Scenario != "" && (b.Bench != "" || b.Skip != "" || b.Packages != nil || b.At > 0 || b.Growth != ""):
+		return "scenario", errors.New("has no benchmarks and no sizes; remove bench, skip, packages, at and growth")
 	case (b.At > 0 || b.Growth != "") && !fitted:
 		return "unit", errors.New("must be sec/op, B/op or allocs/op for growth and at")
 	case b.Max != nil && b.Min != nil && *b.Min > *b.Max:
@@ -66,7 +66,7 @@ func fill(b *result.Budget, values map[string]string) (key string, err error) {
 func set(b *result.Budget, key, text, unit string) (err error) {
 	var value float64
 	switch key {
-	case "bench":
+	case "bench", "skip":
 		_, err = gotest.ParsePattern(text)
 	case "max-change":
 		number, marked := strings.CutSuffix(strings.TrimSpace(text), "%")

@@ -68,6 +68,20 @@ func plan(budgets []result.Budget) []*pass {
 // measures reports whether the pass needs samples for a budget.
 func (p *pass) measures(b result.Budget) bool { return p.single || b.MaxChange != nil }
 
+// sampling counts the passes that take samples.
+func sampling(passes []*pass) (n int) {
+	for _, p := range passes {
+		if slices.ContainsFunc(p.budgets, p.measures) {
+			n++
+		}
+	}
+	return n
+}
+
+// findings say, by a budget's line, what earlier passes have listed of it: some
+// benchmark on either side, and some in head.
+type findings struct{ matched, inHead map[int]bool }
+
 // Run returns the first pass, with the others in its More. If ctx ends, it returns
 // those that it has. With an error it still does if anything had been measured.
 func Run(ctx context.Context, opts Options) (*result.Run, error) {
@@ -75,23 +89,25 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 		return nil, err
 	}
 	passes, start := plan(opts.Budgets), time.Now()
-	sampling := slices.DeleteFunc(slices.Clone(passes), func(p *pass) bool { return !slices.ContainsFunc(p.budgets, p.measures) })
 	var runs []*result.Run
 	var err error
-	matched := make(map[int]bool) // by line: on some side, of an earlier pass
+	found := findings{matched: make(map[int]bool), inHead: make(map[int]bool)}
 	for i, p := range passes {
 		o := opts
-		o.Passes = len(sampling)
+		o.Passes = sampling(passes)
 		if o.MaxTime > 0 {
-			o.MaxTime = max((o.MaxTime-time.Since(start))/time.Duration(len(passes)-i), time.Second)
+			// Whatever one pass leaves goes to those that follow.
+			o.MaxTime = max((o.MaxTime-time.Since(start))/time.Duration(max(sampling(passes[i:]), 1)), time.Second)
 		}
-		if len(runs) > 0 {
+		if slices.ContainsFunc(runs, func(run *result.Run) bool {
+			return slices.Equal(run.Budgets[0].Packages, p.packages) && run.Budgets[0].Scenario == ""
+		}) {
 			o.Tests = ""
 		}
 		var run *result.Run
 		switch {
 		case p.scenario == "":
-			run, err = p.run(ctx, o.Options, matched)
+			run, err = p.run(ctx, o.Options, found)
 		case opts.Bench.Text == "":
 			run, err = p.runScenario(ctx, o, i)
 		}
@@ -105,36 +121,44 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	if len(runs) == 0 {
 		return nil, err
 	}
-	runs[0].More = runs[1:]
+	if runs[0].More = runs[1:]; ctx.Err() != nil {
+		runs[0].Stopped = "it was interrupted"
+	} else if err != nil {
+		runs[0].Stopped, _, _ = strings.Cut(err.Error(), "\n")
+	}
 	return runs[0], err
 }
 
 // run measures one pass. It returns neither a run nor an error if the pass turns
 // out to be of no use.
-func (p *pass) run(ctx context.Context, o ab.Options, matched map[int]bool) (*result.Run, error) {
-	if err := p.configure(&o, matched); err != nil {
+func (p *pass) run(ctx context.Context, o ab.Options, found findings) (*result.Run, error) {
+	if p.single && !slices.ContainsFunc(p.budgets, func(b result.Budget) bool { return !found.matched[b.Line] || found.inHead[b.Line] }) {
+		return nil, nil // all that it names was removed
+	}
+	if err := p.configure(&o, found); err != nil {
 		return nil, err
 	}
 	run, err := ab.Run(ctx, o)
 	if run != nil {
 		run.Budgets = p.budgets
 		for _, b := range p.budgets {
-			matched[b.Line] = true
+			found.matched[b.Line] = true
 		}
 	}
 	noMatch, unmatched := errors.AsType[*ab.NoMatchError](err)
+	build, unbuilt := errors.AsType[*ab.BuildError](err)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return run, err
 	case unmatched:
 		for _, b := range p.budgets {
-			if !matched[b.Line] && (b.Bench == noMatch.Pattern.Text || noMatch.Pattern.Text == o.Bench.Text) {
+			if !found.matched[b.Line] && (b.Bench == noMatch.Pattern.Text || noMatch.Pattern.Text == o.Bench.Text) {
 				return nil, fmt.Errorf("%s:%d: bench: %w", b.File, b.Line, err)
 			}
 		}
 		return nil, nil // all that it named was removed
-	case !slices.ContainsFunc(p.budgets, p.measures) && o.Base == "":
-		return nil, nil // there may be no base at all, and nothing needs one
+	case !slices.ContainsFunc(p.budgets, p.measures) && (o.Base == "" || unbuilt && build.Side == 0):
+		return nil, nil // there may be no base that works, and nothing needs one
 	case p.base != "" || p.packages != nil:
 		return run, fmt.Errorf("for the budget at %s:%d: %w", p.budgets[0].File, p.budgets[0].Line, err)
 	}
@@ -142,15 +166,17 @@ func (p *pass) run(ctx context.Context, o ab.Options, matched map[int]bool) (*re
 }
 
 // configure turns the options of the whole check into those of the pass.
-func (p *pass) configure(o *ab.Options, matched map[int]bool) error {
+func (p *pass) configure(o *ab.Options, found findings) error {
 	narrow := o.Bench
 	var texts []string
+	var names []func(*result.Benchmark) bool
 	for _, b := range p.budgets {
 		pattern, err := gotest.ParsePattern(b.Bench)
 		if err != nil {
 			return err
 		}
-		if texts = append(texts, b.Bench); !matched[b.Line] {
+		names = append(names, budget.Names(b))
+		if texts = append(texts, b.Bench); !found.matched[b.Line] {
 			o.Required = append(o.Required, pattern)
 		}
 	}
@@ -160,9 +186,14 @@ func (p *pass) configure(o *ab.Options, matched map[int]bool) error {
 	}
 	o.Keep = func(b *result.Benchmark) bool {
 		removed := b.Outcomes[len(b.Outcomes)-1].State == result.Absent
-		return (narrow.Text == "" || narrow.Selects(b)) && slices.ContainsFunc(p.budgets, func(each result.Budget) bool {
-			return budget.Names(each)(b) && (p.measures(each) || removed)
-		})
+		keep := false
+		for i, each := range p.budgets {
+			if names[i](b) {
+				found.inHead[each.Line] = found.inHead[each.Line] || !removed
+				keep = keep || p.measures(each) || removed
+			}
+		}
+		return keep && (narrow.Text == "" || narrow.Selects(b))
 	}
 	o.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool { return budget.Settled(p.budgets, b, rules) }
 	p.chooseSides(o)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,8 @@ import (
 
 // Start runs the benchmarks briefly, and returns budgets for those that work, as
 // TOML, with their number: one on the time of each function, and one on its allocations.
-func Start(ctx context.Context, opts ab.Options) (text []byte, count int, err error) {
+// They are for the given tare.toml, or for a new one in the working directory.
+func Start(ctx context.Context, opts ab.Options, file string) (text []byte, count int, err error) {
 	opts.Single, opts.Base, opts.Vet = true, "", false
 	opts.Sampling = measure.Options{Budget: time.Millisecond, Length: 20 * time.Millisecond, Count: 2}
 	run, err := ab.Run(ctx, opts)
@@ -26,13 +28,15 @@ func Start(ctx context.Context, opts ab.Options) (text []byte, count int, err er
 		return nil, 0, err
 	}
 
+	// Without packages, a budget would name those that did not run as well.
+	part := len(opts.Targets) > 0 || file != "" && filepath.Dir(file) != opts.Dir
 	var out bytes.Buffer
 	for rest := run.Benchmarks; len(rest) > 0; {
 		function, n := gotest.Function(rest[0].Name), 1
 		for n < len(rest) && rest[n].Package == rest[0].Package && gotest.Function(rest[n].Name) == function {
 			n++
 		}
-		count += startFunction(&out, rest[:n], opts.Bench.Levels(), namesake(run, rest[0]))
+		count += startFunction(&out, rest[:n], opts.Bench.Levels(), part || namesake(run, rest[0]))
 		rest = rest[n:]
 	}
 	return out.Bytes(), count, nil

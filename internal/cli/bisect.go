@@ -62,6 +62,7 @@ func (b *bisectFlags) declare(flags *flag.FlagSet) {
 }
 
 func (b *bisectFlags) run(ctx context.Context, c *call) error {
+	b.ignored = []string{"vs", "base-flags", "head-flags", "base-env", "head-env"}
 	if err := cmp.Or(b.complete(c), b.completeSampling(c), b.output.check()); err != nil {
 		return err
 	}
@@ -72,6 +73,11 @@ func (b *bisectFlags) run(ctx context.Context, c *call) error {
 		return errors.New("bisect searches the commits from one base to one head; leave out -vs, test binaries and any second -head")
 	case !slices.Equal(b.BaseFlags, b.HeadFlags) || !slices.Equal(b.BaseEnv, b.HeadEnv):
 		return errors.New("every commit must be built and run alike; give base and head the same flags and environment, or use GOFLAGS")
+	}
+	if b.MaxTime > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, b.MaxTime)
+		defer cancel()
 	}
 	found, err := bisect.Run(ctx, bisect.Options{Options: b.Options, Unit: result.Tidy(b.unit)})
 	if found == nil {

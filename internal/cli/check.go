@@ -75,17 +75,18 @@ func (k *checkFlags) declare(flags *flag.FlagSet) {
 }
 
 func (k *checkFlags) run(ctx context.Context, c *call) error {
-	narrowed := c.given("bench") // a default for it is meant for tare ab
+	// Defaults for these are meant for tare ab. Here they would hide the change in the code.
+	k.ignored = []string{"bench", "vs", "main", "exec", "base-flags", "head-flags", "base-env", "head-env"}
 	if err := k.complete(c); err != nil {
 		return err
 	}
 	if len(k.Heads) > 1 || len(k.Rivals)+len(k.Commands) > 0 || k.Main || slices.ContainsFunc(k.Targets, ab.IsBinary) {
 		return errors.New("budgets hold the benchmarks of one head to their limits; for several heads, rivals, binaries or programs, use tare ab -fail-over")
 	}
-	if k.start {
+	if k.GuessMain = false; k.start {
 		return k.startFile(ctx, c)
 	}
-	if !narrowed {
+	if !c.given("bench") {
 		k.Bench = gotest.Pattern{}
 	}
 	file := *k.file
@@ -106,8 +107,8 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 		return err
 	}
 	run.Tare, run.Command, run.Note = version(), c.words, k.note
-	run.Narrowed = narrowed
-	r := checkreport.Report{Run: run, Lines: budget.Judge(run), Strict: k.strict}
+	run.Narrowed, run.Strict = c.given("bench"), k.strict
+	r := checkreport.New(run)
 	if k.explain && err == nil {
 		k.addCauses(ctx, opts, r)
 	}
@@ -145,11 +146,8 @@ func checkRendering(r checkreport.Report, all bool, saved string) rendering {
 
 // checkAnswer returns what ends a check whose report went to o.
 func checkAnswer(c *call, r checkreport.Report, o output) error {
-	// In only a part of a check, a budget may well bound nothing.
-	if r.Run.Shard == nil && !r.Run.Narrowed && !r.Run.Broken {
-		if err := errors.Join(budget.Vacant(r.Run, r.Lines)...); err != nil {
-			return err
-		}
+	if r.Problems != nil {
+		return errors.Join(r.Problems...)
 	}
 	if r.Passed() {
 		return nil
@@ -169,7 +167,7 @@ func (k *checkFlags) startFile(ctx context.Context, c *call) error {
 	if len(k.file.Budgets) > 0 {
 		return fmt.Errorf("%s has budgets already, and -init would repeat them; edit it, or remove them first", k.file.Path)
 	}
-	budgets, count, err := check.Start(ctx, k.Options)
+	budgets, count, err := check.Start(ctx, k.Options, k.file.Path)
 	if err != nil {
 		return err
 	}

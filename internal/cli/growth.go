@@ -42,7 +42,7 @@ func (g *growthFlags) judge(c *call, run *result.Run) error {
 			answer = errNo
 		}
 	}
-	if answered {
+	if answered || run.Shard != nil {
 		return answer
 	}
 	asked := "-at"

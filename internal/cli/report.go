@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/report"
@@ -134,7 +133,8 @@ func (r *reportFlags) renderRun(c *call, run *result.Run, path string) error {
 }
 
 func (r *reportFlags) renderCheck(c *call, run *result.Run, path string) error {
-	check := checkreport.Report{Run: run, Lines: budget.Judge(run), Strict: r.strict}
+	run.Strict = run.Strict || r.strict
+	check := checkreport.New(run)
 	rendering := checkRendering(check, r.output.All, path)
 	rendering.others["bench"] = func() ([]byte, error) { return report.Bench(run), nil }
 	if err := r.output.write(c, rendering); err != nil {

@@ -89,6 +89,9 @@ func (r *runFlags) checkDoc() error {
 	if r.doc == "" {
 		return nil
 	}
+	if r.Shard.Count > 0 {
+		return fmt.Errorf("a shard would replace all the results in %s with a part; leave out -doc or -shard", r.doc)
+	}
 	if filepath.Clean(r.doc) == filepath.Clean(r.output.file) {
 		return fmt.Errorf("-o would replace all of %s, and -doc only its section; leave out -o", r.doc)
 	}

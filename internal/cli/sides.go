@@ -16,13 +16,14 @@ import (
 // sideFlags choose the sides, and the benchmarks or programs in them.
 type sideFlags struct {
 	ab.Options
-	mains []string
-	file  *config.File // once complete
+	mains   []string
+	ignored []string     // the flags whose defaults in tare.toml do not apply
+	file    *config.File // once complete
 }
 
 // declare adds the flags. Without comparing, there is one side.
 func (s *sideFlags) declare(flags *flag.FlagSet, comparing bool) {
-	s.Options = ab.Options{Name: flags.Name(), Single: !comparing, Tolerance: 0.02, Timeout: 2 * time.Minute, CacheSize: 2 << 30}
+	s.Options = ab.Options{Name: flags.Name(), Single: !comparing, GuessMain: true, Tolerance: 0.02, Timeout: 2 * time.Minute, CacheSize: 2 << 30}
 	if comparing {
 		flags.StringVar(&s.Base, "base", "", "the `revision` to compare with")
 		flags.Func("head", "a `revision` to judge; may repeat", appendTo(&s.Heads))
@@ -68,7 +69,7 @@ func (s *sideFlags) complete(c *call) error {
 	other := slices.ContainsFunc([]string{"vs", "base-flags", "head-flags", "base-env", "head-env"}, c.given) ||
 		slices.ContainsFunc(c.args, ab.IsBinary) || len(s.Commands) > 1
 	err = c.applyDefaults(slices.DeleteFunc(slices.Clone(file.Defaults), func(d config.Default) bool {
-		return other && (d.Flag == "base" || d.Flag == "head") || whole && d.Flag == "args" ||
+		return slices.Contains(s.ignored, d.Flag) || other && (d.Flag == "base" || d.Flag == "head") || whole && d.Flag == "args" ||
 			(whole || len(c.args) > 0) && (d.Flag == "main" || d.Flag == "exec")
 	}))
 	if err != nil {

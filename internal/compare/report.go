@@ -23,7 +23,11 @@ func Run(run *result.Run) *Report {
 	report := &Report{Run: run}
 	for _, b := range run.Benchmarks {
 		if len(b.Outcomes) == 1 {
-			report.Summaries = append(report.Summaries, Summaries(b, Alpha)...)
+			alpha := Alpha
+			if b.End == result.Settled {
+				alpha = PreciseAlpha
+			}
+			report.Summaries = append(report.Summaries, Summaries(b, alpha)...)
 			continue
 		}
 		rows := Benchmark(b, run.Rules, b.End)

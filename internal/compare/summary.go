@@ -20,6 +20,10 @@ type Summary struct {
 	Center, Low, High float64
 }
 
+// PreciseAlpha is for the summaries of a benchmark that stops once they are narrow.
+// It stops soonest when its spread happens to be small, and this makes up for that.
+const PreciseAlpha = 0.025
+
 // Summaries returns a Summary for each unit of a benchmark that has one side.
 // Each interval misses with probability alpha.
 func Summaries(b *result.Benchmark, alpha float64) []Summary {

@@ -19,7 +19,7 @@ type Budget struct {
 }
 
 func budgetKeys() []string {
-	return []string{"bench", "packages", "scenario", "unit", "max-change", "base", "max", "min", "at", "growth", "requirement"}
+	return []string{"bench", "skip", "packages", "scenario", "unit", "max-change", "base", "max", "min", "at", "growth", "requirement"}
 }
 
 func parseBudgets(tables []map[string]any, at places) ([]Budget, error) {
@@ -28,6 +28,9 @@ func parseBudgets(tables []map[string]any, at places) ([]Budget, error) {
 		index := strconv.Itoa(i)
 		b := Budget{Values: make(map[string]string), Line: at.line("budget", index)}
 		b.Place = func(key string) string { return at.place("budget", index, key) }
+		if i > 0 && b.Line == budgets[i-1].Line {
+			return nil, fmt.Errorf("%s: reports name a budget by its line, so write each as a [[budget]] table", b.Place(""))
+		}
 		for _, key := range slices.Sorted(maps.Keys(table)) {
 			values, ok := scalars(table[key])
 			switch {

@@ -30,7 +30,7 @@ func (t *trial) singleLength(pilot *result.Sample) time.Duration {
 
 // precise reports whether the time is known to within the tolerance.
 func (t *trial) precise() bool {
-	for _, s := range compare.Summaries(t.bench, compare.Alpha) {
+	for _, s := range compare.Summaries(t.bench, compare.PreciseAlpha) {
 		if s.Unit == result.Time && !(s.Margin() <= t.Rules.Tolerance) {
 			return false
 		}

@@ -9,21 +9,21 @@ import (
 )
 
 func TestSingleSideIntervalsCover(t *testing.T) {
-	const runs = 200
+	const runs = 1500
 	misses := 0
 	for seed := range uint64(runs) {
-		m := &machine{seed: seed, noise: 0.02, layoutNoise: 0.01, processNoise: 0.01}
+		m := &machine{seed: seed, noise: 0.03, layoutNoise: 0.01, processNoise: 0.01}
 		s := m.compare(t, Options{Budget: 3 * time.Second, Stretch: time.Minute}, []workload{{cpu: µs}}).Summaries[0]
-		if s.N < 6 || s.Margin() > 0.04 {
+		if s.N < 6 || s.Margin() > 0.06 {
 			t.Fatalf("seed %d: %+v", seed, s)
 		}
 		if s.Low > 1e-6 || s.High < 1e-6 {
 			misses++
 		}
 	}
-	// At 95%, more than 18 of 200 has a chance under 1%.
-	if misses > 18 {
-		t.Errorf("%d of %d intervals miss", misses, runs)
+	// At 95%, more than 95 of 1,500 has a chance of about 1%.
+	if t.Logf("%d of %d intervals miss", misses, runs); misses > 95 {
+		t.Fail()
 	}
 }
 

@@ -7,8 +7,9 @@ type Budget struct {
 	Requirement string `json:"requirement,omitempty"` // what it stands for, in words
 
 	Bench    string   `json:"bench,omitempty"` // a pattern, as for -bench
+	Skip     string   `json:"skip,omitempty"`  // a pattern for what it leaves out
 	Packages []string `json:"packages,omitempty"`
-	Scenario string   `json:"scenario,omitempty"` // in place of those two
+	Scenario string   `json:"scenario,omitempty"` // in place of those three
 	Unit     string   `json:"unit"`
 
 	// MaxChange is how much worse than the base a head may be, as a fraction. If

@@ -37,6 +37,8 @@ type Run struct {
 	// serves. The first holds the others.
 	Budgets  []Budget `json:"budgets,omitempty"`
 	More     []*Run   `json:"more,omitempty"`
+	Strict   bool     `json:"strict,omitempty"`   // a limit that is not settled fails
+	Stopped  string   `json:"stopped,omitempty"`  // why it ended before its last pass did
 	Narrowed bool     `json:"narrowed,omitempty"` // -bench left out some of what the budgets name
 }
 

@@ -60,9 +60,12 @@ func Merge(parts []Part) (*result.Run, error) {
 		}
 		passes = append(passes, join(runs))
 	}
-	passes[0].Command, passes[0].Note = first.Run.Command, first.Run.Note
-	passes[0].More = passes[1:]
-	return passes[0], nil
+	whole := passes[0]
+	whole.Command, whole.Note, whole.Narrowed, whole.More = first.Run.Command, first.Run.Note, first.Run.Narrowed, passes[1:]
+	for _, p := range parts {
+		whole.Strict, whole.Stopped = whole.Strict || p.Run.Strict, cmp.Or(whole.Stopped, p.Run.Stopped)
+	}
+	return whole, nil
 }
 
 // mismatch names what keeps two shards from being of one run, if anything.
@@ -95,7 +98,7 @@ func mismatch(a, b *result.Run) string {
 		case x.Rules.Tolerance != y.Rules.Tolerance:
 			return "-tolerance"
 		case x.Shard.Plan != y.Shard.Plan:
-			return "their benchmarks, or in how they divided them"
+			return "their benchmarks, or in how they divided or ran them"
 		}
 	}
 	return ""

@@ -44,10 +44,12 @@ func Parse(text string) (index, count int, err error) {
 func key(b *result.Benchmark) string { return b.Package + " " + b.Name }
 
 // Choose returns the benchmarks of s's part, and the record that lets Merge check
-// it. With families, those that are fitted to one curve stay together.
-func (s Spec) Choose(all []*result.Benchmark, families bool) ([]*result.Benchmark, *result.Shard) {
+// it. With families, those that are fitted to one curve stay together. Every
+// part must give the same settings.
+func (s Spec) Choose(all []*result.Benchmark, families bool, settings string) ([]*result.Benchmark, *result.Shard) {
 	owners := s.divide(bundles(all, families))
 	plan := sha256.New()
+	fmt.Fprintln(plan, settings)
 	for _, k := range slices.Sorted(maps.Keys(owners)) {
 		fmt.Fprintf(plan, "%q %d\n", k, owners[k])
 	}

@@ -28,7 +28,7 @@ func names(all []*result.Benchmark) (list []string) {
 func split(all []*result.Benchmark, count int, costs *result.Run, families bool) (parts []Part) {
 	for index := 1; index <= count; index++ {
 		run := &result.Run{Sides: []result.Side{{Commit: "a"}, {Commit: "b"}}, Rules: result.Rules{Family: len(all)}}
-		run.Benchmarks, run.Shard = Spec{index, count, costs}.Choose(all, families)
+		run.Benchmarks, run.Shard = Spec{index, count, costs}.Choose(all, families, "")
 		parts = append(parts, Part{fmt.Sprint("part", index), run})
 	}
 	return parts

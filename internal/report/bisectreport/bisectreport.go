@@ -4,6 +4,7 @@ package bisectreport
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tare/tare/internal/bisect"
 	"github.com/tare/tare/internal/compare"
@@ -44,7 +45,9 @@ func (r Report) Document() *document.Document {
 	if r.Finding == bisect.Several && len(r.Steps) == 0 {
 		d.Add(document.Note{Text: "No commit holds a quarter of it.", Remedy: "tare history can measure every commit, and draw the slope"})
 	}
-	if r.Finding == bisect.Unsure {
+	if slices.ContainsFunc(r.Steps, func(s bisect.Step) bool { return s.Row.Benchmark.Edited }) {
+		d.Add(document.Note{Text: "The benchmark's latest version does not compile before that step, which may be only an edit to it.", Remedy: "read that commit's change to the benchmark"})
+	} else if r.Finding == bisect.Unsure {
 		d.Add(document.Note{Text: "The measurements were too noisy, or were cut short.", Remedy: "allow more with -time and -max-time; tare doctor says how noisy this machine is"})
 	}
 	for _, note := range report.Notes(r.Ends.Run, row.Benchmark) {

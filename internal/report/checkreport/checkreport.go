@@ -3,6 +3,7 @@ package checkreport
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -22,19 +23,38 @@ const manyHeld = 20
 
 // A Report is a check, and the lines of its budgets.
 type Report struct {
-	Run    *result.Run
-	Lines  []budget.Line
-	Strict bool // an unsettled line fails
+	Run      *result.Run
+	Lines    []budget.Line
+	Problems []error // what keeps the lines from being an answer
+}
+
+// New judges a check.
+func New(run *result.Run) Report {
+	r := Report{Run: run, Lines: budget.Judge(run)}
+	switch {
+	case run.Stopped != "":
+		r.Problems = []error{errors.New("the check stopped before its end: " + run.Stopped)}
+	case run.Shard != nil || r.broken():
+		// In only a part of a check, a budget may well bound nothing.
+	case !run.Narrowed:
+		r.Problems = budget.Vacant(run, r.Lines)
+	case len(r.Lines) == 0:
+		r.Problems = []error{errors.New("-bench matches nothing that a budget names; leave it out to check them all")}
+	}
+	return r
 }
 
 // Fails reports whether a line makes the check fail.
-func (r Report) Fails(l budget.Line) bool {
-	return l.State.Fails() || r.Strict && l.State == budget.Unsettled
-}
+func (r Report) Fails(l budget.Line) bool { return l.State.Fails(r.Run.Strict) }
 
 // Passed reports whether the check did.
 func (r Report) Passed() bool {
-	return !slices.ContainsFunc(r.Lines, r.Fails) && !slices.ContainsFunc(r.Run.Passes(), func(run *result.Run) bool { return run.Broken })
+	return r.Problems == nil && !r.broken() && !slices.ContainsFunc(r.Lines, r.Fails)
+}
+
+// broken reports whether head failed in some way that no budget names.
+func (r Report) broken() bool {
+	return slices.ContainsFunc(r.Run.Passes(), func(run *result.Run) bool { return run.Broken })
 }
 
 // Whole returns the first pass with the time, remarks and warnings of them all.
@@ -65,6 +85,9 @@ func (r Report) Document(all bool) *document.Document {
 	d.Facts = slices.Insert(d.Facts, 0, d.Title)
 	d.Title = r.headline()
 
+	for _, problem := range r.Problems {
+		d.Add(document.Note{Text: problem.Error()})
+	}
 	lines := slices.Clone(r.Lines)
 	slices.SortStableFunc(lines, func(a, b budget.Line) int { return urgency(a.State) - urgency(b.State) })
 	held := r.count(budget.Held)
@@ -77,7 +100,7 @@ func (r Report) Document(all bool) *document.Document {
 	if len(lines) < len(r.Lines) {
 		d.Add(document.Paragraph(fmt.Sprintf("Held, and not shown: %s. -v lists them.", phrase.Count(held, "limit"))))
 	}
-	if n := r.count(budget.Unsettled); n > 0 && !r.Strict {
+	if n := r.count(budget.Unsettled); n > 0 && !r.Run.Strict {
 		d.Add(document.Paragraph("What is unsettled passes. Allow more with -time, or make it fail with -strict."))
 	}
 	for _, remark := range whole.Remarks {
@@ -96,7 +119,7 @@ func (r Report) count(state budget.State) (n int) {
 }
 
 func states() []budget.State {
-	return []budget.State{budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled, budget.New, budget.Held}
+	return []budget.State{budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled, budget.Unreported, budget.New, budget.Held}
 }
 
 func urgency(s budget.State) int { return slices.Index(states(), s) }
@@ -111,6 +134,8 @@ func (r Report) headline() string {
 	answer := "The check fails"
 	if r.Passed() {
 		answer = "The check passes"
+	} else if r.Problems != nil {
+		answer = "The check has no answer"
 	}
 	return answer + ": " + cmp.Or(strings.Join(counts, ", "), "nothing was measured")
 }
@@ -130,7 +155,7 @@ func (r Report) table(lines []budget.Line) *document.Table {
 		switch {
 		case r.Fails(l):
 			line.Tone = document.Bad
-		case l.State == budget.Unsettled:
+		case l.State != budget.Held && l.State != budget.New:
 			line.Tone = document.Doubtful
 		}
 		for _, note := range notes(l) {
@@ -209,7 +234,7 @@ func notes(l budget.Line) (all []document.Note) {
 			note.Text += ": " + l.Budget.Requirement
 		}
 		if l.State == budget.Removed {
-			note.Remedy = "if the benchmark was meant to go, take it out of this budget in the same change"
+			note.Remedy = "if the benchmark was meant to go, remove the budget, or name it in the budget's skip"
 		}
 		all = append(all, note)
 	}

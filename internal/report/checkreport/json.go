@@ -12,8 +12,9 @@ import (
 
 type jsonReport struct {
 	*report.JSONReport
-	Passed  bool       `json:"passed"`
-	Budgets []jsonLine `json:"budgets"`
+	Passed   bool       `json:"passed"`
+	Problems []string   `json:"problems,omitempty"`
+	Budgets  []jsonLine `json:"budgets"`
 }
 
 type jsonLine struct {
@@ -52,6 +53,9 @@ func (r Report) JSON(saved string) any {
 			}
 		}
 		out.Comparisons, out.Summaries = append(out.Comparisons, pass.Comparisons...), append(out.Summaries, pass.Summaries...)
+	}
+	for _, problem := range r.Problems {
+		out.Problems = append(out.Problems, problem.Error())
 	}
 	for _, l := range r.Lines {
 		b := l.Budget

@@ -2,12 +2,12 @@ package checkreport
 
 import (
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tare/tare/internal/budget"
-	"github.com/tare/tare/internal/result"
 )
 
 type junitSuite struct {
@@ -58,8 +58,12 @@ func (r Report) JUnit() ([]byte, error) {
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
-	if slices.ContainsFunc(r.Run.Passes(), func(run *result.Run) bool { return run.Broken }) {
-		suite.Cases = append(suite.Cases, junitCase{Class: "tare", Name: "tests", Failure: &junitMessage{Message: "head fails its tests or its TestMain"}})
+	problems := r.Problems
+	if r.broken() {
+		problems = append(slices.Clip(problems), errors.New("head fails its tests, its TestMain or its requests"))
+	}
+	for i, problem := range problems {
+		suite.Cases = append(suite.Cases, junitCase{Class: "tare", Name: fmt.Sprint("problem ", i+1), Failure: &junitMessage{Message: problem.Error()}})
 		suite.Failures++
 	}
 	suite.Tests = len(suite.Cases)
