@@ -7,8 +7,6 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/types/typeutil"
-
 	"github.com/tare/tare/internal/callee"
 )
 
@@ -149,23 +147,4 @@ func soleValue(b *benchmark, id *ast.Ident) ast.Expr {
 		return nil
 	}
 	return value
-}
-
-// summaryOfCall returns the summary of a function that is called by its name, or by
-// that of a local variable that never holds another.
-func summaryOfCall(b *benchmark, call *ast.CallExpr) callee.Summary {
-	p := b.Package
-	if fn := typeutil.StaticCallee(p.Info, call); fn != nil {
-		return p.Of(fn)
-	}
-	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok {
-		switch value := soleValue(b, id).(type) {
-		case *ast.FuncLit:
-			return p.OfLiteral(value)
-		case *ast.Ident:
-			fn, _ := p.Info.Uses[value].(*types.Func)
-			return p.Of(fn)
-		}
-	}
-	return callee.Summary{}
 }

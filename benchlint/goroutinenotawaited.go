@@ -34,7 +34,7 @@ func checkGoroutineNotAwaited(b *benchmark) []fault {
 		return nil
 	}
 	for g := range b.Root.Inside() {
-		if g.Kind != benchmodel.Go || g.Under(benchmodel.Go, benchmodel.Callback, benchmodel.Cleanup) != nil || !works(g) {
+		if g.Kind != benchmodel.Go || g.Under(benchmodel.Go, benchmodel.Callback, benchmodel.Cleanup) != nil || firstWork(g) == nil {
 			continue
 		}
 		if handover := handedWork(b, g); handover != nil && !awaited(b, g, handover) {
@@ -45,14 +45,12 @@ func checkGoroutineNotAwaited(b *benchmark) []fault {
 	return nil
 }
 
-// works reports whether a goroutine does more than to signal.
-func works(g *step) bool { return firstWork(g) != nil }
-
+// firstWork returns the first step in which a goroutine does more than to signal, or nil.
 func firstWork(g *step) *step {
 	return g.Find(func(s *step) bool {
 		pkg := packageOf(s)
 		return s.Kind == benchmodel.Call && (s.Parent != g || s.Func != nil && !s.Followed) && pkg != "sync" && pkg != "runtime" && pkg != "time" ||
-			s.Kind == benchmodel.Store || s.Kind == benchmodel.Write && s.Under(benchmodel.Repeat) != nil && g.Holds(s.Under(benchmodel.Repeat))
+			s.Kind == benchmodel.Store || s.Kind == benchmodel.Write && (s.Cell.Born < g.Order || s.Under(benchmodel.Repeat) != nil && g.Holds(s.Under(benchmodel.Repeat)))
 	})
 }
 
@@ -101,10 +99,7 @@ func serves(g *step) bool {
 func awaited(b *benchmark, g, handover *step) bool {
 	var receives []*step
 	for s := range b.Root.Inside() {
-		if s.Order <= handover.End || s.Timer == benchmodel.Stopped || s.Timer == 0 || g.Holds(s) {
-			continue
-		}
-		if other := s.Under(benchmodel.Go); other != nil {
+		if s.Order <= handover.End || s.Timer == benchmodel.Stopped || s.Timer == 0 || s.Under(benchmodel.Go) != nil {
 			continue
 		}
 		switch s.Kind {
@@ -152,10 +147,9 @@ func mayWait(b *benchmark, s, g *step) bool {
 	case pkg == "sync/atomic", s.Name == "runtime.NumGoroutine":
 		loop := s.Under(benchmodel.Repeat) // one that polls
 		return loop != nil && !slices.Contains(b.Measured, loop) && !loop.Holds(g)
-	case slices.Contains([]string{"time", "runtime", "fmt", "strconv", "strings", "bytes", "slices", "sort", "math", "math/bits", "math/rand", "math/rand/v2", "errors"}, pkg):
+	case slices.Contains([]string{"time", "runtime", "fmt", "strings", "bytes", "slices", "sort", "math/rand", "math/rand/v2", "errors"}, pkg):
 		return false
-	}
-	if standard(s) && !slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool { return v.Object != nil && !v.Sequence() }) && !hasWord(packageOf(s), "net", "os", "syscall") {
+	case standard(s) && !hasWord(pkg, "net", "os", "syscall") && !slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool { return v.Object != nil && !v.Sequence() }):
 		return false // it has nothing to wait on
 	}
 	return !s.Holds(g) && !(s.Func == nil && called(s) == "cancel")

@@ -37,11 +37,11 @@ func checkNAsSize(b *benchmark) []fault {
 	}
 	for _, loop := range b.Measured {
 		for s := range loop.Inside() {
-			if s.Timer == benchmodel.Stopped || seldom(s, loop) {
+			if s.Timer == benchmodel.Stopped {
 				continue
 			}
 			for _, size := range sizesOf(b, s) {
-				if by := growsWith(size, s, loop); by != "" {
+				if by := growsWith(size, s, loop); by != "" && !seldom(s, loop) {
 					// What has grown to that size is the cause.
 					if size.GrowsWithTurn(loop) && len(checkStateCarried(b)) > 0 {
 						return nil
@@ -146,14 +146,6 @@ func dependsOnAnyTurn(n benchmodel.Num, s *step) bool {
 		}
 	}
 	return false
-}
-
-// standard reports whether a step calls a public package of the standard library.
-func standard(s *step) bool {
-	first, _, _ := strings.Cut(packageOf(s), "/")
-	return slices.Contains(strings.Fields(`archive bufio bytes compress container context crypto database debug embed encoding errors
-		expvar flag fmt go hash html image index io iter log maps math mime net os path reflect regexp runtime slices sort strconv
-		strings sync syscall testing text time unicode unique weak`), first) && !strings.Contains(packageOf(s), "/internal/")
 }
 
 // oneGreatOperation returns the step at which a benchmark with no loop of its own

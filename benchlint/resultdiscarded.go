@@ -10,7 +10,6 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/tare/tare/internal/benchmodel"
-	"github.com/tare/tare/internal/callee"
 )
 
 func resultDiscarded() rule {
@@ -52,30 +51,6 @@ func checkResultDiscarded(b *benchmark) []fault {
 		}
 	}
 	return nil
-}
-
-// operations returns the timed calls that the benchmark's own code makes in a loop.
-// A helper that has b is part of the benchmark, and not an operation.
-func operations(loop *step) []*step {
-	var calls []*step
-	for s := range loop.Inside() {
-		_, isCall := s.Node.(*ast.CallExpr)
-		if s.Kind == benchmodel.Call && isCall && s.Own && s.Timer != benchmodel.Stopped && s.Parent.Kind != benchmodel.Callback && !inHeader(s, loop) {
-			calls = append(calls, s)
-		}
-	}
-	return calls
-}
-
-func inHeader(s, loop *step) bool {
-	statement, ok := loop.Node.(*ast.ForStmt)
-	return ok && within(s.Node, statement) && !within(s.Node, statement.Body)
-}
-
-// summaryOf returns the summary of what a step calls, if the compiler can tell
-// from the call alone what that is.
-func summaryOf(b *benchmark, s *step) callee.Summary {
-	return summaryOfCall(b, s.Node.(*ast.CallExpr))
 }
 
 // isTheWork reports whether a call is what the benchmark means to time, and not an
@@ -164,7 +139,6 @@ func dead(b *benchmark, target ast.Expr, assumed map[types.Object]bool) bool {
 		return true
 	}
 	assumed[v] = true
-	defer delete(assumed, v)
 	return !contains(owner, func(node ast.Node) bool {
 		use, ok := node.(*ast.Ident)
 		return ok && p.Info.Uses[use] == v && (function(p, use) != owner || !unused(b, use, assumed))

@@ -74,14 +74,6 @@ func checkSetupTimed(b *benchmark) []fault {
 
 func guards(arm, s *step) bool { return slices.Contains(s.Guards(nil), arm) }
 
-// harnessCall returns the last step on the way to s that is in code that has b.
-func harnessCall(s *step) *step {
-	for !s.Harness && s.Parent != nil {
-		s = s.Parent
-	}
-	return s
-}
-
 // costly says what makes a step costly, or returns "".
 func costly(b *benchmark, s *step) string {
 	times := func(n benchmodel.Num) float64 {

@@ -61,36 +61,6 @@ func contains(node ast.Node, matches func(ast.Node) bool) bool {
 	return false
 }
 
-// called returns the function of a call as the source names it.
-func called(s *step) string {
-	if call, ok := s.Node.(*ast.CallExpr); ok {
-		if name := types.ExprString(call.Fun); len(name) <= 40 {
-			return name
-		}
-	}
-	if s.Func != nil {
-		return s.Func.Name()
-	}
-	return "the call"
-}
-
-// packageOf returns the import path of what a step calls, or "".
-func packageOf(s *step) string {
-	if s.Func == nil || s.Func.Pkg() == nil {
-		return ""
-	}
-	return s.Func.Pkg().Path()
-}
-
-// ownCall returns the last step on the way to s that is in the benchmark's own
-// code: s itself, or the call into the code under test that holds it.
-func ownCall(s *step) *step {
-	for !s.Own && s.Parent != nil {
-		s = s.Parent
-	}
-	return s
-}
-
 // nameOfB returns the name that the innermost *testing.B has at node, or "".
 func nameOfB(p *benchmodel.Package, node ast.Node) string {
 	var params *ast.FieldList

@@ -68,13 +68,13 @@ func (in *interpreter) iterate(node ast.Stmt, label string, head func(*Loop) []b
 		f.exits = f.exits[:len(f.exits)-1]
 		return e
 	}
-	var changed path
 	if in.scouting {
 		e := round()
 		in.meet(e, e.breaks)
 		in.dead = false
 		return
 	}
+	var changed path
 	in.scout(func() {
 		e := round()
 		in.meet(e, e.breaks)
@@ -90,19 +90,10 @@ func (in *interpreter) iterate(node ast.Stmt, label string, head func(*Loop) []b
 		in.set(c.cell, v)
 	}
 	e := round()
-	isOpen := func(s *symbol) bool { return s.op == opOpen && s.loop == step }
 	strides := make(map[*symbol]Num)
 	for _, c := range changed {
-		s := opened[c.cell]
-		gain := c.cell.value.Num.plus(-1, s.num())
-		if in.dead || c.cell.value.Num.Minus(s.num()).has(s) || !c.cell.value.Num.resolved().has(s) {
-			continue
-		}
-		if new(walk).mentions(gain, isOpen) {
-			gain = apply(opSize).scaled(gain.sign())
-		}
-		if !gain.Is(0) || c.cell.value.Num.Equal(s.num()) {
-			loop.Gains[c.cell], strides[s] = gain, gain
+		if gain, ok := opened[c.cell].gain(c.cell.value.Num); ok && !in.dead {
+			loop.Gains[c.cell], strides[opened[c.cell]] = gain, gain
 		}
 	}
 	loop.measure(bounds, before, strides)
@@ -124,6 +115,20 @@ func (in *interpreter) iterate(node ast.Stmt, label string, head func(*Loop) []b
 		in.set(c.cell, v)
 	}
 	in.dead = loop.endless && len(e.breaks) == 0
+}
+
+// gain returns what a turn has added to the variable that s stood for at its start,
+// given the value at its end. It is false if the turn did other than to add.
+func (s *symbol) gain(end Num) (Num, bool) {
+	gain := end.Minus(s.num())
+	if gain.has(s) {
+		return Num{}, false
+	}
+	// Of an amount that itself changes from turn to turn, only the sign is kept.
+	if new(walk).mentions(gain, func(other *symbol) bool { return other.op == opOpen && other.loop == s.loop }) {
+		return apply(opSize).scaled(gain.sign()), gain.sign() != 0
+	}
+	return gain, true
 }
 
 // turns returns how many times a loop has gone round when it is over.

@@ -99,6 +99,7 @@ func (p *Package) model(decl *ast.FuncDecl) {
 	in := &interpreter{
 		Package:  p,
 		frame:    &frame{own: true, harness: true},
+		tests:    new(Object),
 		globals:  make(map[types.Object]*Cell),
 		examined: make(map[*ast.CallExpr]bool),
 	}

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 // An interpreter reads one benchmark function.
@@ -21,6 +22,7 @@ type interpreter struct {
 	workEnds int      // when the call into the code under test has had its share of them
 
 	globals  map[types.Object]*Cell
+	tests    *Object // holds the package variables of test files, as its fields
 	examined map[*ast.CallExpr]bool
 	literals map[*ast.FuncLit]bool // that use the benchmark's B, and whether they have been read
 }
@@ -169,7 +171,11 @@ func (in *interpreter) variable(v *types.Var) *Cell {
 		if v.Pkg() != nil && c.value.Object != nil {
 			c.value.Object.Origin = v.Pkg().Path() + "." + v.Name()
 		}
-		in.globals[v] = c
+		if in.globals[v] = c; in.assigned[v] || is[*types.Struct](v.Type()) || is[*types.Pointer](v.Type()) {
+			if file := in.Fset.File(v.Pos()); file != nil && strings.HasSuffix(file.Name(), "_test.go") {
+				in.tests.cells = append(in.tests.cells, c)
+			}
+		}
 		in.initialise(v, c)
 	}
 	return c

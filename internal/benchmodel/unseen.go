@@ -34,6 +34,9 @@ func (in *interpreter) unseen(c *call, step *Step) []Value {
 			in.affect(step, v, streamUse(step, i, parameter(c, step, i)))
 		}
 	}
+	if decl := in.Decl(step.Func); decl != nil && in.InTest(decl) && !step.Recursive {
+		in.touch(c.node, reach(Value{Object: in.tests})) // it was too long, or too deep, to read
+	}
 	in.callBack(step)
 	if i := slices.IndexFunc(step.Args, func(v Value) bool { return v.Num.DependsOnN() }); i >= 0 && len(results) > 0 {
 		results[0].Num = apply(opDerived, step.Args[i].Num)

@@ -167,9 +167,20 @@ func (in *interpreter) copied(v Value, t types.Type) Value {
 		}
 	}
 	for _, c := range from.cells {
-		v.Object.cells = append(v.Object.cells, &Cell{Name: c.Name, Born: in.clock, Owner: v.Object, value: in.copied(c.value, c.value.Type)})
+		v.Object.cells = append(v.Object.cells, &Cell{Name: c.Name, Born: in.clock, Owner: v.Object, value: in.copied(c.value, fieldType(t, c.Name))})
 	}
 	return v
+}
+
+func fieldType(t types.Type, name string) types.Type {
+	if s, ok := t.Underlying().(*types.Struct); ok {
+		for f := range s.Fields() {
+			if f.Name() == name {
+				return f.Type()
+			}
+		}
+	}
+	return nil
 }
 
 // join returns a value that is a on one path and b on another.

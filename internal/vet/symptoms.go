@@ -35,7 +35,9 @@ func (t *trial) again(ctx context.Context, s *result.Sample, env ...string) (*re
 
 // fixedCost reports whether the time of the last run, though long, is hardly more than
 // that of the first.
-func (t *trial) fixedCost() bool { return work(t.top()) < 2*work(t.ladder[0]) && t.top().N < 1024 }
+func (t *trial) fixedCost() bool {
+	return len(t.ladder) > 1 && flat(t.ladder[0], t.top()) && t.top().N < 64
+}
 
 // costStirs reports whether the cost of an operation has risen twice running, but not
 // yet three times. It may still level off.
@@ -161,9 +163,12 @@ func (t *trial) checkMemory(ctx context.Context) (*symptom, error) {
 		"free or reuse what each iteration makes"}, nil
 }
 
+// leftWork reports whether goroutines were busy after the run that gave s.
+func leftWork(s *result.Sample) bool { return s.Aftermath >= 4*time.Millisecond }
+
 func (t *trial) checkGoroutines(ctx context.Context) (*symptom, error) {
 	s := t.top()
-	for repeats := 0; s.Aftermath >= 4*time.Millisecond && s.Goroutines > 0; repeats++ {
+	for repeats := 0; leftWork(s); repeats++ {
 		if repeats == 2 {
 			return &symptom{workAfterTimer, fmt.Sprintf("goroutines were still at work after the timer stopped, and used %s of CPU time in the next 20 ms, so ns/op leaves some work out", seconds(s.Aftermath.Seconds())),
 				"wait for them while the timer runs, and end them before returning"}, nil

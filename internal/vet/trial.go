@@ -92,13 +92,16 @@ func (t *trial) sample(ctx context.Context, r result.Recording) (*result.Sample,
 // next returns the count to try next, or 0 and the cap that forbids one, if any.
 func (t *trial) next() (int, error) {
 	last := t.top()
-	if last.N >= mostIterations || len(t.ladder) >= 3 && work(last) >= enough && !t.fixedCost() && !t.costStirs() && !t.heapStirs() {
+	// Work that is left behind is on no clock, so no forecast could hold more of it.
+	if last.N >= mostIterations || len(t.ladder) >= 3 && (leftWork(last) || work(last) >= enough && !t.fixedCost() && !t.costStirs() && !t.heapStirs()) {
 		return 0, nil
 	}
 	// Counts creep while they are small, since the cost may be exponential in them.
 	// Then they leap, until a run is long enough for its time to mean something.
 	factor := 4.0
 	switch {
+	case t.fixedCost():
+		factor = 16
 	case last.N < 16:
 	case last.N < 64 && work(last) < enough:
 		factor = 2

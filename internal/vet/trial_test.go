@@ -54,9 +54,6 @@ func (s simulated) run(seed uint64, load float64) (rules []string, spent, peak f
 			Wall: duration(wall), CPU: duration(busy + 1e-6), Total: duration(wall + at(s.untimed, r.N) + 3e-4),
 			HeapGoal: uint64(2 * alive), PeakMemory: uint64(2*alive) + 5<<20, Aftermath: s.aftermath,
 		}
-		if s.aftermath > 0 {
-			sample.Goroutines = 1
-		}
 		return sample, nil
 	}
 	symptoms, err := t.run(context.Background())

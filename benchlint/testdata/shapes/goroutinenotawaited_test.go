@@ -232,6 +232,12 @@ func BenchmarkAwaitWrongHashesInputAfterwards(b *testing.B) {
 	}
 }
 
+func BenchmarkAwaitWrongOnlyAssigns(b *testing.B) {
+	for i := range b.N {
+		go func() { sink = i * i }() // want goroutine-not-awaited
+	}
+}
+
 func BenchmarkAwaitRightDeferred(b *testing.B) {
 	var wg sync.WaitGroup
 	defer wg.Wait()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand"
+	"runtime"
 	"slices"
 	"sort"
 	"strconv"
@@ -715,3 +716,25 @@ func BenchmarkStateRightFilledUpToLength(b *testing.B) {
 		sink = Sum(xs)
 	}
 }
+
+func BenchmarkStateRightRestoredOutOfSight(b *testing.B) {
+	for b.Loop() {
+		sinkWords = append(sinkWords, text)
+		forget1()
+	}
+}
+
+func BenchmarkStateRightHoldsItself(b *testing.B) {
+	s := &struct{ self any }{}
+	s.self = *s
+	for b.Loop() {
+		own := *s
+		runtime.KeepAlive(own)
+	}
+}
+
+func forget1() { forget2() }
+func forget2() { forget3() }
+func forget3() { forget4() }
+func forget4() { forget5() }
+func forget5() { sinkWords = nil }
