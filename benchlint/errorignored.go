@@ -70,12 +70,16 @@ func incidental(s *step) bool {
 
 // cannotFail reports whether a call's error is always nil.
 func cannotFail(b *benchmark, s *step) bool {
+	neverFails := func(node ast.Node) bool {
+		literal, ok := node.(*ast.FuncLit)
+		return ok && b.Package.NeverFails(b.Package.Info.TypeOf(literal).(*types.Signature), literal.Body)
+	}
+	// A walk most likely returns what its visitor does.
+	if slices.ContainsFunc(s.Node.(*ast.CallExpr).Args, func(arg ast.Expr) bool { return neverFails(arg) }) {
+		return true
+	}
 	if s.Func == nil {
-		// A literal is to blame only if it can fail.
-		return s.Followed && slices.ContainsFunc(s.Steps[:1], func(body *step) bool {
-			literal, ok := parent(b.Package, body.Node).(*ast.FuncLit)
-			return ok && b.Package.NeverFails(b.Package.Info.TypeOf(literal).(*types.Signature), literal.Body)
-		})
+		return s.Followed && neverFails(parent(b.Package, s.Steps[0].Node))
 	}
 	name, pkg := s.Func.Name(), packageOf(s)
 	writes := strings.HasPrefix(name, "Write") || strings.HasPrefix(name, "Fprint") && pkg == "fmt"

@@ -319,6 +319,13 @@ func BenchmarkUncheckedRightMapHash(b *testing.B) {
 	}
 }
 
+func BenchmarkUncheckedRightVisitorReturnsNil(b *testing.B) {
+	visit := func(f func(string) error) error { return f(text) }
+	for b.Loop() {
+		visit(func(string) error { return nil })
+	}
+}
+
 func dropping(b *testing.B, f func() error) {
 	for b.Loop() {
 		f()
