@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tare/tare/internal/document"
+	"golang.org/x/perf/benchunit"
+
 	"github.com/tare/tare/internal/result"
 )
 
@@ -24,7 +25,7 @@ func cpu(s *result.Sample) float64 {
 	return min(s.Wall, s.CPU).Seconds() / float64(s.N)
 }
 
-func seconds(s float64) string { return document.Quantity(s, "sec/op") }
+func seconds(s float64) string { return benchunit.Scale(s, benchunit.Decimal) + "s" }
 
 func (t *trial) top() *result.Sample { return t.ladder[len(t.ladder)-1] }
 
@@ -159,7 +160,7 @@ func (t *trial) checkMemory(ctx context.Context) (*symptom, error) {
 		return nil, err
 	}
 	kept := min(gained(top), gained(second))
-	return &symptom{memoryGrows, fmt.Sprintf("the heap holds %s more after %d operations than after one, so the collector's share of ns/op depends on -benchtime, and a long run can exhaust memory", document.Quantity(kept, "B/op"), top.N),
+	return &symptom{memoryGrows, fmt.Sprintf("the heap holds %s more after %d operations than after one, so the collector's share of ns/op depends on -benchtime, and a long run can exhaust memory", benchunit.Scale(kept, benchunit.Binary)+"B", top.N),
 		"free or reuse what each iteration makes"}, nil
 }
 
