@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -100,18 +101,23 @@ type Metric struct {
 }
 
 // A Duration is written as for a flag.
-type Duration struct{ time.Duration }
+type Duration struct {
+	time.Duration
+	wrong bool // the decoder would not say on which line
+}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
-		return fmt.Errorf(`%s is not a duration; write one with its unit, such as "500ms" or "20s"`, text)
-	}
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = Duration{parsed, err != nil || parsed < 0}
 	return nil
 }
 
 // A Size is an amount of memory, written as for a flag or for Kubernetes.
-type Size struct{ Bytes int64 }
+type Size struct {
+	Bytes int64
+	wrong bool
+}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Size) UnmarshalText(text []byte) error {
@@ -120,38 +126,40 @@ func (s *Size) UnmarshalText(text []byte) error {
 		"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30,
 	}[strings.TrimSuffix(string(text[len(number):]), "B")]
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if n *= scale; err != nil || !(n >= 1<<20 && n < math.MaxInt64) {
-		return fmt.Errorf(`%s is not a limit on memory; write 1MiB or more, such as "256MiB" or "2GB"`, text)
-	}
-	s.Bytes = int64(n)
+	n *= scale
+	*s = Size{int64(n), err != nil || !(n >= 1<<20 && n < math.MaxInt64)}
 	return nil
 }
 
 // unknownScenarioKey explains a key, with the names of its tables, that no scenario has.
 func unknownScenarioKey(path []string) string {
-	table, key := reflect.TypeFor[Scenario](), path[len(path)-1]
-	var known []string
-	for _, name := range path[1:] {
-		known = nil
-		for _, field := range reflect.VisibleFields(table) {
-			tag := field.Tag.Get("toml")
-			if tag != "" && tag != "-" {
-				known = append(known, tag)
-			}
-			inner := field.Type
-			if inner.Kind() == reflect.Slice {
-				inner = inner.Elem()
-			}
-			if tag == name && inner.Kind() == reflect.Struct {
-				table = inner
-			}
+	table, depth := reflect.TypeFor[Scenario](), 1
+	for ; depth < len(path)-1; depth++ {
+		inner := keysOf(table)[path[depth]]
+		if inner == nil || inner.Kind() != reflect.Struct {
+			break
 		}
+		table = inner
 	}
+	key, known := path[depth], slices.Sorted(maps.Keys(keysOf(table)))
 	hint := "its keys are " + strings.Join(known, ", ")
 	if typos := near.Typos(key, known); len(typos) > 0 {
 		hint = "did you mean " + typos[0] + "?"
 	}
-	return fmt.Sprintf("unknown key %q in [%s]; %s", key, strings.Join(path[:len(path)-1], "."), hint)
+	return fmt.Sprintf("unknown key %q in [%s]; %s", key, strings.Join(path[:depth], "."), hint)
+}
+
+// keysOf returns the keys of a table, each with its type or that of its elements.
+func keysOf(table reflect.Type) map[string]reflect.Type {
+	keys := make(map[string]reflect.Type)
+	for _, field := range reflect.VisibleFields(table) {
+		if key := field.Tag.Get("toml"); key != "" && key != "-" {
+			if keys[key] = field.Type; field.Type.Kind() == reflect.Slice {
+				keys[key] = field.Type.Elem()
+			}
+		}
+	}
+	return keys
 }
 
 // checkScenarios gives each scenario its places, and finds keys that are missing or at odds.
@@ -166,6 +174,7 @@ func checkScenarios(all []Scenario, at places) error {
 		c.refuse(slices.ContainsFunc(all[:i], func(o Scenario) bool { return o.Name == s.Name }), "name", "is that of an earlier scenario; choose another")
 		c.refuse(s.Package == "" || strings.Contains(s.Package, "..."), "package", `must name the main package of the service, such as "./cmd/server"`)
 		c.supervision(s.Supervision)
+		c.duration("soak", s.Soak)
 		c.within("load").load(s.Load)
 		for k, p := range s.Processes {
 			c := c.within("process", strconv.Itoa(k))
@@ -214,7 +223,13 @@ func (c *checker) refuse(wrong bool, key, why string) {
 	c.errs = append(c.errs, err)
 }
 
+func (c *checker) duration(key string, d *Duration) {
+	c.refuse(d != nil && d.wrong, key, `must be a duration with its unit, such as "500ms" or "20s"`)
+}
+
 func (c *checker) supervision(s Supervision) {
+	c.duration("ready-timeout", &s.ReadyTimeout)
+	c.refuse(s.Memory.wrong, "memory", `must be a size of 1MiB or more, such as "256MiB" or "2GB"`)
 	const commands = `must be a list of commands, each a list of words, such as [["make", "data"]]`
 	empty := func(words []string) bool { return len(words) == 0 }
 	c.refuse(slices.ContainsFunc(s.Setup, empty), "setup", commands)
@@ -227,6 +242,10 @@ func (c *checker) supervision(s Supervision) {
 }
 
 func (c *checker) load(l LoadStep) {
+	c.duration("duration", &l.Duration)
+	c.duration("warmup", l.Warmup)
+	c.duration("think", &l.Think)
+	c.duration("timeout", &l.Timeout)
 	own := l.URL != "" || len(l.Requests) > 0
 	c.refuse(!own && len(l.Run) == 0, "url", `is missing from [scenario.load]; give one such as "/", a [[scenario.load.request]], or another tool in run`)
 	c.refuse(l.URL != "" && len(l.Requests) > 0, "url", "stands for one request; with [[scenario.load.request]], give each its own")

@@ -24,25 +24,27 @@ type Sitting struct {
 	resting  bool // at a fixed rate, the clock has stopped; the holder of schedule.head guards it
 }
 
-// Sit runs the warm-up, and returns a Sitting whose clock is at zero, with what
-// became of the warm-up. Options.Begin and Progress are not used.
-func Sit(ctx context.Context, o Options) (s *Sitting, warmup *Result, err error) {
+// Sit runs the warm-up, and returns a Sitting whose clock is at zero. Options.Begin
+// and Progress are not used.
+func Sit(ctx context.Context, o Options) (*Sitting, error) { return sit(ctx, o, realWorld()) }
+
+func sit(ctx context.Context, o Options, w world) (*Sitting, error) {
 	o.Progress = nil
-	p, err := newPlan(o, realWorld())
+	p, err := newPlan(o, w)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	s = &Sitting{plan: p, users: &crowd{plan: p}, schedule: &schedule{Options: p.Options}}
+	s := &Sitting{plan: p, users: &crowd{plan: p}, schedule: &schedule{Options: p.Options}}
 	s.ctx, s.cancel = context.WithCancel(ctx)
-	if warmup = new(Result); p.Warmup > 0 {
-		warmup = p.phase(s.ctx, s.users, true)
+	if p.Warmup > 0 {
+		p.phase(s.ctx, s.users, true)
 	}
 	s.recorder = newRecorder(p.Options, p.targets)
 	s.schedule.begin(p.newAlarm(s.ctx))
 	for worker := range p.Workers {
 		s.turns = append(s.turns, s.schedule.turns(s.ctx, worker))
 	}
-	return s, warmup, nil
+	return s, nil
 }
 
 // Until sends load until the clock reads at least t, and no request is in flight.

@@ -53,7 +53,7 @@ func (in *instance) drive(warmup, length time.Duration, each func(load.Exchange)
 	}
 	options := in.job.loadOptions(in.trial.Load, in.scope)
 	options.Warmup, options.Duration, options.Each = warmup, length, each
-	sitting, _, err := load.Sit(in.alive, options)
+	sitting, err := load.Sit(in.alive, options)
 	return ownDriver{sitting, in}, err
 }
 

@@ -43,8 +43,16 @@ func (g gauge) leaks() bool {
 	}
 	early, earlyWork := g.growth(1, 3)
 	late, lateWork := g.growth(3, 4)
-	// The last reading has no later one to show that it was only a passing peak.
-	stages := len(g.values) - 1
-	rising := g.values[stages-1] > g.values[stages*3/4] && g.values[stages] > g.values[stages*7/8]
-	return rising && late/lateWork >= early/earlyWork/2
+	return late/lateWork >= early/earlyWork*2/3 && g.steady()
+}
+
+// steady reports whether it rose at least three times as far as it fell, after the
+// first quarter. Even the troughs of mere noise rise, as later readings grow fewer.
+func (g gauge) steady() bool {
+	var rose, fell float64
+	for i := len(g.values)/4 + 1; i < len(g.values); i++ {
+		step := g.values[i] - g.values[i-1]
+		rose, fell = rose+max(step, 0), fell+max(-step, 0)
+	}
+	return rose >= 3*fell
 }

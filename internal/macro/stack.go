@@ -3,6 +3,7 @@ package macro
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -89,7 +90,7 @@ func (s *stack) start(l launch) error {
 	env = append(env, l.env...)
 	command := func(ctx context.Context, purpose string, words []string) error {
 		spec := service.Spec{
-			Name:  fmt.Sprintf("the %s command of %s, %s,", purpose, l.name, strings.Trim(filepath.Base(words[0]), "{}")),
+			Name:  fmt.Sprintf("the %s command of %s, %s,", purpose, l.name, filepath.Base(s.expand(words[0]))),
 			Words: s.expandAll(words), Dir: l.dir, Env: env, LogFile: filepath.Join(s.dir, "command.log"),
 		}
 		if s.err != nil {
@@ -112,7 +113,7 @@ func (s *stack) start(l launch) error {
 	}
 	checks := []service.Check{l.first, s.readyCheck(l.Supervision)}
 	if len(l.ReadyRun) > 0 {
-		checks = append(checks, func(ctx context.Context) error { return firstLine(command(ctx, "ready-run", l.ReadyRun)) })
+		checks = append(checks, func(ctx context.Context) error { return withoutLog(command(ctx, "ready-run", l.ReadyRun)) })
 	}
 	err = service.Await(s.alive, l.name, p, cmp.Or(l.ReadyTimeout.Duration, readyTimeout), func(ctx context.Context) (err error) {
 		for _, check := range checks {
@@ -130,8 +131,8 @@ func (s *stack) start(l launch) error {
 	return err
 }
 
-func firstLine(err error) error {
-	if failure, ok := err.(*service.Failure); ok {
+func withoutLog(err error) error {
+	if failure, ok := errors.AsType[*service.Failure](err); ok {
 		return &service.Failure{Name: failure.Name, Reason: failure.Reason}
 	}
 	return err
