@@ -123,10 +123,16 @@ func (s *stack) start(l launch) error {
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
 	for _, words := range l.Seed {
-		if err == nil {
-			err = command(s.alive, "seed", words)
+		if err = command(s.alive, "seed", words); err != nil {
+			break
 		}
+	}
+	if failure, failed := errors.AsType[*service.Failure](err); failed && p.Log() != "" {
+		failure.Log += "\n\nand that of " + l.name + ":\n" + p.Log()
 	}
 	return err
 }
