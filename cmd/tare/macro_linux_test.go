@@ -16,6 +16,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tare/tare/internal/cgroup"
 	"github.com/tare/tare/internal/result"
@@ -29,7 +30,7 @@ env.API_TOKEN = "hunter-two"
 soak = "0s"
 `
 
-// macroLoad is the shortest in which a start is sure to be sent a request.
+// macroLoad is the shortest in which a start is sent some tens of requests.
 const macroLoad = "load = {url = '/work', rate = 200, duration = '150ms', warmup = '20ms'}\n"
 
 // A macroLab is a repository with the service of testdata, and a scenario for it.
@@ -165,8 +166,8 @@ func TestMacroFailures(t *testing.T) {
 		"ready = '/{{prot}}'":           {2, "tare.toml:8: {{prot}} means nothing"},
 		"env.DB = '{{env.TARE_UNSET}}'": {2, "needs the variable TARE_UNSET"},
 		"files.'../../x' = ''":          {2, "lies outside the folders"},
-		"metrics = '/metrics'\n[[scenario.metric]]\nunit = 'ns/op'\nname = 'steps_total'":        {2, "tare has a row ns/op"},
-		"metrics = '/metrics'\n[[scenario.metric]]\nunit = 'steps/op'\nname = 'step_total'\n# .": {0, "no metric step_total, though it has steps_total"},
+		"metrics = '/metrics'\n[[scenario.metric]]\nunit = 'ns/op'\nname = 'steps_total'":   {2, "tare has a row ns/op"},
+		"metrics = '/metrics'\n[[scenario.metric]]\nunit = 'steps/op'\nname = 'step_total'": {0, "no metric step_total, though it has steps_total"},
 	} {
 		l.write("tare.toml", macroScenario+macroLoad+toml)
 		printed, _ = l.tare(want.status, quickly+"-single")
@@ -176,12 +177,29 @@ func TestMacroFailures(t *testing.T) {
 	l.says(printed, `no scenario "wbe"; it has web`)
 }
 
+func TestMacroInterruptBlamesNoSide(t *testing.T) {
+	t.Parallel()
+	l := newMacroLab(t, "load = {url = '/work', rate = 20, duration = '5m', warmup = '0s'}\nseed = [['touch', '{{root}}/up']]")
+	var stdout bytes.Buffer
+	cmd := l.command("tare", "macro", "-plain", "-head-env", "A=b")
+	cmd.Stdout = &stdout
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	l.await("the service", func() bool { _, err := os.Stat(filepath.Join(l.repo, "up")); return err == nil })
+	time.Sleep(300 * time.Millisecond) // so that it is most likely under load
+	cmd.Process.Signal(syscall.SIGINT)
+	if cmd.Wait(); cmd.ProcessState.ExitCode() != 130 || !strings.Contains(stdout.String(), "Unmeasured") || strings.Contains(stdout.String(), "failed") {
+		t.Errorf("%v\n%s", cmd.ProcessState, &stdout)
+	}
+}
+
 func TestMacroTakesWholeTurns(t *testing.T) {
 	t.Parallel()
 	// The shared process makes the port the same for both sides.
 	l := newMacroLab(t, macroLoad+"env.FAULT = 'lock'\nenv.ADMIN = '127.0.0.1:{{port.admin}}'\n"+
 		"[[scenario.process]]\nname = 'idle'\nshared = true\nrun = ['sleep', '{{port.admin}}']\n")
-	if printed, r := l.tare(0, "macro -time 1ms -head-env A=b -format json"); r.row("sec/op").Why != "the sides failed when both were up" {
+	if printed, r := l.tare(0, "macro -time 1ms -head-env A=b -format json"); !strings.HasPrefix(r.row("sec/op").Why, "head failed when both were up") {
 		t.Error(printed)
 	}
 	l.write("tare.toml", macroScenario+"load.run = ['tare', 'load', '-n', '20', '-c', '2', '-format', 'json', '{{url}}/work']\n")

@@ -49,7 +49,8 @@ func sit(ctx context.Context, o Options, w world) (*Sitting, error) {
 
 // Until sends load until the clock reads at least t, and no request is in flight.
 // At a fixed rate, requests go on falling due until the server has caught up, so
-// stopping the clock relieves no queue and cuts no stall short.
+// stopping the clock relieves no queue and cuts no stall short. The first request
+// is sent however late it is.
 func (s *Sitting) Until(t time.Duration) {
 	if s.elapsed >= t {
 		return
@@ -60,6 +61,9 @@ func (s *Sitting) Until(t time.Duration) {
 		next := s.pacedUntil(t)
 		if s.plan.Rate == 0 {
 			next = func() (turn, bool) {
+				if s.schedule.taken.CompareAndSwap(0, 1) {
+					return turn{}, true
+				}
 				if s.schedule.now() >= t {
 					return turn{}, false
 				}
@@ -86,7 +90,7 @@ func (s *Sitting) pacedUntil(t time.Duration) func() (turn, bool) {
 		clock.head <- struct{}{}
 		defer func() { <-clock.head }()
 		number := clock.taken.Load()
-		if s.resting || number >= clock.Count || free >= clock.end+min(clock.end/10, time.Second) {
+		if s.resting || number >= clock.Count || number > 0 && free >= clock.end+min(clock.end/10, time.Second) {
 			return next, false
 		}
 		due := seconds(float64(number) / clock.Rate)

@@ -38,6 +38,7 @@ type outcome struct {
 	requests, failed int64  // zero if a tool does not say
 	cause            string // of most failures, if that is known
 	unsent           int64
+	succeeded        bool // some request did
 }
 
 // drive warms the service up, and returns the driver of a stretch. If each is not
@@ -54,7 +55,10 @@ func (in *instance) drive(warmup, length time.Duration, each func(load.Exchange)
 	options := in.job.loadOptions(in.trial.Load, in.scope)
 	options.Warmup, options.Duration, options.Each = warmup, length, each
 	sitting, err := load.Sit(in.alive, options)
-	return ownDriver{sitting, in}, err
+	if err != nil {
+		return nil, err
+	}
+	return ownDriver{sitting, in}, nil
 }
 
 // send sends one stretch whole, on connections that it then closes.
@@ -115,21 +119,25 @@ func (d ownDriver) until(t time.Duration) { d.Until(t) }
 
 func (d ownDriver) finish() (outcome, error) {
 	r := d.Close()
-	o := outcome{Sample: r.Sample(), requests: r.Requests, failed: r.Failed, cause: "none was sent", unsent: r.Unsent}
+	o := outcome{Sample: r.Sample(), requests: r.Requests, failed: r.Failed, unsent: r.Unsent, succeeded: r.Succeeded() > 0}
 	if len(r.Failures) > 0 {
 		o.cause = r.Failures[0].Message
 	}
-	return d.accept(o, r.Succeeded() > 0)
+	return d.accept(o)
 }
 
-// accept makes the mean latency the time of an operation. A stretch in which
-// nothing succeeded measures nothing, and is a failure.
-func (in *instance) accept(o outcome, succeeded bool) (outcome, error) {
+// demand returns a failure if nothing succeeded, since such a stretch measures nothing.
+func (in *instance) demand(o outcome) error {
+	if o.succeeded {
+		return nil
+	}
+	return &service.Failure{Name: serviceName, Reason: "answered no request well (" + o.cause + ")", Log: in.service.Log()}
+}
+
+// accept makes the mean latency the time of an operation.
+func (in *instance) accept(o outcome) (outcome, error) {
 	if in.alive.Err() != nil {
 		return o, context.Cause(in.alive)
-	}
-	if !succeeded {
-		return o, &service.Failure{Name: serviceName, Reason: "answered no request well (" + o.cause + ")", Log: in.service.Log()}
 	}
 	if mean, ok := o.Values[load.MeanUnit]; ok {
 		o.Values[result.Time] = mean
@@ -179,7 +187,8 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 	return in.accept(outcome{
 		Sample:   &result.Sample{At: started, N: int(max(run.Requests, 1)), Values: run.Values, Wall: took, Total: took},
 		requests: run.Requests, failed: int64(failing*float64(run.Requests) + 0.5), cause: "as " + run.Tool + " counted",
-	}, failing < 1 && len(run.Values) > 0)
+		succeeded: failing < 1 && len(run.Values) > 0,
+	})
 }
 
 // wholeUnits formats a duration as both load tools and PromQL read it.

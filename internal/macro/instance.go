@@ -104,7 +104,11 @@ func (in *instance) blame(err error, when string) error {
 		case <-in.alive.Done():
 		case <-time.After(time.Second):
 		}
-		err = cmp.Or(in.trial.shared.died(when), in.died(when), err)
+		err = cmp.Or(in.died(when), err)
+	}
+	// After an interrupt, or the death of a shared process, no side is at fault.
+	if shared := in.trial.shared; shared.alive.Err() != nil {
+		return cmp.Or(shared.died(when), context.Cause(shared.alive))
 	}
 	if errors.Is(err, errSilent) {
 		err = &service.Failure{Name: serviceName, Reason: errSilent.Error() + " " + when, Log: in.service.Log()}

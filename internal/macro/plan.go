@@ -29,7 +29,7 @@ func (t *trial) plan() error {
 	windows, err := t.round(t.sides(), 0, 2*leastSlice)
 	if failure, failed := errors.AsType[sideFailure](err); failed && failure.Ended && failure.side != 0 {
 		// It may have wanted a port or a file that the base held. If not, it will fail again.
-		t.bench.Why = "the sides failed when both were up"
+		t.bench.Why = fmt.Sprintf("%s failed when both were up (%s %s)", Role(t.Run, failure.side), failure.Name, failure.Reason)
 		return nil
 	}
 	if err != nil {

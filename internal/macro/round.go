@@ -1,6 +1,7 @@
 package macro
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -96,7 +97,6 @@ const aftermath = 20 * time.Millisecond
 
 func (w *window) warm() (err error) {
 	if w.driver, err = w.drive(w.trial.warmup, w.trial.length, nil); err != nil {
-		w.driver = nil
 		return err
 	}
 	time.Sleep(aftermath)
@@ -124,7 +124,7 @@ func (w *window) close() error {
 	if w.driver, w.sent = nil, sent; silence != nil {
 		return silence
 	}
-	if err != nil {
+	if err = cmp.Or(err, w.demand(sent)); err != nil {
 		return err
 	}
 	s := sent.Sample

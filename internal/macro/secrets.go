@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)secret|token|passw|credential|auth|key$`)
+	secretName = regexp.MustCompile(`(?i)secret|token|passw|credential|auth($|[^o]|oriz)|key$`)
 	anyURL     = regexp.MustCompile(`\b[a-z][a-z0-9+]*://[^\s"'<>]+`)
 )
 

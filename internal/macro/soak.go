@@ -3,7 +3,6 @@ package macro
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,8 +23,8 @@ const (
 // watch starts a side once more, alone and as built, to soak it and to record.
 // That disturbs it, so none of this is a sample.
 func (t *trial) watch(side int) error {
-	length := t.soakLength()
-	if length == 0 && len(t.Record) == 0 && len(t.bench.With(result.Counted)) > 0 {
+	length, sampled := t.soakLength(), len(t.bench.With(result.Counted)) > 0
+	if length == 0 && len(t.Record) == 0 && sampled {
 		return nil
 	}
 	t.Progress.Status(fmt.Sprintf("%s: watching %s for leaks", t.bench.Name, Role(t.Run, side)))
@@ -34,7 +33,14 @@ func (t *trial) watch(side int) error {
 		return err
 	}
 	defer in.stop()
-	if _, err = in.send(cmp.Or(t.warmup, leastSlice), nil); err == nil && length > 0 {
+	if !sampled {
+		var sent outcome
+		sent, err = in.send(t.length, nil)
+		err = cmp.Or(err, in.demand(sent))
+	} else if t.warmup > 0 {
+		_, err = in.send(t.warmup, nil)
+	}
+	if err == nil && length > 0 {
 		err = in.soak(length)
 	}
 	for _, kind := range t.Record {
@@ -60,18 +66,19 @@ func (t *trial) soakLength() time.Duration {
 }
 
 // soak loads the service in stages, and reads it at rest between them.
-func (in *instance) soak(length time.Duration) error {
+func (in *instance) soak(length time.Duration) (err error) {
 	found := &in.trial.found.Sides[in.side]
 	film := &film{instance: in, every: max(length/64, 10*time.Millisecond)}
-	defer func() { found.Series = film.moments }()
+	defer func() {
+		if found.Series = film.moments; err == nil {
+			found.Watched = film.elapsed.Seconds()
+		}
+	}()
 	goroutines, memory := gauge{floor: 2}, gauge{floor: 48 << 10}
 	var requests int64
 	var work float64
-	var before map[string]census
+	before := in.takeCensus() // first, since that allocates for good
 	for stage := 0; ; stage++ {
-		if stage == 0 {
-			before = in.takeCensus() // first, since that allocates for good
-		}
 		state, err := in.rest()
 		if err != nil {
 			return err
@@ -133,11 +140,11 @@ func (f *film) stage(length time.Duration) (outcome, error) {
 	var shooting sync.WaitGroup
 	shooting.Go(func() {
 		last, cpu := began, f.service.Usage().CPU
-		for ticks := time.Tick(f.every); ; {
+		for {
 			select {
 			case <-done:
 				return
-			case <-ticks:
+			case <-time.After(f.every):
 			}
 			state, _ := f.probe.read(f.alive) // the stage will tell if it has died
 			now, usage := time.Now(), f.service.Usage()
@@ -173,8 +180,9 @@ func (f *film) add(m result.Moment) {
 	defer f.mu.Unlock()
 	m.P50, m.Max, f.recent = f.recent.Quantile(0.5).Seconds(), f.recent.Max().Seconds(), latency.Distribution{}
 	if f.moments = append(f.moments, m); len(f.moments) > mostMoments {
-		odd := false
-		f.moments = slices.DeleteFunc(f.moments, func(m result.Moment) bool { odd = !odd; return odd })
-		f.every *= 2
+		for i := range mostMoments / 2 {
+			f.moments[i] = f.moments[2*i+1]
+		}
+		f.moments, f.every = f.moments[:mostMoments/2], 2*f.every
 	}
 }

@@ -22,6 +22,7 @@ type ServiceSide struct {
 	Requests int64 `json:"requests"` // in the counted starts
 	Failed   int64 `json:"failed"`
 
+	Watched     float64      `json:"watched,omitempty"` // seconds of load in its soak, if that was completed
 	Leaks       []Leak       `json:"leaks,omitempty"`
 	Series      []Moment     `json:"series,omitempty"`
 	Percentiles []Percentile `json:"percentiles,omitempty"`

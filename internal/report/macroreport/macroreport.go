@@ -82,8 +82,8 @@ func method(b *result.Benchmark, s *result.Service) []document.Block {
 func leakBlocks(run *result.Run, s *result.Service) (blocks []document.Block) {
 	var watched []string
 	for i, side := range s.Sides {
-		if n := len(side.Series); n > 0 && len(side.Leaks) == 0 {
-			watched = append(watched, fmt.Sprintf("%s for %s", macro.Role(run, i), document.Seconds(side.Series[n-1].At)))
+		if side.Watched > 0 && len(side.Leaks) == 0 {
+			watched = append(watched, fmt.Sprintf("%s for %s", macro.Role(run, i), document.Seconds(side.Watched)))
 		}
 		for _, leak := range side.Leaks {
 			blocks = append(blocks, leakNote(macro.Role(run, i), leak))
