@@ -88,7 +88,7 @@ func details(c *observe.Collections) (blocks []document.Block) {
 	if c.Growing {
 		add("heap growth", c.Growth, perSecond, "of the live heap, after the first third of the collections")
 	} else {
-		add("heap growth", c.Growth, func(float64) string { return "none" }, "that lasted to the end")
+		add("heap growth", c.Growth, func(float64) string { return "none" }, "the live heap did not keep rising")
 	}
 	add("allocation", c.AllocationRate, perSecond, "")
 
