@@ -45,7 +45,6 @@ runs:
         GOTOOLCHAIN: auto
         GOFLAGS: ""
         GOWORK: "off"
-        CGO_ENABLED: "0"
       run: go -C "$GITHUB_ACTION_PATH" build -buildvcs=false -o "$RUNNER_TEMP/tare-action.exe" ./internal/action
 
     - name: Check the budgets

@@ -34,7 +34,7 @@ for b.Loop() {
 }
 
 func checkErrorIgnored(b *benchmark) []fault {
-	if named(b, "invalid", "error", "fail", "malformed", "notfound", "nosuch", "bogus", "corrupt") {
+	if named(b, "invalid", "error", "fail", "malformed", "notfound", "nosuch", "bogus", "corrupt") && !named(b, "ignor", "uncheck", "drop") {
 		return nil
 	}
 	for _, loop := range b.Measured {

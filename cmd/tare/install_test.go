@@ -21,7 +21,7 @@ func TestReadme(t *testing.T) {
 
 	home := t.TempDir()
 	install := exec.Command("go", "install", ".")
-	install.Env = append(os.Environ(), "GOBIN="+home, "CGO_ENABLED=0")
+	install.Env = append(os.Environ(), "GOBIN="+home)
 	if out, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -54,7 +54,7 @@ func TestManualHasEveryFlag(t *testing.T) {
 		}
 		help, _ := exec.Command("tare", "help", name).Output()
 		_, list, _ := strings.Cut(string(help), "\nFlags:\n")
-		for _, flag := range regexp.MustCompile(`(?m)^  (-[a-z-]+)`).FindAllStringSubmatch(list, -1) {
+		for _, flag := range regexp.MustCompile(`(?m)^  (-[a-z0-9-]+)`).FindAllStringSubmatch(list, -1) {
 			if !regexp.MustCompile("[` ]" + flag[1] + "[ =`]").Match(manual) {
 				t.Errorf("the manual of %s does not mention %s", name, flag[1])
 			}

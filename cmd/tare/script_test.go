@@ -63,7 +63,7 @@ func commit(ts *testscript.TestScript, _ bool, args []string) {
 // compareQuickly is "ab STATUS ARGS...": tare ab with JSON output and the fewest
 // samples that show a metric to be constant.
 func compareQuickly(ts *testscript.TestScript, _ bool, args []string) {
-	status(ts, false, append([]string{args[0], "tare", "ab", "-format=json", "-count=4", "-time=1ms", "-benchtime=2000x"}, args[1:]...))
+	status(ts, false, append([]string{args[0], "tare", "ab", "-format=json", "-count=4", "-time=1ms", "-benchtime=2000x", "-vet=off"}, args[1:]...))
 }
 
 // status is "status N PROGRAM ARGS...": it runs a program, which must exit with N.

@@ -152,7 +152,7 @@ func TestPullRequest(t *testing.T) {
 	hashes := strings.Fields(r.sh(top, history))
 	event := map[string]any{"pull_request": map[string]any{"number": 7, "title": "$(touch expanded)",
 		"base": map[string]string{"sha": hashes[0]}, "head": map[string]string{"sha": hashes[1], "ref": "x$(touch${IFS}expanded)"}}}
-	inputs := map[string]string{"working-directory": "m", "args": "-count=4 -time=1ms\n-benchtime=100x -why=false", "comment": "true", "token": "may-write"}
+	inputs := map[string]string{"working-directory": "m", "args": "-count=4 -time=1ms\n-benchtime=100x -why=false -plain -vet=off", "comment": "true", "token": "may-write"}
 
 	// The change is the branch's own, whether the trial merge or the branch is checked out.
 	for _, ref := range []string{"merge", "head"} {

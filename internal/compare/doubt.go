@@ -28,7 +28,7 @@ func doubtTruncated(rows []Row, tolerance float64, saved bool) {
 		if row.Unit == result.Bytes && math.Abs(step) > max(1, tolerance*row.Base) {
 			bytesMoved = step
 		}
-		plain := row.Base == 0 && row.Head >= 1 || !hasBytes && max(row.Base, row.Head) <= few
+		plain := row.Base == 0 && row.Head >= 1 || !hasBytes && math.Abs(step) == 1 && max(row.Base, row.Head) <= few
 		if math.Abs(step) > 1 || saved && plain || row.Unit == result.Allocs && step*bytesMoved > 0 {
 			continue
 		}

@@ -88,9 +88,12 @@ func TestOtherReleases(t *testing.T) {
 		t.Run(filepath.Base(root), func(t *testing.T) {
 			t.Setenv("PATH", filepath.Join(root, "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
 			t.Setenv("GOROOT", "")
-			test, main := recorders(t, "GOTOOLCHAIN=local")
-			exerciseRecorders(t, test, main, result.CPUProfile, result.HeapProfile)
 			g, b := open(t, true, "GOTOOLCHAIN=local")
+			if !g.atLeast("go1.23") {
+				// Only this release needs a recorder of its own.
+				test, main := recorders(t, "GOTOOLCHAIN=local")
+				exerciseRecorders(t, test, main, result.CPUProfile, result.HeapProfile)
+			}
 			if shuffle, align := b.Layouts(); g.Version == runtime.Version() || shuffle != g.atLeast("go1.23") || align != g.atLeast("go1.25") {
 				t.Errorf("%s: shuffle %t, align %t", g.Version, shuffle, align)
 			}

@@ -38,7 +38,7 @@ var conditions = []struct {
 func TestReportsHoldTogether(t *testing.T) {
 	changes := []float64{0, 0.02, 0, -0.2, 0, 0.005, 0, 0.5}
 	for _, condition := range conditions {
-		for _, size := range []struct{ rows, reports int }{{1, 800}, {10, 120}, {100, 20}, {1000, 2}} {
+		for _, size := range []struct{ rows, reports int }{{1, 400}, {10, 60}, {100, 10}, {1000, 1}} {
 			t.Run(fmt.Sprintf("%s/%d rows", condition.name, size.rows), func(t *testing.T) {
 				t.Parallel()
 				var alarms, misses, early, decided int

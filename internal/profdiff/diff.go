@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/tare/tare/internal/stats"
 )
 
@@ -147,7 +145,7 @@ func (s *Series) against(steady *Series) (e stats.Estimate, ok bool) {
 	if drift.Error == 0 || math.Abs(drift.Value) > drift.Margin(0.01) {
 		return e, false // it is not steady after all
 	}
-	intercept, slope := stat.LinearRegression(x, y, nil, false)
+	intercept, slope := stats.Line(x, y)
 	var squares float64
 	for i := range x {
 		squares += math.Pow(y[i]-intercept-slope*x[i], 2)

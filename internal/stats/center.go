@@ -40,3 +40,16 @@ func MedianOf(xs []float64) Estimate {
 	e.Error = 1.4826 * 1.2533 * Median(deviations) / math.Sqrt(float64(e.N-1))
 	return e
 }
+
+// Line returns the line through the points (xs[i], ys[i]) with the least squared
+// error. If the xs are all equal, both numbers are NaN.
+func Line(xs, ys []float64) (intercept, slope float64) {
+	x, y := Mean(xs), Mean(ys)
+	var cross, squares float64
+	for i := range xs {
+		cross += (xs[i] - x) * (ys[i] - y)
+		squares += (xs[i] - x) * (xs[i] - x)
+	}
+	slope = cross / squares
+	return y - slope*x, slope
+}

@@ -120,3 +120,9 @@ func TestPeekingKeepsConfidence(t *testing.T) {
 		t.Errorf("of %d series, %d missed, and %d would have without the shares", series, missed, missedNaively)
 	}
 }
+
+func TestLine(t *testing.T) {
+	if intercept, slope := Line([]float64{1, 2, 3, 4}, []float64{6, 5, 7, 10}); math.Abs(intercept-3.5) > 1e-12 || math.Abs(slope-1.4) > 1e-12 {
+		t.Errorf("%v + %v x", intercept, slope)
+	}
+}
