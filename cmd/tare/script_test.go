@@ -28,7 +28,7 @@ func environment(t testing.TB, home string) []string {
 	}
 	caches := strings.Split(string(out), "\n")
 	return []string{
-		"GOCACHE=" + caches[0], "GOMODCACHE=" + caches[1], "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=",
+		"GOCACHE=" + caches[0], "GOMODCACHE=" + caches[1], "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-ldflags=-w",
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 		"TARE_CACHE=" + filepath.Join(home, "cache"), "TARE_RUNS=" + filepath.Join(home, "runs"), "TARE_LOCK_DIR=" + filepath.Join(home, "lock"),
@@ -61,9 +61,9 @@ func commit(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // compareQuickly is "ab STATUS ARGS...": tare ab with JSON output and the fewest
-// samples that show a metric to be constant.
+// samples that show a metric to be constant. A script can turn -layouts back on.
 func compareQuickly(ts *testscript.TestScript, _ bool, args []string) {
-	status(ts, false, append([]string{args[0], "tare", "ab", "-format=json", "-count=4", "-time=1ms", "-benchtime=2000x", "-vet=off"}, args[1:]...))
+	status(ts, false, append([]string{args[0], "tare", "ab", "-format=json", "-count=4", "-time=1ms", "-benchtime=2000x", "-vet=off", "-layouts=false"}, args[1:]...))
 }
 
 // status is "status N PROGRAM ARGS...": it runs a program, which must exit with N.

@@ -86,7 +86,7 @@ func (f fixture) git(args ...string) string {
 }
 
 func (f fixture) start(env ...string) *running {
-	r := &running{Cmd: f.command("tare", "ab", "-format=json", "-count=4", "-time=1ms", "-benchtime=10x")}
+	r := &running{Cmd: f.command("tare", "ab", "-format=json", "-count=4", "-vet=off", "-time=1ms", "-benchtime=10x")}
 	stderr, err := os.CreateTemp(f.home, "stderr")
 	if err != nil {
 		f.Fatal(err)

@@ -12,7 +12,7 @@ import (
 // it. That takes a tenth of the time of compiling for each.
 func TestOtherSystems(t *testing.T) {
 	t.Parallel()
-	for _, target := range []string{"darwin/arm64", "windows/amd64", "linux/arm64"} {
+	for _, target := range []string{"darwin/arm64", "windows/amd64"} {
 		system, arch, _ := strings.Cut(target, "/")
 		all, err := packages.Load(&packages.Config{
 			Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedTypes,

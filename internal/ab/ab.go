@@ -59,9 +59,10 @@ type Options struct {
 	Commands  []CommandLine // in place of targets
 	Stdin     string        // the file that a whole program reads; - for tare's own input
 
-	Graft bool // run head's version of each benchmark on every side
-	Vet   bool // put the findings of package lint on the rows
-	Plain bool // take turns on the binaries as built
+	Graft     bool // run head's version of each benchmark on every side
+	Vet       bool // put the findings of package lint on the rows
+	OneLayout bool // link no other, though the hook stays
+	Plain     bool // take turns on the binaries as built
 
 	Sampling   measure.Options
 	Tolerance  float64
@@ -129,7 +130,7 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 		ctx, cancel = context.WithDeadline(ctx, j.deadline)
 		defer cancel()
 	}
-	err := j.do(ctx, j.measure)
+	err := j.do(ctx, j.findSuites, j.runTests, j.prepare, j.choose, j.measure)
 	switch {
 	case ctx.Err() == nil:
 	case len(j.suites) > 0 && (j.Tests == "" || j.tested):
@@ -146,8 +147,8 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	return j.run, err
 }
 
-// do prepares the sides, and then takes the last step while they exist.
-func (j *job) do(ctx context.Context, last func(context.Context) error) error {
+// do chooses the sides, and takes the steps with the machine reserved and a scratch folder.
+func (j *job) do(ctx context.Context, steps ...func(context.Context) error) error {
 	if err := j.chooseSides(ctx); err != nil {
 		return err
 	}
@@ -174,7 +175,7 @@ func (j *job) do(ctx context.Context, last func(context.Context) error) error {
 	defer j.Cache.Trim(j.CacheSize)
 	j.scratch = scratch.Dir
 
-	for _, step := range []func(context.Context) error{j.findSuites, j.runTests, j.prepare, j.choose, last} {
+	for _, step := range steps {
 		if err := step(ctx); err != nil || j.run.Broken {
 			return err
 		}
@@ -224,6 +225,9 @@ func (j *job) conclude(ctx context.Context) {
 		j.run.Benchmarks = append(j.run.Benchmarks, s.benchmarks...)
 	}
 	j.warnIfNothingChanged()
+	if j.OneLayout && !j.Plain {
+		j.run.Remarks = append(j.run.Remarks, "With -layouts=false, the intervals leave out the effect of where the code lies.")
+	}
 	if cut && j.MaxTime > 0 && !errors.Is(ctx.Err(), context.Canceled) {
 		j.warn("-max-time did not leave time for everything",
 			"allow more, or narrow the run with -bench or fewer packages")

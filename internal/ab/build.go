@@ -74,7 +74,7 @@ func (j *job) hook(ctx context.Context, g *gotest.Go) {
 // build makes the test binary of one side of a suite, if it has anything to run.
 func (j *job) build(ctx context.Context, s *suite, i int) error {
 	p := s.parts[i]
-	if p == nil || p.binary != nil {
+	if p == nil || p.binary != nil || j.hasDonor && i == len(j.sides)-1 {
 		return nil
 	}
 	if err := j.graft(ctx, s, i); err != nil {

@@ -34,7 +34,7 @@ func (j *job) choose(ctx context.Context) error {
 			return errors.New("-max-time left no time to list every benchmark, which each shard must do; allow more")
 		}
 		whole := len(all)
-		all, j.run.Shard = j.Shard.Choose(all, j.Single, fmt.Sprintf("%v %t %t %q", j.CPU, j.Graft, j.Plain, j.Args))
+		all, j.run.Shard = j.Shard.Choose(all, j.Single, fmt.Sprintf("%v %t %t %t %q", j.CPU, j.Graft, j.Plain, j.OneLayout, j.Args))
 		j.Progress.Say(fmt.Sprintf("shard %d of %d has %d of the %d benchmarks", j.Shard.Index, j.Shard.Count, len(all), whole))
 	}
 

@@ -88,14 +88,17 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 // layouts reports whether every side of a suite can be linked in other layouts, and
 // with its functions aligned.
 func (j *job) layouts(s *suite) (shuffle, align bool) {
-	shuffle, align = !j.Plain, true
+	if j.Plain || j.OneLayout {
+		return false, false
+	}
+	shuffle, align = true, true
 	for i, p := range s.parts {
 		if p == nil || p.binary == nil {
 			continue
 		}
 		canShuffle, canAlign := p.binary.Layouts()
 		shuffle, align = shuffle && canShuffle, align && canAlign
-		if !canShuffle && !j.Plain {
+		if !canShuffle {
 			j.warnOfLayout(i, p)
 		}
 	}

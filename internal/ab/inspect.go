@@ -53,7 +53,7 @@ func Inspect(ctx context.Context, opts Options, use func(*Stage) error) error {
 	opts.MaxTime, opts.Plain, opts.Shard = 0, false, shard.Spec{}
 	j := newJob(opts)
 	j.recording = true
-	return j.do(ctx, func(ctx context.Context) error {
+	return j.do(ctx, j.findSuites, j.runTests, j.prepare, j.choose, func(ctx context.Context) error {
 		j.conclude(ctx)
 		stage := &Stage{Run: j.run, Scratch: j.scratch}
 		for _, s := range j.suites {
@@ -77,7 +77,7 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 		e := s.edits[gotest.Function(p.leaves[b].Name)]
 		t.Edited = t.Edited || e.grafted || len(e.warnings) > 0
 		if !j.whole && !p.binary.Hooked {
-			j.warn("the binaries are as go test builds them, so profiles and traces include the benchmarks' set-up",
+			j.warn("the binaries are as go test builds them, so what is recorded includes the benchmarks' set-up",
 				"name revisions or packages, which tare can build to leave set-up out")
 		}
 	}

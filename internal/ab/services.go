@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/host"
-	"github.com/tare/tare/internal/lock"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -38,30 +36,13 @@ type Main struct {
 // machine is reserved.
 func BuildMains(ctx context.Context, opts Options, extra []byte, use func(*Yard) error) error {
 	j := newJob(opts)
-	if err := j.chooseSides(ctx); err != nil {
-		return err
-	}
-	if j.sides[0].binary != "" {
+	if slices.ContainsFunc(slices.Concat([]string{opts.Base}, opts.Heads), IsBinary) {
 		return errors.New("a service is built from source; name revisions, not binaries")
 	}
-	hold, err := lock.Acquire(ctx, "tare "+j.Name, func(ahead []lock.Holder) {
-		j.Progress.Say("waiting for another measurement to finish: " + ahead[0].String())
-	})
-	if err != nil {
-		return err
-	}
-	defer j.release(hold)
-	scratch, err := j.Cache.Scratch()
-	if err != nil {
-		return fmt.Errorf("make a scratch folder: %w", err)
-	}
-	defer scratch.Remove()
-	defer j.Cache.Trim(j.CacheSize)
-	j.run.Machine, j.childEnv, j.scratch = host.Describe(os.DirFS("/")), []string{hold.Env()}, scratch.Dir
+	return j.do(ctx, j.findSuites, func(ctx context.Context) error { return j.buildYard(ctx, extra, use) })
+}
 
-	if err := j.findSuites(ctx); err != nil {
-		return err
-	}
+func (j *job) buildYard(ctx context.Context, extra []byte, use func(*Yard) error) error {
 	for _, s := range j.suites {
 		for i, p := range s.parts {
 			if p == nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/macroreport"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -21,11 +22,12 @@ func (o *runOutput) declare(flags *flag.FlagSet, others ...string) {
 	flags.BoolVar(&o.Memory, "benchmem", false, "list bytes and allocations even where they are the same; they are always measured")
 }
 
-// rendering returns the report on a run. If that was saved, saved is where.
+// rendering returns the report on a run, with what it found of any services.
+// If that was saved, saved is where.
 func (o *runOutput) rendering(r *compare.Report, saved string) rendering {
 	return rendering{
-		document: func() *document.Document { return report.New(r, o.Options) },
-		json:     func() any { return report.JSON(r, o.Options, saved) },
+		document: func() *document.Document { return macroreport.New(r, o.Options) },
+		json:     func() any { return macroreport.JSON(r, o.Options, saved) },
 		others:   map[string]func() ([]byte, error){"bench": func() ([]byte, error) { return report.Bench(r.Run), nil }},
 		warnings: r.Run.Warnings,
 	}

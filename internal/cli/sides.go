@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tare/tare/internal/ab"
@@ -106,6 +107,11 @@ func (s *sideFlags) declareSampling(flags *flag.FlagSet, budget time.Duration) {
 		durationTo(&s.Sampling.Budget))
 	flags.Func("max-time", "bound the whole command by `duration`", durationTo(&s.MaxTime))
 	flags.BoolVar(&s.Plain, "plain", false, "take plain wall-clock turns on the binaries as go test builds them")
+	flags.BoolFunc("layouts", "link the code in a new layout for each sample (default true)", func(text string) error {
+		many, err := strconv.ParseBool(text)
+		s.OneLayout = !many
+		return err
+	})
 	flags.Func("cache-size", "keep at most `size` of linked binaries (default 2GiB)", sizeTo(&s.CacheSize))
 }
 
