@@ -13,8 +13,8 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Recommended: Best fits, and was shown faster than every cheaper setting, and
-	// than the default if that fits.
+	// Recommended: Best fits, and was shown faster than the default if that fits. It
+	// was shown faster than every cheaper setting too, or else is the cheapest to gain.
 	Recommended Verdict = "recommended"
 	// KeepDefault: the default, which is Best, fits, and nothing that fits gains Worthwhile.
 	KeepDefault Verdict = "default"
@@ -45,9 +45,9 @@ func (r *Result) Default() *Trial {
 
 // change estimates head's time over base's, less one.
 //
-// The confidence is divided among the settings, not among their pairs. To be
-// recommended a setting must win all its comparisons, and the chance that it does so
-// wrongly is no more than that of any one of them.
+// The confidence is divided among the settings, not among their pairs. Whatever is
+// recommended has beaten the default, and one that must win all its comparisons does
+// so wrongly no more often than it wins any one of them.
 func (r *Result) change(base, head *Trial) Interval {
 	others := 0
 	for _, t := range r.Trials {
@@ -86,19 +86,24 @@ func (r *Result) judge() {
 		}
 	}
 
-	// unbeaten returns the costliest setting that t must be shown to beat, and was not.
-	unbeaten := func(t *Trial) *Trial {
-		for _, other := range slices.Backward(fitting) {
-			if other != t && (other.Peak <= t.Peak || other == base) && !r.beats(t, other) {
-				return other
-			}
-		}
-		return nil
+	// wins reports whether t was shown to beat the default and all that is cheaper.
+	wins := func(t *Trial) bool {
+		return !slices.ContainsFunc(fitting, func(other *Trial) bool {
+			return other != t && (other.Peak <= t.Peak || other == base) && !r.beats(t, other)
+		})
 	}
 	// With a default that collects too seldom to judge, nothing is shown to beat it.
 	judgeable := base.State == Measured || !r.Fits(base)
 	for _, t := range slices.Backward(fitting) {
-		if judgeable && t != base && unbeaten(t) == nil {
+		if judgeable && t != base && wins(t) {
+			r.Verdict, r.Best = Recommended, t
+			return
+		}
+	}
+
+	// Among gains that cannot be told apart, memory decides.
+	for _, t := range fitting {
+		if base.State == Measured && r.beats(t, base) {
 			r.Verdict, r.Best = Recommended, t
 			return
 		}
@@ -115,8 +120,5 @@ func (r *Result) judge() {
 	default:
 		slices.SortStableFunc(mayGain, func(a, b *Trial) int { return cmp.Compare(a.Change.High, b.Change.High) })
 		r.Verdict, r.Best = Unsure, mayGain[0]
-		if i := slices.IndexFunc(mayGain, func(t *Trial) bool { return t.State == Measured && r.beats(t, base) }); i >= 0 && judgeable {
-			r.Best, r.Rival = mayGain[i], unbeaten(mayGain[i])
-		}
 	}
 }

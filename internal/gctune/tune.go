@@ -41,7 +41,6 @@ type Result struct {
 
 	Verdict Verdict
 	Best    *Trial // what the verdict is about
-	Rival   *Trial // if Unsure, the cheaper trial that Best was not shown to beat, if any
 }
 
 // A Trial is one setting.

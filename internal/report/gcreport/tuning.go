@@ -60,11 +60,6 @@ func advice(r *gctune.Result) document.Note {
 		}
 	case best.State == gctune.Rare || base.State == gctune.Rare:
 		return document.Note{Text: "no recommendation: the runs had too few collections to show their costs", Remedy: "lengthen them with -benchtime"}
-	case r.Rival != nil:
-		return document.Note{
-			Text:   fmt.Sprintf("no recommendation: %v beats the default, by %s, but was not shown to beat the cheaper %v", best.Setting, change(best.Change), r.Rival.Setting),
-			Remedy: longer,
-		}
 	}
 	return document.Note{
 		Text:   fmt.Sprintf("keep the default for now: no setting%s was shown to beat it, though %v may, at %s", within(r), best.Setting, change(best.Change)),

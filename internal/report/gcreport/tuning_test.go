@@ -22,7 +22,6 @@ func TestAdvice(t *testing.T) {
 		"use GOGC=400: time -20.0% (-21.0% to -19.0%) against the default, with a peak of 40.00MiB in place of 10.00MiB": {Verdict: gctune.Recommended, Best: most},
 		"keep the default: no setting within the cap gains 5%":                                                           {Verdict: gctune.KeepDefault, Best: base, Cap: 11 << 20},
 		"nothing fits in 2.000MiB: the lowest peak was 10.00MiB":                                                         {Verdict: gctune.NothingFits, Best: base, Cap: 2 << 20},
-		"was not shown to beat the cheaper GOGC=200":                                                                     {Verdict: gctune.Unsure, Best: most, Rival: more},
 		"keep the default for now: no setting was shown to beat it, though GOGC=200 may":                                 {Verdict: gctune.Unsure, Best: more},
 		"the runs had too few collections":                                                                               {Verdict: gctune.Unsure, Best: rare},
 	} {
