@@ -74,3 +74,16 @@ func BenchmarkPage(b *testing.B) {
 	}
 	b.ReportMetric(float64(len(page)), "page-B")
 }
+
+func TestTailNeverFalls(t *testing.T) {
+	var samples [][]result.Quantile
+	for _, median := range []float64{1, 5, 9} {
+		// Only the faster three have enough laps for a p90.
+		samples = append(samples,
+			[]result.Quantile{{Q: 0.5, Seconds: median}, {Q: 0.9, Seconds: median + 1}, {Q: 1, Seconds: median + 2}},
+			[]result.Quantile{{Q: 0.5, Seconds: median + 20}, {Q: 1, Seconds: median + 22}})
+	}
+	if s := tailOf("head", samples); len(s.Y) != 2 || !slices.IsSorted(s.Y) {
+		t.Errorf("at %v it is %v", s.X, s.Y)
+	}
+}

@@ -68,7 +68,9 @@ func tailOf(name string, samples [][]result.Quantile) chart.Series {
 		for _, quantiles := range samples {
 			values = append(values, quantileAt(quantiles, at.Q))
 		}
-		if values = chart.Sorted(values); 2*len(values) >= len(samples) {
+		values = chart.Sorted(values)
+		// The samples with the most laps are the fastest, so without the rest the line could fall.
+		if 2*len(values) >= len(samples) && (len(s.Y) == 0 || chart.Quantile(values, 0.5) >= s.Y[len(s.Y)-1]) {
 			s.X, s.Y = append(s.X, at.Q), append(s.Y, chart.Quantile(values, 0.5))
 			s.Low, s.High = append(s.Low, chart.Quantile(values, 0.25)), append(s.High, chart.Quantile(values, 0.75))
 		}
