@@ -28,7 +28,15 @@ func BenchmarkParse(b *testing.B) {
 
 func BenchmarkParseAll(b *testing.B) {}
 
-func BenchmarkPanic(b *testing.B) { panic("index is corrupt") }
+func BenchmarkPanic(b *testing.B) {
+	if testing.Verbose() {
+		// Only a run without the hook is verbose. There, package testing can pass a
+		// benchmark and exit while a panic in its own goroutine is still unwinding.
+		go func() { panic("index is corrupt") }()
+		select {}
+	}
+	panic("index is corrupt")
+}
 
 func BenchmarkExit(b *testing.B) {
 	fmt.Println("giving up")
