@@ -161,7 +161,7 @@ func (j *job) do(ctx context.Context, steps ...func(context.Context) error) erro
 	}
 	defer j.release(hold)
 	if hold.Unrecovered != nil {
-		j.warn("a run that crashed left the machine's settings changed: "+hold.Unrecovered.Error(), "restore them with sudo tare lock -restore")
+		j.run.Warn("a run that crashed left the machine's settings changed: "+hold.Unrecovered.Error(), "restore them with sudo tare lock -restore")
 	}
 	j.run.Machine = host.Describe(os.DirFS("/"))
 	j.childEnv = []string{hold.Env()}
@@ -185,7 +185,7 @@ func (j *job) do(ctx context.Context, steps ...func(context.Context) error) erro
 
 func (j *job) release(hold *lock.Hold) {
 	if err := hold.Release(); err != nil {
-		j.warn("the machine may not have been reserved throughout: "+err.Error(), "measure again if another measurement could have run meanwhile")
+		j.run.Warn("the machine may not have been reserved throughout: "+err.Error(), "measure again if another measurement could have run meanwhile")
 	}
 }
 
@@ -229,19 +229,8 @@ func (j *job) conclude(ctx context.Context) {
 		j.run.Remarks = append(j.run.Remarks, "With -layouts=false, the intervals leave out the effect of where the code lies.")
 	}
 	if cut && j.MaxTime > 0 && !errors.Is(ctx.Err(), context.Canceled) {
-		j.warn("-max-time did not leave time for everything",
+		j.run.Warn("-max-time did not leave time for everything",
 			"allow more, or narrow the run with -bench or fewer packages")
 	}
 	j.run.Seconds = time.Since(j.run.Started).Seconds()
-}
-
-// warn adds a warning to the run, once.
-func (j *job) warn(message, remedy string) {
-	w := result.Warning{Message: message, Remedy: remedy}
-	for _, old := range j.run.Warnings {
-		if old == w {
-			return
-		}
-	}
-	j.run.Warnings = append(j.run.Warnings, w)
 }

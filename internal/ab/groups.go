@@ -129,8 +129,8 @@ func (s *suite) primers() map[string]bool {
 func (j *job) warnOfLayout(i int, p *part) {
 	const effect = "code layout is not covered: moving a function can change its speed by several percent, and the intervals leave that out"
 	if j.sides[i].binary != "" {
-		j.warn("with prebuilt binaries, "+effect, "compare revisions or builds, which tare can link in many layouts")
+		j.run.Warn("with prebuilt binaries, "+effect, "compare revisions or builds, which tare can link in many layouts")
 	} else {
-		j.warn("with "+p.binary.GoVersion+", "+effect, "build with Go 1.23 or later, and best 1.25 or later")
+		j.run.Warn("with "+p.binary.GoVersion+", "+effect, "build with Go 1.23 or later, and best 1.25 or later")
 	}
 }

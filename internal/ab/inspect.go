@@ -77,7 +77,7 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 		e := s.edits[gotest.Function(p.leaves[b].Name)]
 		t.Edited = t.Edited || e.grafted || len(e.warnings) > 0
 		if !j.whole && !p.binary.Hooked {
-			j.warn("the binaries are as go test builds them, so what is recorded includes the benchmarks' set-up",
+			j.run.Warn("the binaries are as go test builds them, so what is recorded includes the benchmarks' set-up",
 				"name revisions or packages, which tare can build to leave set-up out")
 		}
 	}

@@ -56,7 +56,7 @@ func (j *job) measure(ctx context.Context) error {
 			}
 		}
 		if err := j.Cache.Trim(j.CacheSize); err != nil {
-			j.warn(err.Error(), "empty it with tare cache -clean")
+			j.run.Warn(err.Error(), "empty it with tare cache -clean")
 		}
 	}
 	return nil
@@ -80,7 +80,7 @@ func (j *job) remarkOnCode(s *suite) {
 func (j *job) warnIfNothingChanged() {
 	head := j.sides[len(j.sides)-1]
 	if j.Base == "" && head.repo != nil && !j.Single && head.commit == nil && len(head.SameCode) == len(j.suites) {
-		j.warn("the edits in the working tree change no machine code that these benchmarks run", "to judge your commits instead, give -head HEAD")
+		j.run.Warn("the edits in the working tree change no machine code that these benchmarks run", "to judge your commits instead, give -head HEAD")
 	}
 }
 

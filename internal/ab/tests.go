@@ -28,12 +28,12 @@ func (j *job) runTests(ctx context.Context) error {
 		default:
 			j.Progress.Say(j.ownPaths(i, failure.Output))
 			if j.isBase(i) {
-				j.warn(j.describe(i)+" fails its tests", "if it gives wrong answers, its speed may be no fair mark: choose another with -base")
+				j.run.Warn(j.describe(i)+" fails its tests", "if it gives wrong answers, its speed may be no fair mark: choose another with -base")
 				continue
 			}
 			j.run.Broken = true
 			j.run.Remarks = append(j.run.Remarks, "Nothing was measured, because a head fails its tests.")
-			j.warn(j.describe(i)+" fails its tests", "mend them, or measure anyway by leaving out -test and -run")
+			j.run.Warn(j.describe(i)+" fails its tests", "mend them, or measure anyway by leaving out -test and -run")
 			return nil
 		}
 	}
@@ -52,7 +52,7 @@ func (j *job) checkTeardown(s *suite) {
 	}
 	for i, p := range s.parts {
 		if failure(p) != "" {
-			j.warn(fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.describe(i), s.importPath, failure(p)),
+			j.run.Warn(fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.describe(i), s.importPath, failure(p)),
 				"go test -run '^$' -bench . shows the whole message")
 			j.run.Broken = j.run.Broken || j.Single || i > 0 && failure(s.parts[0]) == ""
 		}

@@ -82,7 +82,11 @@ func (a *abFlags) run(ctx context.Context, c *call) error {
 func beyond(c *call, r *compare.Report, limit float64) bool {
 	rows := r.Beyond(limit)
 	for _, row := range rows {
-		c.stderr.Say(fmt.Sprintf("tare: %s is worse in %s by more than -fail-over %.4g%%", row.Benchmark.Name, row.Unit, 100*limit))
+		sayBeyond(c, row, limit)
 	}
 	return len(rows) > 0
+}
+
+func sayBeyond(c *call, row compare.Row, limit float64) {
+	c.stderr.Say(fmt.Sprintf("tare: %s is worse in %s by more than -fail-over %.4g%%", row.Benchmark.Name, row.Unit, 100*limit))
 }

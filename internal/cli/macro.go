@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -129,8 +127,7 @@ func (m *macroFlags) options(c *call) (opts macro.Options, err error) {
 	if m.profiles != "" {
 		opts.Outputs = append(opts.Outputs, m.profiles)
 	} else if opts.Record != nil {
-		opts.RecordIn, err = result.DefaultDir()
-		opts.RecordIn = filepath.Join(opts.RecordIn, "profiles", fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102T150405Z"), os.Getpid()))
+		opts.RecordIn, err = profilesDir()
 	}
 	if err == nil && opts.Record != nil {
 		err = os.MkdirAll(opts.RecordIn, 0o777)

@@ -2,6 +2,10 @@ package cli
 
 import (
 	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
 
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
@@ -65,4 +69,10 @@ func save(run *result.Run) (path string) {
 		return ""
 	}
 	return path
+}
+
+// profilesDir returns the path of a new folder for profiles, beside the saved runs.
+func profilesDir() (string, error) {
+	runs, err := result.DefaultDir()
+	return filepath.Join(runs, "profiles", fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102T150405Z"), os.Getpid())), err
 }

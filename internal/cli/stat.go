@@ -226,7 +226,7 @@ func (s *statFlags) gate(c *call, r *stat.Result) error {
 	for _, row := range r.Report.Rows {
 		switch o := row.Benchmark.Outcomes[row.Side]; {
 		case row.Beyond(s.failOver):
-			c.stderr.Say(fmt.Sprintf("tare: %s is worse in %s by more than -fail-over %.4g%%", row.Benchmark.Name, row.Unit, 100*s.failOver))
+			sayBeyond(c, row, s.failOver)
 		case o.State.Broken() && !compare.SameFailure(row.Benchmark.Outcomes[0], o) && row.Benchmark != broken.Benchmark:
 			broken = row
 			c.stderr.Say(fmt.Sprintf("tare: %s failed in %s: %s", row.Benchmark.Name, r.Report.Run.Sides[row.Side].Label, o.Reason))

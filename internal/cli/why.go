@@ -11,11 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/report/whyreport"
-	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/why"
 )
 
@@ -100,8 +98,8 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 	}
 	if w.own.SaveIn != "" {
 		w.Outputs = append(w.Outputs, w.own.SaveIn)
-	} else if dir, err := result.DefaultDir(); err == nil {
-		w.own.SaveIn = filepath.Join(dir, "profiles", fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102T150405Z"), os.Getpid()))
+	} else if dir, err := profilesDir(); err == nil {
+		w.own.SaveIn = dir
 	}
 
 	var r *why.Report

@@ -39,7 +39,7 @@ func (t *trial) limited() bool {
 func (t *trial) sayIfUnconfined() bool {
 	err := t.runtime.Unconfined()
 	if err != nil {
-		t.warn(fmt.Sprintf("the limits of %s were not applied, but for GOMAXPROCS: %v", t.bench.Name, err),
+		t.Run.Warn(fmt.Sprintf("the limits of %s were not applied, but for GOMAXPROCS: %v", t.bench.Name, err),
 			"on Linux, give tare a group of its own: systemd-run --user --scope -p Delegate=yes tare macro")
 	}
 	return err == nil

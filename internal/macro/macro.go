@@ -100,7 +100,7 @@ func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
 		j.Yard = yard
 		err := use(j)
 		if left := j.runtime.Close(); left != nil {
-			j.warn(left.Error(), "remove it with rmdir once its processes have ended; the next run tries too")
+			j.Run.Warn(left.Error(), "remove it with rmdir once its processes have ended; the next run tries too")
 		}
 		j.Run.Command = slices.Clone(j.Command)
 		j.secrets.scrubRun(j.Run)
@@ -168,12 +168,6 @@ func (j *job) measure(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (j *job) warn(message, remedy string) {
-	if w := (result.Warning{Message: message, Remedy: remedy}); !slices.Contains(j.Run.Warnings, w) {
-		j.Run.Warnings = append(j.Run.Warnings, w)
-	}
 }
 
 // Role names a side of a run: base or head, with a number if there are several heads.

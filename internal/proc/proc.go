@@ -81,5 +81,5 @@ func (t *Tree) Kill() {
 // the tree had. It waits for the tree to end, and returns 0 where unknown.
 func (t *Tree) PeakMemory() uint64 {
 	<-t.done
-	return peakMemory(t.cmd.ProcessState)
+	return PeakMemory(t.cmd.ProcessState)
 }

@@ -54,7 +54,9 @@ func start(cmd *exec.Cmd) (kill func(), err error) {
 	return sync.OnceFunc(func() { lifeline.Close() }), nil
 }
 
-func peakMemory(state *os.ProcessState) uint64 {
+// PeakMemory returns the most resident memory, in bytes, that a process or one
+// of the children that it waited for had. It returns 0 where that is unknown.
+func PeakMemory(state *os.ProcessState) uint64 {
 	usage, ok := state.SysUsage().(*syscall.Rusage)
 	switch {
 	case !ok:

@@ -61,4 +61,5 @@ func start(cmd *exec.Cmd) (kill func(), err error) {
 	}), nil
 }
 
-func peakMemory(*os.ProcessState) uint64 { return 0 }
+// PeakMemory returns 0, since it is unknown here.
+func PeakMemory(*os.ProcessState) uint64 { return 0 }

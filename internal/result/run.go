@@ -8,6 +8,7 @@ package result
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -40,6 +41,13 @@ type Run struct {
 	Strict   bool     `json:"strict,omitempty"`   // a limit that is not settled fails
 	Stopped  string   `json:"stopped,omitempty"`  // why it ended before its last pass did
 	Narrowed bool     `json:"narrowed,omitempty"` // -bench left out some of what the budgets name
+}
+
+// Warn adds a warning to r, once.
+func (r *Run) Warn(message, remedy string) {
+	if w := (Warning{Message: message, Remedy: remedy}); !slices.Contains(r.Warnings, w) {
+		r.Warnings = append(r.Warnings, w)
+	}
 }
 
 // Passes returns r, and the runs that it holds.
