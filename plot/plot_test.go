@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tare/tare/internal/chart"
 	"github.com/tare/tare/latency"
 )
 
@@ -150,7 +151,7 @@ func TestOddLaps(t *testing.T) {
 	lap := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, 1e9, math.NaN(), math.Inf(-1)}))
 	rapid.Check(t, func(r *rapid.T) {
 		f, err := newFigure(Values("", "tsc", rapid.SliceOf(lap).Draw(r, "laps")), []Option{ClipPercentile(rapid.Float64Range(0.01, 1).Draw(r, "clip"))})
-		if svg := string(f.line().SVG()) + string(f.density().SVG()) + string(f.percentiles().SVG()); err != nil || strings.Contains(svg, "NaN") {
+		if svg := string(chart.Stack(f.line(), f.density(), f.percentiles())); err != nil || strings.Contains(svg, "NaN") {
 			r.Fatal(err, svg)
 		}
 	})

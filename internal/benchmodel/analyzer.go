@@ -35,7 +35,7 @@ func analyse(pass *analysis.Pass) (any, error) {
 		}
 	}
 	p := &Package{Source: source}
-	if !slices.ContainsFunc(pass.Files, func(f *ast.File) bool { return p.InTest(f) }) {
+	if !slices.ContainsFunc(pass.Files, func(f *ast.File) bool { return p.inTest(f) }) {
 		return p, nil
 	}
 	// The rules run when this pass is over, and its facts may be gone.

@@ -173,7 +173,7 @@ func (in *interpreter) followable(f *function, step *Step) ast.Node {
 	if in.frame.workDepth == 0 {
 		in.workEnds = in.spent + workFuel
 	}
-	if in.frame.workDepth >= maxWorkDepth || in.spent > min(totalFuel, in.workEnds) || !in.InTest(node) && bodyOf(node).End()-bodyOf(node).Pos() > maxWorkSize {
+	if in.frame.workDepth >= maxWorkDepth || in.spent > min(totalFuel, in.workEnds) || !in.inTest(node) && bodyOf(node).End()-bodyOf(node).Pos() > maxWorkSize {
 		return nil
 	}
 	return node
@@ -198,7 +198,7 @@ func carriesB(values []Value) bool {
 func (in *interpreter) enter(fn *function, node ast.Node, step *Step, c *call) []Value {
 	f := &frame{node: node, caller: in.frame, outer: fn.outer, cells: make(map[types.Object]*Cell), depth: in.frame.depth + 1}
 	f.harness = f.outer != nil && f.outer.harness || slices.ContainsFunc(reach(step.Args...), func(o *Object) bool { return o.bench != nil || o.parallel != nil })
-	f.own = in.InTest(node) || f.outer != nil && f.outer.own || slices.ContainsFunc(step.Args, func(v Value) bool { return v.bench() != nil })
+	f.own = in.inTest(node) || f.outer != nil && f.outer.own || slices.ContainsFunc(step.Args, func(v Value) bool { return v.bench() != nil })
 	if f.harness = f.harness && f.own; !f.harness {
 		f.workDepth = in.frame.workDepth + 1
 	}

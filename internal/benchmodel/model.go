@@ -80,15 +80,15 @@ func Build(source *callee.Source) *Package {
 
 func (p *Package) isBenchmark(decl *ast.FuncDecl) bool {
 	rest, ok := strings.CutPrefix(decl.Name.Name, "Benchmark")
-	if first, _ := utf8.DecodeRuneInString(rest); !ok || unicode.IsLower(first) || decl.Recv != nil || decl.Body == nil || !p.InTest(decl) {
+	if first, _ := utf8.DecodeRuneInString(rest); !ok || unicode.IsLower(first) || decl.Recv != nil || decl.Body == nil || !p.inTest(decl) {
 		return false
 	}
 	fn, ok := p.Info.Defs[decl.Name].(*types.Func)
 	return ok && fn.Signature().Params().Len() == 1 && TypeName(fn.Signature().Params().At(0).Type()) == "testing.B"
 }
 
-// InTest reports whether node is in a test file.
-func (p *Package) InTest(node ast.Node) bool {
+// inTest reports whether node is in a test file.
+func (p *Package) inTest(node ast.Node) bool {
 	return strings.HasSuffix(p.Fset.File(node.Pos()).Name(), "_test.go")
 }
 

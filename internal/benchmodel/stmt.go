@@ -154,7 +154,7 @@ func (in *interpreter) assign(s ast.Node, target ast.Expr, v Value) {
 			return
 		}
 	case *ast.SelectorExpr:
-		if in.read[in.Info.Uses[e.Sel]] || !in.InTest(s) {
+		if in.read[in.Info.Uses[e.Sel]] || !in.inTest(s) {
 			in.examine(v)
 		}
 	}

@@ -34,7 +34,7 @@ func (in *interpreter) unseen(c *call, step *Step) []Value {
 			in.affect(step, v, streamUse(step, i, parameter(c, step, i)))
 		}
 	}
-	if decl := in.Decl(step.Func); decl != nil && in.InTest(decl) && !step.Recursive {
+	if decl := in.Decl(step.Func); decl != nil && in.inTest(decl) && !step.Recursive {
 		in.touch(c.node, reach(Value{Object: in.tests})) // it was too long, or too deep, to read
 	}
 	in.callBack(step)

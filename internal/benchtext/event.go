@@ -9,7 +9,7 @@ import (
 // An event is the part of a line of go test -json that matters here. Its Test
 // does not: output is often credited to the wrong one.
 type event struct {
-	Action, Package, Output string
+	Package, Output string
 }
 
 // event reports whether line belongs to go test -json, and if so takes it.

@@ -102,10 +102,8 @@ const (
 	Quiet
 )
 
-// SVG returns c as a file of its own, which is light or dark as its viewer prefers.
-func (c Chart) SVG() []byte { return Stack(c) }
-
-// Stack returns one SVG file that has the charts one above another.
+// Stack returns one SVG file that has the charts one above another. It is light
+// or dark as its viewer prefers.
 func Stack(charts ...Chart) []byte {
 	var body bytes.Buffer
 	var width, height float64

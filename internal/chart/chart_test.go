@@ -99,7 +99,7 @@ func TestAnyDataGivesAPicture(t *testing.T) {
 		if sorted := Sorted(values.Draw(t, "laps")); len(sorted) > 0 {
 			c.Series = append(c.Series, Density("", sorted, sorted[0], sorted[len(sorted)-1]))
 		}
-		texts(t, c.SVG())
+		texts(t, Stack(c))
 	})
 }
 
@@ -107,7 +107,7 @@ func TestTextStaysText(t *testing.T) {
 	const hostile = `</text><script>"&'`
 	c := Chart{Title: hostile, X: Axis{Label: hostile}, Y: Axis{Label: hostile, Names: []string{hostile}},
 		Series: []Series{{Name: hostile, Y: []float64{0}, Labels: []string{hostile}}, {Name: "a\x00\xff\u202e"}}}
-	all := texts(t, c.SVG())
+	all := texts(t, Stack(c))
 	if n := strings.Count(strings.Join(all, "\n"), hostile); n != 6 || !slices.Contains(all, "a���") {
 		t.Errorf("the text reads %q", all)
 	}

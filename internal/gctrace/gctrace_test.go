@@ -33,7 +33,7 @@ func TestFormats(t *testing.T) {
 	const modern = "gc 7 @1.250s 3%: 0.5+4+0.25 ms clock, 2+1.5/3/6+1 ms cpu, 40->42->20 MB, 43 MB goal, 1 MB stacks, 0 MB globals, 4 P"
 	want := Cycle{
 		Number: 7, Start: 1.25, Procs: 4, Pauses: [2]float64{0.0005, 0.00025}, Length: 0.00475,
-		Stopped: 0.003, Assist: 0.0015, Background: 0.003, Idle: 0.006, HeapBefore: 40 << 20, HeapAfter: 42 << 20, Live: 20 << 20, Goal: 43 << 20,
+		Stopped: 0.003, Assist: 0.0015, Background: 0.003, HeapBefore: 40 << 20, HeapAfter: 42 << 20, Live: 20 << 20, Goal: 43 << 20,
 	}
 	var wide []byte
 	for _, unit := range utf16.Encode([]rune("\ufeff" + modern + "\r\n")) {

@@ -23,19 +23,18 @@ type Cycle struct {
 	// Processor time.
 	Stopped    float64 // during the pauses
 	Assist     float64 // marking by goroutines that wanted to allocate
-	Background float64
-	Idle       float64 // marking on processors with nothing else to do
+	Background float64 // without marking on processors that had nothing else to do
 
 	HeapBefore, HeapAfter float64 // as marking began and ended
 	Live                  float64
 	Goal                  float64 // for HeapAfter
 }
 
-// End returns when the cycle was over.
-func (c Cycle) End() float64 { return c.Start + c.Length }
+// end returns when the cycle was over.
+func (c Cycle) end() float64 { return c.Start + c.Length }
 
-// Cost returns the processor time that the cycle took from the program.
-func (c Cycle) Cost() float64 { return c.Stopped + c.Assist + c.Background }
+// cost returns the processor time that the cycle took from the program.
+func (c Cycle) cost() float64 { return c.Stopped + c.Assist + c.Background }
 
 const mebibyte = 1 << 20
 
@@ -70,7 +69,7 @@ func parse(line []byte) (c Cycle, prefix string, ok, torn bool) {
 		Number: int(number(m[1])), Start: number(m[2]), Procs: int(number(m[14])), Forced: m[15] != "",
 		Pauses: [2]float64{phases[0], phases[len(phases)-1]}, Length: sum(phases),
 		Stopped: milliseconds(m[5])[0] + number(m[9])/1e3,
-		Assist:  number(m[6]) / 1e3, Background: number(m[7])/1e3 + sum(milliseconds(m[5])[1:]), Idle: number(m[8]) / 1e3,
+		Assist:  number(m[6]) / 1e3, Background: number(m[7])/1e3 + sum(milliseconds(m[5])[1:]),
 		HeapBefore: number(m[10]) * mebibyte, HeapAfter: number(m[11]) * mebibyte, Live: number(m[12]) * mebibyte, Goal: number(m[13]) * mebibyte,
 	}
 	prefix, _, _ = strings.Cut(text, m[0])

@@ -51,7 +51,7 @@ func (p *Process) Summarise(elapsed float64) Summary {
 	var cost, assist float64
 	for i, c := range p.Cycles {
 		pauses = append(pauses, c.Pauses[:]...)
-		cost, assist = cost+c.Cost(), assist+c.Assist
+		cost, assist = cost+c.cost(), assist+c.Assist
 		s.PeakHeap, s.LiveMax = max(s.PeakHeap, c.HeapBefore, c.HeapAfter), max(s.LiveMax, c.Live)
 		if c.Forced {
 			s.Forced++
@@ -71,9 +71,9 @@ func (p *Process) Summarise(elapsed float64) Summary {
 	case elapsed > 0:
 		s.Span, s.Frequency = elapsed, cycles/elapsed
 	case first.Number == 1:
-		s.Span, s.Frequency = last.End(), ratio(cycles, last.End())
+		s.Span, s.Frequency = last.end(), ratio(cycles, last.end())
 	default:
-		s.Span, s.Frequency = last.End()-first.Start, ratio(cycles-1, last.Start-first.Start)
+		s.Span, s.Frequency = last.end()-first.Start, ratio(cycles-1, last.Start-first.Start)
 	}
 	rate := s.Frequency / float64(s.Collections)
 	s.CPUShare = min(p.costPerProc()*rate, 1)
@@ -84,7 +84,7 @@ func (p *Process) Summarise(elapsed float64) Summary {
 
 func (p *Process) costPerProc() (cost float64) {
 	for _, c := range p.Cycles {
-		cost += c.Cost() / float64(c.Procs)
+		cost += c.cost() / float64(c.Procs)
 	}
 	return cost
 }
@@ -95,7 +95,7 @@ func (p *Process) allocationRate() float64 {
 	var previous Cycle // the start of the process is cycle 0
 	for _, c := range p.Cycles {
 		if c.Number == previous.Number+1 {
-			bytes, seconds = bytes+max(c.HeapAfter-previous.Live, 0), seconds+c.End()-previous.End()
+			bytes, seconds = bytes+max(c.HeapAfter-previous.Live, 0), seconds+c.end()-previous.end()
 		}
 		previous = c
 	}

@@ -40,7 +40,7 @@ func (r *Result) Fits(t *Trial) bool { return r.Cap == 0 || t.Peak <= r.Cap }
 
 // Default returns the trial of the default setting.
 func (r *Result) Default() *Trial {
-	return r.Trials[slices.IndexFunc(r.Trials, func(t *Trial) bool { return t.Setting == Default() })]
+	return r.Trials[slices.IndexFunc(r.Trials, func(t *Trial) bool { return t.Setting == defaultSetting() })]
 }
 
 // change estimates head's time over base's, less one.
@@ -51,7 +51,7 @@ func (r *Result) Default() *Trial {
 func (r *Result) change(base, head *Trial) Interval {
 	others := 0
 	for _, t := range r.Trials {
-		if t.timed() && t.Setting != Default() {
+		if t.timed() && t.Setting != defaultSetting() {
 			others++
 		}
 	}

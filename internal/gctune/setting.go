@@ -19,8 +19,8 @@ const Off = math.MaxInt32
 
 const mebibyte = 1 << 20
 
-// Default returns what the runtime does when neither variable is set.
-func Default() Setting { return Setting{GOGC: 100} }
+// defaultSetting returns what the runtime does when neither variable is set.
+func defaultSetting() Setting { return Setting{GOGC: 100} }
 
 // Env returns both variables, so that neither is inherited.
 func (s Setting) Env() []string {
@@ -72,7 +72,7 @@ func (o Options) plan(peak uint64) (settings []Setting) {
 		}
 	}
 	slices.SortFunc(settings, compareSettings)
-	return slices.DeleteFunc(slices.Compact(settings), func(s Setting) bool { return s == Default() })
+	return slices.DeleteFunc(slices.Compact(settings), func(s Setting) bool { return s == defaultSetting() })
 }
 
 // chosen reports whether the user listed the settings.

@@ -132,7 +132,7 @@ func (t *tuner) tune(ctx context.Context) error {
 // pilot fixes the work of a run, and tries each setting once if that is safe.
 func (t *tuner) pilot(ctx context.Context) error {
 	r := t.result
-	first, err := t.count(ctx, result.Recording{N: t.N, Length: max(t.Length, shortRun), Env: Default().Env()})
+	first, err := t.count(ctx, result.Recording{N: t.N, Length: max(t.Length, shortRun), Env: defaultSetting().Env()})
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (t *tuner) pilot(ctx context.Context) error {
 		r.N = operations(first, settings)
 	}
 
-	base := &Trial{Setting: Default(), State: Measured}
+	base := &Trial{Setting: defaultSetting(), State: Measured}
 	began := time.Now()
 	if _, err := t.run(ctx, base); err != nil {
 		return err
@@ -215,7 +215,7 @@ func (t *tuner) objection(s Setting) string {
 func (t *tuner) field() []*Trial {
 	r := t.result
 	return slices.DeleteFunc(slices.Clone(r.Trials), func(trial *Trial) bool {
-		contends := trial.State == Measured && r.Fits(trial) || trial.Setting == Default()
+		contends := trial.State == Measured && r.Fits(trial) || trial.Setting == defaultSetting()
 		return !trial.timed() || !contends && r.Rounds >= t.Rounds
 	})
 }
@@ -247,7 +247,7 @@ func (t *Trial) timed() bool { return t.State == Measured || t.State == Rare }
 func (t *tuner) run(ctx context.Context, trial *Trial) (float64, error) {
 	r := t.result
 	t.status(fmt.Sprintf("round %d, %v", r.Rounds+1, trial.Setting))
-	bounded, isDefault := ctx, trial.Setting == Default()
+	bounded, isDefault := ctx, trial.Setting == defaultSetting()
 	if !isDefault {
 		var cancel context.CancelFunc
 		bounded, cancel = context.WithTimeout(ctx, t.bound)

@@ -9,11 +9,10 @@ import (
 
 // An Estimate is the cost at a size that need not have been measured.
 type Estimate struct {
-	Size      float64
 	Value     float64 // by the best fit
 	Low, High float64 // by every plausible one; High is infinite for growth faster than every class
 
-	// Outside is how many times Size is above the largest size measured, or
+	// Outside is how many times the size is above the largest size measured, or
 	// below the smallest. It is 1 between them.
 	Outside float64
 }
@@ -22,7 +21,7 @@ type Estimate struct {
 // points, not from a line through all: they have met the most of the same caches.
 func (c *Curve) At(size float64) Estimate {
 	first, last := c.Points[0], c.Points[len(c.Points)-1]
-	e := Estimate{Size: size, Outside: max(size/last.Size, first.Size/size, 1)}
+	e := Estimate{Outside: max(size/last.Size, first.Size/size, 1)}
 	if c.Zero() && size >= last.Size {
 		return e
 	}

@@ -14,8 +14,8 @@ import (
 // The values of options that are left zero.
 const (
 	DefaultWorkers = 50
-	DefaultCount   = 200 // if there is no Duration either
-	DefaultTimeout = 20 * time.Second
+	defaultCount   = 200 // if there is no Duration either
+	defaultTimeout = 20 * time.Second
 )
 
 // mostWorkers is more connections than one address has ports for.
@@ -90,9 +90,9 @@ func (o Options) withDefaults() (Options, error) {
 		return o, errors.New("a total rate leaves no room for a think time or a rate for each worker; give one or the other")
 	}
 	o.Workers = cmp.Or(o.Workers, DefaultWorkers)
-	o.Timeout = max(cmp.Or(o.Timeout, DefaultTimeout), 0)
+	o.Timeout = max(cmp.Or(o.Timeout, defaultTimeout), 0)
 	if o.Count == 0 && o.Duration == 0 {
-		o.Count = DefaultCount
+		o.Count = defaultCount
 	}
 	if o.Count > 0 && o.Warmup == 0 {
 		o.Workers = int(min(int64(o.Workers), o.Count))

@@ -78,18 +78,10 @@ type Exchange struct {
 	http2, resent bool
 }
 
-// Stages are the parts of the service time, over all redirects. The constants
-// below index them.
+// Stages are the parts of the service time, over all redirects: connecting, with
+// the look-up and the TLS handshake; the look-up alone; writing; the delay until
+// the first byte; and reading.
 type Stages [5]time.Duration
-
-// The stages.
-const (
-	Connect = iota // with the look-up and the TLS handshake
-	Lookup
-	Write
-	Delay // until the first byte
-	Read
-)
 
 // A Spread is the range and sum of some durations.
 type Spread struct {
@@ -121,11 +113,8 @@ func (r *Result) Rate() float64 {
 	return rate
 }
 
-// CPU returns the processor time that this process used during the run.
-func (r *Result) CPU() time.Duration { return r.strain.cpu }
-
-// FailedByKind returns the number of failures of each kind that occurred.
-func (r *Result) FailedByKind() map[Kind]int64 {
+// failedByKind returns the number of failures of each kind that occurred.
+func (r *Result) failedByKind() map[Kind]int64 {
 	counts := make(map[Kind]int64)
 	for _, f := range r.Failures {
 		counts[f.Kind] += f.Count

@@ -220,7 +220,7 @@ func TestTimeoutsStayOutOfLatency(t *testing.T) {
 				time.Sleep(time.Second)
 			}
 		})
-		if r.FailedByKind()[Timeout] != 2 || r.Failed != 2 || r.Latency.Count() != 8 || r.Latency.Max() != ms || r.Resent != 0 {
+		if r.failedByKind()[Timeout] != 2 || r.Failed != 2 || r.Latency.Count() != 8 || r.Latency.Max() != ms || r.Resent != 0 {
 			t.Errorf("failures %v, %d latencies up to %v, %d resent", r.Failures, r.Latency.Count(), r.Latency.Max(), r.Resent)
 		}
 		values := r.Sample().Values

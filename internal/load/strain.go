@@ -46,7 +46,7 @@ func (r *Result) doubts(wantHTTP2 bool) (warnings []result.Warning) {
 		warn("the server may be faster than this shows; give tare more cores or a machine of its own, or lower the rate",
 			"tare itself was the bottleneck: %s", sign)
 	}
-	if n := r.FailedByKind()[Exhausted]; n > 0 {
+	if n := r.failedByKind()[Exhausted]; n > 0 {
 		warn("use fewer workers, keep connections alive, or raise ulimit -n",
 			"tare itself was the bottleneck: %s failed for want of files or ports on this machine", phrase.Count(int(n), "request"))
 	}

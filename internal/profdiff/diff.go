@@ -11,8 +11,8 @@ import (
 // a round were taken close together, each from a process of its own.
 type Sides [2][]*Profile
 
-// Rounds returns how many profiles the head has. The base has as many, or none.
-func (s Sides) Rounds() int { return len(s[1]) }
+// rounds returns how many profiles the head has. The base has as many, or none.
+func (s Sides) rounds() int { return len(s[1]) }
 
 // Filter returns s with only the stacks that keep accepts.
 func (s Sides) Filter(keep func(side int, s Stack) bool) (kept Sides) {
@@ -33,7 +33,7 @@ type Series struct {
 }
 
 func (s Sides) series() *Series {
-	n := s.Rounds()
+	n := s.rounds()
 	return &Series{values: [2][]float64{make([]float64, n), make([]float64, n)}, sides: s}
 }
 
@@ -102,7 +102,7 @@ func (d Diff) Factor() float64 { return max(d.Base, d.Head) / min(d.Base, d.Head
 // goes with it from round to round is taken out.
 func (s *Series) Diff(steady *Series) Diff {
 	d := Diff{Base: s.Mean(0), Head: s.Mean(1)}
-	rounds := s.sides.Rounds()
+	rounds := s.sides.rounds()
 	if rounds < 2 {
 		// With no spread to go by, allow for that between any two runs.
 		const drift, normal = 0.05, 1000
@@ -136,7 +136,7 @@ func (s *Series) pooled(d Diff) stats.Estimate {
 // zero, and returns the intercept.
 func (s *Series) against(steady *Series) (e stats.Estimate, ok bool) {
 	const fewestRounds = 6
-	n := s.sides.Rounds()
+	n := s.sides.rounds()
 	if steady == nil || n < fewestRounds || s.Mean(0) == 0 || s.Mean(1) == 0 {
 		return e, false
 	}
@@ -171,7 +171,7 @@ func (s *Series) samplingError() float64 {
 		for round, p := range profiles {
 			tick = max(tick, p.tick)
 			if p.calibrated {
-				own, total = own+s.values[side][round], total+p.Total()
+				own, total = own+s.values[side][round], total+p.total()
 			}
 		}
 		// Of a known total, only the division is left to chance.
@@ -182,5 +182,5 @@ func (s *Series) samplingError() float64 {
 		// A cost that drew no samples is not thereby zero.
 		variance += s.variance[side]*rest + 2*tick*tick
 	}
-	return math.Sqrt(variance) / float64(max(s.sides.Rounds(), 1))
+	return math.Sqrt(variance) / float64(max(s.sides.rounds(), 1))
 }

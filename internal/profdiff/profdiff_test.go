@@ -141,7 +141,7 @@ func TestEncodeKeepsTheCostOfAnOperation(t *testing.T) {
 			t.Fatal(err)
 		}
 		saved := parse(t, content, 0)
-		if p := saved.Profile(CPU); saved.Ops != 5000 || !near(p.Total(), f.Profile(CPU).Total()) || p.Stacks[0].Frames[0].File != "/own/a.go" {
+		if p := saved.Profile(CPU); saved.Ops != 5000 || !near(p.total(), f.Profile(CPU).total()) || p.Stacks[0].Frames[0].File != "/own/a.go" {
 			t.Fatalf("%v operations of %+v", saved.Ops, p)
 		}
 	})

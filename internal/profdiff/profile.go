@@ -40,8 +40,8 @@ func (s Stack) Has(prefixes ...string) bool {
 	})
 }
 
-// Total returns the cost of all stacks.
-func (p *Profile) Total() (total float64) {
+// total returns the cost of all stacks.
+func (p *Profile) total() (total float64) {
 	for _, s := range p.Stacks {
 		total += s.Value
 	}
@@ -64,7 +64,7 @@ func (s *Stack) scale(factor float64) {
 // Calibrate scales p to a total that was measured exactly. The kernel drops
 // and rounds the ticks of a CPU profile, but keeps a true clock.
 func (p *Profile) Calibrate(total float64) {
-	if own := p.Total(); own > 0 && total > 0 {
+	if own := p.total(); own > 0 && total > 0 {
 		p.Scale(total / own)
 		p.calibrated = true
 	}
@@ -81,7 +81,7 @@ func (p *Profile) CountTiny(total float64) {
 			blocks += s.Value
 		}
 	}
-	if missing := total - p.Total(); blocks > 0 && missing > 0 {
+	if missing := total - p.total(); blocks > 0 && missing > 0 {
 		for i := range p.Stacks {
 			if p.Stacks[i].size == block {
 				p.Stacks[i].scale(min(1+missing/blocks, block))

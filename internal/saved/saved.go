@@ -66,10 +66,10 @@ func List(dir string) ([]File, error) {
 	return files, nil
 }
 
-// Find returns the path of the run that a user means: by its own path, or by its
+// find returns the path of the run that a user means: by its own path, or by its
 // position, name or ID in dir, or by the start of its name or ID. A number of up
 // to five digits is always a position. Nothing at all means the latest.
-func Find(dir, which string) (string, error) {
+func find(dir, which string) (string, error) {
 	position, err := strconv.Atoi(cmp.Or(which, "1"))
 	numbered := err == nil && len(which) <= 5
 	if info, err := os.Stat(which); err == nil && !info.IsDir() && !numbered {

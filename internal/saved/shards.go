@@ -12,11 +12,11 @@ import (
 )
 
 // Gather returns the paths of the runs that a user means: each name is as for
-// Find, or is a folder, which stands for every run in it and beneath it.
+// find, or is a folder, which stands for every run in it and beneath it.
 func Gather(dir string, names []string) (paths []string, err error) {
 	for _, name := range names {
 		if info, err := os.Stat(name); err != nil || !info.IsDir() {
-			path, err := Find(dir, name)
+			path, err := find(dir, name)
 			if err != nil {
 				return nil, err
 			}

@@ -9,8 +9,8 @@ import (
 // A Histogram holds how many observations were at most each bound. The last bound is +Inf.
 type Histogram map[float64]float64
 
-// Count returns the number of observations.
-func (h Histogram) Count() float64 { return h[math.Inf(1)] }
+// count returns the number of observations.
+func (h Histogram) count() float64 { return h[math.Inf(1)] }
 
 // Plus returns the observations of both, at the bounds that they have in common.
 // Either may be nil.
@@ -41,7 +41,7 @@ func (h Histogram) combine(other Histogram, sign float64) Histogram {
 // Prometheus, it takes the first bucket to start at zero if it ends above that.
 // All three are NaN without observations or finite bounds.
 func (h Histogram) Quantile(q float64) (estimate, low, high float64) {
-	low, below, rank := math.Inf(-1), 0.0, q*h.Count()
+	low, below, rank := math.Inf(-1), 0.0, q*h.count()
 	for i, high := range slices.Sorted(maps.Keys(h)) {
 		if i == 0 && high > 0 {
 			low = 0

@@ -115,7 +115,7 @@ func answerOf(vector []model.Sample) (a Answer, err error) {
 		}
 		buckets[bound] += a.Value
 	}
-	if buckets.Count() <= 0 {
+	if buckets.count() <= 0 {
 		return a, ErrNoData
 	}
 	return Answer{Buckets: buckets}, nil

@@ -40,7 +40,7 @@ func Endpoint(ctx context.Context, client *http.Client, address string) (*Snapsh
 	}
 	var s *Snapshot
 	if err == nil {
-		s, err = Parse(bytes.NewReader(body))
+		s, err = parse(bytes.NewReader(body))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("scrape %s: %w", redact.URL(address), err)
@@ -67,8 +67,8 @@ func get(ctx context.Context, client *http.Client, address, accept string) (stat
 	return reply.StatusCode, body, err
 }
 
-// Parse reads the text format.
-func Parse(r io.Reader) (*Snapshot, error) {
+// parse reads the text format.
+func parse(r io.Reader) (*Snapshot, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(r)
 	return &Snapshot{families}, err
@@ -146,7 +146,7 @@ func (s *Snapshot) Over(earlier *Snapshot, requests int64, name string, labels m
 func (s *Snapshot) Histograms(earlier *Snapshot) map[string]Histogram {
 	all := make(map[string]Histogram)
 	for name := range s.families {
-		if h := s.total(name, nil).buckets.minus(earlier.total(name, nil).buckets); h.Count() > 0 && !strings.HasPrefix(name, "go_") {
+		if h := s.total(name, nil).buckets.minus(earlier.total(name, nil).buckets); h.count() > 0 && !strings.HasPrefix(name, "go_") {
 			all[name] = h
 		}
 	}

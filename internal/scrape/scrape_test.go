@@ -29,8 +29,8 @@ took_seconds_count %[3]d
 }
 
 func TestSnapshots(t *testing.T) {
-	before, _ := Parse(strings.NewReader(exposition(5)))
-	after, err := Parse(strings.NewReader(exposition(15)))
+	before, _ := parse(strings.NewReader(exposition(5)))
+	after, err := parse(strings.NewReader(exposition(15)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,8 +112,8 @@ func TestQuery(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(exposition(1), exposition(2))
 	f.Fuzz(func(t *testing.T, first, second string) {
-		before, err1 := Parse(strings.NewReader(first))
-		after, err2 := Parse(strings.NewReader(second))
+		before, err1 := parse(strings.NewReader(first))
+		after, err2 := parse(strings.NewReader(second))
 		if err1 != nil || err2 != nil {
 			return
 		}

@@ -22,8 +22,7 @@ type input struct {
 	label string // the value of the key .file
 	path  string
 
-	run  *result.Run // if it is saved
-	side int
+	run *result.Run // if it is saved
 }
 
 // name returns what messages call the input.
@@ -162,7 +161,7 @@ func (in *input) sides(alone bool) []*input {
 			label += fmt.Sprint("#", i)
 		}
 		taken[label] = true
-		sides = append(sides, &input{File: benchtext.FromRun(in.run, i), label: label, path: in.path, run: in.run, side: i})
+		sides = append(sides, &input{File: benchtext.FromRun(in.run, i), label: label, path: in.path, run: in.run})
 	}
 	return sides
 }

@@ -21,7 +21,7 @@ type Summary struct {
 	Lost error
 
 	// Time is what the processors spent on each activity, together.
-	Time [Activities]time.Duration
+	Time [activities]time.Duration
 
 	// Demand[n] is how long exactly n goroutines had or wanted a processor. The
 	// last entry, Demand[Procs], is for as many as there were processors, or more. Unlike Time, it hardly
@@ -53,7 +53,7 @@ const (
 	Collector // its workers, and goroutines made to assist or sweep
 	IdleMark  // collecting for want of anything else to do
 	Runtime   // the runtime's other goroutines, and the tracer's
-	Activities
+	activities
 )
 
 // Cores returns how many processors, on average, were doing any of the activities.
@@ -98,8 +98,8 @@ type Place struct {
 // Name returns the function without the folders of its package.
 func (p Place) Name() string { return shortName(p.Function) }
 
-// Position returns the base name of the file, and the line.
-func (p Place) Position() string {
+// position returns the base name of the file, and the line.
+func (p Place) position() string {
 	if p.File == "" {
 		return ""
 	}
@@ -110,7 +110,7 @@ func (p Place) String() string {
 	if p.File == "" {
 		return p.Name()
 	}
-	return fmt.Sprintf("%s (%s)", p.Name(), p.Position())
+	return fmt.Sprintf("%s (%s)", p.Name(), p.position())
 }
 
 // A Group is the goroutines that one go statement started with one function.

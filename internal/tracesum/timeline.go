@@ -15,7 +15,7 @@ type Timeline struct {
 }
 
 // A Slice is one step on one processor.
-type Slice [Activities]time.Duration
+type Slice [activities]time.Duration
 
 // Slices is the most steps in a Timeline. Except in a trace of a few microseconds,
 // there are at least half as many.

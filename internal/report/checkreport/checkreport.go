@@ -146,7 +146,7 @@ func (r Report) table(lines []budget.Line) *document.Table {
 	}}
 	procs := slices.ContainsFunc(lines, func(l budget.Line) bool { return l.Benchmark.Procs != lines[0].Benchmark.Procs })
 	for _, l := range lines {
-		name := Name(l)
+		name := lineName(l)
 		if procs {
 			name += "-" + strconv.Itoa(l.Benchmark.Procs)
 		}
@@ -170,8 +170,8 @@ func (r Report) table(lines []budget.Line) *document.Table {
 	return t
 }
 
-// Name returns that of the line's benchmark or family.
-func Name(l budget.Line) string {
+// lineName returns that of the line's benchmark or family.
+func lineName(l budget.Line) string {
 	if l.Curve != nil {
 		return l.Curve.Family.Name
 	}
@@ -182,12 +182,12 @@ func Name(l budget.Line) string {
 func Sentence(l budget.Line) string {
 	value, interval := measured(l)
 	if l.Limit == "" || value == "" {
-		return fmt.Sprintf("%s: %s", Name(l), l.State)
+		return fmt.Sprintf("%s: %s", lineName(l), l.State)
 	}
 	if interval != "" {
 		value += " (" + interval + ")"
 	}
-	return fmt.Sprintf("%s: %s is %s, and the limit is %s: %s", Name(l), l.Budget.Unit, value, limitText(l), l.State)
+	return fmt.Sprintf("%s: %s is %s, and the limit is %s: %s", lineName(l), l.Budget.Unit, value, limitText(l), l.State)
 }
 
 func limitText(l budget.Line) (text string) {

@@ -61,7 +61,7 @@ func (r Report) JSON(saved string) any {
 		b := l.Budget
 		line := jsonLine{
 			File: b.File, Line: b.Line, Requirement: b.Requirement,
-			Package: l.Benchmark.Package, Benchmark: Name(l), Procs: l.Benchmark.Procs, Unit: b.Unit,
+			Package: l.Benchmark.Package, Benchmark: lineName(l), Procs: l.Benchmark.Procs, Unit: b.Unit,
 			Limit: l.Limit, Bound: map[budget.Limit]any{budget.Change: b.MaxChange, budget.Max: b.Max, budget.Min: b.Min, budget.Growth: b.Growth}[l.Limit],
 			Base: b.Base, At: b.At,
 			Value: report.Number(l.Value), Low: report.Number(l.Low), High: report.Number(l.High),

@@ -41,7 +41,7 @@ func (r Report) JUnit() ([]byte, error) {
 	suite := junitSuite{Name: "tare check", Seconds: float64(int(r.Whole().Seconds))}
 	for _, l := range r.Lines {
 		c := junitCase{Class: l.Benchmark.Package, File: l.Budget.File, Line: l.Budget.Line}
-		c.Name = strings.TrimSpace(fmt.Sprintf("%s-%d %s %s", Name(l), l.Benchmark.Procs, l.Budget.Unit, limitText(l)))
+		c.Name = strings.TrimSpace(fmt.Sprintf("%s-%d %s %s", lineName(l), l.Benchmark.Procs, l.Budget.Unit, limitText(l)))
 		message := &junitMessage{Message: Sentence(l)}
 		for _, note := range notes(l) {
 			message.Detail += strings.TrimSpace(note.String()+"\n"+note.Output) + "\n"

@@ -5,14 +5,14 @@ import (
 	"github.com/tare/tare/internal/stat"
 )
 
-// A JSONReport is the JSON form of saved results.
-type JSONReport struct {
+// A jsonReport is the JSON form of saved results.
+type jsonReport struct {
 	*report.JSONReport
 	Results  int      `json:"results"`
 	Problems []string `json:"problems"`
 }
 
 // JSON returns every row of r, which has been described, and the problems with its inputs' lines.
-func JSON(r *stat.Result, opts report.Options, problems []string) *JSONReport {
-	return &JSONReport{JSONReport: report.JSON(r.Report, opts, ""), Results: r.Results, Problems: append([]string{}, problems...)}
+func JSON(r *stat.Result, opts report.Options, problems []string) any {
+	return &jsonReport{JSONReport: report.JSON(r.Report, opts, ""), Results: r.Results, Problems: append([]string{}, problems...)}
 }
