@@ -2,8 +2,8 @@ package latency
 
 import "time"
 
-// ExactLaps is the greatest count for which a [Benchmark] keeps every lap.
-const ExactLaps = 1 << 20
+// exactLaps is the greatest count for which a [Benchmark] keeps every lap.
+const exactLaps = 1 << 20
 
 // batchSize is how many laps a longer Benchmark runs between pauses to file them.
 // The lap after a pause may find its caches colder, and under one in ten
@@ -18,7 +18,7 @@ const batchSize = 1 << 14
 //	}
 //	fmt.Println(bench.Histogram(10))
 //
-// With a count of up to [ExactLaps] it keeps every lap, in 8 bytes each. With a
+// With a count of up to 1,048,576 it keeps every lap, in 8 bytes each. With a
 // greater count it takes under 1 MiB, for a [Distribution] of all the laps and an
 // even sample of up to 65,536. The loop allocates nothing.
 //
@@ -57,7 +57,7 @@ func (b *Benchmark) setUp(count int, c *clock) {
 		panic("latency: a benchmark needs a count of at least 1")
 	}
 	b.clock, b.left, b.limit = c, count, count
-	if count > ExactLaps {
+	if count > exactLaps {
 		b.limit, b.all, b.sample = batchSize, new(Distribution), newSample(sampleSize)
 	}
 	b.starts = make([]int64, b.limit+1)
@@ -165,8 +165,8 @@ func (b *Benchmark) ticks() []int64 {
 	return b.laps
 }
 
-// Laps returns the laps in order: all of them or, beyond [ExactLaps], a sample
-// with one at random from each of many equal stretches.
+// Laps returns the laps in order: all of them or, for a count above 1,048,576, a
+// sample with one at random from each of many equal stretches.
 func (b *Benchmark) Laps() []time.Duration { return convert(b.ticks(), b.clock.duration) }
 
 // Float64s returns what Laps does, in nanoseconds.

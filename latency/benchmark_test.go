@@ -20,7 +20,7 @@ func total(laps []time.Duration) (sum time.Duration) {
 func TestBenchmarkRunsItsCount(t *testing.T) {
 	system, _ := newClocks(false, false)
 	for _, c := range []*clock{system, tscClock()} {
-		for _, count := range []int{1, 2, 1000, ExactLaps, ExactLaps + 1} {
+		for _, count := range []int{1, 2, 1000, exactLaps, exactLaps + 1} {
 			var b Benchmark
 			b.setUp(count, c)
 			turns, start := 0, c.read()
@@ -32,7 +32,7 @@ func TestBenchmarkRunsItsCount(t *testing.T) {
 			if turns != count || b.Next() || d.Count() != int64(count) || (d.Mean()-1)*time.Duration(count) > elapsed {
 				t.Errorf("count %d: %d turns, and %d laps of %v in %v", count, turns, d.Count(), d.Mean(), elapsed)
 			}
-			if count <= ExactLaps && kept != count || count > ExactLaps && (kept < sampleSize/2 || kept > sampleSize) {
+			if count <= exactLaps && kept != count || count > exactLaps && (kept < sampleSize/2 || kept > sampleSize) {
 				t.Errorf("count %d: %d laps are kept", count, kept)
 			}
 		}
@@ -41,7 +41,7 @@ func TestBenchmarkRunsItsCount(t *testing.T) {
 
 // Case 44, on laps of known length. They are filed as Next would file them.
 func TestTailBeyondTheExactCount(t *testing.T) {
-	const count = 3*ExactLaps + 72
+	const count = 3*exactLaps + 72
 	var b Benchmark
 	b.setUp(count, &clock{nanos: 10})
 	for lap := 0; b.left > 0; {

@@ -2,7 +2,7 @@ package latency
 
 import "math/rand/v2"
 
-// sampleSize is the most laps that a Benchmark keeps beyond ExactLaps.
+// sampleSize is the most laps that a Benchmark keeps beyond exactLaps.
 const sampleSize = 1 << 16
 
 // A sample keeps one lap, in order, from each stretch of a run whose length is
