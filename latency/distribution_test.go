@@ -97,6 +97,15 @@ func TestMergeAndSave(t *testing.T) {
 // version1 must always load.
 const version1 = "latency/1 count=4 min=0 max=1000000 sum=000000000000000000000000000f4498 0:1 300:2 999424:1"
 
+func TestValueIsSavedAsJSON(t *testing.T) {
+	type stored struct{ Laps Distribution }
+	want, got := stored{*distributionOf(time.Millisecond, time.Second)}, stored{}
+	saved, err := json.Marshal(want)
+	if err != nil || json.Unmarshal(saved, &got) != nil || got != want {
+		t.Errorf("%s (%v) loaded with %d laps, want 2", saved, err, got.Laps.Count())
+	}
+}
+
 func TestSavedForm(t *testing.T) {
 	var d Distribution
 	if err := d.UnmarshalText([]byte(version1 + "\r\n")); err != nil || d != *distributionOf(-1, 300, 300, time.Millisecond) {

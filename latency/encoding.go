@@ -18,8 +18,9 @@ const textVersion = 1
 const textHeader = "latency/%d count=%d min=%d max=%d sum=%016x%016x"
 
 // MarshalText returns the distribution as one line that names its version. Every
-// later release will load it. In JSON, a *Distribution is that line as a string.
-func (d *Distribution) MarshalText() ([]byte, error) {
+// later release will load it. In JSON, a Distribution is that line as a string.
+func (d Distribution) MarshalText() ([]byte, error) {
+	// With a pointer for a receiver, encoding/json would save a value as {}.
 	text := fmt.Appendf(nil, textHeader, textVersion, d.count, int64(d.min), int64(d.max), d.sum.high, d.sum.low)
 	for i, count := range &d.buckets {
 		if count > 0 {
