@@ -120,7 +120,7 @@ func TestMacroRevisions(t *testing.T) {
 	if row := r.row("steps/op"); row.Verdict != "same" || row.Head != 3 || r.row("failed/req").Verdict != "same" {
 		t.Error(printed)
 	}
-	for unit := range strings.FieldsSeq("sec/op p50-sec p99-sec req/s cpu-sec/op allocs/op peak-RSS-B live-heap-B") {
+	for unit := range strings.FieldsSeq("sec/op sec/p50 sec/p99 req/s cpu-sec/op allocs/op peak-RSS-B live-heap-B") {
 		if row := r.row(unit); row.Base <= 0 || row.Head <= 0 {
 			t.Errorf("%s is %+v", unit, row)
 		}
@@ -204,7 +204,7 @@ func TestMacroTakesWholeTurns(t *testing.T) {
 	}
 	l.write("tare.toml", macroScenario+"load.run = ['tare', 'load', '-n', '20', '-c', '2', '-format', 'json', '{{url}}/work']\n")
 	printed, r := l.tare(0, "macro -plain -single -time 1ms -format json")
-	if bytes := r.row("B/op").Center; bytes < 64<<10 || bytes > 80<<10 || r.row("p99-sec").Center <= 0 {
+	if bytes := r.row("B/op").Center; bytes < 64<<10 || bytes > 80<<10 || r.row("sec/p99").Center <= 0 {
 		t.Error(printed)
 	}
 }

@@ -11,9 +11,9 @@ import (
 // the URL, since the sides of a comparison often differ in that.
 const Benchmark = "Load"
 
-// The tidy units of load, whichever tool sent it. See also PercentileUnit.
+// The tidy units of load, whichever tool sent it. The mean latency is result.Time,
+// as an operation is a request. See also PercentileUnit.
 const (
-	MeanUnit  = "mean-sec"
 	RateUnit  = "req/s"      // successes
 	ErrorUnit = "failed/req" // from 0 to 1
 )
@@ -21,9 +21,10 @@ const (
 // Percentiles returns those that are compared.
 func Percentiles() []float64 { return []float64{50, 90, 95, 99} }
 
-// PercentileUnit returns the unit of a percentile of latency, such as p99.9-sec.
+// PercentileUnit returns the unit of a percentile of latency, such as sec/p99.9.
+// It is the tidy form of that of package latencytest.
 func PercentileUnit(percent float64) string {
-	return "p" + strconv.FormatFloat(percent, 'f', -1, 64) + "-sec"
+	return "sec/p" + strconv.FormatFloat(percent, 'f', -1, 64)
 }
 
 // Directions returns those that result.Rules cannot tell from the units.
@@ -43,7 +44,7 @@ func (r *Result) Sample() *result.Sample {
 	if r.Succeeded() == 0 {
 		return s
 	}
-	s.Set(r.Latency.Mean().Seconds(), MeanUnit)
+	s.Set(r.Latency.Mean().Seconds(), result.Time)
 	for _, percent := range Percentiles() {
 		s.Set(r.Latency.Quantile(percent/100).Seconds(), PercentileUnit(percent))
 	}

@@ -226,7 +226,7 @@ func TestTimeoutsStayOutOfLatency(t *testing.T) {
 		values := r.Sample().Values
 		within(t, "the error rate", values[ErrorUnit], 0.2, 0.2)
 		within(t, "the rate", values[RateUnit], 3.98, 3.99)
-		within(t, "p99", values["p99-sec"], 0.001, 0.001)
+		within(t, "p99", values["sec/p99"], 0.001, 0.001)
 	})
 }
 

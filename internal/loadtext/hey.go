@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/result"
 )
 
 // heyKept is how many replies hey keeps. It sums the times of all the same.
@@ -60,7 +61,7 @@ func (h *heyText) fact(name string, value float64) {
 	case "Total":
 		h.total = value
 	case "Average":
-		h.open.latencies[load.MeanUnit] = value
+		h.open.latencies[result.Time] = value
 	case "Requests/sec":
 		h.open.rate = value
 	case "Succeeded":
@@ -94,7 +95,7 @@ func (h *heyText) end(f *findings) {
 		s.tool, s.requests, s.failed, s.throughput = "tare", all, h.failed/all, s.rate
 	case h.replies == heyKept && s.rate*h.total > heyKept+h.errors+s.rate/1000:
 		f.problem(s.line, "hey keeps only its first million replies, so its percentiles and statuses miss the rest, and its mean is wrong and left out")
-		delete(s.latencies, load.MeanUnit)
+		delete(s.latencies, result.Time)
 		s.requests = math.Round(s.rate * h.total)
 		s.failed = (h.errors + h.refusals/heyKept*(s.requests-h.errors)) / s.requests
 	case h.counted:
@@ -172,7 +173,7 @@ func (c *heyCSV) end(f *findings) {
 		for _, t := range c.times {
 			sum += t
 		}
-		s.latencies[load.MeanUnit] = sum / n
+		s.latencies[result.Time] = sum / n
 		for _, percent := range load.Percentiles() {
 			s.percentile(percent, c.times[int(math.Ceil(percent*n/100))-1])
 		}

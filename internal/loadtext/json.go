@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/result"
 )
 
 // objects finds the JSON objects that start a line, or follow another, however
@@ -111,7 +112,7 @@ func tareJSON(f *findings, data []byte) *summary {
 		return nil
 	}
 	s := f.begin("tare")
-	s.latencies[load.MeanUnit] = latency.number("mean")
+	s.latencies[result.Time] = latency.number("mean")
 	for _, name := range latency.names() {
 		if percent := number(strings.TrimPrefix(name, "p")); slices.Contains(load.Percentiles(), percent) {
 			s.percentile(percent, latency.number(name))

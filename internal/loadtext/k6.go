@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/result"
 )
 
 // k6Text reads the summary at the end of a test, in the layouts from before and
@@ -74,7 +74,7 @@ func (k *k6Text) end(f *findings) {
 func (s *summary) k6Statistic(name string, seconds float64) {
 	switch percent, ok := strings.CutPrefix(name, "p"); {
 	case name == "avg":
-		s.latencies[load.MeanUnit] = seconds
+		s.latencies[result.Time] = seconds
 	case name == "med":
 		s.percentile(50, seconds)
 	case ok:

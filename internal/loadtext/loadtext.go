@@ -35,7 +35,7 @@ type Run struct {
 	Line     int    // where it starts
 	Requests int64  // zero if the summary does not say
 
-	// Values holds whichever it gives of load.MeanUnit, each load.PercentileUnit,
+	// Values holds whichever it gives of result.Time, each load.PercentileUnit,
 	// load.RateUnit and load.ErrorUnit. All are finite, and none is negative.
 	Values map[string]float64
 }

@@ -24,16 +24,16 @@ type values = map[string]float64
 
 // examples returns what each file of testdata holds.
 func examples() map[string]Run {
-	k6 := Run{Tool: "k6", Requests: 400, Values: values{"mean-sec": 0.0255, "p50-sec": 0.00098, "p90-sec": 1.25, "p95-sec": 62, "req/s": 19.95, "failed/req": 0.0025}}
+	k6 := Run{Tool: "k6", Requests: 400, Values: values{"sec/op": 0.0255, "sec/p50": 0.00098, "sec/p90": 1.25, "sec/p95": 62, "req/s": 19.95, "failed/req": 0.0025}}
 	vegeta := Run{Tool: "vegeta", Requests: 100, Values: values{
-		"mean-sec": 0.011302, "p50-sec": 0.011005, "p90-sec": 0.01231, "p95-sec": 0.013629, "p99-sec": 0.01534, "req/s": 89.87, "failed/req": 0.1}}
+		"sec/op": 0.011302, "sec/p50": 0.011005, "sec/p90": 0.01231, "sec/p95": 0.013629, "sec/p99": 0.01534, "req/s": 89.87, "failed/req": 0.1}}
 	return map[string]Run{
 		"k6-old.txt": k6, "k6-new.txt": k6, "k6-export.json": k6, "k6-handled.json": k6, "k6-versioned.json": k6,
 		"vegeta.txt": vegeta, "vegeta.json": vegeta,
 		"hey.txt": {Tool: "hey", Requests: 200, Values: values{
-			"mean-sec": 0.0118, "p50-sec": 0.0111, "p90-sec": 0.0133, "p95-sec": 0.016, "p99-sec": 0.0271, "req/s": 333.5536 * 0.9, "failed/req": 0.1}},
+			"sec/op": 0.0118, "sec/p50": 0.0111, "sec/p90": 0.0133, "sec/p95": 0.016, "sec/p99": 0.0271, "req/s": 333.5536 * 0.9, "failed/req": 0.1}},
 		"hey.csv": {Tool: "hey", Requests: 10, Values: values{
-			"mean-sec": 0.0121, "p50-sec": 0.0127, "p90-sec": 0.0136, "p95-sec": 0.0136, "p99-sec": 0.0136, "req/s": 9 / 0.1195, "failed/req": 0.1}},
+			"sec/op": 0.0121, "sec/p50": 0.0127, "sec/p90": 0.0136, "sec/p95": 0.0136, "sec/p99": 0.0136, "req/s": 9 / 0.1195, "failed/req": 0.1}},
 	}
 }
 
@@ -106,18 +106,18 @@ func TestOddSummaries(t *testing.T) {
 		want    values // nil if there is no run
 		problem string
 	}{
-		"hey with errors": {fmt.Sprintf(hey, 1, 0.5, 10, 0.5, "[200] 6 responses\n\nError distribution:\n [4] Get: EOF"), values{"mean-sec": 0.5, "p50-sec": 0.5, "req/s": 6, "failed/req": 0.4}, ""},
+		"hey with errors": {fmt.Sprintf(hey, 1, 0.5, 10, 0.5, "[200] 6 responses\n\nError distribution:\n [4] Get: EOF"), values{"sec/op": 0.5, "sec/p50": 0.5, "req/s": 6, "failed/req": 0.4}, ""},
 		"hey, all failed": {fmt.Sprintf(hey, 1, "NaN", 10, 0, "Error distribution:\n [10] refused"), values{"req/s": 0, "failed/req": 1}, ""},
-		"hey, too fast":   {fmt.Sprintf(hey, 1, 0.0001, 10, 0, "[200] 10 responses"), values{"mean-sec": 0.0001, "req/s": 10, "failed/req": 0}, "rounds to 0.1 ms"},
-		"hey, too many":   {fmt.Sprintf(hey, 10, 0.75, 150000, 0.5, "[200] 1000000 responses"), values{"p50-sec": 0.5, "req/s": 150000, "failed/req": 0}, "first million"},
-		"a cut row":       {"response-time,status-code\n0.5000,200\n0.2,", values{"mean-sec": 0.5, "p50-sec": 0.5, "p90-sec": 0.5, "p95-sec": 0.5, "p99-sec": 0.5, "failed/req": 0}, "damaged"},
+		"hey, too fast":   {fmt.Sprintf(hey, 1, 0.0001, 10, 0, "[200] 10 responses"), values{"sec/op": 0.0001, "req/s": 10, "failed/req": 0}, "rounds to 0.1 ms"},
+		"hey, too many":   {fmt.Sprintf(hey, 10, 0.75, 150000, 0.5, "[200] 1000000 responses"), values{"sec/p50": 0.5, "req/s": 150000, "failed/req": 0}, "first million"},
+		"a cut row":       {"response-time,status-code\n0.5000,200\n0.2,", values{"sec/op": 0.5, "sec/p50": 0.5, "sec/p90": 0.5, "sec/p95": 0.5, "sec/p99": 0.5, "failed/req": 0}, "damaged"},
 		"no rows":         {"response-time,status-code\n", nil, "no requests"},
-		"old vegeta":      {"Requests [total, rate] 10, 5.00\nLatencies [mean, 50] 2ms, 1ms\nSuccess [ratio] 80.00%", values{"mean-sec": 0.002, "p50-sec": 0.001, "req/s": 4, "failed/req": 0.2}, "counts their times"},
+		"old vegeta":      {"Requests [total, rate] 10, 5.00\nLatencies [mean, 50] 2ms, 1ms\nSuccess [ratio] 80.00%", values{"sec/op": 0.002, "sec/p50": 0.001, "req/s": 4, "failed/req": 0.2}, "counts their times"},
 		"rare failures":   {"Requests [total] 100000\nSuccess [ratio] 100.00%\nStatus Codes [code:count] 0:1 200:99999", values{"failed/req": 1e-5}, "counts their times"},
-		"vegeta -every":   {attack(10) + attack(20), values{"p50-sec": 20e-9}, ""},
+		"vegeta -every":   {attack(10) + attack(20), values{"sec/p50": 20e-9}, ""},
 		"vegeta's own":    {`{"attack":"","seq":0,"latency":5}`, nil, "vegeta report"},
 		"k6's own":        {`{"metric":"http_req_duration","type":"Point"}`, nil, "--summary-export"},
-		"k6, other stats": {"http_req_duration..: count=5 p(99.9)=1s", values{"p99.9-sec": 1}, ""},
+		"k6, other stats": {"http_req_duration..: count=5 p(99.9)=1s", values{"sec/p99.9": 1}, ""},
 		"cut JSON":        {example(t, "k6-export.json")[:300], nil, "cut short"},
 		"other JSON":      {`{"latency": 5, "metrics": [1]}`, nil, ""},
 	} {

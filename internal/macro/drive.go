@@ -123,7 +123,7 @@ func (d ownDriver) finish() (outcome, error) {
 	if len(r.Failures) > 0 {
 		o.cause = r.Failures[0].Message
 	}
-	return d.accept(o)
+	return o, context.Cause(d.alive)
 }
 
 // demand returns a failure if nothing succeeded, since such a stretch measures nothing.
@@ -132,18 +132,6 @@ func (in *instance) demand(o outcome) error {
 		return nil
 	}
 	return &service.Failure{Name: serviceName, Reason: "answered no request well (" + o.cause + ")", Log: in.service.Log()}
-}
-
-// accept makes the mean latency the time of an operation.
-func (in *instance) accept(o outcome) (outcome, error) {
-	if in.alive.Err() != nil {
-		return o, context.Cause(in.alive)
-	}
-	if mean, ok := o.Values[load.MeanUnit]; ok {
-		o.Values[result.Time] = mean
-		delete(o.Values, load.MeanUnit)
-	}
-	return o, nil
 }
 
 // A toolDriver runs another tool, which cannot stop part of the way.
@@ -184,11 +172,11 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 	}
 	run, took := file.Runs[0], time.Since(started)
 	failing := run.Values[load.ErrorUnit]
-	return in.accept(outcome{
+	return outcome{
 		Sample:   &result.Sample{At: started, N: int(max(run.Requests, 1)), Values: run.Values, Wall: took, Total: took},
 		requests: run.Requests, failed: int64(failing*float64(run.Requests) + 0.5), cause: "as " + run.Tool + " counted",
 		succeeded: failing < 1 && len(run.Values) > 0,
-	})
+	}, context.Cause(in.alive)
 }
 
 // wholeUnits formats a duration as both load tools and PromQL read it.

@@ -73,7 +73,7 @@ func method(b *result.Benchmark, s *result.Service) []document.Block {
 	}
 	for _, side := range s.Sides {
 		if each := side.Requests / int64(starts); side.Requests > 0 && each < 100 {
-			return append(blocks, document.Paragraph(fmt.Sprintf("With about %s in a start, p99-sec is simply the slowest of them.", phrase.Count(int(each), "request"))))
+			return append(blocks, document.Paragraph(fmt.Sprintf("With about %s in a start, sec/p99 is simply the slowest of them.", phrase.Count(int(each), "request"))))
 		}
 	}
 	return blocks
