@@ -139,7 +139,7 @@ type jsonReport struct {
 }
 
 type jsonStep struct {
-	From    string   `json:"from"`
+	After   string   `json:"after"`
 	Commits []string `json:"commits"`
 	Change  *float64 `json:"change"`
 	Low     *float64 `json:"low"`
@@ -163,7 +163,7 @@ func (r Report) JSON() any {
 		out.Benchmark, out.Unit = r.Change.Benchmark.Name, r.Change.Unit
 	}
 	for _, s := range r.Steps {
-		step := jsonStep{From: s.From.Hash, Change: report.Number(s.Row.Change), Low: report.Number(s.Row.Low), High: report.Number(s.Row.High), Share: s.Share}
+		step := jsonStep{After: s.From.Hash, Change: report.Number(s.Row.Change), Low: report.Number(s.Row.Low), High: report.Number(s.Row.High), Share: s.Share}
 		for _, c := range s.Commits {
 			step.Commits = append(step.Commits, c.Hash)
 		}

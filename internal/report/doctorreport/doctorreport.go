@@ -114,7 +114,7 @@ func JSON(r *doctor.Report) any {
 	type check struct {
 		Name    string        `json:"name"`
 		Status  doctor.Status `json:"status"`
-		Finding string        `json:"finding"`
+		Finding string        `json:"message"`
 		Remedy  string        `json:"remedy,omitempty"`
 	}
 	type forecast struct {

@@ -20,7 +20,7 @@ type processJSON struct {
 	Name           string     `json:"name"`
 	Package        string     `json:"package,omitempty"`
 	Procs          int        `json:"procs"`
-	Duration       float64    `json:"duration"`
+	Duration       float64    `json:"seconds"`
 	Collections    int        `json:"collections"`
 	Forced         int        `json:"forced"`
 	Missing        int        `json:"missing"`

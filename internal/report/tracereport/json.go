@@ -18,9 +18,9 @@ type traceJSON struct {
 	Package    string        `json:"package,omitempty"`
 	Saved      string        `json:"saved,omitempty"`
 	Complete   bool          `json:"complete"`
-	Duration   float64       `json:"duration"`
+	Duration   float64       `json:"seconds"`
 	Procs      int           `json:"procs"`
-	Cores      float64       `json:"cores"`
+	Cores      float64       `json:"cores_used"`
 	Goroutines int           `json:"goroutines"`
 	Patterns   []patternJSON `json:"patterns"`
 	Delay      spreadJSON    `json:"scheduler_delay"`
