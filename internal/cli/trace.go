@@ -35,7 +35,8 @@ Examples:
 
   tare trace trace.out                        read a trace
   tare trace -bench Render ./draw             record a benchmark
-  tare trace -bench Render -cpu 1,4 -save .   at two GOMAXPROCS, keeping the files
+  tare trace -bench Render -cpu 1,4           at two GOMAXPROCS
+  tare trace -bench Render -profiles .        keep the file, for go tool trace
   tare trace -main ./cmd/wc -args big.txt     record a whole program
   tare trace trace.out -format html -o trace.html
   curl 'localhost:6060/debug/pprof/trace?seconds=5' | tare trace
@@ -43,7 +44,7 @@ Examples:
 		setUp: func(flags *flag.FlagSet) action {
 			t := &traceFlags{top: 6}
 			t.declare(flags, "500ms")
-			flags.StringVar(&t.save, "save", "", "keep the recorded traces in `folder`, for go tool trace")
+			flags.StringVar(&t.profiles, "profiles", "", "keep the recorded traces in `folder`, for go tool trace")
 			flags.Func("top", "list `n` kinds of goroutine, and as many places of waiting (default 6)", countTo(&t.top))
 			return t.run
 		},
@@ -52,8 +53,8 @@ Examples:
 
 type traceFlags struct {
 	observeFlags
-	save string
-	top  int
+	profiles string
+	top      int
 }
 
 // traceMemory is the soft limit on tare's own memory while it reads traces. Most of
@@ -94,13 +95,13 @@ func (t *traceFlags) run(ctx context.Context, c *call) error {
 func (t *traceFlags) record(ctx context.Context, c *call) ([]*observe.Trace, observe.Notes, error) {
 	t.length = cmp.Or(t.length, 500*time.Millisecond)
 	opts, err := t.options(c)
-	if err == nil && t.save != "" {
-		if err = os.MkdirAll(t.save, 0o777); err != nil {
-			err = fmt.Errorf("-save needs a folder: %w", err)
+	if err == nil && t.profiles != "" {
+		if err = os.MkdirAll(t.profiles, 0o777); err != nil {
+			err = fmt.Errorf("-profiles needs a folder: %w", err)
 		}
 	}
 	if err != nil {
 		return nil, observe.Notes{}, err
 	}
-	return observe.RecordTraces(ctx, opts, t.save)
+	return observe.RecordTraces(ctx, opts, t.profiles)
 }
