@@ -2,10 +2,11 @@ package checkout
 
 import (
 	"bytes"
+	"go/ast"
+	"go/token"
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -69,19 +70,15 @@ func (x *embedIndex) patternsIn(dir string) []string {
 func embedPatterns(src []byte) []string {
 	var patterns []string
 	for line := range bytes.Lines(src) {
-		rest, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("//go:embed"))
-		if !ok {
+		text := bytes.TrimSpace(line)
+		if !bytes.HasPrefix(text, []byte("//go:embed")) {
 			continue
 		}
-		for args := strings.TrimSpace(string(rest)); args != ""; {
-			arg := strings.Fields(args)[0]
-			pattern := arg
-			if quoted, err := strconv.QuotedPrefix(args); err == nil {
-				arg = quoted
-				pattern, _ = strconv.Unquote(quoted)
+		if directive, ok := ast.ParseDirective(token.NoPos, string(text)); ok && directive.Name == "embed" {
+			args, _ := directive.ParseArgs() // the compiler reports a bad one
+			for _, arg := range args {
+				patterns = append(patterns, arg.Arg)
 			}
-			patterns = append(patterns, pattern)
-			args = strings.TrimSpace(args[len(arg):])
 		}
 	}
 	return patterns

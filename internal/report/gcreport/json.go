@@ -1,10 +1,10 @@
 package gcreport
 
 import (
-	"math"
 	"strings"
 
 	"github.com/tare/tare/internal/gctune"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -84,9 +84,9 @@ func (s *Summary) JSON() any {
 	for _, c := range s.Processes {
 		out.Processes = append(out.Processes, processJSON{
 			Name: c.Name, Package: c.Package, Procs: c.Procs, Duration: c.Span, Collections: c.Collections, Forced: c.Forced, Missing: c.Missing,
-			Frequency: known(c.Frequency), CPUShare: known(c.CPUShare), AssistShare: known(c.AssistShare), AllocationRate: known(c.AllocationRate),
+			Frequency: report.Number(c.Frequency), CPUShare: report.Number(c.CPUShare), AssistShare: report.Number(c.AssistShare), AllocationRate: report.Number(c.AllocationRate),
 			Pauses:   pausesJSON{c.PauseTotal, c.PauseP50, c.PauseP99, c.PauseMax},
-			Heap:     heapJSON{c.PeakHeap, c.LiveFirst, c.LiveLast, c.LiveMax, c.GoalLast, known(c.Growth)},
+			Heap:     heapJSON{c.PeakHeap, c.LiveFirst, c.LiveLast, c.LiveMax, c.GoalLast, report.Number(c.Growth)},
 			Findings: findings(c),
 		})
 	}
@@ -113,14 +113,7 @@ func trialOf(r *gctune.Result, t *gctune.Trial) trialJSON {
 	env := t.Env()
 	out := trialJSON{GOGC: strings.TrimPrefix(env[0], "GOGC="), Limit: strings.TrimPrefix(env[1], "GOMEMLIMIT="), State: t.State, Reason: t.Reason}
 	if t.Times != nil {
-		out.figuresJSON = &figuresJSON{t.Time.Value, known(t.Change.Value), known(t.Change.Low), known(t.Change.High), t.Peak, r.Fits(t), t.Times}
+		out.figuresJSON = &figuresJSON{t.Time.Value, report.Number(t.Change.Value), report.Number(t.Change.Low), report.Number(t.Change.High), t.Peak, r.Fits(t), t.Times}
 	}
 	return out
-}
-
-func known(value float64) *float64 {
-	if math.IsNaN(value) || math.IsInf(value, 0) {
-		return nil
-	}
-	return &value
 }

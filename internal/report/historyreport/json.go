@@ -1,12 +1,12 @@
 package historyreport
 
 import (
-	"math"
 	"time"
 
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/history"
 	"github.com/tare/tare/internal/history/timeline"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -79,10 +79,10 @@ func JSON(t *timeline.Timeline, warnings []result.Warning) any {
 	for _, s := range t.Series {
 		out := jsonSeries{Package: s.Package, Benchmark: s.Name, Procs: s.Procs, Unit: s.Unit, Changes: []jsonChange{}, Breaks: []jsonBreak{}}
 		for _, p := range s.Points {
-			out.Points = append(out.Points, jsonPoint{hash(p.Commit), p.Entry.Run, p.Basis, finite(p.Value), p.Measured, p.Judged})
+			out.Points = append(out.Points, jsonPoint{hash(p.Commit), p.Entry.Run, p.Basis, report.Number(p.Value), p.Measured, p.Judged})
 		}
 		for _, f := range s.Findings {
-			out.Changes = append(out.Changes, jsonChange{kind(f), hash(f.After), hash(f.By), f.Basis, finite(f.From), finite(f.To), finite(f.Change), f.Verdict})
+			out.Changes = append(out.Changes, jsonChange{kind(f), hash(f.After), hash(f.By), f.Basis, report.Number(f.From), report.Number(f.To), report.Number(f.Change), f.Verdict})
 		}
 		for _, b := range s.Breaks {
 			out.Breaks = append(out.Breaks, jsonBreak{hash(b.Commit), b.Cause, b.From, b.To})
@@ -95,13 +95,6 @@ func JSON(t *timeline.Timeline, warnings []result.Warning) any {
 		Series   []jsonSeries     `json:"series"`
 		Warnings []result.Warning `json:"warnings"`
 	}{1, commits, series, append([]result.Warning{}, warnings...)}
-}
-
-func finite(v float64) *float64 {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return nil
-	}
-	return &v
 }
 
 type jsonRun struct {
