@@ -144,12 +144,8 @@ func isSystem(f Place) bool {
 }
 
 func packageOf(function string) string {
-	name := shortName(function)
-	pkg, _, _ := strings.Cut(name, ".")
-	return function[:len(function)-len(name)+len(pkg)]
-}
-
-func shortName(function string) string {
 	plain, _, _ := strings.Cut(function, "[")
-	return function[strings.LastIndex(plain, "/")+1:]
+	folders := strings.LastIndex(plain, "/") + 1
+	pkg, _, _ := strings.Cut(function[folders:], ".")
+	return function[:folders+len(pkg)]
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"path"
 	"time"
+
+	"github.com/tare/tare/internal/profdiff"
 )
 
 // A Summary is what a trace shows. Unless a field says otherwise it leaves out the
@@ -96,7 +98,7 @@ type Place struct {
 }
 
 // Name returns the function without the folders of its package.
-func (p Place) Name() string { return shortName(p.Function) }
+func (p Place) Name() string { return profdiff.Short(p.Function) }
 
 // position returns the base name of the file, and the line.
 func (p Place) position() string {
