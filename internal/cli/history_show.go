@@ -44,12 +44,13 @@ func (h *historyFlags) show(ctx context.Context, c *call) error {
 }
 
 func (h *historyFlags) render(ctx context.Context, c *call, place historyPlace) error {
-	filter, err := newHistoryFilter(cmp.Or(h.Bench.Text, "."), c.args)
+	bench := cmp.Or(h.Bench.Text, ".")
+	if len(h.mains)+len(h.Commands) > 0 {
+		bench = "." // a default for -bench is not about programs
+	}
+	filter, err := newHistoryFilter(bench, c.args)
 	if err != nil {
 		return err
-	}
-	if len(h.mains)+len(h.Commands) > 0 {
-		filter.alternatives = [][]gotest.Pattern{nil} // a default for -bench is not about programs
 	}
 	store, err := history.Open(ctx, place.dir, filter.wants)
 	if err != nil {
@@ -101,8 +102,8 @@ func (h *historyFlags) list(ctx context.Context, c *call) error {
 
 // A historyFilter chooses benchmarks by their stored names, since their source may be gone.
 type historyFilter struct {
-	alternatives [][]gotest.Pattern // by level
-	packages     []*regexp.Regexp
+	bench    gotest.Pattern
+	packages []*regexp.Regexp
 
 	mu      sync.Mutex
 	seen    map[string]bool
@@ -110,23 +111,11 @@ type historyFilter struct {
 }
 
 func newHistoryFilter(bench string, packages []string) (*historyFilter, error) {
-	f := &historyFilter{seen: make(map[string]bool)}
-	for more := true; more; {
-		whole, err := gotest.ParsePattern(bench)
-		if err != nil {
-			return nil, err
-		}
-		var levels []gotest.Pattern
-		for _, text := range whole.Levels() {
-			level, err := gotest.ParsePattern(text)
-			if err != nil {
-				return nil, err
-			}
-			levels = append(levels, level)
-		}
-		f.alternatives = append(f.alternatives, levels)
-		bench, more = strings.CutPrefix(strings.TrimPrefix(bench, strings.Join(whole.Levels(), "/")), "|")
+	selector, err := gotest.ParsePattern(bench)
+	if err != nil {
+		return nil, err
 	}
+	f := &historyFilter{bench: selector, seen: make(map[string]bool)}
 	for _, pattern := range packages {
 		text := strings.NewReplacer(`/\.\.\.`, `(/.*)?`, `\.\.\.`, `.*`).Replace(regexp.QuoteMeta(historyImportPath(pattern)))
 		matcher, err := regexp.Compile("^" + text + "$")
@@ -155,17 +144,8 @@ func historyImportPath(pattern string) string {
 }
 
 func (f *historyFilter) wants(b *history.Benchmark) bool {
-	names := strings.Split(b.Name, "/")
 	wanted := (f.packages == nil || slices.ContainsFunc(f.packages, func(p *regexp.Regexp) bool { return p.MatchString(b.Package) })) &&
-		slices.ContainsFunc(f.alternatives, func(levels []gotest.Pattern) bool {
-			for i, level := range levels {
-				// The first level matches as go test has it, or as a report shows it.
-				if i >= len(names) || !level.Enters(names[i]) && (i > 0 || !level.Enters("Benchmark"+names[0])) {
-					return false
-				}
-			}
-			return true
-		})
+		f.bench.Selects(&result.Benchmark{Name: b.Name})
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.seen[b.Name], f.matched = true, f.matched || wanted
