@@ -13,9 +13,16 @@ func NewTable(columns ...string) *Table {
 	return t
 }
 
-// AddLine appends a line to t's last section. The result is valid until the next call.
-func (t *Table) AddLine(cells ...string) *Line {
+// Add appends a line to t's last section, or to a new one if that has another
+// caption. The result is valid until the next line is added.
+func (t *Table) Add(caption string, line Line) *Line {
+	if n := len(t.Sections); n == 0 || t.Sections[n-1].Caption != caption {
+		t.Sections = append(t.Sections, Section{Caption: caption})
+	}
 	section := &t.Sections[len(t.Sections)-1]
-	section.Lines = append(section.Lines, Line{Cells: cells})
+	section.Lines = append(section.Lines, line)
 	return &section.Lines[len(section.Lines)-1]
 }
+
+// AddLine adds a line of cells, under no caption.
+func (t *Table) AddLine(cells ...string) *Line { return t.Add("", Line{Cells: cells}) }

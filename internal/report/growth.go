@@ -92,7 +92,7 @@ func growthTable(run *result.Run, curves []*growth.Curve, opts GrowthOptions) *d
 			line.Footnotes = append(line.Footnotes, t.Cite(note))
 			line.Tone = map[growth.Verdict]document.Tone{growth.Faster: document.Bad, growth.Unsure: document.Doubtful}[verdict]
 		}
-		addLine(t, c.Family.Package, line)
+		t.Add(c.Family.Package, line)
 	}
 	return t
 }
@@ -110,7 +110,7 @@ func estimateTable(run *result.Run, curves []*growth.Curve, sizes []float64) *do
 			case e.Outside > 1:
 				where = document.Factor(e.Outside) + " beyond the data"
 			}
-			addLine(t, c.Family.Package, document.Line{Cells: append(label(c), SizeText(size), estimateText(e.Value, c.Unit),
+			t.Add(c.Family.Package, document.Line{Cells: append(label(c), SizeText(size), estimateText(e.Value, c.Unit),
 				estimateText(e.Low, c.Unit)+" to "+estimateText(e.High, c.Unit), where)})
 		}
 	}

@@ -32,14 +32,14 @@ func summaryTables(r *compare.Report, opts Options) []document.Block {
 			if at := slices.Index(units, rest[0].Unit); at >= 0 {
 				cells[at] = withMargin(rest[0])
 			} else if !slices.Contains(result.StandardUnits(), rest[0].Unit) {
-				addLine(custom, b.Package, document.Line{Cells: []string{name(b), rest[0].Unit, withMargin(rest[0])}})
+				custom.Add(b.Package, document.Line{Cells: []string{name(b), rest[0].Unit, withMargin(rest[0])}})
 			}
 		}
 		line := summaryLine(usual, first)
 		line.Cells = slices.Concat([]string{name(b)}, cells[:split], line.Cells)
-		addLine(usual, b.Package, line)
+		usual.Add(b.Package, line)
 		if strings.Join(cells[split:], "") != "" {
-			addLine(extra, b.Package, document.Line{Cells: slices.Concat([]string{name(b)}, cells[split:])})
+			extra.Add(b.Package, document.Line{Cells: slices.Concat([]string{name(b)}, cells[split:])})
 		}
 	}
 
@@ -92,15 +92,6 @@ func summaryLine(t *document.Table, first compare.Summary) (line document.Line) 
 
 func summaryNotes(b *result.Benchmark) []document.Note {
 	return append(outcomeNotes("", b.Outcomes[0]), warningNotes(b)...)
-}
-
-// addLine adds a line to the last section of t, or to a new one if that has another caption.
-func addLine(t *document.Table, caption string, line document.Line) {
-	if n := len(t.Sections); n == 0 || t.Sections[n-1].Caption != caption {
-		t.Sections = append(t.Sections, document.Section{Caption: caption})
-	}
-	last := &t.Sections[len(t.Sections)-1]
-	last.Lines = append(last.Lines, line)
 }
 
 // withMargin formats a summary as 2.500µs ±3%, and leaves out a margin that

@@ -84,7 +84,7 @@ func (t table) addRows(rows []compare.Row) {
 		if i == 0 || row.Benchmark != rows[i-1].Benchmark || row.Side != rows[i-1].Side {
 			line.Footnotes = t.footnotes(row)
 		}
-		addLine(t.Table, row.Benchmark.Package, line)
+		t.Add(row.Benchmark.Package, line)
 	}
 }
 

@@ -113,13 +113,12 @@ func stepNote(step bisect.Step) document.Note {
 }
 
 func (r Report) table() *document.Table {
-	t := &document.Table{Columns: []document.Column{{Name: "from"}, {Name: "to"}, {Name: "change", Numeric: true}, {Name: "verdict"}}, Sections: make([]document.Section, 1)}
+	t := document.NewTable("from", "to", ">change", "verdict")
 	for _, c := range r.Comparisons {
-		line := document.Line{Cells: []string{c.From.Hash[:7], c.To.Hash[:7], change(c.Row), string(c.Row.Verdict)}}
+		line := t.AddLine(c.From.Hash[:7], c.To.Hash[:7], change(c.Row), string(c.Row.Verdict))
 		for _, w := range c.Row.Benchmark.Warnings {
 			line.Footnotes = append(line.Footnotes, t.Cite(document.Note{Text: w.Message, Remedy: w.Remedy}))
 		}
-		t.Sections[0].Lines = append(t.Sections[0].Lines, line)
 	}
 	return t
 }

@@ -112,10 +112,7 @@ func (v *view) overview() *document.Table {
 		{Name: "benchmark"}, {Name: "unit"}, {Name: "commits", Numeric: true, Minor: true}, {Name: "oldest to latest", Minor: true},
 		{Name: "latest", Numeric: true}, {Name: "changes"},
 	}}
-	for i, s := range v.shown {
-		if i == 0 || s.Package != v.shown[i-1].Package {
-			t.Sections = append(t.Sections, document.Section{Caption: s.Package})
-		}
+	for _, s := range v.shown {
 		points := drawn(s)
 		line := document.Line{Open: open, Detail: func() []document.Block { return []document.Block{v.plot(s)} }}
 		found := "none found"
@@ -133,8 +130,7 @@ func (v *view) overview() *document.Table {
 		}
 		latest := points[len(points)-1]
 		line.Cells = []string{v.name(s), s.Unit, fmt.Sprint(countCommits(s.Points)), sparkline(points, s.Breaks), document.Quantity(latest.Value, s.Unit), found}
-		section := &t.Sections[len(t.Sections)-1]
-		section.Lines = append(section.Lines, line)
+		t.Add(s.Package, line)
 	}
 	return t
 }
@@ -239,9 +235,9 @@ func (v *view) list(heading string, n int, columns []document.Column, line func(
 		return nil
 	}
 	from := func(first int) []document.Block {
-		t := &document.Table{Columns: columns, Sections: make([]document.Section, 1)}
+		t := &document.Table{Columns: columns}
 		for i := first; i < n; i++ {
-			t.Sections[0].Lines = append(t.Sections[0].Lines, line(t, i))
+			t.Add("", line(t, i))
 		}
 		if first > 0 {
 			return []document.Block{document.Heading(fmt.Sprintf("%s: the latest %d of %d; -v lists all", heading, n-first, n)), t}

@@ -112,7 +112,7 @@ func (v *view) commits() []document.Block {
 		{Name: "commit"}, {Name: "date", Minor: true}, {Name: "runs", Numeric: true, Minor: true}, {Name: "subject"},
 	}}
 	for i, c := range slices.Backward(v.Commits) {
-		t.Sections[0].Lines = append(t.Sections[0].Lines, document.Line{Cells: []string{v.short(i), v.date(i), fmt.Sprint(len(c.Entries)), c.Subject}})
+		t.AddLine(v.short(i), v.date(i), fmt.Sprint(len(c.Entries)), c.Subject)
 	}
 	return []document.Block{document.Heading("Commits"), t}
 }
@@ -154,9 +154,7 @@ func (v *view) byCommit(s *timeline.Series) []document.Block {
 // Runs lists what a history holds, the latest first.
 func Runs(h *history.History, all bool) *document.Document {
 	d := &document.Document{Title: phrase.Count(len(h.Entries), "run") + " in " + h.Dir, Warnings: h.Damaged}
-	t := &document.Table{Sections: make([]document.Section, 1), Columns: []document.Column{
-		{Name: "id"}, {Name: "started"}, {Name: "commit"}, {Name: "against"}, {Name: "subject"}, {Name: "note"},
-	}}
+	t := document.NewTable("id", "started", "commit", "against", "subject", "note")
 	for i, e := range slices.Backward(h.Entries) {
 		if !all && len(h.Entries)-i > listedInText {
 			d.Facts = []string{fmt.Sprintf("the latest %d; -v lists all", listedInText)}
@@ -166,9 +164,7 @@ func Runs(h *history.History, all bool) *document.Document {
 		if e.Reference != nil {
 			against = fmt.Sprintf("%.7s", e.Reference.Hash)
 		}
-		t.Sections[0].Lines = append(t.Sections[0].Lines, document.Line{Cells: []string{
-			e.Run, e.Started.Local().Format("2006-01-02 15:04"), fmt.Sprintf("%.7s", e.Commit.Hash), against, clip(e.Commit.Subject), cmp.Or(e.Failure, e.Note),
-		}})
+		t.AddLine(e.Run, e.Started.Local().Format("2006-01-02 15:04"), fmt.Sprintf("%.7s", e.Commit.Hash), against, clip(e.Commit.Subject), cmp.Or(e.Failure, e.Note))
 	}
 	if len(h.Entries) > 0 {
 		d.Add(t)

@@ -21,7 +21,7 @@ func New(dir string, runs []saved.Glance, all int) *document.Document {
 		d.Add(document.Paragraph("tare ab and tare run save theirs there."))
 		return d
 	}
-	t := &document.Table{Sections: make([]document.Section, 1), Columns: []document.Column{
+	t := &document.Table{Columns: []document.Column{
 		{Name: "#", Numeric: true}, {Name: "id", Minor: true}, {Name: "started"}, {Name: "run"},
 		{Name: "benchmarks", Numeric: true, Minor: true}, {Name: "outcome"},
 	}}
@@ -37,7 +37,7 @@ func New(dir string, runs []saved.Glance, all int) *document.Document {
 			line.Cells[2], line.Cells[3], line.Cells[4] = g.Started.Local().Format("2006-01-02 15:04"), title, strconv.Itoa(g.Benchmarks)
 			line.Cells[5], line.Tone = outcome(g.Verdicts)
 		}
-		t.Sections[0].Lines = append(t.Sections[0].Lines, line)
+		t.Add("", line)
 	}
 	d.Add(t)
 	if older := all - len(runs); older > 0 {
