@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/gotest"
 )
 
@@ -95,9 +96,7 @@ func cpuListTo(list *[]int) func(string) error {
 			if countTo(&procs)(strings.TrimSpace(item)) != nil {
 				return errors.New("write values of GOMAXPROCS with commas between them, such as 1,2,4")
 			}
-			if !slices.Contains(*list, procs) {
-				*list = append(*list, procs)
-			}
+			*list = distinct.Append(*list, procs)
 		}
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
 )
@@ -217,7 +218,5 @@ func isLeading(unit string) bool { return unit == result.Time || unit == result.
 
 // doubt adds a warning to the scenario's rows, once.
 func (t *trial) doubt(message, remedy string) {
-	if w := (result.Warning{Message: message, Remedy: remedy}); !slices.Contains(t.bench.Warnings, w) {
-		t.bench.Warnings = append(t.bench.Warnings, w)
-	}
+	t.bench.Warnings = distinct.Append(t.bench.Warnings, result.Warning{Message: message, Remedy: remedy})
 }

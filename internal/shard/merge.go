@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 )
@@ -116,7 +117,7 @@ func join(runs []*result.Run) *result.Run {
 			whole.Benchmarks, positions[b] = append(whole.Benchmarks, b), run.Shard.Positions[i]
 		}
 		for i, side := range run.Sides {
-			whole.Sides[i].SameCode = union(whole.Sides[i].SameCode, side.SameCode)
+			whole.Sides[i].SameCode = distinct.Append(slices.Clip(whole.Sides[i].SameCode), side.SameCode...)
 		}
 		if run.Started.Before(whole.Started) {
 			whole.Started = run.Started
@@ -125,8 +126,8 @@ func join(runs []*result.Run) *result.Run {
 		whole.Rules.Family = max(whole.Rules.Family, run.Rules.Family)
 		whole.Machine.EmptyLoop = min(whole.Machine.EmptyLoop, run.Machine.EmptyLoop)
 		whole.Seconds, whole.Broken = max(whole.Seconds, run.Seconds), whole.Broken || run.Broken
-		whole.Remarks, whole.Warnings = union(whole.Remarks, run.Remarks), union(whole.Warnings, run.Warnings)
-		machines = union(machines, []string{run.Machine.CPU + " with " + phrase.Count(run.Machine.Cores, "core")})
+		whole.Remarks, whole.Warnings = distinct.Append(whole.Remarks, run.Remarks...), distinct.Append(whole.Warnings, run.Warnings...)
+		machines = distinct.Append(machines, run.Machine.CPU+" with "+phrase.Count(run.Machine.Cores, "core"))
 	}
 	slices.SortStableFunc(whole.Benchmarks, func(a, b *result.Benchmark) int { return positions[a] - positions[b] })
 
@@ -136,15 +137,4 @@ func join(runs []*result.Run) *result.Run {
 	}
 	whole.Remarks = append(whole.Remarks, remark)
 	return &whole
-}
-
-// union returns a copy of old, followed by what is new in more.
-func union[T comparable](old, more []T) []T {
-	all := slices.Clone(old)
-	for _, item := range more {
-		if !slices.Contains(all, item) {
-			all = append(all, item)
-		}
-	}
-	return all
 }

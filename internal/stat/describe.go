@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/benchtext"
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/growth"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
@@ -83,9 +84,7 @@ func (r *Result) noteCells() {
 		b := line.entry.Benchmark
 		add := func(claim, remedy string) {
 			w := result.Warning{Message: fmt.Sprintf("in %s, %s", r.Report.Run.Sides[side].Label, claim), Remedy: remedy}
-			if !slices.Contains(b.Warnings, w) {
-				b.Warnings = append(b.Warnings, w)
-			}
+			b.Warnings = distinct.Append(b.Warnings, w)
 		}
 		if cell.Doubts&mixed != 0 {
 			add(cell.Notes[0].Error(), "add the key to -row, or to -ignore if they belong together")

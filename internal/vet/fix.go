@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/atomicfile"
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/lint"
 )
 
@@ -52,9 +53,7 @@ func compatible(findings []lint.Finding) (edits map[string][]lint.Edit, taken []
 		}
 		for _, e := range f.Fix {
 			// Benchmarks that share a helper share its fix.
-			if !slices.Contains(edits[e.File], e) {
-				edits[e.File] = append(edits[e.File], e)
-			}
+			edits[e.File] = distinct.Append(edits[e.File], e)
 		}
 		taken = append(taken, f)
 	}

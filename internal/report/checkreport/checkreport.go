@@ -12,6 +12,7 @@ import (
 
 	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/report"
@@ -63,16 +64,7 @@ func (r Report) Whole() *result.Run {
 	whole.Remarks, whole.Warnings = slices.Clone(whole.Remarks), slices.Clone(whole.Warnings)
 	for _, run := range r.Run.More {
 		whole.Seconds += run.Seconds
-		for _, remark := range run.Remarks {
-			if !slices.Contains(whole.Remarks, remark) {
-				whole.Remarks = append(whole.Remarks, remark)
-			}
-		}
-		for _, w := range run.Warnings {
-			if !slices.Contains(whole.Warnings, w) {
-				whole.Warnings = append(whole.Warnings, w)
-			}
-		}
+		whole.Remarks, whole.Warnings = distinct.Append(whole.Remarks, run.Remarks...), distinct.Append(whole.Warnings, run.Warnings...)
 	}
 	whole.Benchmarks = nil
 	return &whole

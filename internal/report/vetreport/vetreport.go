@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/lint"
 	"github.com/tare/tare/internal/phrase"
@@ -86,9 +87,7 @@ func notes(findings []lint.Finding) []document.Note {
 	for _, c := range causes {
 		var names []string
 		for _, f := range sharing[c] {
-			if !slices.Contains(names, name(f)) {
-				names = append(names, name(f))
-			}
+			names = distinct.Append(names, name(f))
 		}
 		f := sharing[c][0]
 		text := fmt.Sprintf("%s: %s: %s: %s", place(f.Position), f.Rule, phrase.Some(names), f.Message)
