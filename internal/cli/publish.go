@@ -74,5 +74,5 @@ func save(run *result.Run) (path string) {
 // profilesDir returns the path of a new folder for profiles, beside the saved runs.
 func profilesDir() (string, error) {
 	runs, err := result.DefaultDir()
-	return filepath.Join(runs, "profiles", fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102T150405Z"), os.Getpid())), err
+	return filepath.Join(runs, "profiles", fmt.Sprintf("%s-%d", time.Now().UTC().Format(result.TimeLayout), os.Getpid())), err
 }

@@ -8,8 +8,9 @@ package result
 
 import (
 	"cmp"
-	"slices"
 	"time"
+
+	"github.com/tare/tare/internal/distinct"
 )
 
 // A Run is one invocation of a measuring command.
@@ -45,9 +46,7 @@ type Run struct {
 
 // Warn adds a warning to r, once.
 func (r *Run) Warn(message, remedy string) {
-	if w := (Warning{Message: message, Remedy: remedy}); !slices.Contains(r.Warnings, w) {
-		r.Warnings = append(r.Warnings, w)
-	}
+	r.Warnings = distinct.Append(r.Warnings, Warning{Message: message, Remedy: remedy})
 }
 
 // Passes returns r, and the runs that it holds.

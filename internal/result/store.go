@@ -40,6 +40,12 @@ func DefaultDir() (string, error) {
 	return filepath.Join(state, "tare", "runs"), nil
 }
 
+// The name of a saved run is its starting time in UTC, a hyphen, an ID and Extension.
+const (
+	TimeLayout = "20060102T150405Z"
+	Extension  = ".json.gz"
+)
+
 // Save writes r into dir as gzipped JSON and returns the file's path. Names
 // sort by starting time.
 func Save(dir string, r *Run) (string, error) {
@@ -54,7 +60,7 @@ func Save(dir string, r *Run) (string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
-	name := fmt.Sprintf("%s-%08x.json.gz", r.Started.UTC().Format("20060102T150405Z"), uint32(r.Seed))
+	name := fmt.Sprintf("%s-%08x%s", r.Started.UTC().Format(TimeLayout), uint32(r.Seed), Extension)
 	path := filepath.Join(dir, name)
 	return path, atomicfile.Write(path, packed.Bytes())
 }

@@ -14,11 +14,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/phrase"
-)
-
-const (
-	extension = ".json.gz"
-	stamp     = "20060102T150405Z" // how result.Save starts a name
+	"github.com/tare/tare/internal/result"
 )
 
 // A File is a saved run, which may or may not open.
@@ -32,7 +28,7 @@ type File struct {
 
 // ID returns the part of the name that follows the time, or else all of it.
 func (f File) ID() string {
-	if id, ok := strings.CutPrefix(f.Name, f.started.Format(stamp)+"-"); ok {
+	if id, ok := strings.CutPrefix(f.Name, f.started.Format(result.TimeLayout)+"-"); ok {
 		return id
 	}
 	return f.Name
@@ -46,13 +42,13 @@ func List(dir string) ([]File, error) {
 	}
 	var files []File
 	for _, entry := range entries {
-		name, ok := strings.CutSuffix(entry.Name(), extension)
+		name, ok := strings.CutSuffix(entry.Name(), result.Extension)
 		info, err := entry.Info()
 		if !ok || err != nil || entry.IsDir() || strings.HasPrefix(name, ".") {
 			continue
 		}
 		f := File{Path: filepath.Join(dir, entry.Name()), Name: name, written: info.ModTime()}
-		if f.started, err = time.Parse(stamp, name[:min(len(stamp), len(name))]); err != nil {
+		if f.started, err = time.Parse(result.TimeLayout, name[:min(len(result.TimeLayout), len(name))]); err != nil {
 			f.started = f.written // someone renamed it
 		}
 		files = append(files, f)
@@ -92,7 +88,7 @@ func find(dir, which string) (string, error) {
 	case numbered:
 		return files[position-1].Path, nil
 	}
-	return match(files, strings.TrimSuffix(which, extension))
+	return match(files, strings.TrimSuffix(which, result.Extension))
 }
 
 // match returns the path of the one file that has the name, or else starts with it.

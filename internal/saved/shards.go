@@ -25,7 +25,7 @@ func Gather(dir string, names []string) (paths []string, err error) {
 		}
 		before := len(paths)
 		err := fs.WalkDir(os.DirFS(name), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && strings.HasSuffix(path, extension) && !strings.HasPrefix(entry.Name(), ".") {
+			if err == nil && !entry.IsDir() && strings.HasSuffix(path, result.Extension) && !strings.HasPrefix(entry.Name(), ".") {
 				paths = append(paths, filepath.Join(name, path))
 			}
 			return err

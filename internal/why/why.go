@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
@@ -219,7 +220,5 @@ func (j *job) failure(t *ab.Target, err error) error {
 func (j *job) warn(message, remedy string) { j.report.warn(message, remedy) }
 
 func (r *Report) warn(message, remedy string) {
-	if w := (result.Warning{Message: message, Remedy: remedy}); !slices.Contains(r.Warnings, w) {
-		r.Warnings = append(r.Warnings, w)
-	}
+	r.Warnings = distinct.Append(r.Warnings, result.Warning{Message: message, Remedy: remedy})
 }
