@@ -45,7 +45,7 @@ func wordings() []wording {
 		{Clusters, "two clusters", "the times fall into two clusters",
 			"no one value describes them; look for other work on the machine, cores of two speeds, or two runs in one file"},
 		{FewSamples, "", fmt.Sprintf("there are too few samples, under %d, to show how much the times vary", fewestSamples),
-			"run go test with -count 10"},
+			"take about ten, as go test -count 10 does"},
 		{SubNanosecond, "sub-nanosecond", "an operation takes under a nanosecond",
 			"the compiler may have optimised the work away; use b.Loop, or keep the result, and try tare vet"},
 		{Outliers, "outliers", "more than a tenth of the values were dropped as outliers",
