@@ -29,7 +29,8 @@ are ./... unless you name some, or a program.
 
 With -tune it measures time and peak resident memory across GOGC and GOMEMLIMIT.
 It recommends a setting only if that stayed within -cap in every run, and was
-shown to be faster than each setting that takes less memory.
+shown to be faster than the default, if that fits. Of equal gains it takes the one
+with the least memory.
 
 It exits 0 when done, 1 if no setting fits the cap or some benchmark failed, 2 if
 it could not read or run, and 130 if interrupted.
