@@ -86,4 +86,7 @@ func TestStopwatchTSC(t *testing.T) {
 	if span.Count() <= 0 || span.Count() > TSCSince(before) || span.ApproxDuration() != nanos || s.Float64s()[0] != float64(span.Count()) || s.Histogram(1).P50 != float64(nanos) {
 		t.Errorf("%+v is %v, or %v ticks", span, nanos, s.Float64s())
 	}
+	if s.Unit() != "tsc" {
+		t.Errorf("its unit is %s", s.Unit())
+	}
 }

@@ -149,6 +149,22 @@ func TestQuantilesForTare(t *testing.T) {
 	}
 }
 
+func TestLapsInTicks(t *testing.T) {
+	var bench *latencytest.BenchmarkTSC
+	var whole latency.Count
+	run(t, "1x", func(b *testing.B) {
+		start := latency.TSC()
+		for bench = latencytest.NewBenchmarkTSC(b); bench.Next(); {
+			spin(time.Millisecond)
+		}
+		whole = latency.TSCSince(start)
+	})
+	laps := bench.Float64s()
+	if bench.Unit() != "tsc" || len(laps) != 1 || laps[0] > float64(whole) || latency.Count(laps[0]).ApproxDuration() < 990*time.Microsecond {
+		t.Errorf("a lap of 1ms within %d ticks gave %v %s", whole, laps, bench.Unit())
+	}
+}
+
 func TestStoppedTimeIsLeftOut(t *testing.T) {
 	type timer interface {
 		StopTimer()
