@@ -51,8 +51,10 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 	}
 }
 
+// addFinding names the line of the cause, so that benchmarks which share a faulty
+// helper share one note.
 func (s *suite) addFinding(f lint.Finding) {
-	w := result.Warning{Message: fmt.Sprintf("%s, at %s:%d: %s", f.Rule, filepath.Base(f.File), f.Line, f.Message), Remedy: f.Remedy}
+	w := result.Warning{Message: fmt.Sprintf("%s, at %s:%d: %s", f.Rule, filepath.Base(f.Cause.File), f.Cause.Line, f.Message), Remedy: f.Remedy}
 	for _, b := range s.benchmarks {
 		// Rivals give a row a name on each side.
 		if !slices.Contains(b.Warnings, w) && slices.ContainsFunc(s.parts, func(p *part) bool {

@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
@@ -45,8 +47,17 @@ func outcomeNotes(where string, o result.Outcome) []document.Note {
 	return []document.Note{note}
 }
 
+// warningNotes leaves out the suspicion that the work was removed, where a finding
+// of tare vet names the call.
 func warningNotes(b *result.Benchmark) (all []document.Note) {
+	named := slices.ContainsFunc(b.Warnings, func(w result.Warning) bool {
+		rule, _, _ := strings.Cut(w.Message, ",")
+		return rule == "result-discarded" || rule == "const-folded"
+	})
 	for _, w := range b.Warnings {
+		if named && strings.HasPrefix(w.Message, string(compare.Suspect)+":") {
+			continue
+		}
 		all = append(all, document.Note{Text: w.Message, Remedy: w.Remedy})
 	}
 	return all

@@ -18,7 +18,7 @@ func Document(r *vet.Report) *document.Document {
 	for _, part := range []struct {
 		heading string
 		notes   []document.Note
-	}{{"Findings", notes(r.Findings)}, {"Mended", mended(r.Fixed)}, {"Not judged by running", lapses(r.Unjudged)}} {
+	}{{"Findings", notes(r.Findings, found)}, {"Mended", notes(r.Fixed, mended)}, {"Not judged by running", lapses(r.Unjudged)}} {
 		if len(part.notes) > 0 {
 			d.Add(document.Heading(part.heading))
 		}
@@ -33,7 +33,7 @@ func Document(r *vet.Report) *document.Document {
 // as the compiler's errors do, so that editors can jump to it.
 func Text(r *vet.Report) []byte {
 	var text strings.Builder
-	for _, note := range slices.Concat(notes(r.Findings), mended(r.Fixed), lapses(r.Unjudged)) {
+	for _, note := range slices.Concat(notes(r.Findings, found), notes(r.Fixed, mended), lapses(r.Unjudged)) {
 		text.WriteString(document.Printable(note.Text) + "\n")
 		if note.Remedy != "" {
 			text.WriteString("\t" + document.Printable(note.Remedy) + "\n")
@@ -69,7 +69,7 @@ func summary(r *vet.Report) []string {
 }
 
 // notes returns a note for each finding, but one for all that share a cause in a helper.
-func notes(findings []lint.Finding) []document.Note {
+func notes(findings []lint.Finding, word func(f lint.Finding, benchmarks string) document.Note) []document.Note {
 	type cause struct {
 		lint.Position
 		rule, message string
@@ -91,21 +91,21 @@ func notes(findings []lint.Finding) []document.Note {
 			}
 		}
 		f := sharing[c][0]
-		text := fmt.Sprintf("%s: %s: %s: %s", place(f.Position), f.Rule, phrase.Some(names), f.Message)
+		note := word(f, phrase.Some(names))
 		if f.Cause != f.Position {
-			text += fmt.Sprintf(" (see %s)", place(f.Cause))
+			note.Text += fmt.Sprintf(" (see %s)", place(f.Cause))
 		}
-		notes = append(notes, document.Note{Text: text, Remedy: f.Remedy})
+		notes = append(notes, note)
 	}
 	return notes
 }
 
-func mended(findings []lint.Finding) []document.Note {
-	var notes []document.Note
-	for _, f := range findings {
-		notes = append(notes, document.Note{Text: fmt.Sprintf("%s: mended %s in %s", place(f.Position), f.Rule, name(f))})
-	}
-	return notes
+func found(f lint.Finding, benchmarks string) document.Note {
+	return document.Note{Text: fmt.Sprintf("%s: %s: %s: %s", place(f.Position), f.Rule, benchmarks, f.Message), Remedy: f.Remedy}
+}
+
+func mended(f lint.Finding, benchmarks string) document.Note {
+	return document.Note{Text: fmt.Sprintf("%s: mended %s in %s", place(f.Position), f.Rule, benchmarks)}
 }
 
 func lapses(lapses []vet.Lapse) []document.Note {
