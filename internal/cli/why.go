@@ -14,6 +14,7 @@ import (
 
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/why"
 )
 
@@ -27,7 +28,8 @@ out, and asks the compiler what it decided differently. It gives a short ranked
 list of causes, each with its line, its share of the change and a remedy.
 
 With -single, or where there is nothing to compare with, it says where one
-revision's time and memory go. It reads pprof files and servers in the same way.
+revision's time and memory go: start there, before you have edited anything. It
+reads pprof files and servers in the same way.
 
 It exits 0 when done, whatever it found, 1 if a benchmark fails in head, and 2
 if it could not profile.
@@ -58,17 +60,21 @@ type whyFlags struct {
 	own    why.Options
 	ops    []float64
 	all    bool
+
+	profiles string // the folder that the user named
 }
 
 func (w *whyFlags) declare(flags *flag.FlagSet) {
 	w.sideFlags.declare(flags, true)
+	flags.Lookup("head").Usage = "the `revision` to explain"
+	flags.Lookup("vs").Usage = "a rival `benchmark` of the one that -bench names"
 	flags.BoolVar(&w.Single, "single", false, "explain one revision: the working tree, or else -head")
 	flags.Func("time", "the budget, a `duration`, for the CPU profiles of one benchmark (default 20s; 3s with -single; 10s for a server)", durationTo(&w.own.Budget))
 	flags.Func("max-time", "bound the whole command by `duration`", durationTo(&w.MaxTime))
 	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", countTo(&w.own.Top))
 	flags.Func("memprofilerate", "sample the heap once in `n` bytes (default every allocation, where that is affordable)", countTo(&w.own.HeapRate))
 	flags.Func("ops", "the operations that each saved profile covers, as a `list`", w.setOps)
-	flags.StringVar(&w.own.SaveIn, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs)")
+	flags.StringVar(&w.profiles, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs, of which the latest 20 are kept)")
 	flags.BoolVar(&w.all, "v", false, "list every table and the annotated source")
 	w.output.declare(flags)
 }
@@ -96,10 +102,10 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 	if w.Single {
 		w.Base = "" // tare.toml may have given one
 	}
-	if w.own.SaveIn != "" {
-		w.Outputs = append(w.Outputs, w.own.SaveIn)
+	if w.own.SaveIn = w.profiles; w.profiles != "" {
+		w.Outputs = append(w.Outputs, w.profiles)
 	} else if dir, err := profilesDir(); err == nil {
-		w.own.SaveIn = dir
+		w.own.SaveIn = dir + why.Suffix
 	}
 
 	var r *why.Report
@@ -120,6 +126,11 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 	})
 	if r.Saved != "" {
 		c.stderr.Say("profiles for go tool pprof are in " + r.Saved)
+	}
+	if r.Saved != "" && w.profiles == "" {
+		if err := why.Prune(r.Saved); err != nil {
+			c.stderr.Warn(result.Warning{Message: "old profiles were not removed: " + err.Error(), Remedy: "remove them by hand"})
+		}
 	}
 	if err == nil && r.Broken {
 		return errNo
