@@ -115,6 +115,11 @@ func rules() []rule {
 		beneath:  conversions(),
 		written:  calls("string", "[]byte", "[]rune"),
 	}, {
+		Advice: Advice{"split", "splits text into a new slice",
+			"take the parts with Cut, or range over SplitSeq"},
+		concerns: time | memory,
+		beneath:  []string{"strings.genSplit", "bytes.genSplit"},
+	}, {
 		Advice: Advice{"map-growth", "grows a map, rehashing it as it goes",
 			"give make the expected size, or clear the map and use it again"},
 		concerns: time | memory,

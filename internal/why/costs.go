@@ -217,11 +217,15 @@ func (v survey) functionCauses(spots []*spot) (causes []Cause) {
 		if v.part(&whole, m) < 0.05 {
 			continue
 		}
-		whole.place = slices.MaxFunc(spots, func(a, b *spot) int { return cmp.Compare(a.cost[m], b.cost[m]) }).place
+		top := slices.MaxFunc(spots, func(a, b *spot) int { return cmp.Compare(a.cost[m], b.cost[m]) })
+		whole.place = top.place
 		c := v.start(CPU, &whole, m)
 		c.Message, c.weight = "spends time in its own code", c.Share
 		if site := v.site(head, whole.place); m == profdiff.Wall {
 			c.Message = "spends time, running or waiting"
+		} else if top.cost[m] < whole.cost[m]/2 {
+			// The figures are those of all the lines, so no one callee may be charged with them.
+			c.Message = "spends time on several lines, of which this is the costliest"
 		} else if callee := mainCallee(site.Time); callee != "" {
 			c.Message = "spends time in " + callee
 		}

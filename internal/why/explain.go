@@ -116,7 +116,7 @@ func (l *ledger) shortlist(causes []Cause) []Cause {
 			return old.Kind == c.Kind && old.Function == c.Function && old.Line == c.Line && len(c.Costs) == 0
 		})
 		if c.Kind == CPU && slices.ContainsFunc(kept, c.followsFrom) {
-			c.Message, c.Remedy = timeWords(c.Direction.slow())+" on that line", ""
+			c.Message, c.Remedy = timeWords(c.Direction.slow())+" too", ""
 		}
 		if !repeats && len(kept) < mostCauses && c.weight > causes[0].weight/25 {
 			kept = append(kept, c)

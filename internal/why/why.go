@@ -80,6 +80,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		return nil, errors.New("nothing could be built to profile; tare ab says more")
 	}
 	r, run := j.report, j.stage.Run
+	if j.defaultSides() && !slices.ContainsFunc(j.Targets, ab.IsBinary) && len(r.Findings()) == 0 && !r.Broken {
+		r.Remarks = append(r.Remarks, "To see where the time and memory go, add -single.")
+	}
 	run.Seconds = time.Since(start).Seconds()
 	r.Run, r.Title, r.Compared = run, run.Title, !j.Single
 	r.Remarks, r.Warnings = slices.Concat(run.Remarks, r.Remarks), slices.Concat(run.Warnings, r.Warnings)
@@ -89,10 +92,14 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	return r, nil
 }
 
+// defaultSides reports whether two sides are wanted, and no flag names them.
+func (j *job) defaultSides() bool {
+	return !j.Single && j.Base == "" && len(j.Heads)+len(j.Rivals)+len(j.BaseFlags)+len(j.HeadFlags)+len(j.BaseEnv)+len(j.HeadEnv) == 0
+}
+
 // nothingToCompare says why the default sides do not exist, if they are wanted and do not.
 func (j *job) nothingToCompare(ctx context.Context) string {
-	settings := len(j.BaseFlags) + len(j.HeadFlags) + len(j.BaseEnv) + len(j.HeadEnv)
-	if j.Single || j.Base != "" || len(j.Heads)+len(j.Rivals)+settings > 0 {
+	if !j.defaultSides() {
 		return ""
 	}
 	if slices.ContainsFunc(j.Targets, ab.IsBinary) {
