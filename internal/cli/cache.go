@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 
+	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/cache"
 )
 
@@ -16,8 +19,8 @@ func cacheCommand() command {
 		summary: "show or empty the cache of builds",
 		help: `Tare keeps the binaries that it has linked, and the listings of slow benchmarks,
 in the folder that TARE_CACHE names, or else in your cache folder. After each run
-it evicts the oldest beyond -cache-size. Saved runs are kept elsewhere, and are
-never evicted.
+it evicts the oldest beyond TARE_CACHE_SIZE, which is 2GiB by default. Saved runs
+are kept elsewhere, and are never evicted.
 
 Examples:
 
@@ -45,4 +48,15 @@ Examples:
 			}
 		},
 	}
+}
+
+// useCache gives a workflow the cache and its bound. Every command that builds
+// trims the same cache, so the bound is no flag of one of them.
+func useCache(opts *ab.Options) (err error) {
+	size := cmp.Or(os.Getenv("TARE_CACHE_SIZE"), "2GiB")
+	if err := sizeTo(&opts.CacheSize)(size); err != nil {
+		return fmt.Errorf("TARE_CACHE_SIZE cannot be %q: %w", size, err)
+	}
+	opts.Cache, err = cache.Open()
+	return err
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
-	"github.com/tare/tare/internal/cache"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/gotest"
 )
@@ -24,7 +23,7 @@ type sideFlags struct {
 
 // declare adds the flags. Without comparing, there is one side.
 func (s *sideFlags) declare(flags *flag.FlagSet, comparing bool) {
-	s.Options = ab.Options{Name: flags.Name(), Single: !comparing, GuessMain: true, Tolerance: 0.02, Timeout: 2 * time.Minute, CacheSize: 2 << 30}
+	s.Options = ab.Options{Name: flags.Name(), Single: !comparing, GuessMain: true, Tolerance: 0.02, Timeout: 2 * time.Minute}
 	if comparing {
 		flags.StringVar(&s.Base, "base", "", "the `revision` to compare with")
 		flags.Func("head", "a `revision` to judge; may repeat", appendTo(&s.Heads))
@@ -44,7 +43,7 @@ func (s *sideFlags) declare(flags *flag.FlagSet, comparing bool) {
 	flags.StringVar(&s.Stdin, "stdin", "", "give a program this `file` as its input; - for tare's own")
 	flags.Bool("args", false, "pass the rest of the line to the test binaries or the program")
 	flags.Func("cpu", "run at each GOMAXPROCS in `list`", cpuListTo(&s.CPU))
-	flags.StringVar(&s.Tags, "tags", "", "a `list` of build tags for every side")
+	flags.StringVar(&s.Tags, "tags", "", "a `list` of build tags")
 	flags.Func("timeout", "end a sample that hangs for `duration`; 0 for never (default 2m)", durationTo(&s.Timeout))
 }
 
@@ -93,8 +92,7 @@ func (s *sideFlags) complete(c *call) error {
 			return err
 		}
 	}
-	s.Cache, err = cache.Open()
-	return err
+	return useCache(&s.Options)
 }
 
 // declareSampling adds the flags of a command that has the engine measure the sides.
@@ -112,7 +110,6 @@ func (s *sideFlags) declareSampling(flags *flag.FlagSet, budget time.Duration) {
 		s.OneLayout = !many
 		return err
 	})
-	flags.Func("cache-size", "keep at most `size` of linked binaries (default 2GiB)", sizeTo(&s.CacheSize))
 }
 
 // completeSampling follows complete.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
-	"github.com/tare/tare/internal/cache"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/report/vetreport"
@@ -85,7 +84,7 @@ type vetFlags struct {
 }
 
 func (v *vetFlags) declare(flags *flag.FlagSet) {
-	v.Sides = ab.Options{Name: "vet", Single: true, Timeout: 2 * time.Minute, CacheSize: 2 << 30}
+	v.Sides = ab.Options{Name: "vet", Single: true, Timeout: 2 * time.Minute}
 	v.Time, v.memory = 5*time.Second, 1<<30
 	flags.BoolVar(&v.Fix, "fix", false, "apply the mends that are safe, and report what remains")
 	flags.Func("rules", "check only the rules in this comma-separated `list`; -name leaves one out", v.setRules)
@@ -147,7 +146,7 @@ func (v *vetFlags) complete(c *call) (err error) {
 		}
 	}
 	if v.Run {
-		if v.Sides.Cache, err = cache.Open(); err != nil {
+		if err := useCache(&v.Sides); err != nil {
 			return err
 		}
 	}
