@@ -67,21 +67,31 @@ type checkFlags struct {
 }
 
 func (k *checkFlags) declare(flags *flag.FlagSet) {
-	k.measureFlags.declare(flags, true, 10*time.Second)
+	// Budgets are for the benchmarks of one head, and each names its own unit.
+	shared := flag.NewFlagSet(flags.Name(), flag.ContinueOnError)
+	k.measureFlags.declare(shared, true, 10*time.Second)
+	k.output.declare(shared, "junit")
+	shared.VisitAll(func(f *flag.Flag) {
+		if !slices.Contains([]string{"vs", "main", "exec", "stdin", "benchmem"}, f.Name) {
+			flags.Var(f.Value, f.Name, f.Usage)
+		}
+	})
+	flags.Lookup("head").Usage = "the `revision` to judge"
+	flags.Lookup("bench").Usage = "check only benchmarks that match `regexp`"
+	flags.Lookup("args").Usage = "pass the rest of the line to the test binaries"
 	flags.BoolVar(&k.strict, "strict", false, "fail on a limit that is still unsettled when time runs out")
 	flags.BoolVar(&k.start, "init", false, "add a starting budget for each benchmark to tare.toml, and check nothing")
 	flags.BoolVar(&k.explain, "why", true, "look for the causes of a broken budget (default true)")
-	k.output.declare(flags, "junit")
 }
 
 func (k *checkFlags) run(ctx context.Context, c *call) error {
 	// Defaults for these are meant for tare ab. Here they would hide the change in the code.
-	k.ignored = []string{"bench", "vs", "main", "exec", "base-flags", "head-flags", "base-env", "head-env"}
+	k.ignored = []string{"bench", "base-flags", "head-flags", "base-env", "head-env"}
 	if err := k.complete(c); err != nil {
 		return err
 	}
-	if len(k.Heads) > 1 || len(k.Rivals)+len(k.Commands) > 0 || k.Main || slices.ContainsFunc(k.Targets, ab.IsBinary) {
-		return errors.New("budgets hold the benchmarks of one head to their limits; for several heads, rivals, binaries or programs, use tare ab -fail-over")
+	if len(k.Heads) > 1 || slices.ContainsFunc(k.Targets, ab.IsBinary) {
+		return errors.New("budgets hold the benchmarks of one head to their limits; for several heads or test binaries, use tare ab -fail-over")
 	}
 	if k.GuessMain = false; k.start {
 		return k.startFile(ctx, c)
@@ -123,6 +133,7 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 
 // addCauses explains broken budgets, for as long as -max-time allows.
 func (k *checkFlags) addCauses(ctx context.Context, opts check.Options, r checkreport.Report) {
+	defer func(start time.Time) { r.Run.Seconds += time.Since(start).Seconds() }(time.Now())
 	if k.MaxTime > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, r.Run.Started.Add(k.MaxTime))

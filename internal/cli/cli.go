@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/tare/tare/internal/near"
+	"github.com/tare/tare/internal/phrase"
 )
 
 // The exit statuses.
@@ -160,7 +161,7 @@ func (c *call) parse(words []string, wraps bool) error {
 		case name == "h" || name == "help":
 			return flag.ErrHelp
 		case f == nil:
-			return fmt.Errorf("unknown flag -%s%s", name, strings.Replace(suggest("-", name, flagNames(c.flags)), " ", "; ", 1))
+			return unknownFlag(name, c.flags)
 		case name == "args":
 			c.passed = words
 			return nil
@@ -177,6 +178,23 @@ func (c *call) parse(words []string, wraps bool) error {
 		}
 	}
 	return nil
+}
+
+// unknownFlag names what a flag may be a slip for, or else the commands that have it.
+func unknownFlag(name string, flags *flag.FlagSet) error {
+	if slip := suggest("-", name, flagNames(flags)); slip != "" {
+		return fmt.Errorf("unknown flag -%s;%s", name, slip)
+	}
+	var owners []string
+	for _, c := range commands() {
+		if theirs, _ := c.declare(); theirs.Lookup(name) != nil {
+			owners = append(owners, c.name)
+		}
+	}
+	if owners == nil {
+		return fmt.Errorf("unknown flag -%s", name)
+	}
+	return fmt.Errorf("unknown flag -%s; it belongs to tare %s", name, phrase.Some(owners))
 }
 
 func (c *call) set(name, value string) error {

@@ -58,6 +58,8 @@ type runFlags struct {
 
 func (r *runFlags) declare(flags *flag.FlagSet) {
 	r.measureFlags.declare(flags, false, 3*time.Second)
+	flags.Lookup("count").Usage = "take at least `n` samples"
+	flags.Lookup("test").Usage = "run the tests first"
 	flags.Func("tolerance", "stop sampling once the time is known to within `percent` (default 2%)", percentTo(&r.Tolerance))
 	flags.StringVar(&r.doc, "doc", "", "write or refresh tare's section of a Markdown `file`, such as BENCHMARK.md")
 	r.growth.declare(flags)
