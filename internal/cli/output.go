@@ -98,6 +98,10 @@ func (o *output) write(c *call, r rendering) error {
 	for _, w := range r.warnings {
 		c.stderr.Warn(w)
 	}
+	meant := map[string]string{".html": "html", ".json": "json", ".md": "markdown"}[filepath.Ext(o.file)]
+	if meant != "" && o.format.name == "text" && !c.given("format") && err == nil {
+		c.stderr.Warn(result.Warning{Message: o.file + " holds plain text", Remedy: "add -format " + meant})
+	}
 	return err
 }
 
