@@ -127,8 +127,8 @@ func (t table) line(name string, row compare.Row) document.Line {
 		change += " (" + document.Factor(ratio) + ")"
 		fallthrough
 	default:
-		if row.Low < row.High {
-			interval = document.Percent(row.Low) + " to " + document.Percent(row.High)
+		if low, high := document.Percent(row.Low), document.Percent(row.High); row.Low < row.High && low != high {
+			interval = low + " to " + high
 		}
 	}
 	verdict := cmp.Or(string(row.Doubt), string(row.Verdict))

@@ -239,8 +239,12 @@ func notes(l budget.Line) (all []document.Note) {
 		all = append(all, note)
 	}
 	if l.State == budget.Broken {
-		for _, cause := range l.Benchmark.Causes {
-			all = append(all, document.Note{Text: "likely cause: " + cause.String(), Remedy: cause.Remedy})
+		for i, cause := range l.Benchmark.Causes {
+			note := document.Note{Text: "likely cause: " + cause.String()}
+			if i == 0 || cause.Remedy != l.Benchmark.Causes[i-1].Remedy {
+				note.Remedy = cause.Remedy
+			}
+			all = append(all, note)
 		}
 	}
 	if l.Row != nil && l.Row.Doubt == compare.BelowResolution {

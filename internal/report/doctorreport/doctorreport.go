@@ -15,10 +15,11 @@ import (
 // Document returns the report for people.
 func Document(r *doctor.Report) *document.Document {
 	m := r.Machine
-	machine := fmt.Sprintf("%s/%s, %s", m.OS, m.Arch, phrase.Count(m.Cores, "core"))
+	machine := m.OS + "/" + m.Arch
 	if m.CPU != "" {
 		machine += ", " + m.CPU
 	}
+	machine += ", " + phrase.Count(m.Cores, "core")
 	d := &document.Document{Title: "How far this machine can be trusted", Facts: []string{machine}}
 	d.Add(checks(r.Checks))
 	if slices.ContainsFunc(r.Noise, doctor.Noise.Known) {
@@ -53,7 +54,7 @@ func noise(r *doctor.Report) *document.Table {
 			continue
 		}
 		t.Columns = []document.Column{
-			{Name: "method"}, {Name: "pairs", Numeric: true}, {Name: "noise of one", Numeric: true},
+			{Name: "method"}, {Name: "pairs", Numeric: true}, {Name: "noise of a pair", Numeric: true},
 			{Name: "settles in " + phrase.Roughly(r.Goal.Budget), Numeric: true},
 		}
 		cells := []string{methodName(n.Method), strconv.Itoa(n.Pairs), "±" + size(n.Spread), size(n.Smallest)}
