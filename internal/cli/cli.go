@@ -180,21 +180,22 @@ func (c *call) parse(words []string, wraps bool) error {
 	return nil
 }
 
-// unknownFlag names what a flag may be a slip for, or else the commands that have it.
+// unknownFlag names the commands that have a flag, and what it may be a slip for.
 func unknownFlag(name string, flags *flag.FlagSet) error {
-	if slip := suggest("-", name, flagNames(flags)); slip != "" {
-		return fmt.Errorf("unknown flag -%s;%s", name, slip)
-	}
 	var owners []string
 	for _, c := range commands() {
 		if theirs, _ := c.declare(); theirs.Lookup(name) != nil {
 			owners = append(owners, c.name)
 		}
 	}
-	if owners == nil {
-		return fmt.Errorf("unknown flag -%s", name)
+	message := "unknown flag -" + name
+	if owners != nil {
+		message += "; it belongs to tare " + phrase.Some(owners)
 	}
-	return fmt.Errorf("unknown flag -%s; it belongs to tare %s", name, phrase.Some(owners))
+	if slip := suggest("-", name, flagNames(flags)); slip != "" {
+		message += ";" + slip
+	}
+	return errors.New(message)
 }
 
 func (c *call) set(name, value string) error {

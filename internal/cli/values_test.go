@@ -16,6 +16,7 @@ func TestParse(t *testing.T) {
 		"./a -args -v -- -note":    " false [./a] [-v -- -note]",
 		"-v -- -note x":            " true [-note x] []",
 		"-v=maybe":                 `-v cannot be "maybe": write true or false`,
+		"-cpus 2":                  "unknown flag -cpus; it belongs to tare load; did you mean -cpu?",
 		"-single":                  "unknown flag -single; it belongs to tare why, macro",
 		"-cpu 1,,2":                `-cpu cannot be "1,,2"`,
 		"-benchtime 0x":            `-benchtime cannot be "0x"`,
