@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/tare/tare/internal/near"
+	"github.com/tare/tare/internal/phrase"
 )
 
 // The exit statuses.
@@ -160,7 +161,7 @@ func (c *call) parse(words []string, wraps bool) error {
 		case name == "h" || name == "help":
 			return flag.ErrHelp
 		case f == nil:
-			return fmt.Errorf("unknown flag -%s%s", name, strings.Replace(suggest("-", name, flagNames(c.flags)), " ", "; ", 1))
+			return unknownFlag(name, c.flags)
 		case name == "args":
 			c.passed = words
 			return nil
@@ -177,6 +178,24 @@ func (c *call) parse(words []string, wraps bool) error {
 		}
 	}
 	return nil
+}
+
+// unknownFlag names the commands that have a flag, and what it may be a slip for.
+func unknownFlag(name string, flags *flag.FlagSet) error {
+	var owners []string
+	for _, c := range commands() {
+		if theirs, _ := c.declare(); theirs.Lookup(name) != nil {
+			owners = append(owners, c.name)
+		}
+	}
+	message := "unknown flag -" + name
+	if owners != nil {
+		message += "; it belongs to tare " + phrase.Some(owners)
+	}
+	if slip := suggest("-", name, flagNames(flags)); slip != "" {
+		message += ";" + slip
+	}
+	return errors.New(message)
 }
 
 func (c *call) set(name, value string) error {
