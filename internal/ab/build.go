@@ -20,16 +20,18 @@ func (j *job) prepare(ctx context.Context) error {
 	}
 	j.suites = slices.DeleteFunc(j.suites, func(s *suite) bool { return len(s.functions) == 0 })
 	defer j.startVet(ctx)()
-	hooked := make(map[*gotest.Go]bool)
+	var hooked []*gotest.Go
 	for _, s := range j.suites {
 		if j.MaxTime > 0 && j.listedSome() && time.Until(j.deadline) < j.MaxTime/2 {
 			return nil
 		}
 		j.Progress.Status("building " + s.importPath)
 		for _, p := range s.parts {
-			if p != nil && p.goCmd != nil && !j.Plain && !hooked[p.goCmd] {
-				hooked[p.goCmd] = true
-				j.hook(ctx, p.goCmd)
+			if p != nil && p.goCmd != nil && !j.Plain && !slices.Contains(hooked, p.goCmd) {
+				if !slices.ContainsFunc(hooked, p.goCmd.HookLike) {
+					j.hook(ctx, p.goCmd)
+				}
+				hooked = append(hooked, p.goCmd)
 			}
 		}
 		// Heads come first, so that none is grafted unless it compiles.

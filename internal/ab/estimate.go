@@ -64,3 +64,29 @@ func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
 		Remedy:  "measure it by itself with -bench and -time " + need,
 	})
 }
+
+// A tally shows how far measuring has come.
+type tally struct {
+	Progress
+	total, finished int
+	start, shown    time.Time
+	end             time.Time // zero until there is something to go by
+}
+
+// forecast notes the pace so far. It is fair only while no benchmark is half done.
+func (t *tally) forecast() {
+	t.end = t.start.Add(time.Since(t.start) / time.Duration(t.finished) * time.Duration(t.total))
+}
+
+func (t *tally) show(b *result.Benchmark, rounds int) {
+	// A terminal that redraws all the time would disturb the samples.
+	if time.Since(t.shown) < 250*time.Millisecond {
+		return
+	}
+	t.shown = time.Now()
+	left := ""
+	if t.end.After(t.shown) {
+		left = fmt.Sprintf(", about %s left", phrase.Roughly(t.end.Sub(t.shown)))
+	}
+	t.Status(fmt.Sprintf("%d of %d done%s; round %d of %s", t.finished, t.total, left, rounds+1, b.Name))
+}

@@ -2,12 +2,14 @@ package ab
 
 import (
 	"os"
+	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/host"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/stats"
 )
 
 // groups divides a suite's benchmarks into those that share processes. Each
@@ -52,11 +54,30 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 	return groups
 }
 
+// batches divides groups into those that advance together. A batch is large enough
+// to keep the lanes busy, and small enough that a run that is cut short has
+// finished some benchmarks.
+func (j *job) batches(groups []measure.Group, lanes int) (batches [][]measure.Group) {
+	most := 6 * max(lanes, 1)
+	if j.MaxTime > 0 {
+		most = max(lanes, 1)
+	}
+	size := most
+	for _, g := range groups {
+		if size >= most {
+			batches, size = append(batches, nil), 0
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], g)
+		size += len(g.Benchmarks)
+	}
+	return batches
+}
+
 // group returns what all the groups of a suite have in common.
 func (j *job) group(s *suite, canPin bool) measure.Group {
 	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts))}
-	var align bool
-	g.Layouts, align = j.layouts(s)
+	s.layouts = j.match(s)
+	g.Layouts = s.layouts != nil
 	var memory uint64
 	for _, p := range s.parts {
 		if p == nil || p.binary == nil {
@@ -71,7 +92,7 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	primers := s.primers()
 	for i, p := range s.parts {
 		if p != nil && p.binary != nil {
-			g.Subjects[i] = subject{part: p, align: align, primers: primers, cache: j.Cache, defaultProcs: len(j.CPU) == 0, thorough: j.Single}
+			g.Subjects[i] = subject{part: p, layouts: s.layouts, primers: primers, defaultProcs: len(j.CPU) == 0, thorough: j.Single}
 		}
 	}
 	switch {
@@ -103,6 +124,27 @@ func (j *job) layouts(s *suite) (shuffle, align bool) {
 		}
 	}
 	return shuffle, align
+}
+
+// match returns the source of a suite's layouts, or nil if it has only one.
+func (j *job) match(s *suite) *gotest.Match {
+	shuffle, align := j.layouts(s)
+	if !shuffle {
+		return nil
+	}
+	m := &gotest.Match{Align: align, Cache: j.Cache, Patience: stats.FirstLook}
+	for _, p := range s.parts {
+		if p != nil && p.binary != nil {
+			m.Binaries = append(m.Binaries, p.binary)
+		}
+	}
+	m.Building = func(version string) { j.Progress.Status("building a linker, once for " + version) }
+	m.Failed = func(err error) {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		j.run.Warn("the sides' layouts could not be matched, so verdicts take longer; Go's linker could not be adapted: "+reason,
+			"upgrade tare if this Go is newer than it, and make sure that GOROOT has src/cmd")
+	}
+	return m
 }
 
 // primers returns the sub-benchmarks that are run once even when they are not

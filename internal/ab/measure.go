@@ -3,12 +3,13 @@ package ab
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime"
 	"time"
 
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/host"
 	"github.com/tare/tare/internal/measure"
-	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/samecode"
 )
@@ -17,38 +18,37 @@ import (
 // a few verdicts are worth more than many rows that are all unsure.
 const leastBudget = 2 * time.Second
 
+// mostLanes bounds the benchmarks that are measured at once. More would lower the
+// clock of a laptop's processor, and crowd its last cache.
+const mostLanes = 4
+
 // measure samples every suite that was prepared.
 func (j *job) measure(ctx context.Context) error {
 	engine := &measure.Engine{
 		Options: j.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
 		Now: time.Now, Cores: host.Cores(), Stir: host.Stir,
 	}
-	total, finished := j.estimate(), 0
-	start := time.Now()
-	var shown time.Time
-	engine.Progress = func(b *result.Benchmark, rounds int) {
-		// A terminal that redraws all the time would disturb the samples.
-		if time.Since(shown) < 250*time.Millisecond {
-			return
-		}
-		shown = time.Now()
-		left := ""
-		if finished > 0 {
-			left = fmt.Sprintf(", about %s left", phrase.Roughly(time.Since(start)/time.Duration(finished)*time.Duration(total-finished)))
-		}
-		j.Progress.Status(fmt.Sprintf("%d of %d done%s; round %d of %s", finished, total, left, rounds+1, b.Name))
-	}
+	procs := runtime.GOMAXPROCS(0) // which heeds a container's quota
+	engine.Lanes = host.Physical(os.DirFS("/"), engine.Cores)
+	engine.Lanes = engine.Lanes[:min(len(engine.Lanes), procs, mostLanes)]
+	// A goroutine that stirs a lane keeps its processor, though it mostly sleeps.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs + len(engine.Lanes)))
+
+	tally := &tally{Progress: j.Progress, total: j.estimate(), start: time.Now()}
+	engine.Progress, engine.Finished = tally.show, func() { tally.finished++ }
 	for _, s := range j.suites {
-		for _, g := range j.groups(s, len(engine.Cores) > 0) {
+		for _, batch := range j.batches(j.groups(s, len(engine.Cores) > 0), len(engine.Lanes)) {
 			if j.MaxTime > 0 {
-				share := max(time.Until(j.deadline)/time.Duration(total-finished), leastBudget)
+				share := max(time.Until(j.deadline)/time.Duration(tally.total-tally.finished), leastBudget)
 				engine.Budget, engine.Stretch = min(j.Sampling.Budget, share), min(j.Sampling.Stretch, 2*share)
 			}
-			if err := engine.Measure(ctx, g); err != nil || ctx.Err() != nil {
+			if err := engine.Measure(ctx, batch...); err != nil || ctx.Err() != nil {
+				s.layouts.Close()
 				return err
 			}
-			finished += len(g.Benchmarks)
+			tally.forecast()
 		}
+		s.layouts.Close()
 		j.remarkOnCode(s)
 		for _, p := range s.parts {
 			if p != nil && p.binary != nil {

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/cache"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/program"
@@ -193,13 +192,13 @@ func (j *job) input() (string, error) {
 // programGroup returns the one group of a program's suite.
 func (j *job) programGroup(s *suite) measure.Group {
 	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts)), Whole: true, NoSharing: "it is a whole program"}
-	var align bool
 	if len(j.Commands) == 0 {
-		g.Layouts, align = j.layouts(s)
+		s.layouts = j.match(s)
 	}
+	g.Layouts = s.layouts != nil
 	for i, p := range s.parts {
 		if p != nil {
-			g.Subjects[i] = programSubject{part: p, align: align, cache: j.Cache, setProcs: len(j.CPU) > 0}
+			g.Subjects[i] = programSubject{part: p, layouts: s.layouts, setProcs: len(j.CPU) > 0}
 		}
 	}
 	return g
@@ -208,15 +207,14 @@ func (j *job) programGroup(s *suite) measure.Group {
 // A programSubject presents one side's program to the engine.
 type programSubject struct {
 	*part
-	align    bool
-	cache    *cache.Cache
+	layouts  *gotest.Match
 	setProcs bool
 }
 
 func (s programSubject) Open(ctx context.Context, layout int, _ bool, _ []*result.Benchmark) (measure.Process, error) {
 	p := programProcess{*s.command, s.setProcs}
 	if layout != 0 {
-		binary, err := s.binary.Layout(ctx, layout, s.align, s.cache)
+		binary, err := s.layouts.Layout(ctx, s.binary, layout)
 		if err != nil {
 			return nil, err
 		}

@@ -3,7 +3,6 @@ package ab
 import (
 	"context"
 
-	"github.com/tare/tare/internal/cache"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
@@ -12,9 +11,8 @@ import (
 // A subject presents one side's test binary to the engine.
 type subject struct {
 	*part
-	align   bool
+	layouts *gotest.Match
 	primers map[string]bool
-	cache   *cache.Cache
 
 	// defaultProcs leaves GOMAXPROCS to each side, whose environment may set it.
 	defaultProcs bool
@@ -25,7 +23,7 @@ func (s subject) Open(ctx context.Context, layout int, shared bool, benchmarks [
 	binary := s.binary
 	if layout != 0 {
 		var err error
-		if binary, err = binary.Layout(ctx, layout, s.align, s.cache); err != nil {
+		if binary, err = s.layouts.Layout(ctx, binary, layout); err != nil {
 			return nil, err
 		}
 	}

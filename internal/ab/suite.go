@@ -29,6 +29,7 @@ type suite struct {
 	ownData    bool             // the sides' testdata differs, and was not grafted
 	edits      map[string]edit
 	benchmarks []*result.Benchmark
+	layouts    *gotest.Match // nil until it is measured, and if it has only one
 }
 
 // A part is one side's share of a suite.

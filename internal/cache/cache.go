@@ -14,7 +14,8 @@ import (
 	"time"
 )
 
-// A Cache is a folder that several processes may use at once.
+// A Cache is a folder that several processes may use at once. A nil one holds
+// nothing, for Get and Put.
 type Cache struct {
 	Dir string
 }
@@ -59,6 +60,9 @@ func Key(parts ...string) string {
 // reports whether there is one. The file stays valid if the entry is evicted.
 // It must not be written to.
 func (c *Cache) Get(key, path string) bool {
+	if c == nil {
+		return false
+	}
 	entry := filepath.Join(c.entries(), key)
 	if os.Link(entry, path) != nil {
 		return false
@@ -73,7 +77,7 @@ func (c *Cache) Get(key, path string) bool {
 // so it is not reported.
 func (c *Cache) Put(key, path string) {
 	twin := path + ".entry"
-	if os.Link(path, twin) == nil {
+	if c != nil && os.Link(path, twin) == nil {
 		_ = os.Rename(twin, filepath.Join(c.entries(), key))
 		_ = os.Remove(twin)
 	}

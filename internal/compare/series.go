@@ -30,25 +30,34 @@ func seriesOf(rounds []result.Round, side int, unit string) series {
 		s.iterations = max(s.iterations, float64(r.Samples[0].N))
 	}
 	if unit == result.Time {
-		s.allowance = max(unseen(rounds, 0), unseen(rounds, side)) / 10
+		s.allowance = collectorAllowance(rounds, side)
 	}
 	return s
 }
 
-// unseen returns the part of a side's time that a shared core's clock missed in
-// samples that collected garbage. Two binaries that do the same work still pace
-// their collections a little differently, and were seen to differ by about a
-// tenth of this.
-func unseen(rounds []result.Round, side int) float64 {
-	var asleep, running time.Duration
-	for _, r := range rounds {
-		if s := r.Samples[side]; s != nil && r.Method == result.Shared {
-			if running += s.Running; s.Collections > 0 {
-				asleep += s.Asleep()
+// collectorAllowance returns how far the collector may throw a shared core's result
+// off. The thread's clock misses the time spent waiting for collections, which
+// cancels only as far as the sides collect equally often.
+func collectorAllowance(rounds []result.Round, side int) float64 {
+	collecting := func(side int) (unseen, rate float64) {
+		var asleep, running time.Duration
+		var collections int
+		for _, r := range rounds {
+			if s := r.Samples[side]; s != nil && r.Method == result.Shared {
+				if running += s.Running; s.Collections > 0 {
+					asleep, collections = asleep+s.Asleep(), collections+s.Collections
+				}
 			}
 		}
+		seconds := max(running, 1).Seconds()
+		return max(asleep.Seconds(), 0) / seconds, float64(collections) / seconds
 	}
-	return max(asleep.Seconds(), 0) / max(running, 1).Seconds()
+	baseUnseen, baseRate := collecting(0)
+	headUnseen, headRate := collecting(side)
+	if baseRate+headRate == 0 {
+		return 0
+	}
+	return max(baseUnseen, headUnseen) * math.Abs(headRate-baseRate) / max(baseRate, headRate)
 }
 
 // negligible reports whether x is too small to count in this unit.

@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"go/version"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -70,6 +69,22 @@ func (g *Go) Hook(ctx context.Context) error {
 	return g.lay(ctx, func(overlay, string) error { return nil })
 }
 
+// HookLike gives g the hook of other, if that has one and builds the standard
+// library just as g does, and reports whether it did.
+func (g *Go) HookLike(other *Go) bool {
+	elsewhere := func(name string) bool { return name == "GOMOD" || name == "GOWORK" || name == "GOGCCFLAGS" }
+	for name, value := range g.vars {
+		if other.vars[name] != value && !elsewhere(name) {
+			return false
+		}
+	}
+	if other.overlay == "" || !slices.Equal(g.Flags, other.Flags) {
+		return false
+	}
+	g.overlay, g.program, g.rootEnv = other.overlay, other.program, other.rootEnv
+	return true
+}
+
 // HookRecorder is Hook, and makes test binaries and the given main packages able
 // to record profiles and traces.
 func (g *Go) HookRecorder(ctx context.Context, mains ...Package) error {
@@ -83,26 +98,15 @@ func (g *Go) lay(ctx context.Context, more func(o overlay, goroot string) error)
 			return errors.New("the build already has an -overlay")
 		}
 	}
-	dir, err := os.MkdirTemp(g.Scratch, "hook")
+	goroot, err := g.overlayRoot()
 	if err != nil {
 		return err
-	}
-	goroot := g.vars["GOROOT"]
-	if within(goroot, g.vars["GOMODCACHE"]) {
-		// The go command refuses an overlay in the module cache, where it
-		// keeps downloaded toolchains, but not on a link to the same place.
-		link := filepath.Join(g.Scratch, filepath.Base(goroot))
-		if err := os.Symlink(goroot, link); err != nil && !errors.Is(err, os.ErrExist) {
-			return err
-		}
-		goroot, g.program = link, filepath.Join(link, "bin", "go")
-		g.rootEnv = []string{"GOROOT=" + link, "GOTOOLCHAIN=local"}
 	}
 	files := make(overlay)
 	if err := errors.Join(files.addHook(goroot, g.vars["GOOS"]), more(files, goroot)); err != nil {
 		return err
 	}
-	index, err := files.write(dir)
+	index, err := files.write(g.Scratch)
 	if err != nil {
 		return err
 	}
@@ -111,7 +115,7 @@ func (g *Go) lay(ctx context.Context, more func(o overlay, goroot string) error)
 		return err
 	}
 	if !bytes.Contains(listed, []byte("tare_serve.go")) || err != nil {
-		return errors.Join(errNewTesting, err)
+		return errors.Join(errNewGo, err)
 	}
 	g.overlay = index
 	return nil

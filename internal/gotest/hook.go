@@ -1,16 +1,12 @@
 package gotest
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,39 +26,20 @@ import (
 //
 // and obeys commands until it is told to leave:
 //
-//	run N PROCS WATCH CORE SLICE PACE THOROUGH RECORD
+//	run N PROCS WATCH CORE SLICE PACE THOROUGH RECORD COLLECTS SETAT NICE
 //	leave
 //
 // Each run is answered by "ran NAME STATE LOG", the counts, and any custom
-// metrics. A parent's sub-benchmarks announce themselves while it runs.
+// metrics. A parent's sub-benchmarks announce themselves while it runs. Just
+// before its timer starts for the SETAT'th time, a run says "set", and is told to "go".
 //
 //go:embed hook/*.go
 var hookFiles embed.FS
 
-// An overlay is the content of files, by the path where the go command sees them.
-type overlay map[string][]byte
-
-// add lays the named files of the hook over the package in dir.
-func (o overlay) add(dir string, names ...string) error {
-	for _, name := range names {
-		data, err := hookFiles.ReadFile("hook/" + name)
-		if err != nil {
-			return err
-		}
-		o[filepath.Join(dir, "tare_"+name)] = bytes.TrimPrefix(data, []byte("//go:build ignore"))
-	}
-	return nil
-}
-
 // addHook lays the hook over package testing of the Go at goroot.
 func (o overlay) addHook(goroot, goos string) error {
 	testing := filepath.Join(goroot, "src", "testing")
-	path := filepath.Join(testing, "benchmark.go")
-	source, err := os.ReadFile(path)
-	if err == nil {
-		o[path], err = patchBenchmark(source)
-	}
-	if err != nil {
+	if err := o.patch(filepath.Join(testing, "benchmark.go"), benchmarkPatches); err != nil {
 		return err
 	}
 	thread, system := "thread_other.go", "os_unix.go"
@@ -90,45 +67,12 @@ func (o overlay) addRecorder(goroot string, go122 bool, mains []Package) error {
 		o.add(filepath.Join(goroot, "src", "testing"), "record_testing.go"))
 }
 
-// write stores the files in dir, and returns the one to give to -overlay.
-func (o overlay) write(dir string) (string, error) {
-	replace := make(map[string]string)
-	for path, data := range o {
-		replace[path] = filepath.Join(dir, filepath.Base(path))
-		if err := os.WriteFile(replace[path], data, 0o644); err != nil {
-			return "", err
-		}
-	}
-	index, err := json.Marshal(map[string]any{"Replace": replace})
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, "overlay.json")
-	return path, os.WriteFile(path, index, 0o644)
-}
-
-// errNewTesting means that the hook does not fit. That costs speed, not truth:
-// binaries are then run as go test runs them.
-var errNewTesting = errors.New("its package testing is not one that this tare knows")
-
-// patchBenchmark adds the hook's calls to testing's benchmark.go, moving no line.
-func patchBenchmark(source []byte) ([]byte, error) {
-	for _, patch := range []struct {
-		pattern, replacement string
-		count                int
-	}{
-		{`b\.start = `, `b.tareStart(); $0`, 2},
-		{`(b\.duration \+= .*\s+)runtime\.ReadMemStats\(&memStats\)`, `${1}b.tareStop()`, 1},
-		{`b\.duration = 0`, `$0; b.tareReset()`, 1},
-		{`if sub\.run1\(\) \{`, `if !sub.tareServe() && sub.run1() {`, 1},
-	} {
-		pattern := regexp.MustCompile(patch.pattern)
-		if len(pattern.FindAll(source, -1)) != patch.count {
-			return nil, errNewTesting
-		}
-		source = pattern.ReplaceAll(source, []byte(patch.replacement))
-	}
-	return source, nil
+// benchmarkPatches are the calls added to testing's benchmark.go.
+var benchmarkPatches = []patch{
+	{`b\.start = `, `b.tareStart(); $0`, 2},
+	{`(b\.duration \+= .*\s+)runtime\.ReadMemStats\(&memStats\)`, `${1}b.tareStop()`, 1},
+	{`b\.duration = 0`, `$0; b.tareReset()`, 1},
+	{`if sub\.run1\(\) \{`, `if !sub.tareServe() && sub.run1() {`, 1},
 }
 
 // parent is the state of a benchmark that ran sub-benchmarks, or that the
@@ -161,10 +105,10 @@ func parseEvent(line string) (event, error) {
 	s, rest := &e.sample, strings.NewReader(line)
 	var process time.Duration
 	var processed, bytes, allocs float64
-	_, err := fmt.Fscanf(rest, "ran %q %s %q %d %d %d %d %d %d %g %g %g %d %d %d %d %d %d %d %d", &e.name, &e.state, &e.log,
+	_, err := fmt.Fscanf(rest, "ran %q %s %q %d %d %d %d %d %d %g %g %g %d %d %d %d %d %d %d %d %d %d", &e.name, &e.state, &e.log,
 		&s.N, &e.procs, &s.Wall, &s.Running, &s.Queued, &process,
 		&processed, &bytes, &allocs, &s.Collections, &s.HeapGoal, &s.TimerStops,
-		&s.Pause, &s.CPU, &s.PeakMemory, &s.Goroutines, &s.Aftermath)
+		&s.Pause, &s.CPU, &s.PeakMemory, &s.Goroutines, &s.Aftermath, &s.TimerStarts, &s.Resident)
 	if err != nil {
 		return event{}, fmt.Errorf("read %.200q from a test binary: %w", line, err)
 	}

@@ -24,6 +24,7 @@ type session struct {
 
 	at  string // the benchmark that awaits a command, if any
 	ran bool   // it has been run
+	set func() // returns when the run may start
 }
 
 // errFinished is the end of a process that was not running a benchmark.
@@ -75,7 +76,8 @@ func (s *session) run(r result.Request) {
 	if !r.Pin {
 		r.Core = -1
 	}
-	s.send(fmt.Sprintf("run %d %d %t %d %d %d %t %t\n", r.N, r.Procs, r.Watch, r.Core, r.Slice, r.Expect, r.Thorough, r.Record))
+	s.set = r.Set
+	s.send(fmt.Sprintf("run %d %d %t %d %d %d %t %t %t %d %d\n", r.N, r.Procs, r.Watch, r.Core, r.Slice, r.Expect, r.Thorough, r.Record, r.Collects, r.SetAt, r.Nice))
 }
 
 // leave tells the process to go on to the next benchmark.
@@ -99,6 +101,11 @@ func (s *session) next(ctx context.Context) (event, error) {
 	case line, ok := <-s.events:
 		if !ok {
 			return event{}, s.await(ctx)
+		}
+		if line == "set\n" {
+			s.set()
+			_, _ = io.WriteString(s.commands, "go\n")
+			return s.next(ctx)
 		}
 		e, err := parseEvent(line)
 		if err != nil {

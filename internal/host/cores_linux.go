@@ -1,6 +1,7 @@
 package host
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -24,7 +25,7 @@ func Cores() []int {
 	return cores
 }
 
-// Stir makes the threads that share a core change places about twice a
+// Stir makes the threads that share a core change places about once a
 // millisecond, until stop is called. The kernel reconsiders who runs only at its
 // tick, which may be 4 ms or more, and when something wakes; so this keeps
 // waking. If the system refuses, the threads just change places less often.
@@ -41,8 +42,9 @@ func Stir(core int) (stop func()) {
 			return
 		}
 		defer unix.SchedSetaffinity(0, &before)
-		pause := unix.NsecToTimespec(int64(450 * time.Microsecond))
 		for !stopped.Load() {
+			// A steady beat could fall in step with the host's own.
+			pause := unix.NsecToTimespec(int64(700*time.Microsecond + rand.N(500*time.Microsecond)))
 			_ = unix.Nanosleep(&pause, nil)
 		}
 	}()

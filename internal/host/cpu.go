@@ -136,6 +136,18 @@ func SMT(root fs.FS) string {
 	return found
 }
 
+// Physical returns one of the given cores for each physical core among them.
+func Physical(root fs.FS, cores []int) []int {
+	var distinct, taken []int
+	for _, core := range cores {
+		if !slices.Contains(taken, core) {
+			siblings, _ := ParseCores(read(root, fmt.Sprintf("%s/cpu%d/topology/thread_siblings_list", cpuDir, core)))
+			distinct, taken = append(distinct, core), append(taken, siblings...)
+		}
+	}
+	return distinct
+}
+
 // ASLR returns whether new processes get random addresses.
 func ASLR(root fs.FS) string {
 	const noRandomize = 0x40000 // as set by setarch -R

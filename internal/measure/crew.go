@@ -10,13 +10,16 @@ import (
 
 // A crew is one process for each side, all in the same layout.
 type crew struct {
+	trials    []*trial // of one group
 	layout    int
+	core      int // that the sides share, if they do
 	exclusive bool
 	processes []Process // by side; nil for one that has nothing to run
 }
 
-func openCrew(ctx context.Context, g *Group, layout int, shared bool, trials []*trial) (*crew, error) {
-	c := &crew{layout: layout, exclusive: g.Exclusive, processes: make([]Process, len(g.Subjects))}
+func openCrew(ctx context.Context, layout int, shared bool, trials []*trial) (*crew, error) {
+	g := trials[0].group
+	c := &crew{trials: trials, layout: layout, exclusive: g.Exclusive, processes: make([]Process, len(g.Subjects))}
 	work := make([][]*result.Benchmark, len(g.Subjects))
 	var sides []int
 	for _, t := range trials {
@@ -59,14 +62,26 @@ func (c *crew) seek(ctx context.Context, b *result.Benchmark, sides []int) []err
 }
 
 // sample runs the requests on each side and keeps the sample from the last.
-// Those before it warm up.
-func (c *crew) sample(ctx context.Context, b *result.Benchmark, sides []int, together bool, requests ...result.Request) ([]*result.Sample, []error) {
+// Those before it warm up. Only sides that run together may be asked to get set.
+// If nice is not nil, it has each side's Request.Nice.
+func (c *crew) sample(ctx context.Context, b *result.Benchmark, sides []int, together bool, nice []int, requests ...result.Request) ([]*result.Sample, []error) {
 	samples := make([]*result.Sample, len(c.processes))
+	var set sync.WaitGroup
+	set.Add(len(sides))
 	errs := c.each(sides, together && !c.exclusive, func(side int) (err error) {
+		// A side that ends before it is set must not keep the others waiting.
+		arrive := sync.OnceFunc(set.Done)
+		defer arrive()
 		if c.exclusive {
 			defer c.processes[side].Close(ctx)
 		}
 		for _, request := range requests {
+			if nice != nil {
+				request.Nice = nice[side]
+			}
+			if request.SetAt > 0 {
+				request.Set = func() { arrive(); set.Wait() }
+			}
 			if samples[side], err = c.processes[side].Run(ctx, b, request); err != nil {
 				break
 			}

@@ -8,9 +8,8 @@ package measure
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/tare/tare/internal/result"
@@ -19,7 +18,7 @@ import (
 // A Subject is one side of a comparison.
 type Subject interface {
 	// Open returns a fresh process for the benchmarks, with its code in the
-	// given layout. Layout 0 is the code as built. With shared, the process
+	// given layout. It may link, but starts nothing. Layout 0 is the code as built. With shared, the process
 	// will only share a core, and should keep the memory that it frees.
 	Open(ctx context.Context, layout int, shared bool, benchmarks []*result.Benchmark) (Process, error)
 }
@@ -74,7 +73,7 @@ type Options struct {
 	Enough func(*result.Benchmark, result.Rules) bool
 }
 
-// An Engine measures groups, one at a time.
+// An Engine measures groups.
 type Engine struct {
 	Options
 	Rules result.Rules
@@ -86,35 +85,44 @@ type Engine struct {
 	Cores []int
 	Stir  func(core int) (stop func())
 
-	// Progress, if not nil, is called before each round.
-	Progress func(b *result.Benchmark, rounds int)
+	// Lanes are cores that may each serve a benchmark at the same time.
+	Lanes []int
 
-	random *rand.Rand
+	// Progress, if not nil, is called before each round, and Finished after a
+	// benchmark's last. No two calls overlap.
+	Progress func(b *result.Benchmark, rounds int)
+	Finished func()
+
+	random    *rand.Rand
+	reporting sync.Mutex
 }
 
-// Measure samples the benchmarks of g, adding their rounds and outcomes to them.
+// Measure samples the benchmarks of the groups, adding their rounds and outcomes to
+// them. They advance together, a round each in one layout and then in the next.
 // One that a side is already known to fail is first tried as go test would run
 // it. If ctx ends, those that are unfinished are marked as cut, and the error is nil.
-func (e *Engine) Measure(ctx context.Context, g Group) error {
+func (e *Engine) Measure(ctx context.Context, groups ...Group) error {
 	if e.random == nil {
 		e.random = rand.New(rand.NewPCG(e.Seed, 1))
 	}
 	var trials []*trial
-	for _, b := range g.Benchmarks {
-		trials = append(trials, newTrial(e, &g, b))
+	for _, g := range groups {
+		for _, b := range g.Benchmarks {
+			trials = append(trials, newTrial(e, &g, b))
+		}
 	}
 	// A trial only ever falls back to a later one of these phases. Those that
 	// failed come last and singly, since another's process may hold the port
 	// or the file that made them fail.
 	var err error
-	for _, phase := range []phase{piloting, sharing, takingTurns} {
+	for _, phase := range []phase{piloting, abreast, sharing, takingTurns} {
 		if err == nil {
-			err = e.rounds(ctx, &g, phase, trials)
+			err = e.rounds(ctx, phase, trials)
 		}
 	}
 	for _, t := range trials {
 		if err == nil {
-			err = e.rounds(ctx, &g, retrying, []*trial{t})
+			err = e.rounds(ctx, retrying, []*trial{t})
 		}
 	}
 	for _, t := range trials {
@@ -126,54 +134,6 @@ func (e *Engine) Measure(ctx context.Context, g Group) error {
 		return nil
 	}
 	return err
-}
-
-// A phase is the part of a group's measurement in which a trial takes its steps.
-type phase int
-
-const (
-	piloting phase = iota
-	sharing
-	takingTurns
-	retrying
-)
-
-// rounds steps the trials that are in a phase until none is.
-func (e *Engine) rounds(ctx context.Context, g *Group, phase phase, trials []*trial) error {
-	for round := 0; ; round++ {
-		active := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.done || t.phase() != phase })
-		if len(active) == 0 {
-			return nil
-		}
-		layout := 0
-		if g.Layouts && active[0].piloted {
-			layout = e.layout(round)
-		}
-		start := e.Now()
-		c, err := openCrew(ctx, g, layout, phase == sharing, active)
-		if err != nil {
-			return err
-		}
-		var own time.Duration
-		for _, t := range active {
-			if e.Progress != nil {
-				e.Progress(t.bench, len(t.counted))
-			}
-			var took time.Duration
-			if took, err = t.step(ctx, c); err != nil {
-				break
-			}
-			own += took
-		}
-		c.close(ctx)
-		if err = errors.Join(err, context.Cause(ctx)); err != nil {
-			return err
-		}
-		overhead := (e.Now().Sub(start) - own) / time.Duration(len(active))
-		for _, t := range active {
-			t.charge(overhead)
-		}
-	}
 }
 
 // layoutPool is the number of layouts that runs draw from before needing more.

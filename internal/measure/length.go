@@ -67,9 +67,12 @@ func (t *trial) compareLong(head int, unit string) finding {
 	// only some short samples catch is itself a cause of spread.
 	doubt := stats.LogRatio(base, other).Error
 	spread := doubt * math.Sqrt(float64(len(base)))
-	allowed := max(t.Rules.Tolerance, math.Abs(short)/10)
+	allowed := max(t.Rules.Tolerance, math.Abs(short)/6)
 	if spread > 0 {
-		allowed = max(allowed, min(0.5*spread, 0.06)) + doubt
+		allowed = max(allowed, min(0.75*spread, 0.06)) + doubt
+	}
+	if spread > 0 && floor > 0 {
+		allowed += 2 * doubt // a pool that is filled again in some samples
 	}
 	// In bytes and allocations, a few strays from the runtime make wild ratios.
 	// They are nothing to dispute unless the short rounds claim a change.

@@ -171,7 +171,7 @@ func (t *trial) calibrate(ctx context.Context, c *crew) (cold, warm, last result
 	*p = pace{op: float64(first), setup: setup}
 
 	last = warm
-	target := t.shortLength() / 4
+	target := t.shortLength() / 6
 	for n := 1; n < mostIterations; {
 		// Aim for a run in which the iterations outweigh any fixed cost.
 		aim := p.iterations(max(target, first)*3/2 + p.fixed)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/stats"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	mostIterations = 1e9
 	// stirredSlice is shorter than the pause between stirs, so that each stir
 	// finds the running thread's time used up.
-	stirredSlice = 100 * time.Microsecond
+	stirredSlice = 600 * time.Microsecond
 )
 
 // A plan says how a benchmark's samples are taken.
@@ -32,6 +33,11 @@ type plan struct {
 	// the pilot, and collects says that collections fall within a sample.
 	missed   float64
 	collects bool
+
+	// light says that the sides hold too little data to crowd another core's out of
+	// a cache, and setAt is which start of the timer is the last.
+	light bool
+	setAt int
 
 	disputed bool // every long round so far has disagreed with the short ones
 }
@@ -61,7 +67,7 @@ func (t *trial) nextLength() time.Duration {
 	// Where a round costs much to set up, short samples would waste it. And
 	// lengths vary, by a factor of two, so that none falls in step with a
 	// cost that comes every so many iterations.
-	length := max(t.plan.length, min(t.overhead/4, t.longLength()))
+	length := max(t.plan.length, min(t.overhead/3, t.longLength()))
 	return time.Duration(float64(length) * math.Exp2(t.random.Float64()-0.5))
 }
 
@@ -74,11 +80,11 @@ func (t *trial) round(ctx context.Context, c *crew) error {
 		warmUp = append(warmUp, t.warmUp(request))
 	}
 	if t.plan.method == result.Shared {
-		request.Watch, request.Pin, request.Core = true, true, t.Cores[t.random.IntN(len(t.Cores))]
+		request.Watch, request.Pin, request.Core = true, true, c.core
 		// Warming up apart lets the samples themselves start together.
 		for _, r := range warmUp {
-			r.Watch = true
-			if _, errs := c.sample(ctx, t.bench, t.order, true, r); slices.ContainsFunc(errs, func(e error) bool { return e != nil }) {
+			r.Watch, r.Collects = true, t.plan.collects
+			if _, errs := c.sample(ctx, t.bench, t.order, true, nil, r); slices.ContainsFunc(errs, func(e error) bool { return e != nil }) {
 				return t.absorb(errs)
 			}
 		}
@@ -93,11 +99,9 @@ func (t *trial) round(ctx context.Context, c *crew) error {
 	t.plan.pace.refine(counted)
 
 	if t.sharingInDoubt() {
-		alone, err := t.take(ctx, c, result.Alone, result.Turns, request)
-		if err != nil {
+		if err := t.repeatAlone(ctx, c, counted, request); err != nil {
 			return err
 		}
-		t.alone = append(t.alone, alone)
 	}
 	if why := t.checkSharing(); why != "" {
 		t.useTurns(why)
@@ -152,14 +156,20 @@ func (t *trial) shuffle() {
 // samples from the last as a round.
 func (t *trial) take(ctx context.Context, c *crew, role result.Role, method result.Method, requests ...result.Request) (result.Round, error) {
 	last := &requests[len(requests)-1]
-	if method == result.Shared && t.plan.collects {
-		// A collection waits on the benchmark's thread several times. With the
-		// kernel's usual slices each wait is milliseconds, and luck decides.
-		last.Slice = stirredSlice
-		defer t.Stir(last.Core)()
+	var nice []int
+	if method == result.Shared {
+		nice = t.handicaps()
+		last.Collects, last.SetAt = t.plan.collects, t.plan.setAt
+		// Changing places often cancels more of the machine's noise, and keeps a
+		// collection from waiting milliseconds for the benchmark's thread. But each
+		// change costs a side what it had in the core's caches.
+		if t.plan.collects || t.plan.light {
+			last.Slice = stirredSlice
+			defer t.Stir(last.Core)()
+		}
 	}
 	together := method == result.Shared || role == result.Pilot && !last.Watch && t.plan.pace.slowSetup()
-	samples, errs := c.sample(ctx, t.bench, t.order, together, requests...)
+	samples, errs := c.sample(ctx, t.bench, t.order, together, nice, requests...)
 	if err := t.absorb(errs); err != nil {
 		return result.Round{}, err
 	}
@@ -171,6 +181,32 @@ func (t *trial) take(ctx context.Context, c *crew, role result.Role, method resu
 	round := result.Round{Role: role, Method: method, Layout: c.layout, Order: t.order, Samples: samples}
 	t.bench.Rounds = append(t.bench.Rounds, round)
 	return round, nil
+}
+
+// handicaps returns, by side, the steps of niceness that make all sides of a shared
+// round end at about the same time. A slower side would otherwise run on alone,
+// and meet changes in the machine's speed that the others did not.
+func (t *trial) handicaps() []int {
+	const step, most = 1.25, 10
+	rounds := t.counted
+	if len(rounds) == 0 {
+		rounds = t.bench.Rounds[max(len(t.bench.Rounds)-3, 0):]
+	}
+	logs := make([]float64, len(t.bench.Outcomes))
+	for _, side := range t.order {
+		base, own := result.Pairs(rounds, side, result.Time)
+		for i := range own {
+			own[i] = math.Log(own[i] / base[i])
+		}
+		logs[side] = stats.Median(own)
+	}
+	nice := make([]int, len(logs))
+	for _, side := range t.order {
+		if steps := (slices.Max(logs) - logs[side]) / math.Log(step); steps > 0.6 {
+			nice[side] = int(math.Round(min(steps, most)))
+		}
+	}
+	return nice
 }
 
 // useThreadClock puts the thread's CPU time for the wall time in s's values.

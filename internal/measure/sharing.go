@@ -25,10 +25,21 @@ const (
 // leastShared is the shortest sample in which the kernel interleaves the sides.
 const leastShared = 5 * time.Millisecond
 
+// mostLight is the most data, in bytes, of a benchmark that may be measured beside
+// others: the runtime's own, the least heap, and a little more.
+const mostLight = 12 << 20
+
+// A timer that starts more than mostSetUps times does so in the benchmark's loop.
+const mostSetUps = 4
+
 // classify watches each side run alone and unpinned, and returns why they cannot
 // share a core, or nothing. It is given the first and last rounds of calibration.
 func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round) (why string, err error) {
-	request := t.request(min(t.plan.length, t.longLength()))
+	length := min(t.plan.length, t.longLength())
+	if length == t.shortLength() {
+		length = max(length/2, min(length, 2*leastShared)) // every later round checks again
+	}
+	request := t.request(length)
 	if request.Expect < leastShared && t.plan.pace.fixed < leastShared {
 		return "its samples are too short to interleave", nil
 	}
@@ -51,6 +62,7 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 	// side has a few chances.
 	const chances = 3
 	doubted := slices.Clone(t.order)
+	t.plan.light, t.plan.setAt = true, mostSetUps
 	for range chances {
 		r, err := t.take(ctx, c, result.Pilot, result.Turns, request)
 		if err != nil {
@@ -59,6 +71,11 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 		for _, side := range r.Order {
 			s := r.Samples[side]
 			t.plan.collects = t.plan.collects || s.Collections > 0 || collectorPeriod(s) < 4*t.plan.length
+			t.plan.light = t.plan.light && s.Resident <= mostLight
+			t.plan.setAt = min(t.plan.setAt, max(s.TimerStarts, 1))
+			if s.TimerStarts > mostSetUps {
+				t.plan.setAt = 1
+			}
 			objection, certain := t.objectTo(s, first.Samples[side], last.Samples[side])
 			switch i := slices.Index(doubted, side); {
 			case certain:
@@ -125,12 +142,46 @@ func (t *trial) missed(s *result.Sample) float64 {
 	return float64(unseen) / float64(s.Running+unseen)
 }
 
-// The sides also run alone in at least leastAlone rounds, and at most mostAlone.
-const leastAlone, mostAlone = 4, 16
+// The sides also run alone after at least leastAlone shared rounds, and at most
+// mostAlone, and up to mostRepeats times after each.
+const leastAlone, mostAlone, mostRepeats = 4, 16, 3
 
-// sharingInDoubt reports whether more rounds must be repeated alone.
+// A repeat is a shared round, and the same again with each side alone.
+type repeat struct {
+	shared result.Round
+	alone  []result.Round
+}
+
+// sharingInDoubt reports whether more rounds must be repeated alone. Between sides
+// that hold little data, sharing can magnify a change but hardly hide one, and a
+// small change is beyond what rounds alone could confirm.
 func (t *trial) sharingInDoubt() bool {
-	return t.plan.method == result.Shared && !t.sharingChecked
+	if t.plan.method != result.Shared || t.sharingChecked {
+		return false
+	}
+	return !t.plan.light || slices.ContainsFunc(t.sides()[1:], t.changedMuch)
+}
+
+func (t *trial) changedMuch(head int) bool { return math.Abs(t.change(head)) > 2*t.Rules.Tolerance }
+
+// repeatAlone takes a shared round again with each side alone. A check that the
+// first few have left open met a noisy machine, and gets several tries at a time.
+func (t *trial) repeatAlone(ctx context.Context, c *crew, shared result.Round, request result.Request) error {
+	r, tries := repeat{shared: shared}, 1
+	if len(t.alone) >= leastAlone && request.Expect < t.longLength()/4 {
+		tries = mostRepeats
+	}
+	for range tries {
+		alone, err := t.take(ctx, c, result.Alone, result.Turns, request)
+		if err != nil {
+			return err
+		}
+		r.alone = append(r.alone, alone)
+		t.order = slices.Clone(t.order)
+		slices.Reverse(t.order)
+	}
+	t.alone = append(t.alone, r)
+	return nil
 }
 
 // checkSharing returns why the rounds so far show sharing to be unsound, or nothing.
@@ -146,7 +197,7 @@ func (t *trial) checkSharing() string {
 	if len(t.counted) < leastAlone {
 		return ""
 	}
-	cleared := true
+	inDoubt, cleared := t.sharingInDoubt(), true
 	for _, head := range t.sides()[1:] {
 		change := math.Abs(t.change(head))
 		allowed := max(t.Rules.Tolerance/2, change/8)
@@ -157,10 +208,10 @@ func (t *trial) checkSharing() string {
 		if math.Abs(asleep.Value) > max(allowed, asleep.Margin(0.001)) {
 			return "the sides differ in time spent off the processor"
 		}
-		if t.plan.collects && t.collectorBias(head) > allowed {
+		if t.plan.collects && t.collectorBias(head) > max(allowed, 1.5*t.Rules.Tolerance) {
 			return "the sides differ in work for the collector"
 		}
-		if t.sharingChecked {
+		if !inDoubt {
 			continue
 		}
 		switch t.compareAlone(head, change) {
@@ -170,7 +221,7 @@ func (t *trial) checkSharing() string {
 			cleared = false
 		}
 	}
-	t.sharingChecked = cleared
+	t.sharingChecked = t.sharingChecked || inDoubt && cleared
 	return ""
 }
 
@@ -205,25 +256,34 @@ const (
 // evict each other's data from the cache, or do chores by the wall clock, use
 // more CPU time when sharing, and seldom by the same factor.
 func (t *trial) compareAlone(head int, change float64) finding {
-	slowdown := func(side int) []float64 {
+	if len(t.alone) < leastAlone {
+		return open
+	}
+	typical := func(of func(slowdown func(side int) float64) float64) []float64 {
 		logs := make([]float64, len(t.alone))
-		for i, alone := range t.alone {
-			logs[i] = math.Log(t.counted[i].Samples[side].Values[result.Time] / alone.Samples[side].Values[result.Time])
+		for i, r := range t.alone {
+			logs[i] = stats.Median(each(r.alone, func(alone result.Round) float64 {
+				return of(func(side int) float64 {
+					return math.Log(r.shared.Samples[side].Values[result.Time] / alone.Samples[side].Values[result.Time])
+				})
+			}))
 		}
 		return logs
 	}
-	base, other := slowdown(0), slowdown(head)
-	skew := make([]float64, len(base))
-	for i := range base {
-		skew[i] = other[i] - base[i]
-	}
+	base := typical(func(slowdown func(int) float64) float64 { return slowdown(0) })
+	other := typical(func(slowdown func(int) float64) float64 { return slowdown(head) })
+	skew := typical(func(slowdown func(int) float64) float64 { return slowdown(head) - slowdown(0) })
 	// A change that is about to be reported must be confirmed more closely.
 	harmless, enough := 0.06, 0.06
-	if change > 2*t.Rules.Tolerance {
+	if t.changedMuch(head) {
 		harmless, enough = max(0.01, change/10), max(0.025, change/6)
 	}
 	const maySlow = 0.12
-	return max(weigh(skew, harmless, enough), weigh(base, maySlow, maySlow), weigh(other, maySlow, maySlow))
+	slowed := max(weigh(base, maySlow, maySlow), weigh(other, maySlow, maySlow))
+	if slowed == open && t.plan.light {
+		slowed = passed // the machine's own swings are the likelier cause
+	}
+	return max(weigh(skew, harmless, enough), slowed)
 }
 
 // weigh fails if the typical one of xs is surely further from zero than is
@@ -235,7 +295,7 @@ func weigh(xs []float64, harmless, enough float64) finding {
 		harmless = 2 * enough // so few can lie close together by chance
 	}
 	switch {
-	case size > max(harmless, e.Margin(0.005)), e.N >= mostAlone && size > max(enough, e.Margin(0.1)):
+	case size > harmless+e.Margin(0.005), e.N >= mostAlone && size > max(enough+e.Error, e.Margin(0.02)):
 		return failed
 	case size+e.Error <= enough, e.N >= mostAlone:
 		return passed

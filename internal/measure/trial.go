@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -17,8 +18,9 @@ import (
 // A trial is the measurement of one benchmark.
 type trial struct {
 	*Engine
-	group *Group
-	bench *result.Benchmark
+	group  *Group
+	bench  *result.Benchmark
+	random *rand.Rand // its own, since trials may step at once
 
 	plan     plan
 	piloted  bool
@@ -26,10 +28,10 @@ type trial struct {
 	failure  string // how it had failed
 	done     bool
 
-	// The rounds of the current plan. Each of alone goes with the counted
-	// round in the same position.
-	counted, alone, long []result.Round
-	sharingChecked       bool
+	// The rounds of the current plan.
+	counted, long  []result.Round
+	alone          []repeat
+	sharingChecked bool
 
 	order    []int         // of the sides, in the last round
 	spent    time.Duration // of the budget
@@ -37,7 +39,7 @@ type trial struct {
 }
 
 func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
-	t := &trial{Engine: e, group: g, bench: b}
+	t := &trial{Engine: e, group: g, bench: b, random: rand.New(rand.NewPCG(e.random.Uint64(), 0))}
 	for _, o := range b.Outcomes {
 		if o.State == result.Failed && !g.Whole {
 			t.retry(o.Reason)
@@ -55,6 +57,8 @@ func (t *trial) phase() phase {
 		return retrying
 	case !t.piloted:
 		return piloting
+	case t.plan.method == result.Shared && t.plan.light && len(t.Lanes) > 1:
+		return abreast
 	case t.plan.method == result.Shared:
 		return sharing
 	}
@@ -192,8 +196,8 @@ func (t *trial) outOfTime() bool {
 	return t.spent >= t.Budget
 }
 
-// memoryPatience is the number of rounds after which bytes and allocations that
-// are still unsure stop holding a benchmark up. What varies that much is a few
+// memoryPatience is the most rounds that a benchmark takes for the sake of bytes and
+// allocations, and only if those look like settling them. What varies that much is a few
 // one-off allocations, and more rounds seldom help. The same goes for a program's
 // memory, and for how the kernel divides its time between user and system.
 const memoryPatience = 16
@@ -221,8 +225,14 @@ func (t *trial) settled() bool {
 		if row.Derived || row.Doubt != "" {
 			continue
 		}
-		patient := row.Unit == result.Time || result.Floor(row.Unit) == 0 && !t.group.Whole || n < memoryPatience
-		if t.Limit != nil && row.Straddles(*t.Limit) || patient && (row.Verdict == compare.Unsure || vague(row, t.Rules.Tolerance)) {
+		if t.Limit != nil && row.Straddles(*t.Limit) {
+			return false
+		}
+		if row.Unit == result.Time || result.Floor(row.Unit) == 0 && !t.group.Whole {
+			if row.Verdict == compare.Unsure || vague(row, t.Rules.Tolerance) {
+				return false
+			}
+		} else if row.Verdict == compare.Unsure && n+row.MorePairs <= memoryPatience {
 			return false
 		}
 	}
@@ -232,11 +242,14 @@ func (t *trial) settled() bool {
 // vague reports whether a row shows that there is a change but not yet its size.
 func vague(row compare.Row, tolerance float64) bool {
 	margin := (math.Log1p(row.High) - math.Log1p(row.Low)) / 2
-	return row.Verdict.Differs() && row.Head != 0 && margin > max(tolerance, 0.35*math.Abs(math.Log1p(row.Change)))
+	return row.Verdict.Differs() && row.Head != 0 && margin > max(tolerance, 0.45*math.Abs(math.Log1p(row.Change)))
 }
 
 func (t *trial) finish(end result.End) {
 	t.done, t.bench.End = true, end
+	if t.Finished != nil {
+		t.report(t.Finished)
+	}
 	if end == "" {
 		return
 	}

@@ -101,7 +101,7 @@ type Role string
 const (
 	Pilot      Role = "pilot"      // chose the method and the iteration count
 	Counted    Role = "counted"    // an independent sample
-	Alone      Role = "alone"      // the counted round before it again, one side at a time
+	Alone      Role = "alone"      // the last counted round again, one side at a time
 	Long       Role = "long"       // checks that short samples hide nothing
 	Superseded Role = "superseded" // counted until a check changed the method
 )

@@ -28,4 +28,15 @@ type Request struct {
 	Pin   bool
 	Core  int
 	Slice time.Duration
+
+	// Nice lowers the pinned thread's share of its core, by a fifth for each step.
+	Nice int
+
+	// Collects says that collections will fall within the run.
+	Collects bool
+
+	// If SetAt is above zero, Set is called when the timer is about to start for
+	// that time, which it does when Set returns.
+	SetAt int
+	Set   func() `json:"-"`
 }

@@ -25,8 +25,9 @@ type Sample struct {
 	Total time.Duration `json:"total"` // with untimed set-up
 
 	Collections int           `json:"collections,omitempty"`
-	Pause       time.Duration `json:"pause,omitempty"`     // for which they stopped the world
-	HeapGoal    uint64        `json:"heap_goal,omitempty"` // bytes, at the end
+	Pause       time.Duration `json:"pause,omitempty"`        // for which they stopped the world
+	HeapGoal    uint64        `json:"heap_goal,omitempty"`    // bytes, at the end
+	TimerStarts int           `json:"timer_starts,omitempty"` // resets included
 	TimerStops  int           `json:"timer_stops,omitempty"`
 
 	// These are known only if the request was thorough.
@@ -39,9 +40,10 @@ type Sample struct {
 	Quantiles []Quantile `json:"quantiles,omitempty"`
 
 	// These are known only if the benchmark's goroutine had its own thread.
-	Running time.Duration `json:"running,omitempty"` // that thread was on a core
-	Queued  time.Duration `json:"queued,omitempty"`  // it was waiting for one
-	Others  time.Duration `json:"others,omitempty"`  // CPU time of all other threads
+	Running  time.Duration `json:"running,omitempty"`  // that thread was on a core
+	Queued   time.Duration `json:"queued,omitempty"`   // it was waiting for one
+	Others   time.Duration `json:"others,omitempty"`   // CPU time of all other threads
+	Resident uint64        `json:"resident,omitempty"` // bytes of data in memory, at the end
 }
 
 // A Quantile says that the fraction Q of the operations took at most Seconds.

@@ -21,6 +21,7 @@ import (
 
 var tare struct {
 	commands, events *os.File
+	word             [8]byte
 	current          *tareTimer
 	kept             []unsafe.Pointer
 	lastThorough     *B
@@ -41,16 +42,25 @@ type tareClocks struct {
 	thread, queued, process time.Duration
 }
 
+// A tareRequest is what result.Request asks of one run.
+type tareRequest struct {
+	n, core, setAt, nice int
+	watch, collects      bool
+	slice                time.Duration
+}
+
 // A tareTimer follows the timer of one run, counting what testing does not.
 type tareTimer struct {
-	b                 *B
+	b *B
+	tareRequest
 	thread            *tareThread    // nil unless the goroutine is locked to one
 	footprint         *tareFootprint // nil unless the run is thorough
 	recorder          tareRecorder   // nil unless the run is recorded
 	clocks, start     tareClocks
 	gcs, startGCs     uint32
 	pause, startPause uint64
-	stops, resets     int
+	starts, stops     int
+	resets            int
 }
 
 func init() {
@@ -98,6 +108,9 @@ func (b *B) tareStart() {
 	if t == nil {
 		return
 	}
+	if t.starts++; t.starts == t.setAt {
+		tareAwaitStart()
+	}
 	if t.recorder != nil {
 		allocs, bytes := t.recorder.Resume()
 		b.startAllocs += allocs
@@ -109,6 +122,17 @@ func (b *B) tareStart() {
 	}
 	if t.thread != nil {
 		t.start = t.thread.clocks()
+	}
+}
+
+var tareSet = []byte("set\n")
+
+// tareAwaitStart lets the sides of a round start together, however long each took
+// to collect its garbage and to set up. It allocates nothing.
+func tareAwaitStart() {
+	tare.events.Write(tareSet)
+	if _, err := tare.commands.Read(tare.word[:]); err != nil {
+		os.Exit(2)
 	}
 }
 
@@ -172,10 +196,12 @@ func (b *B) tareServe() bool {
 		if err != nil {
 			os.Exit(2)
 		}
-		var n, procs, core int
-		var watch, thorough, record bool
-		var slice, pace time.Duration
-		if _, err := fmt.Sscanf(string(command[:size]), "run %d %d %t %d %d %d %t %t", &n, &procs, &watch, &core, &slice, &pace, &thorough, &record); err != nil {
+		t := &tareTimer{b: b}
+		var procs int
+		var thorough, record bool
+		var pace time.Duration
+		if _, err := fmt.Sscanf(string(command[:size]), "run %d %d %t %d %d %d %t %t %t %d %d",
+			&t.n, &procs, &t.watch, &t.core, &t.slice, &pace, &thorough, &record, &t.collects, &t.setAt, &t.nice); err != nil {
 			return true
 		}
 		if procs == 0 {
@@ -186,38 +212,37 @@ func (b *B) tareServe() bool {
 			// RunParallel sizes its batches by the previous run. After a
 			// short one they would be tiny, and handing them out would be
 			// most of what was measured.
-			b.previousN, b.previousDuration = n, pace
+			b.previousN, b.previousDuration = t.n, pace
 		}
-		t := &tareTimer{b: b}
 		if thorough {
 			t.footprint = new(tareFootprint)
 		}
 		if record {
 			t.recorder = tare.recorder
 		}
-		b.tareRun(t, n, watch, core, slice)
+		b.tareRun(t)
 		b.tareReport(t, procs)
 	}
 }
 
-func (b *B) tareRun(t *tareTimer, n int, watch bool, core int, slice time.Duration) {
+func (b *B) tareRun(t *tareTimer) {
 	outer := tare.current
 	tare.current = t
 	defer func() { tare.current = outer }()
-	b.benchTime = durationOrCountFlag{n: n}
+	b.benchTime = durationOrCountFlag{n: t.n}
 	b.output = b.output[:0]
 	returned := false
 	go func() {
 		// Deferred, because Fatal and Skip end the goroutine.
 		defer func() { b.signal <- true }()
-		if watch {
-			t.thread = tareLockThread(core, slice)
+		if t.watch {
+			t.thread = tareLockThread(t.tareRequest)
 			defer t.thread.unlock()
 		}
 		if t.footprint != nil {
-			b.tareRunThoroughly(t, n)
+			b.tareRunThoroughly(t)
 		} else {
-			b.runN(n)
+			b.runN(t.n)
 		}
 		returned = true
 	}()
@@ -247,7 +272,7 @@ func (b *B) tareReport(t *tareTimer, procs int) {
 	if t.footprint != nil {
 		f = *t.footprint
 	}
-	event += fmt.Sprintf(" %d %d %d %d %d", t.pause, f.cpu, f.peak, f.goroutines, f.aftermath)
+	event += fmt.Sprintf(" %d %d %d %d %d %d %d", t.pause, f.cpu, f.peak, f.goroutines, f.aftermath, t.starts, t.thread.resident())
 	for unit, value := range b.extra {
 		event += fmt.Sprintf(" %q %g", unit, value)
 	}

@@ -17,7 +17,7 @@ type tareFootprint struct {
 }
 
 // tareRunThoroughly is runN, and completes t's footprint and any recording.
-func (b *B) tareRunThoroughly(t *tareTimer, n int) {
+func (b *B) tareRunThoroughly(t *tareTimer) {
 	f := t.footprint
 	if tare.lastThorough != b {
 		// The memory that earlier benchmarks took is not this one's.
@@ -26,7 +26,7 @@ func (b *B) tareRunThoroughly(t *tareTimer, n int) {
 		tareForgetPeak()
 	}
 	before := runtime.NumGoroutine()
-	b.runN(n)
+	b.runN(t.n)
 	f.peak = tarePeakMemory()
 	if t.recorder != nil {
 		t.recorder.Finish()

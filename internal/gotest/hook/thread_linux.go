@@ -3,7 +3,10 @@
 package testing
 
 import (
+	"fmt"
+	"os"
 	"runtime"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -17,15 +20,18 @@ type tareThread struct {
 	restore   []func()
 }
 
-// tareLockThread locks the calling goroutine to its thread. Unless core is
+// tareLockThread locks the calling goroutine to its thread. Unless the core is
 // negative it pins that thread, and no other: the collector and the runtime's
-// monitor stay free, as under go test. A slice above zero asks the kernel to let
-// the thread run only that long at a time. If the thread cannot be watched or
+// monitor stay free, as under go test. The kernel is asked to let the thread run
+// for the slice at a time, or as usual if that is zero. If the thread cannot be watched or
 // pinned, the result is nil and its clocks stay at zero.
-func tareLockThread(core int, slice time.Duration) *tareThread {
-	tareSpareThreads()
-	if slice > 0 {
+func tareLockThread(r tareRequest) *tareThread {
+	if !tareHasSpares {
+		tareSpareThreads()
+	}
+	if r.collects {
 		tareTouchHeap()
+		tareHurryThreads()
 	}
 	runtime.LockOSThread()
 	t := &tareThread{id: syscall.Gettid(), restore: []func(){runtime.UnlockOSThread}}
@@ -33,12 +39,15 @@ func tareLockThread(core int, slice time.Duration) *tareThread {
 	if t.schedstat, err = syscall.Open("/proc/thread-self/schedstat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
 		t.restore = append(t.restore, func() { syscall.Close(t.schedstat) })
 	}
-	if err != nil || core >= 0 && !t.pin(core) {
+	if err != nil || r.core >= 0 && !t.pin(r.core) {
 		t.unlock()
 		return nil
 	}
-	if slice > 0 {
-		t.shortenSlice(slice)
+	if r.core >= 0 {
+		t.restore = append(t.restore, tareSetSlice(t.id, r.slice))
+	}
+	if r.nice > 0 {
+		t.lowerPriority(r.nice)
 	}
 	return t
 }
@@ -52,9 +61,23 @@ func (t *tareThread) unlock() {
 	}
 }
 
+// lowerPriority cannot be undone without privilege, so the thread stays locked,
+// and ends with its goroutine.
+func (t *tareThread) lowerPriority(steps int) {
+	// The kernel answers with 20 minus the nice value.
+	now, err := syscall.Getpriority(syscall.PRIO_PROCESS, t.id)
+	if err == nil && syscall.Setpriority(syscall.PRIO_PROCESS, t.id, 20-now+steps) == nil {
+		runtime.LockOSThread()
+		tareHasSpares = false
+	}
+}
+
+var tareHasSpares bool
+
 // tareSpareThreads leaves the runtime some idle threads. It would otherwise
 // make them on finding ours locked, and their memory would count as the benchmark's.
-var tareSpareThreads = sync.OnceFunc(func() {
+func tareSpareThreads() {
+	tareHasSpares = true
 	var locked, done sync.WaitGroup
 	count := min(runtime.GOMAXPROCS(0), 8) + 3
 	locked.Add(count)
@@ -69,7 +92,7 @@ var tareSpareThreads = sync.OnceFunc(func() {
 		}()
 	}
 	done.Wait()
-})
+}
 
 // tareTouchHeap faults in the pages of a small heap before a benchmark that
 // collects needs them, as the first cycles of a long run would have.
@@ -96,8 +119,20 @@ func (t *tareThread) pin(core int) bool {
 	return true
 }
 
-// shortenSlice has an effect since Linux 6.12.
-func (t *tareThread) shortenSlice(slice time.Duration) {
+// tareHurryThreads gives every thread the shortest slice. When one of the
+// collector's wakes, it then takes a core from a benchmark at once, as it would
+// have found a free one under go test. New threads inherit that.
+var tareHurryThreads = sync.OnceFunc(func() {
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		if id, err := strconv.Atoi(thread.Name()); err == nil {
+			tareSetSlice(id, 100*time.Microsecond)
+		}
+	}
+})
+
+// tareSetSlice has an effect since Linux 6.12.
+func tareSetSlice(thread int, slice time.Duration) (restore func()) {
 	// Package syscall lacks sched_setattr. sched_getattr is the next number.
 	set, ok := map[string]uintptr{"amd64": 314, "arm64": 274}[runtime.GOARCH]
 	var before struct {
@@ -106,15 +141,26 @@ func (t *tareThread) shortenSlice(slice time.Duration) {
 		_       [16]byte
 	}
 	if !ok {
-		return
+		return func() {}
 	}
-	if _, _, errno := syscall.RawSyscall6(set+1, 0, uintptr(unsafe.Pointer(&before)), unsafe.Sizeof(before), 0, 0, 0); errno != 0 {
-		return
+	if _, _, errno := syscall.RawSyscall6(set+1, uintptr(thread), uintptr(unsafe.Pointer(&before)), unsafe.Sizeof(before), 0, 0, 0); errno != 0 {
+		return func() {}
 	}
-	short := before
-	short.runtime = uint64(slice)
-	syscall.RawSyscall(set, 0, uintptr(unsafe.Pointer(&short)), 0)
-	t.restore = append(t.restore, func() { syscall.RawSyscall(set, 0, uintptr(unsafe.Pointer(&before)), 0) })
+	after := before
+	after.runtime = uint64(slice)
+	syscall.RawSyscall(set, uintptr(thread), uintptr(unsafe.Pointer(&after)), 0)
+	return func() { syscall.RawSyscall(set, uintptr(thread), uintptr(unsafe.Pointer(&before)), 0) }
+}
+
+// resident returns the bytes of data that the process has in memory, not counting files.
+func (t *tareThread) resident() int {
+	if t == nil {
+		return 0
+	}
+	var size, all, files int
+	pages, _ := os.ReadFile("/proc/self/statm")
+	fmt.Sscan(string(pages), &size, &all, &files)
+	return (all - files) * os.Getpagesize()
 }
 
 // clocks allocates nothing, and works from any goroutine.

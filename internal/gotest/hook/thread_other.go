@@ -2,14 +2,14 @@
 
 package testing
 
-import "time"
-
 // Only Linux can watch and pin a thread.
 
 type tareThread struct{}
 
-func tareLockThread(core int, slice time.Duration) *tareThread { return nil }
+func tareLockThread(tareRequest) *tareThread { return nil }
 
 func (*tareThread) unlock() {}
 
 func (*tareThread) clocks() tareClocks { return tareClocks{} }
+
+func (*tareThread) resident() int { return 0 }

@@ -1,0 +1,119 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A phase is the part of a measurement in which a trial takes its steps.
+type phase int
+
+const (
+	piloting phase = iota
+	abreast        // its sides share one lane, while other trials use the others
+	sharing        // its sides share one core, and the rest are idle
+	takingTurns
+	retrying
+)
+
+// rounds steps the trials that are in a phase until none is.
+func (e *Engine) rounds(ctx context.Context, phase phase, trials []*trial) error {
+	for round := 0; ; round++ {
+		active := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.done || t.phase() != phase })
+		if len(active) == 0 {
+			return nil
+		}
+		lanes := e.lanes(phase, len(active))
+
+		// Opening links, which is over before anything is timed.
+		start := e.Now()
+		var crews []*crew
+		for _, part := range divide(active, len(lanes)) {
+			layout := 0
+			if part[0].group.Layouts && part[0].piloted {
+				layout = e.layout(round)
+			}
+			c, err := openCrew(ctx, layout, phase == abreast || phase == sharing, part)
+			if err != nil {
+				return err
+			}
+			crews = append(crews, c)
+		}
+		linking := e.Now().Sub(start) * time.Duration(len(lanes)) / time.Duration(len(active))
+
+		var next atomic.Int64
+		errs := make([]error, len(lanes))
+		var wg sync.WaitGroup
+		for lane, core := range lanes {
+			wg.Go(func() {
+				for i := next.Add(1); errs[lane] == nil && int(i) <= len(crews); i = next.Add(1) {
+					crews[i-1].core = core
+					errs[lane] = e.work(ctx, crews[i-1], linking)
+				}
+			})
+		}
+		wg.Wait()
+		if err := errors.Join(append(errs, context.Cause(ctx))...); err != nil {
+			return err
+		}
+	}
+}
+
+// lanes returns a core for each crew that may work at once.
+func (e *Engine) lanes(phase phase, trials int) []int {
+	switch {
+	case phase == abreast:
+		lanes := slices.Clone(e.Lanes)
+		e.random.Shuffle(len(lanes), func(i, j int) { lanes[i], lanes[j] = lanes[j], lanes[i] })
+		return lanes[:min(len(lanes), trials)]
+	case phase == sharing:
+		return []int{e.Cores[e.random.IntN(len(e.Cores))]}
+	}
+	return []int{-1}
+}
+
+// divide splits trials into those that share a crew: neighbours of one group, and
+// no more than a lane's share.
+func divide(trials []*trial, lanes int) (parts [][]*trial) {
+	most := (len(trials) + lanes - 1) / lanes
+	for len(trials) > 0 {
+		n := 1
+		for n < min(len(trials), most) && trials[n].group == trials[0].group {
+			n++
+		}
+		parts, trials = append(parts, trials[:n]), trials[n:]
+	}
+	return parts
+}
+
+// work takes a step of each of a crew's trials, and charges each for its part of
+// the processes and for linking.
+func (e *Engine) work(ctx context.Context, c *crew, linking time.Duration) (err error) {
+	start := e.Now()
+	var own time.Duration
+	for _, t := range c.trials {
+		if e.Progress != nil {
+			e.report(func() { e.Progress(t.bench, len(t.counted)) })
+		}
+		var took time.Duration
+		if took, err = t.step(ctx, c); err != nil {
+			break
+		}
+		own += took
+	}
+	c.close(ctx)
+	for _, t := range c.trials {
+		t.charge(linking + (e.Now().Sub(start)-own)/time.Duration(len(c.trials)))
+	}
+	return err
+}
+
+func (e *Engine) report(call func()) {
+	e.reporting.Lock()
+	defer e.reporting.Unlock()
+	call()
+}
