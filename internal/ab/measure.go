@@ -27,6 +27,7 @@ func (j *job) measure(ctx context.Context) error {
 	engine := &measure.Engine{
 		Options: j.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
 		Now: time.Now, Cores: host.Cores(), Stir: host.Stir,
+		Stolen: func(core int) time.Duration { return host.Stolen(os.DirFS("/"), core) },
 	}
 	procs := runtime.GOMAXPROCS(0) // which heeds a container's quota
 	engine.Lanes = host.Physical(os.DirFS("/"), engine.Cores)

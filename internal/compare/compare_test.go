@@ -104,10 +104,18 @@ func TestConfidenceIsShared(t *testing.T) {
 	collecting := benchmark(slower)
 	for i, r := range collecting.Rounds {
 		collecting.Rounds[i].Method = result.Shared
-		r.Samples[1].Collections, r.Samples[1].Wall, r.Samples[1].Running = 3, 11*time.Millisecond, 10*time.Millisecond
+		for _, s := range r.Samples {
+			s.Collections, s.Wall, s.Running = 10, 11*time.Millisecond, 10*time.Millisecond
+		}
+	}
+	if width(collecting) != alone {
+		t.Error("sides that collect equally often widened the interval")
+	}
+	for _, r := range collecting.Rounds {
+		r.Samples[0].Collections = 9
 	}
 	if extra := width(collecting) - alone; math.Abs(extra-0.022) > 0.001 {
-		t.Errorf("a tenth of the time unseen widened the interval by %v", extra)
+		t.Errorf("a tenth of the time unseen, and a tenth fewer collections, widened the interval by %v", extra)
 	}
 }
 

@@ -2,6 +2,8 @@ package gotest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -149,7 +151,9 @@ func FuzzTranscript(f *testing.F) {
 }
 
 func TestUnknownTestingIsLeftAlone(t *testing.T) {
-	if _, err := patchBenchmark([]byte("package testing\nfunc (b *B) StartTimer() { b.begin = now() }")); err != errNewTesting {
+	path := filepath.Join(t.TempDir(), "benchmark.go")
+	os.WriteFile(path, []byte("package testing\nfunc (b *B) StartTimer() { b.begin = now() }"), 0o644)
+	if err := make(overlay).patch(path, benchmarkPatches); err != errNewGo {
 		t.Errorf("error = %v", err)
 	}
 }

@@ -37,6 +37,18 @@ func Time(root fs.FS) (t CPUTime, ok bool) {
 	return t, true
 }
 
+// Stolen returns how long, since boot, a virtual machine's host has kept one core
+// waiting. It is zero where that is unknown.
+func Stolen(root fs.FS, core int) time.Duration {
+	for line := range strings.Lines(read(root, "proc/stat")) {
+		if fields := strings.Fields(line); len(fields) > 8 && fields[0] == "cpu"+strconv.Itoa(core) {
+			ticks, _ := strconv.ParseInt(fields[8], 10, 64)
+			return time.Duration(ticks) * proc.Tick
+		}
+	}
+	return 0
+}
+
 // Since returns the time spent since earlier.
 func (t CPUTime) Since(earlier CPUTime) CPUTime {
 	return CPUTime{max(t.Busy-earlier.Busy, 0), max(t.Stolen-earlier.Stolen, 0)}

@@ -85,6 +85,9 @@ type Engine struct {
 	Cores []int
 	Stir  func(core int) (stop func())
 
+	// Stolen, if not nil, returns how long a host has kept a core waiting so far.
+	Stolen func(core int) time.Duration
+
 	// Lanes are cores that may each serve a benchmark at the same time.
 	Lanes []int
 

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -42,6 +43,32 @@ func TestFindsWhatShortcutsHide(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// On a machine as noisy as a busy virtual one, a cost keeps its size however seldom
+// it comes, and so does a change that sharing magnifies.
+func TestSizesSurviveNoise(t *testing.T) {
+	heads := map[string]workload{"a chore by the clock": {cpu: 1110, sharedFactor: 1.09}}
+	for _, every := range []int{3000, 8000, 14_000, 20_000, 35_000, 60_000, 150_000, 300_000} {
+		heads[fmt.Sprint("every ", every)] = workload{cpu: µs, rareEvery: every, rareCPU: time.Duration(every) * µs / 4}
+	}
+	for name, head := range heads {
+		const reports = 200
+		truth := math.Log(float64(head.cpu+head.rareCPU/time.Duration(max(head.rareEvery, 1))) / float64(µs))
+		var wrong int
+		var took time.Duration
+		for seed := range uint64(reports) {
+			m := &machine{seed: seed, processNoise: 0.005, aloneNoise: 0.028, sharedNoise: 0.014}
+			r := row(t, m.compare(t, Options{}, []workload{{cpu: µs}, head}), result.Time)
+			if ratio := math.Log1p(r.Change) / truth; r.Verdict != compare.Worse || ratio < 1/1.3 || ratio > 1.3 {
+				wrong++
+			}
+			took += m.elapsed / reports
+		}
+		if t.Logf("%s: %d wrong, in %v each", name, wrong, took.Round(time.Second)); wrong > reports/20 {
+			t.Errorf("%s: %d of %d reports are off by more than 30%%", name, wrong, reports)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
@@ -44,7 +45,12 @@ func (t *trial) checkLength() {
 		return
 	}
 	p, why := t.plan, ""
-	p.length = min(2*t.longLength(), goTestLength)
+	// Of a cost that short samples catch in good part, those five times as long
+	// catch nearly all, and the same long rounds can check that.
+	long := t.long
+	if p.length *= 5; p.length > t.longLength()/2 || t.single() || slices.ContainsFunc(t.sides()[1:], t.mostlyMissed) {
+		p.length, long = min(2*t.longLength(), goTestLength), nil
+	}
 	for _, side := range t.sides() {
 		asleep := stats.Median(each(t.long, func(r result.Round) float64 { return sleepiness(r.Samples[side]) }))
 		if p.method == result.Shared && asleep > mostMissed {
@@ -52,6 +58,14 @@ func (t *trial) checkLength() {
 		}
 	}
 	t.replan(p, why)
+	t.long, t.sharingChecked = long, false
+}
+
+// mostlyMissed reports whether the short rounds show under two fifths of the change
+// in a head's time that the long ones do, or the long ones show none.
+func (t *trial) mostlyMissed(head int) bool {
+	long := stats.LogRatio(result.Pairs(t.long, head, result.Time)).Value
+	return math.Abs(long) < t.Rules.Tolerance || !(t.change(head)/long > 0.4)
 }
 
 // compareLong finds whether the long rounds agree with the short ones in what
@@ -63,16 +77,18 @@ func (t *trial) compareLong(head int, unit string) finding {
 	}
 	floor := result.Floor(unit)
 	short := logRatio(stats.Mean(base), stats.Mean(other), floor)
-	// Allow for the spread of single rounds, but not without bound: a cost that
-	// only some short samples catch is itself a cause of spread.
 	doubt := stats.LogRatio(base, other).Error
-	spread := doubt * math.Sqrt(float64(len(base)))
-	allowed := max(t.Rules.Tolerance, math.Abs(short)/6)
-	if spread > 0 {
-		allowed = max(allowed, min(0.75*spread, 0.06)) + doubt
-	}
-	if spread > 0 && floor > 0 {
-		allowed += 2 * doubt // a pool that is filled again in some samples
+	allowed := max(t.Rules.Tolerance, math.Abs(short)/10)
+	switch spread := doubt * math.Sqrt(float64(len(base))); {
+	case !(spread > 0):
+	case floor > 0:
+		// A pool that is filled again in some samples spreads them, and shifts their mean.
+		allowed = max(allowed, min(spread/2, 0.06)) + 3*doubt
+	case t.plan.method == result.Shared:
+		// A cost that only some short samples catch is itself a cause of doubt.
+		allowed += min(doubt, allowed*2/3)
+	default:
+		allowed = max(allowed, min(spread/2, 0.06)) + doubt
 	}
 	// In bytes and allocations, a few strays from the runtime make wild ratios.
 	// They are nothing to dispute unless the short rounds claim a change.
@@ -84,8 +100,8 @@ func (t *trial) compareLong(head int, unit string) finding {
 
 	var departures []float64
 	for _, r := range t.long {
-		b, okBase := longValue(r, 0, unit)
-		h, okHead := longValue(r, head, unit)
+		b, okBase := longValue(r, 0, head, unit)
+		h, okHead := longValue(r, head, 0, unit)
 		departure := logRatio(b, h, floor) - short
 		departures = append(departures, departure)
 		if !okBase || !okHead || !(math.Abs(departure) > allowed) || departure*departures[0] < 0 ||
@@ -102,14 +118,17 @@ func (t *trial) compareLong(head int, unit string) finding {
 	return open
 }
 
-// longValue returns a value from a long round. On a shared core the time there
-// includes sleep, since a rare wait is among the things that it looks for.
-func longValue(r result.Round, side int, unit string) (float64, bool) {
+// longValue returns a side's value from a long round. On a shared core the time there
+// includes sleep, since a rare wait is among the things that it looks for. Time that
+// the host stole looks like sleep, and may have fallen on this side and not the other.
+func longValue(r result.Round, side, other int, unit string) (float64, bool) {
 	s := r.Samples[side]
-	if unit == result.Time && r.Method == result.Shared {
-		return (s.Running + s.Asleep()).Seconds() / float64(s.N), true
+	if unit != result.Time || r.Method != result.Shared {
+		return s.Value(unit)
 	}
-	return s.Value(unit)
+	common := min(s.Asleep(), r.Samples[other].Asleep())
+	asleep := max(s.Asleep()-max(r.Stolen-2*common, 0), common)
+	return (s.Running + asleep).Seconds() / float64(s.N), true
 }
 
 // logRatio returns log(head/base), with values under floor taken as floor.

@@ -22,6 +22,9 @@ type machine struct {
 	// noise, layoutNoise and processNoise are spreads of logarithms: for each
 	// sample, for each side's layout, and for each process.
 	noise, layoutNoise, processNoise float64
+	// aloneNoise is a further spread for samples that do not share a core, and
+	// sharedNoise for those that do, at 40 ms. The latter averages out with length.
+	aloneNoise, sharedNoise float64
 	// One sample in stallEvery meets a stall, whose size has no finite variance.
 	stallEvery int
 
@@ -141,9 +144,13 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 	if p.stallEvery > 0 && p.random.IntN(p.stallEvery) == 0 {
 		factor += 0.05 * math.Pow(1-p.random.Float64(), -1/1.5)
 	}
-	// The engine repeats a shared round alone with the same request, so the
-	// two differ here only in what was recorded last.
-	shared := r.Pin && !aloneIsDue(b, r)
+	shared := r.SetAt > 0
+	if !shared && p.aloneNoise > 0 {
+		factor *= math.Exp(p.aloneNoise * p.random.NormFloat64())
+	}
+	if shared && p.sharedNoise > 0 {
+		factor *= math.Exp(p.sharedNoise * math.Sqrt(0.04/cpu.Seconds()) * p.random.NormFloat64())
+	}
 	if shared && w.sharedFactor > 0 {
 		factor *= w.sharedFactor
 	}
@@ -173,11 +180,6 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 	}
 	p.elapsed += s.Total
 	return s, nil
-}
-
-func aloneIsDue(b *result.Benchmark, r result.Request) bool {
-	last := b.Rounds[len(b.Rounds)-1]
-	return last.Role == result.Counted && last.Samples[0].N == r.N
 }
 
 // row returns the report's first row in a unit.

@@ -68,7 +68,18 @@ func (t *trial) nextLength() time.Duration {
 	// lengths vary, by a factor of two, so that none falls in step with a
 	// cost that comes every so many iterations.
 	length := max(t.plan.length, min(t.overhead/3, t.longLength()))
+	if t.plan.length == t.shortLength() && t.plainlyChanged() {
+		length = t.plan.length * 3 / 5
+	}
 	return time.Duration(float64(length) * math.Exp2(t.random.Float64()-0.5))
+}
+
+// plainlyChanged reports whether every head of a shared core looks so changed that
+// the first look will settle it, even from shorter samples.
+func (t *trial) plainlyChanged() bool {
+	slight := func(head int) bool { return math.Abs(t.change(head)) < 6*t.Rules.Tolerance }
+	return t.plan.method == result.Shared && len(t.counted) > 0 && len(t.counted) < stats.FirstLook &&
+		t.plan.length > 4*leastShared && !slices.ContainsFunc(t.sides()[1:], slight)
 }
 
 // round takes a counted round, and those that check it.
@@ -169,6 +180,13 @@ func (t *trial) take(ctx context.Context, c *crew, role result.Role, method resu
 		}
 	}
 	together := method == result.Shared || role == result.Pilot && !last.Watch && t.plan.pace.slowSetup()
+	stolen := func() time.Duration {
+		if t.Stolen == nil || role != result.Long || !last.Pin {
+			return 0
+		}
+		return t.Stolen(last.Core)
+	}
+	before := stolen()
 	samples, errs := c.sample(ctx, t.bench, t.order, together, nice, requests...)
 	if err := t.absorb(errs); err != nil {
 		return result.Round{}, err
@@ -178,7 +196,7 @@ func (t *trial) take(ctx context.Context, c *crew, role result.Role, method resu
 			useThreadClock(s)
 		}
 	}
-	round := result.Round{Role: role, Method: method, Layout: c.layout, Order: t.order, Samples: samples}
+	round := result.Round{Role: role, Method: method, Layout: c.layout, Order: t.order, Samples: samples, Stolen: stolen() - before}
 	t.bench.Rounds = append(t.bench.Rounds, round)
 	return round, nil
 }

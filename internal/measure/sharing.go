@@ -142,48 +142,6 @@ func (t *trial) missed(s *result.Sample) float64 {
 	return float64(unseen) / float64(s.Running+unseen)
 }
 
-// The sides also run alone after at least leastAlone shared rounds, and at most
-// mostAlone, and up to mostRepeats times after each.
-const leastAlone, mostAlone, mostRepeats = 4, 16, 3
-
-// A repeat is a shared round, and the same again with each side alone.
-type repeat struct {
-	shared result.Round
-	alone  []result.Round
-}
-
-// sharingInDoubt reports whether more rounds must be repeated alone. Between sides
-// that hold little data, sharing can magnify a change but hardly hide one, and a
-// small change is beyond what rounds alone could confirm.
-func (t *trial) sharingInDoubt() bool {
-	if t.plan.method != result.Shared || t.sharingChecked {
-		return false
-	}
-	return !t.plan.light || slices.ContainsFunc(t.sides()[1:], t.changedMuch)
-}
-
-func (t *trial) changedMuch(head int) bool { return math.Abs(t.change(head)) > 2*t.Rules.Tolerance }
-
-// repeatAlone takes a shared round again with each side alone. A check that the
-// first few have left open met a noisy machine, and gets several tries at a time.
-func (t *trial) repeatAlone(ctx context.Context, c *crew, shared result.Round, request result.Request) error {
-	r, tries := repeat{shared: shared}, 1
-	if len(t.alone) >= leastAlone && request.Expect < t.longLength()/4 {
-		tries = mostRepeats
-	}
-	for range tries {
-		alone, err := t.take(ctx, c, result.Alone, result.Turns, request)
-		if err != nil {
-			return err
-		}
-		r.alone = append(r.alone, alone)
-		t.order = slices.Clone(t.order)
-		slices.Reverse(t.order)
-	}
-	t.alone = append(t.alone, r)
-	return nil
-}
-
 // checkSharing returns why the rounds so far show sharing to be unsound, or nothing.
 func (t *trial) checkSharing() string {
 	if t.plan.method != result.Shared {
@@ -194,7 +152,7 @@ func (t *trial) checkSharing() string {
 			return "its thread could not be pinned"
 		}
 	}
-	if len(t.counted) < leastAlone {
+	if len(t.counted) < roundsBeforeLong {
 		return ""
 	}
 	inDoubt, cleared := t.sharingInDoubt(), true
@@ -214,7 +172,7 @@ func (t *trial) checkSharing() string {
 		if !inDoubt {
 			continue
 		}
-		switch t.compareAlone(head, change) {
+		switch t.compareAlone(head) {
 		case failed:
 			return "its CPU time differs between running alone and sharing a core"
 		case open:
@@ -251,57 +209,6 @@ const (
 	open
 	failed
 )
-
-// compareAlone compares the counted rounds with their repeats alone. Sides that
-// evict each other's data from the cache, or do chores by the wall clock, use
-// more CPU time when sharing, and seldom by the same factor.
-func (t *trial) compareAlone(head int, change float64) finding {
-	if len(t.alone) < leastAlone {
-		return open
-	}
-	typical := func(of func(slowdown func(side int) float64) float64) []float64 {
-		logs := make([]float64, len(t.alone))
-		for i, r := range t.alone {
-			logs[i] = stats.Median(each(r.alone, func(alone result.Round) float64 {
-				return of(func(side int) float64 {
-					return math.Log(r.shared.Samples[side].Values[result.Time] / alone.Samples[side].Values[result.Time])
-				})
-			}))
-		}
-		return logs
-	}
-	base := typical(func(slowdown func(int) float64) float64 { return slowdown(0) })
-	other := typical(func(slowdown func(int) float64) float64 { return slowdown(head) })
-	skew := typical(func(slowdown func(int) float64) float64 { return slowdown(head) - slowdown(0) })
-	// A change that is about to be reported must be confirmed more closely.
-	harmless, enough := 0.06, 0.06
-	if t.changedMuch(head) {
-		harmless, enough = max(0.01, change/10), max(0.025, change/6)
-	}
-	const maySlow = 0.12
-	slowed := max(weigh(base, maySlow, maySlow), weigh(other, maySlow, maySlow))
-	if slowed == open && t.plan.light {
-		slowed = passed // the machine's own swings are the likelier cause
-	}
-	return max(weigh(skew, harmless, enough), slowed)
-}
-
-// weigh fails if the typical one of xs is surely further from zero than is
-// harmless, and passes if it is probably near enough.
-func weigh(xs []float64, harmless, enough float64) finding {
-	e := stats.MedianOf(xs)
-	size := math.Abs(e.Value)
-	if e.N < 2*leastAlone {
-		harmless = 2 * enough // so few can lie close together by chance
-	}
-	switch {
-	case size > harmless+e.Margin(0.005), e.N >= mostAlone && size > max(enough+e.Error, e.Margin(0.02)):
-		return failed
-	case size+e.Error <= enough, e.N >= mostAlone:
-		return passed
-	}
-	return open
-}
 
 // change returns the logarithm of a head's time over the base's, so far.
 func (t *trial) change(head int) float64 {

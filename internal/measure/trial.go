@@ -196,11 +196,16 @@ func (t *trial) outOfTime() bool {
 	return t.spent >= t.Budget
 }
 
-// memoryPatience is the most rounds that a benchmark takes for the sake of bytes and
+// memoryPatience returns the most rounds that a benchmark takes for the sake of bytes and
 // allocations, and only if those look like settling them. What varies that much is a few
 // one-off allocations, and more rounds seldom help. The same goes for a program's
 // memory, and for how the kernel divides its time between user and system.
-const memoryPatience = 16
+func (t *trial) memoryPatience() int {
+	if t.group.Whole {
+		return 16
+	}
+	return 8
+}
 
 // settled reports whether this is a look, and the verdicts at it are final.
 func (t *trial) settled() bool {
@@ -232,7 +237,7 @@ func (t *trial) settled() bool {
 			if row.Verdict == compare.Unsure || vague(row, t.Rules.Tolerance) {
 				return false
 			}
-		} else if row.Verdict == compare.Unsure && n+row.MorePairs <= memoryPatience {
+		} else if row.Verdict == compare.Unsure && n+row.MorePairs <= t.memoryPatience() {
 			return false
 		}
 	}

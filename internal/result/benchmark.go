@@ -1,6 +1,9 @@
 package result
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // A Benchmark is one leaf benchmark, at one GOMAXPROCS, on every side.
 type Benchmark struct {
@@ -113,6 +116,9 @@ type Round struct {
 	Layout  int       `json:"layout"`  // the seed that ordered the functions; 0 for the binary as built
 	Order   []int     `json:"order"`   // the sides, as they were started
 	Samples []*Sample `json:"samples"` // by side; nil where it did not run
+
+	// Stolen is how long a virtual machine's host kept the core of a long, shared round waiting.
+	Stolen time.Duration `json:"stolen,omitempty"`
 }
 
 // With returns the rounds that have the role.
