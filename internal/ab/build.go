@@ -20,6 +20,7 @@ func (j *job) prepare(ctx context.Context) error {
 	}
 	j.suites = slices.DeleteFunc(j.suites, func(s *suite) bool { return len(s.functions) == 0 })
 	defer j.startVet(ctx)()
+	j.findIdentical(ctx)
 	var hooked []*gotest.Go
 	for _, s := range j.suites {
 		if j.MaxTime > 0 && j.listedSome() && time.Until(j.deadline) < j.MaxTime/2 {

@@ -27,7 +27,9 @@ func (j *job) choose(ctx context.Context) error {
 		all = slices.DeleteFunc(all, func(b *result.Benchmark) bool { return !j.Keep(b) })
 	}
 	for _, b := range all {
-		j.run.Rules.Family += max(j.Passes, 1) * comparisons(b)
+		if !b.Identical {
+			j.run.Rules.Family += max(j.Passes, 1) * comparisons(b)
+		}
 	}
 	if j.Shard.Count > 0 {
 		if !listed {

@@ -10,6 +10,9 @@ import (
 	"github.com/tare/tare/internal/stats"
 )
 
+// identicalCost is about what it takes to find the values of a benchmark that is not compared.
+const identicalCost = 150 * time.Millisecond
+
 // estimate tells the user how long measuring will take, sets aside the benchmarks
 // that are too slow for it, and returns the number of the rest.
 func (j *job) estimate() (count int) {
@@ -25,6 +28,9 @@ func (j *job) estimate() (count int) {
 			}
 			n := time.Duration(max(sides, 1))
 			low, high, feasible := j.Sampling.Estimate(cost/n, timed/n, sides)
+			if b.Identical {
+				low, high = 3*cost+identicalCost, 3*cost+identicalCost
+			}
 			if !feasible && !slices.ContainsFunc(b.Outcomes, func(o result.Outcome) bool { return o.State == result.Failed }) {
 				j.tooSlow(b, cost, sides)
 				continue

@@ -132,10 +132,11 @@ func (j *job) match(s *suite) *gotest.Match {
 	if !shuffle {
 		return nil
 	}
-	m := &gotest.Match{Align: align, Cache: j.Cache, Patience: stats.FirstLook}
+	m := &gotest.Match{Align: align, Cache: j.Cache, Patience: stats.FirstLook, Memory: host.FreeMemory(os.DirFS("/")) / 4}
 	for _, p := range s.parts {
 		if p != nil && p.binary != nil {
 			m.Binaries = append(m.Binaries, p.binary)
+			m.Memory -= min(m.Memory, p.listing.PeakMemory)
 		}
 	}
 	m.Building = func(version string) { j.Progress.Status("building a linker, once for " + version) }

@@ -35,7 +35,6 @@ type Probe struct {
 	Binary  string
 	Go      *gotest.Go // nil for a prebuilt binary
 	Package gotest.Package
-	Root    string // of the side's copy of the source; empty if it is built in place
 
 	job       *job
 	side      int
@@ -73,7 +72,7 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 		if b.Outcomes[i].State != result.Runs {
 			continue
 		}
-		t.Probes[i] = &Probe{Binary: p.binary.Path, Go: p.goCmd, Package: p.pkg, Root: j.sides[i].root, job: j, side: i, suite: s, benchmark: b}
+		t.Probes[i] = &Probe{Binary: p.binary.Path, Go: p.goCmd, Package: p.pkg, job: j, side: i, suite: s, benchmark: b}
 		e := s.edits[gotest.Function(p.leaves[b].Name)]
 		t.Edited = t.Edited || e.grafted || len(e.warnings) > 0
 		if !j.whole && !p.binary.Hooked {

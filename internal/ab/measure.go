@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/compare"
@@ -26,19 +27,24 @@ const mostLanes = 4
 func (j *job) measure(ctx context.Context) error {
 	engine := &measure.Engine{
 		Options: j.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
-		Now: time.Now, Cores: host.Cores(), Stir: host.Stir,
+		Now: time.Now, Cores: host.Cores(), Stir: host.Stir, Slices: host.Slices(),
 		Stolen: func(core int) time.Duration { return host.Stolen(os.DirFS("/"), core) },
 	}
-	procs := runtime.GOMAXPROCS(0) // which heeds a container's quota
 	engine.Lanes = host.Physical(os.DirFS("/"), engine.Cores)
-	engine.Lanes = engine.Lanes[:min(len(engine.Lanes), procs, mostLanes)]
+	lanes := min(len(engine.Lanes), mostLanes)
+	if quota := j.run.Machine.Quota; quota > 0 {
+		lanes = min(lanes, int(quota))
+	}
+	engine.Lanes = engine.Lanes[:lanes]
 	// A goroutine that stirs a lane keeps its processor, though it mostly sleeps.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs + len(engine.Lanes)))
+	procs := runtime.GOMAXPROCS(0)
+	runtime.GOMAXPROCS(procs + lanes)
+	defer runtime.GOMAXPROCS(procs)
 
 	tally := &tally{Progress: j.Progress, total: j.estimate(), start: time.Now()}
 	engine.Progress, engine.Finished = tally.show, func() { tally.finished++ }
 	for _, s := range j.suites {
-		for _, batch := range j.batches(j.groups(s, len(engine.Cores) > 0), len(engine.Lanes)) {
+		for _, batch := range j.batches(j.groups(s, len(engine.Cores) > 0), lanes) {
 			if j.MaxTime > 0 {
 				share := max(time.Until(j.deadline)/time.Duration(tally.total-tally.finished), leastBudget)
 				engine.Budget, engine.Stretch = min(j.Sampling.Budget, share), min(j.Sampling.Stretch, 2*share)
@@ -66,7 +72,7 @@ func (j *job) measure(ctx context.Context) error {
 // remarkOnCode says so if two revisions of a suite compile to the same code.
 func (j *job) remarkOnCode(s *suite) {
 	base := s.parts[0]
-	if j.sides[0].repo == nil || len(j.Rivals) > 0 || base == nil || base.binary == nil {
+	if j.sides[0].repo == nil || len(j.Rivals) > 0 || s.identical || base == nil || base.binary == nil {
 		return
 	}
 	for i, p := range s.parts {
@@ -80,7 +86,8 @@ func (j *job) remarkOnCode(s *suite) {
 // so that HEAD was compared with itself.
 func (j *job) warnIfNothingChanged() {
 	head := j.sides[len(j.sides)-1]
-	if j.Base == "" && head.repo != nil && !j.Single && head.commit == nil && len(head.SameCode) == len(j.suites) {
+	differs := func(s *suite) bool { return !s.identical && !slices.Contains(head.SameCode, s.importPath) }
+	if j.Base == "" && head.repo != nil && !j.Single && head.commit == nil && !slices.ContainsFunc(j.suites, differs) {
 		j.run.Warn("the edits in the working tree change no machine code that these benchmarks run", "to judge your commits instead, give -head HEAD")
 	}
 }

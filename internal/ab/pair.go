@@ -72,7 +72,8 @@ func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {
 	b := &result.Benchmark{
 		Package: s.importPath, Name: gotest.ShortName(m.name()), Procs: procs,
 		Grafted: e.grafted, Edited: len(e.warnings) > 0 || s.ownData, Warnings: slices.Concat(e.warnings, s.warnings),
-		End: result.Cut, // until the engine says otherwise
+		Identical: s.identical && !slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Outcome.State != result.Runs }),
+		End:       result.Cut, // until the engine says otherwise
 	}
 	for i, leaf := range m {
 		if leaf.Name == "" {

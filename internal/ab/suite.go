@@ -26,6 +26,7 @@ type suite struct {
 	functions  []string         // top-level benchmarks that the patterns enter, on any side
 	listed     bool             // all of them have been listed
 	warnings   []result.Warning // for every row
+	identical  bool             // every side builds it from the same source, and it reads nothing that differs
 	ownData    bool             // the sides' testdata differs, and was not grafted
 	edits      map[string]edit
 	benchmarks []*result.Benchmark

@@ -76,6 +76,12 @@ func (c *Cache) Get(key, path string) bool {
 // entry for key. An entry appears whole or not at all. Failure costs only time,
 // so it is not reported.
 func (c *Cache) Put(key, path string) {
+	// Flushed, the file cannot be cached in part after a crash, and the
+	// kernel will not write it out later, in the middle of a sample.
+	if file, err := os.Open(path); err == nil {
+		_ = file.Sync()
+		file.Close()
+	}
 	twin := path + ".entry"
 	if c != nil && os.Link(path, twin) == nil {
 		_ = os.Rename(twin, filepath.Join(c.entries(), key))

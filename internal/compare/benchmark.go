@@ -36,10 +36,29 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 			row.Verdict = Skipped
 		case len(rounds) == 0:
 			row.MorePairs = stats.FirstLook
+		case b.Identical:
+			rows = append(rows, identical(b, rounds, side, rules)...)
+			continue
 		default:
 			rows = append(rows, measured(b, rounds, side, rules, alpha)...)
 			continue
 		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// identical returns the rows of a benchmark that is the same by construction.
+func identical(b *result.Benchmark, rounds []result.Round, side int, rules result.Rules) (rows []Row) {
+	for _, unit := range result.Units(rounds) {
+		row := emptyRow(b, side, unit, rules)
+		value := stats.Mean(slices.Concat(result.Values(rounds, 0, unit), result.Values(rounds, side, unit)))
+		if (series{unit: unit}).negligible(value) {
+			value = 0
+		} else {
+			row.Change, row.Low, row.High = 0, 0, 0
+		}
+		row.Base, row.Head, row.Verdict, row.Derived = value, value, Same, unit == result.Throughput
 		rows = append(rows, row)
 	}
 	return rows

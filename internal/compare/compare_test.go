@@ -225,3 +225,11 @@ func TestGeomean(t *testing.T) {
 		t.Errorf("geomean = %+v", m)
 	}
 }
+
+func TestStraysAgainstAllocations(t *testing.T) {
+	b := benchmark(metric{"allocs/op", 0, 6, 0.3})
+	b.Rounds[3].Samples[0].Set(0.4, "allocs/op")
+	if row := report(b).Rows[0]; row.Verdict != Worse || row.Base != 0 {
+		t.Errorf("one stray against six in each operation: %s, from %v", row.Verdict, row.Base)
+	}
+}

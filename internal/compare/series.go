@@ -147,6 +147,13 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 	if s.negligible(row.Head) {
 		row.Head = 0
 	}
+	// Against a side that does allocate, the strays of the other would make a wild ratio.
+	switch base, head := s.stray(s.base), s.stray(s.head); {
+	case base && !head:
+		row.Base = 0
+	case head && !base:
+		row.Head = 0
+	}
 	if row.Base != 0 {
 		row.Change = (row.Head - row.Base) / math.Abs(row.Base)
 	}
@@ -186,10 +193,12 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 // which land in a sample now and then: typical samples have none and the others
 // little, or the whole interval is smaller than anything that counts.
 func (s series) onlyStrays(difference stats.Estimate, alpha float64) bool {
-	few := func(xs []float64) bool {
-		return s.negligible(stats.Median(xs)) && stats.Mean(xs)*s.iterations < result.Strays(s.unit)
-	}
-	return few(s.base) && few(s.head) || s.negligible(math.Abs(difference.Value)+difference.Margin(alpha))
+	return s.stray(s.base) && s.stray(s.head) || s.negligible(math.Abs(difference.Value)+difference.Margin(alpha))
+}
+
+// stray reports whether typical samples have no bytes or allocations, and the others few.
+func (s series) stray(xs []float64) bool {
+	return s.negligible(stats.Median(xs)) && stats.Mean(xs)*s.iterations < result.Strays(s.unit)
 }
 
 // judgeDifference serves where a mean is zero or negative, and so has no logarithm.

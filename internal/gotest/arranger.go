@@ -34,12 +34,9 @@ type arranger struct {
 	startup time.Duration
 }
 
-// largestForked bounds the binaries whose linker stays in memory, never collecting.
-const largestForked = 100 << 20
-
-func newArranger(l linker, b *Binary) (*arranger, error) {
+func newArranger(l linker, b *Binary, stays bool) (*arranger, error) {
 	dir, err := os.MkdirTemp(filepath.Dir(b.Path), "arranger")
-	return &arranger{linker: l, binary: b, forks: canFork && b.Size <= largestForked, output: filepath.Join(dir, filepath.Base(b.Path))}, err
+	return &arranger{linker: l, binary: b, forks: canFork && stays, output: filepath.Join(dir, filepath.Base(b.Path))}, err
 }
 
 // survey returns the binary's functions, in the order that a knows them by.

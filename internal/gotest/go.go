@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"go/version"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -152,10 +151,4 @@ func (g *Go) run(ctx context.Context, args ...string) (stdout, stderr []byte, er
 		err = &CommandError{Output: strings.TrimSpace(diagnostics.String() + out.String())}
 	}
 	return out.Bytes(), diagnostics.Bytes(), err
-}
-
-// within reports whether path is dir or lies beneath it.
-func within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -105,10 +105,10 @@ func parseEvent(line string) (event, error) {
 	s, rest := &e.sample, strings.NewReader(line)
 	var process time.Duration
 	var processed, bytes, allocs float64
-	_, err := fmt.Fscanf(rest, "ran %q %s %q %d %d %d %d %d %d %g %g %g %d %d %d %d %d %d %d %d %d %d", &e.name, &e.state, &e.log,
+	_, err := fmt.Fscanf(rest, "ran %q %s %q %d %d %d %d %d %d %g %g %g %d %d %d %d %d %d %d %d %d %d %t", &e.name, &e.state, &e.log,
 		&s.N, &e.procs, &s.Wall, &s.Running, &s.Queued, &process,
 		&processed, &bytes, &allocs, &s.Collections, &s.HeapGoal, &s.TimerStops,
-		&s.Pause, &s.CPU, &s.PeakMemory, &s.Goroutines, &s.Aftermath, &s.TimerStarts, &s.Resident)
+		&s.Pause, &s.CPU, &s.PeakMemory, &s.Goroutines, &s.Aftermath, &s.TimerStarts, &s.Resident, &s.Wrote)
 	if err != nil {
 		return event{}, fmt.Errorf("read %.200q from a test binary: %w", line, err)
 	}

@@ -71,12 +71,6 @@ func (b *Binary) relink(seed int, recipe []string, store *cache.Cache, link func
 		os.Remove(shuffled.Path)
 		return nil, err
 	}
-	// Flushed, the file cannot be cached in part after a crash, and the
-	// kernel will not write it out later, in the middle of a sample.
-	if file, err := os.OpenFile(shuffled.Path, os.O_RDONLY, 0); err == nil {
-		_ = file.Sync()
-		file.Close()
-	}
 	store.Put(key, shuffled.Path)
 	return &shuffled, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,7 +36,7 @@ func linkerFiles() []string {
 }
 
 func (g *Go) linkerKey() string {
-	parts := []string{"linker", g.vars["GOVERSION"], g.vars["GOROOT"], g.vars["GOEXPERIMENT"], fmt.Sprint(linkerPatches)}
+	parts := []string{"linker", g.vars["GOVERSION"], g.vars["GOROOT"], g.vars["GOHOSTARCH"], g.vars["GOEXPERIMENT"], fmt.Sprint(linkerPatches)}
 	for _, name := range linkerFiles() {
 		source, _ := hookFiles.ReadFile("hook/" + name)
 		parts = append(parts, string(source))
@@ -57,6 +58,8 @@ func (g *Go) buildLinker(ctx context.Context, l linker, store *cache.Cache) erro
 	tool := *g
 	tool.Flags = []string{"-gcflags=cmd/...=-dwarf=false", "-ldflags=-s -w"}
 	tool.Env = slices.Concat(g.Env, []string{"GOFLAGS=-buildvcs=false", "GOOS=" + g.vars["GOHOSTOS"], "GOARCH=" + g.vars["GOHOSTARCH"], "GOGC=400"})
+	tool.vars = maps.Clone(g.vars)
+	tool.vars["GOOS"], tool.vars["GOARCH"] = g.vars["GOHOSTOS"], g.vars["GOHOSTARCH"]
 	goroot, err := tool.overlayRoot()
 	if err != nil {
 		return err
@@ -88,7 +91,7 @@ func (l linker) prove(ctx context.Context, self *Binary) error {
 	if self.link == nil {
 		return errNewGo
 	}
-	a, err := newArranger(l, self)
+	a, err := newArranger(l, self, true)
 	if err != nil {
 		return err
 	}

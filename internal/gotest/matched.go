@@ -20,6 +20,9 @@ type Match struct {
 	Align    bool      // as for Binary.Layout
 	Cache    *cache.Cache
 
+	// Memory is the bytes that linkers may keep between layouts, which makes each quicker.
+	Memory uint64
+
 	// Patience is how many seeds go unmatched before it is worth building a linker
 	// that the cache lacks: a large change is settled by then.
 	Patience int
@@ -78,6 +81,12 @@ func (m *Match) planFor(ctx context.Context, seed int) *plan {
 
 // survey makes the plan.
 func (m *Match) survey(ctx context.Context) error {
+	// A linker that stays never collects, and takes up to this many times its binary's size.
+	const linkerGrowth = 25
+	var size uint64
+	for _, b := range m.Binaries {
+		size += uint64(b.Size)
+	}
 	for _, b := range m.Binaries {
 		l, ok := b.link.goCmd.cachedLinker(m.Cache)
 		if !ok {
@@ -86,7 +95,7 @@ func (m *Match) survey(ctx context.Context) error {
 				return err
 			}
 		}
-		a, err := newArranger(l, b)
+		a, err := newArranger(l, b, size*linkerGrowth <= m.Memory)
 		if err != nil {
 			return err
 		}

@@ -76,7 +76,7 @@ func (o overlay) write(scratch string) (string, error) {
 // overlayRoot returns a GOROOT that overlays can be laid on, and has g use it.
 func (g *Go) overlayRoot() (string, error) {
 	goroot := g.vars["GOROOT"]
-	if !within(goroot, g.vars["GOMODCACHE"]) {
+	if below, err := filepath.Rel(g.vars["GOMODCACHE"], goroot); err != nil || !filepath.IsLocal(below) {
 		return goroot, nil
 	}
 	// The go command refuses an overlay in the module cache, where it

@@ -21,8 +21,9 @@ type Package struct {
 	Name       string
 	Dir        string
 	Standard   bool
-	Module     *struct{ Path, Version, GoMod string }
+	Module     *struct{ Path, Version string }
 	Error      *struct{ Err string }
+	Imports    []string // known only of Dependencies
 
 	GoFiles, CgoFiles, CFiles, CXXFiles, HFiles, SFiles, SysoFiles, EmbedFiles []string
 	TestGoFiles, XTestGoFiles                                                  []string
@@ -35,18 +36,18 @@ const packageFields = "-json=ImportPath,Name,Dir,Standard,Module,Error," +
 // Packages returns the packages that match the patterns. A pattern that names
 // no package gives one with an Error and no files.
 func (g *Go) Packages(ctx context.Context, patterns ...string) ([]Package, error) {
-	return g.list(ctx, patterns...)
+	return g.list(ctx, packageFields, patterns...)
 }
 
 // Dependencies returns every package in the test binary of p, in no useful order.
 func (g *Go) Dependencies(ctx context.Context, p Package) ([]Package, error) {
-	all, err := g.list(ctx, "-deps", "-test", p.ImportPath)
+	all, err := g.list(ctx, packageFields+",Imports", "-deps", "-test", p.ImportPath)
 	// The generated main package has no source of its own.
 	return slices.DeleteFunc(all, func(d Package) bool { return d.ImportPath == p.ImportPath+".test" }), err
 }
 
-func (g *Go) list(ctx context.Context, args ...string) ([]Package, error) {
-	out, _, err := g.run(ctx, slices.Concat([]string{"list", "-e", packageFields}, g.Flags, args)...)
+func (g *Go) list(ctx context.Context, fields string, args ...string) ([]Package, error) {
+	out, _, err := g.run(ctx, slices.Concat([]string{"list", "-e", fields}, g.Flags, args)...)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,8 @@ func TestBinary(t *testing.T) {
 
 // TestOtherReleases needs TARE_TEST_GOROOTS, a list like PATH of folders that
 // each hold another release as bin/go, and TARE_TEST_TOOLCHAIN, a release for
-// the go command to download.
+// the go command to download. Each one's linker takes a while to build, and is tried
+// only with TARE_CI_RELEASES.
 func TestOtherReleases(t *testing.T) {
 	roots, toolchain := filepath.SplitList(os.Getenv("TARE_TEST_GOROOTS")), os.Getenv("TARE_TEST_TOOLCHAIN")
 	if len(roots) == 0 || toolchain == "" {
@@ -81,6 +82,9 @@ func TestOtherReleases(t *testing.T) {
 			t.Errorf("built with %s", g.Version)
 		}
 		exercise(t, b)
+		if os.Getenv("TARE_CI_RELEASES") != "" {
+			exerciseMatch(t, "GOTOOLCHAIN="+toolchain)
+		}
 		test, main := recorders(t, "GOTOOLCHAIN="+toolchain)
 		exerciseRecorders(t, test, main, result.CPUProfile, result.HeapProfile)
 	})
@@ -98,6 +102,9 @@ func TestOtherReleases(t *testing.T) {
 				t.Errorf("%s: shuffle %t, align %t", g.Version, shuffle, align)
 			}
 			exercise(t, b)
+			if os.Getenv("TARE_CI_RELEASES") != "" && g.atLeast("go1.23") {
+				exerciseMatch(t, "GOTOOLCHAIN=local")
+			}
 		})
 	}
 }
@@ -161,7 +168,11 @@ func exercise(t *testing.T, b *Binary) {
 
 	if cores := host.Cores(); b.Hooked && len(cores) > 0 {
 		// The thread's clock must stand still in sleep, however slow the machine.
-		s := run("Sleep", result.Request{N: 2, Watch: true, Pin: true, Core: cores[0], Slice: time.Millisecond})
+		var set int
+		s := run("Sleep", result.Request{N: 2, Watch: true, Pin: true, Core: cores[0], Slice: time.Millisecond, Collects: true, Nice: 1, SetAt: 1, Set: func() { set++ }})
+		if set != 1 || s.TimerStarts == 0 || s.Resident < 1<<20 || s.Wrote {
+			t.Errorf("set %d times, and gave %+v", set, s)
+		}
 		if s.Running <= 0 || s.Running > s.Wall/2 {
 			t.Errorf("asleep for %v, the thread ran for %v", s.Wall, s.Running)
 		}

@@ -53,3 +53,9 @@ func Stir(core int) (stop func()) {
 		<-done
 	}
 }
+
+// Slices reports whether a thread can choose how long it runs at a time, as it can since Linux 6.12.
+func Slices() bool {
+	attr, err := unix.SchedGetAttr(0, 0)
+	return err == nil && attr.Runtime > 0
+}

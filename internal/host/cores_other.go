@@ -11,6 +11,9 @@ func Cores() []int { return nil }
 // Stir does nothing on this system.
 func Stir(core int) (stop func()) { return func() {} }
 
+// Slices reports whether a thread can choose how long it runs at a time.
+func Slices() bool { return false }
+
 // Watch calls work. A thread's clocks cannot be read on this system.
 func Watch(core int, work func()) (running, queued time.Duration) {
 	work()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -105,5 +106,18 @@ func TestFreeMemory(t *testing.T) {
 		if got := FreeMemory(test.files.FS()); got != test.want {
 			t.Errorf("%s: %d, want %d", name, got, test.want)
 		}
+	}
+}
+
+func TestPhysicalCoresAndStolenTime(t *testing.T) {
+	root := hosttest.Tree{"proc/stat": "cpu  0 0 0 0 0 0 0 57 0 0\ncpu1 0 0 0 0 0 0 0 7 0 0\ncpu10 0 0 0 0 0 0 0 50 0 0"}
+	for core, siblings := range []string{"0,2", "1,3", "0,2", "1,3"} {
+		root[fmt.Sprintf("%scpu%d/topology/thread_siblings_list", hosttest.CPU, core)] = siblings
+	}
+	if got := Physical(root.FS(), []int{1, 2, 3, 9}); !slices.Equal(got, []int{1, 2, 9}) {
+		t.Errorf("the physical cores are %v", got)
+	}
+	if one, two := Stolen(root.FS(), 1), Stolen(root.FS(), 2); one != 70*time.Millisecond || two != 0 {
+		t.Errorf("stolen: %v and %v", one, two)
 	}
 }

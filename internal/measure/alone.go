@@ -105,6 +105,18 @@ func (t *trial) agreesAlone(head int) bool {
 	return excess+1.4*doubt <= enough && -excess <= enough
 }
 
+const differsAlone = "its CPU time differs between running alone and sharing a core"
+
+// differsAlone is the last word on a check that is still open when no more tries can be had.
+func (t *trial) differsAlone(head int) bool {
+	if len(t.alone) < roundsBeforeLong {
+		return false
+	}
+	excess, doubt := t.excess(head)
+	_, enough := t.skewLimits(head)
+	return math.Abs(excess) > max(enough, 2.5*doubt)
+}
+
 // compareAlone compares the shared rounds with their repeats. Until the last time, only whole
 // rounds count against sharing, since the tries of one have its process in common.
 func (t *trial) compareAlone(head int) finding {
@@ -122,8 +134,8 @@ func (t *trial) compareAlone(head int) finding {
 	harmless, enough := t.skewLimits(head)
 	last := len(t.alone) >= mostAlone || len(t.alone) >= mostAlone/2 && len(t.tries()) >= mostTries
 	skewed := open
-	switch excess, doubt := t.excess(head); {
-	case weigh(skew, harmless, enough, false) == failed, last && math.Abs(excess) > max(enough, 2.5*doubt):
+	switch {
+	case weigh(skew, harmless, enough, false) == failed, last && t.differsAlone(head):
 		skewed = failed
 	case last, t.agreesAlone(head):
 		skewed = passed
@@ -141,7 +153,7 @@ func (t *trial) compareAlone(head int) finding {
 func weigh(xs []float64, harmless, enough float64, last bool) finding {
 	e := stats.MedianOf(xs)
 	size := math.Abs(e.Value)
-	if e.N < mostAlone/2 {
+	if e.N < mostAlone/2 && !last {
 		harmless = 2 * enough // so few can lie close together by chance
 	}
 	switch {

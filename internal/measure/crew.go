@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/tare/tare/internal/result"
 )
@@ -15,6 +17,8 @@ type crew struct {
 	core      int // that the sides share, if they do
 	exclusive bool
 	processes []Process // by side; nil for one that has nothing to run
+
+	waitedInVain atomic.Bool // a side ran out of patience
 }
 
 func openCrew(ctx context.Context, layout int, shared bool, trials []*trial) (*crew, error) {
@@ -61,26 +65,44 @@ func (c *crew) seek(ctx context.Context, b *result.Benchmark, sides []int) []err
 	return c.each(sides, true, func(side int) error { return c.processes[side].Seek(ctx, b) })
 }
 
+// A manner is how the sides run the requests of one round.
+type manner struct {
+	together bool  // at once, as they must be if they are asked to get set
+	nice     []int // by side, if not nil
+
+	// patience is how long a side that is set waits for the others. They may be
+	// waiting for a lock that it took in its set-up.
+	patience time.Duration
+}
+
 // sample runs the requests on each side and keeps the sample from the last.
-// Those before it warm up. Only sides that run together may be asked to get set.
-// If nice is not nil, it has each side's Request.Nice.
-func (c *crew) sample(ctx context.Context, b *result.Benchmark, sides []int, together bool, nice []int, requests ...result.Request) ([]*result.Sample, []error) {
+// Those before it warm up.
+func (c *crew) sample(ctx context.Context, b *result.Benchmark, sides []int, how manner, requests ...result.Request) ([]*result.Sample, []error) {
 	samples := make([]*result.Sample, len(c.processes))
-	var set sync.WaitGroup
-	set.Add(len(sides))
-	errs := c.each(sides, together && !c.exclusive, func(side int) (err error) {
+	var arrivals atomic.Int32
+	all := make(chan struct{})
+	errs := c.each(sides, how.together && !c.exclusive, func(side int) (err error) {
 		// A side that ends before it is set must not keep the others waiting.
-		arrive := sync.OnceFunc(set.Done)
+		arrive := sync.OnceFunc(func() {
+			if int(arrivals.Add(1)) == len(sides) {
+				close(all)
+			}
+		})
 		defer arrive()
 		if c.exclusive {
 			defer c.processes[side].Close(ctx)
 		}
 		for _, request := range requests {
-			if nice != nil {
-				request.Nice = nice[side]
+			if how.nice != nil {
+				request.Nice = how.nice[side]
 			}
-			if request.SetAt > 0 {
-				request.Set = func() { arrive(); set.Wait() }
+			request.Set = func() {
+				arrive()
+				select {
+				case <-all:
+				case <-time.After(how.patience):
+					c.waitedInVain.Store(true)
+				}
 			}
 			if samples[side], err = c.processes[side].Run(ctx, b, request); err != nil {
 				break

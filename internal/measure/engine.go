@@ -88,8 +88,10 @@ type Engine struct {
 	// Stolen, if not nil, returns how long a host has kept a core waiting so far.
 	Stolen func(core int) time.Duration
 
-	// Lanes are cores that may each serve a benchmark at the same time.
-	Lanes []int
+	// Lanes are cores that may each serve a benchmark at the same time. Slices says
+	// that the kernel heeds Request.Slice, so that a collector needs no core of its own.
+	Lanes  []int
+	Slices bool
 
 	// Progress, if not nil, is called before each round, and Finished after a
 	// benchmark's last. No two calls overlap.
@@ -101,32 +103,26 @@ type Engine struct {
 }
 
 // Measure samples the benchmarks of the groups, adding their rounds and outcomes to
-// them. They advance together, a round each in one layout and then in the next.
-// One that a side is already known to fail is first tried as go test would run
+// them. One that a side is already known to fail is first tried as go test would run
 // it. If ctx ends, those that are unfinished are marked as cut, and the error is nil.
 func (e *Engine) Measure(ctx context.Context, groups ...Group) error {
 	if e.random == nil {
 		e.random = rand.New(rand.NewPCG(e.Seed, 1))
 	}
 	var trials []*trial
+	var err error
 	for _, g := range groups {
+		first := len(trials)
 		for _, b := range g.Benchmarks {
 			trials = append(trials, newTrial(e, &g, b))
 		}
-	}
-	// A trial only ever falls back to a later one of these phases. Those that
-	// failed come last and singly, since another's process may hold the port
-	// or the file that made them fail.
-	var err error
-	for _, phase := range []phase{piloting, abreast, sharing, takingTurns} {
+		// Only those that can go abreast gain by waiting for the other groups.
 		if err == nil {
-			err = e.rounds(ctx, phase, trials)
+			err = e.phases(ctx, trials[first:], piloting, sharing, takingTurns)
 		}
 	}
-	for _, t := range trials {
-		if err == nil {
-			err = e.rounds(ctx, retrying, []*trial{t})
-		}
+	if err == nil {
+		err = e.phases(ctx, trials, abreast, sharing, takingTurns)
 	}
 	for _, t := range trials {
 		if !t.done {

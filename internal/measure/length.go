@@ -3,6 +3,7 @@ package measure
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
@@ -24,6 +25,15 @@ func (t *trial) lengthInDoubt() bool {
 		return false
 	}
 	return len(t.long) == 0 || t.plan.disputed
+}
+
+// nextLongLength returns the length of a long round. Beside a plain change, the first
+// looks only for costs that go test's own second would meet three times or more.
+func (t *trial) nextLongLength() time.Duration {
+	if len(t.long) == 0 && t.plan.length == t.shortLength() && t.plainlyChanged() {
+		return t.longLength() * 2 / 3
+	}
+	return t.longLength()
 }
 
 // checkLength judges the long rounds so far, and changes the plan if they win.
@@ -86,7 +96,8 @@ func (t *trial) compareLong(head int, unit string) finding {
 		allowed = max(allowed, min(spread/2, 0.06)) + 3*doubt
 	case t.plan.method == result.Shared:
 		// A cost that only some short samples catch is itself a cause of doubt.
-		allowed += min(doubt, allowed*2/3)
+		// And waits for the collector differ even between long rounds.
+		allowed += min(doubt, allowed*2/3) + t.plan.missed/4
 	default:
 		allowed = max(allowed, min(spread/2, 0.06)) + doubt
 	}
@@ -127,7 +138,8 @@ func longValue(r result.Round, side, other int, unit string) (float64, bool) {
 		return s.Value(unit)
 	}
 	common := min(s.Asleep(), r.Samples[other].Asleep())
-	asleep := max(s.Asleep()-max(r.Stolen-2*common, 0), common)
+	stolen := time.Duration(float64(r.Stolen) * float64(s.Wall) / float64(max(s.Total, s.Wall))) // while the timer ran
+	asleep := max(s.Asleep()-max(stolen-2*common, 0), common)
 	return (s.Running + asleep).Seconds() / float64(s.N), true
 }
 

@@ -45,6 +45,10 @@ type workload struct {
 	sharedFactor float64 // CPU time grows by this when a core is shared
 	bytes, once  float64 // allocated by each operation, and by each run
 	selfTimed    bool
+	resident     uint64
+	writes       bool
+	resets       int
+	observe      func(result.Request) // hears of each run
 	fail         func(result.Request) *result.Outcome
 }
 
@@ -129,6 +133,9 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 			return nil, outcome
 		}
 	}
+	if w.observe != nil {
+		w.observe(r)
+	}
 	n := time.Duration(r.N)
 	if n == 0 {
 		n = max(r.Length/(w.cpu+w.asleep), 1)
@@ -140,6 +147,8 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 	}
 
 	layout := rand.New(rand.NewPCG(p.seed, uint64(p.layout<<32|index<<4|p.side)))
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	factor := math.Exp(p.luck + p.layoutNoise*layout.NormFloat64() + p.noise*p.random.NormFloat64())
 	if p.stallEvery > 0 && p.random.IntN(p.stallEvery) == 0 {
 		factor += 0.05 * math.Pow(1-p.random.Float64(), -1/1.5)
@@ -155,8 +164,6 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 		factor *= w.sharedFactor
 	}
 
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if p.slowness != nil {
 		moment := p.elapsed
 		if shared || r.Watch && !r.Pin {
@@ -165,12 +172,12 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 		factor *= p.slowness(moment)
 	}
 	cpu = time.Duration(float64(cpu) * factor)
-	s := &result.Sample{N: int(n), Wall: cpu + asleep, Total: cpu + asleep + n*w.untimed, TimerStops: 1}
+	s := &result.Sample{N: int(n), Wall: cpu + asleep, Total: cpu + asleep + n*w.untimed, TimerStarts: 1 + w.resets, TimerStops: 1}
 	if w.untimed > 0 {
 		s.TimerStops = int(n)
 	}
 	if r.Watch {
-		s.Running, s.Others = cpu, n*w.others
+		s.Running, s.Others, s.Resident, s.Wrote = cpu, n*w.others, w.resident, w.writes
 	}
 	s.Set(float64(s.Wall)/float64(n), "ns/op")
 	s.Set(w.bytes+w.once/float64(n), "B/op")

@@ -117,7 +117,7 @@ func (t *trial) pilot(ctx context.Context, c *crew) error {
 	}
 	t.piloted = true
 
-	if !t.worthSampling() {
+	if !t.worthSampling() || t.bench.Identical {
 		t.bench.Method = p.method
 		_, err := t.take(ctx, c, result.Counted, p.method, t.request(p.length))
 		return err

@@ -35,9 +35,10 @@ type plan struct {
 	collects bool
 
 	// light says that the sides hold too little data to crowd another core's out of
-	// a cache, and setAt is which start of the timer is the last.
-	light bool
-	setAt int
+	// a cache, and writes that they write files. setAt is the start of the timer
+	// at which they wait for each other: the last one, after any set-up.
+	light, writes bool
+	setAt         int
 
 	disputed bool // every long round so far has disagreed with the short ones
 }
@@ -68,18 +69,17 @@ func (t *trial) nextLength() time.Duration {
 	// lengths vary, by a factor of two, so that none falls in step with a
 	// cost that comes every so many iterations.
 	length := max(t.plan.length, min(t.overhead/3, t.longLength()))
-	if t.plan.length == t.shortLength() && t.plainlyChanged() {
+	if t.plan.length == t.shortLength() && t.plan.length > 4*leastShared && len(t.counted) < stats.FirstLook && t.plainlyChanged() {
 		length = t.plan.length * 3 / 5
 	}
 	return time.Duration(float64(length) * math.Exp2(t.random.Float64()-0.5))
 }
 
-// plainlyChanged reports whether every head of a shared core looks so changed that
-// the first look will settle it, even from shorter samples.
+// plainlyChanged reports whether every head on a shared core has changed so much
+// that less evidence will do.
 func (t *trial) plainlyChanged() bool {
 	slight := func(head int) bool { return math.Abs(t.change(head)) < 6*t.Rules.Tolerance }
-	return t.plan.method == result.Shared && len(t.counted) > 0 && len(t.counted) < stats.FirstLook &&
-		t.plan.length > 4*leastShared && !slices.ContainsFunc(t.sides()[1:], slight)
+	return t.plan.method == result.Shared && len(t.counted) > 0 && !slices.ContainsFunc(t.sides()[1:], slight)
 }
 
 // round takes a counted round, and those that check it.
@@ -95,7 +95,7 @@ func (t *trial) round(ctx context.Context, c *crew) error {
 		// Warming up apart lets the samples themselves start together.
 		for _, r := range warmUp {
 			r.Watch, r.Collects = true, t.plan.collects
-			if _, errs := c.sample(ctx, t.bench, t.order, true, nil, r); slices.ContainsFunc(errs, func(e error) bool { return e != nil }) {
+			if _, errs := c.sample(ctx, t.bench, t.order, manner{together: true}, r); slices.ContainsFunc(errs, func(e error) bool { return e != nil }) {
 				return t.absorb(errs)
 			}
 		}
@@ -120,7 +120,7 @@ func (t *trial) round(ctx context.Context, c *crew) error {
 	}
 
 	if t.checkLength(); t.lengthInDoubt() && len(t.counted) >= roundsBeforeLong {
-		long := t.request(t.longLength())
+		long := t.request(t.nextLongLength())
 		long.Watch, long.Pin, long.Core = request.Watch, request.Pin, request.Core
 		r, err := t.take(ctx, c, result.Long, t.plan.method, append(warmUp, long)...)
 		if err != nil {
@@ -167,9 +167,9 @@ func (t *trial) shuffle() {
 // samples from the last as a round.
 func (t *trial) take(ctx context.Context, c *crew, role result.Role, method result.Method, requests ...result.Request) (result.Round, error) {
 	last := &requests[len(requests)-1]
-	var nice []int
+	how := manner{together: role == result.Pilot && !last.Watch && t.plan.pace.slowSetup()}
 	if method == result.Shared {
-		nice = t.handicaps()
+		how = manner{together: true, nice: t.handicaps(), patience: time.Second + 2*t.plan.pace.setup}
 		last.Collects, last.SetAt = t.plan.collects, t.plan.setAt
 		// Changing places often cancels more of the machine's noise, and keeps a
 		// collection from waiting milliseconds for the benchmark's thread. But each
@@ -179,7 +179,6 @@ func (t *trial) take(ctx context.Context, c *crew, role result.Role, method resu
 			defer t.Stir(last.Core)()
 		}
 	}
-	together := method == result.Shared || role == result.Pilot && !last.Watch && t.plan.pace.slowSetup()
 	stolen := func() time.Duration {
 		if t.Stolen == nil || role != result.Long || !last.Pin {
 			return 0
@@ -187,7 +186,10 @@ func (t *trial) take(ctx context.Context, c *crew, role result.Role, method resu
 		return t.Stolen(last.Core)
 	}
 	before := stolen()
-	samples, errs := c.sample(ctx, t.bench, t.order, together, nice, requests...)
+	samples, errs := c.sample(ctx, t.bench, t.order, how, requests...)
+	if c.waitedInVain.Swap(false) {
+		t.plan.setAt = 1
+	}
 	if err := t.absorb(errs); err != nil {
 		return result.Round{}, err
 	}

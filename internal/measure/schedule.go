@@ -20,6 +20,30 @@ const (
 	retrying
 )
 
+// mayGoAbreast reports whether other benchmarks may be measured beside this one.
+// One that writes files might write another's.
+func (t *trial) mayGoAbreast() bool {
+	collectorRuns := !t.plan.collects || t.Slices || len(t.Cores) > len(t.Lanes)
+	return len(t.Lanes) > 1 && t.plan.light && !t.plan.writes && collectorRuns
+}
+
+// phases takes the trials through the phases. One only ever falls back to a later
+// phase. Those that failed come last and singly, since another's process may hold
+// the port or the file that made them fail.
+func (e *Engine) phases(ctx context.Context, trials []*trial, phases ...phase) error {
+	for _, phase := range phases {
+		if err := e.rounds(ctx, phase, trials); err != nil {
+			return err
+		}
+	}
+	for _, t := range trials {
+		if err := e.rounds(ctx, retrying, []*trial{t}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // rounds steps the trials that are in a phase until none is.
 func (e *Engine) rounds(ctx context.Context, phase phase, trials []*trial) error {
 	for round := 0; ; round++ {

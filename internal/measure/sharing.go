@@ -72,6 +72,7 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 			s := r.Samples[side]
 			t.plan.collects = t.plan.collects || s.Collections > 0 || collectorPeriod(s) < 4*t.plan.length
 			t.plan.light = t.plan.light && s.Resident <= mostLight
+			t.plan.writes = t.plan.writes || s.Wrote
 			t.plan.setAt = min(t.plan.setAt, max(s.TimerStarts, 1))
 			if s.TimerStarts > mostSetUps {
 				t.plan.setAt = 1
@@ -148,9 +149,13 @@ func (t *trial) checkSharing() string {
 		return ""
 	}
 	for _, side := range t.order {
-		if t.counted[len(t.counted)-1].Samples[side].Running == 0 {
+		s := t.counted[len(t.counted)-1].Samples[side]
+		if s.Running == 0 {
 			return "its thread could not be pinned"
 		}
+		// Its data may grow with its iterations. By now the heap has been faulted in, too.
+		t.plan.light = t.plan.light && s.Resident <= 2*mostLight
+		t.plan.writes = t.plan.writes || s.Wrote
 	}
 	if len(t.counted) < roundsBeforeLong {
 		return ""
@@ -174,7 +179,7 @@ func (t *trial) checkSharing() string {
 		}
 		switch t.compareAlone(head) {
 		case failed:
-			return "its CPU time differs between running alone and sharing a core"
+			return differsAlone
 		case open:
 			cleared = false
 		}

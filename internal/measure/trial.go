@@ -57,7 +57,7 @@ func (t *trial) phase() phase {
 		return retrying
 	case !t.piloted:
 		return piloting
-	case t.plan.method == result.Shared && t.plan.light && len(t.Lanes) > 1:
+	case t.plan.method == result.Shared && t.mayGoAbreast():
 		return abreast
 	case t.plan.method == result.Shared:
 		return sharing
@@ -115,10 +115,12 @@ func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
 	case err != nil && err != errDropped:
 		return took, err
 	case t.retrying && !t.piloted:
-	case !t.worthSampling():
+	case !t.worthSampling() || t.bench.Identical:
 		t.finish("")
 	case t.settled():
 		t.finish(result.Settled)
+	case t.outOfTime() && t.sharingInDoubt() && slices.ContainsFunc(t.sides()[1:], t.differsAlone):
+		t.useTurns(differsAlone)
 	case t.outOfTime():
 		t.finish(result.OutOfTime)
 	}
@@ -152,6 +154,7 @@ func (t *trial) absorb(errs []error) (err error) {
 func (t *trial) retry(failure string) {
 	t.replan(plan{method: result.GoTest, length: goTestLength}, "it failed when run in any other way")
 	t.retrying, t.failure, t.piloted, t.spent = true, failure, false, 0
+	t.bench.Identical = false // whatever its source, it may not behave alike
 }
 
 // replan abandons the rounds taken so far.

@@ -52,6 +52,7 @@ type jsonComparison struct {
 	NeedsSamples int             `json:"needs_samples,omitempty"`
 	Unmeasured   bool            `json:"unmeasured,omitempty"`
 	Grafted      bool            `json:"grafted,omitempty"`
+	Identical    bool            `json:"identical,omitempty"`
 	Notes        []string        `json:"notes,omitempty"`
 }
 
@@ -76,7 +77,7 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 		c := jsonComparison{
 			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, jsonChange: changeOf(run, row),
 			Verdict: row.Verdict, Doubt: row.Doubt, Pairs: row.Pairs, Method: b.Method, Why: b.Why,
-			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted,
+			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted, Identical: b.Identical,
 		}
 		if b.Method == result.Unpaired {
 			c.NeedsSamples = row.MorePairs

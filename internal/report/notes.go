@@ -26,6 +26,9 @@ func notes(run *result.Run, row compare.Row) []document.Note {
 	if !compare.SameFailure(base, head) {
 		all = append(outcomeNotes(" in base, "+run.Sides[0].Label, base), outcomeNotes(" in head, "+run.Sides[row.Side].Label, head)...)
 	}
+	if b.Identical {
+		all = append(all, document.Note{Text: "not compared, since nothing that its package is built from differs", Remedy: "-count 1 compares it all the same"})
+	}
 	if b.Grafted {
 		all = append(all, document.Note{Text: "head added or edited this benchmark, so head's version ran on both sides", Remedy: "-graft=false runs each side's own"})
 	}

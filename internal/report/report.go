@@ -92,9 +92,11 @@ func facts(run *result.Run) []string {
 
 // methods counts the benchmarks by how they were measured.
 func methods(run *result.Run) string {
-	var shared, turns int
+	var shared, turns, identical int
 	for _, b := range run.Benchmarks {
 		switch {
+		case b.Identical:
+			identical++
 		case b.End == "" || b.Method == "" || len(run.Sides) == 1:
 		case b.Method == result.Shared:
 			shared++
@@ -108,6 +110,9 @@ func methods(run *result.Run) string {
 	}
 	if turns > 0 {
 		parts = append(parts, fmt.Sprintf("%d in turns", turns))
+	}
+	if identical > 0 {
+		parts = append(parts, fmt.Sprintf("%d built from the same source", identical))
 	}
 	if parts == nil {
 		return ""

@@ -21,11 +21,12 @@ type Benchmark struct {
 	// RoundSeconds is about what one more round would take.
 	RoundSeconds float64 `json:"round_seconds,omitempty"`
 
-	Unlisted bool      `json:"unlisted,omitempty"` // it stands for a whole function, which time did not allow to be listed
-	Grafted  bool      `json:"grafted,omitempty"`  // head's version of the benchmark ran on every side
-	Edited   bool      `json:"edited,omitempty"`   // the benchmark or its data differs, and some side ran its own
-	Warnings []Warning `json:"warnings,omitempty"`
-	Causes   []Cause   `json:"causes,omitempty"` // of a broken budget, likeliest first
+	Unlisted  bool      `json:"unlisted,omitempty"`  // it stands for a whole function, which time did not allow to be listed
+	Grafted   bool      `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
+	Edited    bool      `json:"edited,omitempty"`    // the benchmark or its data differs, and some side ran its own
+	Identical bool      `json:"identical,omitempty"` // nothing that it is built from differs, so one round gave its values
+	Warnings  []Warning `json:"warnings,omitempty"`
+	Causes    []Cause   `json:"causes,omitempty"` // of a broken budget, likeliest first
 }
 
 // A Cause is a place in the source that explains a cost or a change.

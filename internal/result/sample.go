@@ -44,6 +44,7 @@ type Sample struct {
 	Queued   time.Duration `json:"queued,omitempty"`   // it was waiting for one
 	Others   time.Duration `json:"others,omitempty"`   // CPU time of all other threads
 	Resident uint64        `json:"resident,omitempty"` // bytes of data in memory, at the end
+	Wrote    bool          `json:"wrote,omitempty"`    // the process has written files, or much else
 }
 
 // A Quantile says that the fraction Q of the operations took at most Seconds.

@@ -21,6 +21,7 @@ import (
 
 var tare struct {
 	commands, events *os.File
+	sent             int // bytes of events
 	word             [8]byte
 	current          *tareTimer
 	kept             []unsafe.Pointer
@@ -125,12 +126,17 @@ func (b *B) tareStart() {
 	}
 }
 
+func tareSend(event []byte) {
+	tare.sent += len(event)
+	tare.events.Write(event)
+}
+
 var tareSet = []byte("set\n")
 
 // tareAwaitStart lets the sides of a round start together, however long each took
 // to collect its garbage and to set up. It allocates nothing.
 func tareAwaitStart() {
-	tare.events.Write(tareSet)
+	tareSend(tareSet)
 	if _, err := tare.commands.Read(tare.word[:]); err != nil {
 		os.Exit(2)
 	}
@@ -188,7 +194,7 @@ func (b *B) tareServe() bool {
 	if _, nested := b.w.(discard); nested || tare.events == nil {
 		return false
 	}
-	fmt.Fprintf(tare.events, "at %q %d\n", b.name, os.Getpid())
+	tareSend(fmt.Appendf(nil, "at %q %d\n", b.name, os.Getpid()))
 	for {
 		// Only one command is ever under way, so one read gets all of it.
 		var command [128]byte
@@ -272,9 +278,9 @@ func (b *B) tareReport(t *tareTimer, procs int) {
 	if t.footprint != nil {
 		f = *t.footprint
 	}
-	event += fmt.Sprintf(" %d %d %d %d %d %d %d", t.pause, f.cpu, f.peak, f.goroutines, f.aftermath, t.starts, t.thread.resident())
+	event += fmt.Sprintf(" %d %d %d %d %d %d %d %t", t.pause, f.cpu, f.peak, f.goroutines, f.aftermath, t.starts, t.thread.resident(), t.thread.wrote())
 	for unit, value := range b.extra {
 		event += fmt.Sprintf(" %q %g", unit, value)
 	}
-	fmt.Fprintln(tare.events, event)
+	tareSend([]byte(event + "\n"))
 }

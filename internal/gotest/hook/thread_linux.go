@@ -152,15 +152,29 @@ func tareSetSlice(thread int, slice time.Duration) (restore func()) {
 	return func() { syscall.RawSyscall(set, uintptr(thread), uintptr(unsafe.Pointer(&before)), 0) }
 }
 
-// resident returns the bytes of data that the process has in memory, not counting files.
+// resident returns the bytes of data that the process has in memory. Of files, it
+// counts only what is too much to be code.
 func (t *tareThread) resident() int {
 	if t == nil {
 		return 0
 	}
+	const code = 16 << 20
 	var size, all, files int
 	pages, _ := os.ReadFile("/proc/self/statm")
 	fmt.Sscan(string(pages), &size, &all, &files)
-	return (all - files) * os.Getpagesize()
+	return all*os.Getpagesize() - min(files*os.Getpagesize(), code)
+}
+
+// wrote reports whether the process has written to a disk, or has written more than
+// a few lines besides its events: a file in memory looks like a pipe here.
+func (t *tareThread) wrote() bool {
+	if t == nil {
+		return false
+	}
+	var anywhere, toDisk, other int
+	counts, _ := os.ReadFile("/proc/self/io")
+	fmt.Sscanf(string(counts), "rchar: %d\nwchar: %d\nsyscr: %d\nsyscw: %d\nread_bytes: %d\nwrite_bytes: %d", &other, &anywhere, &other, &other, &other, &toDisk)
+	return toDisk > 0 || anywhere-tare.sent > 4096
 }
 
 // clocks allocates nothing, and works from any goroutine.

@@ -13,3 +13,5 @@ func (*tareThread) unlock() {}
 func (*tareThread) clocks() tareClocks { return tareClocks{} }
 
 func (*tareThread) resident() int { return 0 }
+
+func (*tareThread) wrote() bool { return false }

@@ -1,0 +1,94 @@
+package measure
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/result"
+)
+
+func TestOnlyLightBenchmarksGoAbreast(t *testing.T) {
+	kinds := []workload{{}, {resident: 100 << 20}, {}, {writes: true}, {others: 10 * µs}, {}}
+	var mu sync.Mutex
+	lanes := make([]map[int]bool, len(kinds))
+	var benchmarks [][]workload
+	for i, base := range kinds {
+		lanes[i], base.cpu = make(map[int]bool), 10*µs
+		head := base
+		head.cpu, head.observe = 11*µs, func(r result.Request) {
+			mu.Lock()
+			defer mu.Unlock()
+			if r.Pin {
+				lanes[i][r.Core] = true
+			}
+		}
+		benchmarks = append(benchmarks, []workload{base, head})
+	}
+	m := quiet(1)
+	run, engine, group := m.setUp(Options{Budget: time.Minute}, benchmarks)
+	var finished int
+	engine.Cores, engine.Lanes, engine.Finished = []int{0}, []int{7, 8}, func() { finished++ }
+	if err := engine.Measure(t.Context(), group); err != nil {
+		t.Fatal(err)
+	}
+	for i, b := range run.Benchmarks {
+		if abreast := lanes[i][7] || lanes[i][8]; abreast != slices.Contains([]int{0, 2, 5}, i) {
+			t.Errorf("benchmark %d ran on cores %v", i, lanes[i])
+		}
+		if r := compare.Benchmark(b, run.Rules, b.End)[0]; r.Verdict != compare.Worse || math.Abs(r.Change-0.1) > 0.02 {
+			t.Errorf("benchmark %d is %s by %+.3f", i, r.Verdict, r.Change)
+		}
+	}
+	if finished != len(kinds) || m.opened != m.closed {
+		t.Errorf("%d finished; %d processes opened, %d closed", finished, m.opened, m.closed)
+	}
+}
+
+func TestFasterSideYields(t *testing.T) {
+	var nice [2]int
+	side := func(i int, cpu time.Duration) workload {
+		return workload{cpu: cpu, observe: func(r result.Request) { nice[i] = max(nice[i], r.Nice) }}
+	}
+	quiet(1).compare(t, Options{}, []workload{side(0, 20*µs), side(1, 10*µs)})
+	if nice != [2]int{0, 3} {
+		t.Errorf("a head twice as fast ran at niceness %v", nice)
+	}
+}
+
+// Each side holds a lock from its set-up to its end, so they can never both be set.
+func TestSetUpThatTakesALock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lock := make(chan bool, 1)
+		w := workload{cpu: 10 * µs, resets: 1, observe: func(r result.Request) {
+			if r.SetAt == 1 {
+				r.Set()
+			}
+			lock <- true
+			if r.SetAt == 2 {
+				r.Set()
+			}
+			<-lock
+		}}
+		start := time.Now()
+		r := row(t, quiet(1).compare(t, Options{}, []workload{w, w}), result.Time)
+		if waited := time.Since(start); r.Verdict != compare.Same || waited != time.Second {
+			t.Errorf("%s, after waiting for %v", r.Verdict, waited)
+		}
+	})
+}
+
+// The budget ends before the check of sharing could have finished.
+func TestMagnifiedChangeAtTheBudget(t *testing.T) {
+	for seed := range uint64(20) {
+		m := &machine{seed: seed, noise: 0.005, aloneNoise: 0.01}
+		r := row(t, m.compare(t, Options{}, []workload{{cpu: 500 * time.Millisecond}, {cpu: 555 * time.Millisecond, sharedFactor: 1.09}}), result.Time)
+		if math.Abs(r.Change-0.11) > 0.03 {
+			t.Errorf("seed %d: %s by %+.3f in %s", seed, r.Verdict, r.Change, r.Benchmark.Method)
+		}
+	}
+}
