@@ -5,6 +5,7 @@ package stats
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/mathext"
 )
@@ -77,10 +78,19 @@ func MeanOf(xs []float64) Estimate {
 	return e
 }
 
+// criticals remembers the results of critical. Each look asks for the same few.
+var criticals sync.Map
+
 // critical returns the t that Student's distribution exceeds in magnitude with
 // probability alpha. Inverting the tail itself keeps a tiny alpha accurate.
 func critical(alpha float64, degrees int) float64 {
 	df := float64(degrees)
+	key := [2]float64{alpha, df}
+	if t, ok := criticals.Load(key); ok {
+		return t.(float64)
+	}
 	x := mathext.InvRegIncBeta(df/2, 0.5, alpha)
-	return math.Sqrt(df * (1 - x) / x)
+	t := math.Sqrt(df * (1 - x) / x)
+	criticals.Store(key, t)
+	return t
 }
