@@ -69,7 +69,7 @@ func (t *trial) nextLength() time.Duration {
 	// lengths vary, by a factor of two, so that none falls in step with a
 	// cost that comes every so many iterations.
 	length := max(t.plan.length, min(t.overhead/3, t.longLength()))
-	if t.plan.length == t.shortLength() && t.plan.length > 4*leastShared && len(t.counted) < stats.FirstLook && t.plainlyChanged() {
+	if t.plan.length == t.shortLength() && t.plan.length > 4*leastShared && len(t.counted) < max(stats.FirstLook, min(t.fewest(), 8)) && t.plainlyChanged() {
 		length = t.plan.length * 3 / 5
 	}
 	return time.Duration(float64(length) * math.Exp2(t.random.Float64()-0.5))

@@ -210,17 +210,26 @@ func (t *trial) memoryPatience() int {
 	return 8
 }
 
+// fewest returns the rounds that must be taken before any look.
+func (t *trial) fewest() int {
+	if t.single() && t.Enough == nil {
+		return t.Count // each summary has its own confidence
+	}
+	// A t interval trusts that errors are about normal, and the more rows share
+	// the confidence, the further out in the tail it must trust that. So each
+	// doubling of the rows asks for one more pair, as a sign test would. No tail
+	// reaches as far as a plain change, though.
+	pairs := 2 + bits.Len(uint(t.Rules.Family))
+	if t.plainlyChanged() {
+		pairs = min(pairs, 8)
+	}
+	return max(t.Count, pairs)
+}
+
 // settled reports whether this is a look, and the verdicts at it are final.
 func (t *trial) settled() bool {
 	n := len(t.counted)
-	// A t interval trusts that errors are about normal, and the more rows share
-	// the confidence, the further out in the tail it must trust that. So each
-	// doubling of the rows asks for one more pair, as a sign test would.
-	fewest := max(t.Count, 2+bits.Len(uint(t.Rules.Family)))
-	if t.single() && t.Enough == nil {
-		fewest = t.Count // each summary has its own confidence
-	}
-	if stats.LookShare(n) == 0 || n < fewest || t.sharingInDoubt() || t.lengthInDoubt() {
+	if stats.LookShare(n) == 0 || n < t.fewest() || t.sharingInDoubt() || t.lengthInDoubt() {
 		return false
 	}
 	if t.Enough != nil {
