@@ -56,7 +56,7 @@ func (t *trial) repeatAlone(ctx context.Context, c *crew, shared result.Round, r
 		}
 		r := &t.alone[len(t.alone)-1]
 		r.alone = append(r.alone, alone)
-		if len(t.alone) < t.leastAlone() || request.Expect > 2*t.shortLength() || try == mostTriesAtOnce ||
+		if len(t.alone) < t.leastAlone() || request.Expect > 2*t.shortLength() || t.plan.disputed || try == mostTriesAtOnce ||
 			len(t.tries()) >= mostTries || !slices.ContainsFunc(t.sides()[1:], skewed) {
 			return nil
 		}

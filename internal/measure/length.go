@@ -27,6 +27,25 @@ func (t *trial) lengthInDoubt() bool {
 	return len(t.long) == 0 || t.plan.disputed
 }
 
+// nextLength returns the length of a counted sample.
+func (t *trial) nextLength() time.Duration {
+	if t.Length > 0 {
+		return t.Length
+	}
+	if t.retrying {
+		return t.plan.length
+	}
+	// Where a round costs much to set up, short samples would waste it. And
+	// lengths vary, by a factor of two, so that none falls in step with a
+	// cost that comes every so many iterations.
+	length := max(t.plan.length, min(t.overhead/3, t.longLength()))
+	early := len(t.counted) < max(stats.FirstLook, min(t.fewest(), plainRounds))
+	if early && t.plan.length == t.shortLength() && t.plan.length > 4*leastShared && t.plainlyChanged() {
+		length = t.plan.length * 3 / 5
+	}
+	return time.Duration(float64(length) * math.Exp2(t.random.Float64()-0.5))
+}
+
 // nextLongLength returns the length of a long round. Beside a plain change, the first
 // looks only for costs that go test's own second would meet three times or more.
 func (t *trial) nextLongLength() time.Duration {
@@ -61,9 +80,13 @@ func (t *trial) checkLength() {
 	if p.length *= 5; p.length > t.longLength()/2 || t.single() || slices.ContainsFunc(t.sides()[1:], t.mostlyMissed) {
 		p.length, long = min(2*t.longLength(), goTestLength), nil
 	}
+	mayMiss := mostMissed
+	if p.collects {
+		mayMiss = mostMissedCollecting
+	}
 	for _, side := range t.sides() {
 		asleep := stats.Median(each(t.long, func(r result.Round) float64 { return sleepiness(r.Samples[side]) }))
-		if p.method == result.Shared && asleep > mostMissed {
+		if p.method == result.Shared && asleep > mayMiss {
 			p.method, why = result.Turns, "it spends time asleep or blocked in long runs"
 		}
 	}
@@ -109,6 +132,14 @@ func (t *trial) compareLong(head int, unit string) finding {
 		allowed = max(allowed, math.Abs(short)/2) // they may blur its size, too
 	}
 
+	// One stall can throw the mean off for a while, which more short rounds will mend.
+	ratios := make([]float64, len(base))
+	for i := range base {
+		ratios[i] = logRatio(base[i], other[i], floor)
+	}
+	typical := stats.Median(ratios)
+	stalled := math.Abs(typical-short) > allowed
+
 	var departures []float64
 	for _, r := range t.long {
 		b, okBase := longValue(r, 0, head, unit)
@@ -116,6 +147,7 @@ func (t *trial) compareLong(head int, unit string) finding {
 		departure := logRatio(b, h, floor) - short
 		departures = append(departures, departure)
 		if !okBase || !okHead || !(math.Abs(departure) > allowed) || departure*departures[0] < 0 ||
+			stalled && math.Abs(departure+short-typical) < t.Rules.Tolerance ||
 			!claimed && math.Abs(h-b)*float64(r.Samples[0].N) < result.Strays(unit) {
 			return passed
 		}

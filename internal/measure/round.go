@@ -57,31 +57,6 @@ func (t *trial) request(length time.Duration) result.Request {
 	return r
 }
 
-// nextLength returns the length of a counted sample.
-func (t *trial) nextLength() time.Duration {
-	if t.Length > 0 {
-		return t.Length
-	}
-	if t.retrying {
-		return t.plan.length
-	}
-	// Where a round costs much to set up, short samples would waste it. And
-	// lengths vary, by a factor of two, so that none falls in step with a
-	// cost that comes every so many iterations.
-	length := max(t.plan.length, min(t.overhead/3, t.longLength()))
-	if t.plan.length == t.shortLength() && t.plan.length > 4*leastShared && len(t.counted) < max(stats.FirstLook, min(t.fewest(), 8)) && t.plainlyChanged() {
-		length = t.plan.length * 3 / 5
-	}
-	return time.Duration(float64(length) * math.Exp2(t.random.Float64()-0.5))
-}
-
-// plainlyChanged reports whether every head on a shared core has changed so much
-// that less evidence will do.
-func (t *trial) plainlyChanged() bool {
-	slight := func(head int) bool { return math.Abs(t.change(head)) < 6*t.Rules.Tolerance }
-	return t.plan.method == result.Shared && len(t.counted) > 0 && !slices.ContainsFunc(t.sides()[1:], slight)
-}
-
 // round takes a counted round, and those that check it.
 func (t *trial) round(ctx context.Context, c *crew) error {
 	t.shuffle()

@@ -210,6 +210,16 @@ func (t *trial) memoryPatience() int {
 	return 8
 }
 
+// plainlyChanged reports whether every head on a shared core has changed so much
+// that less evidence will do.
+func (t *trial) plainlyChanged() bool {
+	slight := func(head int) bool { return math.Abs(t.change(head)) < 6*t.Rules.Tolerance }
+	return t.plan.method == result.Shared && len(t.counted) > 0 && !slices.ContainsFunc(t.sides()[1:], slight)
+}
+
+// plainRounds is enough for a plain change, in a report of any size.
+const plainRounds = 8
+
 // fewest returns the rounds that must be taken before any look.
 func (t *trial) fewest() int {
 	if t.single() && t.Enough == nil {
@@ -221,7 +231,7 @@ func (t *trial) fewest() int {
 	// reaches as far as a plain change, though.
 	pairs := 2 + bits.Len(uint(t.Rules.Family))
 	if t.plainlyChanged() {
-		pairs = min(pairs, 8)
+		pairs = min(pairs, plainRounds)
 	}
 	return max(t.Count, pairs)
 }
