@@ -80,8 +80,8 @@ func compare() error {
 		if err != nil || percent <= -100 {
 			return fmt.Errorf("-changes: %q is not a whole percent above -100", text)
 		}
-		s := subject{tools: dir, root: filepath.Join(dir, "repo"+text)}
-		if err := s.make(percent); err != nil {
+		s := subject{tools: dir, root: filepath.Join(dir, "repo"+text), percent: percent}
+		if err := s.make(); err != nil {
 			return err
 		}
 		recipe, err := score(percent, *recipes, s.askRecipe)

@@ -26,13 +26,16 @@ var sources embed.FS
 var sides = []string{"base", "head"}
 
 // A subject is a repository of two commits, with each one's test binaries beside it.
-type subject struct{ tools, root string }
+type subject struct {
+	tools, root string
+	percent     int // that head takes more time
+}
 
 func (s subject) folder(i int) string { return filepath.Join(s.root, fmt.Sprint("work", i)) }
 
-// make commits a base, and a head that takes percent more time. As in most real
-// commits, head also gains a function, which moves the others.
-func (s subject) make(percent int) error {
+// make commits a base, and a head. As in most real commits, head also gains a
+// function, which moves the others.
+func (s subject) make() error {
 	work, _ := fs.Sub(sources, "testdata")
 	var errs []error
 	write := func(path, text string) { errs = append(errs, os.WriteFile(path, []byte(text), 0o644)) }
@@ -47,7 +50,7 @@ func (s subject) make(percent int) error {
 	do(s.root, "git", "init", "-q")
 	for side, extra := range []string{"", "\n//go:noinline\nfunc version() string { return table[:2] }\n\nvar Version = version()\n"} {
 		for i := range *packages {
-			write(filepath.Join(s.folder(i), "size.go"), fmt.Sprintf("package work\n\nconst batch, benchmarks = %d, %d\n%s", 100+side*percent, *benchmarks, extra))
+			write(filepath.Join(s.folder(i), "size.go"), fmt.Sprintf("package work\n\nconst batch, benchmarks = %d, %d\n%s", 100+side*s.percent, *benchmarks, extra))
 			do(s.folder(i), "go", "test", "-c", "-o", s.binary(i, sides[side]))
 		}
 		do(s.root, "git", "add", "-A")
@@ -80,6 +83,9 @@ func (s subject) askTare() (a answer, err error) {
 		return a, err
 	}
 	cmd := exec.Command(filepath.Join(s.tools, "tare"), "ab", "-base", "HEAD~1", "-head", "HEAD", "-format", "json", "./...")
+	if s.percent == 1 || s.percent == -1 {
+		cmd.Args = append(cmd.Args, "-tolerance", "1%") // by default, that much may be called the same
+	}
 	var out, complaints bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.root, &out, &complaints
 	cmd.Env = append(os.Environ(), "TARE_RUNS="+filepath.Join(s.tools, "runs"), "TARE_CACHE="+cache)
