@@ -28,7 +28,7 @@ type edit struct {
 func (j *job) graft(ctx context.Context, s *suite, i int) error {
 	last := len(j.sides) - 1
 	p, donor := s.parts[i], s.parts[last]
-	if _, copied := j.sides[i].relative(p.pkg.Dir); !copied || i == last || donor == nil || len(j.Rivals) > 0 {
+	if _, copied := j.sides[i].relative(p.pkg.Dir); !copied || i == last || donor == nil || len(j.Rivals) > 0 || s.identical {
 		return nil
 	}
 	dependencies, err := donor.goCmd.Dependencies(ctx, donor.pkg)

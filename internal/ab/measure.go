@@ -23,6 +23,15 @@ const leastBudget = 2 * time.Second
 // clock of a laptop's processor, and crowd its last cache.
 const mostLanes = 4
 
+// lanes returns those of the cores that may each serve a benchmark at the same time.
+func (j *job) lanes(cores []int) []int {
+	physical, most := host.Physical(os.DirFS("/"), cores), mostLanes
+	if quota := j.run.Machine.Quota; quota > 0 {
+		most = min(most, int(quota))
+	}
+	return physical[:min(len(physical), most)]
+}
+
 // measure samples every suite that was prepared.
 func (j *job) measure(ctx context.Context) error {
 	engine := &measure.Engine{
@@ -30,12 +39,8 @@ func (j *job) measure(ctx context.Context) error {
 		Now: time.Now, Cores: host.Cores(), Stir: host.Stir, Slices: host.Slices(),
 		Stolen: func(core int) time.Duration { return host.Stolen(os.DirFS("/"), core) },
 	}
-	engine.Lanes = host.Physical(os.DirFS("/"), engine.Cores)
-	lanes := min(len(engine.Lanes), mostLanes)
-	if quota := j.run.Machine.Quota; quota > 0 {
-		lanes = min(lanes, int(quota))
-	}
-	engine.Lanes = engine.Lanes[:lanes]
+	engine.Lanes = j.lanes(engine.Cores)
+	lanes := len(engine.Lanes)
 	// A goroutine that stirs a lane keeps its processor, though it mostly sleeps.
 	procs := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(procs + lanes)

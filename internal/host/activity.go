@@ -19,8 +19,13 @@ type CPUTime struct {
 // Time returns the machine's CPU time.
 func Time(root fs.FS) (t CPUTime, ok bool) {
 	line, _, _ := strings.Cut(head(root, "proc/stat"), "\n")
+	return parseTime(line, "cpu")
+}
+
+// parseTime reads a line of proc/stat, if it has the given label.
+func parseTime(line, label string) (t CPUTime, ok bool) {
 	fields := strings.Fields(line)
-	if len(fields) < 9 || fields[0] != "cpu" {
+	if len(fields) < 9 || fields[0] != label {
 		return t, false
 	}
 	for i, name := range []string{"user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal"} {
@@ -41,9 +46,8 @@ func Time(root fs.FS) (t CPUTime, ok bool) {
 // waiting. It is zero where that is unknown.
 func Stolen(root fs.FS, core int) time.Duration {
 	for line := range strings.Lines(read(root, "proc/stat")) {
-		if fields := strings.Fields(line); len(fields) > 8 && fields[0] == "cpu"+strconv.Itoa(core) {
-			ticks, _ := strconv.ParseInt(fields[8], 10, 64)
-			return time.Duration(ticks) * proc.Tick
+		if t, ok := parseTime(line, "cpu"+strconv.Itoa(core)); ok {
+			return t.Stolen
 		}
 	}
 	return 0

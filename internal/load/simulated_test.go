@@ -35,20 +35,26 @@ func (c *simulatedConn) Read(p []byte) (int, error) {
 // its times are exact. It must be called within synctest.Test.
 func simulate(t *testing.T, o Options, serve func()) (r *Result, dials int64) {
 	t.Helper()
-	var dialed atomic.Int64
+	w, dialed := simulatedWorld(&o, serve)
+	r, err := run(t.Context(), o, w)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r, dialed.Load()
+}
+
+// simulatedWorld points o at a server that answers after serve, and counts its connections.
+func simulatedWorld(o *Options, serve func()) (world, *atomic.Int64) {
+	dialed := new(atomic.Int64)
 	o.URL = "http://simulated.test/"
-	r, err := run(t.Context(), o, world{
+	return world{
 		direct:   true,
 		newAlarm: func(ctx context.Context) alarm { return timer{ctx} },
 		dial: func(context.Context, string, string) (net.Conn, error) {
 			dialed.Add(1)
 			return &simulatedConn{serve: serve}, nil
 		},
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r, dialed.Load()
+	}, dialed
 }
 
 func taking(d time.Duration) func() { return func() { time.Sleep(d) } }

@@ -1,8 +1,6 @@
 package load
 
 import (
-	"context"
-	"net"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -11,16 +9,8 @@ import (
 
 // sitInSlices is simulate for a Sitting, with an hour's rest after each slice.
 func sitInSlices(t *testing.T, o Options, slice time.Duration, serve func()) (r *Result, dials int64) {
-	var dialed atomic.Int64
-	o.URL = "http://simulated.test/"
-	s, err := sit(t.Context(), o, world{
-		direct:   true,
-		newAlarm: func(ctx context.Context) alarm { return timer{ctx} },
-		dial: func(context.Context, string, string) (net.Conn, error) {
-			dialed.Add(1)
-			return &simulatedConn{serve: serve}, nil
-		},
-	})
+	w, dialed := simulatedWorld(&o, serve)
+	s, err := sit(t.Context(), o, w)
 	if err != nil {
 		t.Fatal(err)
 	}

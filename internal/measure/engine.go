@@ -18,8 +18,9 @@ import (
 // A Subject is one side of a comparison.
 type Subject interface {
 	// Open returns a fresh process for the benchmarks, with its code in the
-	// given layout. It may link, but starts nothing. Layout 0 is the code as built. With shared, the process
-	// will only share a core, and should keep the memory that it frees.
+	// given layout. It may link, but starts nothing. Layout 0 is the code as
+	// built. With shared, the process will only share a core, and should keep
+	// the memory that it frees.
 	Open(ctx context.Context, layout int, shared bool, benchmarks []*result.Benchmark) (Process, error)
 }
 
