@@ -233,3 +233,16 @@ func TestStraysAgainstAllocations(t *testing.T) {
 		t.Errorf("one stray against six in each operation: %s, from %v", row.Verdict, row.Base)
 	}
 }
+
+func TestLumpyAllocationsAreNoGain(t *testing.T) {
+	b := benchmark(metric{"allocs/op", 1, 0, 0})
+	for range 4 {
+		b.Rounds = append(b.Rounds, b.Rounds...)
+	}
+	for _, r := range b.Rounds[:4] {
+		r.Samples[1].Set(3, "allocs/op")
+	}
+	if row := report(b).Rows[0]; row.Verdict.Differs() {
+		t.Errorf("one in each operation against three in every third: %s, to %v", row.Verdict, row.Head)
+	}
+}

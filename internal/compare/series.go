@@ -147,12 +147,9 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 	if s.negligible(row.Head) {
 		row.Head = 0
 	}
-	// Against a side that does allocate, the strays of the other would make a wild ratio.
-	switch base, head := s.stray(s.base), s.stray(s.head); {
-	case base && !head:
+	// Against a head that does allocate, the base's strays would make a wild ratio.
+	if s.stray(s.base) && !s.stray(s.head) {
 		row.Base = 0
-	case head && !base:
-		row.Head = 0
 	}
 	if row.Base != 0 {
 		row.Change = (row.Head - row.Base) / math.Abs(row.Base)

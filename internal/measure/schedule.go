@@ -51,6 +51,15 @@ func (e *Engine) rounds(ctx context.Context, phase phase, trials []*trial) error
 		if len(active) == 0 {
 			return nil
 		}
+		// One that left its lane keeps its rounds, and must not meet their layouts again.
+		for _, t := range active {
+			if len(t.counted) > 0 {
+				round = max(round, t.lastRound+1)
+			}
+		}
+		for _, t := range active {
+			t.lastRound = round
+		}
 		lanes := e.lanes(phase, len(active))
 
 		// Opening links, which is over before anything is timed.

@@ -92,3 +92,23 @@ func TestMagnifiedChangeAtTheBudget(t *testing.T) {
 		}
 	}
 }
+
+func TestLeavingTheLanesRepeatsNoLayout(t *testing.T) {
+	m := quiet(1)
+	run, engine, group := m.setUp(Options{Count: 12}, [][]workload{{{cpu: µs}, {cpu: µs}}})
+	engine.Lanes = []int{0, 1}
+	engine.Progress = func(_ *result.Benchmark, rounds int) {
+		group.Subjects[0].(*subject).benchmarks[0][1].writes = rounds >= 5
+	}
+	if err := engine.Measure(t.Context(), group); err != nil {
+		t.Fatal(err)
+	}
+	layouts := make(map[int]bool)
+	rounds := run.Benchmarks[0].With(result.Counted)
+	for _, r := range rounds {
+		layouts[r.Layout] = true
+	}
+	if len(layouts) != len(rounds) {
+		t.Errorf("%d pairs came from %d layouts", len(rounds), len(layouts))
+	}
+}

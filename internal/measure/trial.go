@@ -33,9 +33,10 @@ type trial struct {
 	alone          []repeat
 	sharingChecked bool
 
-	order    []int         // of the sides, in the last round
-	spent    time.Duration // of the budget
-	overhead time.Duration // this trial's part of linking and starting the last crew
+	lastRound int           // its number, which chose its layout
+	order     []int         // of the sides, in the last round
+	spent     time.Duration // of the budget
+	overhead  time.Duration // this trial's part of linking and starting the last crew
 }
 
 func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
