@@ -111,6 +111,7 @@ type job struct {
 func newJob(opts Options) *job {
 	j := &job{Options: opts, run: &result.Run{
 		Version: result.Version,
+		Args:    opts.Args,
 		Started: time.Now(),
 		Seed:    rand.Uint64(),
 		Rules:   result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]result.Direction)},

@@ -53,27 +53,6 @@ type Group struct {
 	Batched bool
 }
 
-// Options are the user's wishes.
-type Options struct {
-	// Budget is the time for one benchmark. Until it has the fewest rounds
-	// that can settle it, it may go on to Stretch.
-	Budget, Stretch time.Duration
-
-	// Length or Iterations, if not zero, fixes the size of a sample.
-	Length     time.Duration
-	Iterations int
-
-	// Count is the fewest rounds, whatever the budget.
-	Count int
-
-	// Limit, if not nil, is a change that intervals should end up on one side of.
-	Limit *float64
-
-	// Enough, if not nil, says at each look whether a benchmark may stop, in
-	// place of its verdicts.
-	Enough func(*result.Benchmark, result.Rules) bool
-}
-
 // An Engine measures groups.
 type Engine struct {
 	Options

@@ -25,6 +25,7 @@ type Benchmark struct {
 	Grafted   bool      `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
 	Edited    bool      `json:"edited,omitempty"`    // the benchmark or its data differs, and some side ran its own
 	Identical bool      `json:"identical,omitempty"` // nothing that it is built from differs, so one round gave its values
+	Unproven  bool      `json:"unproven,omitempty"`  // some side could not be built from its own sources, so no row is the same
 	Warnings  []Warning `json:"warnings,omitempty"`
 	Causes    []Cause   `json:"causes,omitempty"` // of a broken budget, likeliest first
 }

@@ -18,7 +18,8 @@ type Run struct {
 	Version    int          `json:"version"`
 	Tare       string       `json:"tare"` // the version of tare that measured
 	Command    []string     `json:"command"`
-	Title      string       `json:"title"` // what was compared with what
+	Args       []string     `json:"args,omitempty"` // for the benchmarks or the program, from Command or tare.toml
+	Title      string       `json:"title"`          // what was compared with what
 	Note       string       `json:"note,omitempty"`
 	Started    time.Time    `json:"started"`
 	Seconds    float64      `json:"seconds"`
@@ -42,6 +43,8 @@ type Run struct {
 	Strict   bool     `json:"strict,omitempty"`   // a limit that is not settled fails
 	Stopped  string   `json:"stopped,omitempty"`  // why it ended before its last pass did
 	Narrowed bool     `json:"narrowed,omitempty"` // -bench left out some of what the budgets name
+
+	Gate
 }
 
 // Warn adds a warning to r, once.
@@ -69,25 +72,6 @@ type Shard struct {
 
 	// Elsewhere marks an empty pass of a check, which another part measures whole.
 	Elsewhere bool `json:"elsewhere,omitempty"`
-}
-
-// A Side is one of the things compared.
-type Side struct {
-	Label   string   `json:"label"`
-	Commit  string   `json:"commit,omitempty"`
-	Subject string   `json:"subject,omitempty"`
-	Dirty   bool     `json:"dirty,omitempty"` // the working tree, edited since Commit
-	Go      string   `json:"go,omitempty"`
-	Flags   []string `json:"flags,omitempty"`
-	Env     []string `json:"env,omitempty"`
-
-	// Totals over the packages built. BuildSeconds covers only the work that
-	// the go command's cache did not already hold.
-	BinaryBytes  int64   `json:"binary_bytes,omitempty"`
-	BuildSeconds float64 `json:"build_seconds,omitempty"`
-
-	// SameCode lists the packages whose test binary has the base's machine code.
-	SameCode []string `json:"same_code,omitempty"`
 }
 
 // Rules are what turns samples into verdicts.
