@@ -2,6 +2,7 @@ package ab
 
 import (
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -76,6 +77,7 @@ func (j *job) batches(groups []measure.Group, lanes int) (batches [][]measure.Gr
 // group returns what all the groups of a suite have in common.
 func (j *job) group(s *suite, canPin bool) measure.Group {
 	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts))}
+	g.Listed, g.Conflict = s.listedOn, s.conflict
 	s.layouts = j.match(s)
 	g.Layouts = s.layouts != nil
 	var memory uint64
@@ -84,7 +86,7 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 			continue
 		}
 		if !p.binary.Hooked {
-			g.NoSharing, g.Exclusive = "it runs on the binary as built", true
+			g.NoSharing, g.Exclusive, g.Plain = "it runs on the binary as built", true, true
 			g.Batched = g.Batched || p.binary.Parallel
 		}
 		memory += p.listing.PeakMemory
@@ -92,7 +94,7 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	primers := s.primers()
 	for i, p := range s.parts {
 		if p != nil && p.binary != nil {
-			g.Subjects[i] = subject{part: p, layouts: s.layouts, primers: primers, defaultProcs: len(j.CPU) == 0, thorough: j.Single}
+			g.Subjects[i] = subject{part: p, suite: s, layouts: s.layouts, primers: primers, defaultProcs: len(j.CPU) == 0, thorough: j.Single}
 		}
 	}
 	switch {
@@ -100,6 +102,9 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	case memory > host.FreeMemory(os.DirFS("/"))/2:
 		// Half, since listing ran one iteration, and a heap doubles between collections.
 		g.NoSharing, g.Exclusive = "the sides do not fit in memory together", true
+	case runtime.GOOS == "windows":
+		// A process can be neither frozen there, nor asked which ports it holds.
+		g.NoSharing, g.Exclusive = "sharing a core needs Linux", true
 	case !canPin:
 		g.NoSharing = "sharing a core needs Linux"
 	}
@@ -128,11 +133,11 @@ func (j *job) layouts(s *suite) (shuffle, align bool) {
 
 // match returns the source of a suite's layouts, or nil if it has only one.
 func (j *job) match(s *suite) *gotest.Match {
-	shuffle, align := j.layouts(s)
+	shuffle, _ := j.layouts(s)
 	if !shuffle {
 		return nil
 	}
-	m := &gotest.Match{Align: align, Cache: j.Cache, Patience: stats.FirstLook, Memory: host.FreeMemory(os.DirFS("/")) / 4}
+	m := &gotest.Match{Cache: j.Cache, Patience: stats.FirstLook, Memory: host.FreeMemory(os.DirFS("/")) / 4}
 	for _, p := range s.parts {
 		if p != nil && p.binary != nil {
 			m.Binaries = append(m.Binaries, p.binary)

@@ -18,10 +18,18 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
+// listingFill is long enough to show the pace of a quick benchmark, and adds little to listing thousands.
+const listingFill = 500 * time.Microsecond
+
 // list finds the leaves of each side of a suite. Under a time limit it may find
 // only some, and then the suite is not marked as listed.
 func (j *job) list(ctx context.Context, s *suite) error {
 	complete := true
+	uses := new(gotest.Uses)
+	fill := listingFill
+	if j.Sampling.Iterations > 0 {
+		fill = 0 // a benchmark's input may last for no more
+	}
 	share := time.Until(j.deadline) / 2 / time.Duration(len(s.parts))
 	for i, p := range s.parts {
 		if p == nil || p.binary == nil {
@@ -31,11 +39,14 @@ func (j *job) list(ctx context.Context, s *suite) error {
 		if j.MaxTime > 0 {
 			limited, cancel = context.WithTimeout(ctx, share)
 		}
-		key := cache.Key(slices.Concat([]string{"listing", p.binary.Hash, j.sides[i].pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}, j.sides[i].Env, j.Args)...)
+		key := cache.Key(slices.Concat([]string{"listing", fill.String(), p.binary.Hash, j.sides[i].pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}, j.sides[i].Env, j.Args)...)
+		p.binary.Fill, p.binary.Uses = fill, uses.Side(i)
 		listing, err := p.binary.List(limited, j.sides[i].pattern, j.recall(key))
 		cancel()
 		p.listing, s.importPath = listing, cmp.Or(s.importPath, listing.Package)
-		j.remember(key, listing)
+		if err == nil && listing.Slow() {
+			j.remember(key, listing)
+		}
 		maps.Copy(j.run.Rules.Directions, listing.Directions)
 		maps.Copy(j.run.Rules.Directions, j.Directions) // the user's word overrides the benchmarks'
 
@@ -68,14 +79,11 @@ func (j *job) recall(key string) (listing gotest.Listing) {
 	return listing
 }
 
-// remember caches the leaves that are slow to run.
+// remember caches a listing.
 func (j *job) remember(key string, listing gotest.Listing) {
-	listing.Leaves = slices.DeleteFunc(slices.Clone(listing.Leaves), func(leaf gotest.Leaf) bool {
-		return leaf.Cost < 10*time.Millisecond
-	})
 	path := filepath.Join(j.scratch, key)
 	defer os.Remove(path)
-	if data, err := json.Marshal(listing); err == nil && len(listing.Leaves) > 0 && os.WriteFile(path, data, 0o644) == nil {
+	if data, err := json.Marshal(listing); err == nil && os.WriteFile(path, data, 0o644) == nil {
 		j.Cache.Put(key, path)
 	}
 }

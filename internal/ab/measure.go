@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/host"
 	"github.com/tare/tare/internal/measure"
@@ -34,7 +35,8 @@ func (j *job) lanes(cores []int) []int {
 func (j *job) measure(ctx context.Context) error {
 	engine := &measure.Engine{
 		Options: j.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
-		Now: time.Now, Cores: host.Cores(), Stir: host.Stir, Slices: host.Slices(),
+		Now: awake.Now, Suspended: awake.Suspended,
+		Cores: host.Cores(), Stir: host.Stir, Slices: host.Slices(),
 		Stolen: func(core int) time.Duration { return host.Stolen(os.DirFS("/"), core) },
 	}
 	engine.Lanes = j.lanes(engine.Cores)
@@ -60,6 +62,7 @@ func (j *job) measure(ctx context.Context) error {
 		}
 		s.layouts.Close()
 		j.remarkOnCode(s)
+		j.checkFirstRuns(s)
 		for _, p := range s.parts {
 			if p != nil && p.binary != nil {
 				p.binary.DropLayouts()

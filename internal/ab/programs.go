@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/program"
@@ -97,7 +98,7 @@ func (j *job) preparePrograms(ctx context.Context) error {
 		return err
 	}
 	for _, s := range j.suites {
-		m := make(match, len(s.parts))
+		m, firsts := make(match, len(s.parts)), make([]program.Trial, len(s.parts))
 		for i, p := range s.parts {
 			if p == nil {
 				continue
@@ -110,7 +111,7 @@ func (j *job) preparePrograms(ctx context.Context) error {
 			p.command.Env, p.command.Stdin, p.command.Timeout = slices.Concat(j.childEnv, j.sides[i].Env), stdin, j.Timeout
 			p.leaves = make(map[*result.Benchmark]gotest.Leaf)
 			j.Progress.Status("trying " + s.functions[0])
-			if m[i], err = s.tryProgram(ctx, p.command); err != nil {
+			if m[i], firsts[i], err = tryProgram(ctx, p.command); err != nil {
 				return err
 			}
 		}
@@ -118,6 +119,7 @@ func (j *job) preparePrograms(ctx context.Context) error {
 		j.addBenchmarks(s, m)
 		for _, b := range s.benchmarks {
 			b.Name = s.functions[0]
+			j.noteFirstRuns(b, firsts)
 		}
 	}
 	return nil
@@ -142,23 +144,22 @@ func (j *job) buildMain(ctx context.Context, i int, p *part) error {
 	return nil
 }
 
-func (s *suite) tryProgram(ctx context.Context, c *program.Command) (gotest.Leaf, error) {
+// tryProgram gives a program its first run, and sets c.Daemon by that.
+func tryProgram(ctx context.Context, c *program.Command) (gotest.Leaf, program.Trial, error) {
 	leaf := gotest.Leaf{Name: filepath.Base(c.Path), Outcome: result.Outcome{State: result.Runs}, Procs: runtime.GOMAXPROCS(0)}
-	sample, tiny, err := c.Try(ctx)
+	suspended := awake.Suspended()
+	first, err := c.Try(ctx)
+	if awake.Suspended() != suspended && ctx.Err() == nil {
+		return tryProgram(ctx, c)
+	}
 	if outcome, ok := errors.AsType[*result.Outcome](err); ok {
 		leaf.Outcome = *outcome
-		return leaf, nil
-	}
-	if tiny {
-		s.warnings = []result.Warning{{
-			Message: "a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
-			Remedy:  "to compare memory, use a larger input",
-		}}
+		return leaf, first, nil
 	}
 	if err == nil {
-		leaf.Cost, leaf.Timed = sample.Wall, sample.Wall
+		leaf.Cost, leaf.Timed, c.Daemon = first.Wall, first.Wall, first.Daemon
 	}
-	return leaf, err
+	return leaf, first, err
 }
 
 // input returns the file that every run of a program reads, if any. What can be
@@ -211,10 +212,10 @@ type programSubject struct {
 	setProcs bool
 }
 
-func (s programSubject) Open(ctx context.Context, layout int, _ bool, _ []*result.Benchmark) (measure.Process, error) {
+func (s programSubject) Open(ctx context.Context, how measure.Opening, _ []*result.Benchmark) (measure.Process, error) {
 	p := programProcess{*s.command, s.setProcs}
-	if layout != 0 {
-		binary, err := s.layouts.Layout(ctx, s.binary, layout)
+	if how.Layout != 0 {
+		binary, err := s.layouts.Layout(ctx, s.binary, how.Layout)
 		if err != nil {
 			return nil, err
 		}

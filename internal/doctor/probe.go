@@ -88,7 +88,7 @@ type probe struct {
 	samples  *json.Decoder
 }
 
-func (*probe) Open(context.Context, int, bool, []*result.Benchmark) (measure.Process, error) {
+func (*probe) Open(context.Context, measure.Opening, []*result.Benchmark) (measure.Process, error) {
 	return new(probe), nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/cache"
 	"github.com/tare/tare/internal/proc"
 )
@@ -82,7 +83,7 @@ func (a *arranger) link(ctx context.Context) error {
 	if a.forks {
 		// A copy that needed a thread that it lacks would wait for ever.
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, 10*time.Second+20*a.startup)
+		ctx, cancel = awake.WithTimeout(ctx, 10*time.Second+20*a.startup)
 		defer cancel()
 	}
 	return a.await(ctx)
@@ -108,7 +109,7 @@ func (a *arranger) start(ctx context.Context) error {
 	if a.forks {
 		cmd.Env = append(cmd.Env, "TARE_FORK=1", "GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=off", "GODEBUG=asyncpreemptoff=1,updatemaxprocs=0")
 	}
-	began := time.Now()
+	began := awake.Now()
 	a.tree, err = proc.Start(cmd)
 	theirReplies.Close()
 	if err != nil {
@@ -118,7 +119,7 @@ func (a *arranger) start(ctx context.Context) error {
 	if err = a.await(ctx); err == nil && a.tree == nil {
 		err = errNewGo
 	}
-	a.startup = time.Since(began)
+	a.startup = awake.Since(began)
 	return err
 }
 

@@ -24,6 +24,8 @@ type Binary struct {
 	Env     []string      // added to tare's own
 	Args    []string      // as after go test's -args
 	Timeout time.Duration // ends a sample that hangs; zero for no limit
+	Fill    time.Duration // how long a quick benchmark runs when it is listed; zero for one iteration
+	Uses    SideUses      // hears what its processes use; may be zero
 
 	Size      int64
 	Hash      string // of its content
@@ -169,11 +171,8 @@ func (b *Binary) Benchmarks(ctx context.Context) ([]string, error) {
 	}}
 	cmd := b.command("-test.list=^" + prefix)
 	cmd.Stdout, cmd.Stderr = output, output
-	if b.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, b.Timeout, hung(b.Timeout))
-		defer cancel()
-	}
+	ctx, cancel := withTimeout(ctx, b.Timeout)
+	defer cancel()
 	err := proc.Run(ctx, cmd)
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		return nil, output.died(err)

@@ -1,11 +1,13 @@
 package gotest
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,7 +18,7 @@ import (
 )
 
 // The hook is a few files added to package testing through the go command's
-// -overlay flag, and five calls patched into its benchmark.go. No user code
+// -overlay flag, and a few calls patched into its benchmark.go. No user code
 // changes, and the timer methods keep their meaning.
 //
 // A hooked binary talks to tare over two pipes, one line at a time. On reaching
@@ -26,12 +28,13 @@ import (
 //
 // and obeys commands until it is told to leave:
 //
-//	run N PROCS WATCH CORE SLICE PACE THOROUGH RECORD COLLECTS SETAT NICE
+//	run N PROCS WATCH CORE SLICE PACE THOROUGH RECORD COLLECTS SETAT NICE PAUSE FILL
 //	leave
 //
 // Each run is answered by "ran NAME STATE LOG", the counts, and any custom
 // metrics. A parent's sub-benchmarks announce themselves while it runs. Just
 // before its timer starts for the SETAT'th time, a run says "set", and is told to "go".
+// Any number of lines "uses KIND NAME" may come before an "at" or a "ran".
 //
 //go:embed hook/*.go
 var hookFiles embed.FS
@@ -39,7 +42,12 @@ var hookFiles embed.FS
 // addHook lays the hook over package testing of the Go at goroot.
 func (o overlay) addHook(goroot, goos string) error {
 	testing := filepath.Join(goroot, "src", "testing")
-	if err := o.patch(filepath.Join(testing, "benchmark.go"), benchmarkPatches); err != nil {
+	benchmark := filepath.Join(testing, "benchmark.go")
+	source, err := os.ReadFile(benchmark)
+	if err != nil {
+		return err
+	}
+	if err := o.patch(benchmark, slices.Concat(benchmarkPatches, loopPatches(source))); err != nil {
 		return err
 	}
 	thread, system := "thread_other.go", "os_unix.go"
@@ -49,7 +57,7 @@ func (o overlay) addHook(goroot, goos string) error {
 	case "windows":
 		system = "os_windows.go"
 	}
-	return o.add(testing, "serve.go", "thorough.go", thread, system)
+	return o.add(testing, "serve.go", "loop.go", "uses.go", "thorough.go", thread, system)
 }
 
 // addRecorder lays the recorder over package runtime/pprof, and links it into
@@ -75,6 +83,23 @@ var benchmarkPatches = []patch{
 	{`if sub\.run1\(\) \{`, `if !sub.tareServe() && sub.run1() {`, 1},
 }
 
+// loopPatches returns the patches for b.Loop in the given benchmark.go. Go 1.24 brought
+// that, and its first two releases count their iterations in another field.
+func loopPatches(source []byte) []patch {
+	if !bytes.Contains(source, []byte("func (b *B) Loop() bool")) {
+		return nil
+	}
+	rewind := "b.loop.n, b.loop.i, b.loop.done = 0, 0, false"
+	if bytes.Contains(source, []byte("b.loopN = 0")) {
+		rewind = "b.loopN = 0"
+	}
+	// Loop must stay small enough to be inlined.
+	return []patch{
+		{`return b\.loopSlowPath\(\)`, `return b.tareSlowPath()`, 1},
+		{`\z`, "\n//go:noinline\nfunc (b *B) tareSlowPath() bool { return b.tareLoop((*B).loopSlowPath, func(b *B) { " + rewind + " }) }\n", 1},
+	}
+}
+
 // parent is the state of a benchmark that ran sub-benchmarks, or that the
 // pattern matches only in part.
 const parent result.State = "parent"
@@ -94,6 +119,7 @@ type event struct {
 	state  result.State // empty in "at" events
 	log    string
 	procs  int
+	paused bool // the function waits at the end of its b.Loop
 	sample result.Sample
 }
 
@@ -104,18 +130,19 @@ func parseEvent(line string) (event, error) {
 	}
 	s, rest := &e.sample, strings.NewReader(line)
 	var process time.Duration
-	var processed, bytes, allocs float64
-	_, err := fmt.Fscanf(rest, "ran %q %s %q %d %d %d %d %d %d %g %g %g %d %d %d %d %d %d %d %d %d %d %t", &e.name, &e.state, &e.log,
+	var processed, allocated, allocs float64
+	_, err := fmt.Fscanf(rest, "ran %q %s %q %d %d %d %d %d %d %g %g %g %d %d %d %d %d %d %d %d %d %d %t %t %t %t %d %d", &e.name, &e.state, &e.log,
 		&s.N, &e.procs, &s.Wall, &s.Running, &s.Queued, &process,
-		&processed, &bytes, &allocs, &s.Collections, &s.HeapGoal, &s.TimerStops,
-		&s.Pause, &s.CPU, &s.PeakMemory, &s.Goroutines, &s.Aftermath, &s.TimerStarts, &s.Resident, &s.Wrote)
+		&processed, &allocated, &allocs, &s.Collections, &s.HeapGoal, &s.TimerStops,
+		&s.Pause, &s.CPU, &s.PeakMemory, &s.Goroutines, &s.Aftermath, &s.TimerStarts, &s.Resident, &s.Wrote,
+		&s.Loop.Used, &s.Loop.Reports, &e.paused, &s.Loop.EarlierN, &s.Loop.EarlierTime)
 	if err != nil {
 		return event{}, fmt.Errorf("read %.200q from a test binary: %w", line, err)
 	}
 	s.Others = max(process-s.Running, 0)
 
 	n := float64(s.N)
-	metrics := map[string]float64{"ns/op": float64(s.Wall) / n, result.Bytes: bytes / n, result.Allocs: allocs / n}
+	metrics := map[string]float64{"ns/op": float64(s.Wall) / n, result.Bytes: allocated / n, result.Allocs: allocs / n}
 	if processed > 0 {
 		metrics["MB/s"] = processed * n / 1e6 / s.Wall.Seconds()
 	}

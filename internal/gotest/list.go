@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -22,6 +23,8 @@ type Leaf struct {
 	Procs   int           // GOMAXPROCS by default
 	Cost    time.Duration // of running it for one iteration
 	Timed   time.Duration // the part of that with its timer on
+	N       int           // the iterations of which Timed is the mean
+	Reports bool          // as in result.Loop
 
 	sample *result.Sample
 }
@@ -38,17 +41,78 @@ type Listing struct {
 	Directions map[string]result.Direction // declared by "Unit" lines in the output
 }
 
-// List finds the leaves that match the pattern. A benchmark that crashes or hangs
-// is listed as such, and the rest are still found. Leaves that ran in an earlier
-// listing of the same binary need not run again.
+// List finds the leaves that match the pattern, by running all in order. One that is quick
+// goes on for about b.Fill, which shows its pace. A benchmark that crashes or hangs is listed
+// as such, and the rest are still found. Leaves that were slow in an earlier listing of the
+// same binary need not run again.
 //
 // If ctx ends, List returns what it has, with the cause. If the binary fails
 // before any benchmark starts, the error is a *result.Outcome.
+//
+// A TestMain may leave the benchmarks to a copy of the binary that it starts, where the
+// hook cannot be reached. Then List marks b as not hooked.
 func (b *Binary) List(ctx context.Context, pattern Pattern, earlier Listing) (Listing, error) {
+	if earlier.Slow() {
+		listing, err := b.list(ctx, pattern, earlier)
+		if err != nil {
+			return listing, err
+		}
+		alike := func(a, b Leaf) bool { return a.Name == b.Name && a.Outcome.State == b.Outcome.State }
+		// A benchmark may depend on one that was passed over, to run at all or for its pace.
+		if slices.EqualFunc(listing.Leaves, earlier.Leaves, alike) {
+			for i, leaf := range listing.Leaves {
+				if leaf.Outcome.State == result.Runs {
+					listing.Leaves[i] = earlier.Leaves[i]
+				}
+			}
+			return listing, nil
+		}
+	}
+	listing, err := b.list(ctx, pattern, Listing{})
+	outcome, _ := errors.AsType[*result.Outcome](err)
+	ranToEnd := err == nil || outcome != nil && outcome.State == result.Failed
+	if b.Hooked && listing.Startup == 0 && ranToEnd {
+		plain, plainErr := b.unhooked().list(ctx, pattern, Listing{})
+		if len(plain.Leaves) > 0 {
+			b.Hooked = false
+			return plain, plainErr
+		}
+	}
+	return listing, err
+}
+
+func (b *Binary) unhooked() *Binary {
+	plain := *b
+	plain.Hooked = false
+	return &plain
+}
+
+// Before returns the leaves that ran before the named one.
+func (l Listing) Before(name string) (leaves []Leaf) {
+	for _, leaf := range l.Leaves {
+		if leaf.Name == name {
+			break
+		}
+		if leaf.Outcome.State == result.Runs {
+			leaves = append(leaves, leaf)
+		}
+	}
+	return leaves
+}
+
+// slowLeaf is the cost from which it pays to remember a leaf.
+const slowLeaf = 10 * time.Millisecond
+
+// Slow reports whether a later listing would be quicker for knowing l.
+func (l Listing) Slow() bool { return slices.ContainsFunc(l.Leaves, Leaf.slow) }
+
+func (l Leaf) slow() bool { return l.Outcome.State == result.Runs && l.Cost >= slowLeaf }
+
+func (b *Binary) list(ctx context.Context, pattern Pattern, earlier Listing) (Listing, error) {
 	l := &lister{binary: b, pattern: pattern, known: make(map[string]Leaf), done: make(map[string]bool)}
 	l.Setup, l.PeakMemory, l.Directions = make(map[string]time.Duration), earlier.PeakMemory, earlier.Directions
 	for _, leaf := range earlier.Leaves {
-		if leaf.Outcome.State == result.Runs {
+		if leaf.slow() {
 			l.known[leaf.Name] = leaf
 		}
 	}
@@ -90,8 +154,9 @@ type lister struct {
 // passHooked lists what one process reaches. If that process dies, culprit is
 // the benchmark that it was in.
 func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
-	last := time.Now()
-	s, err := startSession(l.binary, l.pattern.flag(), &tail{each: l.noteUnit})
+	last := awake.Now()
+	// The count is for a copy of the binary that TestMain may start.
+	s, err := startSession(l.binary, &tail{each: l.noteUnit}, l.pattern.flag(), "-test.benchtime=1x")
 	if err != nil {
 		return "", err
 	}
@@ -111,7 +176,7 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 			}
 			return "", nil
 		}
-		took := time.Since(last)
+		took := awake.Since(last)
 		last = last.Add(took)
 		switch {
 		case first:
@@ -124,15 +189,12 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 		switch {
 		case e.state != "":
 			running = running[:len(running)-1]
-			leaf = Leaf{Name: e.name, Outcome: result.Outcome{State: e.state}, Procs: e.procs, Cost: took, Timed: e.sample.Wall}
-			if e.state != result.Runs {
-				leaf.Outcome = *ended(e.state, e.log)
-			}
+			leaf = e.leaf(took)
 		case l.done[e.name]:
 		case !known:
 			running = append(running, e.name)
 			s.output.forget()
-			s.run(result.Request{N: 1})
+			s.run(result.Request{N: 1, Fill: l.binary.Fill})
 			continue
 		}
 		if !l.done[e.name] && e.state != parent {
@@ -141,6 +203,18 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 		l.done[e.name] = true
 		s.leave()
 	}
+}
+
+// leaf describes a benchmark that took so long to give e.
+func (e event) leaf(took time.Duration) Leaf {
+	leaf := Leaf{Name: e.name, Outcome: result.Outcome{State: e.state}, Procs: e.procs, Reports: e.sample.Loop.Reports}
+	leaf.N = max(e.sample.N, 1)
+	leaf.Timed = e.sample.Wall / time.Duration(leaf.N)
+	leaf.Cost = max(took-e.sample.Wall, 0) + leaf.Timed
+	if e.state != result.Runs {
+		leaf.Outcome = *ended(e.state, e.log)
+	}
+	return leaf
 }
 
 // passPlain is passHooked for a binary without the hook.

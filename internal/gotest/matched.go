@@ -17,7 +17,6 @@ import (
 // those of Binary.Layout, which match only until a function is added or grows.
 type Match struct {
 	Binaries []*Binary // each can be linked again
-	Align    bool      // as for Binary.Layout
 	Cache    *cache.Cache
 
 	// Memory is the bytes that linkers may keep between layouts, which makes each quicker.
@@ -45,7 +44,7 @@ func (m *Match) Layout(ctx context.Context, b *Binary, seed int) (*Binary, error
 		i := slices.Index(m.Binaries, b)
 		return m.arrangers[i].layout(ctx, plan, i, seed, m.Cache)
 	}
-	return b.Layout(ctx, seed, m.Align, m.Cache)
+	return b.Layout(ctx, seed, false, m.Cache)
 }
 
 // Close ends the linkers that are waiting for more work. A nil Match has none.

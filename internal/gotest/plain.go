@@ -53,20 +53,33 @@ func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*tr
 	}
 	defer tree.Kill()
 	for {
-		select {
-		case <-t.progress:
-		case <-after(b.Timeout):
-			return t, hung(b.Timeout)
-		case <-ctx.Done():
-			return t, context.Cause(ctx)
-		case <-tree.Done():
-			t.PeakMemory = tree.PeakMemory()
-			if err := tree.Wait(); err != nil {
-				t.finished = t.finished && output.crash == ""
-				return t, output.died(err)
-			}
-			return t, nil
+		ended, err := t.await(ctx, tree, b.Timeout)
+		if err != nil {
+			return t, err
 		}
+		if ended {
+			break
+		}
+	}
+	t.PeakMemory = tree.PeakMemory()
+	if err := tree.Wait(); err != nil {
+		t.finished = t.finished && output.crash == ""
+		return t, output.died(err)
+	}
+	return t, nil
+}
+
+// await waits until the process starts another benchmark, or ends.
+func (t *transcript) await(ctx context.Context, tree *proc.Tree, timeout time.Duration) (ended bool, err error) {
+	ctx, cancel := withTimeout(ctx, timeout)
+	defer cancel()
+	select {
+	case <-t.progress:
+		return false, nil
+	case <-tree.Done():
+		return true, nil
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
 	}
 }
 
@@ -139,18 +152,24 @@ func (t *transcript) parseResult(line string) (Leaf, bool) {
 	}
 	sample.Wall = time.Duration(sample.Values[result.Time] * float64(sample.N) * float64(time.Second))
 	runs := result.Outcome{State: result.Runs}
-	return Leaf{Name: t.current, Outcome: runs, Procs: procs, Cost: sample.Wall, Timed: sample.Wall, sample: sample}, ok
+	return Leaf{Name: t.current, Outcome: runs, Procs: procs, Cost: sample.Wall, Timed: sample.Wall, N: sample.N, sample: sample}, ok
 }
 
-// runPlain takes a sample in a process of its own.
-func (b *Binary) runPlain(ctx context.Context, name string, request result.Request) (*result.Sample, error) {
+// runPlain takes a sample in a process of its own, which first runs the earlier
+// benchmarks. Those get the same -benchtime, so with any it should be no large count.
+func (b *Binary) runPlain(ctx context.Context, earlier []Leaf, name string, request result.Request) (*result.Sample, error) {
 	benchtime := fmt.Sprintf("%dx", request.N)
 	if request.N == 0 {
 		benchtime = request.Length.String()
 	}
 	start := time.Now()
+	var patterns []string
+	for _, other := range earlier {
+		patterns = append(patterns, exactly(other.Name))
+	}
+	bench := strings.Join(append(patterns, exactly(name)), "|")
 	// Without the skip, a sibling named name/more would run as well.
-	t, err := b.readPlain(ctx, request.Procs, "-test.bench="+exactly(name), "-test.skip="+exactly(name)+"/", "-test.benchtime="+benchtime)
+	t, err := b.readPlain(ctx, request.Procs, "-test.bench="+bench, "-test.skip="+exactly(name)+"/", "-test.benchtime="+benchtime)
 	if _, own := errors.AsType[*result.Outcome](err); err != nil && !(own && t.finished) {
 		return nil, err
 	}

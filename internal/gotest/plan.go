@@ -12,8 +12,18 @@ import (
 	"github.com/tare/tare/internal/cache"
 )
 
-// cacheLine is what functions are aligned to, which removes the largest effect of their order.
+// cacheLine is the span within which a function's place matters most. The linker aligns
+// functions to half of it on amd64, and to a quarter on arm64. An edit may gain at one of
+// those places and not at another, so layouts must cover them all.
 const cacheLine = 64
+
+// layoutBlock is how many consecutive seeds, from 1, between them put each function equally
+// often at each of its places in a cache line. Each half of a block covers both halves of the line.
+// Package measure takes its seeds in blocks of this size.
+const layoutBlock = 4
+
+// lineShifts moves a function from one seed of a block to the next.
+var lineShifts = [layoutBlock]uint64{0, cacheLine / 2, cacheLine / 4, cacheLine * 3 / 4}
 
 // A function is a piece of code as the linker sees it.
 type function struct {
@@ -75,11 +85,11 @@ func newPlan(binaries ...[]function) *plan {
 				p.slots = append(p.slots, function{kind: f.kind})
 			}
 			slot := &p.slots[at]
-			slot.size, slot.align = max(slot.size, f.size, 1), max(slot.align, f.align, cacheLine)
+			slot.size, slot.align = max(slot.size, f.size, 1), max(slot.align, f.align, 1)
 			p.slotOf[i] = append(p.slotOf[i], at)
 		}
 	}
-	p.digest = cache.Key(fmt.Sprint(p.slots, p.slotOf))
+	p.digest = cache.Key(fmt.Sprint(p.slots, p.slotOf, lineShifts))
 	return p
 }
 
@@ -89,10 +99,12 @@ func (p *plan) offsets(binary, seed int) []uint64 {
 	order := rand.New(rand.NewPCG(uint64(seed), 1)).Perm(len(p.slots))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.slots[a].kind, p.slots[b].kind) })
 	starts := make([]uint64, len(p.slots))
+	places := p.linePlaces(seed)
 	var end uint64
 	for _, at := range order {
 		slot := p.slots[at]
-		starts[at] = (end + slot.align - 1) / slot.align * slot.align
+		span := max(slot.align, cacheLine)
+		starts[at] = end + (places[at]+span-end%span)%span
 		end = starts[at] + slot.size
 	}
 	offsets := make([]uint64, len(p.slotOf[binary]))
@@ -100,4 +112,16 @@ func (p *plan) offsets(binary, seed int) []uint64 {
 		offsets[i] = starts[at]
 	}
 	return offsets
+}
+
+// linePlaces returns how far into a cache line each slot starts.
+func (p *plan) linePlaces(seed int) []uint64 {
+	block, turn := (seed-1)/layoutBlock, (seed-1)%layoutBlock
+	random := rand.New(rand.NewPCG(uint64(block), 2))
+	places := make([]uint64, len(p.slots))
+	for i, slot := range p.slots {
+		place := (random.Uint64N(cacheLine) + lineShifts[turn]) % cacheLine
+		places[i] = place - place%slot.align
+	}
+	return places
 }

@@ -14,21 +14,23 @@ import (
 // A Process takes samples from some benchmarks of a binary.
 //
 // With a hooked binary, one operating-system process serves them all, so their
-// common set-up runs once. It starts when first needed, and again after a crash
-// or when asked for a benchmark that it has passed. Between samples it is
-// frozen, so that its background work cannot slow another side.
+// common set-up runs once. It starts when first needed, and again after a crash, when
+// asked for a benchmark that it has passed, and when asked for one that uses b.Loop
+// and has returned. Between samples it is frozen, so that its background work cannot
+// slow another side.
 //
 // An error that is the benchmark's own doing is a *result.Outcome.
 type Process struct {
 	binary    *Binary
 	functions []string
 	primers   map[string]bool
+	earlier   []Leaf
 	session   *session // nil when none is running
 }
 
 // Process returns a Process for the named benchmarks. The caller must Close it.
 // On its way to one it passes over all others, except that it runs each of the
-// primers once, for what it may leave behind.
+// primers that is a sibling once, for what it may leave behind.
 func (b *Binary) Process(names []string, primers map[string]bool) *Process {
 	p := &Process{binary: b, primers: primers}
 	for _, name := range names {
@@ -38,10 +40,28 @@ func (b *Binary) Process(names []string, primers map[string]bool) *Process {
 	return p
 }
 
+// ProcessAfter returns a Process for one benchmark, on the way to which it runs each
+// of the earlier ones once, for its N iterations.
+func (b *Binary) ProcessAfter(earlier []Leaf, name string) *Process {
+	var names []string
+	for _, leaf := range earlier {
+		names = append(names, leaf.Name)
+	}
+	p := b.Process(append(names, name), nil)
+	p.earlier = earlier
+	return p
+}
+
 // Seek runs whatever set-up comes before the named benchmark.
 func (p *Process) Seek(ctx context.Context, name string) error {
-	if !p.binary.Hooked || p.session != nil && p.session.at == name {
+	if !p.binary.Hooked {
 		return nil
+	}
+	if p.session != nil && p.session.at == name {
+		if !p.session.spent {
+			return nil
+		}
+		p.Close(ctx)
 	}
 	if p.session != nil {
 		if err := p.advance(ctx, name); err == nil || ctx.Err() != nil {
@@ -51,10 +71,27 @@ func (p *Process) Seek(ctx context.Context, name string) error {
 		// an earlier one. Only a fresh process can tell.
 	}
 	var err error
-	if p.session, err = startSession(p.binary, "-test.bench="+strings.Join(p.functions, "|"), &tail{each: p.binary.listener}); err != nil {
+	p.session, err = startSession(p.binary, &tail{each: p.binary.listener}, "-test.bench="+strings.Join(p.functions, "|"))
+	if err != nil {
 		return err
 	}
 	return p.advance(ctx, name)
+}
+
+// iterationsBefore returns how many iterations of a benchmark must be run on the way to the named one.
+func (p *Process) iterationsBefore(benchmark, name string) int {
+	for _, leaf := range p.earlier {
+		if leaf.Name == benchmark {
+			return leaf.N
+		}
+		if strings.HasPrefix(leaf.Name, benchmark+"/") {
+			return 1
+		}
+	}
+	if strings.HasPrefix(name, benchmark+"/") || p.primers[benchmark] && Parent(benchmark) == Parent(name) {
+		return 1
+	}
+	return 0
 }
 
 // advance walks the tree of benchmarks until the named one awaits a command.
@@ -63,8 +100,8 @@ func (p *Process) advance(ctx context.Context, name string) error {
 	s := p.session
 	var blocked error // why a parent did not lead to it
 	for s.at != name {
-		if s.at != "" && !s.ran && (strings.HasPrefix(name, s.at+"/") || p.primers[s.at] && Parent(s.at) == Parent(name)) {
-			s.run(result.Request{N: 1})
+		if n := p.iterationsBefore(s.at, name); s.at != "" && !s.ran && n > 0 {
+			s.run(result.Request{N: n})
 		} else {
 			s.leave()
 		}
@@ -90,7 +127,7 @@ func (p *Process) advance(ctx context.Context, name string) error {
 // Run takes one sample.
 func (p *Process) Run(ctx context.Context, name string, request result.Request) (*result.Sample, error) {
 	if !p.binary.Hooked || request.Length > 0 {
-		return p.binary.runPlain(ctx, name, request)
+		return p.binary.runPlain(ctx, p.earlier, name, request)
 	}
 	if err := p.Seek(ctx, name); err != nil {
 		return nil, err

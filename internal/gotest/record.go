@@ -53,6 +53,7 @@ func (p *Process) warmUp(ctx context.Context, name string, request *result.Reque
 		length /= 8 // so fine a profile slows allocation about that much
 	}
 	trial := *request
+	trial.Pause = true
 	for trial.N = 1; ; {
 		s, err := p.Run(ctx, name, trial)
 		if err != nil || r.N > 0 {

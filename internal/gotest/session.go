@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/proc"
 	"github.com/tare/tare/internal/result"
 )
@@ -21,16 +23,18 @@ type session struct {
 	commands *os.File
 	events   chan string // closed when the process ends
 	pid      int
+	uses     *processUses
 
-	at  string // the benchmark that awaits a command, if any
-	ran bool   // it has been run
-	set func() // returns when the run may start
+	at    string // the benchmark that awaits a command, if any
+	ran   bool   // it has been run
+	spent bool   // it uses b.Loop and has returned, so this process must not call it again
+	set   func() // returns when the run may start
 }
 
 // errFinished is the end of a process that was not running a benchmark.
 var errFinished = errors.New("the test binary finished")
 
-func startSession(b *Binary, benchFlag string, output *tail) (*session, error) {
+func startSession(b *Binary, output *tail, flags ...string) (*session, error) {
 	theirCommands, commands, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -44,7 +48,8 @@ func startSession(b *Binary, benchFlag string, output *tail) (*session, error) {
 	defer theirEvents.Close()
 
 	s := &session{timeout: b.Timeout, output: output, commands: commands, events: make(chan string, 1)}
-	cmd := b.command(benchFlag)
+	s.uses = b.Uses.process(b.Dir)
+	cmd := b.command(flags...)
 	cmd.Stdout, cmd.Stderr = output, output
 	in, errIn := proc.Inherit(cmd, theirCommands)
 	out, errOut := proc.Inherit(cmd, theirEvents)
@@ -77,7 +82,8 @@ func (s *session) run(r result.Request) {
 		r.Core = -1
 	}
 	s.set = r.Set
-	s.send(fmt.Sprintf("run %d %d %t %d %d %d %t %t %t %d %d\n", r.N, r.Procs, r.Watch, r.Core, r.Slice, r.Expect, r.Thorough, r.Record, r.Collects, r.SetAt, r.Nice))
+	s.send(fmt.Sprintf("run %d %d %t %d %d %d %t %t %t %d %d %t %d\n",
+		r.N, r.Procs, r.Watch, r.Core, r.Slice, r.Expect, r.Thorough, r.Record, r.Collects, r.SetAt, r.Nice, r.Pause, r.Fill))
 }
 
 // leave tells the process to go on to the next benchmark.
@@ -97,30 +103,42 @@ func (s *session) send(command string) {
 // next returns the next event. After an error the process is gone: the error is
 // ctx's cause, an outcome for whatever was running, or errFinished.
 func (s *session) next(ctx context.Context) (event, error) {
-	select {
-	case line, ok := <-s.events:
-		if !ok {
-			return event{}, s.await(ctx)
-		}
-		if line == "set\n" {
-			s.set()
-			_, _ = io.WriteString(s.commands, "go\n")
-			return s.next(ctx)
-		}
-		e, err := parseEvent(line)
-		if err != nil {
+	ctx, cancel := withTimeout(ctx, s.timeout)
+	defer cancel()
+	for {
+		select {
+		case line, ok := <-s.events:
+			switch {
+			case !ok:
+				return event{}, s.await(ctx)
+			case line == "set\n":
+				s.set()
+				_, _ = io.WriteString(s.commands, "go\n")
+			case strings.HasPrefix(line, usesPrefix):
+				s.uses.read(line)
+			default:
+				return s.read(line)
+			}
+		case <-ctx.Done():
 			s.kill()
-			return e, err
+			return event{}, context.Cause(ctx)
 		}
-		s.at, s.ran, s.pid = e.name, e.state != "", max(s.pid, e.pid)
-		return e, nil
-	case <-after(s.timeout):
-		s.kill()
-		return event{}, hung(s.timeout)
-	case <-ctx.Done():
-		s.kill()
-		return event{}, context.Cause(ctx)
 	}
+}
+
+// read takes in an event that leaves the process waiting for a command.
+func (s *session) read(line string) (event, error) {
+	e, err := parseEvent(line)
+	if err != nil {
+		s.kill()
+		return e, err
+	}
+	s.at, s.pid = e.name, max(s.pid, e.pid)
+	s.ran = e.state != ""
+	s.spent = e.sample.Loop.Used && !e.paused
+	s.uses.function = Function(e.name)
+	e.sample.Wrote = e.sample.Wrote || s.uses.wrote
+	return e, nil
 }
 
 // await waits for a process that has closed its pipe.
@@ -128,8 +146,6 @@ func (s *session) await(ctx context.Context) error {
 	defer s.kill()
 	select {
 	case <-s.tree.Done():
-	case <-after(s.timeout):
-		return hung(s.timeout)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -155,10 +171,11 @@ func (s *session) kill() {
 	s.commands.Close()
 }
 
-// after is time.After, except that a timeout of zero never comes.
-func after(timeout time.Duration) <-chan time.Time {
+// withTimeout returns a context whose cause, after the timeout, is that a benchmark
+// hung. A timeout of zero never comes.
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	if timeout == 0 {
-		return nil
+		return ctx, func() {}
 	}
-	return time.After(timeout)
+	return awake.WithTimeoutCause(ctx, timeout, hung(timeout))
 }

@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,9 +22,10 @@ type crew struct {
 	waitedInVain atomic.Bool // a side ran out of patience
 }
 
-func openCrew(ctx context.Context, layout int, shared bool, trials []*trial) (*crew, error) {
+func openCrew(ctx context.Context, how Opening, trials []*trial) (*crew, error) {
 	g := trials[0].group
-	c := &crew{trials: trials, layout: layout, exclusive: g.Exclusive, processes: make([]Process, len(g.Subjects))}
+	c := &crew{trials: trials, layout: how.Layout, processes: make([]Process, len(g.Subjects))}
+	c.exclusive = g.Exclusive || how.InOrder || trials[0].apart
 	work := make([][]*result.Benchmark, len(g.Subjects))
 	var sides []int
 	for _, t := range trials {
@@ -36,7 +38,7 @@ func openCrew(ctx context.Context, layout int, shared bool, trials []*trial) (*c
 	}
 	// Opening links but starts nothing, so even exclusive sides may do it at once.
 	errs := c.each(sides, true, func(side int) (err error) {
-		c.processes[side], err = g.Subjects[side].Open(ctx, layout, shared, work[side])
+		c.processes[side], err = g.Subjects[side].Open(ctx, how, work[side])
 		return err
 	})
 	return c, errors.Join(errs...)
@@ -70,6 +72,9 @@ type manner struct {
 	together bool  // at once, as they must be if they are asked to get set
 	nice     []int // by side, if not nil
 
+	// shares, if not nil, is the part of each request's iterations that each side runs.
+	shares []float64
+
 	// patience is how long a side that is set waits for the others. They may be
 	// waiting for a lock that it took in its set-up.
 	patience time.Duration
@@ -96,6 +101,9 @@ func (c *crew) sample(ctx context.Context, b *result.Benchmark, sides []int, how
 			if how.nice != nil {
 				request.Nice = how.nice[side]
 			}
+			if how.shares != nil {
+				request = shareOf(request, how.shares[side])
+			}
 			request.Set = func() {
 				arrive()
 				select {
@@ -111,6 +119,11 @@ func (c *crew) sample(ctx context.Context, b *result.Benchmark, sides []int, how
 		return err
 	})
 	return samples, errs
+}
+
+func shareOf(r result.Request, share float64) result.Request {
+	r.N = int(math.Ceil(float64(r.N) * share))
+	return r
 }
 
 func (c *crew) close(ctx context.Context) {

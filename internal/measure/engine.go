@@ -17,11 +17,20 @@ import (
 
 // A Subject is one side of a comparison.
 type Subject interface {
-	// Open returns a fresh process for the benchmarks, with its code in the
-	// given layout. It may link, but starts nothing. Layout 0 is the code as
-	// built. With shared, the process will only share a core, and should keep
-	// the memory that it frees.
-	Open(ctx context.Context, layout int, shared bool, benchmarks []*result.Benchmark) (Process, error)
+	// Open returns a fresh process for the benchmarks. It may link, but starts nothing.
+	Open(ctx context.Context, how Opening, benchmarks []*result.Benchmark) (Process, error)
+}
+
+// An Opening says what kind of process is wanted.
+type Opening struct {
+	// Layout is the seed that places its code; 0 for the code as built.
+	Layout int
+
+	// Shared says that it will only share a core, and should keep the memory that it frees.
+	Shared bool
+
+	// InOrder has it first run, once each, all that go test would run before its one benchmark.
+	InOrder bool
 }
 
 // A Process takes samples. An error that is a *result.Outcome concerns one
@@ -43,6 +52,16 @@ type Group struct {
 	NoSharing string // if not empty, why the sides must take turns
 	Exclusive bool   // only one side's process may exist at a time
 
+	// Plain says that each sample is a process of its own, driven by go test's flags.
+	Plain bool
+
+	// Listed, if not nil, returns what is known of a benchmark on one side.
+	Listed func(b *result.Benchmark, side int) Listed
+
+	// Conflict, if not nil, returns why the sides' processes are now known to get in
+	// each other's way while they run a benchmark, or nothing.
+	Conflict func(*result.Benchmark) string
+
 	// Whole says that each operation is a process of its own. Then samples of
 	// any length are alike, and a failure is final.
 	Whole bool
@@ -53,12 +72,27 @@ type Group struct {
 	Batched bool
 }
 
+// Listed is what a side showed of a benchmark when it ran all of them in order, with
+// no other side alive. It is zero if the benchmark did not run.
+type Listed struct {
+	N     int           // iterations
+	Timed time.Duration // for each
+	Cost  time.Duration // of starting a process, reaching the benchmark and running one iteration
+
+	Follows bool // other benchmarks ran before it
+	Reports bool // as in result.Loop
+}
+
 // An Engine measures groups.
 type Engine struct {
 	Options
 	Rules result.Rules
 	Seed  uint64
 	Now   func() time.Time
+
+	// Suspended, if not nil, returns how long tare has been suspended so far. Now
+	// should leave that time out.
+	Suspended func() time.Duration
 
 	// Cores are those that sides may share, and Stir makes the threads on one
 	// change places often until it is told to stop.
@@ -120,9 +154,21 @@ func (e *Engine) Measure(ctx context.Context, groups ...Group) error {
 // keeps a second run from repeating the first one's luck.
 const layoutPool = 64
 
+// layoutBlock is how many consecutive seeds, from 1, are used together. A subject may
+// spread over them whatever should be covered evenly, such as the alignments of a function.
+const layoutBlock = 4
+
 // layout returns the seed of the i'th layout. All groups use the same ones, so
 // that each is linked once.
 func (e *Engine) layout(i int) int {
-	order := rand.New(rand.NewPCG(e.Seed, 2)).Perm(layoutPool)
-	return 1 + i - i%layoutPool + order[i%layoutPool]
+	blocks := rand.New(rand.NewPCG(e.Seed, 2)).Perm(layoutPool / layoutBlock)
+	inPool := i % layoutPool
+	return 1 + i - inPool + blocks[inPool/layoutBlock]*layoutBlock + inPool%layoutBlock
+}
+
+func (e *Engine) suspended() time.Duration {
+	if e.Suspended == nil {
+		return 0
+	}
+	return e.Suspended()
 }

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"context"
 	"math"
 	"slices"
 	"time"
@@ -10,7 +11,8 @@ import (
 )
 
 // Short samples can miss a cost that comes seldom, and magnify one that comes
-// once. So no benchmark is settled before a long round has agreed with them.
+// once. So no benchmark is settled before a long round, which has all the
+// iterations of a default go test run, has agreed with them.
 // One that disagrees may be chance, so more are taken while they all do. They win
 // once they disagree by much the same amount, or there are mostLong of them.
 const (
@@ -18,13 +20,50 @@ const (
 	leastLong, mostLong = 3, 6
 )
 
+// firstLongCharge divides the budget to give the most that the first long round takes
+// from it. That round is not optional, and must not leave too little for the samples.
+const firstLongCharge = 10
+
 // lengthInDoubt reports whether the short samples still need a long round.
 func (t *trial) lengthInDoubt() bool {
-	short, long := t.request(t.plan.length), t.request(t.longLength())
-	if t.Length > 0 || long.N < 2*short.N || long.Length < 2*short.Length || t.Iterations > 0 || t.group.Whole {
+	if t.Length > 0 || t.Iterations > 0 || t.group.Whole || t.plan.full || t.samplesCoverGoTest() {
 		return false
 	}
 	return len(t.long) == 0 || t.plan.disputed
+}
+
+// samplesCoverGoTest reports whether a sample has the iterations of a go test run anyway.
+func (t *trial) samplesCoverGoTest() bool {
+	if t.plan.method == result.GoTest {
+		return t.plan.length >= t.goTestGoal()
+	}
+	return t.plan.pace.iterations(t.plan.length) >= t.plan.pace.iterations(overshoot(t.goTestGoal()))
+}
+
+// longIsDue reports whether the next step is a long round. They alternate with counted ones.
+func (t *trial) longIsDue() bool {
+	return t.piloted && len(t.counted) >= roundsBeforeLong && len(t.counted) > t.countedAtLong && t.lengthInDoubt()
+}
+
+// longRound takes a round that checks the short ones.
+func (t *trial) longRound(ctx context.Context, c *crew) error {
+	t.shuffle()
+	if t.plan.goTest.n == 0 {
+		t.plan.goTest = t.sizeGoTest()
+	}
+	if t.startsUnevenly() {
+		t.plan.goTest.cold = true
+		t.useFullSamples()
+		return nil
+	}
+	warmUp, request := t.goTestRequests(1)
+	r, err := t.warmAndTake(ctx, c, result.Long, warmUp, &request)
+	if err != nil {
+		return err
+	}
+	t.long, t.countedAtLong = append(t.long, r), len(t.counted)
+	t.checkLength()
+	return nil
 }
 
 // nextLength returns the length of a counted sample.
@@ -46,19 +85,14 @@ func (t *trial) nextLength() time.Duration {
 	return time.Duration(float64(length) * math.Exp2(t.random.Float64()-0.5))
 }
 
-// nextLongLength returns the length of a long round. Beside a plain change, the first
-// looks only for costs that go test's own second would meet three times or more.
-func (t *trial) nextLongLength() time.Duration {
-	if len(t.long) == 0 && t.plan.length == t.shortLength() && t.plainlyChanged() {
-		return t.longLength() * 2 / 3
-	}
-	return t.longLength()
-}
-
 // checkLength judges the long rounds so far, and changes the plan if they win.
 // Agreement is not final: more short rounds can show it to have been loose.
 func (t *trial) checkLength() {
 	if len(t.long) == 0 {
+		return
+	}
+	if slices.ContainsFunc(t.sides(), t.inflatesMemory) {
+		t.useFullSamples()
 		return
 	}
 	worst := passed
@@ -70,17 +104,32 @@ func (t *trial) checkLength() {
 			worst = max(worst, t.compareLong(head, unit))
 		}
 	}
-	if t.plan.disputed = worst == open; worst != failed {
+	t.plan.disputed = worst == open
+	if worst != failed {
 		return
 	}
-	p, why := t.plan, ""
 	// Of a cost that short samples catch in good part, those five times as long
 	// catch nearly all, and the same long rounds can check that.
-	long := t.long
-	if p.length *= 5; p.length > t.longLength()/2 || t.single() || slices.ContainsFunc(t.sides()[1:], t.mostlyMissed) {
-		p.length, long = min(2*t.longLength(), goTestLength), nil
+	p, long := t.plan, t.long
+	p.length *= 5
+	if p.length > t.longLength()/2 || t.single() || slices.ContainsFunc(t.sides()[1:], t.mostlyMissed) {
+		t.useFullSamples()
+		return
 	}
-	mayMiss := mostMissed
+	t.lengthen(p)
+	t.long = long
+}
+
+// useFullSamples gives every sample the size of a long round.
+func (t *trial) useFullSamples() {
+	p := t.plan
+	p.length, p.full = t.goTestGoal(), true
+	t.lengthen(p)
+}
+
+// lengthen starts again with a plan of longer samples.
+func (t *trial) lengthen(p plan) {
+	mayMiss, why := mostMissed, ""
 	if p.collects {
 		mayMiss = mostMissedCollecting
 	}
@@ -91,7 +140,46 @@ func (t *trial) checkLength() {
 		}
 	}
 	t.replan(p, why)
-	t.long, t.sharingChecked = long, false
+	t.sharingChecked = false
+}
+
+// mostInflation is how many times the long rounds' bytes or allocations the short ones may
+// show. A slice or a map that grows as the benchmark runs makes them differ by less.
+const mostInflation = 1.15
+
+// inflatesMemory reports whether a side's short samples magnify what it allocates once in each,
+// as it does to refill a pool. Both sides may, so their ratio need not show it. These
+// counts are exact, and one long round is proof.
+func (t *trial) inflatesMemory(side int) bool {
+	if len(t.counted) == 0 {
+		return false
+	}
+	iterations := stats.Mean(each(t.counted, func(r result.Round) float64 { return float64(r.Samples[side].N) }))
+	for _, unit := range []string{result.Bytes, result.Allocs} {
+		short := stats.Mean(result.Values(t.counted, side, unit))
+		long := stats.Mean(result.Values(t.long, side, unit))
+		excess := short - long
+		if short > mostInflation*long && excess > result.Floor(unit) && excess*iterations > result.Strays(unit) {
+			return true
+		}
+	}
+	return false
+}
+
+// startsUnevenly reports whether the warm-up hides a cost that one side has and the other
+// lacks. Go test times a b.Loop from its first iteration, and so meets whatever that sets up.
+func (t *trial) startsUnevenly() bool {
+	startCost := func(s *result.Sample) float64 {
+		return s.Loop.EarlierTime.Seconds() - float64(s.Loop.EarlierN)*ownTime(s)
+	}
+	for _, head := range t.sides()[1:] {
+		extra := each(t.counted, func(r result.Round) float64 { return startCost(r.Samples[head]) - startCost(r.Samples[0]) })
+		allowed := max(t.Rules.Tolerance/2, math.Abs(t.change(head))/10) * goTestLength.Seconds()
+		if slices.Min(extra) > allowed || slices.Max(extra) < -allowed {
+			return true
+		}
+	}
+	return false
 }
 
 // mostlyMissed reports whether the short rounds show under two fifths of the change

@@ -100,11 +100,11 @@ type subject struct {
 	random     *rand.Rand
 }
 
-func (s *subject) Open(_ context.Context, layout int, _ bool, _ []*result.Benchmark) (Process, error) {
+func (s *subject) Open(_ context.Context, how Opening, _ []*result.Benchmark) (Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened++
-	return &process{subject: s, layout: layout, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}, nil
+	return &process{subject: s, layout: how.Layout, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}, nil
 }
 
 type process struct {

@@ -16,7 +16,7 @@ func (o Options) shortLength() time.Duration {
 	return max(min(40*time.Millisecond, o.Budget/50), o.Budget/400, time.Millisecond)
 }
 
-// longLength returns the length of the samples that check the short ones.
+// longLength returns the most that samples are lengthened to on the pilot's word.
 func (o Options) longLength() time.Duration {
 	return max(min(goTestLength/2, o.Budget/6), min(goTestLength, o.Budget/20))
 }
@@ -32,7 +32,7 @@ func (o Options) Estimate(cost, timed time.Duration, sides int) (least, most tim
 	if o.Iterations > 0 {
 		sample = cost + timed*time.Duration(o.Iterations-1)
 	}
-	least = n * (pilotRuns*cost + o.longLength() + time.Duration(max(firstRounds, o.Count))*sample*3/2)
+	least = n * (pilotRuns*cost + o.goTestGoal()*6/5 + time.Duration(max(firstRounds, o.Count))*sample*3/2)
 	limit := max(o.Budget, o.Stretch)
 	if o.Count == 0 {
 		least = min(least, limit)
@@ -85,6 +85,17 @@ func (t *trial) pilot(ctx context.Context, c *crew) error {
 	if t.retrying {
 		return t.tryAsGoTest(ctx, c)
 	}
+	if t.inOrder && t.group.Plain {
+		// The benchmarks before it would get its count, so all must find their own.
+		t.replan(plan{method: result.GoTest, length: max(t.Length, t.shortLength())}, "")
+		return t.tryAsGoTest(ctx, c)
+	}
+	err := t.choosePlan(ctx, c)
+	t.piloted = err == nil
+	return err
+}
+
+func (t *trial) choosePlan(ctx context.Context, c *crew) error {
 	cold, warm, last, err := t.calibrate(ctx, c)
 	if err != nil {
 		return err
@@ -115,45 +126,34 @@ func (t *trial) pilot(ctx context.Context, c *crew) error {
 	case t.group.Batched && t.Iterations == 0 && p.pace.op < float64(10*time.Microsecond):
 		p.method, p.warm = result.GoTest, false
 	}
-	t.piloted = true
 
 	if !t.worthSampling() || t.bench.Identical {
 		t.bench.Method = p.method
 		_, err := t.take(ctx, c, result.Counted, p.method, t.request(p.length))
 		return err
 	}
-	if t.bench.Why = t.group.NoSharing; t.bench.Why == "" && !t.single() {
-		if t.bench.Why, err = t.classify(ctx, c, cold, last); err == nil && t.bench.Why == "" {
+	if !t.apart {
+		t.bench.Why = t.group.NoSharing
+	}
+	if t.bench.Why == "" && !t.single() {
+		why, err := t.classify(ctx, c, cold, last)
+		if err != nil {
+			return err
+		}
+		t.bench.Why = why
+		if why == "" {
 			p.method = result.Shared
 		}
 	}
 	t.bench.Method = p.method
-	return err
-}
-
-// tryAsGoTest is the pilot of a benchmark that has failed.
-func (t *trial) tryAsGoTest(ctx context.Context, c *crew) error {
-	before := slices.Clone(t.bench.Outcomes)
-	for _, side := range t.order {
-		t.bench.Outcomes[side] = result.Outcome{State: result.Runs}
-	}
-	t.piloted = true
-	role := result.Pilot
-	if !t.worthSampling() {
-		role = result.Counted
-	}
-	_, err := t.take(ctx, c, role, result.GoTest, t.request(t.nextLength()))
-	if err != nil && err != errDropped {
-		t.bench.Outcomes = before // it was cut short, and showed nothing
-	}
-	return err
+	return nil
 }
 
 // calibrate runs the benchmark at growing counts until its pace is clear. It
 // returns the first run, a second of one iteration, and the last.
 func (t *trial) calibrate(ctx context.Context, c *crew) (cold, warm, last result.Round, err error) {
 	run := func(n int) (result.Round, error) {
-		return t.take(ctx, c, result.Pilot, result.Turns, result.Request{N: n, Procs: t.bench.Procs})
+		return t.take(ctx, c, result.Pilot, result.Turns, t.pilotRequest(n))
 	}
 	if cold, err = run(1); err != nil {
 		return cold, cold, cold, err
@@ -167,8 +167,14 @@ func (t *trial) calibrate(ctx context.Context, c *crew) (cold, warm, last result
 	if warm, err = run(1); err != nil {
 		return cold, cold, cold, err
 	}
+	if err = t.checkOrder(ctx, c); err != nil {
+		return cold, cold, cold, err
+	}
 	first, setup = meanTimes(warm)
 	*p = pace{op: float64(first), setup: setup}
+	if t.plan.loops && t.mayPause() {
+		_, p.setup = meanTimes(cold) // a call that goes on has none, but each round has a new call
+	}
 
 	last = warm
 	target := t.shortLength() / 6
@@ -198,6 +204,10 @@ func (t *trial) calibrate(ctx context.Context, c *crew) (cold, warm, last result
 		}
 	}
 	return cold, warm, last, err
+}
+
+func (t *trial) pilotRequest(n int) result.Request {
+	return result.Request{N: n, Procs: t.bench.Procs, Pause: t.mayPause()}
 }
 
 // meanTimes returns how long the samples of r took with the timer on, and with it off.

@@ -40,6 +40,14 @@ type plan struct {
 	light, writes bool
 	setAt         int
 
+	// loops says that the benchmark uses b.Loop.
+	loops bool
+
+	// goTest is the size of a long round, once one has been taken. With full, the
+	// counted ones have that size too.
+	goTest goTestRun
+	full   bool
+
 	disputed bool // every long round so far has disagreed with the short ones
 }
 
@@ -60,31 +68,19 @@ func (t *trial) request(length time.Duration) result.Request {
 // round takes a counted round, and those that check it.
 func (t *trial) round(ctx context.Context, c *crew) error {
 	t.shuffle()
-	request := t.request(t.nextLength())
-	var warmUp []result.Request
-	if t.plan.warm {
-		warmUp = append(warmUp, t.warmUp(request))
-	}
-	if t.plan.method == result.Shared {
-		request.Watch, request.Pin, request.Core = true, true, c.core
-		// Warming up apart lets the samples themselves start together.
-		for _, r := range warmUp {
-			r.Watch, r.Collects = true, t.plan.collects
-			if _, errs := c.sample(ctx, t.bench, t.order, manner{together: true}, r); slices.ContainsFunc(errs, func(e error) bool { return e != nil }) {
-				return t.absorb(errs)
-			}
-		}
-		warmUp = nil
-	}
-
-	counted, err := t.take(ctx, c, result.Counted, t.plan.method, append(warmUp, request)...)
+	warmUp, request := t.nextRequests()
+	// The first round cannot know whether it will be repeated.
+	request.Pause = t.mayPause() && t.plan.method == result.Shared && (len(t.counted) == 0 || t.sharingInDoubt())
+	counted, err := t.warmAndTake(ctx, c, result.Counted, warmUp, &request)
 	if err != nil {
 		return err
 	}
 	t.counted = append(t.counted, counted)
 	t.plan.pace.refine(counted)
 
-	if t.sharingInDoubt() {
+	// A call that could have paused and did not would be repeated cold.
+	ended := t.plan.loops && t.mayPause() && !request.Pause
+	if t.sharingInDoubt() && !ended {
 		if err := t.repeatAlone(ctx, c, counted, request); err != nil {
 			return err
 		}
@@ -93,28 +89,79 @@ func (t *trial) round(ctx context.Context, c *crew) error {
 		t.useTurns(why)
 		return nil
 	}
-
-	if t.checkLength(); t.lengthInDoubt() && len(t.counted) >= roundsBeforeLong {
-		long := t.request(t.nextLongLength())
-		long.Watch, long.Pin, long.Core = request.Watch, request.Pin, request.Core
-		r, err := t.take(ctx, c, result.Long, t.plan.method, append(warmUp, long)...)
-		if err != nil {
-			return err
-		}
-		t.long = append(t.long, r)
-		t.checkLength()
-	}
+	t.checkLength()
 	return nil
 }
 
-// warmUp returns a run that fills caches, grows the heap and does whatever the
-// benchmark does only once, as go test's search for an iteration count does.
-func (t *trial) warmUp(sample result.Request) result.Request {
+// nextRequests returns the requests for a counted sample.
+func (t *trial) nextRequests() (warmUp []result.Request, sample result.Request) {
+	if t.plan.full {
+		// Counts vary a little, so that none falls in step with a cost that comes every so many.
+		const spread = 0.25
+		return t.goTestRequests(1 + spread*t.random.Float64())
+	}
+	sample = t.request(t.nextLength())
+	return t.warmUp(sample), sample
+}
+
+// mayPause reports whether a function that uses b.Loop may give several samples in one call.
+// With a fixed count it may not, since its input may last for no more.
+func (t *trial) mayPause() bool { return !t.reports && t.Iterations == 0 }
+
+// warmAndTake takes a round by the plan's method, and completes the request for that.
+func (t *trial) warmAndTake(ctx context.Context, c *crew, role result.Role, warmUp []result.Request, request *result.Request) (result.Round, error) {
+	if t.plan.method != result.Shared {
+		return t.take(ctx, c, role, t.plan.method, append(warmUp, *request)...)
+	}
+	request.Watch, request.Pin, request.Core = true, true, c.core
+	request.Collects = t.plan.collects
+	// Warming up apart lets the samples themselves start together.
+	for _, r := range warmUp {
+		r.Watch, r.Collects = true, t.plan.collects
+		if _, err := t.sample(ctx, c, manner{together: true, shares: t.shares(role)}, r); err != nil {
+			return result.Round{}, err
+		}
+	}
+	return t.take(ctx, c, role, result.Shared, *request)
+}
+
+// sample runs the requests on every side, in the current order, and returns the samples from the last.
+func (t *trial) sample(ctx context.Context, c *crew, how manner, requests ...result.Request) (samples []*result.Sample, err error) {
+	var expected time.Duration
+	for _, r := range requests {
+		expected += r.Length + time.Duration(float64(r.N)*(t.plan.pace.op+t.plan.pace.untimed))
+	}
+	err = t.attempt(ctx, expected, func(ctx context.Context) (errs []error) {
+		samples, errs = c.sample(ctx, t.bench, t.order, how, requests...)
+		return errs
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, side := range t.order {
+		loop := samples[side].Loop
+		t.plan.loops = t.plan.loops || loop.Used
+		// It gave none when it was listed, perhaps for want of iterations.
+		if loop.Reports && t.mayPause() {
+			t.reports = true
+			t.restart("")
+			return nil, errDropped
+		}
+	}
+	return samples, nil
+}
+
+// warmUp returns a run, if any is wanted, that fills caches, grows the heap and does whatever
+// the benchmark does only once, as go test's search for an iteration count does.
+func (t *trial) warmUp(sample result.Request) []result.Request {
+	if !t.plan.warm || t.plan.loops && !t.mayPause() {
+		return nil
+	}
 	n := min(sample.N, t.plan.pace.iterations(t.shortLength()))
 	if t.Iterations > 0 {
 		n = 1 // all that go test does for a fixed count
 	}
-	return result.Request{N: max(n/4, 1), Procs: sample.Procs}
+	return []result.Request{{N: max(n/4, 1), Procs: sample.Procs, Pause: true}}
 }
 
 // mostLead is how many more times than the other a side may have gone first.
@@ -143,8 +190,9 @@ func (t *trial) shuffle() {
 func (t *trial) take(ctx context.Context, c *crew, role result.Role, method result.Method, requests ...result.Request) (result.Round, error) {
 	last := &requests[len(requests)-1]
 	how := manner{together: role == result.Pilot && !last.Watch && t.plan.pace.slowSetup()}
+	how.shares = t.shares(role)
 	if method == result.Shared {
-		how = manner{together: true, nice: t.handicaps(), patience: time.Second + 2*t.plan.pace.setup}
+		how.together, how.nice, how.patience = true, t.handicaps(how.shares), time.Second+2*t.plan.pace.setup
 		last.Collects, last.SetAt = t.plan.collects, t.plan.setAt
 		// Changing places often cancels more of the machine's noise, and keeps a
 		// collection from waiting milliseconds for the benchmark's thread. But each
@@ -161,11 +209,11 @@ func (t *trial) take(ctx context.Context, c *crew, role result.Role, method resu
 		return t.Stolen(last.Core)
 	}
 	before := stolen()
-	samples, errs := c.sample(ctx, t.bench, t.order, how, requests...)
+	samples, err := t.sample(ctx, c, how, requests...)
 	if c.waitedInVain.Swap(false) {
 		t.plan.setAt = 1
 	}
-	if err := t.absorb(errs); err != nil {
+	if err != nil {
 		return result.Round{}, err
 	}
 	for _, s := range samples {
@@ -181,7 +229,7 @@ func (t *trial) take(ctx context.Context, c *crew, role result.Role, method resu
 // handicaps returns, by side, the steps of niceness that make all sides of a shared
 // round end at about the same time. A slower side would otherwise run on alone,
 // and meet changes in the machine's speed that the others did not.
-func (t *trial) handicaps() []int {
+func (t *trial) handicaps(shares []float64) []int {
 	const step, most = 1.25, 10
 	rounds := t.counted
 	if len(rounds) == 0 {
@@ -194,6 +242,9 @@ func (t *trial) handicaps() []int {
 			own[i] = math.Log(own[i] / base[i])
 		}
 		logs[side] = stats.Median(own)
+		if shares != nil {
+			logs[side] += math.Log(shares[side])
+		}
 	}
 	nice := make([]int, len(logs))
 	for _, side := range t.order {

@@ -17,7 +17,7 @@ const (
 	abreast        // its sides share one lane, while other trials use the others
 	sharing        // its sides share one core, and the rest are idle
 	takingTurns
-	retrying
+	singly // nothing else is alive, not even its other sides
 )
 
 // mayGoAbreast reports whether other benchmarks may be measured beside this one.
@@ -28,8 +28,8 @@ func (t *trial) mayGoAbreast() bool {
 }
 
 // phases takes the trials through the phases. One only ever falls back to a later
-// phase. Those that failed come last and singly, since another's process may hold
-// the port or the file that made them fail.
+// phase. Those that failed or must be kept apart come last and singly, since another's
+// process may hold the port or the file that they need.
 func (e *Engine) phases(ctx context.Context, trials []*trial, phases ...phase) error {
 	for _, phase := range phases {
 		if err := e.rounds(ctx, phase, trials); err != nil {
@@ -37,7 +37,7 @@ func (e *Engine) phases(ctx context.Context, trials []*trial, phases ...phase) e
 		}
 	}
 	for _, t := range trials {
-		if err := e.rounds(ctx, retrying, []*trial{t}); err != nil {
+		if err := e.rounds(ctx, singly, []*trial{t}); err != nil {
 			return err
 		}
 	}
@@ -60,40 +60,54 @@ func (e *Engine) rounds(ctx context.Context, phase phase, trials []*trial) error
 		for _, t := range active {
 			t.lastRound = round
 		}
-		lanes := e.lanes(phase, len(active))
-
-		// Opening links, which is over before anything is timed.
-		start := e.Now()
-		var crews []*crew
-		for _, part := range divide(active, len(lanes)) {
-			layout := 0
-			if part[0].group.Layouts && part[0].piloted {
-				layout = e.layout(round)
-			}
-			c, err := openCrew(ctx, layout, phase == abreast || phase == sharing, part)
-			if err != nil {
-				return err
-			}
-			crews = append(crews, c)
+		if err := e.stepAll(ctx, phase, round, active); err != nil {
+			return err
 		}
-		linking := e.Now().Sub(start) * time.Duration(len(lanes)) / time.Duration(len(active))
-
-		var next atomic.Int64
-		errs := make([]error, len(lanes))
-		var wg sync.WaitGroup
-		for lane, core := range lanes {
-			wg.Go(func() {
-				for i := next.Add(1); errs[lane] == nil && int(i) <= len(crews); i = next.Add(1) {
-					crews[i-1].core = core
-					errs[lane] = e.work(ctx, crews[i-1], linking)
-				}
-			})
-		}
-		wg.Wait()
-		if err := errors.Join(append(errs, context.Cause(ctx))...); err != nil {
+		// A long round has processes of its own, since a cost may come at a certain count
+		// from the start. It is not counted, so it can use the same layout.
+		active = slices.DeleteFunc(active, func(t *trial) bool { return t.done || t.phase() != phase || !t.longIsDue() })
+		if err := e.stepAll(ctx, phase, round, active); err != nil {
 			return err
 		}
 	}
+}
+
+// stepAll takes one step of each trial, in fresh processes.
+func (e *Engine) stepAll(ctx context.Context, phase phase, round int, trials []*trial) error {
+	if len(trials) == 0 {
+		return nil
+	}
+	lanes := e.lanes(phase, len(trials))
+
+	// Opening links, which is over before anything is timed.
+	start := e.Now()
+	var crews []*crew
+	for _, part := range divide(trials, len(lanes)) {
+		how := Opening{Shared: phase == abreast || phase == sharing, InOrder: part[0].inOrder}
+		if part[0].group.Layouts && part[0].piloted {
+			how.Layout = e.layout(round)
+		}
+		c, err := openCrew(ctx, how, part)
+		if err != nil {
+			return err
+		}
+		crews = append(crews, c)
+	}
+	linking := e.Now().Sub(start) * time.Duration(len(lanes)) / time.Duration(len(trials))
+
+	var next atomic.Int64
+	errs := make([]error, len(lanes))
+	var wg sync.WaitGroup
+	for lane, core := range lanes {
+		wg.Go(func() {
+			for i := next.Add(1); errs[lane] == nil && int(i) <= len(crews); i = next.Add(1) {
+				crews[i-1].core = core
+				errs[lane] = e.work(ctx, crews[i-1], linking)
+			}
+		})
+	}
+	wg.Wait()
+	return errors.Join(append(errs, context.Cause(ctx))...)
 }
 
 // lanes returns a core for each crew that may work at once.

@@ -43,11 +43,11 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 	if request.Expect < leastShared && t.plan.pace.fixed < leastShared {
 		return "its samples are too short to interleave", nil
 	}
-	request.Watch = true
+	request.Watch, request.Pause = true, t.mayPause()
 	// With a thread to itself, a goroutine that hands work to others can be
 	// a hundred times slower. A short run shows that at little cost.
 	if probe := t.request(time.Millisecond); !t.plan.pace.slowSetup() && probe.N < request.N {
-		probe.Watch = true
+		probe.Watch, probe.Pause = true, t.mayPause()
 		r, err := t.take(ctx, c, result.Pilot, result.Turns, probe)
 		if err != nil {
 			return "", err

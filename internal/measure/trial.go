@@ -22,12 +22,16 @@ type trial struct {
 	piloted  bool
 	retrying bool   // it failed, and now runs as under go test
 	failure  string // how it had failed
+	apart    bool   // its sides must not be alive together
+	inOrder  bool   // it needs the benchmarks before it to have run
+	reports  bool   // as in result.Loop
 	done     bool
 
 	// The rounds of the current plan.
 	counted, long  []result.Round
 	alone          []repeat
 	sharingChecked bool
+	countedAtLong  int // how many had been counted at the last long round
 
 	lastRound int           // its number, which chose its layout
 	order     []int         // of the sides, in the last round
@@ -37,11 +41,13 @@ type trial struct {
 
 func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
 	t := &trial{Engine: e, group: g, bench: b, random: rand.New(rand.NewPCG(e.random.Uint64(), 0))}
-	for _, o := range b.Outcomes {
+	for side, o := range b.Outcomes {
+		t.reports = t.reports || t.listed(side).Reports
 		if o.State == result.Failed && !g.Whole {
 			t.retry(o.Reason)
 		}
 	}
+	t.avoidConflict()
 	if !t.retrying && !t.worthSampling() && !t.oneSided() {
 		t.finish("")
 	}
@@ -50,8 +56,8 @@ func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
 
 func (t *trial) phase() phase {
 	switch {
-	case t.retrying:
-		return retrying
+	case t.retrying || t.apart:
+		return singly
 	case !t.piloted:
 		return piloting
 	case t.plan.method == result.Shared && t.mayGoAbreast():
@@ -86,34 +92,42 @@ func (t *trial) oneSided() bool {
 	return !t.worthSampling() && len(t.sides()) > 0 && slices.ContainsFunc(t.bench.Outcomes, absent)
 }
 
-// errDropped ends a step because a side dropped out of it.
-var errDropped = errors.New("a side dropped out")
+// errDropped ends a step whose samples are of no use: a side dropped out, the trial
+// started again in another way, or tare was suspended.
+var errDropped = errors.New("the step was dropped")
 
 // step takes the pilot or one round in c, and returns the time that was this
 // benchmark's alone.
 func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
 	var err error
 	if t.plan.method != result.GoTest {
-		err = t.absorb(c.seek(ctx, t.bench, t.sides()))
+		err = t.attempt(ctx, 0, func(ctx context.Context) []error { return c.seek(ctx, t.bench, t.sides()) })
 	}
-	start := t.Now()
+	start, long := t.Now(), t.longIsDue()
 	switch {
 	case err != nil:
 	case !t.piloted:
 		err = t.pilot(ctx, c)
+	case long:
+		err = t.longRound(ctx, c)
 	default:
 		err = t.round(ctx, c)
 	}
 	took := t.Now().Sub(start)
-	t.spent += took
 	t.bench.Seconds += took.Seconds()
+	if long && len(t.long) == 1 {
+		t.spent += min(took, t.Budget/firstLongCharge)
+	} else {
+		t.spent += took
+	}
 
 	switch {
 	case err != nil && err != errDropped:
 		return took, err
-	case t.retrying && !t.piloted:
+	case !t.piloted && (t.retrying || t.worthSampling() || t.oneSided()):
 	case !t.worthSampling() || t.bench.Identical:
 		t.finish("")
+	case t.longIsDue():
 	case t.settled():
 		t.finish(result.Settled)
 	case t.outOfTime() && t.sharingInDoubt() && slices.ContainsFunc(t.sides()[1:], t.differsAlone):
@@ -124,36 +138,6 @@ func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
 	return took, nil
 }
 
-// absorb deals with the sides that gave an outcome in place of a sample. It
-// returns errDropped if there were any, or else any other error.
-func (t *trial) absorb(errs []error) (err error) {
-	final := t.retrying || t.group.Whole
-	for side, e := range errs {
-		outcome, ok := errors.AsType[*result.Outcome](e)
-		switch {
-		case e == nil:
-			continue
-		case !ok:
-			return e
-		case final:
-			t.bench.Outcomes[side] = *outcome
-		default:
-			t.retry(outcome.Reason)
-		}
-		err = errDropped
-	}
-	return err
-}
-
-// retry starts again as go test would run the benchmark. It may have failed, hung
-// or skipped itself only at an iteration count that go test never picks, or
-// because the other side held a port or a lock.
-func (t *trial) retry(failure string) {
-	t.replan(plan{method: result.GoTest, length: goTestLength}, "it failed when run in any other way")
-	t.retrying, t.failure, t.piloted, t.spent = true, failure, false, 0
-	t.bench.Identical = false // whatever its source, it may not behave alike
-}
-
 // replan abandons the rounds taken so far.
 func (t *trial) replan(p plan, why string) {
 	for i, r := range t.bench.Rounds {
@@ -161,7 +145,7 @@ func (t *trial) replan(p plan, why string) {
 			t.bench.Rounds[i].Role = result.Superseded
 		}
 	}
-	t.plan, t.counted, t.alone, t.long = p, nil, nil, nil
+	t.plan, t.counted, t.alone, t.long, t.countedAtLong = p, nil, nil, nil, 0
 	t.bench.Method = p.method
 	if t.Stretch > t.Budget {
 		t.spent = min(t.spent, t.Budget/4) // the new plan deserves a fair chance
@@ -201,6 +185,10 @@ func (t *trial) finish(end result.End) {
 	}
 	if t.single() && len(t.counted) > 0 {
 		t.reviewSingle()
+	}
+	if t.inOrder && t.listed(0).Follows && len(t.counted) > 0 {
+		t.warn("each sample first ran the benchmarks before it, which is slower, since it may depend on them",
+			"have it make its own input, so that it works when -bench names it alone")
 	}
 	if t.retrying && len(t.counted) > 0 {
 		t.warn(fmt.Sprintf("it ran exactly as under go test, which is slower, after failing otherwise (%s)", t.failure),

@@ -66,3 +66,9 @@ func PeakMemory(state *os.ProcessState) uint64 {
 	}
 	return uint64(usage.Maxrss) << 10
 }
+
+// ReadDisk reports whether a process, or one of the children that it waited for, had to read from a disk.
+func ReadDisk(state *os.ProcessState) bool {
+	usage, ok := state.SysUsage().(*syscall.Rusage)
+	return ok && usage.Inblock > 0
+}

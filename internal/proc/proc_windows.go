@@ -63,3 +63,6 @@ func start(cmd *exec.Cmd) (kill func(), err error) {
 
 // PeakMemory returns 0, since it is unknown here.
 func PeakMemory(*os.ProcessState) uint64 { return 0 }
+
+// ReadDisk returns false, since it is unknown here.
+func ReadDisk(*os.ProcessState) bool { return false }

@@ -20,8 +20,15 @@ type Process struct {
 	Started int64
 
 	// These are known only on Linux.
-	Running bool          // its first thread is on a core, or waiting for one
-	CPU     time.Duration // of all its threads
+	Running  bool          // its first thread is on a core, or waiting for one
+	CPU      time.Duration // of all its threads
+	ChildCPU time.Duration // of the children that it has waited for
+}
+
+// A Usage is what some processes that have ended took.
+type Usage struct {
+	User, System time.Duration
+	Peak         uint64 // the most resident bytes of any one
 }
 
 // Ancestors returns the parent of this process, that one's parent and so on,
@@ -68,6 +75,6 @@ func readStat(root fs.FS, pid int) (Process, bool) {
 	}
 	return Process{
 		PID: pid, Parent: int(field(4)), Name: line[:end], Started: field(22),
-		Running: fields[0] == "R", CPU: time.Duration(field(14)+field(15)) * Tick,
+		Running: fields[0] == "R", CPU: time.Duration(field(14)+field(15)) * Tick, ChildCPU: time.Duration(field(16)+field(17)) * Tick,
 	}, true
 }

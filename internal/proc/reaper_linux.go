@@ -3,8 +3,6 @@ package proc
 import (
 	"os"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // executable names this program, even if its file has since been replaced.
@@ -13,7 +11,7 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 // adopt makes this process the parent of its orphaned descendants, and returns
 // the attributes for its child.
 func adopt() *syscall.SysProcAttr {
-	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	AdoptOrphans()
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 

@@ -19,13 +19,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/proc"
 	"github.com/tare/tare/internal/recording"
 	"github.com/tare/tare/internal/result"
 )
 
-// A Command is a program, and how to run it. What it prints on standard output
-// is thrown away.
+// A Command is a program, and how to run it. Its standard output is a pipe, and what it
+// prints there is thrown away. A run lasts until all that it started has ended.
 type Command struct {
 	Path    string // absolute
 	Args    []string
@@ -33,28 +34,45 @@ type Command struct {
 	Env     []string      // added to tare's own
 	Stdin   string        // a file; empty for no input
 	Timeout time.Duration // ends a sample that hangs; zero for no limit
+
+	// Daemon says that it leaves a process that never ends, which a run cannot wait for.
+	Daemon bool
 }
 
 // Run runs c n times, and returns the mean cost of one run. If any run fails or
 // hangs, the error is a *result.Outcome.
 func (c Command) Run(ctx context.Context, n int) (*result.Sample, error) {
 	start := time.Now()
-	u, err := c.launch(ctx, max(n, 1), io.Discard)
+	u, err := c.launch(ctx, max(n, 1), c.policy(), io.Discard)
 	if err != nil {
 		return nil, err
 	}
 	return u.sample(start), nil
 }
 
-// Try runs c once. It also reports whether the peak memory was too small to see,
-// and so is only the most that it can have been.
-func (c Command) Try(ctx context.Context) (s *result.Sample, tiny bool, err error) {
+// A Trial is a program's first run.
+type Trial struct {
+	*result.Sample
+
+	Tiny   bool // its peak memory was too small to see, and is only the most that it can have been
+	Daemon bool // as in Command
+}
+
+// Try runs c once.
+func (c Command) Try(ctx context.Context) (Trial, error) {
 	start := time.Now()
-	u, err := c.launch(ctx, 1, io.Discard)
+	u, err := c.launch(ctx, 1, awaitUnlessIdle, io.Discard)
 	if err != nil {
-		return nil, false, err
+		return Trial{}, err
 	}
-	return u.sample(start), u.Peaks > 0 && u.Peaks <= u.Floor, nil
+	return Trial{Sample: u.sample(start), Tiny: u.Peaks > 0 && u.Peaks <= u.Floor, Daemon: u.Daemon}, nil
+}
+
+func (c Command) policy() policy {
+	if c.Daemon {
+		return leaveThem
+	}
+	return awaitThem
 }
 
 // Record runs c as r asks. For a profile or a trace, c must have been built to record.
@@ -66,7 +84,7 @@ func (c Command) Record(ctx context.Context, r result.Recording) (*result.Sample
 	profiles := recording.Collector{Recording: r}
 	var sum usage
 	for start := time.Now(); ; {
-		u, err := c.launch(ctx, 1, r.Output)
+		u, err := c.launch(ctx, 1, c.policy(), r.Output)
 		if err == nil {
 			err = profiles.Add(u.User + u.System)
 		}
@@ -81,14 +99,14 @@ func (c Command) Record(ctx context.Context, r result.Recording) (*result.Sample
 }
 
 // launch has a launcher run c n times.
-func (c Command) launch(ctx context.Context, n int, stderr io.Writer) (u usage, err error) {
+func (c Command) launch(ctx context.Context, n int, descendants policy, stderr io.Writer) (u usage, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return u, err
 	}
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)})
+		ctx, cancel = awake.WithTimeoutCause(ctx, c.Timeout, &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)})
 		defer cancel()
 	}
 	env, err := json.Marshal(c.Env)
@@ -97,7 +115,7 @@ func (c Command) launch(ctx context.Context, n int, stderr io.Writer) (u usage, 
 	}
 	var report strings.Builder
 	var last lastBytes
-	cmd := exec.Command(self, append([]string{strconv.Itoa(n), c.Stdin, string(env), c.Path}, c.Args...)...)
+	cmd := exec.Command(self, append([]string{strconv.Itoa(n), c.Stdin, string(env), string(descendants), c.Path}, c.Args...)...)
 	cmd.Args[0], cmd.Dir = launcherName, c.Dir
 	cmd.Stdout, cmd.Stderr = &report, io.MultiWriter(&last, stderr)
 	err = proc.Run(ctx, cmd)
@@ -147,17 +165,20 @@ type usage struct {
 	Peaks              uint64 // bytes; zero where unknown
 	Floor              uint64 // the least peak that the system would have shown
 	Failure            string // how the last run ended, if not well
+	Daemon             bool   // as in Command
+	ReadDisk           bool   // as in result.Sample
 }
 
 func (u *usage) add(more usage) {
 	u.Runs, u.Peaks = u.Runs+more.Runs, u.Peaks+more.Peaks
 	u.Wall, u.User, u.System = u.Wall+more.Wall, u.User+more.User, u.System+more.System
+	u.Daemon, u.ReadDisk = u.Daemon || more.Daemon, u.ReadDisk || more.ReadDisk
 }
 
 func (u usage) sample(start time.Time) *result.Sample {
 	s := &result.Sample{
 		At: start, N: u.Runs, Wall: u.Wall, Total: time.Since(start),
-		CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(u.Runs),
+		CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(u.Runs), ReadDisk: u.ReadDisk,
 	}
 	for unit, total := range map[string]time.Duration{result.Time: u.Wall, result.UserTime: u.User, result.SystemTime: u.System} {
 		s.Set(total.Seconds()/float64(u.Runs), unit)

@@ -18,6 +18,9 @@ type Benchmark struct {
 	End     End     `json:"end,omitempty"`
 	Seconds float64 `json:"seconds"` // spent on it, in all
 
+	// FirstRuns is, by side, a whole program's run before any round; nil where that failed.
+	FirstRuns []*Sample `json:"first_runs,omitempty"`
+
 	// RoundSeconds is about what one more round would take.
 	RoundSeconds float64 `json:"round_seconds,omitempty"`
 
@@ -25,7 +28,7 @@ type Benchmark struct {
 	Grafted   bool      `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
 	Edited    bool      `json:"edited,omitempty"`    // the benchmark or its data differs, and some side ran its own
 	Identical bool      `json:"identical,omitempty"` // nothing that it is built from differs, so one round gave its values
-	Unproven  bool      `json:"unproven,omitempty"`  // some side could not be built from its own sources, so no row is the same
+	Unproven  bool      `json:"unproven,omitempty"`  // a warning says what could not be measured, so no row is the same
 	Warnings  []Warning `json:"warnings,omitempty"`
 	Causes    []Cause   `json:"causes,omitempty"` // of a broken budget, likeliest first
 }

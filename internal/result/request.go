@@ -11,6 +11,13 @@ type Request struct {
 	// go test. Unless N is given, it finds the count that takes this long.
 	Length time.Duration
 
+	// Fill, if not zero, lets a run that is quick go on beyond N for about this long.
+	Fill time.Duration
+
+	// Pause asks a function that uses b.Loop to wait at the end of its loop, so that the
+	// next run can go on from there. Otherwise that run needs a new process.
+	Pause bool
+
 	// Procs is GOMAXPROCS, or zero for what go test would use.
 	Procs int
 

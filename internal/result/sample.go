@@ -45,6 +45,25 @@ type Sample struct {
 	Others   time.Duration `json:"others,omitempty"`   // CPU time of all other threads
 	Resident uint64        `json:"resident,omitempty"` // bytes of data in memory, at the end
 	Wrote    bool          `json:"wrote,omitempty"`    // the process has written files, or much else
+
+	// ReadDisk says that a whole program found some of its input outside the system's cache.
+	ReadDisk bool `json:"read_disk,omitempty"`
+
+	Loop Loop `json:"-"`
+}
+
+// A Loop is what is known of a sample's use of b.Loop. Such a function is called once in a
+// process, and so gives more than one sample there only by pausing in its loop.
+type Loop struct {
+	Used bool
+
+	// Reports says that the function gives results of its own, and so must not pause.
+	Reports bool
+
+	// EarlierN and EarlierTime are totals of the samples that this call gave before.
+	// The time leaves out waits for a core, where those are known.
+	EarlierN    int
+	EarlierTime time.Duration
 }
 
 // A Quantile says that the fraction Q of the operations took at most Seconds.

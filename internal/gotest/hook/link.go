@@ -38,7 +38,8 @@ func tareArrange(ctxt *Link) {
 
 	var survey bytes.Buffer
 	for _, s := range functions {
-		fmt.Fprintf(&survey, "%d %d %d %q\n", ldr.SymType(s), ldr.SymSize(s), ldr.SymAlign(s), ldr.SymName(s))
+		align := max(ldr.SymAlign(s), int32(Funcalign))
+		fmt.Fprintf(&survey, "%d %d %d %q\n", ldr.SymType(s), ldr.SymSize(s), align, ldr.SymName(s))
 	}
 	if err := os.WriteFile(*flagOutfile+".survey", survey.Bytes(), 0o644); err != nil {
 		Exitf("%v", err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -43,4 +44,77 @@ func tarePeakMemory() (peak uint64) {
 		return uint64(usage.Maxrss)
 	}
 	return uint64(usage.Maxrss) << 10
+}
+
+// tareHeld appends an event for each address that the process listens at and, on
+// Linux, each file that it has open. That covers what C code and system calls opened.
+func tareHeld(events []byte) []byte {
+	tareEachOpen(func(fd int, stat syscall.Stat_t) {
+		if slices.Contains(tareInherited, fd) {
+			return
+		}
+		switch stat.Mode & syscall.S_IFMT {
+		case syscall.S_IFSOCK:
+			events = tareListening(events, fd)
+		case syscall.S_IFREG:
+			// The link has the permissions with which the file was opened.
+			link := fmt.Sprint("/proc/self/fd/", fd)
+			path, err := os.Readlink(link)
+			if err != nil || stat.Nlink == 0 || syscall.Lstat(link, &stat) != nil {
+				return
+			}
+			if stat.Mode&syscall.S_IWUSR != 0 {
+				events = tareUse(events, "write", path)
+			} else {
+				events = tareUse(events, "read", path)
+			}
+		}
+	})
+	if toDisk, much := tareWritten(); toDisk && much {
+		events = tareUse(events, "disk", "")
+	}
+	return events
+}
+
+// tareInherited is the descriptors that came from whatever started tare, such as a shell's
+// log or lock. Those that Go opens are closed on exec.
+var tareInherited []int
+
+func tareNoteInherited() {
+	tareEachOpen(func(fd int, _ syscall.Stat_t) {
+		flags, _, _ := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_GETFD, 0)
+		if flags&syscall.FD_CLOEXEC == 0 {
+			tareInherited = append(tareInherited, fd)
+		}
+	})
+}
+
+func tareEachOpen(visit func(fd int, stat syscall.Stat_t)) {
+	// The kernel hands out the lowest free descriptor, so few gaps are longer.
+	const longestGap = 32
+	for fd, gap := 0, 0; gap < longestGap; fd++ {
+		var stat syscall.Stat_t
+		if syscall.Fstat(fd, &stat) != nil {
+			gap++
+			continue
+		}
+		gap = 0
+		visit(fd, stat)
+	}
+}
+
+func tareListening(events []byte, socket int) []byte {
+	if _, err := syscall.Getpeername(socket); err == nil {
+		return events
+	}
+	address, _ := syscall.Getsockname(socket)
+	switch a := address.(type) {
+	case *syscall.SockaddrInet4:
+		return tareUse(events, "port", fmt.Sprint(a.Port))
+	case *syscall.SockaddrInet6:
+		return tareUse(events, "port", fmt.Sprint(a.Port))
+	case *syscall.SockaddrUnix:
+		return tareUse(events, "socket", a.Name)
+	}
+	return events
 }

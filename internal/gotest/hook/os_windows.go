@@ -26,3 +26,8 @@ func tareProcessTime() time.Duration {
 func tareForgetPeak() {}
 
 func tarePeakMemory() uint64 { return 0 }
+
+func tareNoteInherited() {}
+
+// tareHeld adds nothing, and so on Windows the sides are always kept apart.
+func tareHeld(events []byte) []byte { return events }

@@ -47,12 +47,14 @@ type tareClocks struct {
 type tareRequest struct {
 	n, core, setAt, nice int
 	watch, collects      bool
-	slice                time.Duration
+	pauses               bool
+	slice, fill          time.Duration
 }
 
 // A tareTimer follows the timer of one run, counting what testing does not.
 type tareTimer struct {
-	b *B
+	b    *B
+	call *tareCall
 	tareRequest
 	thread            *tareThread    // nil unless the goroutine is locked to one
 	footprint         *tareFootprint // nil unless the run is thorough
@@ -62,6 +64,7 @@ type tareTimer struct {
 	pause, startPause uint64
 	starts, stops     int
 	resets            int
+	began             time.Time
 }
 
 func init() {
@@ -76,6 +79,7 @@ func init() {
 	tareKeepPrivate(events)
 	tare.commands = os.NewFile(commands, "tare commands")
 	tare.events = os.NewFile(events, "tare events")
+	tareWatchUses()
 	if seed != 0 {
 		tareShiftHeap(seed)
 	}
@@ -194,71 +198,130 @@ func (b *B) tareServe() bool {
 	if _, nested := b.w.(discard); nested || tare.events == nil {
 		return false
 	}
+	tareSendUses()
 	tareSend(fmt.Appendf(nil, "at %q %d\n", b.name, os.Getpid()))
+	call := new(tareCall)
 	for {
-		// Only one command is ever under way, so one read gets all of it.
-		var command [128]byte
-		size, err := tare.commands.Read(command[:])
-		if err != nil {
-			os.Exit(2)
+		t, procs := b.tareAwaitRun()
+		if t == nil {
+			break
 		}
-		t := &tareTimer{b: b}
-		var procs int
-		var thorough, record bool
-		var pace time.Duration
-		if _, err := fmt.Sscanf(string(command[:size]), "run %d %d %t %d %d %d %t %t %t %d %d",
-			&t.n, &procs, &t.watch, &t.core, &t.slice, &pace, &thorough, &record, &t.collects, &t.setAt, &t.nice); err != nil {
-			return true
+		if !call.paused {
+			call = &tareCall{resume: make(chan *tareTimer)}
 		}
-		if procs == 0 {
-			procs = cpuList[0]
-		}
-		runtime.GOMAXPROCS(procs)
-		if pace > 0 {
-			// RunParallel sizes its batches by the previous run. After a
-			// short one they would be tiny, and handing them out would be
-			// most of what was measured.
-			b.previousN, b.previousDuration = t.n, pace
-		}
-		if thorough {
-			t.footprint = new(tareFootprint)
-		}
-		if record {
-			t.recorder = tare.recorder
-		}
+		t.call = call
 		b.tareRun(t)
+		if t.fill > 0 && !call.loops {
+			t = b.tareFill(t)
+		}
+		tareSendUses()
 		b.tareReport(t, procs)
 	}
+	if call.paused {
+		call.resume <- nil
+		b.tareAwaitCall(call)
+	}
+	return true
 }
 
+// tareAwaitRun reads a command, and makes ready for it. It returns nil if that is to leave.
+func (b *B) tareAwaitRun() (t *tareTimer, procs int) {
+	// Only one command is ever under way, so one read gets all of it.
+	var command [256]byte
+	size, err := tare.commands.Read(command[:])
+	if err != nil {
+		os.Exit(2)
+	}
+	t = &tareTimer{b: b}
+	var thorough, record bool
+	var pace time.Duration
+	_, err = fmt.Sscanf(string(command[:size]), "run %d %d %t %d %d %d %t %t %t %d %d %t %d",
+		&t.n, &procs, &t.watch, &t.core, &t.slice, &pace, &thorough, &record, &t.collects, &t.setAt, &t.nice, &t.pauses, &t.fill)
+	if err != nil {
+		return nil, 0
+	}
+	if procs == 0 {
+		procs = cpuList[0]
+	}
+	runtime.GOMAXPROCS(procs)
+	if pace > 0 {
+		// RunParallel sizes its batches by the previous run. After a
+		// short one they would be tiny, and handing them out would be
+		// most of what was measured.
+		b.previousN, b.previousDuration = t.n, pace
+	}
+	if thorough {
+		t.footprint = new(tareFootprint)
+	}
+	if record {
+		t.recorder = tare.recorder
+	}
+	return t, procs
+}
+
+// tareRun calls b's function, or resumes the call that is paused, and waits until
+// that returns or pauses.
 func (b *B) tareRun(t *tareTimer) {
 	outer := tare.current
 	tare.current = t
 	defer func() { tare.current = outer }()
 	b.benchTime = durationOrCountFlag{n: t.n}
+	if t.fill > 0 {
+		b.benchTime = durationOrCountFlag{d: t.fill} // which only b.Loop heeds
+	}
 	b.output = b.output[:0]
-	returned := false
-	go func() {
-		// Deferred, because Fatal and Skip end the goroutine.
-		defer func() { b.signal <- true }()
-		if t.watch {
-			t.thread = tareLockThread(t.tareRequest)
-			defer t.thread.unlock()
-		}
-		if t.footprint != nil {
-			b.tareRunThoroughly(t)
-		} else {
-			b.runN(t.n)
-		}
-		returned = true
-	}()
+	if t.call.paused {
+		t.call.resume <- t
+	} else {
+		go b.tareCall(t)
+	}
+	b.tareAwaitCall(t.call)
+}
+
+func (b *B) tareCall(t *tareTimer) {
+	call := t.call
+	// Deferred, because Fatal and Skip end the goroutine.
+	defer func() { b.signal <- true }()
+	defer func() { call.timer.thread.unlock() }()
+	t.begin()
+	if t.footprint != nil {
+		b.tareRunThoroughly(call)
+	} else {
+		b.runN(t.n)
+	}
+	call.returned = true
+}
+
+// begin runs on the benchmark's goroutine, at the start of a run.
+func (t *tareTimer) begin() {
+	t.call.timer, t.began = t, time.Now()
+	if t.watch {
+		t.thread = tareLockThread(t.tareRequest)
+	}
+}
+
+func (b *B) tareAwaitCall(call *tareCall) {
 	<-b.signal
-	if !returned && !b.finished {
-		// So does a panic, which is about to end the process. Going on
+	if !call.returned && !call.paused && !b.finished {
+		// A panic ended the goroutine, and is about to end the process. Going on
 		// would put the blame on the next benchmark.
 		time.Sleep(10 * time.Second)
 		b.Error("the benchmark called runtime.Goexit")
 	}
+}
+
+// tareFill follows a run of one iteration that was quick with another that lasts
+// about t.fill, and returns the timer of the last.
+func (b *B) tareFill(t *tareTimer) *tareTimer {
+	// Neither go test's second count nor a slow set-up is exceeded or repeated.
+	const mostIterations, slowCall = 100, 20 * time.Millisecond
+	n := min(int(t.fill/max(b.duration, 1)), mostIterations)
+	if n < 2 || b.failed || b.finished || b.hasSub.Load() || time.Since(t.began) > slowCall {
+		return t
+	}
+	again := &tareTimer{b: b, call: new(tareCall), tareRequest: tareRequest{n: n}}
+	b.tareRun(again)
+	return again
 }
 
 func (b *B) tareReport(t *tareTimer, procs int) {
@@ -272,13 +335,14 @@ func (b *B) tareReport(t *tareTimer, procs int) {
 		state = "parent"
 	}
 	event := fmt.Sprintf("ran %q %s %q %d %d %d %d %d %d %d %d %d %d %d %d", b.name, state, b.output,
-		b.N, procs, b.duration, t.clocks.thread, t.clocks.queued, t.clocks.process,
+		t.call.iterations(b), procs, b.duration, t.clocks.thread, t.clocks.queued, t.clocks.process,
 		b.bytes, b.netBytes, b.netAllocs, t.gcs, memStats.NextGC, t.stops)
 	var f tareFootprint
 	if t.footprint != nil {
 		f = *t.footprint
 	}
 	event += fmt.Sprintf(" %d %d %d %d %d %d %d %t", t.pause, f.cpu, f.peak, f.goroutines, f.aftermath, t.starts, t.thread.resident(), t.thread.wrote())
+	event += fmt.Sprintf(" %t %t %t %d %d", t.call.loops, t.call.reports(b), t.call.paused, t.call.earlierN, t.call.earlierTime)
 	for unit, value := range b.extra {
 		event += fmt.Sprintf(" %q %g", unit, value)
 	}

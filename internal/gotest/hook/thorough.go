@@ -16,9 +16,9 @@ type tareFootprint struct {
 	aftermath     time.Duration
 }
 
-// tareRunThoroughly is runN, and completes t's footprint and any recording.
-func (b *B) tareRunThoroughly(t *tareTimer) {
-	f := t.footprint
+// tareRunThoroughly is runN, and completes the footprint and any recording of the
+// call's last run.
+func (b *B) tareRunThoroughly(call *tareCall) {
 	if tare.lastThorough != b {
 		// The memory that earlier benchmarks took is not this one's.
 		tare.lastThorough = b
@@ -26,7 +26,12 @@ func (b *B) tareRunThoroughly(t *tareTimer) {
 		tareForgetPeak()
 	}
 	before := runtime.NumGoroutine()
-	b.runN(t.n)
+	b.runN(call.timer.n)
+	t := call.timer
+	f := t.footprint
+	if t.pauses && call.loops {
+		return // that run has been reported
+	}
 	f.peak = tarePeakMemory()
 	if t.recorder != nil {
 		t.recorder.Finish()

@@ -59,6 +59,7 @@ func (t *tareThread) unlock() {
 	for i := len(t.restore) - 1; i >= 0; i-- {
 		t.restore[i]()
 	}
+	t.restore = nil
 }
 
 // lowerPriority cannot be undone without privilege, so the thread stays locked,
@@ -160,8 +161,7 @@ func (t *tareThread) resident() int {
 	}
 	const code = 16 << 20
 	var size, all, files int
-	pages, _ := os.ReadFile("/proc/self/statm")
-	fmt.Sscan(string(pages), &size, &all, &files)
+	fmt.Sscan(tareReadFile("/proc/self/statm"), &size, &all, &files)
 	return all*os.Getpagesize() - min(files*os.Getpagesize(), code)
 }
 
@@ -171,10 +171,30 @@ func (t *tareThread) wrote() bool {
 	if t == nil {
 		return false
 	}
-	var anywhere, toDisk, other int
-	counts, _ := os.ReadFile("/proc/self/io")
-	fmt.Sscanf(string(counts), "rchar: %d\nwchar: %d\nsyscr: %d\nsyscw: %d\nread_bytes: %d\nwrite_bytes: %d", &other, &anywhere, &other, &other, &other, &toDisk)
-	return toDisk > 0 || anywhere-tare.sent > 4096
+	toDisk, much := tareWritten()
+	return toDisk || much
+}
+
+// tareWritten reports whether the process has written to a disk, and whether it has
+// written more than a few lines anywhere.
+func tareWritten() (toDisk, much bool) {
+	const fewLines = 4096
+	var all, disk, other int
+	fmt.Sscanf(tareReadFile("/proc/self/io"), "rchar: %d\nwchar: %d\nsyscr: %d\nsyscw: %d\nread_bytes: %d\nwrite_bytes: %d",
+		&other, &all, &other, &other, &other, &disk)
+	return disk > 0, all-tare.sent > fewLines
+}
+
+// tareReadFile reads a short file without package os, which would report that as a use.
+func tareReadFile(path string) string {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer syscall.Close(fd)
+	var text [512]byte
+	size, _ := syscall.Read(fd, text[:])
+	return string(text[:max(size, 0)])
 }
 
 // clocks allocates nothing, and works from any goroutine.

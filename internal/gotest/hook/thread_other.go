@@ -15,3 +15,5 @@ func (*tareThread) clocks() tareClocks { return tareClocks{} }
 func (*tareThread) resident() int { return 0 }
 
 func (*tareThread) wrote() bool { return false }
+
+func tareWritten() (toDisk, much bool) { return false, false }
