@@ -4,7 +4,7 @@ package testing
 
 import (
 	"fmt"
-	"internal/testlog"
+	tarelog "internal/testlog"
 	"runtime"
 	"strings"
 	"sync"
@@ -40,7 +40,7 @@ const tareSightings = 4
 
 func tareWatchUses() {
 	tareNoteInherited()
-	testlog.SetLogger(&tareOpens)
+	tarelog.SetLogger(&tareOpens)
 }
 
 func (*tareOpenLog) Getenv(string) {}
