@@ -10,58 +10,73 @@ package awake
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
-	// heartbeat is how often the clock is read when nothing else reads it.
+	// heartbeat is how often the clock notes that tare is awake.
 	heartbeat = 100 * time.Millisecond
 	// longestGap is more than a busy machine keeps a process waiting for a core.
 	longestGap = time.Second
 )
 
-// A clock takes suspensions out of a series of readings.
+// A clock takes suspensions out of a series of readings. Many goroutines may read
+// it at once, as those of a load test do, without waiting for each other.
 type clock struct {
-	mu        sync.Mutex
-	last      time.Time
+	real func() time.Time
+	last atomic.Pointer[reading]
+}
+
+type reading struct {
+	real      time.Time
 	suspended time.Duration
 }
 
-// read returns the time awake and the time suspended so far, given the real time.
-func (c *clock) read(real func() time.Time) (now time.Time, suspended time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	now = real()
-	if gap := now.Sub(c.last); gap > longestGap {
-		c.suspended += gap - heartbeat
+func newClock(real func() time.Time) *clock {
+	c := &clock{real: real}
+	c.last.Store(&reading{real: real()})
+	return c
+}
+
+// read returns the present. Unless it is a beat or ends a gap, it leaves no trace.
+func (c *clock) read(beat bool) reading {
+	for {
+		last := c.last.Load()
+		now := reading{c.real(), last.suspended}
+		gap := now.real.Sub(last.real)
+		if gap > longestGap {
+			now.suspended += gap
+		} else if !beat {
+			return now
+		}
+		if c.last.CompareAndSwap(last, new(now)) {
+			return now
+		}
 	}
-	c.last = now
-	return now.Add(-c.suspended), c.suspended
 }
 
 // process is the one clock of this process, which starts when it is first read.
 var process = sync.OnceValue(func() *clock {
-	c := &clock{last: time.Now()}
+	c := newClock(time.Now)
 	go func() {
 		for range time.Tick(heartbeat) {
-			c.read(time.Now)
+			c.read(true)
 		}
 	}()
 	return c
 })
 
-// Now returns the present time, less all suspensions.
+// Now returns the present time, less all suspensions. After one, it may be up to a
+// heartbeat earlier than before.
 func Now() time.Time {
-	now, _ := process().read(time.Now)
-	return now
+	now := process().read(false)
+	return now.real.Add(-now.suspended)
 }
 
 // Suspended returns the length of all suspensions so far. Whatever was timed
 // between two calls that differ is no measurement.
-func Suspended() time.Duration {
-	_, suspended := process().read(time.Now)
-	return suspended
-}
+func Suspended() time.Duration { return process().read(false).suspended }
 
 // Since returns the time awake since t, which came from Now.
 func Since(t time.Time) time.Duration { return Now().Sub(t) }

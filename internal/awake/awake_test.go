@@ -8,19 +8,22 @@ import (
 )
 
 func TestGapsAreSuspensions(t *testing.T) {
-	start := time.Unix(0, 0)
-	c, real := &clock{last: start}, start
-	for _, step := range []struct{ gap, awake, suspended time.Duration }{
-		{heartbeat, heartbeat, 0},
-		{longestGap, heartbeat + longestGap, 0},
-		{time.Hour + heartbeat, 2*heartbeat + longestGap, time.Hour},
-		{heartbeat, 3*heartbeat + longestGap, time.Hour},
+	real := time.Unix(0, 0)
+	c := newClock(func() time.Time { return real })
+	for i, step := range []struct {
+		gap       time.Duration
+		beat      bool
+		suspended time.Duration
+	}{
+		{longestGap, true, 0},
+		{longestGap, true, 0},
+		{time.Hour, false, time.Hour}, // whoever wakes first finds it
+		{0, true, time.Hour},          // and it counts once
+		{time.Minute, true, time.Hour + time.Minute},
 	} {
 		real = real.Add(step.gap)
-		now, suspended := c.read(func() time.Time { return real })
-		if now.Sub(start) != step.awake || suspended != step.suspended {
-			t.Errorf("after a gap of %v: awake %v, suspended %v; want %v and %v",
-				step.gap, now.Sub(start), suspended, step.awake, step.suspended)
+		if got := c.read(step.beat).suspended; got != step.suspended {
+			t.Errorf("step %d: suspended for %v, want %v", i, got, step.suspended)
 		}
 	}
 }

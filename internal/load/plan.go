@@ -12,20 +12,24 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/load/http1"
 	"github.com/tare/tare/internal/load/redact"
 )
 
-// A world is the network and the alarm clock, which tests replace.
+// A world is the network and the clocks, which tests replace.
 type world struct {
 	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	newAlarm func(context.Context) alarm
 	direct   bool // package http1 may be used
+
+	suspended func() time.Duration // as awake.Suspended
 }
 
 func realWorld() world {
-	return world{dial: new(net.Dialer).DialContext, newAlarm: newPreciseAlarm, direct: http1.Supported}
+	return world{dial: new(net.Dialer).DialContext, newAlarm: newPreciseAlarm, direct: http1.Supported, suspended: awake.Suspended}
 }
 
 // A plan is Options that have been checked, and all that follows from them.

@@ -71,6 +71,14 @@ func (rec *recorder) add(x *Exchange) {
 	}
 }
 
+// discard counts a request that was in flight while tare was suspended. Its time, or its
+// timeout, is not the server's doing.
+func (rec *recorder) discard() {
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
+	rec.result.Discarded++
+}
+
 func (rec *recorder) succeed(x *Exchange, part *Part) {
 	r, total := rec.result, x.Wait+x.Service
 	r.Latency.Record(total)

@@ -15,11 +15,12 @@ type Result struct {
 	Workers     int
 	Offered     float64 // Options.Rate
 
-	Requests int64 // that ended, well or badly
-	Failed   int64
-	Unsent   int64 // were due at a fixed rate, and still waited for a worker at the end
-	Resent   int64 // went out again, since a kept connection closed without a reply
-	Warmup   int64 // were sent before, and are in no other number
+	Requests  int64 // that ended, well or badly
+	Failed    int64
+	Unsent    int64 // were due at a fixed rate, and still waited for a worker at the end
+	Resent    int64 // went out again, since a kept connection closed without a reply
+	Warmup    int64 // were sent before, and are in no other number
+	Discarded int64 // were in flight while tare was suspended, and are in no other number
 
 	Failures []Failure     // the commonest first
 	Statuses map[int]int64 // of every whole reply

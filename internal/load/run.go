@@ -40,7 +40,7 @@ func run(ctx context.Context, o Options, w world) (*Result, error) {
 
 // phase runs the warm-up or the recorded part, until its last reply is in.
 func (p *plan) phase(ctx context.Context, users *crowd, warming bool) *Result {
-	s := &schedule{Options: p.Options}
+	s := &schedule{Options: p.Options, suspended: p.suspended}
 	if warming {
 		s.Count, s.Duration, s.Each = 0, p.Warmup, nil
 	}
@@ -72,9 +72,10 @@ func (p *plan) work(ctx context.Context, next func() (turn, bool), s *schedule, 
 			u = users.take()
 		}
 		x := Exchange{Request: p.mix.choice(turn.number)}
-		start := time.Now()
+		suspended, start := p.suspended(), time.Now()
 		u.send(ctx, p.targets[x.Request], start, &x)
-		if x.Start = start.Sub(s.start); p.Rate > 0 {
+		x.Start = s.at(start, suspended)
+		if p.Rate > 0 {
 			x.Wait = max(x.Start-turn.due, 0)
 			x.lag = max(x.Start-max(turn.due, turn.free), 0)
 			users.put(u)
@@ -82,6 +83,10 @@ func (p *plan) work(ctx context.Context, next func() (turn, bool), s *schedule, 
 		}
 		if x.Cause.Kind != "" && ctx.Err() != nil {
 			break
+		}
+		if p.suspended() != suspended {
+			rec.discard()
+			continue
 		}
 		rec.add(&x)
 	}

@@ -9,12 +9,15 @@ import (
 )
 
 // A schedule tells workers when to send, and when to stop. Its times count from
-// its start.
+// its start, and leave out any suspension of tare.
 type schedule struct {
 	Options
 	start time.Time
 	end   time.Duration
 	taken atomic.Int64
+
+	suspended       func() time.Duration // as in world
+	suspendedBefore time.Duration
 
 	// At a fixed rate, only the worker whose turn is next waits for the alarm. It
 	// holds the one place in head, and the others wait for that.
@@ -34,10 +37,27 @@ func (s *schedule) begin(a alarm) {
 	if due := math.Ceil(s.Rate * s.Duration.Seconds() * (1 - 1e-15)); due > 0 && due < float64(s.Count) {
 		s.Count = int64(due)
 	}
-	s.start = time.Now()
+	s.set(0)
 }
 
-func (s *schedule) now() time.Duration { return time.Since(s.start) }
+// set makes the clock read t.
+func (s *schedule) set(t time.Duration) {
+	s.start, s.suspendedBefore = time.Now().Add(-t), s.suspended()
+}
+
+func (s *schedule) now() time.Duration {
+	for {
+		suspended := s.suspended()
+		if t := s.at(time.Now(), suspended); s.suspended() == suspended {
+			return t
+		}
+	}
+}
+
+// at returns what the clock read at a moment, by which tare had been suspended for so long.
+func (s *schedule) at(moment time.Time, suspended time.Duration) time.Duration {
+	return moment.Sub(s.start) - (suspended - s.suspendedBefore)
+}
 
 // turns returns the function that one worker calls to wait for each of its turns.
 // That reports false when there are no more.

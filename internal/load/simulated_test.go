@@ -48,8 +48,9 @@ func simulatedWorld(o *Options, serve func()) (world, *atomic.Int64) {
 	dialed := new(atomic.Int64)
 	o.URL = "http://simulated.test/"
 	return world{
-		direct:   true,
-		newAlarm: func(ctx context.Context) alarm { return timer{ctx} },
+		suspended: func() time.Duration { return 0 },
+		direct:    true,
+		newAlarm:  func(ctx context.Context) alarm { return timer{ctx} },
 		dial: func(context.Context, string, string) (net.Conn, error) {
 			dialed.Add(1)
 			return &simulatedConn{serve: serve}, nil
@@ -98,6 +99,34 @@ func TestManyRequests(t *testing.T) {
 		within(t, "the number of intervals", int64(len(r.Series)), 100, 1000)
 		within(t, "the bytes allocated per request", float64(after.TotalAlloc-before.TotalAlloc)/count, 0, 8)
 	})
+}
+
+// To tare, a suspension is a request that takes an hour while the clock of suspensions moves too.
+func TestSuspensionIsNoFailureAndNoLatency(t *testing.T) {
+	for name, o := range map[string]Options{"looping": {Workers: 1}, "at a rate": {Workers: 1, Rate: 100}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var served, suspended atomic.Int64
+				o.Duration, o.Timeout = time.Second, time.Second
+				w, _ := simulatedWorld(&o, func() {
+					time.Sleep(10 * ms)
+					if served.Add(1) == 30 {
+						time.Sleep(time.Hour)
+						suspended.Store(int64(time.Hour))
+					}
+				})
+				w.suspended = func() time.Duration { return time.Duration(suspended.Load()) }
+				r, err := run(t.Context(), o, w)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if r.Requests != 99 || r.Failed != 0 || r.Unsent != 0 || r.Elapsed != time.Second || !warns(r, "suspended") {
+					t.Errorf("%d requests in %v, %d failed, %d unsent; %v", r.Requests, r.Elapsed, r.Failed, r.Unsent, r.Warnings)
+				}
+				within(t, "the maximum", r.Latency.Max(), 10*ms, 10*ms)
+			})
+		})
+	}
 }
 
 // Case 49: a rate is a total, and the first limit reached ends a run.

@@ -34,7 +34,7 @@ func sit(ctx context.Context, o Options, w world) (*Sitting, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sitting{plan: p, users: &crowd{plan: p}, schedule: &schedule{Options: p.Options}}
+	s := &Sitting{plan: p, users: &crowd{plan: p}, schedule: &schedule{Options: p.Options, suspended: p.suspended}}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	if p.Warmup > 0 {
 		p.phase(s.ctx, s.users, true)
@@ -55,7 +55,8 @@ func (s *Sitting) Until(t time.Duration) {
 	if s.elapsed >= t {
 		return
 	}
-	s.schedule.start, s.resting = time.Now().Add(-s.elapsed), false
+	s.schedule.set(s.elapsed)
+	s.resting = false
 	var workers sync.WaitGroup
 	for _, own := range s.turns {
 		next := s.pacedUntil(t)

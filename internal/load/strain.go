@@ -61,6 +61,10 @@ func (r *Result) doubts(wantHTTP2 bool) (warnings []result.Warning) {
 		warn("that is harmless if the server ends idle connections; otherwise it dropped these requests",
 			"%s had to be sent again, after a kept connection closed without a reply", phrase.Count(int(r.Resent), "request"))
 	}
+	if r.Discarded > 0 {
+		warn("the server rested meanwhile; run it again undisturbed if that matters",
+			"tare was suspended; that time and %s then in flight are left out", phrase.Count(int(r.Discarded), "request"))
+	}
 	if wantHTTP2 && r.HTTP2 == 0 && len(r.Statuses) > 0 {
 		warn("enable HTTP/2 on the server, or on what stands before it", "HTTP/2 was asked for, and the server chose HTTP/1.1")
 	}

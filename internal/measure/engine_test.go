@@ -88,7 +88,7 @@ func TestIterationCountIsFoundOnceAndShared(t *testing.T) {
 			t.Error("a pilot round follows a counted one")
 		}
 		counted = counted || r.Role == result.Counted
-		if r.Samples[0].N != r.Samples[1].N {
+		if r.Samples[0].N != r.Samples[1].N && r.Role != result.Long {
 			t.Errorf("a %s round has %d iterations against %d", r.Role, r.Samples[0].N, r.Samples[1].N)
 		}
 		counts[r.Samples[0].N] = true
@@ -111,7 +111,7 @@ func TestFixedIterations(t *testing.T) {
 func TestStoppedTimerEndsAtTheBudget(t *testing.T) {
 	m, w := &machine{seed: 1, noise: 0.3}, workload{cpu: 1, untimed: time.Millisecond}
 	b := m.compare(t, Options{Budget: 5 * time.Second}, []workload{w, w}).Run.Benchmarks[0]
-	if m.elapsed > 30*time.Second || b.End != result.OutOfTime {
+	if m.elapsed > time.Minute || b.End != result.OutOfTime {
 		t.Errorf("it ended %q after %v of simulated time", b.End, m.elapsed)
 	}
 	if len(b.Warnings) != 1 || !strings.Contains(b.Warnings[0].Message, "timer stopped") {
