@@ -43,8 +43,8 @@ func (p *Profile) profiler(k kind) profiler {
 		mutex:      {"mutex profiling", "mutex.pprof", startMutex},
 		block:      {"block profiling", "block.pprof", startBlock},
 		clock:      {"clock profiling", "clock.pprof", startClock},
-		execution:  {"trace", "trace.out", stream(trace.Start, trace.Stop)},
-		cpu:        {"cpu profiling", "cpu.pprof", stream(pprof.StartCPUProfile, pprof.StopCPUProfile)},
+		execution:  {"trace", "trace.out", timed(trace.Start, trace.Stop)},
+		cpu:        {"cpu profiling", "cpu.pprof", timed(pprof.StartCPUProfile, pprof.StopCPUProfile)},
 	}[k]
 }
 
@@ -54,7 +54,7 @@ func snapshot(name string) starter {
 	}
 }
 
-func stream(start func(io.Writer) error, stop func()) starter {
+func timed(start func(io.Writer) error, stop func()) starter {
 	return func(w io.Writer) (func() error, error) {
 		return func() error { stop(); return nil }, start(w)
 	}
@@ -96,7 +96,8 @@ func startClock(w io.Writer) (func() error, error) {
 		defer func() {
 			if recover() != nil {
 				types := []*profile.ValueType{{Type: "samples", Unit: "count"}, {Type: "time", Unit: "nanoseconds"}}
-				err = (&profile.Profile{SampleType: types, PeriodType: types[1]}).Write(w)
+				period := &profile.ValueType{Type: "wallclock", Unit: "nanoseconds"}
+				err = (&profile.Profile{SampleType: types, PeriodType: period}).Write(w)
 			}
 		}()
 		return stop()
@@ -123,17 +124,4 @@ func (p *Profile) disturbances() []string {
 		}
 	}
 	return found
-}
-
-// A checkedWriter keeps the first error, which the runtime's profilers drop.
-type checkedWriter struct {
-	w   io.Writer
-	err error
-}
-
-func (c *checkedWriter) Write(data []byte) (n int, err error) {
-	if c.err == nil {
-		n, c.err = c.w.Write(data)
-	}
-	return n, c.err
 }

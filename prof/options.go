@@ -49,14 +49,13 @@ func ProfilePath(path string) func(*Profile) {
 // Quiet logs nothing but errors and signals.
 func Quiet(p *Profile) { p.quiet = true }
 
-// NoShutdownHook leaves SIGINT to the program, which must then call Stop itself.
-// Without it, SIGINT writes the profiles and exits with status 0.
+// NoShutdownHook leaves SIGINT and SIGTERM to the program, which must then call
+// Stop itself. Without it, either signal writes the profiles. A program that
+// handles the signal then goes on, and one that does not dies of it.
 func NoShutdownHook(p *Profile) { p.noHook = true }
 
-// FlushOnSignal writes the profiles on SIGTERM or SIGINT and then raises the signal
-// again, so that the program dies of it as it would have without profiling. With
-// [NoShutdownHook] it covers SIGTERM alone.
-//
-// It is for programs that do not handle these signals: one that does would see
-// each twice, and should call Stop instead.
+// FlushOnSignal says that SIGINT and SIGTERM are to end the program, once the
+// profiles are written, unless it has a handler for them at that moment. Without
+// it, a program that has ever removed a handler is taken to be shutting down by
+// itself. With [NoShutdownHook] it covers SIGTERM alone.
 func FlushOnSignal(p *Profile) { p.flushOnSignal = true }

@@ -7,8 +7,8 @@
 //	import profile "github.com/tare/tare/prof"
 //
 // Unlike that package it records every kind that is named, not only the last.
-// [Begin] returns errors where [Start] ends the program, and [FlushOnSignal]
-// saves the profiles of a program that is terminated.
+// [Begin] returns errors where [Start] ends the program. SIGINT and SIGTERM write
+// the profiles, and then do to the program what they would have done anyway.
 package prof
 
 import (
@@ -32,17 +32,12 @@ type Profile struct {
 	noHook        bool
 	flushOnSignal bool
 
-	recordings []recording
-	unhook     func()
-	closing    sync.Once
-	err        error
-}
+	unhook  func()
+	closing sync.Once
 
-// A recording is one kind of profile on its way to a file.
-type recording struct {
-	name   string
-	file   *os.File
-	finish func() error
+	mu         sync.Mutex   // a signal and Close may come together
+	recordings []*recording // nil once they are finished
+	err        error
 }
 
 // running is global because the runtime's profilers are.
@@ -60,8 +55,9 @@ func Start(options ...func(*Profile)) interface{ Stop() } {
 	return p
 }
 
-// Begin is like [Start], but returns an error and leaves nothing running if it
-// cannot begin. Call [Profile.Close] to learn whether the files were written.
+// Begin is like [Start], but returns an error if it cannot begin. It then leaves
+// nothing running, and every file as it was. Call [Profile.Close] to learn whether
+// the files were written.
 func Begin(options ...func(*Profile)) (*Profile, error) {
 	p := &Profile{memRate: DefaultMemProfileRate, memView: "heap"}
 	for _, option := range options {
@@ -75,8 +71,7 @@ func Begin(options ...func(*Profile)) (*Profile, error) {
 	}
 	if err := p.begin(); err != nil {
 		for _, r := range slices.Backward(p.recordings) {
-			r.close()
-			os.Remove(r.file.Name())
+			r.abandon()
 		}
 		running.Store(false)
 		return nil, fmt.Errorf("profile: %w", err)
@@ -84,10 +79,14 @@ func Begin(options ...func(*Profile)) (*Profile, error) {
 	for _, warning := range p.disturbances() {
 		p.logf("warning: %s; record them in separate runs to be sure of both", warning)
 	}
+	recordings := p.recordings
+	for _, r := range recordings {
+		r.commit()
+	}
 	// The hook comes before the announcement, which a caller may answer with a signal.
-	p.hook()
-	for _, r := range p.recordings {
-		p.logf("%s, %s", p.announce(r.name), r.file.Name())
+	p.unhook = p.hook()
+	for _, r := range recordings {
+		p.logf("%s, %s", p.announce(r.name), r.out.Name())
 	}
 	return p, nil
 }
@@ -105,29 +104,17 @@ func (p *Profile) begin() (err error) {
 		if !wanted {
 			continue
 		}
-		profiler := p.profiler(kind(k))
-		file, err := os.Create(filepath.Join(p.dir, profiler.file))
-		if err != nil {
-			return fmt.Errorf("could not create a file for %s: %w", profiler.name, err)
+		r := &recording{profiler: p.profiler(kind(k)), kind: kind(k)}
+		if err := r.open(filepath.Join(p.dir, r.file)); err != nil {
+			return fmt.Errorf("could not create a file for %s: %w", r.name, err)
 		}
-		out := &checkedWriter{w: file}
-		finish, err := profiler.start(out)
-		if err != nil {
-			file.Close()
-			os.Remove(file.Name())
-			return fmt.Errorf("could not start %s: %w", profiler.name, err)
+		p.recordings = append(p.recordings, r)
+		if err := r.begin(); err != nil {
+			return fmt.Errorf("could not start %s: %w", r.name, err)
 		}
-		p.recordings = append(p.recordings, recording{profiler.name, file, func() error {
-			if err := finish(); err != nil {
-				return err
-			}
-			return out.err
-		}})
 	}
 	return nil
 }
-
-func (r recording) close() error { return errors.Join(r.finish(), r.file.Close()) }
 
 // Stop ends the session and writes its profiles. It logs any error, even under
 // [Quiet]. It may be called again, and from any goroutine.
@@ -141,21 +128,43 @@ func (p *Profile) Stop() {
 // same result, and none returns before the files are complete.
 func (p *Profile) Close() error {
 	p.closing.Do(func() {
-		for _, r := range slices.Backward(p.recordings) {
-			if err := r.close(); err != nil {
-				p.err = errors.Join(p.err, fmt.Errorf("profile: %s is incomplete: %w", r.file.Name(), err))
-				continue
-			}
-			p.logf("%s disabled, %s", r.name, r.file.Name())
+		if p.unhook == nil {
+			return // it never began
 		}
-		if p.unhook != nil {
-			p.unhook()
-		}
-		if len(p.recordings) > 0 {
-			running.Store(false)
-		}
+		p.mu.Lock()
+		p.finish()
+		p.mu.Unlock()
+		p.unhook()
+		running.Store(false)
 	})
 	return p.err
+}
+
+// checkpoint writes the profiles as they stand, and goes on recording. It needs p.mu.
+func (p *Profile) checkpoint() {
+	for _, r := range slices.Backward(p.recordings) {
+		p.note(r, r.checkpoint())
+	}
+}
+
+// finish writes the profiles for the last time. It needs p.mu.
+func (p *Profile) finish() error {
+	for _, r := range slices.Backward(p.recordings) {
+		err := errors.Join(r.save(), r.out.Close())
+		p.note(r, err)
+		if err == nil {
+			p.logf("%s disabled, %s", r.name, r.out.Name())
+		}
+	}
+	p.recordings = nil
+	return p.err
+}
+
+// note keeps an error for Close to return.
+func (p *Profile) note(r *recording, err error) {
+	if err != nil {
+		p.err = errors.Join(p.err, fmt.Errorf("profile: %s is incomplete: %w", r.out.Name(), err))
+	}
 }
 
 // Dir returns the directory that holds the profiles.

@@ -126,6 +126,36 @@ func TestSeveralKinds(t *testing.T) {
 	}
 }
 
+func TestFailedStartLeavesEarlierProfiles(t *testing.T) {
+	all := options{profile.MemProfile, profile.TraceProfile, profile.CPUProfile, profile.Quiet}
+	dir, _ := record(t, all...)
+	contents := func() (texts []string) {
+		for _, name := range files(dir) {
+			data, _ := os.ReadFile(filepath.Join(dir, name))
+			texts = append(texts, name+string(data))
+		}
+		return texts
+	}
+	fail := func(opts ...func(*profile.Profile)) {
+		t.Helper()
+		before := contents()
+		if _, err := profile.Begin(slices.Concat(all, opts, options{profile.ProfilePath(dir)})...); err == nil {
+			t.Fatal("it began")
+		}
+		if !slices.Equal(contents(), before) {
+			t.Errorf("the files changed, and are %v", files(dir))
+		}
+	}
+	os.Mkdir(filepath.Join(dir, "block.pprof"), 0o755)
+	fail(profile.BlockProfile)
+
+	if err := pprof.StartCPUProfile(io.Discard); err != nil {
+		t.Skip("the tests are being profiled")
+	}
+	defer pprof.StopCPUProfile()
+	fail(profile.MutexProfile)
+}
+
 func TestErrors(t *testing.T) {
 	dir := t.TempDir()
 	begin := func(opts ...func(*profile.Profile)) (*profile.Profile, error) {

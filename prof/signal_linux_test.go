@@ -2,11 +2,13 @@ package prof_test
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -15,44 +17,81 @@ import (
 	"github.com/tare/tare/prof"
 )
 
-// TestMain is also the program that TestSignals signals.
+// TestMain is also the program that TestSignals signals. Its arguments are its steps.
 func TestMain(m *testing.M) {
 	dir := os.Getenv("PROF_TEST_DIR")
 	if dir == "" {
 		os.Exit(m.Run())
 	}
-	opts := options{prof.CPUProfile, prof.MemProfile, prof.ProfilePath(dir)}
-	for _, name := range os.Args[1:] {
-		if name == "again" {
-			prof.Start(opts...)
-			continue
-		}
-		opts = append(opts, map[string]func(*prof.Profile){"flush": prof.FlushOnSignal, "nohook": prof.NoShutdownHook}[name])
+	opts := options{prof.CPUProfile, prof.MemProfile, prof.ClockProfile, prof.BlockProfile, prof.ProfilePath(dir)}
+	var session interface{ Stop() }
+	ctx, stop := context.Background(), func() {}
+	signals := make(chan os.Signal, 2)
+	steps := map[string]func(){
+		"flush":   func() { opts = append(opts, prof.FlushOnSignal) },
+		"nohook":  func() { opts = append(opts, prof.NoShutdownHook) },
+		"start":   func() { session = prof.Start(opts...) },
+		"stop":    func() { session.Stop() },
+		"notify":  func() { signal.Notify(signals, os.Interrupt, syscall.SIGTERM) },
+		"hangup":  func() { signal.Notify(signals, syscall.SIGHUP) },
+		"ignore":  func() { signal.Ignore(os.Interrupt, syscall.SIGTERM) },
+		"reset":   func() { signal.Reset(os.Interrupt) },
+		"context": func() { ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM) },
+		"cancel":  func() { stop() },
+		"done":    func() { <-ctx.Done() },
+		"receive": func() { <-signals },
+		"ready":   func() { allocate(); fmt.Println("ready") },
+		"hang":    func() { io.Copy(io.Discard, os.Stdin) },
+		"drain":   func() { prof.AwaitWithdrawal(); drain() },
+		"self":    func() { allocate(); syscall.Kill(os.Getpid(), syscall.SIGINT); fmt.Println("ready") },
 	}
-	prof.Start(opts...)
-	allocate()
-	fmt.Println("ready")
-	io.Copy(io.Discard, os.Stdin)
-	os.Exit(9)
+	for _, name := range os.Args[1:] {
+		steps[name]()
+	}
+	os.Exit(7 + len(signals))
 }
 
-// Case 47.
+//go:noinline
+func drain() { kept = make([]byte, 1<<20) }
+
 func TestSignals(t *testing.T) {
+	// The children would inherit an ignored SIGINT, as in a background job.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	defer signal.Reset(os.Interrupt)
+
+	const interrupted, terminated, finished = "signal: interrupt", "signal: terminated", "exit status 7"
 	for _, test := range []struct {
-		args    string
-		signal  syscall.Signal
-		end     string
-		written bool
+		steps    string
+		signal   syscall.Signal
+		end      string
+		recorded string // a function in mem.pprof; empty if nothing is written
 	}{
-		{"flush", syscall.SIGTERM, "signal: terminated", true},
-		{"flush nohook", syscall.SIGTERM, "signal: terminated", true},
-		{"", syscall.SIGTERM, "signal: terminated", false},
-		{"", syscall.SIGINT, "exit status 0", true},
-		{"again", 0, "exit status 1", false},
+		{"start ready hang", syscall.SIGINT, interrupted, "allocate"},
+		{"start ready hang", syscall.SIGTERM, terminated, "allocate"},
+		{"hangup start ready hang", syscall.SIGINT, interrupted, "allocate"},
+		{"start stop start ready hang", syscall.SIGINT, interrupted, "allocate"},
+		{"nohook start ready hang", syscall.SIGTERM, terminated, ""},
+		{"flush nohook start ready hang", syscall.SIGTERM, terminated, "allocate"},
+		{"flush start context cancel ready hang", syscall.SIGINT, interrupted, "allocate"},
+
+		// A second delivery would show in the status.
+		{"notify start ready receive drain stop", syscall.SIGINT, finished, "drain"},
+		{"start notify ready receive drain stop", syscall.SIGTERM, finished, "drain"},
+		{"flush start notify ready receive drain stop", syscall.SIGTERM, finished, "drain"},
+		{"start notify ready receive reset drain stop", syscall.SIGINT, finished, "drain"},
+		{"start context ready done cancel drain stop", syscall.SIGINT, finished, "drain"},
+		{"context start ready done cancel drain stop", syscall.SIGTERM, finished, "drain"},
+		{"start notify ready receive drain", syscall.SIGINT, finished, "allocate"},
+		{"start context ready done cancel drain self hang", syscall.SIGINT, interrupted, "allocate"},
+
+		{"ignore start self stop", 0, finished, "allocate"},
+		{"start ignore self stop", 0, finished, "allocate"},
+		{"start start", 0, "exit status 1", ""},
 	} {
-		t.Run(test.args+" "+test.signal.String(), func(t *testing.T) {
+		t.Run(test.steps+" "+test.signal.String(), func(t *testing.T) {
 			dir := t.TempDir()
-			cmd := exec.Command(os.Args[0], strings.Fields(test.args)...)
+			os.WriteFile(filepath.Join(dir, "mem.pprof"), []byte("old"), 0o644)
+			cmd := exec.Command(os.Args[0], strings.Fields(test.steps)...)
 			cmd.Env = append(os.Environ(), "PROF_TEST_DIR="+dir)
 			cmd.StdinPipe()
 			out, _ := cmd.StdoutPipe()
@@ -65,13 +104,16 @@ func TestSignals(t *testing.T) {
 			if got := cmd.ProcessState.String(); got != test.end {
 				t.Errorf("ended with %s, want %s", got, test.end)
 			}
-			if test.written {
-				parse(t, dir, "cpu.pprof")
-				if !strings.Contains(parse(t, dir, "mem.pprof").String(), "prof_test.allocate") {
-					t.Error("mem.pprof lacks the allocation")
+			if test.recorded == "" {
+				if data, _ := os.ReadFile(filepath.Join(dir, "mem.pprof")); string(data) != "old" {
+					t.Error("the earlier profile is lost")
 				}
-			} else if info, _ := os.Stat(filepath.Join(dir, "mem.pprof")); info.Size() > 0 {
-				t.Error("the profiles were written")
+				return
+			}
+			parse(t, dir, "cpu.pprof")
+			parse(t, dir, "clock.pprof")
+			if !strings.Contains(parse(t, dir, "mem.pprof").String(), "prof_test."+test.recorded) {
+				t.Errorf("mem.pprof lacks %s", test.recorded)
 			}
 		})
 	}
