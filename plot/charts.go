@@ -2,7 +2,6 @@ package plot
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"strconv"
 
@@ -56,7 +55,7 @@ func (f figure) line() chart.Chart {
 	for _, l := range f.all {
 		s := chart.Series{Name: l.name, Y: l.inOrder}
 		if l.whole != nil {
-			c.X.Label = fmt.Sprintf("lap (a sample of %d, which may miss the longest)", len(l.inOrder))
+			c.X.Label = "lap" + l.caveat()
 			for i := range l.inOrder {
 				s.X = append(s.X, (float64(i)+0.5)*l.count()/float64(len(l.inOrder)))
 			}
@@ -72,6 +71,9 @@ func (f figure) density() chart.Chart {
 	axis, low, high := f.axis(cmp.Or(f.clip, densityClip))
 	c.X = axis
 	for _, l := range f.all {
+		if l.whole != nil {
+			c.X.Label = axis.Label + l.caveat()
+		}
 		if axis.Scale == chart.Linear {
 			c.Series = append(c.Series, chart.Density(l.name, l.sorted, low, high))
 			continue

@@ -63,6 +63,11 @@ func (l laps) count() float64 {
 	return float64(len(l.sorted))
 }
 
+// caveat ends the label of a chart that draws a sample of the laps.
+func (l laps) caveat() string {
+	return fmt.Sprintf(" (a sample of %d, which may miss the longest)", len(l.inOrder))
+}
+
 // quantile needs at least one lap.
 func (l laps) quantile(q float64) float64 {
 	if l.whole != nil {

@@ -21,7 +21,8 @@ import (
 	"github.com/tare/tare/internal/chart"
 )
 
-// A Benchmark is some laps to plot.
+// A Benchmark is some laps to plot. One that keeps only a sample of them must also
+// have the method Distribution() *latency.Distribution, which gives them all.
 type Benchmark interface {
 	// Name may be empty.
 	Name() string

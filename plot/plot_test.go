@@ -17,6 +17,7 @@ import (
 
 	"github.com/tare/tare/internal/chart"
 	"github.com/tare/tare/latency"
+	"github.com/tare/tare/latency/latencytest"
 )
 
 var keep = flag.String("keep", "", "leave the plots in `folder`")
@@ -133,7 +134,44 @@ func TestTailComesFromAllTheLaps(t *testing.T) {
 	}
 	p := drawn(t, "sampled", All, Named("long", s))
 	p.want(t, 0, "80k", "lap (a sample of 100, which may miss the longest)")
+	p.want(t, 1, "time of a lap, up to p99 (a sample of 100, which may miss the longest)")
 	p.want(t, 2, "p99.999", "1s")
+}
+
+func TestEverySourceThatSamples(t *testing.T) {
+	const count = 1<<20 + 1 // more than any of them keeps
+	b := &testing.B{N: count}
+	loop := latencytest.NewLoop(b)
+	for range count + 1 {
+		loop.Lap()
+	}
+	sources := []Benchmark{loop}
+	for _, bench := range []interface {
+		Benchmark
+		Next() bool
+	}{
+		latencytest.NewBenchmark(b), latencytest.NewBenchmarkTSC(b),
+		latency.NewBenchmark(count), latency.NewBenchmarkTSC(count),
+	} {
+		for bench.Next() {
+		}
+		sources = append(sources, bench)
+	}
+	for _, source := range sources {
+		f, err := newFigure(source, nil)
+		if err != nil || f.all[0].count() != count {
+			t.Fatalf("%T has %v laps: %v", source, f.all[0].count(), err)
+		}
+		longest := float64(f.all[0].whole.Max()) * f.all[0].nanosecond
+		if top := slices.Max(f.percentiles().Series[0].Y); top != longest {
+			t.Errorf("the percentiles of %T end at %v, want %v", source, top, longest)
+		}
+		for _, c := range []chart.Chart{f.line(), f.density()} {
+			if !strings.Contains(c.X.Label, "a sample of") {
+				t.Errorf("%s of %T has the label %q", c.Title, source, c.X.Label)
+			}
+		}
+	}
 }
 
 func TestOddLaps(t *testing.T) {

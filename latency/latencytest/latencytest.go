@@ -74,6 +74,13 @@ func (l *laps) Float64s() []float64 {
 	return l.timer.Float64s()
 }
 
+// Distribution returns a new distribution of all the laps, in nanoseconds. Call it
+// after the loop.
+func (l *laps) Distribution() *latency.Distribution {
+	l.finish()
+	return l.timer.Distribution()
+}
+
 // unbounded is the count of every latency.Benchmark here. It keeps their memory
 // small whatever b.N is, where megabytes of laps would make collections rarer
 // than they are without this package.
