@@ -1,19 +1,35 @@
 package benchtest
 
 import (
+	"fmt"
+	"os"
 	"runtime/debug"
 	"testing"
 	"time"
 )
 
+const (
+	// batch is the fewest calls that are counted, however slow they are, so that one
+	// allocation in ten calls is always seen.
+	batch = 10
+	// mostCalls is how many are counted if there is time.
+	mostCalls = 100
+	// patience ends a count early, so that a slow function does not take minutes.
+	patience = 2 * time.Second
+	// tries guards against the runtime's own allocations. They only ever add, so the
+	// least count is the truest.
+	tries = 3
+)
+
 // MaxAllocs fails a test if f allocates more than limit times a call, on
 // average. Unlike [testing.AllocsPerRun] it does not round down, so a limit of
-// zero catches a function that allocates on every tenth call. It warms f up,
-// and calls it a few hundred times at most; fewer if it is slow.
+// zero catches a function that allocates on every tenth call. It warms f up, and
+// then counts over 100 calls; over fewer, but at least 10, if those take seconds.
 //
 // Allocations are counted for the whole process, so it cannot be used while
-// parallel tests run. With the race detector or a sanitizer, which change what
-// allocates, it calls f once and checks nothing.
+// parallel tests run. The race detector and the sanitizers add allocations of their
+// own. With them a count over the limit proves nothing, and the test runs to its end
+// and is reported as skipped.
 //
 // In a benchmark it does nothing at all. That has its own count, and must still
 // run against older code that allocates more.
@@ -22,29 +38,47 @@ func MaxAllocs(tb testing.TB, limit int, f func()) {
 	if benchmarking(tb) {
 		return
 	}
-	start := time.Now()
-	f()
-	if flag := instrumented(); flag != "" {
-		tb.Logf("benchtest: allocations are not checked with %s", flag)
+	least := allocsPerCall(f, patience)
+	for try := 1; try < tries && least > float64(limit); try++ {
+		least = min(least, allocsPerCall(f, patience))
+	}
+	if least <= float64(limit) {
 		return
 	}
-	calls := int(min(max(100*time.Millisecond/max(time.Since(start), 1), 1), 100))
-	// The runtime's own allocations only ever add, so the least count is the truest.
-	var least float64
-	for try := range 3 {
-		total := testing.AllocsPerRun(1, func() {
-			for range calls {
+	message := fmt.Sprintf("%.6g allocations a call, want at most %d", least, limit)
+	flag := instrumented()
+	if flag == "" {
+		tb.Errorf("%s", message)
+		return
+	}
+	skipAtEnd(tb, fmt.Sprintf("%s, but %s adds some, so that is not checked; run the test without it", message, flag))
+}
+
+// skipAtEnd lets a test make its other checks, and then keeps it from passing.
+func skipAtEnd(tb testing.TB, message string) {
+	// Only go test -v shows a skip.
+	fmt.Fprintf(os.Stderr, "benchtest: %s: %s\n", tb.Name(), message)
+	tb.Cleanup(func() {
+		if !tb.Failed() {
+			tb.Skip("benchtest: " + message)
+		}
+	})
+}
+
+// allocsPerCall returns the mean allocations of f once it is warm. It begins no
+// further batch of calls after limit.
+func allocsPerCall(f func(), limit time.Duration) float64 {
+	var calls int
+	// AllocsPerRun calls this twice, and counts the second time.
+	total := testing.AllocsPerRun(1, func() {
+		start := time.Now()
+		for calls = 0; calls == 0 || calls < mostCalls && time.Since(start) < limit; calls += batch {
+			for range batch {
 				f()
 			}
-		})
-		if try == 0 || total < least {
-			least = total
 		}
-		if least <= float64(limit)*float64(calls) {
-			return
-		}
-	}
-	tb.Errorf("%.6g allocations a call, want at most %d", least/float64(calls), limit)
+	})
+	return total / float64(calls)
 }
 
 func benchmarking(tb testing.TB) bool {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"runtime"
 	"testing"
+	"time"
 )
 
 const childVariable = "BENCHTEST_TEST_CHILD"
@@ -126,7 +127,7 @@ var sink any
 
 func TestMaxAllocs(t *testing.T) {
 	if flag := instrumented(); flag != "" {
-		t.Skip("counts are not checked with " + flag)
+		t.Skip("an excess is no failure with " + flag)
 	}
 	calls := 0
 	sometimes := func(when func() bool) func() {
@@ -145,11 +146,42 @@ func TestMaxAllocs(t *testing.T) {
 		{0, sometimes(func() bool { return true }), "1 allocations a call, want at most 0"},
 		{0, sometimes(func() bool { return calls%2 == 0 }), "0.5 allocations a call, want at most 0"},
 		{0, sometimes(func() bool { return calls == 1 }), ""},
+		{0, sometimes(func() bool {
+			if calls == 1 {
+				time.Sleep(200 * time.Millisecond)
+			}
+			return calls%50 == 0
+		}), "0.02 allocations a call, want at most 0"},
 	} {
 		calls = 0
 		if got := failure(t, func(tb testing.TB) { MaxAllocs(tb, test.limit, test.f) }); got != test.want {
 			t.Errorf("got %q, want %q", got, test.want)
 		}
+	}
+}
+
+func TestSlowFunctionIsCountedOverTenCalls(t *testing.T) {
+	calls := 0
+	mean := allocsPerCall(func() {
+		if calls++; calls%10 == 0 {
+			sink = new([64]byte)
+		}
+	}, 0)
+	if calls != 2*batch || mean < 0.1 {
+		t.Errorf("%v allocations a call, in %d calls", mean, calls)
+	}
+}
+
+func TestInstrumentedExcessIsASkip(t *testing.T) {
+	var inner *testing.T
+	ended := false
+	t.Run("over the limit", func(t *testing.T) {
+		inner = t
+		skipAtEnd(t, "too many")
+		ended = true
+	})
+	if !ended || !inner.Skipped() {
+		t.Errorf("ran to its end: %t; skipped: %t", ended, inner.Skipped())
 	}
 }
 
