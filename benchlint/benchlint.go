@@ -4,6 +4,8 @@
 // the helpers, closures, methods and iterators of its package, and stay silent
 // when in doubt. The documentation of each has a wrong and a right example.
 //
+// They suggest only fixes that cannot make a passing benchmark fail.
+//
 // A comment that names a rule and gives a reason silences it on its own line, on
 // the next, or, in a doc comment, throughout a function:
 //
@@ -69,6 +71,11 @@ type rule struct {
 	// one benchmark.
 	yieldsTo []rule
 
+	// harmless says that its fixes cannot change whether a benchmark passes. Only those
+	// are suggested to a driver, which applies them unseen. The others add a check, or
+	// change which iterations run, and are left to tare vet -fix, which tries them first.
+	harmless bool
+
 	// check is given each benchmark and each sub-benchmark.
 	check func(*benchmark) []fault
 }
@@ -100,6 +107,7 @@ func (r rule) apply(p *benchmodel.Package) []benchmodel.Finding {
 		}
 		for _, fault := range faults {
 			f := benchmodel.Finding{Rule: r.name, Message: fault.message, Remedy: fault.remedy, Site: b.Site(fault.at), Cause: fault.at.Node, Fix: fault.fix}
+			f.Harmless = r.harmless
 			if f.Cause == nil || f.Cause == ast.Node(b.Decl.Name) {
 				f.Cause = f.Site
 			}
@@ -126,7 +134,7 @@ func diagnostic(f benchmodel.Finding) analysis.Diagnostic {
 	if f.Cause != f.Site {
 		d.Related = []analysis.RelatedInformation{{Pos: f.Cause.Pos(), Message: "the cause is here"}}
 	}
-	if len(f.Fix) > 0 {
+	if len(f.Fix) > 0 && f.Harmless {
 		d.SuggestedFixes = []analysis.SuggestedFix{{Message: f.Remedy, TextEdits: f.Fix}}
 	}
 	return d

@@ -27,7 +27,8 @@ b.Run("small", func(b *testing.B) {
 		parse(input)
 	}
 })`,
-		check: checkParentOnlySetting,
+		harmless: true,
+		check:    checkParentOnlySetting,
 	}
 }
 

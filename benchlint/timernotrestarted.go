@@ -28,6 +28,7 @@ for range b.N {
 	sink = slices.Max(data)
 }`,
 		yieldsTo: []rule{outerB(), loopMisuse()},
+		harmless: true,
 		check:    checkTimerNotRestarted,
 	}
 }

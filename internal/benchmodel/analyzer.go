@@ -58,4 +58,5 @@ type Finding struct {
 
 	Benchmarks []*Benchmark // the function, or those of its sub-benchmarks that it concerns
 	Fix        []analysis.TextEdit
+	Harmless   bool // Fix cannot change whether a benchmark passes
 }

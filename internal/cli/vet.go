@@ -86,15 +86,15 @@ type vetFlags struct {
 func (v *vetFlags) declare(flags *flag.FlagSet) {
 	v.Sides = ab.Options{Name: "vet", Single: true, Timeout: 2 * time.Minute}
 	v.Time, v.memory = 5*time.Second, 1<<30
-	flags.BoolVar(&v.Fix, "fix", false, "apply the mends that are safe, and report what remains")
+	flags.BoolVar(&v.Fix, "fix", false, "apply the mends with which the benchmarks still pass, and report what remains")
 	flags.Func("rules", "check only the rules in this comma-separated `list`; -name leaves one out", v.setRules)
 	flags.Func("bench", "check only benchmarks that match `regexp` (default .)", patternTo(func(p gotest.Pattern) { v.Sides.Bench = p }))
 	flags.StringVar(&v.Sides.Tags, "tags", "", "a `list` of build tags")
 	flags.BoolVar(&v.Run, "run", false, "also run the benchmarks, to check what only running shows")
 	flags.Func("time", "with -run, the `duration` allowed to one benchmark (default 5s)", durationTo(&v.Time))
-	flags.Func("max-memory", "with -run, the resident `size` allowed to one benchmark (default 1GiB)", sizeTo(&v.memory))
-	flags.Func("timeout", "with -run, give up on a benchmark whose first iteration hangs for `duration` (default 2m)", durationTo(&v.Sides.Timeout))
-	flags.Bool("args", false, "with -run, pass the rest of the line to the test binaries")
+	flags.Func("max-memory", "with -run or -fix, the resident `size` allowed to one benchmark (default 1GiB)", sizeTo(&v.memory))
+	flags.Func("timeout", "the `duration` allowed to a first iteration with -run, and to a mended function with -fix (default 2m)", durationTo(&v.Sides.Timeout))
+	flags.Bool("args", false, "with -run or -fix, pass the rest of the line to the test binaries")
 	v.output.declare(flags)
 }
 

@@ -37,7 +37,7 @@ func TestInliningAgreesWithCompiler(t *testing.T) {
 	vanishing, near := 0, 0
 	for _, root := range l.roots {
 		root.TestGoFiles, root.XTestGoFiles = nil, nil
-		source, err := l.loadWithTests(root)
+		source, _, err := l.loadWithTests(root)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ import (
 type Report struct {
 	Findings  []Finding  // by file and line
 	Functions []Function // every benchmark function that was read
+
+	// Sources has the text that was read of each file with a fix, by path.
+	Sources map[string][]byte
 }
 
 // A Position is a place in a source file, whose path is absolute.
@@ -62,7 +66,8 @@ type Finding struct {
 	// concerns the whole function, or those parts of it whose names are not known.
 	Subs []string
 
-	Fix []Edit // a safe mend, if there is one
+	Fix      []Edit // a mend, if there is one
+	Harmless bool   // Fix cannot change whether a benchmark passes; any other must be tried first
 }
 
 // An Edit replaces the bytes of a file from Start up to End.
@@ -88,10 +93,19 @@ func RuleName(a *analysis.Analyzer) string { return strings.ReplaceAll(a.Name, "
 // Run checks the packages that the patterns match, as the go command sees them with
 // these settings. It fails if any of them does not compile.
 func Run(ctx context.Context, settings gotest.Settings, patterns ...string) (*Report, error) {
+	return RunEdited(ctx, settings, nil, patterns...)
+}
+
+// RunEdited is like Run, with texts in place of the files at their paths. They must
+// import what the files do.
+func RunEdited(
+	ctx context.Context, settings gotest.Settings, texts map[string][]byte, patterns ...string,
+) (*Report, error) {
 	l, err := newLoader(ctx, settings, patterns)
 	if err != nil {
 		return nil, err
 	}
+	l.edited = texts
 	reports, errs := make([]Report, len(l.roots)), make([]error, len(l.roots))
 	var workers sync.WaitGroup
 	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
@@ -108,8 +122,9 @@ func Run(ctx context.Context, settings gotest.Settings, patterns ...string) (*Re
 	if err := cmp.Or(ctx.Err(), errors.Join(errs...)); err != nil {
 		return nil, err
 	}
-	all := new(Report)
+	all := &Report{Sources: make(map[string][]byte)}
 	for _, r := range reports {
+		maps.Copy(all.Sources, r.Sources)
 		all.Findings, all.Functions = append(all.Findings, r.Findings...), append(all.Functions, r.Functions...)
 	}
 	Sort(all.Findings)
@@ -131,7 +146,7 @@ func (r *Report) check(l *loader, root *listed) (err error) {
 			err = fmt.Errorf("tare has a bug, and cannot check %s: %v\n%s", root.ImportPath, fault, stack[:runtime.Stack(stack, false)])
 		}
 	}()
-	source, err := l.loadWithTests(root)
+	source, texts, err := l.loadWithTests(root)
 	if err != nil {
 		return err
 	}
@@ -151,6 +166,12 @@ func (r *Report) check(l *loader, root *listed) (err error) {
 		}
 		for _, f := range findings.([]benchmodel.Finding) {
 			r.Findings = append(r.Findings, export(source.Fset, root.ImportPath, f))
+		}
+	}
+	r.Sources = make(map[string][]byte)
+	for _, f := range r.Findings {
+		for _, e := range f.Fix {
+			r.Sources[e.File] = texts[e.File]
 		}
 	}
 	return nil
@@ -174,7 +195,7 @@ func export(fset *token.FileSet, pkg string, f benchmodel.Finding) Finding {
 	out := Finding{
 		Rule: f.Rule, Message: f.Message, Remedy: f.Remedy,
 		Position: position(fset, f.Site), Cause: position(fset, f.Cause),
-		Package: pkg, Function: f.Benchmarks[0].Decl.Name.Name,
+		Package: pkg, Function: f.Benchmarks[0].Decl.Name.Name, Harmless: f.Harmless,
 	}
 	for _, b := range f.Benchmarks {
 		path := b.Path()
@@ -189,6 +210,10 @@ func export(fset *token.FileSet, pkg string, f benchmodel.Finding) Finding {
 		file := fset.File(e.Pos)
 		if file.Name() != fset.Position(e.Pos).Filename {
 			out.Fix = nil // the file is generated, as by cgo
+			break
+		}
+		if !f.Harmless && !strings.HasSuffix(file.Name(), "_test.go") {
+			out.Fix = nil // the benchmarks of any package may use it, so it cannot be tried
 			break
 		}
 		out.Fix = append(out.Fix, Edit{file.Name(), file.Offset(e.Pos), file.Offset(e.End), string(e.NewText)})

@@ -40,6 +40,7 @@ type loader struct {
 	roots        []*listed
 	dependencies map[string]*listed
 	sizes        types.Sizes
+	edited       map[string][]byte // read in place of the files at these paths
 }
 
 func newLoader(ctx context.Context, settings gotest.Settings, patterns []string) (*loader, error) {

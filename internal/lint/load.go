@@ -24,11 +24,13 @@ type world struct {
 	*loader
 	*callee.Source
 	packages map[string]*types.Package
+	texts    map[string][]byte // of the files that were parsed, by path
 	errs     []error
 }
 
 func (l *loader) newWorld() *world {
 	w := &world{loader: l, packages: map[string]*types.Package{"unsafe": types.Unsafe}}
+	w.texts = make(map[string][]byte)
 	w.Source = &callee.Source{Fset: token.NewFileSet(), Imported: l.summary, Info: &types.Info{
 		Types:      make(map[ast.Expr]types.TypeAndValue),
 		Defs:       make(map[*ast.Ident]types.Object),
@@ -42,8 +44,9 @@ func (l *loader) newWorld() *world {
 }
 
 // loadWithTests reads a package, its tests and its external tests as one source, so
-// that a benchmark can be followed from any of them into the others.
-func (l *loader) loadWithTests(p *listed) (*callee.Source, error) {
+// that a benchmark can be followed from any of them into the others. It also returns
+// the text of each file.
+func (l *loader) loadWithTests(p *listed) (*callee.Source, map[string][]byte, error) {
 	w := l.newWorld()
 	inner, outer := w.parse(p, slices.Concat(p.GoFiles, p.TestGoFiles)), w.parse(p, p.XTestGoFiles)
 	if len(w.errs) == 0 && p.ImportPath != "unsafe" {
@@ -53,9 +56,9 @@ func (l *loader) loadWithTests(p *listed) (*callee.Source, error) {
 		w.Info.InitOrder = append(w.Info.InitOrder, order...)
 	}
 	if len(w.errs) > 0 {
-		return nil, fmt.Errorf("%s does not compile:\n%w", p.ImportPath, errors.Join(w.errs[:min(len(w.errs), 10)]...))
+		return nil, nil, fmt.Errorf("%s does not compile:\n%w", p.ImportPath, errors.Join(w.errs[:min(len(w.errs), 10)]...))
 	}
-	return w.Source, nil
+	return w.Source, w.texts, nil
 }
 
 func (w *world) parse(p *listed, names []string) []*ast.File {
@@ -64,13 +67,24 @@ func (w *world) parse(p *listed, names []string) []*ast.File {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(p.Dir, name)
 		}
-		if file, err := parser.ParseFile(w.Fset, name, nil, parser.ParseComments|parser.SkipObjectResolution); err != nil {
+		if file, err := w.parseFile(name); err != nil {
 			w.errs = append(w.errs, err)
 		} else {
 			files = append(files, file)
 		}
 	}
 	return files
+}
+
+func (w *world) parseFile(path string) (_ *ast.File, err error) {
+	text, edited := w.edited[path]
+	if !edited {
+		if text, err = os.ReadFile(path); err != nil {
+			return nil, err
+		}
+	}
+	w.texts[path] = text
+	return parser.ParseFile(w.Fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
 }
 
 func (w *world) check(p *listed, path string, files []*ast.File) *types.Package {

@@ -14,31 +14,144 @@ import (
 	"github.com/tare/tare/internal/atomicfile"
 	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/lint"
+	"github.com/tare/tare/internal/result"
 )
 
 // maxPasses bounds the rounds of mending. One mend can bring a fault to light that
 // it had hidden, and two that touch the same lines must take turns.
 const maxPasses = 4
 
-// mend applies the safe fixes, and returns what is found afterwards and what it fixed.
-func (opts Options) mend(ctx context.Context, read *lint.Report) (*lint.Report, []lint.Finding, error) {
-	var fixed []lint.Finding
-	originals := make(map[string][]byte)
+// A mending is the fixes made so far. They are in memory until all have been tried.
+type mending struct {
+	Options
+	report    *Report
+	originals map[string][]byte // the files as they were first read, by path
+	texts     map[string][]byte // and as they are to be
+	withheld  map[fixKey]bool
+}
+
+// A fixKey names a fix from one pass to the next, while its lines move.
+type fixKey struct{ pkg, function, rule string }
+
+func keyOf(f lint.Finding) fixKey { return fixKey{f.Package, f.Function, f.Rule} }
+
+// mend applies the fixes that leave the benchmarks passing, and returns what is found
+// afterwards.
+func (r *Report) mend(ctx context.Context, opts Options, read *lint.Report) (*lint.Report, error) {
+	m := &mending{
+		Options: opts, report: r,
+		originals: make(map[string][]byte), texts: make(map[string][]byte), withheld: make(map[fixKey]bool),
+	}
 	for range maxPasses {
-		edits, taken := compatible(read.Findings)
-		if len(taken) == 0 {
+		mended, err := m.pass(ctx, read)
+		if err != nil {
+			return nil, fmt.Errorf("%w\n-fix has left every file as it was", err)
+		}
+		if mended == nil {
 			break
 		}
-		err := rewrite(edits, originals)
-		if err == nil {
-			read, err = opts.read(ctx)
-		}
-		if err != nil {
-			return nil, nil, restore(originals, err)
-		}
-		fixed = append(fixed, taken...)
+		read = mended
 	}
-	return read, fixed, nil
+	m.dropWithheld(read.Findings)
+	return read, m.write()
+}
+
+// pass makes the fixes of one reading, and returns the next. That is nil if there was
+// no fix to make.
+func (m *mending) pass(ctx context.Context, read *lint.Report) (*lint.Report, error) {
+	for {
+		m.dropWithheld(read.Findings)
+		edits, taken := compatible(read.Findings)
+		if len(taken) == 0 {
+			return nil, nil
+		}
+		texts := maps.Clone(m.texts)
+		for path := range edits {
+			var err error
+			if texts[path], err = edited(read.Sources[path], edits[path]); err != nil {
+				return nil, fmt.Errorf("mend %s: %w", path, err)
+			}
+		}
+		mended, err := m.read(ctx, texts)
+		if err != nil {
+			return nil, err
+		}
+		failures, err := m.rehearse(ctx, read, taken, m.texts, texts)
+		if err != nil {
+			return nil, err
+		}
+		if len(failures) > 0 {
+			m.withhold(failures)
+			continue
+		}
+		for path := range edits {
+			if m.originals[path] == nil {
+				m.originals[path] = read.Sources[path]
+			}
+		}
+		m.texts = texts
+		m.report.Fixed = append(m.report.Fixed, taken...)
+		return mended, nil
+	}
+}
+
+// withhold sets aside the fixes behind some failures, and says why.
+func (m *mending) withhold(failures []failure) {
+	for _, failed := range failures {
+		for _, f := range failed.fixes {
+			if m.withheld[keyOf(f)] {
+				continue
+			}
+			m.withheld[keyOf(f)] = true
+			m.report.Warnings = append(m.report.Warnings, result.Warning{
+				Message: fmt.Sprintf("%s in %s of %s is not mended: with the mend, %s", f.Rule, f.Function, f.Package, failed.reason),
+				Remedy:  failed.remedy,
+			})
+		}
+	}
+}
+
+func (m *mending) dropWithheld(findings []lint.Finding) {
+	for i, f := range findings {
+		if m.withheld[keyOf(f)] {
+			findings[i].Fix = nil
+		}
+	}
+}
+
+// write saves the mended files, unless any has changed since it was read.
+func (m *mending) write() error {
+	paths := slices.Sorted(maps.Keys(m.texts))
+	for _, path := range paths {
+		if err := unchanged(path, m.originals[path]); err != nil {
+			return fmt.Errorf("%w\n-fix has left every file as it was", err)
+		}
+	}
+	for i, path := range paths {
+		if err := replace(path, m.originals[path], m.texts[path]); err != nil {
+			for _, written := range paths[:i] {
+				err = errors.Join(err, replace(written, m.texts[written], m.originals[written]))
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// replace writes text to the file at path, if that still holds old.
+func replace(path string, old, text []byte) error {
+	if err := unchanged(path, old); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, text)
+}
+
+func unchanged(path string, old []byte) error {
+	now, err := os.ReadFile(path)
+	if err == nil && !bytes.Equal(now, old) {
+		return fmt.Errorf("%s changed while tare was mending it; run tare vet -fix again", path)
+	}
+	return err
 }
 
 // compatible returns, by file, the edits of as many fixes as do not overlap.
@@ -60,35 +173,11 @@ func compatible(findings []lint.Finding) (edits map[string][]lint.Edit, taken []
 	return edits, taken
 }
 
-// rewrite applies edits to their files, noting what each held when first changed.
-func rewrite(edits map[string][]lint.Edit, originals map[string][]byte) error {
-	for _, path := range slices.Sorted(maps.Keys(edits)) {
-		old, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		text, err := edited(old, edits[path])
-		if err == nil {
-			err = atomicfile.Write(path, text)
-		}
-		if err != nil {
-			return fmt.Errorf("mend %s: %w", path, err)
-		}
-		if originals[path] == nil {
-			originals[path] = old
-		}
-	}
-	return nil
-}
-
 // edited applies edits to a source file. One that gofmt would leave alone stays so;
 // any other keeps its layout and its line endings.
 func edited(old []byte, edits []lint.Edit) ([]byte, error) {
 	text := slices.Clone(old)
 	for _, e := range slices.SortedFunc(slices.Values(edits), func(a, b lint.Edit) int { return cmp.Compare(b.Start, a.Start) }) {
-		if e.End > len(old) {
-			return nil, errors.New("it changed while tare was reading it; run tare vet -fix again")
-		}
 		added := []byte(e.Text)
 		if bytes.Contains(old, []byte("\r\n")) {
 			added = bytes.ReplaceAll(added, []byte("\n"), []byte("\r\n"))
@@ -99,14 +188,4 @@ func edited(old []byte, edits []lint.Edit) ([]byte, error) {
 		return format.Source(text)
 	}
 	return text, nil
-}
-
-// restore puts back the files that were mended before cause stopped the work.
-func restore(originals map[string][]byte, cause error) error {
-	for path, text := range originals {
-		if err := atomicfile.Write(path, text); err != nil {
-			return fmt.Errorf("%w\nand %s could not be put back: %w", cause, path, err)
-		}
-	}
-	return fmt.Errorf("%w\n-fix has left every file as it was", cause)
 }

@@ -33,12 +33,29 @@ func TestOverlappingFixesTakeTurns(t *testing.T) {
 	}
 }
 
+func TestChangedFileStopsEveryWrite(t *testing.T) {
+	dir := t.TempDir()
+	a, b := filepath.Join(dir, "a.go"), filepath.Join(dir, "b.go")
+	os.WriteFile(a, []byte("old"), 0o666)
+	os.WriteFile(b, []byte("own"), 0o666)
+	m := &mending{
+		originals: map[string][]byte{a: []byte("old"), b: []byte("old")},
+		texts:     map[string][]byte{a: []byte("new"), b: []byte("new")},
+	}
+	err := m.write()
+	first, _ := os.ReadFile(a)
+	second, _ := os.ReadFile(b)
+	if err == nil || string(first) != "old" || string(second) != "own" {
+		t.Errorf("the files have %q and %q after %v", first, second, err)
+	}
+}
+
 type quiet struct{}
 
 func (quiet) Status(string) {}
 func (quiet) Say(string)    {}
 
-func TestBadMendIsUndone(t *testing.T) {
+func TestBadMendIsNotWritten(t *testing.T) {
 	dir := t.TempDir()
 	path, source := filepath.Join(dir, "p.go"), "package p\n\nvar a int\n"
 	for name, text := range map[string]string{path: source, filepath.Join(dir, "go.mod"): "module p\n"} {
@@ -48,7 +65,8 @@ func TestBadMendIsUndone(t *testing.T) {
 	}
 	at := strings.Index(source, "int")
 	bad := &lint.Report{Findings: []lint.Finding{{Fix: []lint.Edit{{File: path, Start: at, End: at + 3, Text: "nowhere"}}}}}
-	_, _, err := Options{Sides: ab.Options{Dir: dir, Progress: quiet{}}}.mend(t.Context(), bad)
+	bad.Sources = map[string][]byte{path: []byte(source)}
+	_, err := new(Report).mend(t.Context(), Options{Sides: ab.Options{Dir: dir, Progress: quiet{}}}, bad)
 	if left, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "undefined: nowhere") || string(left) != source {
 		t.Errorf("left %q after %v", left, err)
 	}

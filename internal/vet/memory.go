@@ -11,21 +11,29 @@ import (
 // the benchmark whose appetite jumps: steady growth is foreseen, and never let start.
 func capped(record recorder, limit uint64) recorder {
 	return func(ctx context.Context, r result.Recording) (*result.Sample, error) {
-		ctx, cancel := context.WithCancelCause(ctx)
-		defer cancel(nil)
-		go func() {
-			ticks := time.NewTicker(10 * time.Millisecond)
-			defer ticks.Stop()
-			for ctx.Err() == nil {
-				if <-ticks.C; residentBeneath() > limit {
-					cancel(errMemory)
-				}
-			}
-		}()
+		ctx, cancel := withMemoryLimit(ctx, limit)
+		defer cancel()
 		s, err := record(ctx, r)
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
 		return s, err
 	}
+}
+
+// withMemoryLimit returns a context that ends with errMemory once the processes that
+// tare has started outgrow limit.
+func withMemoryLimit(ctx context.Context, limit uint64) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		ticks := time.NewTicker(10 * time.Millisecond)
+		defer ticks.Stop()
+		for ctx.Err() == nil {
+			<-ticks.C
+			if residentBeneath() > limit {
+				cancel(errMemory)
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
 }

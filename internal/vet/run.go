@@ -16,7 +16,7 @@ import (
 // run builds the benchmarks, and tries each at growing iteration counts.
 func (r *Report) run(ctx context.Context, opts Options, functions []lint.Function) error {
 	return ab.Inspect(ctx, opts.Sides, func(stage *ab.Stage) error {
-		r.Warnings = stage.Run.Warnings
+		r.Warnings = append(r.Warnings, stage.Run.Warnings...)
 		clock := new(clock)
 		for i, target := range stage.Targets {
 			b := target.Benchmark

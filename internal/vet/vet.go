@@ -50,9 +50,9 @@ type Lapse struct {
 // Check does all that opts ask for.
 func Check(ctx context.Context, opts Options) (*Report, error) {
 	r := new(Report)
-	read, err := opts.read(ctx)
+	read, err := opts.read(ctx, nil)
 	if err == nil && opts.Fix {
-		read, r.Fixed, err = opts.mend(ctx, read)
+		read, err = r.mend(ctx, opts, read)
 	}
 	if err != nil {
 		return nil, err
@@ -72,18 +72,25 @@ func Check(ctx context.Context, opts Options) (*Report, error) {
 	return r, nil
 }
 
-func (opts Options) read(ctx context.Context) (*lint.Report, error) {
+// settings returns how to build the packages.
+func (opts Options) settings() gotest.Settings {
 	sides := opts.Sides
 	settings := gotest.Settings{Dir: sides.Dir, Env: sides.HeadEnv, Flags: sides.HeadFlags}
 	if sides.Tags != "" {
 		settings.Flags = append([]string{"-tags=" + sides.Tags}, settings.Flags...)
 	}
+	return settings
+}
+
+// read checks the source, with texts in place of the files at their paths.
+func (opts Options) read(ctx context.Context, texts map[string][]byte) (*lint.Report, error) {
+	sides := opts.Sides
 	patterns := sides.Targets
 	if len(patterns) == 0 {
 		patterns = []string{"./..."}
 	}
 	sides.Progress.Status("reading " + strings.Join(patterns, " "))
-	read, err := lint.Run(ctx, settings, patterns...)
+	read, err := lint.RunEdited(ctx, opts.settings(), texts, patterns...)
 	if err != nil {
 		return nil, err
 	}
