@@ -136,6 +136,9 @@ func TestTailComesFromAllTheLaps(t *testing.T) {
 	p.want(t, 0, "80k", "lap (a sample of 100, which may miss the longest)")
 	p.want(t, 1, "time of a lap, up to p99 (a sample of 100, which may miss the longest)")
 	p.want(t, 2, "p99.999", "1s")
+
+	// The decade of the maximum has a label, however many the axis spans.
+	drawn(t, "wide", Percentiles, Values("", "ns", []float64{8, 10, 12, 3e8})).want(t, 0, "100ms")
 }
 
 func TestEverySourceThatSamples(t *testing.T) {

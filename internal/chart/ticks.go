@@ -87,7 +87,12 @@ func (r *ruler) logTicks(n int) (ticks []tick) {
 	}
 	low, high := r.low/math.Log10(base), r.high/math.Log10(base)
 	stride := max(1, math.Round((high-low)/float64(n)))
-	for power := stride * math.Floor(low/stride); power <= high+1e-6; power += stride {
+	// Decades are counted from the top, so that the end of a long tail can be read.
+	anchor := 0.0
+	if base == 10 {
+		anchor = math.Floor(high + 1e-6)
+	}
+	for power := anchor + stride*math.Floor((low-anchor)/stride); power <= high+1e-6; power += stride {
 		for _, m := range multiples {
 			v := m * math.Pow(base, power)
 			p := prefixOf(r.Unit, v)
