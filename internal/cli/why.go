@@ -74,7 +74,7 @@ func (w *whyFlags) declare(flags *flag.FlagSet) {
 	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", countTo(&w.own.Top))
 	flags.Func("memprofilerate", "sample the heap once in `n` bytes (default every allocation, where that is affordable)", countTo(&w.own.HeapRate))
 	flags.Func("ops", "the operations that each saved profile covers, as a `list`", w.setOps)
-	flags.StringVar(&w.profiles, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs, of which the latest 20 are kept)")
+	flags.StringVar(&w.profiles, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs)")
 	flags.BoolVar(&w.all, "v", false, "list every table and the annotated source")
 	w.output.declare(flags)
 }
@@ -105,7 +105,7 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 	if w.own.SaveIn = w.profiles; w.profiles != "" {
 		w.Outputs = append(w.Outputs, w.profiles)
 	} else if dir, err := profilesDir(); err == nil {
-		w.own.SaveIn = dir + why.Suffix
+		w.own.SaveIn = dir + "-why"
 	}
 
 	var r *why.Report
@@ -128,7 +128,7 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 		c.stderr.Say("profiles for go tool pprof are in " + r.Saved)
 	}
 	if r.Saved != "" && w.profiles == "" {
-		if err := why.Prune(r.Saved); err != nil {
+		if err := why.Prune(r); err != nil {
 			c.stderr.Warn(result.Warning{Message: "old profiles were not removed: " + err.Error(), Remedy: "remove them by hand"})
 		}
 	}

@@ -53,22 +53,9 @@ type account struct {
 func (e *evidence) ledger() *ledger {
 	l := &ledger{
 		evidence: e, size: e.size(profdiff.CPU), accounts: make(map[string]*account),
-		sampled: make(map[string]*sampled), symbols: make(map[string]samecode.Likeness), edited: make(map[string]bool),
+		sampled: e.sampledIn(profdiff.CPU), symbols: make(map[string]samecode.Likeness), edited: make(map[string]bool),
 	}
 	sides := e.profiles[profdiff.CPU]
-	for side := range sides {
-		e.each(profdiff.CPU, side, func(s profdiff.Stack) {
-			for _, frame := range s.Frames {
-				if p := e.code[side].place(frame); p != nil {
-					if l.sampled[p.function] == nil {
-						l.sampled[p.function] = &sampled{symbols: make(map[string]bool)}
-					}
-					f := l.sampled[p.function]
-					f.on[side], f.place, f.symbols[frame.Symbol] = true, p, true
-				}
-			}
-		})
-	}
 	for function, f := range l.sampled {
 		l.edited[function] = l.isEdited(function, f)
 	}
@@ -99,6 +86,29 @@ func (e *evidence) ledger() *ledger {
 		}
 	}
 	return l
+}
+
+// sampledIn returns the own functions that are on any stack of some metrics.
+func (e *evidence) sampledIn(metrics ...profdiff.Metric) map[string]*sampled {
+	all := make(map[string]*sampled)
+	for _, m := range metrics {
+		for side := range e.code {
+			e.each(m, side, func(s profdiff.Stack) {
+				for _, frame := range s.Frames {
+					p := e.code[side].place(frame)
+					if p == nil {
+						continue
+					}
+					if all[p.function] == nil {
+						all[p.function] = &sampled{symbols: make(map[string]bool)}
+					}
+					f := all[p.function]
+					f.on[side], f.place, f.symbols[frame.Symbol] = true, p, true
+				}
+			})
+		}
+	}
+	return all
 }
 
 // isEdited reports whether a function that both sides have may do something else on each.

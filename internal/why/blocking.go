@@ -23,29 +23,29 @@ func (e *evidence) ownWait(side int, s profdiff.Stack) bool {
 }
 
 // blockingCauses names the functions that wait longer, or less, or make others wait.
-func (l *ledger) blockingCauses() (causes []Cause) {
-	wall, timed := l.total(result.Time)
+func (a *attribution) blockingCauses() (causes []Cause) {
+	wall, timed := a.total(result.Time)
 	for _, metric := range waits() {
-		m := l.movement(metric, 0.05*max(wall.Base, wall.Head), l.ownWait)
+		m := a.movement(metric, 0.05*max(wall.Base, wall.Head), a.ownWait)
 		for _, function := range slices.Sorted(maps.Keys(m.diffs)) {
 			d := m.diffs[function]
-			if !l.realWait(metric, function, d) || timed && wall.Beyond(alpha) && slower(wall) != m.slow {
+			if !a.realWait(metric, function, d) || timed && wall.Beyond(alpha) && slower(wall) != m.slow {
 				continue
 			}
 			if i := slices.IndexFunc(causes, func(c Cause) bool { return c.Function == function && c.Pattern == "lock" }); i >= 0 && metric == profdiff.Mutex {
 				causes[i].Costs = append(causes[i].Costs, Cost{metric, d.Base, d.Head})
 				continue
 			}
-			own, grown := l.growth(metric, m.slow, function, l.in(function))
-			at := own.at(largest(grown))
-			c := l.newCause(Blocking, metric, m.slow, at)
+			o := a.origin(metric, m.slow, function)
+			c := a.newCause(Blocking, metric, m.slow, o.at)
 			c.Costs, c.Share = []Cost{{metric, d.Base, d.Head}}, m.share(function)
 			c.Message = either(m.slow, "waits longer", "waits less")
 			if metric == profdiff.Mutex {
 				c.Message = either(m.slow, "keeps others waiting longer", "keeps others waiting less")
 			}
-			site := l.site(m.slow, at)
-			c.weight = c.Share * max(0.3, l.waitingShare(m.slow))
+			c.Message += a.calleeWords(m.slow, o)
+			site := a.site(m.slow, o.maker)
+			c.weight = c.Share * max(0.3, a.waitingShare(m.slow))
 			if advice, ok := site.ForWaiting(); ok {
 				c.advise(m.slow, advice)
 			} else if callee := mainCallee(site.Waiting); callee != "" {
@@ -53,8 +53,9 @@ func (l *ledger) blockingCauses() (causes []Cause) {
 				c.Remedy = either(m.slow, "see what it waits for with tare trace", "")
 			}
 			// Whoever waits for a goroutine that has slowed is not to blame.
-			if _, edited := l.edits.decls[function]; !edited {
-				if c.weight *= 0.8; l.waitingShare(m.slow) < 0.15 {
+			if _, edited := a.edits.decls[function]; !edited {
+				c.weight *= 0.8
+				if a.waitingShare(m.slow) < 0.15 {
 					continue
 				}
 			}
@@ -65,27 +66,27 @@ func (l *ledger) blockingCauses() (causes []Cause) {
 		}
 	}
 	if len(causes) > 0 {
-		causes = append(causes, l.editBehind(slices.MinFunc(causes, byWeight), causes)...)
+		causes = append(causes, a.editBehind(slices.MinFunc(causes, byWeight), causes)...)
 	}
 	return causes
 }
 
 // realWait reports whether a change in waiting is more than the scheduler's whim,
 // which is large. Where no edit is on the stack it takes a large factor.
-func (l *ledger) realWait(m profdiff.Metric, function string, d profdiff.Diff) bool {
-	edited := l.profiles[m].Sum(func(side int, s profdiff.Stack) bool {
-		p, _ := l.code[side].innermostThat(s, func(p *place) bool {
-			_, differs := l.edits.decls[p.function]
-			edited, sampled := l.edited[p.function]
-			return edited || !sampled && (differs || l.edits.valueUsed(p) != "") || differs && !l.edits.decls[p.function].onBoth()
+func (a *attribution) realWait(m profdiff.Metric, function string, d profdiff.Diff) bool {
+	edited := a.profiles[m].Sum(func(side int, s profdiff.Stack) bool {
+		p, _ := a.code[side].innermostThat(s, func(p *place) bool {
+			_, differs := a.edits.decls[p.function]
+			edited, sampled := a.edited[p.function]
+			return edited || !sampled && (differs || a.edits.valueUsed(p) != "") || differs && !a.edits.decls[p.function].onBoth()
 		})
-		return p != nil && l.in(function)(side, s)
+		return p != nil && a.charged(function)(side, s)
 	})
-	if edited.Mean(slower(d)) > 0 || l.unlike {
+	if edited.Mean(slower(d)) > 0 || a.unlike {
 		return d.Factor() >= 1.15
 	}
-	wall, _ := l.total(result.Time)
-	return len(l.edits.decls) > 0 && d.Factor() >= 2 && wall.Beyond(10*alpha) && wall.Factor() >= 1.15
+	wall, _ := a.total(result.Time)
+	return len(a.edits.decls) > 0 && d.Factor() >= 2 && wall.Beyond(10*alpha) && wall.Factor() >= 1.15
 }
 
 // waitingShare returns the part of the change in time that is not work: what
@@ -106,11 +107,11 @@ func (l *ledger) waitingShare(slow int) float64 {
 // editBehind names the only edit, if none of the functions that wait is that.
 func (l *ledger) editBehind(top Cause, all []Cause) []Cause {
 	names := l.suspects()
-	if len(names) != 1 || l.edited[names[0]] || slices.ContainsFunc(all, func(c Cause) bool { return c.Function == names[0] }) {
+	if len(names) != 1 || slices.ContainsFunc(all, func(c Cause) bool { return c.Function == names[0] }) {
 		return nil
 	}
-	c := l.newCause(Blocking, profdiff.Block, head, l.placeOfEdit(head, names[0]))
-	c.Message = behind + profdiff.Short(top.Function)
-	c.Direction, c.Share, c.weight = top.Direction, top.Share, 0.999*top.weight
-	return []Cause{c}
+	if _, edited := l.edits.decls[top.Function]; edited {
+		return []Cause{l.editCause(top, names[0], afterEffect)}
+	}
+	return []Cause{l.editCause(top, names[0], beforeEffect)}
 }

@@ -188,5 +188,6 @@ func (q *inquiry) needsCompiler() bool {
 	case q.Single:
 		return q.size(profdiff.Bytes) >= 1
 	}
-	return q.ledger().suspected() > 0 || q.allocation(profdiff.Objects, result.Allocs, 0.01).sum > 0
+	l := q.ledger()
+	return l.suspected() > 0 || l.attribution().allocation(profdiff.Objects, result.Allocs, 0.01).sum > 0
 }

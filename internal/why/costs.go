@@ -151,7 +151,7 @@ func (v survey) lineCauses(s *spot, site remedy.Site) (causes []Cause, explained
 	}
 	if part := v.part(s, profdiff.Goroutines); part >= 0.1 {
 		c := v.start(Blocking, s, profdiff.Goroutines)
-		c.Message, c.Remedy, c.weight = "has goroutines waiting in it", "if their number keeps growing, give each a way to end", 0.1*part
+		c.Message, c.Remedy, c.weight = "has goroutines waiting in it", goroutineRemedy, 0.1*part
 		causes = append(causes, c)
 	}
 	return causes, explained

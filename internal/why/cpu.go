@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/gosource"
-	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/profdiff"
 	"github.com/tare/tare/internal/remedy"
 )
@@ -36,7 +35,8 @@ func (l *ledger) cpuCauses() (causes []Cause) {
 			}
 			causes = append(causes, l.withReason(l.cpuCause(slow, name, what, a.Diff, keep), slow, a)...)
 		}
-		if callee != "" {
+		// An edit answers alone for the unchanged code that it calls.
+		if callee != "" && (differs || !a.edited) {
 			causes = append(causes, l.calleeCause(slow, name, callee, within))
 		}
 	}
@@ -54,6 +54,8 @@ func (l *ledger) calleeCause(slow int, name, callee string, d profdiff.Diff) Cau
 	c := l.cpuCause(slow, callee, what, d, func(side int, s profdiff.Stack) bool { return under(side, s) && in(side, s) })
 	c.Share = min(c.Share, l.share(a.Change.Value))
 	c.weight = 0.8 * c.Share
+	// Its time is a part of what the edit answers for.
+	c.covers = []string{name}
 	return c
 }
 
@@ -93,7 +95,7 @@ func timeWords(slow int) string { return either(slow, "takes more time", "takes 
 
 // history says what became of a function that an edited one calls.
 func (l *ledger) history(slow int, function string) string {
-	if versions, differs := l.edits.decls[function]; differs && !versions.onBoth() {
+	if l.oneSided(function) {
 		return either(slow, ", which is new", ", which is gone")
 	}
 	return ", which did not change"
@@ -138,9 +140,6 @@ func (c *Cause) advise(slow int, advice remedy.Advice) {
 	}
 }
 
-// behind starts the message of an edit that is not itself where a cost changed.
-const behind = "was edited, and is the likeliest reason for the change in "
-
 // withReason says why a function's time changed when its own source did not,
 // and adds the edits that may be behind that.
 func (l *ledger) withReason(c Cause, slow int, a *account) []Cause {
@@ -159,19 +158,14 @@ func (l *ledger) withReason(c Cause, slow int, a *account) []Cause {
 		c.Message += "; its machine code is the same, so what it is given has changed"
 		suspects = l.suspects()
 	}
-	causes := []Cause{c}
 	if len(suspects) > 0 && !a.edited && slow == head && c.Pattern == "" {
-		var names []string
-		for _, name := range suspects {
-			names = append(names, profdiff.Short(name))
-		}
-		causes[0].Remedy = "look at what the edits to " + phrase.Some(names) + " do to it"
+		c.Remedy = lookAt(suspects)
 	}
-	if len(suspects) == 1 && !l.edited[suspects[0]] {
-		edit := l.newCause(CPU, profdiff.CPU, head, l.placeOfEdit(head, suspects[0]))
-		edit.Direction, edit.Share, edit.weight = c.Direction, c.Share, 0.7*c.weight
-		edit.Message = behind + profdiff.Short(c.Function)
-		causes = append(causes, edit)
+	if len(suspects) != 1 {
+		return []Cause{c}
 	}
-	return causes
+	if a.edited || a.rebuilt {
+		return []Cause{c, l.editCause(c, suspects[0], afterEffect)}
+	}
+	return []Cause{c, l.editCause(c, suspects[0], beforeEffect)}
 }

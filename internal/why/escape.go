@@ -79,7 +79,7 @@ func (l *ledger) escapeCauses(c Cause, slow int, d compiler.Decision) []Cause {
 		reason := l.code[slow].escapeReason(leak.Decision)
 		root.Message = fmt.Sprintf(either(slow, "now lets its parameter %s escape, %s, so %s has to allocate", "no longer lets its parameter %s escape, as base does %s, so %s need not allocate"),
 			leak.Subject, reason.Finding, profdiff.Short(c.Function))
-		root.Remedy, root.Share, root.weight = either(slow, reason.Remedy, ""), c.Share, 0.999*c.weight
+		root.Remedy, root.weight = either(slow, reason.Remedy, ""), 0.999*c.weight
 		c.Remedy = either(slow, "keep "+profdiff.Short(function)+" from holding on to its argument", "")
 		return []Cause{c, root}
 	}

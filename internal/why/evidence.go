@@ -46,6 +46,8 @@ type evidence struct {
 	samples  [2][]*result.Sample // of the CPU profiles; none if those were only read
 	counts   [2][]*result.Sample // of the heap profiles
 
+	snapshots *profdiff.Snapshots // nil unless the sides are two moments of one process
+
 	entry           *place // the benchmark's function, if it is known
 	editedBenchmark bool   // head edited the benchmark
 	sharedBenchmark bool   // and both sides ran head's version

@@ -25,12 +25,17 @@ func (e *evidence) explain(s *Subject) {
 			s.Totals = append(s.Totals, t)
 		}
 	}
-	if e.compared() {
+	switch {
+	case e.snapshots != nil:
+		s.Causes, s.Remarks = e.snapshotCauses()
+		apportion(s.Causes)
+	case e.compared():
 		l := e.ledger()
 		s.Causes = l.causes()
+		apportion(s.Causes)
 		s.Remarks = append(s.Remarks, l.remarks(s.Causes)...)
 		s.importance = e.importance()
-	} else {
+	default:
 		s.Causes, s.importance = e.costs(), 1
 	}
 	if _, counted := e.total(result.Allocs); !counted {
@@ -58,8 +63,9 @@ func byWeight(a, b Cause) int { return cmp.Compare(b.weight, a.weight) }
 
 // causes ranks the reasons for the difference between two sides.
 func (l *ledger) causes() []Cause {
-	memory := slices.Concat(l.allocCauses(), l.inUseCauses())
-	inlining, blocking := l.inlineCauses(), l.blockingCauses()
+	a := l.attribution()
+	memory := slices.Concat(a.allocCauses(), a.inUseCauses())
+	inlining, blocking := l.inlineCauses(), a.blockingCauses()
 	cpu := l.cpuCauses()
 	// Time on the CPU is a small matter in a change that is mostly waiting.
 	if len(blocking) > 0 {
@@ -96,7 +102,8 @@ func (l *ledger) causes() []Cause {
 			bounds[i].weight = 0
 		}
 	}
-	return l.withBenchmark(l.shortlist(slices.Concat(inlining, bounds, memory, blocking, cpu, l.gcCauses(memory))))
+	all := slices.Concat(inlining, bounds, memory, blocking, cpu, l.gcCauses(memory), l.goroutineCauses())
+	return l.withBenchmark(l.shortlist(all))
 }
 
 // shortlist ranks causes, and keeps those that are worth reading.
@@ -113,7 +120,8 @@ func (l *ledger) shortlist(causes []Cause) []Cause {
 	var kept []Cause
 	for _, c := range causes {
 		repeats := slices.ContainsFunc(kept, func(old Cause) bool {
-			return old.Kind == c.Kind && old.Function == c.Function && old.Line == c.Line && len(c.Costs) == 0
+			return (old.Kind == c.Kind || len(old.Costs) == 0 && old.Message == c.Message) &&
+				old.Function == c.Function && old.Line == c.Line && len(c.Costs) == 0
 		})
 		if c.Kind == CPU && slices.ContainsFunc(kept, c.followsFrom) {
 			c.Message, c.Remedy = timeWords(c.Direction.slow())+" too", ""

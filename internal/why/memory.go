@@ -28,11 +28,15 @@ func (m movement) share(function string) float64 {
 
 // movement finds where a metric changed. If its total did not, whatever changed
 // was only moved from one function to another.
-func (e *evidence) movement(m profdiff.Metric, floor float64, keep filter) movement {
-	size := e.size(m)
-	total := e.profiles[m].Sum(func(side int, s profdiff.Stack) bool {
-		p, _ := e.code[side].innermost(s)
-		return p != nil && (keep == nil || keep(side, s))
+func (a *attribution) movement(m profdiff.Metric, floor float64, keep filter) movement {
+	size := a.evidence.size(m)
+	answerable := func(side int, s profdiff.Stack) (string, bool) {
+		function, own := a.answerable(side, s)
+		return function, own && (keep == nil || keep(side, s))
+	}
+	total := a.profiles[m].Sum(func(side int, s profdiff.Stack) bool {
+		_, counts := answerable(side, s)
+		return counts
 	}).Diff(nil)
 	found := movement{metric: m, slow: slower(total), diffs: make(map[string]profdiff.Diff)}
 	change := math.Abs(total.Change.Value)
@@ -41,7 +45,7 @@ func (e *evidence) movement(m profdiff.Metric, floor float64, keep filter) movem
 	}
 	found.part = change / size
 	var opposed []profdiff.Diff
-	for function, series := range e.byFunction(m, keep) {
+	for function, series := range profdiff.Group(a.profiles[m], answerable) {
 		if d := series.Diff(nil); slower(d) != found.slow {
 			opposed = append(opposed, d)
 		} else if moved(d, smallest, change) {
@@ -63,10 +67,10 @@ func (e *evidence) movement(m profdiff.Metric, floor float64, keep filter) movem
 
 // allocation finds where the bytes or the objects that are allocated changed.
 // The runtime's exact counts have the last word on whether any did.
-func (e *evidence) allocation(m profdiff.Metric, unit string, floor float64) movement {
-	found := e.movement(m, floor, nil)
-	for _, samples := range [][2][]*result.Sample{e.counts, e.samples} {
-		if d, known := e.totalOf(samples, unit); !known || moved(d, 0.005, max(d.Base, d.Head)) && slower(d) == found.slow {
+func (a *attribution) allocation(m profdiff.Metric, unit string, floor float64) movement {
+	found := a.movement(m, floor, nil)
+	for _, samples := range [][2][]*result.Sample{a.counts, a.samples} {
+		if d, known := a.totalOf(samples, unit); !known || moved(d, 0.005, max(d.Base, d.Head)) && slower(d) == found.slow {
 			return found
 		}
 	}
@@ -75,90 +79,99 @@ func (e *evidence) allocation(m profdiff.Metric, unit string, floor float64) mov
 
 // allocCauses names the functions that allocate more, or less, and says so if
 // that is because a value escapes.
-func (l *ledger) allocCauses() (causes []Cause) {
-	bytes, objects := l.allocation(profdiff.Bytes, result.Bytes, 1), l.allocation(profdiff.Objects, result.Allocs, 0.01)
+func (a *attribution) allocCauses() (causes []Cause) {
+	bytes, objects := a.allocation(profdiff.Bytes, result.Bytes, 1), a.allocation(profdiff.Objects, result.Allocs, 0.01)
 	var collecting float64
-	if a := l.accounts[collector]; a != nil && a.Beyond(alpha) && slower(a.Diff) == bytes.slow {
-		collecting = l.share(a.Change.Value)
+	if gc := a.accounts[collector]; gc != nil && gc.Beyond(alpha) && slower(gc.Diff) == bytes.slow {
+		collecting = a.share(gc.Change.Value)
 	}
 	for _, m := range []movement{bytes, objects} {
 		for _, function := range slices.Sorted(maps.Keys(m.diffs)) {
 			if _, done := bytes.diffs[function]; done && m.metric == profdiff.Objects {
 				continue
 			}
-			own, grown := l.growth(m.metric, m.slow, function, l.in(function))
-			at := own.at(largest(grown))
-			c := l.newCause(Alloc, m.metric, m.slow, at)
+			o := a.origin(m.metric, m.slow, function)
+			c := a.newCause(Alloc, m.metric, m.slow, o.at)
 			c.Share = m.share(function)
 			for _, metric := range []profdiff.Metric{profdiff.Bytes, profdiff.Objects} {
-				series := l.profiles[metric].Sum(l.in(function))
+				series := a.profiles[metric].Sum(a.charged(function))
 				c.Costs = append(c.Costs, Cost{metric, series.Mean(base), series.Mean(head)})
 			}
 			if m.metric == profdiff.Objects {
 				slices.Reverse(c.Costs)
 			}
 			part := max(bytes.share(function)*bytes.part, objects.share(function)*objects.part)
-			c.weight = max(0.3*part, l.allocatingShare(m.slow, at)+collecting*bytes.share(function))
-
-			c.Message = either(m.slow, "allocates more", "allocates less")
-			site := l.site(m.slow, at)
-			if d, ok := l.newEscape(m.slow, at, grown[at.Line] > 0.99*own.cost[at.Line]); ok && mainCallee(site.Memory) == "" {
-				causes = append(causes, l.escapeCauses(c, m.slow, d)...)
-				continue
-			}
-			if advice, ok := site.ForMemory(); ok {
-				c.advise(m.slow, advice)
-			} else if callee := mainCallee(site.Memory); callee != "" {
-				c.Message += ", in " + callee
-			} else if d, ok := l.escapeAt(m.slow, at.Position); ok {
-				reason := l.code[m.slow].escapeReason(d)
-				c.Message += either(m.slow, ": ", ": in base ") + d.Subject + " goes on the heap, " + reason.Finding
-				c.Remedy = either(m.slow, reason.Remedy, "")
-			}
-			if c.Remedy == "" {
-				c.Remedy = either(m.slow, allocRemedy, "")
-			}
-			causes = append(causes, c)
+			c.weight = max(0.3*part, a.allocatingShare(m.slow, function)+collecting*bytes.share(function))
+			causes = append(causes, a.wordAllocation(c, m.slow, o)...)
 		}
 	}
 	return causes
 }
 
-// allocatingShare returns the part of the change in time that allocation in a
+// wordAllocation says how the function of c allocates, and adds any edit elsewhere that is behind it.
+func (a *attribution) wordAllocation(c Cause, slow int, o origin) []Cause {
+	site := a.site(slow, o.maker)
+	library := mainCallee(site.Memory)
+	if d, ok := a.newEscape(slow, o.at, o.fresh); ok && library == "" && !o.inCallee() {
+		return a.escapeCauses(c, slow, d)
+	}
+	c.Message = either(slow, "allocates more", "allocates less") + a.calleeWords(slow, o)
+	if advice, ok := site.ForMemory(); ok {
+		c.advise(slow, advice)
+	} else if library != "" {
+		c.Message += ", in " + library
+	} else if d, ok := a.escapeAt(slow, o.maker.Position); ok && !o.inCallee() {
+		reason := a.code[slow].escapeReason(d)
+		c.Message += either(slow, ": ", ": in base ") + d.Subject + " goes on the heap, " + reason.Finding
+		c.Remedy = either(slow, reason.Remedy, "")
+	}
+	if o.inCallee() {
+		c.Remedy = either(slow, calleeRemedy, "")
+	} else if c.Remedy == "" {
+		c.Remedy = either(slow, allocRemedy, "")
+	}
+	return a.withEdit(c, o)
+}
+
+// allocatingShare returns the part of the change in time that allocation charged to a
 // function explains. If that is a good part of the function's, it is all of it.
-func (l *ledger) allocatingShare(slow int, at place) float64 {
-	sides, in := l.profiles[profdiff.CPU], l.in(at.function)
-	whole := sides.Sum(in).Diff(l.steady)
+func (a *attribution) allocatingShare(slow int, function string) float64 {
+	sides, in := a.profiles[profdiff.CPU], a.charged(function)
+	whole := sides.Sum(in).Diff(a.steady)
 	allocating := sides.Sum(func(side int, s profdiff.Stack) bool { return in(side, s) && remedy.Allocates(s) }).Diff(nil)
 	change, all := math.Abs(allocating.Change.Value), math.Abs(whole.Change.Value)
 	switch {
 	case slower(allocating) != slow:
 	case slower(whole) == slow && whole.Beyond(10*alpha) && change >= 0.3*all:
-		return 1.05 * l.share(math.Copysign(max(change, all), whole.Change.Value))
+		return 1.05 * a.share(math.Copysign(max(change, all), whole.Change.Value))
 	case allocating.Beyond(10 * alpha):
-		return l.share(allocating.Change.Value)
+		return a.share(allocating.Change.Value)
 	}
 	return 0
 }
 
 // inUseCauses names the functions whose allocations stay live in greater or smaller amounts.
-func (l *ledger) inUseCauses() (causes []Cause) {
+func (a *attribution) inUseCauses() (causes []Cause) {
 	const floor = 256 << 10
-	m := l.movement(profdiff.InUse, floor, nil)
+	m := a.movement(profdiff.InUse, floor, nil)
 	for _, function := range slices.Sorted(maps.Keys(m.diffs)) {
 		d := m.diffs[function]
 		if d.Factor() < 1.5 || math.Abs(d.Change.Value) < floor {
 			continue
 		}
-		own, grown := l.growth(profdiff.InUse, m.slow, function, l.in(function))
-		c := l.newCause(Alloc, profdiff.InUse, m.slow, own.at(largest(grown)))
+		o := a.origin(profdiff.InUse, m.slow, function)
+		c := a.newCause(Alloc, profdiff.InUse, m.slow, o.at)
 		c.Costs, c.Share = []Cost{{profdiff.InUse, d.Base, d.Head}}, m.share(function)
 		c.weight = 0.25 * c.Share * m.part
-		c.Message = either(m.slow, "leaves more memory in use", "leaves less memory in use")
-		c.Remedy = either(m.slow, inUseRemedy, "")
-		causes = append(causes, c)
+		c.Message, c.Remedy = inUseWords(m.slow)
+		c.Message += a.calleeWords(m.slow, o)
+		causes = append(causes, a.withEdit(c, o)...)
 	}
 	return causes
+}
+
+func inUseWords(slow int) (message, remedy string) {
+	return either(slow, "leaves more memory in use", "leaves less memory in use"), either(slow, inUseRemedy, "")
 }
 
 const inUseRemedy = "find what still points to it, such as a cache without a bound or a small slice of a large buffer"

@@ -2,33 +2,70 @@ package why
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/result"
 )
 
 func TestPrune(t *testing.T) {
-	// A saved run of tare macro refers to the first. The second began long ago, and has just ended.
-	names := []string{"00-macro", "00" + Suffix}
-	for i := range keptFolders + 2 {
-		names = append(names, fmt.Sprintf("%02d%s", i+1, Suffix))
-	}
 	dir := t.TempDir()
-	for _, name := range names {
-		if err := os.MkdirAll(filepath.Join(dir, name, "content"), 0o755); err != nil {
-			t.Fatal(err)
+	save := func(name string, reproducible bool) {
+		r, s := &Report{reproducible: reproducible}, new(Subject)
+		r.keep(s, filepath.Join(dir, name), "cpu.pprof", []byte("profile"), nil)
+		r.Subjects = []*Subject{s}
+		if err := Prune(r); err != nil || len(r.Warnings) > 0 {
+			t.Fatal(err, r.Warnings)
 		}
 	}
-	if err := Prune(filepath.Join(dir, names[1])); err != nil {
-		t.Fatal(err)
+	save("00-server", false)
+	save("01-annotated", true)
+	os.WriteFile(filepath.Join(dir, "01-annotated", "notes.txt"), nil, 0o644)
+	want := []string{"00-server/cpu.pprof", "01-annotated/notes.txt"}
+	for i := range keptFolders + 2 {
+		name := fmt.Sprint(10 + i)
+		save(name, true)
+		save(name+"-server", false)
+		if i > 2 {
+			want = append(want, name+"/cpu.pprof")
+		}
+		want = append(want, name+"-server/cpu.pprof")
 	}
-	var left []string
-	entries, err := os.ReadDir(dir)
-	for _, e := range entries {
-		left = append(left, e.Name())
-	}
-	if want := slices.Delete(names, 2, 5); err != nil || !slices.Equal(left, want) {
+	// This one began long ago, and has just ended.
+	save("02-slow", true)
+	want = append(want, "02-slow/cpu.pprof")
+
+	left, err := fs.Glob(os.DirFS(dir), "*/[^.]*")
+	slices.Sort(left)
+	slices.Sort(want)
+	if err != nil || !slices.Equal(left, want) {
 		t.Errorf("left %v, want %v; %v", left, want, err)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "10")); err == nil {
+		t.Error("an emptied folder is left")
+	}
+}
+
+func TestOnlyCommitsAreReproducible(t *testing.T) {
+	commit := result.Side{Commit: "1a2b"}
+	for name, c := range map[string]struct {
+		head    result.Side
+		program bool
+		want    bool
+	}{
+		"a commit":        {head: commit, want: true},
+		"edits":           {head: result.Side{Commit: "1a2b", Dirty: true}},
+		"a binary":        {head: result.Side{Label: "old.test"}},
+		"a whole program": {head: commit, program: true},
+	} {
+		run := &result.Run{Sides: []result.Side{commit, c.head}}
+		j := &job{stage: &ab.Stage{Run: run, Targets: []*ab.Target{{Program: c.program}}}}
+		if got := j.reproducible(); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
 	}
 }

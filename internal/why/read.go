@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,7 @@ type Reading struct {
 type source struct {
 	name     string
 	profiles map[profdiff.Metric]*profdiff.Profile
+	files    []*profdiff.File
 	perOp    bool
 }
 
@@ -43,12 +45,14 @@ func Read(ctx context.Context, in Reading) (*Report, error) {
 	r, s := new(Report), &Subject{PerOp: true}
 	e := &evidence{build: &build{unlike: true}, profiles: make(map[profdiff.Metric]profdiff.Sides)}
 	var labels []string
+	var files []*profdiff.File
 	for i := range in.Sources {
 		from, err := in.open(ctx, i, r, s)
 		if err != nil {
 			return nil, err
 		}
 		labels, s.PerOp = append(labels, from.name), s.PerOp && from.perOp
+		files = append(files, from.files...)
 		for m, p := range from.profiles {
 			sides := e.profiles[m]
 			if r.Compared = r.Compared || sides[head] != nil; r.Compared && len(in.Sources) > 2 {
@@ -58,6 +62,9 @@ func Read(ctx context.Context, in Reading) (*Report, error) {
 		}
 	}
 
+	if r.Compared && len(files) == 2 {
+		e.pairSnapshots(r, files, labels)
+	}
 	r.Title = strings.Join(labels, " and ")
 	for side := range e.code {
 		var all []*profdiff.Profile
@@ -73,7 +80,7 @@ func Read(ctx context.Context, in Reading) (*Report, error) {
 	if r.Compared {
 		r.Title = labels[head] + " against " + labels[base]
 		maps.DeleteFunc(e.profiles, func(_ profdiff.Metric, sides profdiff.Sides) bool { return sides[base] == nil })
-		if !s.PerOp {
+		if !s.PerOp && e.snapshots == nil {
 			e.equalise(r)
 		}
 	}
@@ -94,7 +101,7 @@ func (in Reading) open(ctx context.Context, i int, r *Report, s *Subject) (sourc
 		if len(in.Ops) > 0 {
 			f.Ops = in.Ops[i]
 		}
-		from.perOp = f.Ops > 0
+		from.files, from.perOp = append(from.files, f), f.Ops > 0
 		for _, m := range metrics {
 			from.profiles[m] = f.Profile(m)
 		}
@@ -126,11 +133,34 @@ func (in Reading) open(ctx context.Context, i int, r *Report, s *Subject) (sourc
 	return from, nil
 }
 
+// pairSnapshots notes whether two files are snapshots of one process. If so it makes the
+// earlier the base, and puts their labels in that order.
+func (e *evidence) pairSnapshots(r *Report, files []*profdiff.File, labels []string) {
+	snapshots, ok := profdiff.AsSnapshots(files[base], files[head])
+	if !ok {
+		return
+	}
+	e.snapshots = &snapshots
+	if snapshots.Earlier != files[base] {
+		slices.Reverse(labels)
+		for m, sides := range e.profiles {
+			e.profiles[m] = profdiff.Sides{sides[head], sides[base]}
+		}
+	}
+	r.Remarks = append(r.Remarks, fmt.Sprintf(
+		"%s holds all that %s does, so they are read as two snapshots of one process. For two runs, give -ops.",
+		labels[head], labels[base]))
+}
+
 // equalise puts two profiles of unknown amounts of work on one footing. Most
 // functions do not change, so the middle one of their ratios is that of the work.
 func (e *evidence) equalise(r *Report) {
-	how := "were compared as they are"
+	var how string
 	for m, sides := range e.profiles {
+		if m == profdiff.InUse || m == profdiff.Goroutines {
+			continue // these do not add up over operations
+		}
+		how = cmp.Or(how, "were compared as they are")
 		all := sides.Sum(nil)
 		var ratios []float64
 		for _, series := range e.byFunction(m, nil) {
@@ -138,10 +168,13 @@ func (e *evidence) equalise(r *Report) {
 				ratios = append(ratios, series.Mean(head)/series.Mean(base))
 			}
 		}
-		if len(ratios) >= 3 && m != profdiff.InUse && m != profdiff.Goroutines {
+		if len(ratios) >= 3 {
 			sides[base][0].Scale(stats.Median(ratios))
 			how = "were scaled so that the typical function is unchanged"
 		}
+	}
+	if how == "" {
+		return
 	}
 	r.warn("the profiles do not say how much work they cover, and "+how,
 		"give the operations in each, as in -ops 52000,31000, or let tare why take the profiles")

@@ -18,6 +18,8 @@ type Report struct {
 	Warnings []result.Warning
 	Saved    string // the folder of the profiles, if they were saved
 	Broken   bool   // a benchmark fails on head and not on base
+
+	reproducible bool // the profiles can be made again
 }
 
 // A Subject is a benchmark, a program, or the profiles that were given.
@@ -80,7 +82,7 @@ type Cause struct {
 	Pattern   string // the name of a common pattern, if it is one
 
 	Costs    []Cost  // none if nothing was measured
-	Share    float64 // of the change in the first cost's metric or, on one revision, of its total
+	Share    float64 // of the change in the first cost's metric or, on one revision, of its total; see apportion
 	Excerpts []Excerpt
 
 	weight float64  // about its part in the change of time

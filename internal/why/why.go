@@ -86,6 +86,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	run.Seconds = time.Since(start).Seconds()
 	r.Run, r.Title, r.Compared = run, run.Title, !j.Single
+	r.reproducible = j.reproducible()
 	r.Remarks, r.Warnings = slices.Concat(run.Remarks, r.Remarks), slices.Concat(run.Warnings, r.Warnings)
 	slices.SortStableFunc(r.Subjects, func(a, b *Subject) int {
 		return cmp.Or(min(len(b.Causes), 1)-min(len(a.Causes), 1), cmp.Compare(b.importance, a.importance))
