@@ -91,6 +91,20 @@ func mergeBase(ctx context.Context, commit string) (string, error) {
 	return git(ctx, "merge-base", head, commit)
 }
 
+// fetchBetween deepens a shallow clone until it has every commit between base and HEAD,
+// whose messages may accept a regression. If it cannot, the check says what that cost.
+func fetchBetween(ctx context.Context, base string) {
+	head, err := resolve(ctx, "HEAD")
+	for _, depth := range []string{"--deepen=32", "--deepen=512", "--unshallow"} {
+		// Where a clone is cut off, a commit seems to have no parents.
+		ends, _ := git(ctx, "rev-list", "--max-parents=0", "HEAD", "^"+base, "--")
+		if err != nil || ends == "" || !isShallow(ctx) {
+			return
+		}
+		_, err = git(ctx, "fetch", "--quiet", "--no-tags", depth, "--end-of-options", "origin", head, base)
+	}
+}
+
 // fetchPinned gets the revisions that budgets are pinned to, under their own names.
 func fetchPinned(ctx context.Context, names []string) error {
 	for _, name := range names {

@@ -72,6 +72,7 @@ func checkWords(ctx context.Context, e event, args []string) ([]string, error) {
 		return nil, fmt.Errorf("find the base: %w", err)
 	}
 	if base != "" {
+		fetchBetween(ctx, base)
 		words = append(words, "-base="+base)
 	}
 	if shard := os.Getenv("INPUT_SHARD"); shard != "" {
@@ -102,6 +103,7 @@ func render(ctx context.Context, words []string, format string) []byte {
 }
 
 // annotateBudgets marks each limit that did not hold, and the first cause of one that broke.
+// It also marks the budgets that head edited, and what it accepts.
 func annotateBudgets(report []byte) error {
 	var check struct {
 		Budgets []struct {
@@ -110,6 +112,11 @@ func annotateBudgets(report []byte) error {
 			Fails                             bool
 			Causes                            []result.Cause
 		}
+		Edits []struct {
+			Edit, File, Message string
+			Line                int
+		} `json:"budget_edits"`
+		Acceptances []struct{ Message, Problem string }
 	}
 	if err := json.Unmarshal(report, &check); err != nil {
 		return fmt.Errorf("read the report: %w", err)
@@ -123,6 +130,23 @@ func annotateBudgets(report []byte) error {
 		}
 		if len(b.Causes) > 0 {
 			annotate("warning", inWorkspace(b.Causes[0].File), b.Causes[0].Line, b.Causes[0].Message)
+		}
+	}
+	for _, e := range check.Edits {
+		switch e.Edit {
+		case "added":
+			annotate("notice", inWorkspace(e.File), e.Line, e.Message)
+		case "removed":
+			annotate("warning", "", 0, e.Message) // its line is the base's
+		default:
+			annotate("warning", inWorkspace(e.File), e.Line, e.Message)
+		}
+	}
+	for _, a := range check.Acceptances {
+		if a.Problem != "" {
+			annotate("warning", "", 0, a.Message)
+		} else {
+			annotate("notice", "", 0, a.Message)
 		}
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 // An event is the part of a line of go test -json that matters here. Its Test
 // does not: output is often credited to the wrong one.
 type event struct {
-	Package, Output string
+	Action, Package, Output string
 }
 
 // event reports whether line belongs to go test -json, and if so takes it.
@@ -42,13 +42,18 @@ func (r *reader) event(line string) bool {
 
 // output joins what an event holds to the earlier output of its package.
 func (r *reader) output(e event) {
-	if e.Output == "" {
+	// The output says why a package failed, unless a filter dropped it.
+	failed := e.Action == "fail" && e.Package != ""
+	if e.Output == "" && !failed {
 		return
 	}
 	s := r.packages[e.Package]
 	if s == nil {
 		s = &stream{reader: r, pkg: e.Package}
 		r.packages[e.Package], r.order = s, append(r.order, s)
+	}
+	if failed && !s.hasFailed {
+		s.process.failed = true
 	}
 	for piece := range bytes.Lines([]byte(e.Output)) {
 		if s.partial = append(s.partial, piece...); piece[len(piece)-1] != '\n' {

@@ -17,7 +17,14 @@ type File struct {
 	Series   []*Series // in the order of their first results
 	Metadata []Metadatum
 	Endings  []Ending
+	Deaths   []Death
 	Problems []Problem // by line
+
+	// Closed says that go test ended some package, with a line such as PASS, and Unclosed
+	// that no such line follows some results. Cut says that the input ends within a result.
+	Closed, Unclosed, Cut bool
+
+	Marked bool // its results are those of a section that tare wrote
 
 	// Unrounded says that bytes and allocations were not rounded down to whole
 	// numbers, as go test does.
@@ -75,7 +82,7 @@ type Metadatum struct {
 	Line       int
 }
 
-// An Ending is a benchmark that failed or skipped itself.
+// An Ending is a benchmark that failed or skipped itself, or that runs and has no samples.
 type Ending struct {
 	Name    string // as printed, less the word Benchmark
 	Outcome result.Outcome

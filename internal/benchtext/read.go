@@ -44,6 +44,7 @@ func Read(r io.Reader) (*File, error) {
 	switch err := lines.Err(); {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		rd.problem(rd.line, "the compressed data breaks off here")
+		rd.Cut = true
 	case err != nil:
 		return nil, err
 	}
@@ -177,6 +178,8 @@ func (r *reader) flush() {
 		if len(s.partial) > 0 {
 			s.take(plain(s.partial))
 		}
-		s.abandon()
+		s.Cut = s.Cut || s.open.firm && s.open.crash == ""
+		s.bury("")
 	}
+	r.Marked = r.marked
 }

@@ -115,6 +115,7 @@ func (s *stream) nameless(line string, fields []string, n numbers, whole bool) {
 func (s *stream) use(name string, n numbers, whole bool) {
 	if last := n.units[len(n.units)-1]; !whole && s.cutShort(last) {
 		s.problem(s.line, "the result of %s is not used: the input ends in the middle of it", name)
+		s.Cut = true
 		return
 	}
 	if len(n.rest) > 0 {

@@ -19,7 +19,8 @@ func FromRun(run *result.Run, side int) *File {
 		if side >= len(b.Outcomes) {
 			continue
 		}
-		if o := b.Outcomes[side]; o.State.Broken() || o.State == result.Skipped {
+		o := b.Outcomes[side]
+		if o.State != result.Absent && (o.State != result.Runs || len(b.With(result.Counted)) == 0) {
 			c.Endings = append(c.Endings, Ending{fullName(b), o})
 			continue
 		}
@@ -30,6 +31,9 @@ func FromRun(run *result.Run, side int) *File {
 				c.addSample(config, b, round.Samples[side])
 			}
 		}
+	}
+	if run.Broken && side == len(run.Sides)-1 {
+		c.Deaths = append(c.Deaths, Death{Reason: "its tests, its TestMain or its program failed"})
 	}
 	return c.finish()
 }

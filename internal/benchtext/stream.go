@@ -23,6 +23,9 @@ type stream struct {
 	settings []Setting
 	frozen   *Config // the settings, unless they have changed
 
+	process   process
+	hasFailed bool // some test binary has
+
 	open   opening
 	recent [4]*Shape // the latest first
 	values []float64
@@ -34,6 +37,7 @@ func (s *stream) take(line string) {
 	for part := range strings.SplitSeq(strings.TrimRight(line, "\r\n"), "\r") {
 		s.findMargin(part)
 		part = part[marginLength(part, s.margin):]
+		s.watch(part)
 		if !s.setting(part) && !s.metadata(part) && !s.ending(part) {
 			s.result(part, whole)
 		}
@@ -148,4 +152,5 @@ func (s *stream) ending(line string) bool {
 
 func (s *stream) end(name string, o result.Outcome) {
 	s.Endings = append(s.Endings, Ending{name, o})
+	s.process.named = s.process.named || o.State.Broken()
 }

@@ -21,6 +21,7 @@ type State string
 const (
 	Held       State = "held"       // the whole interval keeps to the limit
 	Broken     State = "broken"     // the whole interval lies beyond it
+	Accepted   State = "accepted"   // a change that did not hold, and was made on purpose
 	Unsettled  State = "unsettled"  // neither, when time ran out
 	New        State = "new"        // the base has no such benchmark, so there is no change
 	Unreported State = "unreported" // it does not give the unit, though the budget bounds its value
@@ -28,11 +29,6 @@ const (
 	Skipped    State = "skipped"
 	Removed    State = "removed"
 )
-
-// Fails reports whether s makes a check fail. In a strict one, so does any doubt.
-func (s State) Fails(strict bool) bool {
-	return s != Held && s != New && (strict || s != Unsettled && s != Unreported)
-}
 
 // A Limit is one of the ways in which a budget can bound a benchmark, named by its key.
 type Limit string
@@ -59,6 +55,8 @@ type Line struct {
 	// bounds. Numbers that do not exist are NaN.
 	Value, Low, High float64
 	Row              *compare.Row // nil unless it is a change
+
+	Acceptance *result.Acceptance // nil unless the state is Accepted
 }
 
 // Judge returns the lines of every budget of a check, in the order of their file.
@@ -78,6 +76,7 @@ func Judge(check *result.Run) []Line {
 			lines = append(lines, j.families(named)...)
 		}
 	}
+	accept(lines, check.Acceptances)
 	slices.SortStableFunc(lines, func(a, b Line) int { return a.Budget.Line - b.Budget.Line })
 	// A benchmark that fails does so in each pass.
 	type key struct {
@@ -108,28 +107,37 @@ func Names(budget result.Budget) func(*result.Benchmark) bool {
 	}
 }
 
+// Lines returns the lines of one benchmark, but for those of its family, as they stand
+// if its sampling ends now for the given reason.
+func Lines(budgets []result.Budget, b *result.Benchmark, rules result.Rules, end result.End) (lines []Line) {
+	if len(budgets) == 0 {
+		return nil
+	}
+	run := &result.Run{Rules: rules, Budgets: budgets}
+	rows := compare.Benchmark(b, rules, end)
+	for _, budget := range budgets {
+		if Names(budget)(b) {
+			lines = append(lines, judge{run, budget}.benchmark(b, rows, end)...)
+		}
+	}
+	return lines
+}
+
 // Settled reports whether more samples of b could no longer change any line, if
 // sampling stopped at this look.
 func Settled(budgets []result.Budget, b *result.Benchmark, rules result.Rules) bool {
-	run := &result.Run{Rules: rules, Budgets: budgets}
-	rows := compare.Benchmark(b, rules, result.Settled)
 	for _, budget := range budgets {
-		if !Names(budget)(b) {
-			continue
-		}
-		if len(b.Outcomes) == 1 && (budget.Growth != "" || budget.At > 0) {
+		if len(b.Outcomes) == 1 && (budget.Growth != "" || budget.At > 0) && Names(budget)(b) {
 			// A curve is no better than its points, and caches blur it by more than this.
 			if s, ok := summary(b, budget.Unit, compare.Alpha); ok && s.Margin() > 0.1 {
 				return false
 			}
 		}
-		for _, line := range (judge{run, budget}).benchmark(b, rows, result.Settled) {
-			if line.State == Unsettled && (line.Row == nil || line.Row.Doubt == "") {
-				return false
-			}
-		}
 	}
-	return true
+	// More samples remove no doubt, and prove nothing of the wrong sources.
+	return b.Unproven || !slices.ContainsFunc(Lines(budgets, b, rules, result.Settled), func(l Line) bool {
+		return l.State == Unsettled && (l.Row == nil || l.Row.Doubt == "")
+	})
 }
 
 // Vacant returns an error for each budget of a whole check that bound nothing.

@@ -36,6 +36,8 @@ func (j judge) benchmark(b *result.Benchmark, rows []compare.Row, end result.End
 		state = Skipped
 	case b.Outcomes[0].State == result.Absent:
 		state = New
+	case b.Identical && !single && !b.Unproven && b.Outcomes[0].State == result.Runs && len(b.With(result.Counted)) == 0:
+		state = Held // it needs no samples
 	case b.Outcomes[0].State != result.Runs || len(b.With(result.Counted)) == 0:
 		state = Unsettled
 	case single:
@@ -58,19 +60,16 @@ func (j judge) change(b *result.Benchmark, rows []compare.Row) []Line {
 	if row.Direction == result.Higher {
 		worst = -row.Low
 	}
-	// What is less than the floor of a count is the runtime's own doing.
-	steady := row.Verdict == compare.Same && (math.IsNaN(worst) || math.Abs(row.Head-row.Base) < result.Floor(row.Unit))
 	switch {
 	case row.Verdict == compare.Added:
 		line.State = New
 	case row.Verdict == compare.Removed:
 		line.State = Removed
 	case row.Doubt == compare.Suspect || row.Direction == "":
-	case steady:
-		line.State = Held
 	case row.Beyond(limit):
 		line.State = Broken
-	case worst <= limit || row.Verdict == compare.Better:
+	case b.Unproven:
+	case row.Steady() || worst <= limit || row.Verdict == compare.Better:
 		line.State = Held
 	}
 	return []Line{line}
@@ -116,6 +115,11 @@ func (j judge) bounds(line Line, value, low, high float64) (lines []Line) {
 		line.Limit, line.State = Min, within(-high, -low, -*least+slack)
 		lines = append(lines, line)
 	}
+	for i := range lines {
+		if lines[i].State == Held && line.Benchmark.Unproven {
+			lines[i].State = Unsettled
+		}
+	}
 	return lines
 }
 
@@ -133,6 +137,9 @@ func (j judge) families(named []*result.Benchmark) (lines []Line) {
 		if class, err := growth.ParseClass(j.budget.Growth); err == nil {
 			verdict, _ := c.Judge(class)
 			line.State = map[growth.Verdict]State{growth.Within: Held, growth.Unsure: Unsettled, growth.Faster: Broken}[verdict]
+			if line.State == Held && line.Benchmark.Unproven {
+				line.State = Unsettled
+			}
 			lines = append(lines, line)
 		}
 		if j.budget.At > 0 {

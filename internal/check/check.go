@@ -19,6 +19,7 @@ import (
 	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -28,6 +29,12 @@ type Options struct {
 	ab.Options
 	File    *config.File
 	Budgets []result.Budget
+
+	Acceptances []result.Acceptance // beside those in the commits
+
+	// TimeGiven says that the command line has -time. A default for it is meant
+	// for one benchmark, and is too little for a scenario.
+	TimeGiven bool
 }
 
 // A pass is the budgets that one run can serve.
@@ -88,6 +95,28 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	if err := checkScenarios(opts); err != nil {
 		return nil, err
 	}
+	r, err := newReview(ctx, opts)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(opts.Budgets) == 0 && len(r.BudgetEdits) > 0:
+		return r.alone(), nil
+	case len(opts.Budgets) == 0:
+		return nil, errors.New("there is no [[budget]] in a tare.toml, here or above; tare check -init writes some to start from")
+	}
+	run, err := runPasses(ctx, opts)
+	switch {
+	case run != nil:
+		r.addTo(run)
+	case err == nil && opts.Bench.Text != "":
+		err = errors.New("-bench matches nothing that a budget names; leave it out to check them all")
+	case err == nil:
+		err = errors.New("the budgets name nothing that head has, so nothing was measured")
+	}
+	return run, err
+}
+
+func runPasses(ctx context.Context, opts Options) (*result.Run, error) {
 	passes, start := plan(opts.Budgets), time.Now()
 	var runs []*result.Run
 	var err error
@@ -121,7 +150,8 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	if len(runs) == 0 {
 		return nil, err
 	}
-	if runs[0].More = runs[1:]; ctx.Err() != nil {
+	runs[0].More = runs[1:]
+	if ctx.Err() != nil {
 		runs[0].Stopped = "it was interrupted"
 	} else if err != nil {
 		runs[0].Stopped, _, _ = strings.Cut(err.Error(), "\n")
@@ -195,9 +225,15 @@ func (p *pass) configure(o *ab.Options, found findings) error {
 		}
 		return keep && (narrow.Text == "" || narrow.Selects(b))
 	}
-	o.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool { return budget.Settled(p.budgets, b, rules) }
+	p.sampleForBudgets(&o.Sampling)
 	p.chooseSides(o)
 	return nil
+}
+
+// sampleForBudgets makes the budgets decide when a benchmark has samples enough.
+func (p *pass) sampleForBudgets(o *measure.Options) {
+	o.Budgets = p.budgets
+	o.Enough = func(b *result.Benchmark, rules result.Rules) bool { return budget.Settled(p.budgets, b, rules) }
 }
 
 // chooseSides sets the pass's revisions and packages.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/budget"
+	"github.com/tare/tare/internal/gate"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/why"
 )
@@ -16,7 +17,7 @@ const mostExplained, mostCauses = 3, 3
 
 // Explain returns the likeliest causes for the first benchmarks that broke a
 // budget. One that cannot be profiled gains a warning.
-func Explain(ctx context.Context, opts Options, lines []budget.Line) map[*result.Benchmark][]why.Cause {
+func Explain(ctx context.Context, opts Options, lines []gate.Line) map[*result.Benchmark][]why.Cause {
 	causes := make(map[*result.Benchmark][]why.Cause)
 	for _, l := range lines {
 		if _, done := causes[l.Benchmark]; done || l.State != budget.Broken || l.Budget.Scenario != "" || len(causes) == mostExplained {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/macro"
 	"github.com/tare/tare/internal/result"
@@ -40,20 +39,16 @@ func (p *pass) runScenario(ctx context.Context, opts Options, n int) (*result.Ru
 	p.chooseSides(&o.Options)
 	// The flags that size a benchmark's samples mean nothing to a service.
 	o.Args, o.Sampling.Length, o.Sampling.Iterations = nil, 0, 0
-	if o.Sampling.Stretch > 0 {
-		o.Sampling.Budget, o.Sampling.Stretch = macro.DefaultBudget, 10*time.Minute
+	if !opts.TimeGiven {
+		o.Sampling.Budget, o.Sampling.Stretch = max(o.Sampling.Budget, macro.DefaultBudget), macro.DefaultStretch
 	}
-	o.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool { return budget.Settled(p.budgets, b, rules) }
+	p.sampleForBudgets(&o.Sampling)
 	run, err := macro.Run(ctx, o)
 	if run == nil {
 		return nil, err
 	}
 	if run.Budgets, run.Shard = p.budgets, shard; shard != nil {
 		shard.Positions = make([]int, len(run.Benchmarks))
-	}
-	// A service that answers with errors can keep any budget.
-	if faults := macro.Faults(run); faults != nil {
-		run.Broken, run.Remarks = true, append(run.Remarks, faults...)
 	}
 	return run, err
 }

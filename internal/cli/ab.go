@@ -3,10 +3,9 @@ package cli
 import (
 	"context"
 	"flag"
-	"fmt"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/gate"
 )
 
 func abCommand() command {
@@ -23,7 +22,8 @@ compares HEAD with its merge base with the default branch, or else its parent.
 The packages are ./... unless you name some.
 
 It exits 0 when done, 1 if head broke a benchmark or a test or went beyond
--fail-over, 2 if it could not compare, and 130 if interrupted.
+-fail-over, 2 if it could not compare or -fail-over lacks the evidence to pass,
+and 130 if interrupted.
 
 Examples:
 
@@ -49,13 +49,13 @@ Examples:
 
 type abFlags struct {
 	measureFlags
-	failOver float64
+	gate gateFlags
 }
 
 func (a *abFlags) declare(flags *flag.FlagSet) {
 	a.measureFlags.declare(flags, true, 10*time.Second)
 	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&a.Tolerance))
-	flags.Func("fail-over", "exit 1 if a whole interval is worse than `percent`", percentTo(&a.failOver))
+	a.gate.declare(flags)
 	a.output.declare(flags)
 }
 
@@ -63,30 +63,10 @@ func (a *abFlags) run(ctx context.Context, c *call) error {
 	if err := a.complete(c); err != nil {
 		return err
 	}
-	if c.given("fail-over") {
-		a.Sampling.Limit = &a.failOver
-	}
+	a.Sampling.Limit = a.gate.Limit
 	r, err := a.measure(ctx, c)
 	if err != nil {
 		return err
 	}
-
-	if c.given("fail-over") && beyond(c, r, a.failOver) || r.Broken() {
-		return errNo
-	}
-	return nil
-}
-
-// beyond names the rows that are certainly worse by more than -fail-over, and
-// reports whether there are any.
-func beyond(c *call, r *compare.Report, limit float64) bool {
-	rows := r.Beyond(limit)
-	for _, row := range rows {
-		sayBeyond(c, row, limit)
-	}
-	return len(rows) > 0
-}
-
-func sayBeyond(c *call, row compare.Row, limit float64) {
-	c.stderr.Say(fmt.Sprintf("tare: %s is worse in %s by more than -fail-over %.4g%%", row.Benchmark.Name, row.Unit, 100*limit))
+	return conclude(c, gate.Judge(r, a.gate.Options))
 }

@@ -15,11 +15,14 @@ import (
 	"github.com/tare/tare/internal/atomicfile"
 	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/check"
+	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/gate"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/report/checkreport"
 	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/result"
 )
 
 func checkCommand() command {
@@ -39,12 +42,18 @@ stops on each benchmark once it is settled against its own limits.
   unit = "allocs/op"
   max = "0"
 
-A limit is broken only if the whole interval lies beyond it. One that is still
-unsettled when time runs out passes, unless you give -strict.
+A limit is broken only if the whole interval lies beyond it. While its estimate
+does, sampling goes on, to six times -time. The report shows the budgets that
+head edited. To break a max-change on purpose, give -accept, or end the message
+of one of head's commits with a trailer:
 
-It exits 0 if the check passes; 1 if a budget is broken, or its benchmark fails,
-is skipped or was removed; 2 if a budget matches nothing or it could not check;
-and 130 if interrupted.
+  Tare-Accept: Encode: it now validates its input
+
+It exits 0 if the check passes; 1 if a budget is broken, or head fails, skips or
+removed its benchmark; and 130 if interrupted. It exits 2 if it has no answer: a
+budget matches nothing, nothing was compared, a limit has no interval, or one is
+worse with its estimate beyond the limit. Any other limit that is unsettled
+passes, unless you give -strict.
 
 Examples:
 
@@ -64,6 +73,7 @@ Examples:
 type checkFlags struct {
 	measureFlags
 	strict, start, explain bool
+	acceptances            []result.Acceptance
 }
 
 func (k *checkFlags) declare(flags *flag.FlagSet) {
@@ -80,6 +90,7 @@ func (k *checkFlags) declare(flags *flag.FlagSet) {
 	flags.Lookup("bench").Usage = "check only benchmarks that match `regexp`"
 	flags.Lookup("args").Usage = "pass the rest of the line to the test binaries"
 	flags.BoolVar(&k.strict, "strict", false, "fail on a limit that is still unsettled when time runs out")
+	flags.Func("accept", acceptUsage, acceptTo(&k.acceptances))
 	flags.BoolVar(&k.start, "init", false, "add a starting budget for each benchmark to tare.toml, and check nothing")
 	flags.BoolVar(&k.explain, "why", true, "look for the causes of a broken budget (default true)")
 }
@@ -87,13 +98,17 @@ func (k *checkFlags) declare(flags *flag.FlagSet) {
 func (k *checkFlags) run(ctx context.Context, c *call) error {
 	// Defaults for these are meant for tare ab. Here they would hide the change in the code.
 	k.ignored = []string{"bench", "base-flags", "head-flags", "base-env", "head-env"}
+	// An acceptance is for one change, and a default would make it last.
+	k.ignored = append(k.ignored, "accept")
+	timeGiven := c.given("time")
 	if err := k.complete(c); err != nil {
 		return err
 	}
 	if len(k.Heads) > 1 || slices.ContainsFunc(k.Targets, ab.IsBinary) {
 		return errors.New("budgets hold the benchmarks of one head to their limits; for several heads or test binaries, use tare ab -fail-over")
 	}
-	if k.GuessMain = false; k.start {
+	k.GuessMain = false
+	if k.start {
 		return k.startFile(ctx, c)
 	}
 	if !c.given("bench") {
@@ -107,18 +122,15 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	if len(budgets) == 0 {
-		return errors.New("there is no [[budget]] in a tare.toml, here or above; tare check -init writes some to start from")
-	}
 
-	opts := check.Options{Options: k.Options, File: k.file, Budgets: budgets}
+	opts := check.Options{Options: k.Options, File: k.file, Budgets: budgets, Acceptances: k.acceptances, TimeGiven: timeGiven}
 	run, err := check.Run(ctx, opts)
 	if run == nil {
 		return err
 	}
 	run.Tare, run.Command, run.Note = version(), c.words, k.note
 	run.Narrowed, run.Strict = c.given("bench"), k.strict
-	r := checkreport.New(run)
+	r := checkreport.Report{Run: run, Answer: gate.Judge(compare.Run(run), gate.Options{})}
 	if k.explain && err == nil {
 		k.addCauses(ctx, opts, r)
 	}
@@ -157,19 +169,13 @@ func checkRendering(r checkreport.Report, all bool, saved string) rendering {
 
 // checkAnswer returns what ends a check whose report went to o.
 func checkAnswer(c *call, r checkreport.Report, o output) error {
-	if r.Problems != nil {
-		return errors.Join(r.Problems...)
-	}
-	if r.Passed() {
-		return nil
-	}
 	// Whoever reads the log of a failed job may not have the report.
 	for _, line := range r.Lines {
-		if r.Fails(line) && (o.file != "" || o.format.name != "text") {
+		if line.Status == gate.Fail && (o.file != "" || o.format.name != "text") {
 			c.stderr.Say(fmt.Sprintf("%s:%d: %s", line.Budget.File, line.Budget.Line, checkreport.Sentence(line)))
 		}
 	}
-	return errNo
+	return conclude(c, r.Answer)
 }
 
 // startFile adds budgets to tare.toml, or makes one in the working directory.

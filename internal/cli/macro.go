@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/gate"
 	"github.com/tare/tare/internal/macro"
 	"github.com/tare/tare/internal/result"
 )
@@ -32,7 +33,8 @@ It runs every scenario of tare.toml unless you name some. The least that one nee
   load.url = "/search?q=gopher"
 
 It exits 0 when done; 1 if head fails, goes beyond -fail-over, or leaks or fails
-requests where the base does not; 2 if it could not compare; and 130 if interrupted.
+requests where the base does not; 2 if it could not compare, or -fail-over lacks the
+evidence to pass; and 130 if interrupted.
 
 Examples:
 
@@ -56,7 +58,7 @@ type macroFlags struct {
 	sideFlags
 	output           runOutput
 	soak             time.Duration
-	failOver         float64
+	gate             gateFlags
 	note, profiles   string
 	why, trace, hold bool
 }
@@ -81,7 +83,7 @@ func (m *macroFlags) declare(flags *flag.FlagSet) {
 	flags.Func("max-time", "bound the whole command by `duration`", durationTo(&m.MaxTime))
 	flags.BoolVar(&m.Plain, "plain", false, "run one side at a time, on the binaries as built")
 	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&m.Tolerance))
-	flags.Func("fail-over", "exit 1 if a whole interval is worse than `percent`", percentTo(&m.failOver))
+	m.gate.declare(flags)
 
 	flags.BoolVar(&m.why, "why", false, "take CPU and heap profiles under load, and add what tare why makes of them")
 	flags.BoolVar(&m.trace, "trace", false, "take an execution trace under load, and add what tare trace makes of it")
@@ -97,11 +99,15 @@ func (m *macroFlags) options(c *call) (opts macro.Options, err error) {
 	}
 	// A default for -time is meant for one benchmark, and is too little for a service.
 	budget, timed := m.Sampling.Budget, c.given("time")
+	if m.Single {
+		m.ignored = []string{"fail-over"} // a default for it is meant for comparisons
+	}
 	if err := errors.Join(m.complete(c), m.output.check()); err != nil {
 		return opts, err
 	}
-	if m.Sampling.Budget = budget; !timed {
-		m.Sampling.Budget, m.Sampling.Stretch = macro.DefaultBudget, 10*time.Minute
+	m.Sampling.Budget = budget
+	if !timed {
+		m.Sampling.Budget, m.Sampling.Stretch = macro.DefaultBudget, macro.DefaultStretch
 	}
 	switch {
 	case m.Sampling.Budget == 0:
@@ -111,9 +117,7 @@ func (m *macroFlags) options(c *call) (opts macro.Options, err error) {
 	case m.Single:
 		m.Base = "" // tare.toml may have given one
 	}
-	if c.given("fail-over") {
-		m.Sampling.Limit = &m.failOver
-	}
+	m.Sampling.Limit = m.gate.Limit
 	opts = macro.Options{Options: m.Options, File: m.file, Scenarios: c.args, Command: c.words, RecordIn: m.profiles}
 	if c.given("soak") {
 		opts.Soak = &m.soak
@@ -153,12 +157,5 @@ func (m *macroFlags) run(ctx context.Context, c *call) error {
 	if sayWhere(c, saved); err != nil {
 		return err
 	}
-	faults := macro.Faults(run)
-	for _, fault := range faults {
-		c.stderr.Say("tare: " + fault)
-	}
-	if c.given("fail-over") && beyond(c, r, m.failOver) || r.Broken() || faults != nil {
-		return errNo
-	}
-	return nil
+	return conclude(c, gate.Judge(r, m.gate.Options))
 }

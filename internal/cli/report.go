@@ -10,6 +10,7 @@ import (
 
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/gate"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/checkreport"
 	"github.com/tare/tare/internal/report/savedreport"
@@ -33,8 +34,9 @@ or the start of its name or of the id that -list shows.
 Several runs, or a folder of them, are merged. They must be all the shards of one
 run, each once.
 
-It exits 1 if -expect or -fail-over fails, or the run is a check that failed; 2 if
-it cannot find, read or merge the runs; and otherwise 0.
+It exits as the check did, if the run is one, or as ab or macro would with
+-fail-over; 1 if -expect fails; 2 if it cannot find, read or merge the runs; and
+otherwise 0.
 
 Examples:
 
@@ -49,8 +51,8 @@ Examples:
 		setUp: func(flags *flag.FlagSet) action {
 			r := new(reportFlags)
 			flags.BoolVar(&r.list, "list", false, "list the saved runs, the latest first")
-			flags.Func("fail-over", "exit 1 if a whole interval is worse than `percent`, or head broke a benchmark", percentTo(&r.failOver))
-			flags.BoolVar(&r.strict, "strict", false, "fail a check on a limit that is unsettled")
+			r.gate.declare(flags)
+			flags.Func("accept", "in a check, "+acceptUsage, acceptTo(&r.acceptances))
 			r.output.declare(flags, "bench", "junit")
 			r.growth.declare(flags)
 			return r.run
@@ -59,10 +61,11 @@ Examples:
 }
 
 type reportFlags struct {
-	list, strict bool
-	failOver     float64
-	output       runOutput
-	growth       growthFlags
+	list        bool
+	gate        gateFlags
+	acceptances []result.Acceptance
+	output      runOutput
+	growth      growthFlags
 }
 
 func (r *reportFlags) run(ctx context.Context, c *call) error {
@@ -111,7 +114,7 @@ func (r *reportFlags) render(c *call, dir string) error {
 	if err != nil {
 		return err
 	}
-	if len(run.Budgets) > 0 {
+	if run.IsCheck() {
 		return r.renderCheck(c, run, path)
 	}
 	return r.renderRun(c, run, path)
@@ -121,20 +124,25 @@ func (r *reportFlags) renderRun(c *call, run *result.Run, path string) error {
 	if r.output.format.name == "junit" {
 		return errors.New("-format junit is for the budgets of tare check, and this run has none")
 	}
+	if r.acceptances != nil {
+		return errors.New("-accept is for the budgets of tare check, and this run has none")
+	}
 	r.output.Growth = r.growth.GrowthOptions
 	verdicts := compare.Run(run)
 	if err := r.output.write(c, r.output.rendering(verdicts, path)); err != nil {
 		return err
 	}
-	if c.given("fail-over") && (beyond(c, verdicts, r.failOver) || verdicts.Broken()) {
-		return errNo
+	if r.gate.Limit != nil {
+		if err := conclude(c, gate.Judge(verdicts, r.gate.Options)); err != nil {
+			return err
+		}
 	}
 	return r.growth.judge(c, run)
 }
 
 func (r *reportFlags) renderCheck(c *call, run *result.Run, path string) error {
-	run.Strict = run.Strict || r.strict
-	check := checkreport.New(run)
+	run.Acceptances = append(run.Acceptances, r.acceptances...)
+	check := checkreport.Report{Run: run, Answer: gate.Judge(compare.Run(run), r.gate.Options)}
 	rendering := checkRendering(check, r.output.All, path)
 	rendering.others["bench"] = func() ([]byte, error) { return report.Bench(run), nil }
 	if err := r.output.write(c, rendering); err != nil {

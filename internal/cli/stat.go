@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -32,7 +32,8 @@ or tare load. - is standard input.
 Each line that looks like a result and is not used is reported.
 
 It exits 0 when done, 1 beyond -fail-over or -expect, and 2 if a file is missing
-or holds no result.
+or holds no result. With -fail-over it also exits 1 if something failed in a head
+and not in the base, and 2 if it lacks the evidence to pass, as with one sample.
 
 Examples:
 
@@ -53,12 +54,12 @@ Examples:
 
 type statFlags struct {
 	stat.Options
-	layout   statreport.Options
-	output   runOutput
-	growth   growthFlags
-	geomean  bool
-	failOver float64
-	gated    bool // the command line itself gives -fail-over
+	layout  statreport.Options
+	output  runOutput
+	growth  growthFlags
+	geomean bool
+	gate    gateFlags
+	gated   bool // the command line itself gives -fail-over
 
 	problems []string
 }
@@ -74,7 +75,7 @@ func (s *statFlags) declare(flags *flag.FlagSet) {
 	flags.Func("confidence", "the `level` of each median's interval (default 0.95)", statLevelTo(&s.Confidence))
 
 	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&s.Tolerance))
-	flags.Func("fail-over", "exit 1 if a whole interval is worse than `percent`", percentTo(&s.failOver))
+	s.gate.declare(flags)
 	s.growth.declare(flags)
 	flags.BoolVar(&s.layout.ASCII, "ascii", false, "write no byte above 127")
 	s.output.declare(flags, "csv")
@@ -136,6 +137,10 @@ func (s *statFlags) run(ctx context.Context, c *call) error {
 		s.problems = append(s.problems, problem)
 		c.stderr.Say(problem)
 	})
+	if failed, ok := errors.AsType[stat.FailedError](err); ok && s.gate.Limit != nil {
+		c.stderr.Say("tare: " + failed.Error())
+		return errNo
+	}
 	if err != nil {
 		return err
 	}
@@ -149,16 +154,17 @@ func (s *statFlags) run(ctx context.Context, c *call) error {
 	if grew != nil && grew != errNo {
 		return grew
 	}
-	if err := s.gate(c, r); err != nil {
-		return err
+	// A limit from tare.toml does not turn a summary of one file into an error.
+	if s.gate.Limit == nil || !s.gated && len(s.Inputs) == 1 && len(r.Report.Run.Sides) == 1 {
+		return grew
 	}
-	return grew
+	return cmp.Or(conclude(c, r.Gate(s.gate.Options)), grew)
 }
 
 // complete fills in the options that do not come straight from one flag.
 func (s *statFlags) complete(c *call) error {
 	s.gated = c.given("fail-over")
-	file, err := c.settings("tolerance", "fail-over", "alpha", "confidence", "ignore", "ascii")
+	file, err := c.settings("tolerance", "fail-over", "strict", "alpha", "confidence", "ignore", "ascii")
 	if err != nil {
 		return err
 	}
@@ -214,32 +220,6 @@ func (s *statFlags) rendering(c *call, r *stat.Result) rendering {
 // statGrowthText returns the part of a report that is about growth, after an empty line.
 func statGrowthText(r *compare.Report, opts report.GrowthOptions) []byte {
 	return document.Text(&document.Document{Blocks: report.GrowthBlocks(r, opts)}, false)[1:] // less the line for a title
-}
-
-// gate answers -fail-over. A benchmark that only a head fails is beyond any limit.
-func (s *statFlags) gate(c *call, r *stat.Result) error {
-	if !c.given("fail-over") {
-		return nil
-	}
-	var answer error
-	var broken compare.Row
-	for _, row := range r.Report.Rows {
-		switch o := row.Benchmark.Outcomes[row.Side]; {
-		case row.Beyond(s.failOver):
-			sayBeyond(c, row, s.failOver)
-		case o.State.Broken() && !compare.SameFailure(row.Benchmark.Outcomes[0], o) && row.Benchmark != broken.Benchmark:
-			broken = row
-			c.stderr.Say(fmt.Sprintf("tare: %s failed in %s: %s", row.Benchmark.Name, r.Report.Run.Sides[row.Side].Label, o.Reason))
-		default:
-			continue
-		}
-		answer = errNo
-	}
-	// A limit from tare.toml does not turn a summary of one file into an error.
-	if answer == nil && !r.Compared() && (s.gated || len(r.Report.Run.Sides) > 1) {
-		return errors.New("-fail-over has nothing to judge: it needs a benchmark that is in the first column and in another")
-	}
-	return answer
 }
 
 // A statASCIIWriter respells what it is given, which must be whole characters.

@@ -168,7 +168,11 @@ func TestBeyond(t *testing.T) {
 		{metric{"allocs/op", 0, 0, 0}, false},
 		{metric{"B/op", 8, 8.5, 0}, false}, // less than a byte
 	} {
-		if got := len(report(benchmark(test.metric)).Beyond(0.05)) > 0; got != test.want {
+		got := false
+		for _, row := range report(benchmark(test.metric)).Rows {
+			got = got || row.Beyond(0.05)
+		}
+		if got != test.want {
 			t.Errorf("%v beyond 5%% = %t", test.metric, got)
 		}
 	}

@@ -38,26 +38,10 @@ func Run(run *result.Run) *Report {
 	return report
 }
 
-// Beyond returns the rows that are certainly worse by more than limit.
-func (r *Report) Beyond(limit float64) []Row {
-	var rows []Row
-	for _, row := range r.Rows {
-		if row.Beyond(limit) {
-			rows = append(rows, row)
-		}
-	}
-	return rows
-}
-
-// Broken reports whether a head fails its tests, or fails a benchmark that the
-// base does not fail in the same way. A benchmark that head edited is head's to
-// answer for, even though grafting made the base fail it too.
+// Broken reports whether a head fails its tests, or broke a benchmark.
 func (r *Report) Broken() bool {
 	failed := func(s Summary) bool { return s.Benchmark.Outcomes[0].State.Broken() }
-	return r.Run.Broken || slices.ContainsFunc(r.Summaries, failed) || slices.ContainsFunc(r.Rows, func(row Row) bool {
-		base, head := row.Benchmark.Outcomes[0], row.Benchmark.Outcomes[row.Side]
-		return head.State.Broken() && (row.Benchmark.Grafted || !SameFailure(base, head))
-	})
+	return r.Run.Broken || slices.ContainsFunc(r.Summaries, failed) || slices.ContainsFunc(r.Rows, Row.BrokenByHead)
 }
 
 // numbers matches line numbers, addresses, counts and the random parts of

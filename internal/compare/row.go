@@ -114,5 +114,40 @@ func (r Row) Straddles(limit float64) bool {
 	if r.Direction == result.Higher {
 		limit = -limit
 	}
-	return r.Direction != "" && r.Low < limit && limit < r.High
+	return r.Direction != "" && !r.Steady() && r.Low < limit && limit < r.High
+}
+
+// Leans reports whether the estimate is worse by more than limit, and more samples
+// could yet put the interval on either side of that.
+func (r Row) Leans(limit float64) bool {
+	switch {
+	case r.Doubt != "" || r.Direction == "" || r.Steady() || r.Beyond(limit):
+		return false
+	case r.Base == 0:
+		return r.Verdict == Unsure && r.Head != 0 && r.moved(r.Head) == Worse
+	case r.Direction == result.Higher:
+		return r.Change < -limit
+	}
+	return r.Change > limit
+}
+
+// Steady reports whether the row keeps to any limit: it is zero on both sides, or
+// moved by less than the floor of a count, which is the runtime's own doing.
+func (r Row) Steady() bool {
+	return r.Verdict == Same && (math.IsNaN(r.Low) || math.Abs(r.Head-r.Base) < result.Floor(r.Unit))
+}
+
+// Unbounded reports whether there were too few samples for an interval. A rise from
+// zero never has one in percent, but enough samples have bounded its difference.
+func (r Row) Unbounded() bool {
+	fromZero := r.Base == 0 && r.Pairs >= leastConstant
+	return r.Verdict == Unsure && r.Doubt == "" && math.IsNaN(r.Low) && !fromZero
+}
+
+// BrokenByHead reports whether head fails the benchmark, and the base does not fail it
+// in the same way. One that head edited is head's to answer for, even though grafting
+// made the base fail it too.
+func (r Row) BrokenByHead() bool {
+	base, head := r.Benchmark.Outcomes[0], r.Benchmark.Outcomes[r.Side]
+	return head.State.Broken() && (r.Benchmark.Grafted || !SameFailure(base, head))
 }

@@ -141,13 +141,19 @@ func (m Metric) judge(row *Row, times series, tolerance float64, table *stats.TT
 	// A count of bytes or allocations is already a mean over many operations, and no
 	// machine's speed enters it.
 	case constant && (m.Exact || row.Pairs >= leastConstant || memory && row.Pairs > 1),
-		memory && row.Base == 0 && s.negligible(slices.Max(s.base)) && !s.negligible(slices.Min(s.head)):
+		(memory || row.Pairs >= stats.FirstLook) && row.Base == 0 && s.alwaysRose():
 		row.Verdict, row.Low, row.High = row.moved(step), row.Change, row.Change
 	case constant || row.Pairs < 2:
 		row.MorePairs = stats.FirstLook - row.Pairs
 	default:
 		row.bound(base, head, logarithmic, tolerance, table)
 	}
+}
+
+// alwaysRose reports whether the base is zero in every sample, and the head more in every one.
+func (s series) alwaysRose() bool {
+	least := slices.Min(s.head)
+	return s.negligible(slices.Max(s.base)) && least > 0 && !s.negligible(least)
 }
 
 // absence returns the verdict on a row for which one side has no values.

@@ -17,10 +17,10 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
-const (
-	fileName = "tare.toml"
-	version  = 1
-)
+// FileName is the name that Load looks for.
+const FileName = "tare.toml"
+
+const version = 1
 
 // A File is the content of a tare.toml.
 type File struct {
@@ -42,7 +42,7 @@ type Default struct {
 // same repository. Without one it returns an empty File.
 func Load(dir string) (*File, error) {
 	for _, dir := range searchPath(dir) {
-		path := filepath.Join(dir, fileName)
+		path := filepath.Join(dir, FileName)
 		data, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -50,7 +50,7 @@ func Load(dir string) (*File, error) {
 		if err != nil {
 			return nil, err
 		}
-		return parse(path, data)
+		return Parse(path, data)
 	}
 	return &File{}, nil
 }
@@ -72,7 +72,8 @@ func searchPath(dir string) []string {
 	}
 }
 
-func parse(path string, data []byte) (*File, error) {
+// Parse reads the content of a tare.toml. Messages call it path.
+func Parse(path string, data []byte) (*File, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
 		return nil, fmt.Errorf("%s is in UTF-16; save it as UTF-8", path)

@@ -32,7 +32,7 @@ func TestParse(t *testing.T) {
 		Directions: map[string]result.Direction{"sec/frame": result.Higher},
 	}
 	for _, text := range []string{sample, "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n")} {
-		got, err := parse("tare.toml", []byte(text))
+		got, err := Parse("tare.toml", []byte(text))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
 		}
@@ -49,7 +49,7 @@ func TestErrors(t *testing.T) {
 		"[units]\n\nhits = \"more\"": `tare.toml:3: "more" is not a direction`,
 		"\xff\xfe[\x00":              "UTF-16",
 	} {
-		if _, err := parse("tare.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse("tare.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %s", text, err, want)
 		}
 	}
@@ -60,12 +60,12 @@ func TestSearchStaysInTheRepository(t *testing.T) {
 	repo := filepath.Join(outside, "repo")
 	deep := filepath.Join(repo, "a", "b")
 	os.MkdirAll(deep, 0o755)
-	os.WriteFile(filepath.Join(outside, fileName), []byte("not TOML"), 0o644)
+	os.WriteFile(filepath.Join(outside, FileName), []byte("not TOML"), 0o644)
 	os.Mkdir(filepath.Join(repo, ".git"), 0o755)
 	if f, err := Load(deep); err != nil || len(f.Defaults) > 0 {
 		t.Errorf("with no file in the repository: %v, %v", f, err)
 	}
-	os.WriteFile(filepath.Join(repo, fileName), []byte(sample), 0o644)
+	os.WriteFile(filepath.Join(repo, FileName), []byte(sample), 0o644)
 	if f, err := Load(deep); err != nil || len(f.Defaults) != 3 {
 		t.Errorf("with one at its top: %v, %v", f, err)
 	}
@@ -75,7 +75,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(sample)
 	f.Add("defaults.time = '1s'\n[[units]]")
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := parse("tare.toml", []byte(text)); err != nil && !strings.HasPrefix(err.Error(), "tare.toml") {
+		if _, err := Parse("tare.toml", []byte(text)); err != nil && !strings.HasPrefix(err.Error(), "tare.toml") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

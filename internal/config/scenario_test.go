@@ -9,7 +9,7 @@ import (
 const leastScenario = "[[scenario]]\nname = 'a'\npackage = '.'\nload.url = '/'\n"
 
 func TestScenario(t *testing.T) {
-	file, err := parse("tare.toml", []byte(leastScenario+`memory = "1.5Gi"
+	file, err := Parse("tare.toml", []byte(leastScenario+`memory = "1.5Gi"
 cpus = 2
 [[scenario.process]]
 name = "db"
@@ -48,7 +48,7 @@ func TestScenarioErrors(t *testing.T) {
 		process + "run = ['db']\nshared = true\nafter = true":        "tare.toml:9: after cannot be",
 		leastScenario + "[[scenario.metric]]\nunit='x'\nlabel.a='b'": `tare.toml:7: unknown key "label" in [scenario.metric]; did you mean labels?`,
 	} {
-		if _, err := parse("tare.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse("tare.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngot %v\nwant %s", text, err, want)
 		}
 	}

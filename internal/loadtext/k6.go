@@ -10,14 +10,16 @@ import (
 )
 
 // k6Text reads the summary at the end of a test, in the layouts from before and
-// after k6 1.0. In both, the duration is the first of the three metrics used.
+// after k6 1.0. In both, the checks come first, and then the duration.
 type k6Text struct {
 	open    *summary
 	partial bool // within a group or scenario, which repeats the metrics for its share
+
+	failedChecks float64 // the share of them, for the summary that is about to open
 }
 
 var (
-	k6Metric  = regexp.MustCompile(`(?:^|\s)(http_req_duration|http_req_failed|http_reqs)\.*: (.*)`)
+	k6Metric  = regexp.MustCompile(`(?:^|\s)(http_req_duration|http_req_failed|http_reqs|checks|checks_failed)\.*: (.*)`)
 	k6Section = regexp.MustCompile(`^\S{1,9} (GROUP|SCENARIO): `)
 	k6Counts  = regexp.MustCompile(`% +(?:(\d+) out of (\d+)|\S+ (\d+) +\S+ (\d+))`)
 	k6Rate    = regexp.MustCompile(`^ *(\d+) +([\d.]+)/s`)
@@ -27,18 +29,25 @@ func (k *k6Text) take(f *findings, line string) {
 	switch {
 	case strings.HasSuffix(line, "TOTAL RESULTS"), strings.HasPrefix(line, "execution: "):
 		k.end(f)
-		k.partial = false
+		k.partial, k.failedChecks = false, 0
 	case k.open != nil && k6Section.MatchString(line):
 		k.partial = true
 	}
-	if k.partial || !strings.Contains(line, "http_req") {
+	if k.partial || !strings.Contains(line, "http_req") && !strings.Contains(line, "checks") {
 		return
 	}
 	metric := k6Metric.FindStringSubmatch(line)
-	if metric != nil && metric[1] == "http_req_duration" && strings.Contains(metric[2], "=") {
+	switch {
+	case metric == nil:
+	case metric[1] == "checks":
+		k.failedChecks = 1 - k6Share(metric[2])
+	case metric[1] == "checks_failed":
+		k.failedChecks = k6Share(metric[2])
+	case metric[1] == "http_req_duration" && strings.Contains(metric[2], "="):
 		k.end(f)
 		k.open = f.begin("k6")
-		k.open.mixed = true
+		k.open.mixed, k.open.failedChecks = true, k.failedChecks
+		k.failedChecks = 0
 	}
 	if metric == nil || k.open == nil {
 		return
@@ -50,18 +59,24 @@ func (k *k6Text) take(f *findings, line string) {
 			s.k6Statistic(name, seconds(value))
 		}
 	case "http_req_failed":
-		percent, _, _ := strings.Cut(values, "%")
-		s.failed = number(percent) / 100
-		// The tick counts the requests for which "failed" was true.
-		if n := k6Counts.FindStringSubmatch(values); n != nil && n[1] != "" {
-			s.failed = number(n[1]) / number(n[2])
-		} else if n != nil {
-			s.failed = number(n[3]) / (number(n[3]) + number(n[4]))
-		}
+		s.failed = k6Share(values)
 	case "http_reqs":
 		if n := k6Rate.FindStringSubmatch(values); n != nil {
 			s.requests, s.rate = number(n[1]), number(n[2])
 		}
+	}
+}
+
+// k6Share reads a metric of k6's type Rate: how often something was true.
+func k6Share(values string) float64 {
+	switch n := k6Counts.FindStringSubmatch(values); {
+	case n == nil:
+		percent, _, _ := strings.Cut(values, "%")
+		return number(percent) / 100
+	case n[1] != "":
+		return number(n[1]) / number(n[2])
+	default:
+		return number(n[3]) / (number(n[3]) + number(n[4])) // the tick and the cross
 	}
 }
 
@@ -88,14 +103,17 @@ func k6JSON(f *findings, data []byte) *summary {
 	var file struct {
 		Metrics map[string]fields
 		Config  struct{ Duration float64 }
-		Results struct{ Metrics []fields }
+		Results struct {
+			Metrics []fields
+			Checks  struct{ Metrics []fields }
+		}
 	}
 	json.Unmarshal(data, &file) // what has the wrong type stays empty
 	metrics := make(map[string]fields)
 	for name, metric := range file.Metrics {
 		metrics[name] = metric
 	}
-	for _, metric := range file.Results.Metrics {
+	for _, metric := range append(file.Results.Metrics, file.Results.Checks.Metrics...) {
 		name, _ := metric["name"].(string)
 		metrics[name] = metric
 	}
@@ -114,6 +132,10 @@ func k6JSON(f *findings, data []byte) *summary {
 		s.k6Statistic(name, duration.number(name)/1000)
 	}
 	s.failed, s.requests, s.rate = failed.number("rate", "value"), requests.number("count"), requests.number("rate")
+	s.failedChecks = metrics["checks_failed"].number("rate", "value")
+	if checks := metrics["checks"]; checks != nil {
+		s.failedChecks = checks.number("fails") / (checks.number("passes") + checks.number("fails"))
+	}
 	if math.IsNaN(s.rate) {
 		s.rate = s.requests / file.Config.Duration
 	}

@@ -36,6 +36,8 @@ type summary struct {
 	failed     float64 // a fraction of them
 	throughput float64 // successes a second
 	rate       float64 // requests a second, failed or not
+
+	failedChecks float64 // a fraction of k6's checks, which it counts apart from requests
 }
 
 func (f *findings) begin(tool string) *summary {
@@ -55,6 +57,10 @@ func (s *summary) percentile(percent, seconds float64) {
 func (f *findings) add(s *summary) {
 	if s == nil {
 		return
+	}
+	// A wrong reply is a failure too. k6 does not say which requests its checks were on.
+	if s.failedChecks > 0 && !(s.failed > s.failedChecks) {
+		s.failed = s.failedChecks
 	}
 	run := Run{Tool: s.tool, Line: s.line, Values: make(map[string]float64)}
 	set := func(unit string, value float64) {

@@ -17,8 +17,11 @@ func (t *trial) conclude() {
 		found := &t.found.Sides[side]
 		found.Percentiles = percentiles(t.histograms[side])
 		if found.Failed > 0 {
-			t.doubt(fmt.Sprintf("in %s, %d of %s failed (%s)", Role(t.Run, side), found.Failed, phrase.Count(int(found.Requests), "request"), t.causes[side]),
+			t.doubt(fmt.Sprintf("in %s, %d of %s failed (%s)", t.Run.Role(side), found.Failed, phrase.Count(int(found.Requests), "request"), t.causes[side]),
 				"latencies are of the others, and costs are divided among all")
+		}
+		if found.ToolFailure != "" {
+			t.doubt(fmt.Sprintf("in %s, %s", t.Run.Role(side), found.ToolFailure), "see what it prints; k6 does so when a threshold is crossed")
 		}
 		if (side > 0 || t.Single) && t.bench.Outcomes[side].State.Broken() {
 			t.Run.Broken = true
@@ -56,7 +59,7 @@ func (t *trial) doubtCollector(rounds []result.Round, side int) {
 		}
 	}
 	if collections < 2*len(rounds) && goal > 32<<20 && garbage > float64(len(rounds))*float64(goal)/50 {
-		t.doubt(Role(t.Run, side)+" collected garbage less than twice in a start, so its rows may miss what that costs", "lengthen the load's duration")
+		t.doubt(t.Run.Role(side)+" collected garbage less than twice in a start, so its rows may miss what that costs", "lengthen the load's duration")
 	}
 }
 
@@ -72,27 +75,4 @@ func describeLimits(s config.Supervision) string {
 		parts = append(parts, fmt.Sprintf("%.5gMiB", float64(s.Memory.Bytes)/(1<<20)))
 	}
 	return strings.Join(parts, " and ")
-}
-
-// Faults returns what is wrong with the heads of a run and not with its base,
-// beside its verdicts: a leak, or failed requests.
-func Faults(run *result.Run) (faults []string) {
-	for _, s := range run.Services {
-		var base result.ServiceSide
-		for side, found := range s.Sides {
-			if side == 0 && len(s.Sides) > 1 {
-				base = found
-				continue
-			}
-			if found.Failed > 0 && base.Failed == 0 {
-				faults = append(faults, fmt.Sprintf("%s fails requests in %s", Role(run, side), s.Scenario))
-			}
-			for _, leak := range found.Leaks {
-				if !slices.ContainsFunc(base.Leaks, func(old result.Leak) bool { return old.Kind == leak.Kind }) {
-					faults = append(faults, fmt.Sprintf("%s leaks %s in %s", Role(run, side), leak.Kind, s.Scenario))
-				}
-			}
-		}
-	}
-	return faults
 }

@@ -38,7 +38,8 @@ type outcome struct {
 	requests, failed int64  // zero if a tool does not say
 	cause            string // of most failures, if that is known
 	unsent           int64
-	succeeded        bool // some request did
+	succeeded        bool   // some request did
+	toolFailure      string // how a tool ended, if with an error
 }
 
 // drive warms the service up, and returns the driver of a stretch. If each is not
@@ -156,7 +157,10 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 	}
 	// Tools exit with an error when requests fail or a threshold is crossed.
 	err := service.Run(in.alive, in.job.runtime, spec, cmp.Or(l.Timeout.Duration, length+commandTimeout))
-	if failure, failed := errors.AsType[*service.Failure](err); err != nil && !(failed && failure.Ended) {
+	var toolFailure string
+	if failure, ok := errors.AsType[*service.Failure](err); ok && failure.Ended {
+		toolFailure = failure.Name + " " + failure.Reason
+	} else if err != nil {
 		return outcome{}, err
 	}
 	file, _ := loadtext.Read(&printed) // memory cannot fail
@@ -175,7 +179,7 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 	return outcome{
 		Sample:   &result.Sample{At: started, N: int(max(run.Requests, 1)), Values: run.Values, Wall: took, Total: took},
 		requests: run.Requests, failed: int64(failing*float64(run.Requests) + 0.5), cause: "as " + run.Tool + " counted",
-		succeeded: failing < 1 && len(run.Values) > 0,
+		succeeded: failing < 1 && len(run.Values) > 0, toolFailure: toolFailure,
 	}, context.Cause(in.alive)
 }
 

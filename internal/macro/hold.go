@@ -36,10 +36,10 @@ func (t *trial) hold(w io.Writer) error {
 	for _, side := range sides {
 		in, err := t.start(side, 0)
 		if err != nil {
-			return fmt.Errorf("in %s, %w", Role(t.Run, side), err)
+			return fmt.Errorf("in %s, %w", t.Run.Role(side), err)
 		}
 		defer in.stop()
-		in.list(&listing, Role(t.Run, side))
+		in.list(&listing, t.Run.Role(side))
 		context.AfterFunc(in.alive, func() { ended <- in })
 	}
 	t.Progress.Status("")
@@ -54,7 +54,7 @@ func (t *trial) hold(w io.Writer) error {
 	t.Progress.Say(t.bench.Name + " is running; Ctrl-C stops it")
 	in := <-ended
 	if err := in.died(""); err != nil {
-		return fmt.Errorf("in %s, %w", Role(t.Run, in.side), err)
+		return fmt.Errorf("in %s, %w", t.Run.Role(in.side), err)
 	}
 	return in.alive.Err()
 }

@@ -22,7 +22,8 @@ import (
 )
 
 // DefaultBudget is the time for the starts of one scenario, if Sampling gives none.
-const DefaultBudget = time.Minute
+// Its first six may go on to DefaultStretch.
+const DefaultBudget, DefaultStretch = time.Minute, 10 * time.Minute
 
 // Options say what to run. Of ab's, those that choose sides apply, with Passes,
 // Plain, Sampling, Tolerance, Directions and MaxTime. Sampling.Length replaces the
@@ -158,8 +159,10 @@ func (j *job) measure(ctx context.Context) error {
 	}
 	for i, t := range trials {
 		if end, limited := ctx.Deadline(); limited {
-			t.budget = min(t.budget, time.Until(end)/time.Duration(len(trials)-i)*2/3)
-			t.stretch = min(t.stretch, t.budget)
+			share := time.Until(end) / time.Duration(len(trials)-i)
+			t.sampling.Budget = min(t.sampling.Budget, share*2/3)
+			t.sampling.Stretch = min(t.sampling.Stretch, t.sampling.Budget)
+			t.sampling.MostOvertime = share * 5 / 6 // the rest is for the soak
 		}
 		if err := t.run(ctx); ctx.Err() != nil {
 			return nil
@@ -168,15 +171,4 @@ func (j *job) measure(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// Role names a side of a run: base or head, with a number if there are several heads.
-func Role(run *result.Run, side int) string {
-	switch {
-	case side == 0 && len(run.Sides) > 1:
-		return "base"
-	case len(run.Sides) > 2:
-		return fmt.Sprint("head", side)
-	}
-	return "head"
 }

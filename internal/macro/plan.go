@@ -29,7 +29,7 @@ func (t *trial) plan() error {
 	windows, err := t.round(t.sides(), 0, 2*leastSlice)
 	if failure, failed := errors.AsType[sideFailure](err); failed && failure.Ended && failure.side != 0 {
 		// It may have wanted a port or a file that the base held. If not, it will fail again.
-		t.bench.Why = fmt.Sprintf("%s failed when both were up (%s %s)", Role(t.Run, failure.side), failure.Name, failure.Reason)
+		t.bench.Why = fmt.Sprintf("%s failed when both were up (%s %s)", t.Run.Role(failure.side), failure.Name, failure.Reason)
 		return nil
 	}
 	if err != nil {
@@ -70,7 +70,7 @@ func (t *trial) sliceFor(pilot []*window) (slice time.Duration, obstacle string)
 	for _, w := range pilot {
 		// That would slow the other side, or count twice in its own time.
 		if idle := w.cpu - w.own; idle > t.length/12 || idle > max(w.cpu/3, t.length/100) {
-			return 0, Role(t.Run, w.side) + " goes on working without load"
+			return 0, t.Run.Role(w.side) + " goes on working without load"
 		}
 		// Fewer workers are busy as a slice ends, so that must be a small part of it.
 		cycle := time.Duration(w.sent.Values[result.Time]*float64(time.Second)) + t.Load.Think.Duration

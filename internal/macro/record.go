@@ -41,7 +41,7 @@ func (in *instance) record(kind result.Kind) error {
 	if err == nil && kind != result.Trace {
 		data, err = in.finishProfile(raw, kind, sent.Wall)
 	}
-	path := filepath.Join(t.RecordIn, fmt.Sprintf("%s.%s.%s%s", t.bench.Name, Role(t.Run, in.side), kind, suffix))
+	path := filepath.Join(t.RecordIn, fmt.Sprintf("%s.%s.%s%s", t.bench.Name, t.Run.Role(in.side), kind, suffix))
 	if err = cmp.Or(err, os.MkdirAll(t.RecordIn, 0o777)); err == nil {
 		err = atomicfile.Write(path, data)
 	}

@@ -27,7 +27,7 @@ func (t *trial) watch(side int) error {
 	if length == 0 && len(t.Record) == 0 && sampled {
 		return nil
 	}
-	t.Progress.Status(fmt.Sprintf("%s: watching %s for leaks", t.bench.Name, Role(t.Run, side)))
+	t.Progress.Status(fmt.Sprintf("%s: watching %s for leaks", t.bench.Name, t.Run.Role(side)))
 	in, err := t.start(side, 0)
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (t *trial) watch(side int) error {
 	}
 	for _, kind := range t.Record {
 		if err == nil {
-			t.Progress.Status(fmt.Sprintf("%s: recording %s", t.bench.Name, Role(t.Run, side)))
+			t.Progress.Status(fmt.Sprintf("%s: recording %s", t.bench.Name, t.Run.Role(side)))
 			err = in.record(kind)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/distinct"
+	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
 )
@@ -26,9 +27,9 @@ type trial struct {
 	random *rand.Rand
 	shared *stack // while it runs
 
-	warmup, length  time.Duration // of the load of a start
-	slice           time.Duration // zero for whole turns
-	budget, stretch time.Duration
+	warmup, length time.Duration   // of the load of a start
+	slice          time.Duration   // zero for whole turns
+	sampling       measure.Options // the job's, with this scenario's part of the time
 
 	bench      *result.Benchmark
 	found      *result.Service
@@ -40,10 +41,11 @@ func (j *job) newTrial(s config.Scenario) (t *trial, err error) {
 	sides := len(j.Run.Sides)
 	t = &trial{
 		job: j, Scenario: s, random: rand.New(rand.NewPCG(j.Run.Seed, uint64(len(j.Run.Benchmarks)))),
-		length: cmp.Or(j.Sampling.Length, s.Load.Duration.Duration, defaultDuration),
-		budget: cmp.Or(j.Sampling.Budget, DefaultBudget), stretch: j.Sampling.Stretch,
+		length:     cmp.Or(j.Sampling.Length, s.Load.Duration.Duration, defaultDuration),
+		sampling:   j.Sampling,
 		histograms: make([][]histogram, sides), causes: make([]string, sides),
 	}
+	t.sampling.Budget = cmp.Or(j.Sampling.Budget, DefaultBudget)
 	switch {
 	case s.Load.Warmup != nil:
 		t.warmup = s.Load.Warmup.Duration
@@ -159,12 +161,13 @@ func (t *trial) sample() error {
 		t.record(result.Counted, order, layout, windows)
 		n++
 		b.RoundSeconds = time.Since(first).Seconds() / float64(n)
-		switch spent := time.Since(began); {
-		case t.settled(n):
+		if t.settled(n) {
 			b.End = result.Settled
 			return nil
-		case n >= t.Sampling.Count && spent >= t.budget && (n >= stats.FirstLook || spent >= t.stretch):
-			b.End = result.OutOfTime
+		}
+		end := t.sampling.Expiry(b, t.Run.Rules, time.Since(began))
+		if end != "" {
+			b.End = end
 			return nil
 		}
 	}
@@ -183,8 +186,9 @@ func (t *trial) record(role result.Role, order []int, layout int, windows []*win
 		if w.sent.failed > 0 {
 			t.causes[side] = w.sent.cause
 		}
+		found.ToolFailure = cmp.Or(found.ToolFailure, w.sent.toolFailure)
 		if w.sent.unsent > 0 {
-			t.doubt(Role(t.Run, side)+" could not keep up with the rate, so some requests were never sent and its true latency is higher still",
+			t.doubt(t.Run.Role(side)+" could not keep up with the rate, so some requests were never sent and its true latency is higher still",
 				"lower the rate, or raise workers if the service has capacity to spare")
 		}
 		t.histograms[side] = pool(t.histograms[side], w.histograms)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/gate"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
 )
@@ -30,18 +31,82 @@ type Options struct {
 	// Enough, if not nil, says at each look whether a benchmark may stop, in
 	// place of its verdicts.
 	Enough func(*result.Benchmark, result.Rules) bool
+
+	// Budgets are those of a check. They and Limit make a gate, for whose sake a
+	// benchmark may go into overtime. MostOvertime, if not zero, is a nearer end
+	// to that than the usual, counted from the benchmark's start.
+	Budgets      []result.Budget
+	MostOvertime time.Duration
 }
 
-func (t *trial) outOfTime() bool {
-	switch n := len(t.counted); {
-	case n < max(t.Count, 1):
-		return false
-	case t.lengthInDoubt() && len(t.long) > 0:
-		return false
-	case n < stats.FirstLook:
-		return t.spent >= max(t.Budget, t.Stretch)
+// overtimeFactor is how many times its budget a benchmark may take while its gate lacks
+// evidence. That narrows an interval by half, even at the stricter level of a late look,
+// and gives the slowest benchmark that is sampled at all its first look.
+const overtimeFactor = 6
+
+// Expiry says whether b, which has taken spent so far, must stop for lack of time, and
+// with which end. It returns none if b may go on. It is called after each round.
+//
+// When the budget is spent and the gate is pending, b goes into overtime, which its End
+// records meanwhile. That choice depends on the values, and has used stats.FinalShare.
+// So overtime ends at a look, on that look's share: the first at which the gate is no
+// longer pending, or the last that the time allows.
+func (o Options) Expiry(b *result.Benchmark, rules result.Rules, spent time.Duration) result.End {
+	n := len(b.With(result.Counted))
+	budget := o.Budget
+	if n < stats.FirstLook {
+		budget = max(o.Budget, o.Stretch)
 	}
-	return t.spent >= t.Budget
+	if n < max(o.Count, 1) || spent < budget {
+		return ""
+	}
+	bound := overtimeFactor * budget
+	if o.MostOvertime > 0 {
+		bound = min(bound, o.MostOvertime)
+	}
+	pending := func(end result.End) bool { return gate.Pending(b, rules, end, o.Limit, o.Budgets) }
+
+	switch inOvertime := b.End == result.OutOfTime; {
+	case !inOvertime && spent < bound && pending(result.OutOfTime):
+		b.End = result.OutOfTime
+		return ""
+	case !inOvertime:
+		return result.OutOfTime
+	case stats.LookShare(n) > 0 && (timeAtNextLook(n, spent) > bound || !pending(result.Settled)):
+		return result.Settled
+	case spent >= bound:
+		return result.OutOfTime // before its first look, or after its rounds slowed down
+	}
+	return ""
+}
+
+// timeAtNextLook returns about what will have been spent by the look after n rounds.
+func timeAtNextLook(n int, spent time.Duration) time.Duration {
+	next := n + 1
+	for stats.LookShare(next) == 0 {
+		next++
+	}
+	return spent / time.Duration(n) * time.Duration(next)
+}
+
+// expiry is Expiry, unless the check of the samples' length is under way.
+func (t *trial) expiry() result.End {
+	if t.lengthInDoubt() && len(t.long) > 0 {
+		return ""
+	}
+	return t.Expiry(t.bench, t.Rules, t.spent)
+}
+
+// outOfTime reports whether the time is spent. Overtime is not for samples that are
+// about to be abandoned.
+func (t *trial) outOfTime() bool {
+	end := t.expiry()
+	return end != "" || t.bench.End == result.OutOfTime && t.mustTakeTurns()
+}
+
+// mustTakeTurns reports whether the shared core is in doubt, and would lose if time ran out now.
+func (t *trial) mustTakeTurns() bool {
+	return t.sharingInDoubt() && slices.ContainsFunc(t.sides()[1:], t.differsAlone)
 }
 
 // memoryPatience returns the most rounds that a benchmark takes for the sake of bytes and
@@ -81,8 +146,12 @@ func (t *trial) fewest() int {
 	return max(t.Count, pairs)
 }
 
-// settled reports whether this is a look, and the verdicts at it are final.
+// settled reports whether this is a look, and either the verdicts at it are final or
+// overtime ends with it.
 func (t *trial) settled() bool {
+	if t.expiry() == result.Settled && !t.mustTakeTurns() {
+		return true
+	}
 	n := len(t.counted)
 	if stats.LookShare(n) == 0 || n < t.fewest() || t.sharingInDoubt() || t.lengthInDoubt() {
 		return false
@@ -94,6 +163,9 @@ func (t *trial) settled() bool {
 		return t.precise()
 	}
 	for _, row := range compare.Benchmark(t.bench, t.Rules, result.Settled) {
+		if t.Limit != nil && row.Leans(*t.Limit) && row.Unit != result.Throughput {
+			return false
+		}
 		if row.Derived || row.Doubt != "" {
 			continue
 		}

@@ -1,5 +1,7 @@
 package result
 
+import "fmt"
+
 // The units that tare adds for a service, beside those of its load.
 const (
 	LiveHeap       = "live-heap-B" // at rest after the load
@@ -22,11 +24,26 @@ type ServiceSide struct {
 	Requests int64 `json:"requests"` // in the counted starts
 	Failed   int64 `json:"failed"`
 
+	// ToolFailure is how a load tool ended in a counted start, if with an error, as
+	// k6 does when a threshold is crossed.
+	ToolFailure string `json:"tool_failure,omitempty"`
+
 	Watched     float64      `json:"watched,omitempty"` // seconds of load in its soak, if that was completed
 	Leaks       []Leak       `json:"leaks,omitempty"`
 	Series      []Moment     `json:"series,omitempty"`
 	Percentiles []Percentile `json:"percentiles,omitempty"`
 	Recorded    []Recorded   `json:"recorded,omitempty"`
+}
+
+// Role names a side of r: base or head, with a number if there are several heads.
+func (r *Run) Role(side int) string {
+	switch {
+	case side == 0 && len(r.Sides) > 1:
+		return "base"
+	case len(r.Sides) > 2:
+		return fmt.Sprint("head", side)
+	}
+	return "head"
 }
 
 // A Leak is something that kept growing under steady load.

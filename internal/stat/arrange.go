@@ -119,7 +119,7 @@ func readsNames(p *benchproc.Projection) bool {
 
 // arrange returns the tables, whose cells have only their values.
 func (a *arrangement) arrange(inputs []*input, exact map[string]bool) *Result {
-	r := &Result{columns: &a.columns, means: a.DropOutliers}
+	r := &Result{inputs: inputs, columns: &a.columns, means: a.DropOutliers}
 	if a.columns.byFile && a.Table == Defaults().Table {
 		a.bridged = bridgeable(inputs)
 	}

@@ -202,7 +202,7 @@ func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []re
 		}
 	}
 	switch {
-	case len(r.columns.keys) > 1 && !r.Compared():
+	case len(r.columns.keys) > 1 && !r.compared():
 		remedy := "names must match, packages too; if they differ only in GOMAXPROCS, add -ignore /gomaxprocs, and if a package moved, -ignore pkg"
 		if varying != nil {
 			remedy = fmt.Sprintf("the results differ in %s; to compare them anyway, add -ignore %s", strings.Join(varying, " and "), strings.Join(varying, ","))
@@ -215,7 +215,7 @@ func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []re
 	return warnings
 }
 
-// Compared reports whether any benchmark has values on the base and on a head.
-func (r *Result) Compared() bool {
+// compared reports whether any benchmark has values on the base and on a head.
+func (r *Result) compared() bool {
 	return slices.ContainsFunc(r.Report.Rows, func(row compare.Row) bool { return row.Pairs > 0 })
 }

@@ -108,6 +108,9 @@ func load(ctx context.Context, opts Options, report func(string)) ([]*input, err
 		if results == 0 {
 			errs[i] = noResults(in)
 		}
+		if results == 0 && i > 0 && errs[0] == nil && in.run == nil && in.firstFailure() != "" {
+			errs[i] = FailedError{errs[i]}
+		}
 		inputs = append(inputs, sides...)
 	}
 	return inputs, errors.Join(errs...)
@@ -171,6 +174,8 @@ func noResults(in *input) error {
 	switch {
 	case in.run != nil:
 		why = "that run measured nothing"
+	case len(in.Deaths) > 0:
+		why = "it tells of a failure in " + in.firstFailure()
 	case len(in.Endings) > 0:
 		var names []string
 		for _, e := range in.Endings {

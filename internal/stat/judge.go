@@ -170,9 +170,10 @@ func (e *entry) truncated() bool {
 
 // An endingKey is a benchmark, or the parent of some, on one side. It has no
 // package, since a benchmark that fails at once comes before the line that names that.
+// The key of a test binary that died has only its package.
 type endingKey struct {
-	side int
-	name string
+	side      int
+	name, pkg string
 }
 
 // endings returns the benchmarks that failed or skipped themselves, if the sides are the inputs.
@@ -185,8 +186,12 @@ func (r *Result) endings(inputs []*input) map[endingKey]result.Outcome {
 			}
 			for _, e := range in.Endings {
 				// The first says most: a crash, or the leaf before its parent.
-				k := endingKey{side, e.Name}
+				k := endingKey{side: side, name: e.Name}
 				all[k] = cmp.Or(all[k], e.Outcome)
+			}
+			for _, d := range in.Deaths {
+				k := endingKey{side: side, pkg: d.Package}
+				all[k] = cmp.Or(all[k], result.Outcome{State: result.Failed, Reason: d.Reason})
 			}
 		}
 	}
@@ -208,9 +213,12 @@ func (e *entry) outcome(side int, endings map[endingKey]result.Outcome) result.O
 		names = append(names, full[:i])
 	}
 	for _, name := range names {
-		if o, ok := endings[endingKey{side, name}]; ok {
+		if o, ok := endings[endingKey{side: side, name: name}]; ok {
 			return o
 		}
+	}
+	if o, ok := endings[endingKey{side: side, pkg: e.parts[0].Config.Get("pkg")}]; ok {
+		return o
 	}
 	return result.Outcome{State: result.Absent}
 }

@@ -54,6 +54,7 @@ type Result struct {
 	// are named as the tables' lines are, and have neither notes nor rounds.
 	Report *compare.Report
 
+	inputs  []*input
 	entries []*entry
 	columns *columns
 

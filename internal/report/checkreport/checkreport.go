@@ -3,7 +3,6 @@ package checkreport
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/gate"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
@@ -22,40 +22,10 @@ import (
 // manyHeld is the count beyond which the lines that held are summed up.
 const manyHeld = 20
 
-// A Report is a check, and the lines of its budgets.
+// A Report is a check, and the gate's answer on it.
 type Report struct {
-	Run      *result.Run
-	Lines    []budget.Line
-	Problems []error // what keeps the lines from being an answer
-}
-
-// New judges a check.
-func New(run *result.Run) Report {
-	r := Report{Run: run, Lines: budget.Judge(run)}
-	switch {
-	case run.Stopped != "":
-		r.Problems = []error{errors.New("the check stopped before its end: " + run.Stopped)}
-	case run.Shard != nil || r.broken():
-		// In only a part of a check, a budget may well bound nothing.
-	case !run.Narrowed:
-		r.Problems = budget.Vacant(run, r.Lines)
-	case len(r.Lines) == 0:
-		r.Problems = []error{errors.New("-bench matches nothing that a budget names; leave it out to check them all")}
-	}
-	return r
-}
-
-// Fails reports whether a line makes the check fail.
-func (r Report) Fails(l budget.Line) bool { return l.State.Fails(r.Run.Strict) }
-
-// Passed reports whether the check did.
-func (r Report) Passed() bool {
-	return r.Problems == nil && !r.broken() && !slices.ContainsFunc(r.Lines, r.Fails)
-}
-
-// broken reports whether head failed in some way that no budget names.
-func (r Report) broken() bool {
-	return slices.ContainsFunc(r.Run.Passes(), func(run *result.Run) bool { return run.Broken })
+	Run *result.Run
+	gate.Answer
 }
 
 // Whole returns the first pass with the time, remarks and warnings of them all.
@@ -77,11 +47,14 @@ func (r Report) Document(all bool) *document.Document {
 	d.Facts = slices.Insert(d.Facts, 0, d.Title)
 	d.Title = r.headline()
 
-	for _, problem := range r.Problems {
-		d.Add(document.Note{Text: problem.Error()})
+	for _, f := range r.Findings {
+		d.Add(document.Note{Text: f.Message, Remedy: f.Remedy})
+	}
+	for _, sentence := range r.review() {
+		d.Add(document.Note{Text: sentence})
 	}
 	lines := slices.Clone(r.Lines)
-	slices.SortStableFunc(lines, func(a, b budget.Line) int { return urgency(a.State) - urgency(b.State) })
+	slices.SortStableFunc(lines, func(a, b gate.Line) int { return urgency(a.State) - urgency(b.State) })
 	held := r.count(budget.Held)
 	if fold := !all && held > manyHeld; fold {
 		lines = lines[:len(lines)-held]
@@ -92,7 +65,7 @@ func (r Report) Document(all bool) *document.Document {
 	if len(lines) < len(r.Lines) {
 		d.Add(document.Paragraph(fmt.Sprintf("Held, and not shown: %s. -v lists them.", phrase.Count(held, "limit"))))
 	}
-	if n := r.count(budget.Unsettled); n > 0 && !r.Run.Strict {
+	if r.Status == gate.Pass && r.count(budget.Unsettled) > 0 {
 		d.Add(document.Paragraph("What is unsettled passes. Allow more with -time, or make it fail with -strict."))
 	}
 	for _, remark := range whole.Remarks {
@@ -111,7 +84,7 @@ func (r Report) count(state budget.State) (n int) {
 }
 
 func states() []budget.State {
-	return []budget.State{budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled, budget.Unreported, budget.New, budget.Held}
+	return []budget.State{budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled, budget.Accepted, budget.Unreported, budget.New, budget.Held}
 }
 
 func urgency(s budget.State) int { return slices.Index(states(), s) }
@@ -123,20 +96,19 @@ func (r Report) headline() string {
 			counts = append(counts, fmt.Sprintf("%d %s", n, state))
 		}
 	}
-	answer := "The check fails"
-	if r.Passed() {
-		answer = "The check passes"
-	} else if r.Problems != nil {
-		answer = "The check has no answer"
+	answer := map[gate.Status]string{gate.Pass: "passes", gate.Fail: "fails", gate.NoAnswer: "has no answer"}[r.Status]
+	text := fmt.Sprintf("The check %s: %s", answer, cmp.Or(strings.Join(counts, ", "), "nothing was measured"))
+	if edits := len(r.Run.BudgetEdits); edits > 0 {
+		text += "; head edited " + phrase.Count(edits, "budget")
 	}
-	return answer + ": " + cmp.Or(strings.Join(counts, ", "), "nothing was measured")
+	return text
 }
 
-func (r Report) table(lines []budget.Line) *document.Table {
+func (r Report) table(lines []gate.Line) *document.Table {
 	t := &document.Table{Columns: []document.Column{
 		{Name: "benchmark"}, {Name: "unit"}, {Name: "limit"}, {Name: "measured", Numeric: true}, {Name: "95% interval", Numeric: true}, {Name: "result"},
 	}}
-	procs := slices.ContainsFunc(lines, func(l budget.Line) bool { return l.Benchmark.Procs != lines[0].Benchmark.Procs })
+	procs := slices.ContainsFunc(lines, func(l gate.Line) bool { return l.Benchmark.Procs != lines[0].Benchmark.Procs })
 	for _, l := range lines {
 		name := lineName(l)
 		if procs {
@@ -145,7 +117,7 @@ func (r Report) table(lines []budget.Line) *document.Table {
 		value, interval := measured(l)
 		line := document.Line{Cells: []string{name, l.Budget.Unit, limitText(l), value, interval, string(l.State)}, Group: string(l.State)}
 		switch {
-		case r.Fails(l):
+		case l.Status != gate.Pass:
 			line.Tone = document.Bad
 		case l.State != budget.Held && l.State != budget.New:
 			line.Tone = document.Doubtful
@@ -163,7 +135,7 @@ func (r Report) table(lines []budget.Line) *document.Table {
 }
 
 // lineName returns that of the line's benchmark or family.
-func lineName(l budget.Line) string {
+func lineName(l gate.Line) string {
 	if l.Curve != nil {
 		return l.Curve.Family.Name
 	}
@@ -171,7 +143,10 @@ func lineName(l budget.Line) string {
 }
 
 // Sentence says in one line what became of a limit.
-func Sentence(l budget.Line) string {
+func Sentence(l gate.Line) string {
+	if l.Status == gate.NoAnswer {
+		return l.Complaint()
+	}
 	value, interval := measured(l)
 	if l.Limit == "" || value == "" {
 		return fmt.Sprintf("%s: %s", lineName(l), l.State)
@@ -182,7 +157,7 @@ func Sentence(l budget.Line) string {
 	return fmt.Sprintf("%s: %s is %s, and the limit is %s: %s", lineName(l), l.Budget.Unit, value, limitText(l), l.State)
 }
 
-func limitText(l budget.Line) (text string) {
+func limitText(l gate.Line) (text string) {
 	switch b := l.Budget; l.Limit {
 	case budget.Change:
 		if text = fmt.Sprintf("%.4g%% worse", 100**b.MaxChange); b.Base != "" {
@@ -202,7 +177,7 @@ func limitText(l budget.Line) (text string) {
 	return text
 }
 
-func measured(l budget.Line) (value, interval string) {
+func measured(l gate.Line) (value, interval string) {
 	format := func(x float64) string { return document.Quantity(x, l.Budget.Unit) }
 	switch {
 	case l.Limit == budget.Growth:
@@ -219,7 +194,7 @@ func measured(l budget.Line) (value, interval string) {
 }
 
 // notes returns what a reader needs in order to act on a line.
-func notes(l budget.Line) (all []document.Note) {
+func notes(l gate.Line) (all []document.Note) {
 	if l.State != budget.Held && l.State != budget.New {
 		note := document.Note{Text: fmt.Sprintf("%s:%d", l.Budget.File, l.Budget.Line)}
 		if l.Budget.Requirement != "" {
@@ -228,7 +203,16 @@ func notes(l budget.Line) (all []document.Note) {
 		if l.State == budget.Removed {
 			note.Remedy = "if the benchmark was meant to go, remove the budget, or name it in the budget's skip"
 		}
+		if l.State == budget.Broken && l.Limit == budget.Change {
+			note.Remedy = "if it is meant, end a commit's message with " + budget.AcceptKey + ": PATTERN: reason"
+		}
 		all = append(all, note)
+	}
+	if l.Status == gate.NoAnswer {
+		all = append(all, document.Note{Text: "it " + l.Lacks.Reason, Remedy: l.Lacks.Remedy})
+	}
+	if l.State == budget.Accepted {
+		all = append(all, document.Note{Text: source(*l.Acceptance) + " accepts it" + because(*l.Acceptance)})
 	}
 	if l.State == budget.Broken {
 		for i, cause := range l.Benchmark.Causes {

@@ -3,6 +3,7 @@ package checkreport
 import (
 	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/gate"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 )
@@ -15,6 +16,9 @@ type jsonReport struct {
 	Passed   bool       `json:"passed"`
 	Problems []string   `json:"problems,omitempty"`
 	Budgets  []jsonLine `json:"budgets"`
+
+	Edits       []edit       `json:"budget_edits"`
+	Acceptances []acceptance `json:"acceptances"`
 }
 
 type jsonLine struct {
@@ -44,7 +48,8 @@ type jsonLine struct {
 // JSON returns every line, and the comparisons and summaries of every pass.
 // If the check was saved, saved is where.
 func (r Report) JSON(saved string) any {
-	out := jsonReport{JSONReport: report.JSON(compare.Run(r.Whole()), report.Options{}, saved), Passed: r.Passed(), Budgets: []jsonLine{}}
+	out := jsonReport{JSONReport: report.JSON(compare.Run(r.Whole()), report.Options{}, saved), Budgets: []jsonLine{}}
+	out.Passed, out.Edits, out.Acceptances = r.Status == gate.Pass, r.edits(), r.acceptances()
 	for _, run := range r.Run.Passes() {
 		pass := report.JSON(compare.Run(run), report.Options{}, "")
 		if len(r.Run.More) > 0 && len(run.Budgets) > 0 {
@@ -54,10 +59,15 @@ func (r Report) JSON(saved string) any {
 		}
 		out.Comparisons, out.Summaries = append(out.Comparisons, pass.Comparisons...), append(out.Summaries, pass.Summaries...)
 	}
-	for _, problem := range r.Problems {
-		out.Problems = append(out.Problems, problem.Error())
+	for _, f := range r.Findings {
+		if f.Status == gate.NoAnswer {
+			out.Problems = append(out.Problems, f.Message)
+		}
 	}
 	for _, l := range r.Lines {
+		if l.Status == gate.NoAnswer {
+			out.Problems = append(out.Problems, l.Complaint())
+		}
 		b := l.Budget
 		line := jsonLine{
 			File: b.File, Line: b.Line, Requirement: b.Requirement,
@@ -65,7 +75,7 @@ func (r Report) JSON(saved string) any {
 			Limit: l.Limit, Bound: map[budget.Limit]any{budget.Change: b.MaxChange, budget.Max: b.Max, budget.Min: b.Min, budget.Growth: b.Growth}[l.Limit],
 			Base: b.Base, At: b.At,
 			Value: report.Number(l.Value), Low: report.Number(l.Low), High: report.Number(l.High),
-			State: l.State, Fails: r.Fails(l), Message: Sentence(l),
+			State: l.State, Fails: l.Status != gate.Pass, Message: Sentence(l),
 		}
 		if l.State == budget.Broken {
 			line.Causes = l.Benchmark.Causes

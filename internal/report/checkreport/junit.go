@@ -2,12 +2,12 @@ package checkreport
 
 import (
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tare/tare/internal/budget"
+	"github.com/tare/tare/internal/gate"
 )
 
 type junitSuite struct {
@@ -18,6 +18,7 @@ type junitSuite struct {
 	Skipped  int         `xml:"skipped,attr"`
 	Seconds  float64     `xml:"time,attr"`
 	Cases    []junitCase `xml:"testcase"`
+	Output   string      `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
@@ -39,6 +40,7 @@ type junitMessage struct {
 // which is skipped if it neither failed nor held.
 func (r Report) JUnit() ([]byte, error) {
 	suite := junitSuite{Name: "tare check", Seconds: float64(int(r.Whole().Seconds))}
+	suite.Output = strings.Join(r.review(), "\n")
 	for _, l := range r.Lines {
 		c := junitCase{Class: l.Benchmark.Package, File: l.Budget.File, Line: l.Budget.Line}
 		c.Name = strings.TrimSpace(fmt.Sprintf("%s-%d %s %s", lineName(l), l.Benchmark.Procs, l.Budget.Unit, limitText(l)))
@@ -47,7 +49,7 @@ func (r Report) JUnit() ([]byte, error) {
 			message.Detail += strings.TrimSpace(note.String()+"\n"+note.Output) + "\n"
 		}
 		switch {
-		case r.Fails(l):
+		case l.Status != gate.Pass:
 			c.Failure = message
 			suite.Failures++
 		case l.State != budget.Held:
@@ -58,13 +60,12 @@ func (r Report) JUnit() ([]byte, error) {
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
-	problems := r.Problems
-	if r.broken() {
-		problems = append(slices.Clip(problems), errors.New("head fails its tests, its TestMain or its requests"))
-	}
-	for i, problem := range problems {
-		suite.Cases = append(suite.Cases, junitCase{Class: "tare", Name: fmt.Sprint("problem ", i+1), Failure: &junitMessage{Message: problem.Error()}})
-		suite.Failures++
+	for i, f := range r.Findings {
+		if f.Status != gate.Pass {
+			failure := &junitMessage{Message: f.Message, Detail: f.Remedy}
+			suite.Cases = append(suite.Cases, junitCase{Class: "tare", Name: fmt.Sprint("problem ", i+1), Failure: failure})
+			suite.Failures++
+		}
 	}
 	suite.Tests = len(suite.Cases)
 	data, err := xml.MarshalIndent(struct {

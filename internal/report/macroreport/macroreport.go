@@ -10,7 +10,6 @@ import (
 
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/macro"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
@@ -83,10 +82,10 @@ func leakBlocks(run *result.Run, s *result.Service) (blocks []document.Block) {
 	var watched []string
 	for i, side := range s.Sides {
 		if side.Watched > 0 && len(side.Leaks) == 0 {
-			watched = append(watched, fmt.Sprintf("%s for %s", macro.Role(run, i), document.Seconds(side.Watched)))
+			watched = append(watched, fmt.Sprintf("%s for %s", run.Role(i), document.Seconds(side.Watched)))
 		}
 		for _, leak := range side.Leaks {
-			blocks = append(blocks, leakNote(macro.Role(run, i), leak))
+			blocks = append(blocks, leakNote(run.Role(i), leak))
 		}
 	}
 	if watched != nil {
@@ -124,7 +123,7 @@ func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
 	columns := []string{"histogram", "percentile"}
 	var rows []result.Percentile
 	for i, side := range s.Sides {
-		columns = append(columns, ">"+macro.Role(run, i), ">its bucket")
+		columns = append(columns, ">"+run.Role(i), ">its bucket")
 		for _, p := range side.Percentiles {
 			if find(rows, p) < 0 {
 				rows = append(rows, p)

@@ -3,7 +3,6 @@ package macroreport
 import (
 	"github.com/tare/tare/internal/chart"
 	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/macro"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -26,7 +25,7 @@ func seriesBlocks(run *result.Run, s *result.Service) (blocks []document.Block) 
 		}
 		points := 0
 		for i, side := range s.Sides {
-			line := chart.Series{Name: macro.Role(run, i)}
+			line := chart.Series{Name: run.Role(i)}
 			for _, m := range side.Series {
 				if y := plot.of(m); y > 0 {
 					line.X, line.Y = append(line.X, m.At), append(line.Y, y)
