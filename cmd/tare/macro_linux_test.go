@@ -136,6 +136,7 @@ func TestMacroLeaks(t *testing.T) {
 	printed, _ := l.tare(1, "macro -plain -time 1ms -soak 400ms -head-env FAULT=leak -why -trace -format html")
 	l.says(printed, `head leaks goroutines: .* did not come back .*main\.wait \(.*main\.go:\d+`, `head leaks memory: .*main\.work`, "No leak showed on watching base",
 		"Latency", "CPU", "Heap", "Resident memory", "The cpu recordings of web", "The heap recordings of web", "The trace recordings of web")
+	l.tare(1, "report -fail-over 100000%")
 }
 
 func TestMacroFailures(t *testing.T) {
@@ -207,6 +208,16 @@ func TestMacroTakesWholeTurns(t *testing.T) {
 	if bytes := r.row("B/op").Center; bytes < 64<<10 || bytes > 80<<10 || r.row("sec/p99").Center <= 0 {
 		t.Error(printed)
 	}
+}
+
+// As k6 does when a threshold is crossed, this tool prints its summary and fails.
+func TestMacroHeedsTheStatusOfItsLoadTool(t *testing.T) {
+	t.Parallel()
+	l := newMacroLab(t, `load.run = ['sh', '-c', 'tare load -n 5 -c 1 -format json $0/work && ! [ -e $1/wrong ]', '{{url}}', '{{source}}']`)
+	l.write("wrong", "")
+	l.git("add", "wrong")
+	printed, _ := l.tare(1, "macro -plain -time 1ms")
+	l.says(printed, `in head, the load tool sh .* 1`)
 }
 
 func TestMacroSendsNothingToAStranger(t *testing.T) {

@@ -116,7 +116,7 @@ func BenchmarkCost(b *testing.B) {
 END
 printf '[[budget]]\nunit = "cost-B/op"\nmax-change = "20%%"\nrequirement = "100%% sure\\n::error::forged"\n' > m/tare.toml
 printf '[[budget]]\nunit = "cost-B/op"\nmax-change = "90%%"\nbase = "v1"\n' >> m/tare.toml
-git add -A && git commit -qm release && git tag v1
+git add -A && git commit -qm release -m 'Tare-Accept: Cost: long ago' && git tag v1
 git checkout -qb 'x$(touch${IFS}expanded)'
 printf 'package m\n\nconst branch = 1.5\n' > m/branch.go && git commit -qam '$(touch expanded)' && git update-ref refs/pull/7/head HEAD
 git checkout -q main && printf 'package m\n\nconst trunk = 110\n' > m/trunk.go && git commit -qam trunk
@@ -169,6 +169,19 @@ func TestPullRequest(t *testing.T) {
 	}
 	if got := strings.Join(writes, ", "); got != "POST /repos/owner/m/issues/7/comments, PATCH /repos/owner/m/issues/comments/99" {
 		t.Error(got)
+	}
+
+	// A trailer counts from a commit that the runner's clone lacks. One that was merged long ago does not.
+	tip := r.sh(top+"/origin", `git checkout -q refs/pull/7/head; sed -i.old s/90%/95%/ m/tare.toml
+		git commit -qam loosen -m 'Tare-Accept: Cost: it checks more'; git commit -q --allow-empty -m last; git rev-parse HEAD
+		git checkout -q --detach main; git merge -q --no-edit -; git update-ref refs/pull/8/merge HEAD`)
+	r.sh(top, `rm -rf work; git init -q work; cd work; git remote add origin "file://$PWD/../origin"
+		git fetch -q --no-tags --depth=1 origin refs/pull/8/merge; git checkout -q FETCH_HEAD`)
+	inputs["token"] = "from-a-fork"
+	log, summary, failed := r.run(map[string]any{"pull_request": map[string]any{"number": 7, "head": map[string]string{"sha": tip}}}, inputs)
+	if failed || !strings.Contains(summary, "accepts Cost: it checks more") || strings.Contains(summary, "long ago") ||
+		!strings.Contains(log, "::warning title=tare,file=m/tare.toml,line=5::head changed the budget") {
+		t.Errorf("with a trailer, failed is %t:\n%s\n%s", failed, log, summary)
 	}
 
 	inputs["token"], inputs["base"] = "from-a-fork", "x$(touch${IFS}expanded)"

@@ -42,10 +42,10 @@ stops on each benchmark once it is settled against its own limits.
   unit = "allocs/op"
   max = "0"
 
-A limit is broken only if the whole interval lies beyond it. While its estimate
-does, sampling goes on, to six times -time. The report shows the budgets that
-head edited. To break a max-change on purpose, give -accept, or end the message
-of one of head's commits with a trailer:
+A limit is broken only if the whole interval lies beyond it. While the estimate
+is near or beyond, sampling goes on, to six times -time. The report shows the
+budgets that head edited. To break a max-change on purpose, give -accept, or end
+the message of one of head's commits with a trailer:
 
   Tare-Accept: Encode: it now validates its input
 

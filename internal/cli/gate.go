@@ -49,9 +49,9 @@ func conclude(c *call, answer gate.Answer) error {
 			text += "; " + f.Remedy
 		}
 		switch {
-		case f.Status == gate.NoAnswer && answer.Status == gate.NoAnswer:
+		case f.Status == gate.NoAnswer:
 			lacks = append(lacks, errors.New(text))
-		case f.Status != gate.Pass:
+		case f.Status == gate.Fail:
 			c.stderr.Say("tare: " + text)
 		case notices < mostNotices:
 			notices++
@@ -59,7 +59,7 @@ func conclude(c *call, answer gate.Answer) error {
 		}
 	}
 	for _, l := range answer.Lines {
-		if l.Status == gate.NoAnswer && answer.Status == gate.NoAnswer {
+		if l.Status == gate.NoAnswer {
 			lacks = append(lacks, fmt.Errorf("%s:%d: %s; %s", l.Budget.File, l.Budget.Line, l.Complaint(), l.Lacks.Remedy))
 		}
 	}

@@ -110,10 +110,10 @@ func unbounded(l budget.Line) bool {
 	return l.Limit != budget.Growth && math.IsNaN(l.Low)
 }
 
-// leans reports whether an unsettled line has its estimate beyond the limit.
-func leans(l budget.Line) bool {
+// nearLimit is near for an unsettled line. A value must be beyond its bound.
+func nearLimit(l budget.Line) bool {
 	if l.Row != nil {
-		return l.Row.Leans(*l.Budget.MaxChange)
+		return near(*l.Row, *l.Budget.MaxChange)
 	}
 	return exceeds(l, l.Value)
 }

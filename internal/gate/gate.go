@@ -111,10 +111,17 @@ func (j *judge) unsettled() Status {
 	return Pass
 }
 
+// near reports whether an unsettled row has its estimate nearer to the limit than to no
+// change, or beyond. On a noisy machine, the estimate of a regression well beyond the
+// limit is now and then just within it.
+func near(row compare.Row, limit float64) bool {
+	return row.Leans(limit) || row.Straddles(limit) && (row.Leans(limit/2) || row.Beyond(limit/2))
+}
+
 // Pending reports whether more samples of b could supply evidence that its gate would
 // lack if sampling ended now, for the given reason. That is so while a gated row has no
-// interval, or has its estimate beyond the limit and part of its interval within. It
-// is not once some row has failed the gate.
+// interval, or is unsettled with its estimate near the limit or beyond. It is not once
+// some row has failed the gate.
 func Pending(b *result.Benchmark, rules result.Rules, end result.End, limit *float64, budgets []result.Budget) bool {
 	pending := false
 	if limit != nil {
@@ -123,14 +130,14 @@ func Pending(b *result.Benchmark, rules result.Rules, end result.End, limit *flo
 			return false
 		}
 		pending = slices.ContainsFunc(rows, func(row compare.Row) bool {
-			return row.Direction != "" && row.Unbounded() || row.Leans(*limit)
+			return row.Direction != "" && row.Unbounded() || near(row, *limit)
 		})
 	}
 	for _, l := range budget.Lines(budgets, b, rules, end) {
 		if l.State == budget.Broken {
 			return false
 		}
-		pending = pending || l.State == budget.Unsettled && (unbounded(l) || leans(l))
+		pending = pending || l.State == budget.Unsettled && (unbounded(l) || nearLimit(l))
 	}
 	return pending
 }

@@ -52,8 +52,11 @@ const overtimeFactor = 6
 // So overtime ends at a look, on that look's share: the first at which the gate is no
 // longer pending, or the last that the time allows.
 func (o Options) Expiry(b *result.Benchmark, rules result.Rules, spent time.Duration) result.End {
-	n := len(b.With(result.Counted))
 	budget := o.Budget
+	if spent < budget {
+		return ""
+	}
+	n := len(b.With(result.Counted))
 	if n < stats.FirstLook {
 		budget = max(o.Budget, o.Stretch)
 	}
