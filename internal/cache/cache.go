@@ -33,7 +33,7 @@ func Open() (*Cache, error) {
 	}
 	c := &Cache{Dir: dir}
 	if err == nil {
-		err = os.MkdirAll(c.entries(), 0o755)
+		err = os.MkdirAll(c.entries(), 0o777)
 	}
 	if err == nil {
 		// The go command reports real paths, and they must match ours.
@@ -48,6 +48,7 @@ func Open() (*Cache, error) {
 // The subfolders have names of their own, so that a TARE_CACHE that holds other
 // things loses none of them.
 func (c *Cache) entries() string { return filepath.Join(c.Dir, "tare-builds") }
+func (c *Cache) sums() string    { return filepath.Join(c.Dir, "tare-sums") }
 func (c *Cache) scratch() string { return filepath.Join(c.Dir, "tare-work") }
 
 // Key returns the name of the entry that depends on exactly these parts.
@@ -57,14 +58,19 @@ func Key(parts ...string) string {
 }
 
 // Get makes the entry appear at path, which lies in a scratch folder, and
-// reports whether there is one. The file stays valid if the entry is evicted.
-// It must not be written to.
+// reports whether there is one. One that is not as Put left it counts as none.
+// The file stays valid if the entry is evicted. It must not be written to.
 func (c *Cache) Get(key, path string) bool {
 	if c == nil {
 		return false
 	}
 	entry := filepath.Join(c.entries(), key)
 	if os.Link(entry, path) != nil {
+		return false
+	}
+	// It is the link that is checked, since another run may replace the entry.
+	if !c.intact(key, path) {
+		_ = os.Remove(path) // or the caller would build into the entry
 		return false
 	}
 	now := time.Now()
@@ -82,11 +88,21 @@ func (c *Cache) Put(key, path string) {
 		_ = file.Sync()
 		file.Close()
 	}
-	twin := path + ".entry"
-	if c != nil && os.Link(path, twin) == nil {
-		_ = os.Rename(twin, filepath.Join(c.entries(), key))
-		_ = os.Remove(twin)
+	if c == nil {
+		return
 	}
+	sum, err := checksum(path)
+	if err != nil || c.evict(key) != nil {
+		return
+	}
+	if os.Link(path, filepath.Join(c.entries(), key)) == nil && os.MkdirAll(c.sums(), 0o777) == nil {
+		_ = os.WriteFile(filepath.Join(c.sums(), key), []byte(sum), 0o666)
+	}
+}
+
+// evict removes an entry and its checksum, or whatever has taken their place.
+func (c *Cache) evict(key string) error {
+	return errors.Join(os.RemoveAll(filepath.Join(c.sums(), key)), os.RemoveAll(filepath.Join(c.entries(), key)))
 }
 
 // Size returns the number of entries and their bytes.
@@ -111,7 +127,7 @@ func (c *Cache) Trim(limit int64) error {
 		if limit -= info.Size(); limit >= 0 {
 			continue
 		}
-		if err := os.Remove(filepath.Join(c.entries(), info.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := c.evict(info.Name()); err != nil {
 			return fmt.Errorf("trim the cache: %w", err)
 		}
 	}
@@ -120,7 +136,7 @@ func (c *Cache) Trim(limit int64) error {
 
 // Clean removes every entry, and every scratch folder that is not in use.
 func (c *Cache) Clean() error {
-	return errors.Join(c.Trim(-1), c.sweep())
+	return errors.Join(c.Trim(-1), os.RemoveAll(c.sums()), c.sweep())
 }
 
 func (c *Cache) list() ([]fs.FileInfo, error) {

@@ -79,3 +79,40 @@ func TestScratchFolders(t *testing.T) {
 		t.Errorf("after %s died, the next run got %s holding %v", second.Dir, third.Dir, left)
 	}
 }
+
+func TestDamagedEntryIsBuiltAgain(t *testing.T) {
+	const content = "a linked binary"
+	damages := map[string]func(entry string) error{
+		"truncated": func(entry string) error { return os.Truncate(entry, 5) },
+		"emptied":   func(entry string) error { return os.Truncate(entry, 0) },
+		"flipped":   func(entry string) error { return os.WriteFile(entry, []byte("a linked binarx"), 0) },
+		"its mode":  func(entry string) error { return os.Chmod(entry, 0o444) },
+		"a folder": func(entry string) error {
+			os.Remove(entry)
+			return os.MkdirAll(filepath.Join(entry, "inner"), 0o777)
+		},
+	}
+	for name, damage := range damages {
+		t.Run(name, func(t *testing.T) {
+			c, s := open(t)
+			first, second, third := filepath.Join(s.Dir, "1"), filepath.Join(s.Dir, "2"), filepath.Join(s.Dir, "3")
+			os.WriteFile(first, []byte(content), 0o755)
+			c.Put("key", first)
+			if err := damage(filepath.Join(c.entries(), "key")); err != nil {
+				t.Fatal(err)
+			}
+			if c.Get("key", second) {
+				t.Fatal("the damaged entry was handed out")
+			}
+			if _, err := os.Lstat(second); err == nil {
+				t.Fatal("a link to the damaged entry was left")
+			}
+			os.WriteFile(second, []byte(content), 0o755)
+			c.Put("key", second)
+			c.Get("key", third)
+			if got, err := os.ReadFile(third); string(got) != content {
+				t.Errorf("the new entry holds %q, %v", got, err)
+			}
+		})
+	}
+}

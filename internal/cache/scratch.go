@@ -23,7 +23,7 @@ type Scratch struct {
 // command's cache knows a package by its path: the same folder next time means
 // that only edited packages are compiled again.
 func (c *Cache) Scratch() (*Scratch, error) {
-	if err := os.MkdirAll(c.scratch(), 0o755); err != nil {
+	if err := os.MkdirAll(c.scratch(), 0o777); err != nil {
 		return nil, err
 	}
 	// Another run's leavings may be beyond us; our own folder is checked below.
