@@ -3,72 +3,165 @@ package atomicfile
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
+
+// newFilePerm leaves a new file's mode to the umask, as os.Create does.
+const newFilePerm = 0o666
 
 // Write replaces the file at path with data. A reader sees the old content or
 // the new, never a part, and a failed write leaves the old content in place.
-// A symbolic link is followed. What is not a regular file, such as /dev/stdout,
-// is written in place.
-func Write(path string, data []byte) error {
-	return Stream(path, func(w io.Writer) error {
+// A symbolic link is followed, and a file that exists keeps its mode. What IsStream
+// is not replaced: data goes after what it has been sent so far.
+func Write(path string, data []byte) error { return WritePerm(path, data, newFilePerm) }
+
+// WritePerm is like Write, but a new file has the mode perm, less the umask.
+func WritePerm(path string, data []byte, perm fs.FileMode) error {
+	return replace(path, perm, Bytes(data), os.Rename)
+}
+
+// Bytes returns a function that writes data.
+func Bytes(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
+	}
+}
+
+// Create writes a new file, and returns its path. If path is taken, the name gains
+// a number before its extension, as in cpu.2.pprof.
+func Create(path string, write func(io.Writer) error) (created string, err error) {
+	err = stage(path, newFilePerm, write, func(staged string) (err error) {
+		created, err = renameToFree(staged, path)
+		return err
+	})
+	return created, err
+}
+
+// A Target is a file that is to be replaced later, as it was at first.
+type Target struct {
+	Path   string
+	before fs.FileInfo // nil if there was none
+}
+
+// Watch notes the state of the file at path, which need not exist.
+func Watch(path string) Target {
+	info, _ := os.Stat(path) // any fault will come again when it is written
+	return Target{Path: path, before: info}
+}
+
+// Replace is like Write, unless the file has been made or changed since Watch. Then
+// it is left alone, the content goes beside it as with Create, and the error says where.
+func (t Target) Replace(write func(io.Writer) error) error {
+	var beside string
+	err := replace(t.Path, newFilePerm, write, func(staged, path string) (err error) {
+		if !t.changed() {
+			return os.Rename(staged, path)
+		}
+		beside, err = renameToFree(staged, path)
+		return err
+	})
+	if err == nil && beside != "" {
+		return fmt.Errorf("%s was made or changed meanwhile, so it was kept, and %s was written in its place", t.Path, beside)
+	}
+	return err
+}
+
+func (t Target) changed() bool {
+	now, err := os.Stat(t.Path)
+	if err != nil || t.before == nil {
+		return err == nil
+	}
+	return !os.SameFile(t.before, now) || t.before.Size() != now.Size() || !t.before.ModTime().Equal(now.ModTime())
+}
+
+// replace writes to a stream at once. For a file, it has rename put the content in place.
+func replace(path string, perm fs.FileMode, write func(io.Writer) error, rename func(staged, path string) error) error {
+	if IsStream(path) {
+		file, err := openStream(path)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(write(file), file.Close())
+	}
+	path, err := Resolve(path)
+	if err != nil {
+		return err
+	}
+	old, err := os.Stat(path)
+	if err != nil {
+		return stage(path, perm, write, func(staged string) error { return rename(staged, path) })
+	}
+	return stage(path, old.Mode().Perm(), write, func(staged string) error {
+		// The umask may have taken some of the old mode.
+		if err := os.Chmod(staged, old.Mode().Perm()); err != nil {
+			return err
+		}
+		return rename(staged, path)
 	})
 }
 
-// Stream is like Write, for content that is too much to hold at once.
-func Stream(path string, write func(io.Writer) error) error {
-	mode := os.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		if !info.Mode().IsRegular() {
-			return inPlace(path, write)
-		}
-		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	if err := replace(path, write, mode); err != nil {
+// stage writes a temporary file beside path, for place to rename.
+func stage(path string, perm fs.FileMode, write func(io.Writer) error, place func(staged string) error) (err error) {
+	staged := filepath.Join(filepath.Dir(path), ".tare-"+rand.Text()+".tmp")
+	defer func() {
 		// The temporary file's name would only confuse.
-		if cause, ok := errors.AsType[*os.PathError](err); ok {
-			err = cause.Err
+		if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == staged {
+			err = fmt.Errorf("write %s: %w", path, cause.Err)
 		}
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return nil
-}
-
-func inPlace(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
+	}()
+	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(write(file), file.Close())
+	defer os.Remove(staged)
+	if err := cmp.Or(write(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return place(staged)
 }
 
-func replace(path string, write func(io.Writer) error, mode os.FileMode) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".tare-*.tmp")
+// renameToFree gives a file the first name like path that is not taken.
+func renameToFree(staged, path string) (string, error) {
+	extension := filepath.Ext(path)
+	stem := strings.TrimSuffix(path, extension)
+	for n := 2; ; n++ {
+		_, err := os.Lstat(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return path, os.Rename(staged, path)
+		}
+		if err != nil {
+			return "", err
+		}
+		path = fmt.Sprintf("%s.%d%s", stem, n, extension)
+	}
+}
+
+// Resolve returns path without symbolic links. Unlike filepath.EvalSymlinks, it
+// follows them to a file that does not exist yet.
+func Resolve(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return resolved, err
+	}
+	dir, name := filepath.Split(path)
+	dir, err = filepath.EvalSymlinks(cmp.Or(dir, "."))
 	if err != nil {
-		return err
+		return "", fmt.Errorf("find the folder of %s: %w", path, err)
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if err := write(file); err != nil {
-		return err
+	link, err := os.Readlink(path)
+	if err != nil {
+		return filepath.Join(dir, name), nil
 	}
-	if err := file.Sync(); err != nil {
-		return err
+	if !filepath.IsAbs(link) {
+		link = dir + string(filepath.Separator) + link
 	}
-	if err := file.Close(); err != nil {
-		return err
-	}
-	if err := os.Chmod(file.Name(), mode); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return Resolve(link)
 }

@@ -39,3 +39,32 @@ func TestErrorNamesTheFile(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
+
+func TestReplaceKeepsWhatAppearedMeanwhile(t *testing.T) {
+	for name, before := range map[string]string{"made": "", "changed": "old"} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, "report.md")
+		if before != "" {
+			os.WriteFile(path, []byte(before), 0o666)
+		}
+		target := Watch(path)
+		os.WriteFile(path, []byte("the user's"), 0o666)
+		err := target.Replace(Bytes([]byte("the report")))
+		kept, _ := os.ReadFile(path)
+		beside, _ := os.ReadFile(filepath.Join(dir, "report.2.md"))
+		if err == nil || string(kept) != "the user's" || string(beside) != "the report" {
+			t.Errorf("%s: %v; the file holds %q, and the one beside it %q", name, err, kept, beside)
+		}
+	}
+}
+
+func TestWriteFollowsLinkToNothing(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink("file", filepath.Join(dir, "link")); err != nil {
+		t.Skip(err)
+	}
+	err := Write(filepath.Join(dir, "link"), []byte("new"))
+	if data, _ := os.ReadFile(filepath.Join(dir, "file")); string(data) != "new" {
+		t.Errorf("the file holds %q, %v", data, err)
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/tare/tare/internal/history"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/secret"
 )
 
 // Options say what to backfill.
@@ -30,6 +31,8 @@ type Options struct {
 
 	// Label adds what only the command line knows to each run.
 	Label func(*result.Run)
+
+	Secrets *secret.Set // to keep out of the history
 }
 
 // A Tally counts the commits of the range, apart from the reference.
@@ -66,7 +69,8 @@ func (p *progress) Say(text string) {
 // Run measures the commits that store lacks. It stores each as soon as it is done, so
 // after an interruption the same call carries on.
 func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Options) (Tally, error) {
-	j := &job{Options: opts, repo: repo, store: store, key: keyOf(repo, opts.Measure), progress: &progress{to: opts.Measure.Progress, said: make(map[string]bool)}}
+	j := &job{Options: opts, repo: repo, store: store, key: keyOf(repo, opts.Measure, opts.Secrets)}
+	j.progress = &progress{to: opts.Measure.Progress, said: make(map[string]bool)}
 	hashes, err := j.commits(ctx)
 	if err == nil {
 		err = j.chooseReference(ctx, hashes)
@@ -120,7 +124,8 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 }
 
 // keyOf sums up what is measured and how it is built, but not where or for how long.
-func keyOf(repo *git.Repo, m ab.Options) string {
+// It leaves out secrets, which could be guessed from a digest, and may be rotated.
+func keyOf(repo *git.Repo, m ab.Options, secrets *secret.Set) string {
 	dir, _ := filepath.Rel(repo.Root, m.Dir) // it lies within
 	targets := m.Targets
 	if len(targets) == 0 {
@@ -131,7 +136,9 @@ func keyOf(repo *git.Repo, m ab.Options) string {
 		commands = append(commands, c.Text)
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v %q %q %q %q %q %q %t %t",
-		filepath.ToSlash(dir), targets, m.Bench.Text, m.CPU, m.Tags, m.HeadFlags, m.HeadEnv, m.Args, commands, m.Stdin, m.Main, m.Plain))
+		filepath.ToSlash(dir), targets, m.Bench.Text, m.CPU, m.Tags,
+		secrets.Words(m.HeadFlags), secrets.Words(m.HeadEnv), secrets.Words(m.Args), secrets.Words(commands),
+		m.Stdin, m.Main, m.Plain))
 	return fmt.Sprintf("%x", sum[:6])
 }
 

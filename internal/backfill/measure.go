@@ -31,6 +31,7 @@ func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) 
 		return nil, fmt.Errorf("measure %.7s: %w", hash, err)
 	}
 	j.Label(run)
+	run.Hide(j.Secrets)
 	for _, w := range run.Warnings {
 		j.progress.Say("warning: " + w.Message + "; " + w.Remedy)
 	}
@@ -47,6 +48,7 @@ func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) 
 }
 
 func (j *job) failure(ctx context.Context, hash, why string) (*history.Entry, error) {
+	why = j.Secrets.Output(why)
 	commit, err := history.Describe(ctx, j.repo, hash)
 	return &history.Entry{Started: time.Now().UTC(), Commit: commit, Reference: &j.reference, Backfill: j.key, Failure: why}, err
 }

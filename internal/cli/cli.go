@@ -12,8 +12,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tare/tare/internal/atomicfile"
 	"github.com/tare/tare/internal/near"
 	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/secret"
 )
 
 // The exit statuses.
@@ -58,6 +60,10 @@ type call struct {
 	passed []string // those after -args
 	stdout io.Writer
 	stderr *console
+
+	values  map[string][]string // by flag, from the command line or tare.toml
+	secrets *secret.Set
+	target  atomicfile.Target // the file of -o, as it was before any work
 }
 
 func lookUp(name string) (command, error) {
@@ -82,8 +88,10 @@ func suggest(prefix, typed string, names []string) string {
 // Main runs a command line and returns its exit status. The end of ctx is the
 // user's interrupt.
 func Main(ctx context.Context, words []string, stdout, stderr io.Writer) int {
+	secrets := findSecrets(words)
 	console := newConsole(stderr)
-	err := dispatch(ctx, &call{words: words, stdout: stdout, stderr: console})
+	console.secrets = secrets
+	err := dispatch(ctx, &call{words: words, stdout: stdout, stderr: console, secrets: secrets})
 	console.Status("")
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
@@ -97,7 +105,7 @@ func Main(ctx context.Context, words []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errNo):
 		return exitNo
 	}
-	console.Say("tare: " + strings.TrimSpace(err.Error()))
+	console.Say("tare: " + secrets.Output(strings.TrimSpace(err.Error())))
 	// The go command and git report a full disk only in words.
 	if errors.Is(err, syscall.ENOSPC) || strings.Contains(strings.ToLower(err.Error()), "no space left on device") {
 		console.Say("the disk is full: free some with tare cache -clean and go clean -cache, or point TARE_CACHE and GOCACHE at another")
@@ -129,6 +137,9 @@ func dispatch(ctx context.Context, c *call) error {
 		return err
 	case err != nil:
 		return fmt.Errorf("%w\ntare help %s lists the flags", err, name)
+	}
+	if err := c.guardOutput(); err != nil {
+		return err
 	}
 	return run(ctx, c)
 }
@@ -206,6 +217,10 @@ func (c *call) set(name, value string) error {
 	if err != nil {
 		return fmt.Errorf("-%s cannot be %q: %w", name, value, err)
 	}
+	if c.values == nil {
+		c.values = make(map[string][]string)
+	}
+	c.values[name] = append(c.values[name], value)
 	return nil
 }
 

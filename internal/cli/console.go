@@ -11,13 +11,15 @@ import (
 
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/secret"
 )
 
 // A console is standard error: lines that stay and, on a terminal, one line of
 // progress beneath them.
 type console struct {
-	w     io.Writer
-	width int // zero unless w is a terminal
+	w       io.Writer
+	width   int // zero unless w is a terminal
+	secrets *secret.Set
 
 	shown int // the width of the status on the screen
 }
@@ -48,7 +50,7 @@ func (c *console) Status(text string) {
 	if c.width == 0 || text == "" && c.shown == 0 {
 		return
 	}
-	text = runewidth.Truncate(document.Printable(text), c.width-1, "...")
+	text = runewidth.Truncate(document.Printable(c.secrets.Text(text)), c.width-1, "...")
 	fmt.Fprintf(c.w, "\r%s\r%s", strings.Repeat(" ", c.shown), text)
 	c.shown = runewidth.StringWidth(text)
 }
@@ -56,15 +58,14 @@ func (c *console) Status(text string) {
 // Say prints lines that stay.
 func (c *console) Say(text string) {
 	c.Status("")
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(c.secrets.Text(text)) {
 		fmt.Fprintln(c.w, document.Printable(strings.TrimRight(line, "\r\n")))
 	}
 }
 
 // Warn prints a warning, and its remedy beneath it.
 func (c *console) Warn(w result.Warning) {
-	c.Say("warning: " + w.Message)
-	if w.Remedy != "" {
-		c.Say("         " + w.Remedy)
-	}
+	// Every line is indented, so that none that a message quotes passes for tare's own.
+	text := strings.TrimSpace(c.secrets.Output(w.Message) + "\n" + c.secrets.Text(w.Remedy))
+	c.Say("warning: " + strings.ReplaceAll(text, "\n", "\n         "))
 }

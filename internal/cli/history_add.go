@@ -52,7 +52,8 @@ func (h *historyFlags) add(ctx context.Context, c *call) error {
 		return err
 	}
 	for _, e := range all {
-		if err := store.Annotate(&history.Note{Written: time.Now().UTC(), Commit: e.Commit, Run: e.Run, Text: h.note}); err != nil {
+		note := &history.Note{Written: time.Now().UTC(), Commit: e.Commit, Run: e.Run, Text: c.secrets.Text(h.note)}
+		if err := store.Annotate(note); err != nil {
 			return err
 		}
 	}
@@ -97,7 +98,7 @@ func (h *historyFlags) annotate(ctx context.Context, c *call) error {
 			return fmt.Errorf("%w\nnor is %s a commit or a run that tare history list shows", unresolved, c.args[0])
 		}
 	}
-	note.Written, note.Text = time.Now().UTC(), strings.Join(c.args[1:], " ")
+	note.Written, note.Text = time.Now().UTC(), c.secrets.Text(strings.Join(c.args[1:], " "))
 	if err := store.Annotate(note); err != nil {
 		return err
 	}
@@ -181,10 +182,10 @@ func (h *historyFlags) backfill(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	h.Tests, h.Vet, h.Shard = "", false, shard.Spec{} // whatever tare.toml says
+	h.Tests, h.Vet, h.Shard, h.note = "", false, shard.Spec{}, "" // whatever tare.toml says
 	tally, err := backfill.Run(ctx, place.repo, store, backfill.Options{
 		Measure: h.Options, Range: commits, Reference: h.reference, Every: h.every,
-		Label: func(run *result.Run) { run.Tare, run.Command = version(), c.words },
+		Label: func(run *result.Run) { h.label(c, run) }, Secrets: c.secrets,
 	})
 	if tally != (backfill.Tally{}) {
 		c.stderr.Say(fmt.Sprintf("%s measured, %d already in %s, %d passed over", phrase.Count(tally.Measured, "commit"), tally.Known, store.Dir, tally.Failed))

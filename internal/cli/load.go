@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/tare/tare/internal/atomicfile"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/host"
 	"github.com/tare/tare/internal/load"
@@ -84,7 +83,7 @@ func (l *loadFlags) sendAndReport(ctx context.Context, c *call) (*load.Result, e
 		return nil, err
 	}
 	saved := loadSave(c, r)
-	defer loadSaySaved(c, saved)
+	defer sayWhere(c, saved)
 	return r, l.output.write(c, rendering{
 		document: func() *document.Document { return loadreport.New(r) },
 		json:     func() any { return loadreport.JSON(r, saved) },
@@ -108,14 +107,14 @@ func (l *loadFlags) sendAndList(ctx context.Context, c *call) (r *load.Result, e
 	if l.output.file == "" {
 		err = list(c.stdout)
 	} else {
-		err = atomicfile.Stream(l.output.file, list)
+		err = c.target.Replace(list)
 	}
 	if r != nil {
 		saved := loadSave(c, r)
 		for _, w := range r.Warnings {
 			c.stderr.Warn(w)
 		}
-		loadSaySaved(c, saved)
+		sayWhere(c, saved)
 	}
 	return r, err
 }
@@ -157,10 +156,4 @@ func loadSave(c *call, r *load.Result) string {
 	saved := save(run)
 	r.Warnings = run.Warnings
 	return saved
-}
-
-func loadSaySaved(c *call, saved string) {
-	if saved != "" {
-		c.stderr.Say("saved as " + saved)
-	}
 }

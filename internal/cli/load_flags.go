@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/load"
-	"github.com/tare/tare/internal/load/redact"
+	"github.com/tare/tare/internal/secret"
 )
 
 type loadFlags struct {
@@ -39,7 +39,7 @@ func (l *loadFlags) declare(flags *flag.FlagSet) {
 	value := func(name, usage string, set func(string) error) {
 		flags.Func(name, usage, func(text string) error {
 			if err := set(text); err != nil && l.mistake == nil {
-				l.mistake = fmt.Errorf("-%s cannot be %q: %w", name, redact.URL(text), err)
+				l.mistake = fmt.Errorf("-%s cannot be %q: %w", name, secret.URL(text), err)
 			}
 			return nil
 		})
@@ -134,6 +134,9 @@ func (l *loadFlags) complete(c *call) (err error) {
 	}
 	for i := range l.Requests {
 		loadInherit(&l.Requests[i], l.request)
+		if sameFile(l.Requests[i].BodyFile, l.output.file) {
+			return replacesInput("-o", l.output.file)
+		}
 	}
 	if err := l.Check(); err != nil && l.file != "" {
 		return fmt.Errorf("%s: %w", l.file, err)

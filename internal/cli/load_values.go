@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/load/redact"
+	"github.com/tare/tare/internal/secret"
 )
 
 func loadCountTo(n *int64) func(string) error {
@@ -70,7 +70,7 @@ func loadRedacted(c *call) []string {
 	for rest, flags := c.words[1:], true; len(rest) > 0; rest = rest[1:] {
 		word := rest[0]
 		if !flags || !strings.HasPrefix(word, "-") || word == "--" {
-			words, flags = append(words, redact.URL(word)), flags && word != "--"
+			words, flags = append(words, secret.URL(word)), flags && word != "--"
 			continue
 		}
 		dashed, value, joined := strings.Cut(word, "=")
@@ -90,11 +90,11 @@ func loadRedacted(c *call) []string {
 func loadRedactedValue(flag, value string) string {
 	switch flag {
 	case "a", "d", "U", "expect-body", "expect-match":
-		return redact.Mark
+		return secret.Mark
 	case "H":
-		return redact.Header(value)
+		return secret.Header(value)
 	case "x":
-		return redact.URL(value)
+		return secret.URL(value)
 	}
 	return value
 }

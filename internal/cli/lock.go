@@ -202,8 +202,10 @@ func (l *lockFlags) wrap(ctx context.Context, c *call) error {
 func (l *lockFlags) take(ctx context.Context, c *call) (*lock.Hold, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	// Every user can read the ticket.
+	c.secrets.AddWords(c.args)
 	return l.place.Take(ctx, lock.Request{
-		Command: perflock.Quote(c.args), Shared: l.shared, Wraps: true,
+		Command: perflock.Quote(c.secrets.Words(c.args)), Shared: l.shared, Wraps: true,
 		Waiting: func(ahead []lock.Holder) {
 			fmt.Fprint(c.stderr.w, "Waiting for lock...\n"+lockLines(ahead))
 			// Only a wait counts, so that any timeout is enough for a lock that is free.

@@ -6,10 +6,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/saved"
 	"github.com/tare/tare/internal/shard"
 )
@@ -72,7 +77,56 @@ func (m *measureFlags) measure(ctx context.Context, c *call) (*compare.Report, e
 	if run == nil {
 		return nil, err
 	}
-	run.Tare, run.Command, run.Note = version(), c.words, m.note
+	m.label(c, run)
+	run.Hide(c.secrets)
 	r := compare.Run(run)
 	return r, errors.Join(err, m.output.publish(c, r))
+}
+
+// label adds to a run what only the command line knows.
+func (m *measureFlags) label(c *call, run *result.Run) {
+	run.Tare, run.Command, run.Note = version(), c.words, m.note
+	for _, pass := range run.Passes() {
+		pass.Settings = m.settings(c)
+	}
+}
+
+// settings returns the run's Settings, which are never nil.
+func (m *measureFlags) settings(c *call) []string {
+	settings := inheritedSettings()
+	switch {
+	case m.Sampling.Iterations > 0:
+		settings = append(settings, fmt.Sprintf("-benchtime=%dx", m.Sampling.Iterations))
+	case m.Sampling.Length > 0:
+		settings = append(settings, fmt.Sprint("-benchtime=", m.Sampling.Length))
+	}
+	if m.Stdin != "" {
+		settings = append(settings, "-stdin="+filepath.ToSlash(filepath.Clean(m.Stdin)))
+	}
+	for _, command := range c.values["prepare"] {
+		settings = append(settings, "-prepare="+command)
+	}
+	return settings
+}
+
+// inheritedSettings returns the variables that change the code that the go command
+// makes, or how the runtime behaves.
+func inheritedSettings() []string {
+	settings := []string{}
+	for _, name := range []string{
+		"GOFLAGS", "GOEXPERIMENT", "GOFIPS140", "GOAMD64", "GOARM64", "GOARM", "GO386",
+		"CGO_ENABLED", "CGO_CFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS", "GOGC", "GOMEMLIMIT", "GODEBUG",
+	} {
+		words := slices.DeleteFunc(strings.Fields(os.Getenv(name)), leavesCodeAlone)
+		if len(words) > 0 {
+			settings = append(settings, name+"="+strings.Join(words, " "))
+		}
+	}
+	return settings
+}
+
+// leavesCodeAlone reports whether a word of GOFLAGS is only about how the go command works.
+func leavesCodeAlone(word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return slices.Contains([]string{"-mod", "-modcacherw", "-buildvcs", "-count", "-p", "-v", "-vet"}, name)
 }

@@ -13,12 +13,15 @@ import (
 	"github.com/tare/tare/internal/atomicfile"
 	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/secret"
 )
 
 // An output is where a report goes, and in what form.
 type output struct {
 	format format
 	file   string // empty for standard output
+
+	secrets *secret.Set // for render to hide
 }
 
 // A format is the value of -format.
@@ -60,7 +63,10 @@ func checkFile(flag, path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("%s %s is a folder; name a file", flag, path)
 	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+	if atomicfile.IsStream(path) {
+		return nil
+	}
+	if _, err := atomicfile.Resolve(path); err != nil {
 		return fmt.Errorf("%s %s lies in a folder that does not exist; create it first", flag, path)
 	}
 	return nil
@@ -81,13 +87,14 @@ type rendering struct {
 // write renders a report and puts it where it belongs.
 func (o *output) write(c *call, r rendering) error {
 	c.stderr.Status("")
+	o.secrets = c.secrets
 	data, err := o.render(r, o.file == "" && wantsColour(c.stdout))
 	if err != nil {
 		return err
 	}
 	if o.file != "" {
-		if err = atomicfile.Write(o.file, data); err != nil {
-			err = fmt.Errorf("%w; the report went to standard output instead", err)
+		if err = c.target.Replace(atomicfile.Bytes(data)); err != nil {
+			err = fmt.Errorf("%w; the report went to standard output", err)
 		}
 	}
 	if o.file == "" || err != nil {
@@ -105,18 +112,26 @@ func (o *output) write(c *call, r rendering) error {
 	return err
 }
 
+// render makes a report with no secret in it, and no control character from users' text.
 func (o *output) render(r rendering, colour bool) ([]byte, error) {
-	if own := r.others[o.format.name]; own != nil {
-		return own()
+	name := o.format.name
+	if own := r.others[name]; own != nil {
+		data, err := own()
+		if name == "text" {
+			data = []byte(o.secrets.Text(string(data)))
+		}
+		return document.EscapeControls(data), err
 	}
-	switch o.format.name {
-	case "json":
+	if name == "json" {
 		data, err := json.MarshalIndent(r.json(), "", "  ")
-		return append(data, '\n'), err
-	case "markdown":
-		return document.Markdown(r.document()), nil
-	case "html":
-		return document.HTML(r.document()), nil
+		return append(document.EscapeControls(o.secrets.JSON(data)), '\n'), err
 	}
-	return document.Text(r.document(), colour), nil
+	d := document.Rewrite(r.document(), o.secrets)
+	switch name {
+	case "markdown":
+		return document.Markdown(d), nil
+	case "html":
+		return document.EscapeControls(document.HTML(d)), nil
+	}
+	return document.Text(d, colour), nil
 }

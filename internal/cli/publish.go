@@ -51,9 +51,10 @@ func sayWhere(c *call, saved string) {
 	}
 }
 
-// save stores a run and returns its path. If it cannot, the run gains a warning,
-// since the report is still worth having.
+// save removes the secrets from a run, stores it and returns its path. If it cannot,
+// the run gains a warning, since the report is still worth having.
 func save(run *result.Run) (path string) {
+	run.Hide(findSecrets(run.Command))
 	if len(run.Benchmarks)+len(run.More) == 0 && run.Shard == nil {
 		return ""
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/atomicfile"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
@@ -70,7 +70,7 @@ func (r *runFlags) run(ctx context.Context, c *call) error {
 	if err := r.complete(c); err != nil {
 		return err
 	}
-	if err := r.checkDoc(); err != nil {
+	if err := r.checkDoc(c); err != nil {
 		return err
 	}
 	r.output.Growth = r.growth.GrowthOptions
@@ -87,18 +87,21 @@ func (r *runFlags) run(ctx context.Context, c *call) error {
 	return r.growth.judge(c, measured.Run)
 }
 
-func (r *runFlags) checkDoc() error {
+func (r *runFlags) checkDoc(c *call) error {
 	if r.doc == "" {
 		return nil
 	}
 	if r.Shard.Count > 0 {
 		return fmt.Errorf("a shard would replace all the results in %s with a part; leave out -doc or -shard", r.doc)
 	}
-	if filepath.Clean(r.doc) == filepath.Clean(r.output.file) {
+	if sameFile(r.doc, r.output.file) {
 		return fmt.Errorf("-o would replace all of %s, and -doc only its section; leave out -o", r.doc)
 	}
+	if atomicfile.IsStream(r.doc) {
+		return fmt.Errorf("-doc %s is a log or a device, and has no section to refresh; name a Markdown file", r.doc)
+	}
 	r.Outputs = append(r.Outputs, r.doc)
-	return cmp.Or(checkFile("-doc", r.doc), section.Check(r.doc))
+	return cmp.Or(checkFile("-doc", r.doc), c.spareInputs("-doc", r.doc), section.Check(r.doc))
 }
 
 // writeDoc refreshes the section, unless that would put part of a run in the place of a whole one.

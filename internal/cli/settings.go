@@ -10,12 +10,18 @@ import (
 	"github.com/tare/tare/internal/config"
 )
 
+// workingDir returns the working directory, without symbolic links.
+func workingDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
 // loadConfig returns the working directory and the tare.toml that applies there.
 func loadConfig() (dir string, file *config.File, err error) {
-	if dir, err = os.Getwd(); err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
+	if dir, err = workingDir(); err != nil {
 		return "", nil, fmt.Errorf("find the working directory: %w", err)
 	}
 	if file, err = config.Load(dir); err != nil {
@@ -65,5 +71,5 @@ func (c *call) applyDefaults(defaults []config.Default) error {
 			}
 		}
 	}
-	return nil
+	return c.guardOutput() // a default may name the output, or an input
 }

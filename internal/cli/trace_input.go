@@ -65,13 +65,6 @@ func (o *observeFlags) inputs(c *call, reading ...string) ([]string, error) {
 	if _, err := c.settings(reading...); err != nil {
 		return nil, err
 	}
-	if out, err := os.Stat(o.output.file); err == nil && out.Mode().IsRegular() {
-		for _, file := range files {
-			if in, err := os.Stat(file); err == nil && os.SameFile(in, out) {
-				return nil, fmt.Errorf("-o %s would replace the input; name another file", o.output.file)
-			}
-		}
-	}
 	return files, o.output.check()
 }
 

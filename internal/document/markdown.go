@@ -88,7 +88,7 @@ func markdownCode(out *bytes.Buffer, lines []string) {
 		fmt.Fprintln(out)
 	}
 	for _, line := range lines {
-		fmt.Fprintf(out, "    %s\n", Printable(line))
+		fmt.Fprintf(out, "    %s\n", inert(line))
 	}
 }
 
@@ -103,7 +103,7 @@ func escapeLine(text string) string {
 // escape makes text show as itself within a line or a table cell.
 func escape(text string) string {
 	var safe strings.Builder
-	for _, r := range Printable(text) {
+	for _, r := range inert(text) {
 		switch r {
 		case '<':
 			safe.WriteString("&lt;")

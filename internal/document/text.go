@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
 )
@@ -17,9 +16,9 @@ const outputLines = 12
 // belong on standard error.
 func Text(d *Document, colour bool) []byte {
 	w := &textWriter{colour: colour}
-	w.line(bold, Printable(d.Title))
+	w.line(bold, inert(d.Title))
 	for _, fact := range d.Facts {
-		w.line(faint, Printable(fact))
+		w.line(faint, inert(fact))
 	}
 	var previous Block
 	for _, block := range resolve(d.Blocks, false) {
@@ -73,9 +72,9 @@ func (w *textWriter) line(code, text string) { fmt.Fprintln(w, w.paint(code, tex
 func (w *textWriter) block(block Block) {
 	switch b := block.(type) {
 	case Heading:
-		w.line(bold, Printable(string(b)))
+		w.line(bold, inert(string(b)))
 	case Paragraph:
-		w.line("", Printable(string(b)))
+		w.line("", inert(string(b)))
 	case Note:
 		w.note("", b)
 	case Listing:
@@ -88,12 +87,12 @@ func (w *textWriter) block(block Block) {
 }
 
 func (w *textWriter) note(marker string, n Note) {
-	w.line("", marker+Printable(n.Text))
+	w.line("", marker+inert(n.Text))
 	if n.Remedy != "" {
-		w.line("", "    "+Printable(n.Remedy))
+		w.line("", "    "+inert(n.Remedy))
 	}
 	for _, line := range firstLines(n.Output) {
-		w.line(faint, strings.TrimRight("    | "+Printable(line), " "))
+		w.line(faint, strings.TrimRight("    | "+inert(line), " "))
 	}
 }
 
@@ -108,7 +107,7 @@ func (w *textWriter) table(t *Table) {
 			w.line("", "")
 		}
 		if section.Caption != "" {
-			w.line(bold, Printable(section.Caption))
+			w.line(bold, inert(section.Caption))
 		}
 		if section.Caption != "" || i == 0 {
 			w.line(faint, align(header))
@@ -130,17 +129,17 @@ func listingLines(l Listing) (lines []string) {
 	var digits, margin int
 	for _, line := range l.Lines {
 		digits = max(digits, len(strconv.Itoa(line.Number)))
-		margin = max(margin, runewidth.StringWidth(Printable(line.Margin)))
+		margin = max(margin, runewidth.StringWidth(inert(line.Margin)))
 	}
 	if l.Caption != "" {
-		lines = append(lines, Printable(l.Caption))
+		lines = append(lines, inert(l.Caption))
 	}
 	for _, line := range l.Lines {
 		mark := " "
 		if line.Marked {
 			mark = ">"
 		}
-		text := fmt.Sprintf("%s %s %*d | %s", mark, runewidth.FillLeft(Printable(line.Margin), margin), digits, line.Number, Printable(line.Text))
+		text := fmt.Sprintf("%s %s %*d | %s", mark, runewidth.FillLeft(inert(line.Margin), margin), digits, line.Number, inert(line.Text))
 		lines = append(lines, strings.TrimRight(text, " "))
 	}
 	return lines
@@ -150,10 +149,10 @@ func listingLines(l Listing) (lines []string) {
 func aligner(t *Table) func(cells []string) string {
 	widths := make([]int, len(t.Columns))
 	for i, column := range t.Columns {
-		widths[i] = runewidth.StringWidth(Printable(column.Name))
+		widths[i] = runewidth.StringWidth(inert(column.Name))
 		for _, section := range t.Sections {
 			for _, line := range section.Lines {
-				widths[i] = max(widths[i], runewidth.StringWidth(Printable(line.Cells[i])))
+				widths[i] = max(widths[i], runewidth.StringWidth(inert(line.Cells[i])))
 			}
 		}
 	}
@@ -161,9 +160,9 @@ func aligner(t *Table) func(cells []string) string {
 		padded := make([]string, len(cells))
 		for i, cell := range cells {
 			if t.Columns[i].Numeric {
-				padded[i] = runewidth.FillLeft(Printable(cell), widths[i])
+				padded[i] = runewidth.FillLeft(inert(cell), widths[i])
 			} else {
-				padded[i] = runewidth.FillRight(Printable(cell), widths[i])
+				padded[i] = runewidth.FillRight(inert(cell), widths[i])
 			}
 		}
 		return strings.TrimRight(strings.Join(padded, "  "), " ")
@@ -188,21 +187,4 @@ func firstLines(output string) []string {
 	}
 	lines := strings.Split(output, "\n")
 	return lines[:min(len(lines), outputLines)]
-}
-
-// Printable returns text as one line that a terminal only displays: control
-// characters, and those that reorder text, appear as Go escapes.
-func Printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\t':
-			safe.WriteString("    ")
-		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		default:
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }

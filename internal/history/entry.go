@@ -31,7 +31,11 @@ type Entry struct {
 	Machine     string `json:"machine,omitempty"`
 	Go          string `json:"go,omitempty"`
 	ReferenceGo string `json:"reference_go,omitempty"` // if it is not Go
-	Method      string `json:"method,omitempty"`       // with any build flags, environment and arguments
+	Method      string `json:"method,omitempty"`       // with any build flags, environment, arguments and settings
+
+	// TypedMethod is Method without the arguments of tare.toml and the run's Settings. It
+	// is empty if those were not recorded, and then Method has none of them either.
+	TypedMethod string `json:"typed_method,omitempty"`
 
 	Directions map[string]result.Direction `json:"directions,omitempty"`
 

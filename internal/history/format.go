@@ -177,6 +177,9 @@ func (d *decoder) benchmark(quotedPackage, nameAndProcs string) (*Benchmark, err
 	if errPackage != nil || errName != nil || errProcs != nil {
 		return nil, errors.New("it names no benchmark")
 	}
+	if pkg == "" {
+		name = withoutSecrets(name) // it is a command line
+	}
 	if b := (&Benchmark{pkg, name, procs}); d.want(b) {
 		return b, nil
 	}

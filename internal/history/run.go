@@ -61,8 +61,9 @@ func EntryOf(ctx context.Context, repo *git.Repo, run *result.Run, side, referen
 		Run: fmt.Sprintf("%08x", uint32(run.Seed)), Started: run.Started.UTC(), Tare: run.Tare, Note: run.Note,
 		Commit:  commitOf(ctx, repo, run, side),
 		Machine: strings.TrimSpace(fmt.Sprintf("%s (%s/%s, %s)", m.CPU, m.OS, m.Arch, phrase.Count(m.Cores, "core"))),
-		Go:      s.Go, Method: methodOf(run, s), Directions: run.Rules.Directions,
+		Go:      s.Go, Directions: run.Rules.Directions,
 	}
+	e.Method, e.TypedMethod = methodOf(run, s)
 	if side != reference {
 		e.Reference = new(commitOf(ctx, repo, run, reference))
 		if other := run.Sides[reference].Go; other != e.Go {
@@ -93,33 +94,6 @@ func commitOf(ctx context.Context, repo *git.Repo, run *result.Run, side int) Co
 func Describe(ctx context.Context, repo *git.Repo, rev string) (Commit, error) {
 	p, err := repo.Pedigree(ctx, rev)
 	return Commit{Hash: p.Hash, Subject: p.Subject, Time: p.Time, Parents: p.Parents, Depth: p.Depth}, err
-}
-
-// methodOf names what the user or the toolchain decided about a whole run. What the
-// engine chose for one benchmark, such as to share a core, is no part of it: those
-// choices all aim at the same quantity.
-func methodOf(run *result.Run, side result.Side) string {
-	var shuffled, hooked bool
-	for _, b := range run.Benchmarks {
-		for _, r := range b.With(result.Counted) {
-			shuffled = shuffled || r.Layout != 0
-			hooked = hooked || slices.ContainsFunc(r.Samples, func(s *result.Sample) bool { return s != nil && !s.Truncated })
-		}
-	}
-	method := "plain"
-	if shuffled {
-		method = "shuffled layouts"
-	} else if hooked {
-		method = "one layout"
-	}
-	settings := slices.Concat(side.Env, side.Flags)
-	if at := slices.IndexFunc(run.Command, func(word string) bool { return word == "-args" || word == "--args" }); at >= 0 {
-		settings = slices.Concat(settings, []string{"-args"}, run.Command[at+1:])
-	}
-	if len(settings) > 0 {
-		method += " with " + strings.Join(settings, " ")
-	}
-	return method
 }
 
 func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {

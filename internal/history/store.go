@@ -71,6 +71,7 @@ func Open(ctx context.Context, dir string, want func(*Benchmark) bool) (*History
 		}
 	}
 	slices.SortStableFunc(h.Entries, func(a, b *Entry) int { return a.Started.Compare(b.Started) })
+	completeMethods(h.Entries)
 	slices.SortStableFunc(h.Notes, func(a, b *Note) int { return a.Written.Compare(b.Written) })
 	return h, nil
 }
@@ -167,7 +168,7 @@ func (h *History) write(r record, when time.Time) error {
 	}
 	when, sum := when.UTC(), sha256.Sum256(data)
 	dir := filepath.Join(h.Dir, when.Format("2006-01"))
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("make the history's folder: %w", err)
 	}
 	return atomicfile.Write(filepath.Join(dir, fmt.Sprintf("%s-%x%s", when.Format("02T150405Z"), sum[:6], extension)), data)

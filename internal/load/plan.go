@@ -16,7 +16,7 @@ import (
 
 	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/load/http1"
-	"github.com/tare/tare/internal/load/redact"
+	"github.com/tare/tare/internal/secret"
 )
 
 // A world is the network and the clocks, which tests replace.
@@ -85,7 +85,7 @@ func parseProxy(text string) (*url.URL, error) {
 	}
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
-		return nil, fmt.Errorf("the proxy %s is not an address; write host:port, or a URL of http, https or socks5", redact.URL(text))
+		return nil, fmt.Errorf("the proxy %s is not an address; write host:port, or a URL of http, https or socks5", secret.URL(text))
 	}
 	return u, nil
 }

@@ -18,7 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tare/tare/internal/load/http1"
-	"github.com/tare/tare/internal/load/redact"
+	"github.com/tare/tare/internal/secret"
 )
 
 // A target is a Request that has been checked, and is ready to send.
@@ -53,7 +53,7 @@ func newTarget(base *url.URL, r Request) (*target, error) {
 	if err := setHeaders(t.request, r.Headers); err != nil {
 		return nil, err
 	}
-	t.name = cmp.Or(r.Name, t.request.Method+" "+redact.URL(u.String()))
+	t.name = cmp.Or(r.Name, t.request.Method+" "+secret.URL(u.String()))
 	if r.Weight != nil {
 		t.weight = *r.Weight
 	}
@@ -91,7 +91,7 @@ func resolve(base *url.URL, text string) (*url.URL, error) {
 	if err == nil && base != nil {
 		u = base.ResolveReference(u)
 	}
-	switch shown := redact.URL(text); {
+	switch shown := secret.URL(text); {
 	case text == "" && base == nil:
 		return nil, errors.New("there is no URL; give one such as http://localhost:8080/")
 	case strings.HasPrefix(text, "/") && base == nil:
@@ -106,7 +106,7 @@ func resolve(base *url.URL, text string) (*url.URL, error) {
 		return nil, fmt.Errorf("the URL %s has a space in its query; write that as %%20", shown)
 	}
 	if port, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16); err != nil || port == 0 {
-		return nil, fmt.Errorf("the port of %s must be from 1 to 65535", redact.URL(text))
+		return nil, fmt.Errorf("the port of %s must be from 1 to 65535", secret.URL(text))
 	}
 	return u, nil
 }

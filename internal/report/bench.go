@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/benchtext"
+	"github.com/tare/tare/internal/document"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -12,10 +13,28 @@ import (
 // several sides, they follow one another under the configuration key "side".
 func Bench(run *result.Run) (text []byte) {
 	if len(run.Sides) == 1 {
-		return benchtext.Format(run)
+		return samples(run)
 	}
 	for side, name := range SideNames(run) {
-		text = fmt.Appendf(text, "side: %s\n%s", strings.Join(strings.Fields(name), " "), benchtext.Format(oneSide(run, side)))
+		name = document.Comment(strings.Join(strings.Fields(name), " "))
+		text = fmt.Appendf(text, "side: %s\n%s", name, samples(oneSide(run, side)))
+	}
+	return text
+}
+
+// samples writes a run of one side, with no control character but its tabs and line
+// ends, and no comment that could be read as a result.
+func samples(run *result.Run) (text []byte) {
+	for line := range strings.Lines(string(benchtext.Format(run))) {
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		for i, field := range fields {
+			fields[i] = document.Printable(field)
+		}
+		line = strings.Join(fields, "\t")
+		if strings.HasPrefix(line, "#") {
+			line = document.Comment(line)
+		}
+		text = append(text, line+"\n"...)
 	}
 	return text
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/benchtext"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/document"
 )
@@ -23,7 +22,7 @@ func Section(r *compare.Report, opts Options) []byte {
 
 	out := bytes.NewBuffer(document.WholeMarkdown(d))
 	out.WriteString("\n<details><summary>Samples</summary>\n\n")
-	for line := range bytes.Lines(benchtext.Format(run)) {
+	for line := range bytes.Lines(samples(run)) {
 		out.WriteString("    " + strings.ReplaceAll(document.Printable(strings.TrimSuffix(string(line), "\n")), "<!--", "<! --") + "\n")
 	}
 	out.WriteString("\n</details>\n")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/distinct"
+	"github.com/tare/tare/internal/secret"
 )
 
 // A Run is one invocation of a measuring command.
@@ -32,6 +33,10 @@ type Run struct {
 	Warnings   []Warning    `json:"warnings,omitempty"`
 	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
 
+	// Settings are what else decides what was measured, such as -stdin or an inherited
+	// GOGC, each as name=value. They are nil, and not empty, if they were not recorded.
+	Settings []string `json:"settings,omitzero"`
+
 	Services []*Service `json:"services,omitempty"` // one for each benchmark that is a scenario
 
 	Shard *Shard `json:"shard,omitempty"` // nil unless this is one machine's part
@@ -50,6 +55,21 @@ type Run struct {
 // Warn adds a warning to r, once.
 func (r *Run) Warn(message, remedy string) {
 	r.Warnings = distinct.Append(r.Warnings, Warning{Message: message, Remedy: remedy})
+}
+
+// Hide removes from r the secrets that are known, and adds to those the ones in its
+// own command line, arguments and sides.
+func (r *Run) Hide(known *secret.Set) {
+	for _, pass := range r.Passes() {
+		known.AddCommand(pass.Command)
+		known.AddWords(pass.Args)
+		known.AddWords(pass.Settings)
+		for _, side := range pass.Sides {
+			known.AddEnv(side.Env)
+			known.AddWords(side.Flags)
+		}
+	}
+	known.Fields(r)
 }
 
 // Passes returns r, and the runs that it holds.

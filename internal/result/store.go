@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/atomicfile"
+	"github.com/tare/tare/internal/secret"
 )
 
 // Version is the version of the stored form of a Run.
@@ -57,7 +58,7 @@ func Save(dir string, r *Run) (string, error) {
 	if err := zip.Close(); err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
 	name := fmt.Sprintf("%s-%08x%s", r.Started.UTC().Format(TimeLayout), uint32(r.Seed), Extension)
@@ -65,7 +66,8 @@ func Save(dir string, r *Run) (string, error) {
 	return path, atomicfile.Write(path, packed.Bytes())
 }
 
-// Load reads a run that Save wrote, and makes sure that it is intact.
+// Load reads a run that Save wrote, and makes sure that it is intact. It hides any
+// secrets that were saved with it.
 func Load(path string) (*Run, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -94,6 +96,7 @@ func Load(path string) (*Run, error) {
 			return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
 		}
 	}
+	r.Hide(new(secret.Set))
 	return &r, nil
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/tare/tare/internal/load/redact"
+	"github.com/tare/tare/internal/secret"
 )
 
 // An Answer is what a query gave: one value, or else the buckets of a histogram.
@@ -41,7 +41,7 @@ func Query(ctx context.Context, client *http.Client, server, expression string, 
 	}
 	u, err := url.Parse(server)
 	if err != nil {
-		return Answer{}, fmt.Errorf("%s is not a URL", redact.URL(server))
+		return Answer{}, fmt.Errorf("%s is not a URL", secret.URL(server))
 	}
 	u = u.JoinPath("api/v1/query")
 	parameters := u.Query()
@@ -50,7 +50,7 @@ func Query(ctx context.Context, client *http.Client, server, expression string, 
 	u.RawQuery = parameters.Encode()
 	status, body, err := get(ctx, client, u.String(), "application/json")
 	if err != nil {
-		return Answer{}, fmt.Errorf("ask %s: %w", redact.URL(server), err)
+		return Answer{}, fmt.Errorf("ask %s: %w", secret.URL(server), err)
 	}
 	answer, err := parseAnswer(status, body)
 	answer.Quantiles = quantiles

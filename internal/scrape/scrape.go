@@ -20,8 +20,8 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/tare/tare/internal/load/redact"
 	"github.com/tare/tare/internal/near"
+	"github.com/tare/tare/internal/secret"
 )
 
 const (
@@ -43,7 +43,7 @@ func Endpoint(ctx context.Context, client *http.Client, address string) (*Snapsh
 		s, err = parse(bytes.NewReader(body))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("scrape %s: %w", redact.URL(address), err)
+		return nil, fmt.Errorf("scrape %s: %w", secret.URL(address), err)
 	}
 	return s, nil
 }

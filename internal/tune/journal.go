@@ -99,7 +99,8 @@ func (j *journal) record(undo []entry) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(j.journalFile(), append(data, '\n'))
+	// Root acts on what it says, so no umask may let others write it.
+	return atomicfile.WritePerm(j.journalFile(), append(data, '\n'), 0o644)
 }
 
 // restore undoes what the journal holds, reports whether it held anything, and

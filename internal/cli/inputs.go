@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/atomicfile"
+	"github.com/tare/tare/internal/result"
+)
+
+// guardOutput refuses an -o that would replace an input. It also notes the state of the
+// file, so that one that is made or changed while the command runs is not replaced.
+func (c *call) guardOutput() error {
+	o := c.flags.Lookup("o")
+	if o == nil || o.Value.String() == "" {
+		return nil
+	}
+	path := o.Value.String()
+	if path != c.target.Path {
+		c.target = atomicfile.Watch(path)
+	}
+	return c.spareInputs("-o", path)
+}
+
+// spareInputs refuses a path to write, given by flag, that the command might also read.
+func (c *call) spareInputs(flag, path string) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	resolved, err := atomicfile.Resolve(path)
+	if err != nil {
+		return nil // it is an open file that has no name
+	}
+	if strings.HasSuffix(resolved, result.Extension) && slices.Contains([]string{"report", "stat"}, c.flags.Name()) {
+		return fmt.Errorf("%s %s would overwrite the run itself; name another file", flag, path)
+	}
+	stdin, err := os.Stdin.Stat()
+	redirected := err == nil && os.SameFile(stdin, info)
+	named := slices.ContainsFunc(c.mentioned(), func(name string) bool { return sameFile(name, path) })
+	if redirected || named || c.inNamedFolder(resolved) {
+		return replacesInput(flag, path)
+	}
+	if kind := inputKind(resolved); kind != "" && !atomicfile.IsStream(path) {
+		return fmt.Errorf("%s %s would replace %s; name another file", flag, path, kind)
+	}
+	return nil
+}
+
+func replacesInput(flag, path string) error {
+	return fmt.Errorf("%s %s would replace the input; name another file", flag, path)
+}
+
+// mentioned returns whatever might name a file to read in the arguments, and in the
+// values of all flags but those that are known to name none.
+func (c *call) mentioned() []string {
+	noInput := []string{"o", "doc", "profiles", "format", "note", "bench", "vs", "run", "unit", "tags", "col", "row", "sort"}
+	texts := slices.Concat(c.args, c.passed)
+	for flag, values := range c.values {
+		if !slices.Contains(noInput, flag) {
+			texts = append(texts, values...)
+		}
+	}
+	return namesIn(texts)
+}
+
+// namesIn returns texts, and their parts that might be paths: the words of a command
+// line, the file of label=file or -flag=file, and that of @file or <file.
+func namesIn(texts []string) (names []string) {
+	for _, text := range texts {
+		names = append(names, text)
+		if words, _ := splitWords(text); len(words) > 1 {
+			names = append(names, namesIn(words)...)
+		}
+		if _, value, ok := strings.Cut(text, "="); ok {
+			names = append(names, namesIn([]string{value})...)
+		}
+		names = append(names, strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`,;|<@()'"`, r) })...)
+	}
+	return names
+}
+
+// inNamedFolder reports whether a file lies in a folder that is given to a program. One
+// that holds the working directory does not count, since reports are kept there.
+func (c *call) inNamedFolder(path string) bool {
+	var folders []os.FileInfo
+	for _, name := range namesIn(slices.Concat(c.passed, c.values["exec"])) {
+		if info, err := os.Stat(name); err == nil && info.IsDir() && !liesIn(".", info) {
+			folders = append(folders, info)
+		}
+	}
+	return slices.ContainsFunc(folders, func(folder os.FileInfo) bool { return liesIn(path, folder) })
+}
+
+// liesIn reports whether path is folder, or lies beneath it.
+func liesIn(path string, folder os.FileInfo) bool {
+	for {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, folder) {
+			return true
+		}
+		absolute, err := filepath.Abs(path)
+		if err != nil || filepath.Dir(absolute) == absolute {
+			return false
+		}
+		path = filepath.Dir(absolute)
+	}
+}
+
+// inputKind describes a file that commands read without its being named, and that no
+// report is like. It returns nothing for any other.
+func inputKind(path string) string {
+	switch name := filepath.Base(path); {
+	case name == "tare.toml" || sameFile(path, configOrNone().Path):
+		return "tare's settings"
+	case filepath.Ext(name) == ".go" || slices.Contains([]string{"go.mod", "go.sum", "go.work"}, name):
+		return "source code"
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	kinds := map[string]string{
+		"\x1f\x8b":      "a saved run or a profile",
+		"tare-history ": "a part of a history",
+		"\x7fELF":       "a program",
+	}
+	const longestMagic = 16
+	start, _ := io.ReadAll(io.LimitReader(file, longestMagic))
+	for magic, kind := range kinds {
+		if strings.HasPrefix(string(start), magic) {
+			return kind
+		}
+	}
+	return ""
+}
+
+// sameFile reports whether two paths name one regular file, which need not exist yet.
+func sameFile(a, b string) bool {
+	if a == "" || b == "" {
+		return false
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil || errB == nil {
+		return errA == nil && errB == nil && infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+	}
+	a, errA = atomicfile.Resolve(a)
+	b, errB = atomicfile.Resolve(b)
+	folderA, _ := os.Stat(filepath.Dir(a))
+	folderB, _ := os.Stat(filepath.Dir(b))
+	return errA == nil && errB == nil && filepath.Base(a) == filepath.Base(b) && os.SameFile(folderA, folderB)
+}

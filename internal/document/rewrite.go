@@ -1,0 +1,93 @@
+package document
+
+import (
+	"slices"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// A Rewriter changes the texts of a document, but for the markup of its pictures.
+type Rewriter interface {
+	Text(string) string
+	Output(string) string // for what a program printed, and for warnings that may quote it
+}
+
+// Rewrite returns a copy of d with its texts changed.
+func Rewrite(d *Document, r Rewriter) *Document {
+	w := rewriting{r}
+	return &Document{
+		Title:    w.Text(d.Title),
+		Facts:    each(d.Facts, w.Text),
+		Blocks:   each(d.Blocks, w.block),
+		Warnings: each(d.Warnings, w.warning),
+	}
+}
+
+type rewriting struct{ Rewriter }
+
+func each[T any](list []T, change func(T) T) []T {
+	changed := slices.Clone(list)
+	for i := range changed {
+		changed[i] = change(changed[i])
+	}
+	return changed
+}
+
+func (w rewriting) block(block Block) Block {
+	switch b := block.(type) {
+	case Heading:
+		return Heading(w.Text(string(b)))
+	case Paragraph:
+		return Paragraph(w.Text(string(b)))
+	case Note:
+		return w.note(b)
+	case Listing:
+		return Listing{Caption: w.Text(b.Caption), Lines: each(b.Lines, w.sourceLine)}
+	case Figure:
+		b.Caption = w.Text(b.Caption)
+		return b
+	case Choice:
+		return Choice{Plain: each(b.Plain, w.block), Page: w.later(b.Page)}
+	case *Table:
+		t := *b
+		t.Columns, t.Sections, t.Footnotes = each(t.Columns, w.column), each(t.Sections, w.section), each(t.Footnotes, w.note)
+		return &t
+	}
+	return block
+}
+
+// later rewrites blocks that are made only when they are wanted.
+func (w rewriting) later(blocks func() []Block) func() []Block {
+	if blocks == nil {
+		return nil
+	}
+	return func() []Block { return each(blocks(), w.block) }
+}
+
+func (w rewriting) warning(warning result.Warning) result.Warning {
+	return result.Warning{Message: w.Output(warning.Message), Remedy: w.Text(warning.Remedy)}
+}
+
+func (w rewriting) note(n Note) Note {
+	return Note{Text: w.Output(n.Text), Remedy: w.Text(n.Remedy), Output: w.Output(n.Output)}
+}
+
+func (w rewriting) sourceLine(line SourceLine) SourceLine {
+	line.Text = w.Text(line.Text)
+	return line
+}
+
+func (w rewriting) column(c Column) Column {
+	c.Name = w.Text(c.Name)
+	return c
+}
+
+func (w rewriting) section(s Section) Section {
+	s.Caption, s.Lines = w.Text(s.Caption), each(s.Lines, w.line)
+	return s
+}
+
+func (w rewriting) line(l Line) Line {
+	l.Cells, l.Detail = each(l.Cells, w.Text), w.later(l.Detail)
+	return l
+}
