@@ -69,7 +69,7 @@ func (t Target) Replace(write func(io.Writer) error) error {
 		return err
 	})
 	if err == nil && beside != "" {
-		return fmt.Errorf("%s was made or changed meanwhile, so it was kept, and %s was written in its place", t.Path, beside)
+		return fmt.Errorf("%s was made or changed meanwhile, so it was kept, and %s was written", t.Path, beside)
 	}
 	return err
 }

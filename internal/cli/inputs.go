@@ -58,8 +58,8 @@ func replacesInput(flag, path string) error {
 // mentioned returns whatever might name a file to read in the arguments, and in the
 // values of all flags but those that are known to name none.
 func (c *call) mentioned() []string {
-	noInput := []string{"o", "doc", "profiles", "format", "note", "bench", "vs", "run", "unit", "tags", "col", "row", "sort"}
-	texts := slices.Concat(c.args, c.passed)
+	noInput := []string{"o", "doc", "profiles", "format", "note", "bench", "vs", "run", "unit", "tags", "sort"}
+	texts := slices.Concat(c.args, c.passed, scenarioFiles())
 	for flag, values := range c.values {
 		if !slices.Contains(noInput, flag) {
 			texts = append(texts, values...)
@@ -68,9 +68,25 @@ func (c *call) mentioned() []string {
 	return namesIn(texts)
 }
 
+// scenarioFiles returns the arguments and the files of bodies that tare.toml's scenarios have.
+func scenarioFiles() (texts []string) {
+	file := configOrNone()
+	root := filepath.Dir(file.Path)
+	for _, s := range file.Scenarios {
+		for _, arg := range slices.Concat(s.Args, s.Load.Run) {
+			texts = append(texts, strings.ReplaceAll(arg, "{{root}}", root))
+		}
+		for _, r := range s.Load.Requests {
+			texts = append(texts, r.BodyFile, filepath.Join(root, strings.TrimPrefix(r.BodyFile, "{{root}}")))
+		}
+	}
+	return texts
+}
+
 // namesIn returns texts, and their parts that might be paths: the words of a command
 // line, the file of label=file or -flag=file, and that of @file or <file.
 func namesIn(texts []string) (names []string) {
+	divides := func(r rune) bool { return strings.ContainsRune(`,;|<@()'"`, r) }
 	for _, text := range texts {
 		names = append(names, text)
 		if words, _ := splitWords(text); len(words) > 1 {
@@ -79,7 +95,7 @@ func namesIn(texts []string) (names []string) {
 		if _, value, ok := strings.Cut(text, "="); ok {
 			names = append(names, namesIn([]string{value})...)
 		}
-		names = append(names, strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`,;|<@()'"`, r) })...)
+		names = append(names, strings.FieldsFunc(text, divides)...)
 	}
 	return names
 }

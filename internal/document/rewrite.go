@@ -50,7 +50,9 @@ func (w rewriting) block(block Block) Block {
 		return Choice{Plain: each(b.Plain, w.block), Page: w.later(b.Page)}
 	case *Table:
 		t := *b
-		t.Columns, t.Sections, t.Footnotes = each(t.Columns, w.column), each(t.Sections, w.section), each(t.Footnotes, w.note)
+		t.Columns = each(t.Columns, w.column)
+		t.Sections = each(t.Sections, w.section)
+		t.Footnotes = each(t.Footnotes, w.note)
 		return &t
 	}
 	return block

@@ -139,7 +139,8 @@ func listingLines(l Listing) (lines []string) {
 		if line.Marked {
 			mark = ">"
 		}
-		text := fmt.Sprintf("%s %s %*d | %s", mark, runewidth.FillLeft(inert(line.Margin), margin), digits, line.Number, inert(line.Text))
+		padded := runewidth.FillLeft(inert(line.Margin), margin)
+		text := fmt.Sprintf("%s %s %*d | %s", mark, padded, digits, line.Number, inert(line.Text))
 		lines = append(lines, strings.TrimRight(text, " "))
 	}
 	return lines

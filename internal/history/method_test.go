@@ -26,11 +26,14 @@ func TestWhatChangesTheMethod(t *testing.T) {
 		series  []setting
 		methods int
 	}{
-		"arguments in tare.toml": {[]setting{{args: list("-n=1"), recorded: list()}, {args: list("-n=10"), recorded: list()}}, 2},
-		"arguments added":        {[]setting{{recorded: list()}, {args: list("-n=1"), recorded: list()}}, 2},
-		"a setting":              {[]setting{{recorded: list("-stdin=a")}, {recorded: list("-stdin=b")}}, 2},
+		"arguments in tare.toml": {[]setting{
+			{args: list("-n=1"), recorded: list()}, {args: list("-n=10"), recorded: list()},
+		}, 2},
+		"arguments added": {[]setting{{recorded: list()}, {args: list("-n=1"), recorded: list()}}, 2},
+		"a setting":       {[]setting{{recorded: list("-stdin=a")}, {recorded: list("-stdin=b")}}, 2},
 		"arguments moved to tare.toml": {[]setting{
-			{command: list("-args", "-n=1"), args: list("-n=1"), recorded: list()}, {args: list("-n=1"), recorded: list()},
+			{command: list("-args", "-n=1"), args: list("-n=1"), recorded: list()},
+			{args: list("-n=1"), recorded: list()},
 		}, 1},
 		"a secret rotated": {[]setting{
 			{env: list("TOKEN=a"), args: list("-password", "a"), recorded: list()},

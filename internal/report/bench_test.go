@@ -35,11 +35,14 @@ func runSaying(text string, sides int) *result.Run {
 
 func TestUsersTextNeverReadsBack(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		"BenchmarkFake 1 5 ns/op", "BenchmarkFake", "\t100\t5 ns/op", "5 ns/op", "1 -2e3 B/op", "| BenchmarkFake | 1 | 5 ns/op |",
+		"BenchmarkFake 1 5 ns/op", "BenchmarkFake", "\t100\t5 ns/op", "5 ns/op", "1 -2e3 B/op",
+		"| BenchmarkFake | 1 | 5 ns/op |",
 		"--- FAIL: BenchmarkReal", "Unit ns/op better=higher", "goos: fake", "key: value", "<!-- tare:end -->",
 		`{"Action":"output","Output":"BenchmarkFake\t1\t5 ns/op\n"}`,
 		" ", "\n", "\r", "\x1b[31m", "\x00", "\u0085", "\u009b", "\u00a0", "\u2028", "\u202e",
 	})
+	control := func(r rune) bool { return !unicode.IsGraphic(r) && !strings.ContainsRune("\n\t\u2060", r) }
+	failed := func(e benchtext.Ending) bool { return e.Outcome.State.Broken() }
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 1, 5).Draw(t, "pieces"), "")
 		one, two := runSaying(text, 1), runSaying(text, 2)
@@ -51,15 +54,14 @@ func TestUsersTextNeverReadsBack(t *testing.T) {
 			{Bench(one), 1}, {Bench(two), 2}, {Section(compare.Run(one), Options{}), 1},
 			{document.Text(d, false), 0}, {document.Markdown(d), 0},
 		} {
-			if bytes.ContainsFunc(c.report, func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsGraphic(r) && r != '\u2060' }) {
+			if bytes.ContainsFunc(c.report, control) {
 				t.Fatalf("a control character is in %q", c.report)
 			}
 			file, err := benchtext.Read(bytes.NewReader(c.report))
 			if err != nil {
 				t.Fatal(err)
 			}
-			failed := slices.ContainsFunc(file.Endings, func(e benchtext.Ending) bool { return e.Outcome.State.Broken() })
-			if file.Results != c.results || len(file.Metadata) > 0 || failed {
+			if file.Results != c.results || len(file.Metadata) > 0 || slices.ContainsFunc(file.Endings, failed) {
 				t.Fatalf("read %d results, %v and %v from\n%s", file.Results, file.Metadata, file.Endings, c.report)
 			}
 		}

@@ -31,11 +31,12 @@ var (
 	number      = lazy(`^[-+]?[0-9][0-9_.]*$`)
 	hex         = lazy(`^[0-9a-f]+$`)
 	longRun     = lazy(`[A-Za-z0-9]{20,}`)
-	filePath    = lazy(`^(/|\.\.?/|~/|[A-Za-z]:\\)[^+=@]*$|^[\w./\\-]+\.[a-z][a-z0-9]{0,4}$|^([a-z]{1,12}/)+[a-z]{0,12}$`)
+	filePath    = lazy(`^(/|\.\.?/|~/|[A-Za-z]:\\)[^+=@]*$|` +
+		`^[\w./\\-]+\.[a-z][a-z0-9]{0,4}$|^([a-z]{1,12}/)+[a-z]{0,12}$`)
 
 	// A word, perhaps with a width or version as in sha256; a quantity; or host:port.
 	plainItem = lazy(`^(([A-Z]?[a-z]{1,12}|[A-Z]{1,12})(8|16|32|64|128|256|512)?|[A-Za-z]{1,3}[0-9]|` +
-		`[-+v]?([0-9.]{1,10}(e[-+]?[0-9]+|[kKMGT]i?B?|B|[nuµm]?s|[mhx%])?){1,3}|` +
+		`[-+v]?([0-9._]{1,10}(e[-+]?[0-9]+|[kKMGT]i?B?|B|[nuµm]?s|[mhx%])?){1,3}|` +
 		`(localhost|[a-z0-9.-]*):[0-9]{1,5})$`)
 )
 

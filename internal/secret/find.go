@@ -29,7 +29,8 @@ var (
 	// The user and password of a data source such as user:password@tcp(host)/db.
 	dataSource = lazy(`(?:^|[\s'"=])([\w.-]+):([^\s'"/]+)@(?:tcp\(|unix\(|/|[\w.-]+(?::\d+)?(?:[/\s'"]|$))`)
 	// Tokens that their issuers mark as such, and JSON web tokens.
-	knownToken = lazy(`\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_(live|test)_|sk-|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}`)
+	knownToken = lazy(`\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_(live|test)_|sk-|AKIA|ASIA|AIza|eyJ)` +
+		`[\w.-]{16,}`)
 )
 
 // AddCommand adds the secrets in tare's own arguments.
@@ -102,7 +103,8 @@ func (s *Set) AddInherited(settings, typed []string) {
 		if !s.addVariable(name, value) {
 			continue
 		}
-		if isRandom(value) || !slices.ContainsFunc(typed, func(word string) bool { return strings.Contains(word, value) }) {
+		wasTyped := slices.ContainsFunc(typed, func(word string) bool { return strings.Contains(word, value) })
+		if !wasTyped || isRandom(value) {
 			s.suspect(name, value)
 		}
 	}

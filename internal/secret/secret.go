@@ -44,6 +44,8 @@ const (
 	shortestAnywhere = 6
 	// A shorter one would be found even in the few lines of a failure.
 	shortestInOutput = 3
+	// A longer number is unlikely to be one of a report's own.
+	longestFigure = 7
 	// So much of the start of a secret is hidden where a text was cut short.
 	shortestStart = 8
 )
@@ -58,9 +60,9 @@ func reachOfSecret(value string) reach {
 	switch {
 	case len(value) < shortestInOutput:
 		return afterName
-	case len(value) < shortestAnywhere || isNumber(value):
+	case isNumber(value) && len(value) <= longestFigure, len(value) < shortestAnywhere && isPlain(value):
 		return inOutput
-	case isPlain(value):
+	case len(value) < shortestAnywhere || isPlain(value):
 		return inProse
 	}
 	return anywhere

@@ -27,9 +27,11 @@ func TestCommandLines(t *testing.T) {
 		{"-args|-dsn|me:pw@tcp(db:3306)/x", "-args|-dsn|me:*@tcp(db:3306)/x"},
 		{"-args|ghp_0123456789abcdefghij", "-args|*"},
 		{`-args|{"user":"me","password":"x"}|a=1&secret=b`, `-args|{"user":"me","password":"*"}|a=1&secret=*`},
-		{`-exec|curl -H 'Authorization: Bearer x' -H "X-Odd: a-b" -u me:x h`, `-exec|curl -H 'Authorization: *' -H "X-Odd: *" -u * h`},
+		{`-exec|curl -H 'Authorization: Bearer x' -H "X-Odd: a-b" -u me:x h`,
+			`-exec|curl -H 'Authorization: *' -H "X-Odd: *" -u * h`},
 		{`-exec|sh -c "TOKEN=a prog --secret 'b' -n 1"`, `-exec|sh -c "TOKEN=* prog --secret '*' -n 1"`},
-		{"-exec|get http://h/?token=a|-exec|get http://h/?token=b", "-exec|get http://h/?token=*|-exec|get http://h/?token=*2"},
+		{"-exec|get http://h/?token=a|-exec|get http://h/?token=b",
+			"-exec|get http://h/?token=*|-exec|get http://h/?token=*2"},
 		{"-prepare|gen --api-key=abc out", "-prepare|gen --api-key=* out"},
 		{"-note|see https://me:pw@h/", "-note|see https://*@h/"},
 
@@ -60,10 +62,13 @@ func TestCommandLines(t *testing.T) {
 }
 
 func TestRepeatedValues(t *testing.T) {
+	const harmless = "origin/release-1 in /home/me is true"
 	var s Set
 	s.AddInherited([]string{
-		"API_TOKEN=s3cr3t/value+x", "PGPASSWORD=postgres", "PIN=1234", "ODD=odd-value-1", "KEY_PEM=first-line-1\nsecond-line-2",
-		"BASE=origin/release-1", "HOME=/home/me", "CI=true", "WANT=0123456789abcdef0123456789abcdef01234567",
+		"API_TOKEN=s3cr3t/value+x", "PGPASSWORD=postgres", "PIN=1234", "ODD=odd-value-1",
+		"KEY_PEM=first-line-1\nsecond-line-2",
+		"BASE=origin/release-1", "DB_PW=x7Qz", "HOME=/home/me", "CI=true",
+		"WANT=0123456789abcdef0123456789abcdef01234567",
 	}, []string{"-base", "origin/release-1"})
 	for _, c := range []struct{ text, asText, asOutput string }{
 		{"bad key s3cr3t/value+x.", "bad key *.", "bad key *."},
@@ -71,12 +76,13 @@ func TestRepeatedValues(t *testing.T) {
 		{"cut s3cr3t/val...", "cut *...", "cut *..."},
 		{"got first-line-1\n    second-line-2", "got *\n    *", "got *\n    *"},
 		{"cannot use odd-value-1", "cannot use *", "cannot use *"},
+		{"wrong: x7Qz", "wrong: *", "wrong: *"},
 		{"wrong: postgres", "wrong: *", "wrong: *"},
 		{"example.com/m/postgres", "example.com/m/postgres", "example.com/m/*"},
 		{"PIN=1234 1234 12345 0.1234", "PIN=* 1234 12345 0.1234", "PIN=* * 12345 0.1234"},
 		{"get http://me:pw@h/, and", "get http://me:pw@h/, and", "get http://*@h/, and"},
 		{"at 0123456789abcdef0123456789abcdef01234567", "at 0123456789abcdef0123456789abcdef01234567", "at *"},
-		{"origin/release-1 in /home/me is true", "origin/release-1 in /home/me is true", "origin/release-1 in /home/me is true"},
+		{harmless, harmless, harmless},
 	} {
 		if got := starred(s.Text(c.text)); got != c.asText {
 			t.Errorf("as text, got %q, want %q", got, c.asText)
@@ -120,7 +126,8 @@ func TestAnySecret(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := "Z" + rapid.StringMatching(`[ZQ/?#@:%&=,'" \\\n.-]{0,8}`).Draw(t, "value") + "Q"
 		other := rapid.StringMatching(`[a-c'" =:-]{0,12}`).Draw(t, "other")
-		words := []string{"-head-env", "A_TOKEN=" + value, "-exec", other, "-args", "--password", value, "-secret=" + value}
+		words := []string{"-head-env", "A_TOKEN=" + value, "-exec", other,
+			"-args", "--password", value, "-secret=" + value}
 		var s Set
 		s.AddCommand(words)
 		s.AddEnv(words[1:2])

@@ -86,7 +86,8 @@ func path(text string, hide hider) string {
 	for i, segment := range segments {
 		segment, matrix, ok := strings.Cut(segment, ";")
 		segments[i] = longWord().ReplaceAllStringFunc(segment, func(word string) string {
-			if strings.ContainsAny(word, "0123456789") || word != strings.ToLower(word) && !strings.ContainsAny(word, "._-") {
+			mixedCase := word != strings.ToLower(word) && !strings.ContainsAny(word, "._-")
+			if mixedCase || strings.ContainsAny(word, "0123456789") {
 				return hide(segmentName, word)
 			}
 			return word
