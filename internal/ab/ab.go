@@ -4,6 +4,7 @@
 package ab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/cache"
+	"github.com/tare/tare/internal/checkout"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/host"
 	"github.com/tare/tare/internal/lock"
@@ -40,6 +42,11 @@ type Options struct {
 	Tags                 string // for every side that is built
 	BaseFlags, HeadFlags []string
 	BaseEnv, HeadEnv     []string
+
+	// Prepare, if not empty, is a shell command that makes a side's ignored sources in
+	// place of go generate. It runs in the side's counterpart of PrepareDir.
+	Prepare, PrepareDir string
+	CopySize            int64 // the most ignored data to copy for a side; zero for the default
 
 	Bench  gotest.Pattern
 	Rivals []gotest.Pattern // if any, these are the sides, the first being the base
@@ -104,6 +111,9 @@ type job struct {
 	hasDonor  bool      // the last side is the donor
 	whole     bool      // the suites are programs
 	recording bool      // binaries are built to record
+	services  bool      // the suites are main packages that the caller runs
+	lacking   bool      // a side did not build, perhaps for want of generated sources
+	generated bool      // the sides have run their generators
 	tested    bool      // the tests have run to their end
 	deadline  time.Time // zero if there is none
 }
@@ -116,6 +126,7 @@ func newJob(opts Options) *job {
 		Seed:    rand.Uint64(),
 		Rules:   result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]result.Direction)},
 	}}
+	j.CopySize = cmp.Or(j.CopySize, checkout.DefaultLimit)
 	maps.Copy(j.run.Rules.Directions, opts.Directions)
 	return j
 }
@@ -176,6 +187,18 @@ func (j *job) do(ctx context.Context, steps ...func(context.Context) error) erro
 	defer j.Cache.Trim(j.CacheSize)
 	j.scratch = scratch.Dir
 
+	before := j.checkpoint()
+	err = j.take(ctx, steps)
+	if !j.mayLackSources(ctx, err) {
+		return err
+	}
+	if err := j.startAgain(ctx, before); err != nil {
+		return err
+	}
+	return j.take(ctx, steps)
+}
+
+func (j *job) take(ctx context.Context, steps []func(context.Context) error) error {
 	for _, step := range steps {
 		if err := step(ctx); err != nil || j.run.Broken {
 			return err

@@ -119,6 +119,9 @@ func (j *job) buildError(i int, err error) error {
 		if j.isBase(i) && j.sides[0].commit != nil {
 			remedy = "choose another revision with -base, or leave the package out"
 		}
+		if trouble := j.sides[i].trouble; trouble != "" {
+			remedy = trouble + ", so mend that, or give -prepare a command that makes its ignored sources"
+		}
 		return &BuildError{i, fmt.Sprintf("%s does not build; %s:\n%s", j.describe(i), remedy, j.ownPaths(i, failure.Output))}
 	}
 	return err

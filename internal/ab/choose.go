@@ -16,6 +16,7 @@ func (j *job) choose(ctx context.Context) error {
 	var all []*result.Benchmark
 	listed := true
 	for _, s := range j.suites {
+		s.markUnproven(s.benchmarks...)
 		all, listed = append(all, s.benchmarks...), listed && s.listed
 	}
 	for _, pattern := range j.Required {

@@ -1,15 +1,13 @@
 package ab
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/graft"
 	"github.com/tare/tare/internal/phrase"
@@ -26,6 +24,9 @@ type edit struct {
 // graft gives side i the last head's version of the suite's benchmarks, where
 // that is wanted and compiles, and records the differences that remain.
 func (j *job) graft(ctx context.Context, s *suite, i int) error {
+	if err := j.sides[i].helpers.Undo(); err != nil {
+		return err
+	}
 	last := len(j.sides) - 1
 	p, donor := s.parts[i], s.parts[last]
 	if _, copied := j.sides[i].relative(p.pkg.Dir); !copied || i == last || donor == nil || len(j.Rivals) > 0 || s.identical {
@@ -42,29 +43,42 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 	base := graft.Package{Dir: p.pkg.Dir, TestFiles: p.pkg.TestFiles(), ImportNames: names}
 	head := graft.Package{Dir: donor.pkg.Dir, TestFiles: donor.pkg.TestFiles(), ImportNames: names}
 
+	helpers, err := j.editedHelpers(ctx, s, i, dependencies)
+	if err != nil {
+		return err
+	}
+	plain := slices.DeleteFunc(slices.Clone(helpers), func(h helper) bool { return !h.plain })
+	differs := j.codeDiffers(ctx, i, p, dependencies, plain)
+
 	var changes []graft.Change
+	var shared []helper
 	var why string // no graft was tried
-	if j.Graft && (j.Donor != "" || j.codeDiffers(ctx, i, p, dependencies)) {
-		compile := func(ctx context.Context) error { return p.goCmd.Compile(ctx, p.pkg) }
-		if changes, err = graft.Apply(ctx, base, head, j.Bench.Enters, compile); err == nil {
+	if j.Graft && (j.Donor != "" || differs) {
+		changes, shared, err = j.graftWithHelpers(ctx, i, p, base, head, plain)
+		if err == nil {
 			err = j.graftTestdata(i, p.pkg.Dir)
 		}
 	} else {
-		if why = "only test files changed"; !j.Graft {
+		why = "only test files changed"
+		if !j.Graft {
 			why = "-graft=false was given"
 		}
 		changes, err = graft.Changes(base, head)
-		if !sameTree(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata")) {
+		if len(differingFiles(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata"), nil)) > 0 {
 			s.ownData = true
-			s.warnings = []result.Warning{{
+			s.warnings = distinct.Append(s.warnings, result.Warning{
 				Message: "the package's testdata differs, and each side used its own, since " + why,
 				Remedy:  "if this benchmark reads it, read the change as the effect of that too",
-			}}
+			})
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("compare the benchmarks of %s: %w; -graft=false runs each side's own", s.importPath, err)
 	}
+
+	j.reportHelpers(s, helpers, shared, why)
+	j.warnOfEditedInput(s, i, shared)
+	s.unedited = !differs && len(changes) == 0 && !s.ownData
 
 	if s.edits == nil {
 		s.edits = make(map[string]edit)
@@ -102,8 +116,8 @@ func ownVersions(change graft.Change, why, goVersion string) []result.Warning {
 }
 
 // codeDiffers reports whether side i's package is built from anything other than
-// the last head's is, test files aside. In doubt it says so.
-func (j *job) codeDiffers(ctx context.Context, i int, p *part, headDependencies []gotest.Package) bool {
+// the last head's is, test files and the given helpers aside. In doubt it says so.
+func (j *job) codeDiffers(ctx context.Context, i int, p *part, headDependencies []gotest.Package, helpers []helper) bool {
 	ours, theirs := j.sides[i], j.sides[len(j.sides)-1]
 	dependencies, err := p.goCmd.Dependencies(ctx, p.pkg)
 	if err != nil {
@@ -116,12 +130,12 @@ func (j *job) codeDiffers(ctx context.Context, i int, p *part, headDependencies 
 		if at < 0 && d.ImportPath == p.pkg.ImportPath {
 			return true
 		}
-		if at < 0 || d.Standard {
+		if at < 0 || slices.ContainsFunc(helpers, func(h helper) bool { return h.importPath == plainPath(d) }) {
 			continue
 		}
 		h := headDependencies[at]
 		_, copied := ours.relative(d.Dir)
-		if _, both := theirs.relative(h.Dir); !copied && !both && d.Dir == h.Dir {
+		if _, both := theirs.relative(h.Dir); !copied && !both && (d.Standard || d.Dir == h.Dir) {
 			continue
 		}
 		if !slices.Equal(d.SourceFiles(), h.SourceFiles()) || slices.ContainsFunc(d.SourceFiles(), func(name string) bool {
@@ -131,29 +145,6 @@ func (j *job) codeDiffers(ctx context.Context, i int, p *part, headDependencies 
 		}
 	}
 	return false
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.ReadFile(a)
-	second, errB := os.ReadFile(b)
-	return errA == nil && errB == nil && bytes.Equal(first, second)
-}
-
-// sameTree reports whether two folders, either of which may be missing, hold the same files.
-func sameTree(a, b string) bool {
-	files := func(root string) (names []string) {
-		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() {
-				names = append(names, name)
-			}
-			return nil
-		})
-		return names
-	}
-	names := files(a)
-	return slices.Equal(names, files(b)) && !slices.ContainsFunc(names, func(name string) bool {
-		return !sameFile(filepath.Join(a, name), filepath.Join(b, name))
-	})
 }
 
 // graftTestdata gives side i the last head's testdata, in dir and in the folders

@@ -2,12 +2,12 @@ package ab
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/gotest"
 )
 
@@ -15,8 +15,10 @@ import (
 // comparing. It must run before anything is grafted.
 //
 // It errs toward measuring. The sides must differ in nothing but Go files, since a
-// benchmark may read any other. And some suite must be built from one of those: a
-// run in which nothing seems to differ is a test of the noise, or of something unseen.
+// build may use others in ways that the go command does not list. The suite must be
+// unable to read files or start programs. And some suite must be built from an edited
+// file: a run in which nothing seems to differ is a test of the noise, or of something
+// unseen.
 func (j *job) findIdentical(ctx context.Context) {
 	base := j.sides[0]
 	unlike := func(s *side) bool {
@@ -27,64 +29,51 @@ func (j *job) findIdentical(ctx context.Context) {
 	}
 	var edited []string
 	for _, s := range j.sides[1:] {
-		files, onlyGo := editedGoFiles(base.root, s.root)
-		if !onlyGo {
-			return
-		}
-		edited = append(edited, files...)
+		edited = append(edited, differingFiles(base.root, s.root, nil)...)
 	}
-	identical := slices.DeleteFunc(slices.Clone(j.suites), func(s *suite) bool {
-		return slices.Contains(s.parts, nil) || base.mayUse(ctx, s.parts[0], edited)
+	edited = slices.DeleteFunc(edited, func(file string) bool {
+		return filepath.Base(file) == "tare.toml" || git.IsLitter(filepath.Base(file))
 	})
-	touched := len(identical) < len(j.suites) && len(edited) > 0
+	if len(edited) == 0 || slices.ContainsFunc(edited, func(file string) bool { return !j.isGoFile(file) }) {
+		return
+	}
+	var identical []*suite
+	touched, inert := false, make(inertness)
+	for _, s := range j.suites {
+		if slices.Contains(s.parts, nil) {
+			touched = true
+			continue
+		}
+		p := s.parts[0]
+		dependencies, err := p.goCmd.Dependencies(ctx, p.pkg)
+		switch {
+		case err != nil || base.mayUse(dependencies, edited):
+			touched = true
+		case len(s.unproven) == 0 && inert.of(dependencies):
+			identical = append(identical, s)
+		}
+	}
 	for _, s := range identical {
 		s.identical = touched
 	}
 }
 
-// editedGoFiles returns the files, relative to the roots, in which two trees differ,
-// and whether all of those are Go source outside testdata.
-func editedGoFiles(base, head string) (edited []string, onlyGo bool) {
-	compare := func(from, to string, same func(ours, theirs string, entry fs.DirEntry) bool) error {
-		return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case entry.IsDir(), entry.Name() == "tare.toml", same(filepath.Join(from, name), filepath.Join(to, name), entry):
-			case !entry.Type().IsRegular() || !strings.HasSuffix(name, ".go") || slices.Contains(strings.Split(name, "/"), "testdata"):
-				return fs.ErrInvalid
-			default:
-				edited = append(edited, filepath.FromSlash(name))
-			}
-			return nil
-		})
-	}
-	sameEntry := func(ours, theirs string, entry fs.DirEntry) bool {
-		if entry.Type()&fs.ModeSymlink == 0 {
-			return sameFile(ours, theirs)
-		}
-		target, _ := os.Readlink(ours)
-		other, err := os.Readlink(theirs)
-		return err == nil && target == other
-	}
-	exists := func(_, theirs string, _ fs.DirEntry) bool {
-		_, err := os.Lstat(theirs)
+// isGoFile reports whether a relative path is Go source outside testdata, and on no side a link.
+func (j *job) isGoFile(file string) bool {
+	linked := slices.ContainsFunc(j.sides, func(s *side) bool {
+		_, err := os.Readlink(filepath.Join(s.root, file))
 		return err == nil
-	}
-	onlyGo = compare(base, head, sameEntry) == nil && compare(head, base, exists) == nil
-	return edited, onlyGo
+	})
+	inTestdata := slices.Contains(strings.Split(filepath.ToSlash(file), "/"), "testdata")
+	return filepath.Ext(file) == ".go" && !inTestdata && !linked
 }
 
-// mayUse reports whether p's test binary may depend on any of the edited files.
-func (s *side) mayUse(ctx context.Context, p *part, edited []string) bool {
+// mayUse reports whether a test binary that has the dependencies may be built from any of the edited files.
+func (s *side) mayUse(dependencies []gotest.Package, edited []string) bool {
 	uses := func(d gotest.Package) bool {
 		dir, copied := s.relative(d.Dir)
 		if d.Error != nil || !copied {
 			return d.Error != nil
-		}
-		// A program that the benchmark starts may be built from any of them.
-		if slices.Contains(d.Imports, "os/exec") || slices.Contains(d.Imports, "plugin") {
-			return true
 		}
 		for _, name := range slices.Concat(d.SourceFiles(), d.TestFiles()) {
 			if info, err := os.Lstat(filepath.Join(d.Dir, name)); err != nil || !info.Mode().IsRegular() {
@@ -96,12 +85,8 @@ func (s *side) mayUse(ctx context.Context, p *part, edited []string) bool {
 			return filepath.Dir(file) == dir || err == nil && len(d.EmbedFiles) > 0 && filepath.IsLocal(below)
 		})
 	}
-	if uses(p.pkg) {
-		return true
-	}
-	dependencies, err := p.goCmd.Dependencies(ctx, p.pkg)
 	// A linked folder, too, may be an edited one under another name.
-	return err != nil || slices.ContainsFunc(dependencies, func(d gotest.Package) bool {
+	return slices.ContainsFunc(dependencies, func(d gotest.Package) bool {
 		real, _ := filepath.EvalSymlinks(d.Dir)
 		_, inside := s.relative(real)
 		return uses(d) || inside && real != d.Dir

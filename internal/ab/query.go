@@ -95,7 +95,7 @@ func modulesBelow(dir string) []string {
 		switch {
 		case err != nil || !entry.IsDir() || path == dir:
 			return nil
-		case strings.ContainsAny(entry.Name()[:1], "._") || slices.Contains([]string{"testdata", "vendor", "node_modules"}, entry.Name()):
+		case holdsNoPackages(entry.Name()):
 			return filepath.SkipDir
 		case hasGoMod(path):
 			modules = append(modules, path)

@@ -9,7 +9,10 @@ import (
 // remarkOnCode says so if two revisions of a suite compile to the same code.
 func (j *job) remarkOnCode(s *suite) {
 	base := s.parts[0]
-	if j.sides[0].repo == nil || len(j.Rivals) > 0 || s.identical || base == nil || base.binary == nil {
+	if j.sides[0].commit == nil || len(s.unproven) > 0 || len(j.Rivals) > 0 || s.identical {
+		return
+	}
+	if base == nil || base.binary == nil {
 		return
 	}
 	for i, p := range s.parts {
@@ -19,12 +22,18 @@ func (j *job) remarkOnCode(s *suite) {
 	}
 }
 
-// warnIfNothingChanged catches a stray file that made a clean tree look edited,
-// so that HEAD was compared with itself.
+// warnIfNothingChanged catches an edit to something else, such as a README, for
+// which HEAD was compared with itself.
 func (j *job) warnIfNothingChanged() {
-	head := j.sides[len(j.sides)-1]
-	differs := func(s *suite) bool { return !s.identical && !slices.Contains(head.SameCode, s.importPath) }
-	if j.Base == "" && head.repo != nil && !j.Single && head.commit == nil && !slices.ContainsFunc(j.suites, differs) {
-		j.run.Warn("the edits in the working tree change no machine code that these benchmarks run", "to judge your commits instead, give -head HEAD")
+	base, head := j.sides[0], j.sides[len(j.sides)-1]
+	if j.Base != "" || base.commit == nil || head.commit != nil || base.Commit != head.Commit {
+		return
+	}
+	differs := func(s *suite) bool {
+		return !s.identical && !s.unedited && !slices.Contains(head.SameCode, s.importPath)
+	}
+	if !slices.ContainsFunc(j.suites, differs) {
+		j.run.Warn("the edits in the working tree change no code that these benchmarks are built from",
+			"to judge your commits instead, give -head HEAD")
 	}
 }

@@ -36,6 +36,7 @@ type Main struct {
 // machine is reserved.
 func BuildMains(ctx context.Context, opts Options, extra []byte, use func(*Yard) error) error {
 	j := newJob(opts)
+	j.services = true
 	if slices.ContainsFunc(slices.Concat([]string{opts.Base}, opts.Heads), IsBinary) {
 		return errors.New("a service is built from source; name revisions, not binaries")
 	}
@@ -57,7 +58,15 @@ func (j *job) buildYard(ctx context.Context, extra []byte, use func(*Yard) error
 	for _, s := range j.sides {
 		j.run.Sides = append(j.run.Sides, s.Side)
 	}
-	return use(&Yard{Run: j.run, Scratch: j.scratch, Env: j.childEnv, job: j})
+	err := use(&Yard{Run: j.run, Scratch: j.scratch, Env: j.childEnv, job: j})
+	for _, b := range j.run.Benchmarks {
+		for _, s := range j.suites {
+			if s.importPath == b.Package {
+				s.markUnproven(b)
+			}
+		}
+	}
+	return err
 }
 
 // buildWith builds a main package with a file that only the go command sees.

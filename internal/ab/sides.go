@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/checkout"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/graft"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -25,9 +27,13 @@ type side struct {
 	repo   *git.Repo   // the repository to copy the source from, or nil to build in place
 	commit *git.Commit // nil for the working tree
 
-	root, dir string   // the copy's top folder, and its working directory
-	goEnv     []string // what the go command needs in that copy
-	testdata  []string // the folders whose testdata has been grafted
+	root, dir  string            // the copy's top folder, and its working directory
+	tree       checkout.Tree     // its lists hold only what the side could not make its own
+	trouble    string            // what went wrong with its generators
+	dropped    []string          // the user's ignored sources that it does not compile with
+	testdata   []string          // the folders whose testdata has been grafted
+	editedData *[]string         // the data outside testdata in which it differs from the last head, once known
+	helpers    graft.Replacement // head's helper packages, while they lie over the side's own
 }
 
 // chooseSides works out the sides from the options, and titles the run.
@@ -205,7 +211,7 @@ func (j *job) oneSourceSides(ctx context.Context) error {
 }
 
 // oneSource returns the side of the revision that was named. Without one, it is
-// the source where it lies, which needs no repository and no copy.
+// the source where it lies, which needs no repository and, without -prepare, no copy.
 func (j *job) oneSource(ctx context.Context) (source side, err error) {
 	repo, err := git.Open(ctx, j.Dir)
 	switch {
@@ -215,11 +221,17 @@ func (j *job) oneSource(ctx context.Context) (source side, err error) {
 		}
 		commit, err := repo.Resolve(ctx, j.Heads[0])
 		return side{repo: repo, commit: &commit}, err
+	case err != nil && j.Prepare != "":
+		return source, fmt.Errorf("-prepare runs in a copy of a repository: %w", err)
 	case err == nil:
 		// This is only for the record.
 		if commit, err := repo.Resolve(ctx, "HEAD"); err == nil {
 			source.Commit, source.Subject = commit.Hash, commit.Subject
-			source.Dirty, _ = repo.Dirty(ctx, j.Outputs...)
+			edits, _ := j.findEdits(ctx, repo)
+			source.Dirty, source.Edits = edits.any, edits.digest
+		}
+		if j.Prepare != "" {
+			source.repo = repo
 		}
 	}
 	return source, nil
@@ -250,13 +262,16 @@ func (j *job) revisionSides(ctx context.Context) error {
 	}
 	head := j.sides[1]
 	if len(j.Heads) == 0 {
-		dirty, err := repo.Dirty(ctx, j.Outputs...)
+		edits, err := j.findEdits(ctx, repo)
 		if err != nil {
 			return err
 		}
-		if dirty {
-			j.sides[0] = head
-			j.sides[1] = &side{Side: result.Side{Label: "the working tree", Commit: head.commit.Hash, Dirty: true}, repo: repo}
+		if edits.any {
+			record := result.Side{Label: "the working tree", Commit: head.commit.Hash, Dirty: true, Edits: edits.digest}
+			j.sides[0], j.sides[1] = head, &side{Side: record, repo: repo}
+		}
+		if len(edits.onlyStrays) > 0 && j.Base == "" {
+			j.lookPastStrays(ctx, edits.onlyStrays)
 		}
 	}
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -27,7 +28,9 @@ type suite struct {
 	listed     bool             // all of them have been listed
 	warnings   []result.Warning // for every row
 	identical  bool             // every side builds it from the same source, and it reads nothing that differs
-	ownData    bool             // the sides' testdata differs, and was not grafted
+	ownData    bool             // the sides' testdata or helper packages differ, and were not grafted
+	unedited   bool             // the base builds it from the same source as the last head
+	unproven   []result.Warning // why some side is not wholly its own
 	edits      map[string]edit
 	benchmarks []*result.Benchmark
 	layouts    *gotest.Match // nil until it is measured, and if it has only one
@@ -46,24 +49,47 @@ type part struct {
 	leaves  map[*result.Benchmark]gotest.Leaf // this side's counterpart of each row
 }
 
-// findSuites finds the packages of every side, and the benchmarks in their source.
+// findSuites makes the source of every side, and finds its packages and their benchmarks.
 func (j *job) findSuites(ctx context.Context) error {
-	switch {
-	case len(j.Commands) > 0:
-		return j.findCommands(ctx)
-	case j.sides[0].binary != "":
+	if j.sides[0].binary != "" {
 		return j.findPrebuilt(ctx)
 	}
-	var complaints []string
-	for i, s := range j.sides {
-		j.Progress.Status("reading " + s.String())
+	for i := range j.sides {
 		if err := j.copySource(ctx, i); err != nil {
 			return err
 		}
+	}
+	if err := j.makeSources(ctx); err != nil {
+		return err
+	}
+	var err error
+	switch {
+	case len(j.Commands) > 0:
+		err = j.findCommands(ctx)
+	case j.suites == nil:
+		err = j.findPackages(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	j.warnOfLeftOut()
+	return j.findUnproven(ctx)
+}
+
+// openGo returns a side's go command for one of its folders.
+func (j *job) openGo(ctx context.Context, s *side, dir string) (*gotest.Go, error) {
+	env := slices.Concat(j.childEnv, s.tree.Env, s.Env)
+	return gotest.Open(ctx, gotest.Settings{Dir: dir, Env: env, Flags: s.Flags, Scratch: j.scratch})
+}
+
+// findPackages makes a suite of each package that the targets name.
+func (j *job) findPackages(ctx context.Context) error {
+	j.suites, j.names = nil, nil
+	var complaints []string
+	for i, s := range j.sides {
+		j.Progress.Status("reading " + s.String())
 		for _, query := range queries(j.Dir, s.dir, j.Targets) {
-			g, err := gotest.Open(ctx, gotest.Settings{
-				Dir: query.dir, Env: slices.Concat(j.childEnv, s.goEnv, s.Env), Flags: s.Flags, Scratch: j.scratch,
-			})
+			g, err := j.openGo(ctx, s, query.dir)
 			var packages []gotest.Package
 			if err == nil {
 				s.Go = g.Version
@@ -91,23 +117,52 @@ func (j *job) findSuites(ctx context.Context) error {
 	return j.chooseMains()
 }
 
-// copySource gives a side its own copy of the source, if it needs one.
+// copySource gives a side its own copy of the source, if it needs one and has none yet.
 func (j *job) copySource(ctx context.Context, i int) error {
 	s := j.sides[i]
 	if s.repo == nil {
 		s.dir = j.Dir
+	}
+	if s.dir != "" {
 		return nil
 	}
-	tree, err := checkout.Make(ctx, s.repo, s.commit, j.Dir, filepath.Join(j.scratch, strconv.Itoa(i)))
+	j.Progress.Status("copying " + s.String())
+	tree, err := j.checkOut(ctx, i)
 	if err != nil {
-		return fmt.Errorf("copy %s: %w", s, err)
+		return err
 	}
-	s.root, s.dir, s.goEnv = tree.Root, tree.Dir, tree.Env
+	s.root, s.dir, s.tree = tree.Root, tree.Dir, tree
 	for _, note := range tree.Notes {
 		j.run.Remarks = append(j.run.Remarks, fmt.Sprintf("On %s: %s.", s, strings.TrimSuffix(note, ".")))
 	}
 	return nil
 }
+
+func (j *job) checkOut(ctx context.Context, i int) (checkout.Tree, error) {
+	s := j.sides[i]
+	tree, err := checkout.Make(ctx, s.repo, s.commit, j.Dir, j.folder(i), j.CopySize)
+	if err != nil {
+		return tree, fmt.Errorf("copy %s: %w", s, err)
+	}
+	return tree, nil
+}
+
+// discardCopy clears the place of the i'th side's copy, if it has one.
+func (j *job) discardCopy(i int) error {
+	bin, err := os.MkdirTemp(j.scratch, "old")
+	if err != nil {
+		return err
+	}
+	// Whatever cannot be removed now goes with the scratch folder.
+	defer os.RemoveAll(bin)
+	if err := os.Rename(j.folder(i), filepath.Join(bin, "copy")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("clear the copy of %s: %w", j.sides[i], err)
+	}
+	return nil
+}
+
+// folder returns where the i'th side is copied to.
+func (j *job) folder(i int) string { return filepath.Join(j.scratch, strconv.Itoa(i)) }
 
 // addPart files a side's package under its suite.
 func (j *job) addPart(i int, p *part) error {

@@ -15,6 +15,8 @@ import (
 
 type files = gittest.Files
 
+const testLimit = 4 << 20
+
 // setup returns a folder, and an empty repository called "repo" in it.
 func setup(t *testing.T) (top, repo gittest.Folder) {
 	t.Setenv("GOWORK", "")
@@ -67,7 +69,7 @@ func sideIn(t *testing.T, workDir gittest.Folder, rev, dst string) Tree {
 		}
 		commit = &c
 	}
-	tree, err := Make(t.Context(), repo, commit, workDir.Path, dst)
+	tree, err := Make(t.Context(), repo, commit, workDir.Path, dst, testLimit)
 	if err != nil {
 		t.Fatal(err)
 	}

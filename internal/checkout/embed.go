@@ -7,11 +7,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// An embedIndex knows which paths //go:embed directives name. Those must be
-// real files in the copy: the go command does not embed through a link.
+// An embedIndex knows which paths //go:embed directives name. Those are
+// part of the build, and are copied whatever their size.
 type embedIndex struct {
 	layout
 	patterns map[string][]string // by folder, filled as needed
@@ -49,7 +50,7 @@ func (x *embedIndex) patternsIn(dir string) []string {
 	if ok {
 		return patterns
 	}
-	for _, dir := range []string{x.copyOf(dir), dir} {
+	for _, dir := range slices.Compact([]string{x.copyOf(dir), dir}) {
 		files, _ := os.ReadDir(dir)
 		for _, file := range files {
 			if name := filepath.Join(dir, file.Name()); filepath.Ext(name) == ".go" && isFile(name) {

@@ -5,34 +5,27 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/git"
 )
 
-// Ignored files that the go command reads are copied whatever their size.
-// Others are copied within these limits, and linked beyond them.
-const (
-	smallFile   = 1 << 20  // bytes in a file
-	smallFolder = 8 << 20  // bytes in a folder
-	copyBudget  = 64 << 20 // bytes in all
-	minFileCost = 8 << 10  // bytes that a file counts as, which bounds their number
-
-	searchLimit = 20000 // entries of a folder to look through for Go files
-)
+// searchLimit is how many entries of a folder are looked through for Go files.
+const searchLimit = 20000
 
 // A supplier adds the user's ignored files to the copy.
 type supplier struct {
 	*builder
 	ignored map[string]bool
-	embeds  embedIndex
-	budget  int64
 }
 
 // supplyIgnored adds the ignored files and folders, given relative to the
 // root, wherever the revision has nothing of the same name.
 func (b *builder) supplyIgnored(ctx context.Context, ignored []string) error {
-	s := &supplier{builder: b, ignored: map[string]bool{}, embeds: embedIndex{layout: b.layout}, budget: copyBudget}
+	s := &supplier{builder: b, ignored: map[string]bool{}}
 	for _, rel := range ignored {
 		s.ignored[filepath.Join(b.root, rel)] = true
 	}
@@ -44,7 +37,7 @@ func (b *builder) supplyIgnored(ctx context.Context, ignored []string) error {
 		}
 	}
 	for _, path := range paths {
-		if err := s.supply(ctx, path, false); err != nil {
+		if err := s.supply(ctx, path, b.tree.GOROOT && b.isToolchain(path)); err != nil {
 			return err
 		}
 	}
@@ -69,46 +62,46 @@ func (s *supplier) belongs(path string) bool {
 		if vendor == s.root {
 			break
 		}
-		if filepath.Base(vendor) == "vendor" && isFile(filepath.Join(vendor, "modules.txt")) {
+		if isVendor(vendor) {
 			return s.vendorFits(vendor, path)
 		}
 	}
 	return true
 }
 
-// supply copies or links path. If needed is set, nothing in it is linked.
-func (s *supplier) supply(ctx context.Context, path string, needed bool) error {
+// supply copies what the go command may read at path, whatever its size, and has
+// the rest wait for room. If whole is set, it copies everything.
+func (b *builder) supply(ctx context.Context, path string, whole bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	dst := s.copyOf(path)
+	dst := b.copyOf(path)
 	info, err := os.Lstat(path)
 	if err != nil || filepath.Base(path) == ".git" || exists(dst) && !(info.IsDir() && isFolder(dst)) {
 		return nil
 	}
-	embedded, holdsEmbedded := s.embeds.covers(path)
-	needed = needed || embedded
+	embedded, holdsEmbedded := b.embeds.covers(path)
+	whole = whole || embedded
 
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
-		var target string
-		if target, err = os.Readlink(path); err == nil {
-			err = s.link(path, target)
-		}
+		err = b.copyLink(path)
+		b.borrow(path, embedded)
+	case info.Mode().IsRegular() && (whole || IsSource(path)):
+		err = b.copyFile(path)
+		b.borrow(path, embedded)
 	case info.Mode().IsRegular():
-		if needed || isSource(path) || info.Size() <= smallFile && s.spend(info.Size()) {
-			err = s.copyFile(path)
-		} else {
-			err = s.link(path, path)
-		}
-	case !info.IsDir(), within(resolve(path), resolve(s.dst)):
-		// A socket or the like, or the folder that the copy is being made in.
-	case needed, isFile(filepath.Join(path, "modules.txt")) && info.Name() == "vendor":
-		err = s.supplyFolder(ctx, path, true)
-	case holdsEmbedded, exists(dst), within(path, s.workDir), s.isSmall(path), holdsPackage(path):
-		err = s.supplyFolder(ctx, path, false)
+		b.waiting = append(b.waiting, path)
+	case !info.IsDir(), within(resolve(b.dst), resolve(path)):
+		// A socket or the like, or the copy itself.
+	case within(resolve(path), resolve(b.dst)) && !exists(dst):
+		// The folder that the copies are made in.
+	case whole, isVendor(path):
+		err = b.supplyFolder(ctx, path, true)
+	case holdsEmbedded, exists(dst), within(path, b.workDir), holdsPackage(path):
+		err = b.supplyFolder(ctx, path, false)
 	default:
-		err = s.link(path, path)
+		b.waiting = append(b.waiting, path)
 	}
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
 		return nil // a build in place could not read it either
@@ -116,55 +109,54 @@ func (s *supplier) supply(ctx context.Context, path string, needed bool) error {
 	return err
 }
 
-func (s *supplier) supplyFolder(ctx context.Context, dir string, needed bool) error {
+func (b *builder) supplyFolder(ctx context.Context, dir string, whole bool) error {
 	files, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
-	if err := s.makeFolder(dir); err != nil {
+	if err := b.makeFolder(dir); err != nil {
 		return err
 	}
+	// A folder that encloses the repository, such as a home folder, has others' settings.
+	encloses := within(dir, b.root)
 	for _, file := range files {
-		if err := s.supply(ctx, filepath.Join(dir, file.Name()), needed); err != nil {
+		path := filepath.Join(dir, file.Name())
+		if path == b.root || encloses && strings.HasPrefix(file.Name(), ".") {
+			continue
+		}
+		if err := b.supply(ctx, path, whole); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// spend charges a file to the budget, if there is enough left.
-func (s *supplier) spend(size int64) bool {
-	cost := max(size, minFileCost)
-	if cost > s.budget {
-		return false
+// borrow records a file that was supplied, if a build might use it or have made it.
+func (b *builder) borrow(path string, embedded bool) {
+	if !within(b.root, path) || git.IsLitter(filepath.Base(path)) {
+		return
 	}
-	s.budget -= cost
-	return true
+	for dir := range upward(filepath.Dir(path)) {
+		if dir == b.root {
+			break
+		}
+		if isVendor(dir) || !embedded && filepath.Base(dir) == "node_modules" {
+			return
+		}
+	}
+	rel := filepath.FromSlash(b.display(path))
+	if embedded || IsCompiled(path) || IsLibrary(path) {
+		b.tree.Borrowed = append(b.tree.Borrowed, rel)
+	} else if _, err := exec.LookPath(path); err == nil {
+		b.tree.Programs = append(b.tree.Programs, rel)
+	}
 }
 
-// isSmall reports whether all of dir is cheap to copy.
-func (s *supplier) isSmall(dir string) bool {
-	if filepath.Base(dir) == "node_modules" {
-		return false
-	}
-	left := min(smallFolder, s.budget)
-	filepath.WalkDir(dir, func(_ string, d fs.DirEntry, err error) error {
-		if err != nil {
-			return nil
-		}
-		if info, err := d.Info(); err == nil {
-			left -= max(info.Size(), minFileCost)
-		}
-		if left < 0 {
-			return filepath.SkipAll
-		}
-		return nil
-	})
-	return left >= 0
+func isVendor(dir string) bool {
+	return filepath.Base(dir) == "vendor" && isFile(filepath.Join(dir, "modules.txt"))
 }
 
-// holdsPackage reports whether there seems to be a Go package in or beneath
-// dir. Such a folder cannot be linked: "./..." does not follow links.
+// holdsPackage reports whether there seems to be a Go package in or beneath dir.
 func holdsPackage(dir string) (found bool) {
 	seen := 0
 	filepath.WalkDir(dir, func(_ string, d fs.DirEntry, err error) error {
@@ -188,13 +180,4 @@ func holdsPackage(dir string) (found bool) {
 func holdsNoPackages(name string) bool {
 	return name == "testdata" || name == "vendor" || name == "node_modules" ||
 		strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || strings.Contains(name, "@")
-}
-
-// isSource reports whether the go command may read path as part of a build.
-func isSource(path string) bool {
-	switch filepath.Ext(path) {
-	case ".go", ".s", ".S", ".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".m", ".syso", ".pgo", ".mod", ".sum", ".work":
-		return true
-	}
-	return false
 }

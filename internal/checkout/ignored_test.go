@@ -3,6 +3,7 @@ package checkout
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,20 +19,20 @@ func TestIgnoredFiles(t *testing.T) {
 		"a_test.go": `package m
 import ("os"; "testing")
 func TestData(t *testing.T) {
-	for _, name := range []string{"testdata/small", "testdata/big", "corpus/big"} {
+	for _, name := range []string{"testdata/small", "testdata/big"} {
 		if _, err := os.Stat(name); err != nil { t.Error(err) }
 	}
 }`,
 	})
 	repo.Remove("was_gen.go")
 	repo.Commit("two", files{".gitignore": "*_gen.go\n*.bin\ngen/\nweb/\ntestdata/*\ncorpus\nnode_modules\n", "cache/c.go": pkg("cache")})
-	big := strings.Repeat("x", smallFile+1)
+	big := strings.Repeat("x", testLimit/4+1)
 	repo.Write(files{
 		"a_gen.go": pkg("m"), "was_gen.go": "package m // ignored\n", "cache/c_gen.go": pkg("cache"),
-		"gen/pb/p.go": pkg("pb"), "gen/big": strings.Repeat(big, 8),
-		"web/dist/app.js": big, "web/node_modules/x/x.js": "", "model.bin": big,
-		"testdata/small": "small", "testdata/big": big, "corpus/big": strings.Repeat(big, 8),
-		"node_modules/x/x.go": pkg("x"),
+		"gen/pb/p.go": pkg("pb"), "gen/big": strings.Repeat(big, 4),
+		"web/dist/app.js": big, "web/node_modules/x/x.js": "", "model.bin": strings.Repeat(big, 4),
+		"testdata/small": "small", "testdata/big": big, "corpus/big": strings.Repeat(big, 3), "corpus/small": "small",
+		"node_modules/x/x.js": "",
 	})
 	top.Freeze()
 
@@ -44,14 +45,73 @@ func TestData(t *testing.T) {
 	if !strings.Contains(got["was_gen.go"], "tracked") {
 		t.Errorf("an ignored file replaced a tracked one: %q", got["was_gen.go"])
 	}
-	for name, linked := range map[string]bool{
-		"a_gen.go": false, "testdata/small": false, "model.bin": false, "web/dist/app.js": false,
-		"testdata/big": true, "gen/big": true, "corpus": true, "node_modules": true, "web/node_modules": true,
+	for name, copied := range map[string]bool{
+		"model.bin": true, "web/dist/app.js": true, "testdata/big": true, "node_modules/x/x.js": true,
+		"gen/big": false, "corpus": false, "corpus/small": false,
 	} {
-		if text, ok := got[name]; !ok || strings.HasPrefix(text, "-> ") != linked {
-			t.Errorf("%s: got %.40q, want linked = %v", name, text, linked)
+		if text, ok := got[name]; ok != copied || strings.HasPrefix(text, "-> ") {
+			t.Errorf("%s: got %.40q, want copied = %v", name, text, copied)
 		}
 	}
+	wantList(t, "LeftOut", base.LeftOut, "corpus", "gen/big")
+	wantList(t, "Borrowed", base.Borrowed, "a_gen.go", "gen/pb/p.go", "model.bin", "web/dist/app.js")
+}
+
+func wantList(t *testing.T, name string, got []string, want ...string) {
+	t.Helper()
+	got = slices.Sorted(slices.Values(got))
+	if filepath.ToSlash(strings.Join(got, " ")) != strings.Join(want, " ") {
+		t.Errorf("%s = %q, want %q", name, got, want)
+	}
+}
+
+func TestNoPathLeadsToTheUsersFiles(t *testing.T) {
+	top, repo := setup(t)
+	top.Write(files{"data/file": "mine", "lib/go.mod": mod("lib"), "lib/file": "mine"})
+	top.Link("data/back", repo.Join("file"))
+	top.Link("door", repo.Path)
+	repo.Link("absolute", repo.Join("file"))
+	repo.Link("outside", "../data")
+	repo.Link("through", top.Join("door/file"))
+	repo.Link("above", "..")
+	repo.Link("dangling", top.Join("data/new"))
+	repo.Commit("one", files{".gitignore": "ignored\n", "go.mod": mod("m", dep("lib", "../lib")), "file": "mine"})
+	repo.Write(files{"ignored/file": "mine"})
+	repo.Link("ignored/link", repo.Join("file"))
+	repo.Link("ignored/far", "../../data/file")
+	if err := os.Link(repo.Join("file"), repo.Join("ignored/hard")); err != nil {
+		t.Fatal(err)
+	}
+	top.Freeze()
+	for _, rev := range []string{"HEAD", ""} {
+		root := side(t, repo, rev).Root
+		names := []string{
+			"absolute", "outside/file", "outside/back", "through", "above/repo/file", "../lib/file",
+			"ignored/file", "ignored/link", "ignored/far", "ignored/hard",
+		}
+		for _, name := range names {
+			if text, err := os.ReadFile(filepath.Join(root, name)); string(text) != "mine" {
+				t.Errorf("%s holds %q, %v", name, text, err)
+			}
+		}
+		for _, name := range append(names, "dangling") {
+			if err := os.WriteFile(filepath.Join(root, name), []byte("a benchmark's"), 0o666); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestGoTreeIsItsOwnToolchain(t *testing.T) {
+	_, repo := setup(t)
+	repo.Commit("one", files{".gitignore": "/pkg\nz*.go\n", "src/go.mod": "module std\n", "src/runtime/r.go": ""})
+	repo.Write(files{"pkg/tool/compile": strings.Repeat("x", testLimit+1), "src/runtime/zversion.go": ""})
+	tree := side(t, repo, "HEAD")
+	if !slices.Contains(tree.Env, "GOROOT="+tree.Root) || !exists(filepath.Join(tree.Root, "src/runtime/zversion.go")) {
+		t.Errorf("got %+v", tree)
+	}
+	wantList(t, "LeftOut", tree.LeftOut)
+	wantList(t, "Borrowed", tree.Borrowed)
 }
 
 func TestIgnoredVendor(t *testing.T) {
@@ -67,7 +127,8 @@ func TestIgnoredVendor(t *testing.T) {
 	wantBuild(t, side(t, repo, "HEAD"), "m/a.go", "v/v.go")
 	old := side(t, repo, "HEAD~")
 	wantBuild(t, old, "m/a.go")
-	wantNote(t, old, "vendor")
+	wantList(t, "Vendors", old.Vendors, ".")
+	wantList(t, "Vendors", side(t, repo, "HEAD").Vendors)
 }
 
 func TestNothingIsWrittenThroughLinks(t *testing.T) {
@@ -100,5 +161,5 @@ func TestIgnoredVendorOfOwnCode(t *testing.T) {
 		"lib/go.mod": mod("lib"), "lib/l.go": pkg("lib"),
 	})
 	runGo(t, Tree{Dir: repo.Path}, "mod", "vendor")
-	wantNote(t, side(t, repo, "HEAD"), "not measured")
+	wantList(t, "Vendors", side(t, repo, "HEAD").Vendors, ".")
 }

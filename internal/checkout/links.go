@@ -17,12 +17,15 @@ func (b *builder) survey(ctx context.Context) (modules []string, err error) {
 		if err != nil {
 			return err
 		}
+		if d.IsDir() && d.Name() == ".git" {
+			return filepath.SkipDir
+		}
 		rel := copied[len(top):]
 		path := filepath.Join(b.root, rel)
 		if d.Name() == "go.mod" && !slices.ContainsFunc(strings.Split(rel, string(filepath.Separator)), holdsNoPackages) {
 			modules = append(modules, filepath.Dir(path))
 		}
-		if d.Type()&fs.ModeSymlink != 0 {
+		if d.Type()&fs.ModeSymlink != 0 && !b.linked[path] {
 			return b.correctLink(path)
 		}
 		return ctx.Err()
@@ -30,73 +33,75 @@ func (b *builder) survey(ctx context.Context) (modules []string, err error) {
 	return modules, err
 }
 
-// correctLink makes the copied link at path lead into the copy if it led into
-// the repository, and otherwise to where it led.
+// correctLink makes the link that git wrote at path lead into the copy.
 func (b *builder) correctLink(path string) error {
 	copied := b.copyOf(path)
 	ref, err := os.Readlink(copied)
-	if err != nil || ref == path { // a stand-in for something too large to copy
-		return err
-	}
-	rel, err := filepath.Rel(b.root, filepath.Dir(path))
 	if err != nil {
 		return err
-	}
-	if !filepath.IsAbs(ref) && filepath.IsLocal(filepath.Join(rel, ref)) {
-		return nil // it never leaves the repository
 	}
 	if err := os.Remove(copied); err != nil {
 		return err
 	}
-	// The kernel, unlike the go command, resolves ".." in the physical folder.
-	target := b.follow(filepath.Join(b.physical, rel), ref)
-	return os.Symlink(b.source(target), copied)
+	return os.Symlink(b.retarget(path, ref), copied)
 }
 
-// linkOutside makes everything in b.outside visible in the copy.
-func (b *builder) linkOutside(ctx context.Context) error {
-	slices.Sort(b.outside) // a folder before what it holds
-	for _, path := range slices.Compact(b.outside) {
-		if err := b.expose(ctx, path); err != nil {
-			return err
-		}
+// copyLink copies the user's link at path, and makes it lead into the copy.
+func (b *builder) copyLink(path string) error {
+	ref, err := os.Readlink(path)
+	if err != nil {
+		return err
 	}
-	return nil
+	b.linked[path] = true
+	return b.link(path, b.retarget(path, ref))
 }
 
-// expose makes path, which is outside the repository, visible in the copy: by
-// one link if it can, and piece by piece if the copy already has a folder
-// there, as it does for a module that encloses the repository.
+// retarget returns what the counterpart of the link at path should hold in place of
+// ref. If it leads out of the repository, what is there is to be copied too.
+func (b *builder) retarget(path, ref string) string {
+	// The kernel, unlike the go command, resolves ".." in the physical folder.
+	dir := resolve(filepath.Dir(path))
+	if within(b.root, path) {
+		rel, _ := filepath.Rel(b.root, filepath.Dir(path))
+		if !filepath.IsAbs(ref) && filepath.IsLocal(filepath.Join(rel, ref)) {
+			return ref // it never leaves the repository
+		}
+		dir = filepath.Join(b.physical, rel)
+	}
+	target := b.follow(dir, ref)
+	if !within(b.root, target) {
+		target = resolve(target)
+	}
+	info, err := os.Stat(target)
+	switch {
+	case within(b.root, target):
+	case err == nil && !info.IsDir() && !info.Mode().IsRegular():
+		return target // a device or a socket, which cannot be copied
+	case within(target, b.root), within(target, b.physical):
+		b.leaveOut(target) // it may hold the user's every project
+	default:
+		b.reach(target)
+	}
+	// A relative link reads the same on every side.
+	rel, err := filepath.Rel(b.copyOf(filepath.Dir(path)), b.copyOf(target))
+	if err != nil {
+		return b.copyOf(target)
+	}
+	return rel
+}
+
+// expose supplies path, which is outside the repository.
 func (b *builder) expose(ctx context.Context, path string) error {
 	dst := b.copyOf(path)
-	info, err := os.Stat(path)
 	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil, path == b.root, within(b.dst, path), b.behindLink(path):
+	case within(b.dst, path), b.behindLink(path), exists(dst) && !isFolder(dst):
 		return nil
-	case isFolder(dst):
-		files, err := os.ReadDir(path)
-		if err != nil {
-			return err
-		}
-		for _, file := range files {
-			if strings.HasPrefix(file.Name(), ".") {
-				continue
-			}
-			if err := b.expose(ctx, filepath.Join(path, file.Name())); err != nil {
-				return err
-			}
-		}
-		return nil
-	case exists(dst):
-		return nil
-	case info.Mode().IsRegular() && (info.Size() <= smallFile || isSource(path)):
-		if err := b.copyFile(path); !os.IsPermission(err) {
-			return err
-		}
+	case !exists(path) && exists(filepath.Dir(path)):
+		return b.makeFolder(filepath.Dir(path)) // for a benchmark that creates it
+	case isFolder(dst) && isFolder(resolve(path)), isFile(filepath.Join(path, "go.mod")):
+		return b.supplyFolder(ctx, path, false)
 	}
-	return b.link(path, b.source(b.canonical(path)))
+	return b.supply(ctx, path, false)
 }
 
 // behindLink reports whether the copy has a link or a file in place of one of

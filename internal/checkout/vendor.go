@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,15 +21,35 @@ func (s *supplier) vendorFits(vendor, path string) bool {
 	if exists(s.copyOf(list)) {
 		return false // the revision has its own
 	}
-	fits := slices.Equal(dependencies(mod), dependencies(s.copyOf(mod)))
-	switch {
-	case path != vendor && path != list: // one note for the folder is enough
-	case !fits:
-		s.note("your ignored %s folder was made for other requirements than this revision's, so the module cache is used instead", s.display(vendor))
-	case s.replacesFromRepository(mod):
-		s.note("your ignored %s folder holds a copy of code from this repository, so changes to that code are not measured; build with -mod=mod to include them", s.display(vendor))
+	fits := slices.Equal(dependencies(mod), dependencies(s.copyOf(mod))) && listsRequirements(list, mod)
+	// A workspace's folder serves many go.mod files, and holds what they replace.
+	shared := isFile(filepath.Join(filepath.Dir(vendor), "go.work"))
+	once := path == vendor || path == list
+	if once && (!fits || shared || s.replacesFromRepository(mod)) {
+		s.tree.Vendors = append(s.tree.Vendors, filepath.FromSlash(s.display(filepath.Dir(vendor))))
 	}
 	return fits
+}
+
+// listsRequirements reports whether a modules.txt has every version that a go.mod
+// requires. It does not if go.mod was edited after go mod vendor.
+func listsRequirements(list, mod string) bool {
+	text, err := os.ReadFile(list)
+	f := parseDirectives(mod)
+	if err != nil || f == nil {
+		return true
+	}
+	listed := make(map[string]bool)
+	for line := range strings.Lines(string(text)) {
+		words := strings.Fields(line)
+		if len(words) >= 3 && words[0] == "#" {
+			listed[words[1]+" "+words[2]] = true
+		}
+	}
+	return !slices.ContainsFunc(directives(f, "require"), func(line *modfile.Line) bool {
+		requirement := strings.TrimPrefix(strings.Join(line.Token, " "), "require ")
+		return !listed[strings.ReplaceAll(requirement, `"`, "")]
+	})
 }
 
 // replacesFromRepository reports whether the go.mod file at path replaces a

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"time"
 )
 
 // errBlocked reports a file or a link where a folder is needed.
@@ -44,26 +45,41 @@ func (l layout) write(path string, data []byte) error {
 }
 
 // copyFile copies the user's file at path, if there is one and it has no
-// counterpart yet. The copy is writable.
+// counterpart yet.
 func (l layout) copyFile(path string) error {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || exists(l.copyOf(path)) {
 		return nil
 	}
-	in, err := os.Open(path)
+	if err := l.makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return Copy(path, l.copyOf(path))
+}
+
+// Copy copies the file at src to dst, which must not exist. The copy is writable, and
+// as old as the original. Where the file system can, the two share their blocks until
+// one is written.
+func Copy(src, dst string) error {
+	info, err := os.Stat(src)
+	if err != nil {
+		return err
+	}
+	mode := info.Mode().Perm() | 0o200
+	if clone(src, dst) {
+		return os.Chmod(dst, mode)
+	}
+	in, err := os.Open(src)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	if err := l.makeFolder(filepath.Dir(path)); err != nil {
-		return err
-	}
-	out, err := os.OpenFile(l.copyOf(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200)
+	out, err := os.OpenFile(dst, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	return errors.Join(err, out.Close(), os.Chtimes(dst, time.Time{}, info.ModTime()))
 }
 
 // link makes the counterpart of path a symbolic link to target. Windows lets

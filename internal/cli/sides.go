@@ -4,6 +4,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -44,6 +46,7 @@ func (s *sideFlags) declare(flags *flag.FlagSet, comparing bool) {
 	flags.Bool("args", false, "pass the rest of the line to the test binaries or the program")
 	flags.Func("cpu", "run at each GOMAXPROCS in `list`", cpuListTo(&s.CPU))
 	flags.StringVar(&s.Tags, "tags", "", "a `list` of build tags")
+	flags.StringVar(&s.Prepare, "prepare", "", "make ignored sources with this shell `command`, in place of go generate")
 	flags.Func("timeout", "end a sample that hangs for `duration`; 0 for never (default 2m)", durationTo(&s.Timeout))
 }
 
@@ -68,6 +71,10 @@ func (s *sideFlags) complete(c *call) error {
 	// Nor do default revisions apply where the command line compares something else.
 	other := slices.ContainsFunc([]string{"vs", "base-flags", "head-flags", "base-env", "head-env"}, c.given) ||
 		slices.ContainsFunc(c.args, ab.IsBinary) || len(s.Commands) > 1
+	s.PrepareDir = dir
+	if !c.given("prepare") {
+		s.PrepareDir = filepath.Dir(file.Path)
+	}
 	err = c.applyDefaults(slices.DeleteFunc(slices.Clone(file.Defaults), func(d config.Default) bool {
 		return slices.Contains(s.ignored, d.Flag) || other && (d.Flag == "base" || d.Flag == "head") || whole && d.Flag == "args" ||
 			(whole || len(c.args) > 0) && (d.Flag == "main" || d.Flag == "exec")
@@ -90,6 +97,11 @@ func (s *sideFlags) complete(c *call) error {
 	if !c.given("bench") {
 		if s.Bench, err = gotest.ParsePattern("."); err != nil {
 			return err
+		}
+	}
+	if size := os.Getenv("TARE_COPY_SIZE"); size != "" {
+		if err := sizeTo(&s.CopySize)(size); err != nil {
+			return fmt.Errorf("TARE_COPY_SIZE cannot be %q: %w", size, err)
 		}
 	}
 	return useCache(&s.Options)

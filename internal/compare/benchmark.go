@@ -45,6 +45,9 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 		}
 		rows = append(rows, row)
 	}
+	if b.Unproven {
+		doubtUnproven(rows)
+	}
 	return rows
 }
 

@@ -250,3 +250,12 @@ func TestLumpyAllocationsAreNoGain(t *testing.T) {
 		t.Errorf("one in each operation against three in every third: %s, to %v", row.Verdict, row.Head)
 	}
 }
+
+func TestUnprovenIsNeverTheSame(t *testing.T) {
+	b := benchmark(metric{"ns/op", 100, 100, 0.001}, metric{"allocs/op", 1, 2, 0})
+	b.Unproven = true
+	rows := report(b).Rows
+	if rows[0].Verdict != Unsure || rows[0].Doubt != Unproven || rows[1].Verdict != Worse || rows[1].Doubt != "" {
+		t.Errorf("got %+v", rows)
+	}
+}

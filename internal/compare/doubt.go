@@ -10,6 +10,18 @@ import (
 // emptyLoop is the time under which an operation does no work on any machine.
 const emptyLoop = 0.5e-9
 
+// Unproven marks a row that would be the same, had every side been built from its own sources.
+const Unproven Doubt = "unproven"
+
+// doubtUnproven withdraws the verdicts of no change: the change may lie in what the sides had to share.
+func doubtUnproven(rows []Row) {
+	for i := range rows {
+		if rows[i].Verdict == Same {
+			rows[i].Verdict, rows[i].Doubt = Unsure, Unproven
+		}
+	}
+}
+
 // doubtTruncated withdraws the verdict on a step of one in a count that was
 // rounded down: 9 against 10 allocations may be 9.99 against 10.00. A step in
 // allocations stands if the bytes moved the same way by a real amount. In saved

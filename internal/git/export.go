@@ -12,8 +12,9 @@ import (
 // Export writes the files of c into dst, which must be empty or absent, as a
 // full checkout would: filters and line endings are applied, modes and
 // symbolic links are kept, and export-ignore and sparse patterns have no
-// effect. Submodules are written at their recorded commits, recursively; one
-// that is uninitialised is left empty.
+// effect. Where git accepts either kind of line ending for a file, it gets that
+// of the user's file. Submodules are written at their recorded commits,
+// recursively; one that is uninitialised is left empty.
 //
 // If the disk fills, the error matches [syscall.ENOSPC].
 func (r *Repo) Export(ctx context.Context, c Commit, dst string) error {
@@ -30,10 +31,13 @@ func (r *Repo) Export(ctx context.Context, c Commit, dst string) error {
 func (r *Repo) export(ctx context.Context, commit, dst string) error {
 	var entries []entry
 	err := r.detached(ctx, dst, func(git command) (err error) {
-		if _, err = git.output(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err == nil {
-			entries, err = listIndex(ctx, git.records)
+		if _, err = git.output(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
+			return err
 		}
-		return err
+		if entries, err = listIndex(ctx, git.records); err != nil {
+			return err
+		}
+		return r.matchLineEnds(ctx, git, entries)
 	})
 	if err != nil && strings.Contains(err.Error(), "unable to read") {
 		return fmt.Errorf("%w\nthe repository lacks some of this commit's files: run `git fetch --refetch`, or clone it again", err)

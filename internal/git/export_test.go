@@ -50,6 +50,7 @@ func TestExport(t *testing.T) {
 	repo.Link("link", "run")
 	repo.Commit("one", files{".gitattributes": attributes, "testdata/é x": "x", "a.crlf": "a\n", "b.up": "b"})
 	repo.Commit("two", files{".gitattributes": "", "later": ""})
+	repo.Remove("a.crlf") // or the copy would have its line endings
 	repo.Git("config", "filter.up.smudge", "tr a-z A-Z")
 	repo.Git("config", "core.splitIndex", "true")
 	repo.Write(files{".git/hooks/post-index-change": "#!/bin/sh\ntouch hooked\n"})

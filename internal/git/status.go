@@ -2,48 +2,9 @@ package git
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
-
-// Dirty reports whether the working tree, or that of any submodule, has
-// staged, unstaged or untracked edits. Ignored files do not count. Nor does an
-// untracked file that is a tare.toml, an entry of tare's history, one of outputs,
-// or empty, as that of a shell's redirection still is.
-func (r *Repo) Dirty(ctx context.Context, outputs ...string) (bool, error) {
-	changes, err := r.status(ctx)
-	if err != nil {
-		return false, err
-	}
-	for _, c := range changes {
-		if c.code != codeUntracked || !incidental(filepath.Join(r.Root, c.path), outputs) {
-			return true, nil
-		}
-	}
-	subs, err := r.submodules(ctx)
-	if err != nil {
-		return false, err
-	}
-	for _, sub := range subs {
-		if dirty, err := sub.Dirty(ctx, outputs...); dirty || err != nil {
-			return dirty, err
-		}
-	}
-	return false, nil
-}
-
-func incidental(path string, outputs []string) bool {
-	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	return info.Name() == "tare.toml" || filepath.Ext(path) == ".tare" || info.Size() == 0 || slices.ContainsFunc(outputs, func(output string) bool {
-		other, err := os.Stat(output)
-		return err == nil && os.SameFile(info, other)
-	})
-}
 
 // Unversioned lists what the working tree and its submodules hold that git
 // does not track, as paths relative to r.Root. A folder that is ignored whole,
@@ -80,23 +41,77 @@ func (r *Repo) Unversioned(ctx context.Context) (untracked, ignored []string, er
 	return untracked, ignored, nil
 }
 
+// Ignores returns those of paths, which are relative to r.Root, that are untracked and ignored.
+func (r *Repo) Ignores(ctx context.Context, paths []string) ([]string, error) {
+	subs, err := r.submodules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var ignored []string
+	for _, sub := range subs {
+		prefix := filepath.FromSlash(sub.path + "/")
+		var inner, outer []string
+		for _, path := range paths {
+			if rest, ok := strings.CutPrefix(path, prefix); ok {
+				inner = append(inner, rest)
+			} else {
+				outer = append(outer, path)
+			}
+		}
+		paths = outer
+		if inner, err = sub.Ignores(ctx, inner); err != nil {
+			return nil, err
+		}
+		for _, path := range inner {
+			ignored = append(ignored, prefix+path)
+		}
+	}
+	git := r.git()
+	git.stdin = filepath.ToSlash(strings.Join(paths, "\x00"))
+	own, err := git.records(ctx, "check-ignore", "-z", "--stdin")
+	if err != nil && !answeredNo(err) {
+		return nil, err
+	}
+	for _, path := range own {
+		ignored = append(ignored, filepath.FromSlash(path))
+	}
+	return ignored, nil
+}
+
 // A change is a line of git status.
-type change struct{ code, path string }
+type change struct {
+	code, path string
+
+	// Of a tracked file that is not in conflict:
+	headHash string
+	sameMode bool // in HEAD and in the working tree
+}
 
 const (
-	codeUntracked = "??"
-	codeIgnored   = "!!"
+	codeTracked   = "1"
+	codeConflict  = "u"
+	codeUntracked = "?"
+	codeIgnored   = "!"
 )
 
 // status lists the changes in r. Of a submodule it reports only a change of
 // commit: git would look inside one under that submodule's own settings.
 func (r *Repo) status(ctx context.Context, flags ...string) ([]change, error) {
-	args := []string{"status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"}
+	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all"}
+	args = append(args, "--ignore-submodules=dirty")
 	records, err := r.readIndex(ctx, append(args, flags...)...)
 	var changes []change
 	for _, rec := range records {
-		if len(rec) > len("XY ") {
-			changes = append(changes, change{code: rec[:2], path: rec[3:]})
+		code, rest, _ := strings.Cut(rec, " ")
+		switch code {
+		case codeUntracked, codeIgnored:
+			changes = append(changes, change{code: code, path: rest})
+		case codeTracked:
+			f := strings.SplitN(rest, " ", 8) // XY, submodule, three modes, two hashes, path
+			changes = append(changes, change{code: code, path: f[7], headHash: f[5], sameMode: f[2] == f[4]})
+		case codeConflict:
+			f := strings.SplitN(rest, " ", 10) // XY, submodule, four modes, three hashes, path
+			changes = append(changes, change{code: code, path: f[9]})
 		}
 	}
 	return changes, err

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"go/version"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,6 +43,14 @@ type Go struct {
 // Open finds the toolchain for settings, downloading it if the go command would.
 func Open(ctx context.Context, settings Settings) (*Go, error) {
 	program, err := exec.LookPath("go")
+	for _, variable := range settings.Env {
+		// Another release's go command would not fit the tools in that GOROOT.
+		if root, ok := strings.CutPrefix(variable, "GOROOT="); ok && root != "" {
+			if own, absent := exec.LookPath(filepath.Join(root, "bin", "go")); absent == nil {
+				program, err = own, nil
+			}
+		}
+	}
 	if err != nil {
 		return nil, errors.New("the go command is not on PATH; install Go 1.22 or later from https://go.dev/dl")
 	}
@@ -120,11 +129,28 @@ func (g *Go) lay(ctx context.Context, more func(o overlay, goroot string) error)
 	return nil
 }
 
-// Test runs the tests of packages that match the pattern. If any fails, the
-// error is a *CommandError.
-func (g *Go) Test(ctx context.Context, pattern string, packages, args []string) error {
-	_, _, err := g.run(ctx, slices.Concat([]string{"test", "-vet=off", "-run", pattern}, g.Flags, packages, []string{"-args"}, args)...)
+// Generate runs the generators of the package in g's folder. If one fails, the error
+// is a *CommandError.
+func (g *Go) Generate(ctx context.Context) error {
+	_, _, err := g.run(ctx, slices.Concat([]string{"generate"}, g.Flags, []string{"."})...)
 	return err
+}
+
+// Vendor makes the vendor folder of the module or workspace in g's folder.
+func (g *Go) Vendor(ctx context.Context) error {
+	verb := "mod"
+	if g.vars["GOWORK"] == filepath.Join(g.Dir, "go.work") {
+		verb = "work"
+	}
+	_, _, err := g.run(ctx, verb, "vendor")
+	return err
+}
+
+// In returns g for another folder.
+func (g *Go) In(dir string) *Go {
+	other := *g
+	other.Dir = dir
+	return &other
 }
 
 // A CommandError is a command that ran and failed.

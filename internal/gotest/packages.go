@@ -21,17 +21,19 @@ type Package struct {
 	Name       string
 	Dir        string
 	Standard   bool
-	Module     *struct{ Path, Version string }
+	Module     *struct{ Path, Version, Dir string }
 	Error      *struct{ Err string }
-	Imports    []string // known only of Dependencies
+	Imports    []string // known only of Dependencies and Linked
 
 	GoFiles, CgoFiles, CFiles, CXXFiles, HFiles, SFiles, SysoFiles, EmbedFiles []string
+	MFiles, FFiles, SwigFiles, SwigCXXFiles                                    []string
 	TestGoFiles, XTestGoFiles                                                  []string
 }
 
 // packageFields spares go list the work for the rest.
 const packageFields = "-json=ImportPath,Name,Dir,Standard,Module,Error," +
-	"GoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles,TestGoFiles,XTestGoFiles"
+	"GoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles,TestGoFiles,XTestGoFiles," +
+	"MFiles,FFiles,SwigFiles,SwigCXXFiles"
 
 // Packages returns the packages that match the patterns. A pattern that names
 // no package gives one with an Error and no files.
@@ -39,11 +41,35 @@ func (g *Go) Packages(ctx context.Context, patterns ...string) ([]Package, error
 	return g.list(ctx, packageFields, patterns...)
 }
 
-// Dependencies returns every package in the test binary of p, in no useful order.
-func (g *Go) Dependencies(ctx context.Context, p Package) ([]Package, error) {
-	all, err := g.list(ctx, packageFields+",Imports", "-deps", "-test", p.ImportPath)
+// Dependencies returns every package in the test binaries of packages, in no useful order.
+func (g *Go) Dependencies(ctx context.Context, packages ...Package) ([]Package, error) {
+	paths := importPaths(packages)
+	all, err := g.list(ctx, packageFields+",Imports", slices.Concat([]string{"-deps", "-test"}, paths)...)
 	// The generated main package has no source of its own.
-	return slices.DeleteFunc(all, func(d Package) bool { return d.ImportPath == p.ImportPath+".test" }), err
+	return slices.DeleteFunc(all, func(d Package) bool {
+		tested, ok := strings.CutSuffix(d.ImportPath, ".test")
+		return ok && slices.Contains(paths, tested)
+	}), err
+}
+
+// Linked is Dependencies without the tests: packages, and all that they import.
+func (g *Go) Linked(ctx context.Context, packages ...Package) ([]Package, error) {
+	return g.list(ctx, packageFields+",Imports", append([]string{"-deps"}, importPaths(packages)...)...)
+}
+
+// Siblings returns the packages of p's module, with their names, folders and imports.
+func (g *Go) Siblings(ctx context.Context, p Package) ([]Package, error) {
+	if p.Module == nil {
+		return nil, nil
+	}
+	return g.list(ctx, "-json=ImportPath,Name,Dir,Imports", filepath.Join(p.Module.Dir, "..."))
+}
+
+func importPaths(packages []Package) (paths []string) {
+	for _, p := range packages {
+		paths = append(paths, p.ImportPath)
+	}
+	return paths
 }
 
 func (g *Go) list(ctx context.Context, fields string, args ...string) ([]Package, error) {
@@ -67,8 +93,19 @@ func (p Package) TestFiles() []string { return slices.Concat(p.TestGoFiles, p.XT
 
 // SourceFiles returns the names of the files, tests aside, that p is built from.
 func (p Package) SourceFiles() []string {
-	files := slices.Concat(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles, p.SysoFiles, p.EmbedFiles)
-	return slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+	return slices.DeleteFunc(p.BuildFiles(), func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+}
+
+// BuildFiles returns the names of all the files that p is built from. Among
+// Dependencies, those of a package under test include its test files.
+func (p Package) BuildFiles() []string {
+	return slices.Concat(p.GoFiles, p.EmbedFiles, p.NativeFiles())
+}
+
+// NativeFiles returns the names of those that are not pure Go: cgo's, assembly and objects.
+func (p Package) NativeFiles() []string {
+	return slices.Concat(p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles, p.SysoFiles,
+		p.MFiles, p.FFiles, p.SwigFiles, p.SwigCXXFiles)
 }
 
 // Benchmarks returns the names of p's top-level benchmarks, without building

@@ -145,7 +145,8 @@ func codeRemarks(r *compare.Report) []string {
 	var remarks []string
 	for _, s := range r.Run.Sides {
 		if len(s.SameCode) > 0 {
-			remarks = append(remarks, fmt.Sprintf("The machine code is identical in %s and the base, in every function that both have, for %s. Any difference there comes from data or from where the code lies.",
+			remarks = append(remarks, fmt.Sprintf("The machine code is identical in %s and the base, for %s. "+
+				"Any difference there is noise, or comes from what it reads or starts.",
 				s.Label, phrase.Some(s.SameCode)))
 		}
 	}

@@ -6,6 +6,7 @@ type Side struct {
 	Commit  string   `json:"commit,omitempty"`
 	Subject string   `json:"subject,omitempty"`
 	Dirty   bool     `json:"dirty,omitempty"` // the working tree, edited since Commit
+	Edits   string   `json:"edits,omitempty"` // a digest of those edits
 	Go      string   `json:"go,omitempty"`
 	Flags   []string `json:"flags,omitempty"`
 	Env     []string `json:"env,omitempty"`
@@ -15,6 +16,6 @@ type Side struct {
 	BinaryBytes  int64   `json:"binary_bytes,omitempty"`
 	BuildSeconds float64 `json:"build_seconds,omitempty"`
 
-	// SameCode lists the packages whose test binary has the base's machine code.
+	// SameCode lists the packages whose test binary has the base's machine code and data.
 	SameCode []string `json:"same_code,omitempty"`
 }

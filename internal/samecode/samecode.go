@@ -1,5 +1,5 @@
-// Package samecode tells whether two binaries hold the same machine code,
-// wherever their linker happened to put it.
+// Package samecode tells whether two binaries hold the same machine code: as a
+// whole, or in one function, wherever their linker happened to put it.
 package samecode
 
 import (
@@ -11,30 +11,11 @@ import (
 	"sort"
 )
 
-// Identical reports whether every function that both binaries have consists of
-// the same instructions, referring to the same symbols. Package initialisers,
-// which run before any benchmark, and data are not compared.
-//
-// It understands ELF files for amd64 and arm64 that have a symbol table, and
-// reports false for anything else.
-func Identical(pathA, pathB string) bool {
-	pair := Open(pathA, pathB)
-	if pair == nil {
-		return false
-	}
-	for name := range pair.a.functions {
-		if _, both := pair.b.functions[name]; both && pair.Compare(name) == Differs {
-			return false
-		}
-	}
-	return true
-}
-
 // A Pair is two binaries whose functions can be compared one by one.
 type Pair struct{ a, b *image }
 
-// Open reads two binaries. It returns nil unless they are of one kind that
-// Identical understands.
+// Open reads two binaries. It returns nil unless both are ELF files that have a
+// symbol table, for amd64 or for arm64.
 func Open(pathA, pathB string) *Pair {
 	a, okA := load(pathA)
 	b, okB := load(pathB)
@@ -84,6 +65,7 @@ func (p *Pair) Compare(symbol string) Likeness {
 type image struct {
 	machine   elf.Machine
 	symbols   []elf.Symbol // by address
+	textEnd   uint64
 	functions map[string]function
 }
 
@@ -114,6 +96,7 @@ func load(path string) (*image, bool) {
 		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(a.Size, b.Size), cmp.Compare(a.Name, b.Name))
 	})
 	m := &image{machine: file.Machine, symbols: symbols, functions: make(map[string]function)}
+	m.textEnd = section.Addr + section.Size
 	for _, s := range symbols {
 		start := s.Value - section.Addr
 		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Value >= section.Addr && start+s.Size <= uint64(len(text)) && !initialiser.MatchString(s.Name) {
@@ -125,7 +108,7 @@ func load(path string) (*image, bool) {
 
 // A reference is an address, in terms that survive linking.
 type reference struct {
-	symbol string
+	symbol string // empty for a constant that has no name
 	offset uint64
 }
 
@@ -139,36 +122,53 @@ func (f function) refer(distance int64) (reference, bool) {
 	s := f.symbols[i-1]
 	if address >= s.Value+s.Size || s.Name == "go:string.*" || s.Name == "go:func.*" || s.Name == "type:*" {
 		// Strings, types and other constants lie in pools without names of their own.
-		return reference{}, elf.ST_TYPE(s.Info) != elf.STT_FUNC
+		return reference{}, address >= f.textEnd
 	}
 	return reference{s.Name, address - s.Value}, true
 }
 
-// sameTarget reports whether two distances lead to the same thing.
-func sameTarget(a, b function, fromA, fromB int64) bool {
+// sameTarget reports whether two distances lead to the same place in one named symbol
+// or, if unnamed is set, both to constants that have no name.
+func sameTarget(a, b function, fromA, fromB int64, unnamed bool) bool {
 	ra, okA := a.refer(fromA)
 	rb, okB := b.refer(fromB)
-	return okA && okB && ra == rb
+	return okA && okB && ra == rb && (unnamed || ra.symbol != "")
+}
+
+// loadsConstant reports whether code ends with an opcode that the compiler uses on
+// constants in memory: a LEA, a MOV, or one of two bytes, as those of SSE are.
+func loadsConstant(code []byte) bool {
+	const lea, mov, escape, rexMask, rex = 0x8d, 0x8b, 0x0f, 0xf8, 0x48
+	if len(code) < 2 {
+		return false
+	}
+	prefix, opcode := code[len(code)-2], code[len(code)-1]
+	isMove := opcode == 0x10 || opcode == 0x28 || opcode == 0x6f || opcode == 0xb6 || opcode == 0xb7
+	return prefix&rexMask == rex && (opcode == lea || opcode == mov) || prefix == escape && isMove
 }
 
 // sameAMD64 needs no disassembler: it asks that each byte that differs be part
 // of a 32-bit displacement to the same thing, following a call, a jump or the
-// operand byte that means "relative to the next instruction".
+// operand byte that means "relative to the next instruction". Any number can look
+// like a displacement to some unnamed constant, so that takes the right opcode too.
 func sameAMD64(a, b function) bool {
 	displacementAt := func(at int) bool {
 		if at < 1 || at+4 > len(a.code) {
 			return false
 		}
 		before := a.code[at-1]
-		if before != 0xe8 && before != 0xe9 && before&0xf0 != 0x80 && before&0xc7 != 0x05 {
+		branch := before == 0xe8 || before == 0xe9 || before&0xf0 == 0x80 && at >= 2 && a.code[at-2] == 0x0f
+		operand := before&0xc7 == 0x05
+		if !branch && !operand {
 			return false
 		}
+		unnamed := operand && loadsConstant(a.code[:at-1])
 		da := int64(int32(binary.LittleEndian.Uint32(a.code[at:])))
 		db := int64(int32(binary.LittleEndian.Uint32(b.code[at:])))
 		// An immediate operand may lie between it and the instruction's end.
 		return slices.ContainsFunc([]int{0, 1, 2, 4}, func(immediate int) bool {
 			end := int64(at + 4 + immediate)
-			return sameTarget(a, b, end+da, end+db)
+			return sameTarget(a, b, end+da, end+db, unnamed)
 		})
 	}
 	for i := 0; i < len(a.code); i++ {
@@ -199,7 +199,7 @@ func sameARM64(a, b function) bool {
 		target := func(word uint32) int64 { return int64(at) + int64(int32(word<<6)>>4) }
 		switch {
 		case x == y:
-		case x&branchMask == branch && x>>26 == y>>26 && sameTarget(a, b, target(x), target(y)):
+		case x&branchMask == branch && x>>26 == y>>26 && sameTarget(a, b, target(x), target(y), false):
 		case x&pageMask == page && (x^y)&^pageBits == 0:
 		case afterPage && (x^y)&^offsetBits == 0:
 		default:

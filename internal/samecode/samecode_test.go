@@ -10,7 +10,8 @@ import (
 
 const program = `package main
 
-var left, right int
+var left int
+var right = 7
 
 //go:noinline
 func up(n int) int { return n + 1 }
@@ -19,7 +20,7 @@ func up(n int) int { return n + 1 }
 func down(n int) int { return n - 1 }
 
 //go:noinline
-func work() { left += 1000 * up(right) }
+func work() { for i := 0; i < 1000; i++ { left += 1000 * up(right) } }
 
 func main() { work(); println("done", up(left), down(right)) }
 `
@@ -42,28 +43,37 @@ func build(t *testing.T, arch, source string) string {
 	return filepath.Join(dir, "program")
 }
 
-func TestIdentical(t *testing.T) {
+func TestLikeness(t *testing.T) {
 	for _, arch := range []string{"amd64", "arm64"} {
 		t.Run(arch, func(t *testing.T) {
 			t.Parallel()
 			base := build(t, arch, program)
-			moved := strings.Replace(program, "var left", unrelated+"var left", 1)
-			if !Identical(base, build(t, arch, moved)) {
-				t.Error("an unrelated function made the code differ")
+			if !Identical(base, build(t, arch, "// A comment.\n"+program)) {
+				t.Error("a comment made the code differ")
 			}
-			edits := map[string]string{"1000": "1001", "1000 * up": "1000 * down"}
+			moved := strings.Replace(program, "var left", unrelated+"var left", 1)
+			edits := map[string]string{"i < 1000": "i < 3000", "1000 * up": "1000 * down"}
 			if arch == "amd64" {
 				edits["up(right) }"] = "up(left) }"
 			}
 			for old, edited := range edits {
 				head := build(t, arch, strings.Replace(moved, old, edited, 1))
-				if Identical(base, head) {
+				pair := Open(base, head)
+				if pair.Compare("main.work") != Differs || pair.Compare("main.edition") != Differs || Identical(base, head) {
 					t.Errorf("%s for %s went unseen", edited, old)
 				}
-				pair := Open(base, head)
-				if pair.Compare("main.work") != Differs || pair.Compare("main.up") < Shifted || pair.Compare("runtime.asmcgocall") < Shifted ||
-					pair.Compare("main.edition") != Differs || pair.Compare("main.absent") != Unknown {
-					t.Errorf("with %s for %s, the wrong functions differ", edited, old)
+				for _, symbol := range []string{"main.up", "main.main", "runtime.asmcgocall", "runtime.mallocgc"} {
+					if pair.Compare(symbol) < Shifted {
+						t.Errorf("with %s for %s, %s differs", edited, old, symbol)
+					}
+				}
+				if pair.Compare("main.absent") != Unknown {
+					t.Error("a function that neither has is known")
+				}
+			}
+			for old, edited := range map[string]string{"right = 7": "right = 8", `"done"`: `"gone"`} {
+				if arch == "amd64" && Identical(base, build(t, arch, strings.Replace(program, old, edited, 1))) {
+					t.Errorf("%s for %s went unseen", edited, old)
 				}
 			}
 		})

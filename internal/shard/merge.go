@@ -76,6 +76,7 @@ func mismatch(a, b *result.Run) string {
 		return x.Commit == y.Commit && x.Dirty == y.Dirty && (x.Go == y.Go || x.Go == "" || y.Go == "") &&
 			slices.Equal(x.Flags, y.Flags) && slices.Equal(x.Env, y.Env) && (x.Commit != "" || x.Label == y.Label)
 	}
+	sameEdits := func(x, y result.Side) bool { return x.Edits == y.Edits }
 	sameBudget := func(x, y result.Budget) bool {
 		x.File = y.File
 		return reflect.DeepEqual(x, y)
@@ -94,6 +95,8 @@ func mismatch(a, b *result.Run) string {
 		case x.Shard.Elsewhere || y.Shard.Elsewhere:
 		case !slices.EqualFunc(x.Sides, y.Sides, sameSide):
 			return "their revisions, Go versions or build settings"
+		case !slices.EqualFunc(x.Sides, y.Sides, sameEdits):
+			return "their uncommitted edits"
 		case x.Machine.OS != y.Machine.OS || x.Machine.Arch != y.Machine.Arch:
 			return "their systems"
 		case x.Rules.Tolerance != y.Rules.Tolerance:

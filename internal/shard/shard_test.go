@@ -82,6 +82,7 @@ func TestMergeRefuses(t *testing.T) {
 		"not measured with -shard":          func(p []Part) []Part { p[1].Run.Shard = nil; return p },
 		"differ in the number of shards":    func(p []Part) []Part { p[1] = split(all, 2, nil, false)[1]; return p },
 		"differ in their revisions":         func(p []Part) []Part { p[2].Run.Sides[1].Commit = "c"; return p },
+		"differ in their uncommitted edits": func(p []Part) []Part { p[2].Run.Sides[1].Edits = "e"; return p },
 		"differ in -tolerance":              func(p []Part) []Part { p[2].Run.Rules.Tolerance = 0.1; return p },
 		"differ in their benchmarks, or in": func(p []Part) []Part { p[1] = split(all[1:], 3, nil, false)[1]; return p },
 		"differ in their budgets":           func(p []Part) []Part { p[0].Run.Budgets = []result.Budget{{Line: 3}}; return p },
