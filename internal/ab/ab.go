@@ -6,13 +6,13 @@ package ab
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/cache"
 	"github.com/tare/tare/internal/checkout"
 	"github.com/tare/tare/internal/gotest"
@@ -115,11 +115,12 @@ type job struct {
 	lacking   bool      // a side did not build, perhaps for want of generated sources
 	generated bool      // the sides have run their generators
 	tested    bool      // the tests have run to their end
+	started   time.Time // on the awake clock, as is the deadline
 	deadline  time.Time // zero if there is none
 }
 
 func newJob(opts Options) *job {
-	j := &job{Options: opts, run: &result.Run{
+	j := &job{Options: opts, started: awake.Now(), run: &result.Run{
 		Version: result.Version,
 		Args:    opts.Args,
 		Started: time.Now(),
@@ -137,9 +138,9 @@ func newJob(opts Options) *job {
 func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	j := newJob(opts)
 	if opts.MaxTime > 0 {
-		j.deadline = j.run.Started.Add(opts.MaxTime)
+		j.deadline = j.started.Add(opts.MaxTime)
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, j.deadline)
+		ctx, cancel = awake.WithTimeout(ctx, opts.MaxTime)
 		defer cancel()
 	}
 	err := j.do(ctx, j.findSuites, j.runTests, j.prepare, j.choose, j.measure)
@@ -147,7 +148,7 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	case ctx.Err() == nil:
 	case len(j.suites) > 0 && (j.Tests == "" || j.tested):
 		err = nil
-	case errors.Is(ctx.Err(), context.Canceled):
+	case !awake.Expired(ctx):
 		return nil, ctx.Err()
 	default:
 		return nil, fmt.Errorf("-max-time %v passed while waiting, reading the source or running tests; allow more", opts.MaxTime)
@@ -252,9 +253,9 @@ func (j *job) conclude(ctx context.Context) {
 	if j.OneLayout && !j.Plain {
 		j.run.Remarks = append(j.run.Remarks, "With -layouts=false, the intervals leave out the effect of where the code lies.")
 	}
-	if cut && j.MaxTime > 0 && !errors.Is(ctx.Err(), context.Canceled) {
+	if cut && j.MaxTime > 0 && (ctx.Err() == nil || awake.Expired(ctx)) {
 		j.run.Warn("-max-time did not leave time for everything",
 			"allow more, or narrow the run with -bench or fewer packages")
 	}
-	j.run.Seconds = time.Since(j.run.Started).Seconds()
+	j.run.Seconds = awake.Since(j.started).Seconds()
 }

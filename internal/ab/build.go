@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/result"
 )
@@ -23,7 +23,7 @@ func (j *job) prepare(ctx context.Context) error {
 	j.findIdentical(ctx)
 	var hooked []*gotest.Go
 	for _, s := range j.suites {
-		if j.MaxTime > 0 && j.listedSome() && time.Until(j.deadline) < j.MaxTime/2 {
+		if j.MaxTime > 0 && j.listedSome() && awake.Until(j.deadline) < j.MaxTime/2 {
 			return nil
 		}
 		j.Progress.Status("building " + s.importPath)
@@ -86,12 +86,12 @@ func (j *job) build(ctx context.Context, s *suite, i int) error {
 	if len(p.functions) == 0 {
 		return nil
 	}
-	start := time.Now()
+	start := awake.Now()
 	binary, err := p.goCmd.Build(ctx, p.pkg)
 	if err != nil {
 		return j.buildError(i, err)
 	}
-	j.sides[i].BuildSeconds += time.Since(start).Seconds()
+	j.sides[i].BuildSeconds += awake.Since(start).Seconds()
 	j.adopt(i, p, binary)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/stats"
@@ -44,7 +45,7 @@ func (j *job) estimate() (count int) {
 		return 0
 	}
 	if j.MaxTime > 0 {
-		least, most = min(least, time.Until(j.deadline)), min(most, time.Until(j.deadline))
+		least, most = min(least, awake.Until(j.deadline)), min(most, awake.Until(j.deadline))
 	}
 	what := "benchmark"
 	if j.whole {
@@ -81,15 +82,15 @@ type tally struct {
 
 // forecast notes the pace so far. It is fair only while no benchmark is half done.
 func (t *tally) forecast() {
-	t.end = t.start.Add(time.Since(t.start) / time.Duration(t.finished) * time.Duration(t.total))
+	t.end = t.start.Add(awake.Since(t.start) / time.Duration(t.finished) * time.Duration(t.total))
 }
 
 func (t *tally) show(b *result.Benchmark, rounds int) {
 	// A terminal that redraws all the time would disturb the samples.
-	if time.Since(t.shown) < 250*time.Millisecond {
+	if awake.Since(t.shown) < 250*time.Millisecond {
 		return
 	}
-	t.shown = time.Now()
+	t.shown = awake.Now()
 	left := ""
 	if t.end.After(t.shown) {
 		left = fmt.Sprintf(", about %s left", phrase.Roughly(t.end.Sub(t.shown)))

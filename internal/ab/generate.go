@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/proc"
@@ -32,7 +33,7 @@ func within(ctx context.Context, limit time.Duration, f func(context.Context) er
 	if limit == 0 {
 		return f(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTooLong)
+	ctx, cancel := awake.WithTimeoutCause(ctx, limit, errTooLong)
 	defer cancel()
 	return f(ctx)
 }

@@ -111,30 +111,27 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	return g
 }
 
-// layouts reports whether every side of a suite can be linked in other layouts, and
-// with its functions aligned.
-func (j *job) layouts(s *suite) (shuffle, align bool) {
+// canShuffle reports whether every side of a suite can be linked in other layouts.
+func (j *job) canShuffle(s *suite) bool {
 	if j.Plain || j.OneLayout {
-		return false, false
+		return false
 	}
-	shuffle, align = true, true
+	all := true
 	for i, p := range s.parts {
 		if p == nil || p.binary == nil {
 			continue
 		}
-		canShuffle, canAlign := p.binary.Layouts()
-		shuffle, align = shuffle && canShuffle, align && canAlign
-		if !canShuffle {
+		if shuffle, _ := p.binary.Layouts(); !shuffle {
 			j.warnOfLayout(i, p)
+			all = false
 		}
 	}
-	return shuffle, align
+	return all
 }
 
 // match returns the source of a suite's layouts, or nil if it has only one.
 func (j *job) match(s *suite) *gotest.Match {
-	shuffle, _ := j.layouts(s)
-	if !shuffle {
+	if !j.canShuffle(s) {
 		return nil
 	}
 	m := &gotest.Match{Cache: j.Cache, Patience: stats.FirstLook, Memory: host.FreeMemory(os.DirFS("/")) / 4}
@@ -179,6 +176,6 @@ func (j *job) warnOfLayout(i int, p *part) {
 	if j.sides[i].binary != "" {
 		j.run.Warn("with prebuilt binaries, "+effect, "compare revisions or builds, which tare can link in many layouts")
 	} else {
-		j.run.Warn("with "+p.binary.GoVersion+", "+effect, "build with Go 1.23 or later, and best 1.25 or later")
+		j.run.Warn("with "+p.binary.GoVersion+", "+effect, "build with Go 1.23 or later")
 	}
 }

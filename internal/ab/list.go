@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/cache"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/result"
@@ -30,14 +31,14 @@ func (j *job) list(ctx context.Context, s *suite) error {
 	if j.Sampling.Iterations > 0 {
 		fill = 0 // a benchmark's input may last for no more
 	}
-	share := time.Until(j.deadline) / 2 / time.Duration(len(s.parts))
+	share := awake.Until(j.deadline) / 2 / time.Duration(len(s.parts))
 	for i, p := range s.parts {
 		if p == nil || p.binary == nil {
 			continue
 		}
 		limited, cancel := ctx, func() {}
 		if j.MaxTime > 0 {
-			limited, cancel = context.WithTimeout(ctx, share)
+			limited, cancel = awake.WithTimeout(ctx, share)
 		}
 		key := cache.Key(slices.Concat([]string{"listing", fill.String(), p.binary.Hash, j.sides[i].pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}, j.sides[i].Env, j.Args)...)
 		p.binary.Fill, p.binary.Uses = fill, uses.Side(i)

@@ -46,12 +46,12 @@ func (j *job) measure(ctx context.Context) error {
 	runtime.GOMAXPROCS(procs + lanes)
 	defer runtime.GOMAXPROCS(procs)
 
-	tally := &tally{Progress: j.Progress, total: j.estimate(), start: time.Now()}
+	tally := &tally{Progress: j.Progress, total: j.estimate(), start: awake.Now()}
 	engine.Progress, engine.Finished = tally.show, func() { tally.finished++ }
 	for _, s := range j.suites {
 		for _, batch := range j.batches(j.groups(s, len(engine.Cores) > 0), lanes) {
 			if j.MaxTime > 0 {
-				share := max(time.Until(j.deadline)/time.Duration(tally.total-tally.finished), leastBudget)
+				share := max(awake.Until(j.deadline)/time.Duration(tally.total-tally.finished), leastBudget)
 				engine.Budget, engine.Stretch = min(j.Sampling.Budget, share), min(j.Sampling.Stretch, 2*share)
 			}
 			if err := engine.Measure(ctx, batch...); err != nil || ctx.Err() != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/near"
 	"github.com/tare/tare/internal/result"
@@ -32,7 +33,7 @@ func (j *job) noMatch(ctx context.Context, pattern gotest.Pattern) error {
 	}
 	// The slip may be in the name of a sub-benchmark, and only running tells those.
 	if top, err := gotest.ParsePattern(pattern.Levels()[0]); err == nil {
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		ctx, cancel := awake.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		for _, s := range j.suites {
 			if at := slices.IndexFunc(s.parts, func(p *part) bool { return p != nil && p.binary != nil }); at >= 0 {

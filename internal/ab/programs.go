@@ -13,7 +13,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/gotest"
@@ -132,12 +131,12 @@ func (j *job) buildMain(ctx context.Context, i int, p *part) error {
 			return fmt.Errorf("prepare %s to record: %w", p.goCmd.Version, err)
 		}
 	}
-	start := time.Now()
+	start := awake.Now()
 	binary, err := p.goCmd.BuildMain(ctx, p.pkg)
 	if err != nil {
 		return j.buildError(i, err)
 	}
-	j.sides[i].BuildSeconds += time.Since(start).Seconds()
+	j.sides[i].BuildSeconds += awake.Since(start).Seconds()
 	j.adopt(i, p, binary)
 	// Every side runs where the user is, so that paths in arguments mean the same files.
 	p.command = &program.Command{Path: binary.Path, Args: j.Args, Dir: j.Dir}

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -53,7 +53,7 @@ func (j *job) buildYard(ctx context.Context, extra []byte, use func(*Yard) error
 				return err
 			}
 		}
-		j.layouts(s) // for its warnings
+		j.canShuffle(s) // for its warnings
 	}
 	for _, s := range j.sides {
 		j.run.Sides = append(j.run.Sides, s.Side)
@@ -83,13 +83,13 @@ func (j *job) buildWith(ctx context.Context, i int, p *part, extra []byte) error
 	if err := errors.Join(os.WriteFile(source, extra, 0o644), os.WriteFile(index, overlay, 0o644)); err != nil {
 		return err
 	}
-	flags, start := p.goCmd.Flags, time.Now()
+	flags, start := p.goCmd.Flags, awake.Now()
 	p.goCmd.Flags = append(slices.Clone(flags), "-overlay", index)
 	binary, err := p.goCmd.BuildMain(ctx, p.pkg)
 	if p.goCmd.Flags = flags; err != nil {
 		return j.buildError(i, err)
 	}
-	j.sides[i].BuildSeconds += time.Since(start).Seconds()
+	j.sides[i].BuildSeconds += awake.Since(start).Seconds()
 	j.adopt(i, p, binary)
 	return nil
 }
@@ -124,8 +124,8 @@ func (m *Main) Exists(side int) bool { return m.suite.parts[side] != nil }
 // as built, and so is any other unless every side can be linked again.
 func (m *Main) Binary(ctx context.Context, side, seed int) (path string, err error) {
 	binary := m.suite.parts[side].binary
-	if shuffle, align := m.job.layouts(m.suite); shuffle && seed != 0 {
-		if binary, err = binary.Layout(ctx, seed, align, m.job.Cache); err != nil {
+	if seed != 0 && m.job.canShuffle(m.suite) {
+		if binary, err = binary.Layout(ctx, seed, false, m.job.Cache); err != nil {
 			return "", err
 		}
 	}

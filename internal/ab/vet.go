@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/lint"
 	"github.com/tare/tare/internal/result"
@@ -29,7 +29,7 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 		defer close(done)
 		if j.MaxTime > 0 {
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, time.Until(j.deadline)/3)
+			ctx, cancel = awake.WithTimeout(ctx, awake.Until(j.deadline)/3)
 			defer cancel()
 		}
 		for g, paths := range packages {

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tare/tare/internal/awake"
 )
 
 // errRefused is what a pull request from a fork gets: its token may only read.
@@ -75,7 +77,7 @@ func findComment(ctx context.Context, comments, marker string) (int64, error) {
 
 // call makes a request of GitHub's API for this repository. Body and reply may be nil.
 func call(ctx context.Context, method, path string, body, reply any) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	ctx, cancel := awake.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	var sent bytes.Buffer
 	if body != nil {

@@ -9,6 +9,7 @@ package awake
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -89,6 +90,11 @@ func Until(t time.Time) time.Duration { return t.Sub(Now()) }
 // reports no deadline: that moves with each suspension.
 func WithTimeout(parent context.Context, d time.Duration) (context.Context, context.CancelFunc) {
 	return WithTimeoutCause(parent, d, context.DeadlineExceeded)
+}
+
+// Expired reports whether ctx has ended because the time of a WithTimeout ran out.
+func Expired(ctx context.Context) bool {
+	return errors.Is(context.Cause(ctx), context.DeadlineExceeded)
 }
 
 // WithTimeoutCause is WithTimeout with another cause.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/history"
 	"github.com/tare/tare/internal/phrase"
@@ -91,10 +92,10 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 	limited := ctx
 	if j.Measure.MaxTime > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, j.Measure.MaxTime)
+		limited, cancel = awake.WithTimeout(ctx, j.Measure.MaxTime)
 		defer cancel()
 	}
-	start := time.Now()
+	start := awake.Now()
 	for i, hash := range missing {
 		j.progress.commit = fmt.Sprintf("%d of %d: %.7s", i+1, len(missing), hash)
 		e, err := j.measure(limited, hash)
@@ -116,7 +117,7 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 			line += "; passed over: " + e.Failure
 		}
 		if tally.Left > 0 {
-			line += fmt.Sprintf(" (about %s left)", phrase.Roughly(time.Since(start)/time.Duration(i+1)*time.Duration(tally.Left)))
+			line += fmt.Sprintf(" (about %s left)", phrase.Roughly(awake.Since(start)/time.Duration(i+1)*time.Duration(tally.Left)))
 		}
 		j.Measure.Progress.Say(line)
 	}

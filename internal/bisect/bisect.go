@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/result"
@@ -100,7 +101,7 @@ type job struct {
 // Run searches. If ctx ends once the change is confirmed,
 // it returns the comparisons so far, as unsure.
 func Run(ctx context.Context, opts Options) (*Report, error) {
-	j := &job{Options: opts, report: &Report{Finding: Unsure}, start: time.Now()}
+	j := &job{Options: opts, report: &Report{Finding: Unsure}, start: awake.Now()}
 	line, err := j.line(ctx)
 	if err == nil {
 		err = j.confirm(ctx)
@@ -118,7 +119,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if culprit := r.Culprit(); culprit != nil {
 		r.Sides = j.sides(culprit.From, culprit.Commits[0])
 	}
-	if r.Seconds = time.Since(j.start).Seconds(); ctx.Err() != nil {
+	if r.Seconds = awake.Since(j.start).Seconds(); ctx.Err() != nil {
 		err = nil
 	}
 	return r, err

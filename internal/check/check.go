@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/gotest"
@@ -117,7 +118,7 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 }
 
 func runPasses(ctx context.Context, opts Options) (*result.Run, error) {
-	passes, start := plan(opts.Budgets), time.Now()
+	passes, start := plan(opts.Budgets), awake.Now()
 	var runs []*result.Run
 	var err error
 	found := findings{matched: make(map[int]bool), inHead: make(map[int]bool)}
@@ -126,7 +127,7 @@ func runPasses(ctx context.Context, opts Options) (*result.Run, error) {
 		o.Passes = sampling(passes)
 		if o.MaxTime > 0 {
 			// Whatever one pass leaves goes to those that follow.
-			o.MaxTime = max((o.MaxTime-time.Since(start))/time.Duration(max(sampling(passes[i:]), 1)), time.Second)
+			o.MaxTime = max((o.MaxTime-awake.Since(start))/time.Duration(max(sampling(passes[i:]), 1)), time.Second)
 		}
 		if slices.ContainsFunc(runs, func(run *result.Run) bool {
 			return slices.Equal(run.Budgets[0].Packages, p.packages) && run.Budgets[0].Scenario == ""

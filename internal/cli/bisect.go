@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/bisect"
 	"github.com/tare/tare/internal/report/bisectreport"
 	"github.com/tare/tare/internal/report/whyreport"
@@ -76,7 +77,7 @@ func (b *bisectFlags) run(ctx context.Context, c *call) error {
 	}
 	if b.MaxTime > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, b.MaxTime)
+		ctx, cancel = awake.WithTimeout(ctx, b.MaxTime)
 		defer cancel()
 	}
 	found, err := bisect.Run(ctx, bisect.Options{Options: b.Options, Unit: result.Tidy(b.unit)})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/atomicfile"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/budget"
 	"github.com/tare/tare/internal/check"
 	"github.com/tare/tare/internal/compare"
@@ -124,6 +125,7 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 	}
 
 	opts := check.Options{Options: k.Options, File: k.file, Budgets: budgets, Acceptances: k.acceptances, TimeGiven: timeGiven}
+	start := awake.Now()
 	run, err := check.Run(ctx, opts)
 	if run == nil {
 		return err
@@ -132,7 +134,7 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 	run.Narrowed, run.Strict = c.given("bench"), k.strict
 	r := checkreport.Report{Run: run, Answer: gate.Judge(compare.Run(run), gate.Options{})}
 	if k.explain && err == nil {
-		k.addCauses(ctx, opts, r)
+		k.addCauses(ctx, opts, r, awake.Since(start))
 	}
 	saved := save(run)
 	err = errors.Join(err, k.output.write(c, checkRendering(r, k.output.All, saved)))
@@ -144,11 +146,11 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 }
 
 // addCauses explains broken budgets, for as long as -max-time allows.
-func (k *checkFlags) addCauses(ctx context.Context, opts check.Options, r checkreport.Report) {
-	defer func(start time.Time) { r.Run.Seconds += time.Since(start).Seconds() }(time.Now())
+func (k *checkFlags) addCauses(ctx context.Context, opts check.Options, r checkreport.Report, spent time.Duration) {
+	defer func(start time.Time) { r.Run.Seconds += awake.Since(start).Seconds() }(awake.Now())
 	if k.MaxTime > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, r.Run.Started.Add(k.MaxTime))
+		ctx, cancel = awake.WithTimeout(ctx, k.MaxTime-spent)
 		defer cancel()
 	}
 	for b, causes := range check.Explain(ctx, opts, r.Lines) {

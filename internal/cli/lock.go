@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/lock"
 	"github.com/tare/tare/internal/perflock"
 	"github.com/tare/tare/internal/proc"
@@ -210,7 +211,9 @@ func (l *lockFlags) take(ctx context.Context, c *call) (*lock.Hold, error) {
 			fmt.Fprint(c.stderr.w, "Waiting for lock...\n"+lockLines(ahead))
 			// Only a wait counts, so that any timeout is enough for a lock that is free.
 			if l.timeout > 0 {
-				time.AfterFunc(l.timeout, func() {
+				limited, stop := awake.WithTimeout(ctx, l.timeout)
+				context.AfterFunc(limited, func() {
+					defer stop()
 					cancel(fmt.Errorf("timed out after %v; tare lock -list shows who has it", l.timeout))
 				})
 			}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/host"
 	"github.com/tare/tare/internal/measure"
@@ -72,11 +73,11 @@ func try(ctx context.Context, opts Options, method result.Method, limit time.Dur
 		// The count keeps it from stopping at a verdict.
 		Options: measure.Options{Budget: opts.Goal.Budget, Count: math.MaxInt32},
 		Rules:   result.Rules{Tolerance: opts.Goal.Tolerance, Family: 1},
-		Seed:    rand.Uint64(), Now: time.Now, Cores: host.Cores(), Stir: host.Stir,
-		Progress: func(*result.Benchmark, int) { starts = append(starts, time.Now()) },
+		Seed:    rand.Uint64(), Now: awake.Now, Suspended: awake.Suspended, Cores: host.Cores(), Stir: host.Stir,
+		Progress: func(*result.Benchmark, int) { starts = append(starts, awake.Now()) },
 	}
 	opts.Status(fmt.Sprintf("measuring noise %s for %v", doing, limit.Round(time.Millisecond)))
-	limited, cancel := context.WithTimeout(ctx, limit)
+	limited, cancel := awake.WithTimeout(ctx, limit)
 	defer cancel()
 	if err := engine.Measure(limited, group); err != nil || ctx.Err() != nil {
 		return Noise{}, cmp.Or(ctx.Err(), err)

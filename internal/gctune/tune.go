@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/host"
 	"github.com/tare/tare/internal/observe"
 	"github.com/tare/tare/internal/result"
@@ -108,7 +109,7 @@ type tuner struct {
 }
 
 func (t *tuner) tune(ctx context.Context) error {
-	start := time.Now()
+	start := awake.Now()
 	if err := t.pilot(ctx); err != nil {
 		return err
 	}
@@ -116,12 +117,12 @@ func (t *tuner) tune(ctx context.Context) error {
 	var took time.Duration
 	for r := t.result; err == nil; {
 		field := t.field()
-		if r.Rounds >= t.Rounds && (len(field) == 1 || r.Rounds >= mostRounds || time.Since(start)+took > t.Budget) {
+		if r.Rounds >= t.Rounds && (len(field) == 1 || r.Rounds >= mostRounds || awake.Since(start)+took > t.Budget) {
 			break
 		}
-		began := time.Now()
+		began := awake.Now()
 		err = t.round(ctx, field)
-		took = time.Since(began)
+		took = awake.Since(began)
 	}
 	if err == nil || ctx.Err() != nil && t.result.Rounds >= 2 {
 		t.result.judge()
@@ -150,11 +151,11 @@ func (t *tuner) pilot(ctx context.Context) error {
 	}
 
 	base := &Trial{Setting: defaultSetting(), State: Measured}
-	began := time.Now()
+	began := awake.Now()
 	if _, err := t.run(ctx, base); err != nil {
 		return err
 	}
-	t.bound = patience*time.Since(began) + grace
+	t.bound = patience*awake.Since(began) + grace
 	r.Trials = []*Trial{base}
 	for _, s := range settings {
 		trial := &Trial{Setting: s, State: Measured}
@@ -250,10 +251,14 @@ func (t *tuner) run(ctx context.Context, trial *Trial) (float64, error) {
 	bounded, isDefault := ctx, trial.Setting == defaultSetting()
 	if !isDefault {
 		var cancel context.CancelFunc
-		bounded, cancel = context.WithTimeout(ctx, t.bound)
+		bounded, cancel = awake.WithTimeout(ctx, t.bound)
 		defer cancel()
 	}
+	suspended := awake.Suspended()
 	s, err := t.record(bounded, result.Recording{N: r.N, Env: trial.Env()})
+	if awake.Suspended() != suspended && ctx.Err() == nil {
+		return t.run(ctx, trial)
+	}
 	outcome, failed := errors.AsType[*result.Outcome](err)
 	switch {
 	case err == nil:

@@ -25,7 +25,7 @@ func TestPlanMatchesWithoutOverlap(t *testing.T) {
 			for i, f := range functions {
 				id := fmt.Sprint(f.name, f.kind, twins[f.name])
 				twins[f.name]++
-				if at, seen := places[id]; seen && at != offsets[i] || offsets[i]%max(f.align, cacheLine) != 0 {
+				if at, seen := places[id]; seen && at != offsets[i] || offsets[i]%max(f.align, 1) != 0 {
 					t.Fatalf("%+v is at %d, and elsewhere at %d", f, offsets[i], at)
 				}
 				places[id] = offsets[i]
@@ -37,6 +37,30 @@ func TestPlanMatchesWithoutOverlap(t *testing.T) {
 			}
 		}
 	})
+}
+
+// An edit may gain at one place in a cache line and not at another.
+func TestBlocksOfLayoutsCoverEveryAlignment(t *testing.T) {
+	for _, align := range []uint64{16, 32} {
+		var functions []function
+		for i := range 50 {
+			functions = append(functions, function{name: fmt.Sprint(i), kind: 1, size: uint64(7 * i), align: align})
+		}
+		p := newPlan(functions)
+		for first := 1; first < 20; first += layoutBlock {
+			times := make(map[[2]uint64]uint64) // by function and place
+			for seed := first; seed < first+layoutBlock; seed++ {
+				for i, offset := range p.offsets(0, seed) {
+					times[[2]uint64{uint64(i), offset % cacheLine}]++
+				}
+			}
+			for at, n := range times {
+				if want := layoutBlock * align / cacheLine; n != want {
+					t.Fatalf("aligned to %d, from seed %d, function %d is %d bytes into a line %d times, want %d", align, first, at[0], at[1], n, want)
+				}
+			}
+		}
+	}
 }
 
 func FuzzParseSurvey(f *testing.F) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/service"
 )
@@ -59,7 +60,7 @@ func (in *instance) bringUp() error {
 	}
 	address := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))
 	if t.fixedAddress() {
-		soon, cancel := context.WithTimeout(in.alive, time.Second)
+		soon, cancel := awake.WithTimeout(in.alive, time.Second)
 		defer cancel()
 		if service.Listening(address)(soon) == nil {
 			return fmt.Errorf("something already listens on %s, and would get the load; stop it, or let the service listen on {{port}}", address)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/load"
 	"github.com/tare/tare/internal/near"
@@ -56,15 +57,15 @@ type job struct {
 // time limit passes first, it returns what it knows. With an error it still returns
 // the run if anything had been measured.
 func Run(ctx context.Context, opts Options) (run *result.Run, err error) {
-	limited := ctx
+	limited, start := ctx, awake.Now()
 	if opts.MaxTime > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, opts.MaxTime)
+		limited, cancel = awake.WithTimeout(ctx, opts.MaxTime)
 		defer cancel()
 	}
 	err = with(limited, opts, func(j *job) error {
 		run = j.Run
-		return j.measure(limited)
+		return j.measure(limited, start.Add(opts.MaxTime))
 	})
 	late := limited.Err() != nil && ctx.Err() == nil
 	switch {
@@ -77,7 +78,7 @@ func Run(ctx context.Context, opts Options) (run *result.Run, err error) {
 			Message: fmt.Sprintf("-max-time %v did not leave time for everything", opts.MaxTime), Remedy: "allow more, or name fewer scenarios",
 		})
 	}
-	run.Seconds = time.Since(run.Started).Seconds()
+	run.Seconds = awake.Since(start).Seconds()
 	return run, err
 }
 
@@ -140,7 +141,8 @@ func (j *job) target(s config.Scenario) string {
 	return s.Package
 }
 
-func (j *job) measure(ctx context.Context) error {
+// measure runs the scenarios. With a MaxTime, they share what is left until the deadline.
+func (j *job) measure(ctx context.Context, deadline time.Time) error {
 	rules := &j.Run.Rules
 	directions := load.Directions()
 	directions[result.CollectorShare] = result.Lower
@@ -158,8 +160,8 @@ func (j *job) measure(ctx context.Context) error {
 		j.Run.Benchmarks, j.Run.Services = append(j.Run.Benchmarks, t.bench), append(j.Run.Services, t.found)
 	}
 	for i, t := range trials {
-		if end, limited := ctx.Deadline(); limited {
-			share := time.Until(end) / time.Duration(len(trials)-i)
+		if j.MaxTime > 0 {
+			share := awake.Until(deadline) / time.Duration(len(trials)-i)
 			t.sampling.Budget = min(t.sampling.Budget, share*2/3)
 			t.sampling.Stretch = min(t.sampling.Stretch, t.sampling.Budget)
 			t.sampling.MostOvertime = share * 5 / 6 // the rest is for the soak

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/result"
 )
@@ -26,7 +27,7 @@ func (t *trial) plan() error {
 		return nil
 	}
 	t.Progress.Status(t.bench.Name + ": trying the sides side by side")
-	windows, err := t.round(t.sides(), 0, 2*leastSlice)
+	windows, err := t.undisturbedRound(t.sides(), 0, 2*leastSlice)
 	if failure, failed := errors.AsType[sideFailure](err); failed && failure.Ended && failure.side != 0 {
 		// It may have wanted a port or a file that the base held. If not, it will fail again.
 		t.bench.Why = fmt.Sprintf("%s failed when both were up (%s %s)", t.Run.Role(failure.side), failure.Name, failure.Reason)
@@ -39,6 +40,18 @@ func (t *trial) plan() error {
 	t.slice, t.bench.Why = t.sliceFor(slices.DeleteFunc(windows, func(w *window) bool { return w == nil }))
 	t.found.Slice = t.slice.Seconds()
 	return nil
+}
+
+// undisturbedRound takes a round again for as long as tare is suspended during it. The
+// service, or another tool's load, may have gone on meanwhile or timed out.
+func (t *trial) undisturbedRound(order []int, layout int, slice time.Duration) ([]*window, error) {
+	for {
+		suspended := awake.Suspended()
+		windows, err := t.round(order, layout, slice)
+		if awake.Suspended() == suspended || t.shared.alive.Err() != nil {
+			return windows, err
+		}
+	}
 }
 
 func (t *trial) fixedAddress() bool { return !strings.Contains(cmp.Or(t.URL, defaultURL), "{{port") }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tare/tare/internal/awake"
 )
 
 //go:embed probe/probe.go
@@ -70,7 +72,8 @@ func (p *probe) close() {
 func (p *probe) tell(ctx context.Context, commands ...string) (reply string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	_ = p.conn.SetDeadline(time.Now().Add(probeTimeout))
+	ctx, cancel := awake.WithTimeout(ctx, probeTimeout)
+	defer cancel()
 	defer context.AfterFunc(ctx, func() { p.conn.Close() })()
 	for _, command := range commands {
 		if _, err = fmt.Fprintln(p.conn, command); err == nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/compare"
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/distinct"
@@ -129,13 +130,13 @@ func (t *trial) absorb(err error) error {
 
 // sample takes rounds until the verdicts are settled or the time is spent.
 func (t *trial) sample() error {
-	b, began := t.bench, time.Now()
-	defer func() { b.Seconds = time.Since(began).Seconds() }()
+	b, began := t.bench, awake.Now()
+	defer func() { b.Seconds = awake.Since(began).Seconds() }()
 	if err := t.plan(); err != nil {
 		return err
 	}
 	// Layouts come from a small pool, so that a later run finds them in the cache.
-	layouts, first := t.random.Perm(64), time.Now()
+	layouts, first := t.random.Perm(64), awake.Now()
 	var order []int
 	for n := 0; t.comparable(); {
 		t.Progress.Status(fmt.Sprintf("%s: start %d", b.Name, n+1))
@@ -151,7 +152,7 @@ func (t *trial) sample() error {
 		if t.Plain {
 			layout = 0
 		}
-		windows, err := t.round(order, layout, t.slice)
+		windows, err := t.undisturbedRound(order, layout, t.slice)
 		if t.main.DropLayouts(); err != nil {
 			if err = t.absorb(err); err != nil {
 				return err
@@ -160,12 +161,12 @@ func (t *trial) sample() error {
 		}
 		t.record(result.Counted, order, layout, windows)
 		n++
-		b.RoundSeconds = time.Since(first).Seconds() / float64(n)
+		b.RoundSeconds = awake.Since(first).Seconds() / float64(n)
 		if t.settled(n) {
 			b.End = result.Settled
 			return nil
 		}
-		end := t.sampling.Expiry(b, t.Run.Rules, time.Since(began))
+		end := t.sampling.Expiry(b, t.Run.Rules, awake.Since(began))
 		if end != "" {
 			b.End = end
 			return nil

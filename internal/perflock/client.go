@@ -10,6 +10,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/tune"
 )
 
@@ -36,7 +37,7 @@ func Dial(socket string) (*Client, error) {
 }
 
 func (c *Client) call(ctx context.Context, request envelope, reply any) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("it does not answer"))
+	ctx, cancel := awake.WithTimeoutCause(ctx, patience, errors.New("it does not answer"))
 	defer cancel()
 	if err := c.out.Encode(request); err != nil {
 		return c.failed(err)

@@ -20,6 +20,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/near"
 	"github.com/tare/tare/internal/secret"
 )
@@ -49,7 +50,7 @@ func Endpoint(ctx context.Context, client *http.Client, address string) (*Snapsh
 }
 
 func get(ctx context.Context, client *http.Client, address, accept string) (status int, body []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := awake.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/cgroup"
 )
 
@@ -89,10 +90,13 @@ func Run(ctx context.Context, r Runtime, spec Spec, limit time.Duration) error {
 		return err
 	}
 	defer p.Stop()
+	limited, cancel := awake.WithTimeout(ctx, limit)
+	defer cancel()
 	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(limit):
+	case <-limited.Done():
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		return &Failure{Name: spec.Name, Reason: fmt.Sprintf("did not finish in %v", limit), Log: p.Log()}
 	case <-p.Done():
 	}
@@ -107,12 +111,12 @@ type Check func(context.Context) error
 
 // Await tries the check until it passes, the process ends, or limit has passed.
 func Await(ctx context.Context, name string, p Process, limit time.Duration, check Check) error {
-	limited, cancel := context.WithTimeout(ctx, limit)
+	limited, cancel := awake.WithTimeout(ctx, limit)
 	defer cancel()
 	last := errors.New("it gave no answer")
 	for pause := 5 * time.Millisecond; ; pause = min(pause*5/4, 100*time.Millisecond) {
 		// One attempt that hangs must not use up all the time.
-		attempt, stop := context.WithTimeout(limited, max(limit/4, time.Second))
+		attempt, stop := awake.WithTimeout(limited, max(limit/4, time.Second))
 		err := check(attempt)
 		if attempt.Err() == nil {
 			last = err

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/gotest"
 	"github.com/tare/tare/internal/lint"
 	"github.com/tare/tare/internal/lock"
@@ -149,7 +150,7 @@ func (r *rehearsal) build(ctx context.Context, pkg string, texts map[string][]by
 
 // run runs benchmarks within the caps on time and memory.
 func (r *rehearsal) run(ctx context.Context, binary, dir string, flags ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, r.Sides.Timeout, errTime)
+	ctx, cancel := awake.WithTimeoutCause(ctx, r.Sides.Timeout, errTime)
 	defer cancel()
 	ctx, release := withMemoryLimit(ctx, r.Memory)
 	defer release()

@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -40,10 +41,10 @@ type trial struct {
 // run returns the symptoms that held on repetition. If it could not see enough to
 // clear the benchmark, it also says why.
 func (t *trial) run(ctx context.Context) ([]symptom, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, t.time, errTime)
+	ctx, cancel := awake.WithTimeoutCause(ctx, t.time, errTime)
 	defer cancel()
 	// Some of the time is kept for repeating what looks wrong.
-	climbing, stop := context.WithTimeoutCause(ctx, t.time*2/3, errTime)
+	climbing, stop := awake.WithTimeoutCause(ctx, t.time*2/3, errTime)
 	defer stop()
 	stopped := t.climb(climbing)
 	var symptoms []symptom

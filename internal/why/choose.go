@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/phrase"
 	"github.com/tare/tare/internal/result"
 )
@@ -31,12 +32,12 @@ func (j *job) choose(ctx context.Context, all []*inquiry) ([]*inquiry, error) {
 
 	var changed []*inquiry
 	var alike int
-	start, limit := time.Now(), screening
+	start, limit := awake.Now(), screening
 	if !j.deadline.IsZero() {
-		limit = min(limit, time.Until(j.deadline)/3)
+		limit = min(limit, awake.Until(j.deadline)/3)
 	}
 	for i, q := range all {
-		if i > 0 && time.Since(start) > limit {
+		if i > 0 && awake.Since(start) > limit {
 			j.warn(fmt.Sprintf("there was no time to look at %s: %s", phrase.Count(len(all)-i, "benchmark"), names(all[i:])),
 				"find those that changed with tare ab, and name them with -bench")
 			break

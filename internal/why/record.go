@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/profdiff"
 	"github.com/tare/tare/internal/result"
 )
@@ -49,7 +50,7 @@ func (q *inquiry) round(ctx context.Context, r result.Recording, n [2]int, layou
 			}
 		}
 	}
-	start := time.Now()
+	start, suspended := awake.Now(), awake.Suspended()
 	var samples [2]*result.Sample
 	var files [2]*profdiff.File
 	for _, side := range order {
@@ -65,11 +66,14 @@ func (q *inquiry) round(ctx context.Context, r result.Recording, n [2]int, layou
 			return fmt.Errorf("read the %s profile of %s: %w", r.Kind, q.target.Benchmark.Name, err)
 		}
 	}
+	if awake.Suspended() != suspended {
+		return q.round(ctx, r, n, layout)
+	}
 	// A round counts only if it is whole.
 	for _, side := range order {
 		q.take(side, r.Kind, files[side], samples[side])
 	}
-	q.cost = time.Since(start)
+	q.cost = awake.Since(start)
 	return nil
 }
 
@@ -172,7 +176,7 @@ func (q *inquiry) profileCPU(ctx context.Context) error {
 	}
 	budget := q.Budget
 	if !q.deadline.IsZero() {
-		budget = min(budget, time.Until(q.deadline)/3)
+		budget = min(budget, awake.Until(q.deadline)/3)
 	}
 	var used time.Duration
 	done := func(rounds int) bool {

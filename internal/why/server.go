@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/profdiff"
 )
 
@@ -89,7 +90,7 @@ func (in Reading) fetch(ctx context.Context, address string, r *Report) ([]*fetc
 func (f *fetched) get(ctx context.Context, target *url.URL) error {
 	const patience, largest = 20 * time.Second, 256 << 20
 	period, _ := time.ParseDuration(target.Query().Get("seconds") + "s")
-	ctx, cancel := context.WithTimeout(ctx, period+patience)
+	ctx, cancel := awake.WithTimeout(ctx, period+patience)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/ab"
+	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/distinct"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/phrase"
@@ -50,11 +51,11 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		return nil, errors.New("why explains one head against one base; run it once for each, or rank them first with tare ab")
 	}
 	j := &job{Options: opts, report: new(Report), builds: make(map[[2]string]*build), stems: make(map[string]int)}
-	start := time.Now()
+	start := awake.Now()
 	if opts.MaxTime > 0 {
 		j.deadline = start.Add(opts.MaxTime)
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, j.deadline)
+		ctx, cancel = awake.WithTimeout(ctx, opts.MaxTime)
 		defer cancel()
 	}
 	if reason := j.nothingToCompare(ctx); reason != "" {
@@ -71,7 +72,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		return j.explainAll(ctx)
 	})
 	switch {
-	case errors.Is(ctx.Err(), context.Canceled):
+	case ctx.Err() != nil && !awake.Expired(ctx):
 		return nil, ctx.Err()
 	case ctx.Err() != nil && len(j.report.Subjects) == 0:
 		return nil, errors.New("time ran out before anything was profiled; allow more with -max-time")
@@ -84,7 +85,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if j.defaultSides() && !slices.ContainsFunc(j.Targets, ab.IsBinary) && len(r.Findings()) == 0 && !r.Broken {
 		r.Remarks = append(r.Remarks, "To see where the time and memory go, add -single.")
 	}
-	run.Seconds = time.Since(start).Seconds()
+	run.Seconds = awake.Since(start).Seconds()
 	r.Run, r.Title, r.Compared = run, run.Title, !j.Single
 	r.reproducible = j.reproducible()
 	r.Remarks, r.Warnings = slices.Concat(run.Remarks, r.Remarks), slices.Concat(run.Warnings, r.Warnings)
@@ -172,7 +173,7 @@ func (j *job) explainAll(ctx context.Context) error {
 // explain profiles one subject and adds it to the report.
 func (j *job) explain(ctx context.Context, q *inquiry) error {
 	for _, step := range []func(context.Context) error{q.pilot, q.profileCPU, q.profileHeap, q.profileWaits, q.askCompiler} {
-		if err := step(ctx); errors.Is(ctx.Err(), context.DeadlineExceeded) && len(q.samples[head]) > 1 {
+		if err := step(ctx); awake.Expired(ctx) && len(q.samples[head]) > 1 {
 			break // with what there is
 		} else if err != nil {
 			return err
