@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,6 +44,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, environment(t, filepath.Join(env.WorkDir, ".tare"))...)
 			env.Values["t"] = env.T()
+			env.Setenv("PORT", freePort(t))
 			tare, err := exec.LookPath("tare")
 			env.Setenv("TARE", tare)
 			return err
@@ -51,6 +53,15 @@ func TestScripts(t *testing.T) {
 			"commit": commit, "ab": compareQuickly, "status": status, "row": row, "need": need,
 		},
 	})
+}
+
+func freePort(t testing.TB) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 // commit commits everything in the current folder, making it a repository if need be.

@@ -166,6 +166,17 @@ func TestInterrupt(t *testing.T) {
 	f.expect(f.start(), 0, "First better, Second better")
 }
 
+// Tare is stopped during a run of the program, for longer than -timeout and -max-time.
+func TestSuspensionIsNoHang(t *testing.T) {
+	f := newFixture(t)
+	f.write("stop.sh", `[ -e stopped ] || { touch stopped; read pid <pid; kill -STOP $pid; sleep 11; kill -CONT $pid; }`)
+	script := `echo $$ >pid; exec tare run -format=json -count=2 -time=1ms -timeout=10s -max-time=10s -exec "sh stop.sh"`
+	out, err := f.command("sh", "-c", script).Output()
+	if err != nil || !bytes.Contains(out, []byte(`"n": 2`)) {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 func TestKillAndRunsAtOnce(t *testing.T) {
 	f := newFixture(t)
 	first, awaitDeaths := f.stall()

@@ -1,0 +1,113 @@
+package measure
+
+import (
+	"context"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/result"
+)
+
+// A default go test run has 1.2 million iterations here, and meets the cost once.
+func TestCostThatGoTestMeetsOnce(t *testing.T) {
+	head := workload{cpu: µs, rareEvery: 1_100_000, rareCPU: 600 * time.Millisecond}
+	for seed := range uint64(10) {
+		r := row(t, quiet(seed).compare(t, Options{}, []workload{{cpu: µs}, head}), result.Time)
+		if r.Verdict != compare.Worse || r.Change < 0.35 || r.Change > 0.6 {
+			t.Errorf("seed %d: %s by %+.2f, want about +0.5", seed, r.Verdict, r.Change)
+		}
+	}
+}
+
+// Both sides refill a pool in each run, so their ratio is right at any length.
+func TestRefilledPoolDoesNotInflateBytes(t *testing.T) {
+	pooled := workload{cpu: 10 * µs, bytes: 50, once: 1 << 20}
+	r := row(t, quiet(1).compare(t, Options{}, []workload{pooled, pooled}), result.Bytes)
+	if want := 50 + float64(1<<20)/120_000; math.Abs(r.Base/want-1) > 0.1 {
+		t.Errorf("%.0f B/op, and go test would show %.0f", r.Base, want)
+	}
+}
+
+func TestSuspendedRoundIsDropped(t *testing.T) {
+	var runs int
+	var suspended time.Duration
+	head := workload{cpu: µs, others: µs}
+	head.fail = func(result.Request) *result.Outcome {
+		if runs++; runs%13 != 0 {
+			return nil
+		}
+		suspended += time.Hour
+		return &result.Outcome{State: result.Failed, Reason: "its own deadline passed"}
+	}
+	run, engine, group := quiet(1).setUp(Options{Count: 20}, [][]workload{{{cpu: µs, others: µs}, head}})
+	engine.Suspended = func() time.Duration { return suspended }
+	if err := engine.Measure(t.Context(), group); err != nil {
+		t.Fatal(err)
+	}
+	if r := row(t, compare.Run(run), result.Time); suspended == 0 || r.Verdict != compare.Same || r.Benchmark.Method != result.Turns {
+		t.Errorf("%s in %s, after %v suspended", r.Verdict, r.Benchmark.Method, suspended)
+	}
+}
+
+// A locked subject's processes hold a lock from when they reach a benchmark until they end.
+type locked struct {
+	Subject
+	lock chan struct{}
+}
+
+type lockedProcess struct {
+	Process
+	lock chan struct{}
+	held bool
+}
+
+func (l locked) Open(ctx context.Context, how Opening, b []*result.Benchmark) (Process, error) {
+	p, err := l.Subject.Open(ctx, how, b)
+	return &lockedProcess{Process: p, lock: l.lock}, err
+}
+
+func (p *lockedProcess) Seek(ctx context.Context, _ *result.Benchmark) error {
+	if p.held {
+		return nil
+	}
+	select {
+	case p.lock <- struct{}{}:
+		p.held = true
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (p *lockedProcess) Run(ctx context.Context, b *result.Benchmark, r result.Request) (*result.Sample, error) {
+	if err := p.Seek(ctx, b); err != nil {
+		return nil, err
+	}
+	return p.Process.Run(ctx, b, r)
+}
+
+func (p *lockedProcess) Close(context.Context) {
+	if p.held {
+		<-p.lock
+		p.held = false
+	}
+}
+
+// Nothing tells the engine of the lock, and no timeout would ever end the wait for it.
+func TestSidesThatWaitForEachOtherAreKeptApart(t *testing.T) {
+	t.Parallel()
+	run, engine, group := quiet(1).setUp(Options{}, [][]workload{{{cpu: µs}, {cpu: 3 * µs}}})
+	lock := make(chan struct{}, 1)
+	for side, s := range group.Subjects {
+		group.Subjects[side] = locked{s, lock}
+	}
+	group.Listed = func(*result.Benchmark, int) Listed { return Listed{N: 1, Timed: µs} }
+	if err := engine.Measure(t.Context(), group); err != nil {
+		t.Fatal(err)
+	}
+	if r := row(t, compare.Run(run), result.Time); math.Abs(r.Change-2) > 0.1 || r.Benchmark.Method != result.Turns {
+		t.Errorf("%s by %+.2f in %s", r.Verdict, r.Change, r.Benchmark.Method)
+	}
+}
