@@ -97,14 +97,27 @@ func (p *Probe) Record(ctx context.Context, r result.Recording) (sample *result.
 	if p.job.whole {
 		sample, err = programProcess{*part.command, setProcs}.at(p.benchmark).Record(ctx, r)
 	} else {
-		var procs int
-		if setProcs {
-			procs = p.benchmark.Procs
-		}
-		sample, err = part.binary.Record(ctx, part.leaves[p.benchmark].Name, p.suite.primers(), procs, r)
+		sample, err = p.recordBenchmark(ctx, r)
 	}
 	if o, ok := errors.AsType[*result.Outcome](err); ok {
 		o.Reason, o.Output = p.OwnPath(o.Reason), p.OwnPath(o.Output)
 	}
 	return sample, err
+}
+
+// recordBenchmark runs a benchmark by itself or, if it fails so, after those before it.
+func (p *Probe) recordBenchmark(ctx context.Context, r result.Recording) (*result.Sample, error) {
+	part := p.suite.parts[p.side]
+	name := part.leaves[p.benchmark].Name
+	var procs int
+	if len(p.job.CPU) > 0 {
+		procs = p.benchmark.Procs
+	}
+	sample, err := part.binary.Process([]string{name}, p.suite.primers()).Record(ctx, name, procs, r)
+	outcome, _ := errors.AsType[*result.Outcome](err)
+	earlier := p.suite.earlier(part, name)
+	if outcome == nil || outcome.State == result.Hung || len(earlier) == 0 {
+		return sample, err
+	}
+	return part.binary.ProcessAfter(earlier, name).Record(ctx, name, procs, r)
 }

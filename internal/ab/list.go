@@ -28,8 +28,9 @@ func (j *job) list(ctx context.Context, s *suite) error {
 	complete := true
 	uses := new(gotest.Uses)
 	fill := listingFill
-	if j.Sampling.Iterations > 0 {
-		fill = 0 // a benchmark's input may last for no more
+	// With a fixed count, a benchmark's input may last for no more. A recording finds its own pace.
+	if j.Sampling.Iterations > 0 || j.recording {
+		fill = 0
 	}
 	share := awake.Until(j.deadline) / 2 / time.Duration(len(s.parts))
 	for i, p := range s.parts {

@@ -148,8 +148,11 @@ func renameToFree(staged, path string) (string, error) {
 // follows them to a file that does not exist yet.
 func Resolve(path string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved, nil
+	}
 	if !errors.Is(err, fs.ErrNotExist) {
-		return resolved, err
+		return "", fmt.Errorf("find %s: %w", path, err)
 	}
 	dir, name := filepath.Split(path)
 	dir, err = filepath.EvalSymlinks(cmp.Or(dir, "."))

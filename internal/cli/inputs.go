@@ -45,10 +45,21 @@ func (c *call) spareInputs(flag, path string) error {
 	if redirected || named || c.inNamedFolder(resolved) {
 		return replacesInput(flag, path)
 	}
+	// A benchmark may open its test data by any name.
+	if c.flags.Lookup("bench") != nil && inTestdata(resolved) {
+		return fmt.Errorf("%s %s would replace test data; name another file", flag, path)
+	}
 	if kind := inputKind(resolved); kind != "" && !atomicfile.IsStream(path) {
 		return fmt.Errorf("%s %s would replace %s; name another file", flag, path, kind)
 	}
 	return nil
+}
+
+// inTestdata reports whether a file lies in a testdata folder that the working directory does not.
+func inTestdata(path string) bool {
+	dir, _ := workingDir()
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && slices.Contains(strings.Split(filepath.ToSlash(rel), "/"), "testdata")
 }
 
 func replacesInput(flag, path string) error {

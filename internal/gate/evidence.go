@@ -30,7 +30,7 @@ func lackOf(row compare.Row, limit float64) Lack {
 }
 
 func unproven() Lack {
-	return Lack{"was not built from each side's own sources", "its notes in the report say what could not be made"}
+	return Lack{"is unproven, since its samples could miss a change", "its notes in the report say why"}
 }
 
 // noInterval explains why so many samples of b gave no interval.

@@ -85,6 +85,7 @@ func Run(ctx context.Context, opts Options) (results []*Result, notes observe.No
 			Options: opts, result: &Result{Source: target.Source, Cap: opts.Cap},
 			record: target.Record, count: target.RecordCounting,
 			status: target.Status, free: host.FreeMemory(os.DirFS("/")), shuffle: rand.Shuffle,
+			clock: clock{awake.Now, awake.Suspended, awake.WithTimeout},
 		}
 		err := t.tune(ctx)
 		if t.result.Verdict != "" {
@@ -95,6 +96,13 @@ func Run(ctx context.Context, opts Options) (results []*Result, notes observe.No
 	return results, notes, err
 }
 
+// A clock has the functions of package awake.
+type clock struct {
+	Now         func() time.Time
+	Suspended   func() time.Duration
+	WithTimeout func(context.Context, time.Duration) (context.Context, context.CancelFunc)
+}
+
 // A tuner tunes one target.
 type tuner struct {
 	Options
@@ -103,13 +111,14 @@ type tuner struct {
 	status  func(string)
 	shuffle func(n int, swap func(i, j int))
 	free    uint64 // bytes of the machine's
+	clock   clock
 
 	result *Result
 	bound  time.Duration // on one run of any setting but the default
 }
 
 func (t *tuner) tune(ctx context.Context) error {
-	start := awake.Now()
+	start := t.clock.Now()
 	if err := t.pilot(ctx); err != nil {
 		return err
 	}
@@ -117,12 +126,12 @@ func (t *tuner) tune(ctx context.Context) error {
 	var took time.Duration
 	for r := t.result; err == nil; {
 		field := t.field()
-		if r.Rounds >= t.Rounds && (len(field) == 1 || r.Rounds >= mostRounds || awake.Since(start)+took > t.Budget) {
+		if r.Rounds >= t.Rounds && (len(field) == 1 || r.Rounds >= mostRounds || t.clock.Now().Sub(start)+took > t.Budget) {
 			break
 		}
-		began := awake.Now()
+		began := t.clock.Now()
 		err = t.round(ctx, field)
-		took = awake.Since(began)
+		took = t.clock.Now().Sub(began)
 	}
 	if err == nil || ctx.Err() != nil && t.result.Rounds >= 2 {
 		t.result.judge()
@@ -151,11 +160,11 @@ func (t *tuner) pilot(ctx context.Context) error {
 	}
 
 	base := &Trial{Setting: defaultSetting(), State: Measured}
-	began := awake.Now()
+	began := t.clock.Now()
 	if _, err := t.run(ctx, base); err != nil {
 		return err
 	}
-	t.bound = patience*awake.Since(began) + grace
+	t.bound = patience*t.clock.Now().Sub(began) + grace
 	r.Trials = []*Trial{base}
 	for _, s := range settings {
 		trial := &Trial{Setting: s, State: Measured}
@@ -251,12 +260,12 @@ func (t *tuner) run(ctx context.Context, trial *Trial) (float64, error) {
 	bounded, isDefault := ctx, trial.Setting == defaultSetting()
 	if !isDefault {
 		var cancel context.CancelFunc
-		bounded, cancel = awake.WithTimeout(ctx, t.bound)
+		bounded, cancel = t.clock.WithTimeout(ctx, t.bound)
 		defer cancel()
 	}
-	suspended := awake.Suspended()
+	suspended := t.clock.Suspended()
 	s, err := t.record(bounded, result.Recording{N: r.N, Env: trial.Env()})
-	if awake.Suspended() != suspended && ctx.Err() == nil {
+	if t.clock.Suspended() != suspended && ctx.Err() == nil {
 		return t.run(ctx, trial)
 	}
 	outcome, failed := errors.AsType[*result.Outcome](err)

@@ -62,6 +62,8 @@ func (m *model) record(ctx context.Context, r result.Recording) (*result.Sample,
 	}, nil
 }
 
+var bubble = clock{time.Now, func() time.Duration { return 0 }, context.WithTimeout}
+
 func (m *model) tune(t *testing.T, seed uint64, opts Options, cancelAfter time.Duration) (r *Result, err error) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), cancelAfter)
@@ -72,7 +74,7 @@ func (m *model) tune(t *testing.T, seed uint64, opts Options, cancelAfter time.D
 			m.free = 64 << 30
 		}
 		r = &Result{Cap: opts.Cap}
-		err = (&tuner{Options: opts, result: r, record: m.record, count: m.record, status: func(string) {}, shuffle: m.random.Shuffle, free: m.free}).tune(ctx)
+		err = (&tuner{Options: opts, result: r, record: m.record, count: m.record, status: func(string) {}, shuffle: m.random.Shuffle, free: m.free, clock: bubble}).tune(ctx)
 	})
 	return r, err
 }

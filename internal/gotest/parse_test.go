@@ -77,7 +77,7 @@ func TestTraceWords(t *testing.T) {
 	})
 }
 
-const ran = `ran "BenchmarkA/b" runs "" 1000 2 5000000 4000000 900000 4100000 64 1500 30 1 4194304 1 7000 4100000 9000000 0 0 2 5000000 false "tare-quantile-0.99" 5000 "tare-quantile-0.5" 10 "ns/item" 2.5 "ratio" NaN "hits/op" 3` + "\n"
+const ran = `ran "BenchmarkA/b" runs "" 1000 2 5000000 4000000 900000 4100000 64 1500 30 1 4194304 1 7000 4100000 9000000 0 0 2 5000000 false false false false 0 0 "tare-quantile-0.99" 5000 "tare-quantile-0.5" 10 "ns/item" 2.5 "ratio" NaN "hits/op" 3` + "\n"
 
 func TestParseEvent(t *testing.T) {
 	e, err := parseEvent(ran)

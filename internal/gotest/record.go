@@ -12,10 +12,11 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
-// Record runs the named benchmark in a fresh process, as r asks. The primers are
-// as for Process. Unless b was built to record, its profiles include set-up.
-func (b *Binary) Record(ctx context.Context, name string, primers map[string]bool, procs int, r result.Recording) (*result.Sample, error) {
+// Record runs the named benchmark as r asks, and closes p, which must not have started.
+// Unless the binary was built to record, its profiles include set-up.
+func (p *Process) Record(ctx context.Context, name string, procs int, r result.Recording) (*result.Sample, error) {
 	var listening atomic.Bool
+	b := p.binary
 	recorded := *b
 	recorded.Env = slices.Concat(b.Env, recording.Env(r, false))
 	recorded.listener = func(line string) {
@@ -23,7 +24,7 @@ func (b *Binary) Record(ctx context.Context, name string, primers map[string]boo
 			_, _ = io.WriteString(r.Output, line+"\n")
 		}
 	}
-	p := recorded.Process([]string{name}, primers)
+	p.binary = &recorded
 	defer p.Close(ctx)
 
 	request := result.Request{N: r.N, Procs: procs, Thorough: true}

@@ -60,7 +60,7 @@ func TestRecord(t *testing.T) {
 
 	var printed bytes.Buffer
 	r := result.Recording{Kind: result.Trace, Path: filepath.Join(t.TempDir(), "trace"), N: 5, Env: []string{"GODEBUG=gctrace=1"}, Output: &printed}
-	if _, err := test.Record(t.Context(), "BenchmarkWork", nil, 0, r); err != nil {
+	if _, err := test.Process([]string{"BenchmarkWork"}, nil).Record(t.Context(), "BenchmarkWork", 0, r); err != nil {
 		t.Fatal(err)
 	}
 	if trace, _ := os.ReadFile(r.Path); !bytes.Contains(trace, []byte("record.Timed")) || bytes.Contains(trace, []byte("record.SetUp")) {
@@ -77,7 +77,7 @@ func exerciseRecorders(t *testing.T, test, main *Binary, kinds ...result.Kind) {
 	about := func(got, want int64) bool { return got > want*8/10 && got < want*11/10 }
 	for _, kind := range kinds {
 		r := result.Recording{Kind: kind, Path: filepath.Join(t.TempDir(), "profile"), N: n}
-		s, err := test.Record(t.Context(), "BenchmarkWork", nil, 0, r)
+		s, err := test.Process([]string{"BenchmarkWork"}, nil).Record(t.Context(), "BenchmarkWork", 0, r)
 		if err != nil {
 			t.Fatal(err)
 		}

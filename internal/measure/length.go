@@ -20,9 +20,9 @@ const (
 	leastLong, mostLong = 3, 6
 )
 
-// firstLongCharge divides the budget to give the most that the first long round takes
-// from it. That round is not optional, and must not leave too little for the samples.
-const firstLongCharge = 10
+// longCharge divides the budget to give the most that a long round takes from it.
+// Those rounds are not optional, and must not leave too little for the samples.
+const longCharge = 20
 
 // lengthInDoubt reports whether the short samples still need a long round.
 func (t *trial) lengthInDoubt() bool {

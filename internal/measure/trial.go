@@ -115,8 +115,8 @@ func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
 	}
 	took := t.Now().Sub(start)
 	t.bench.Seconds += took.Seconds()
-	if long && len(t.long) == 1 {
-		t.spent += min(took, t.Budget/firstLongCharge)
+	if long {
+		t.spent += min(took, t.Budget/longCharge)
 	} else {
 		t.spent += took
 	}

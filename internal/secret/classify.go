@@ -70,7 +70,7 @@ func isPlain(value string) bool {
 	if filePath().MatchString(value) {
 		return true
 	}
-	items := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == '=' })
+	items := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == '=' || r == ' ' })
 	return !slices.ContainsFunc(items, func(item string) bool { return !plainItem().MatchString(item) })
 }
 
