@@ -42,7 +42,7 @@ func (j *job) list(ctx context.Context, s *suite) error {
 			limited, cancel = awake.WithTimeout(ctx, share)
 		}
 		key := cache.Key(slices.Concat([]string{"listing", fill.String(), p.binary.Hash, j.sides[i].pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}, j.sides[i].Env, j.Args)...)
-		p.binary.Fill, p.binary.Uses = fill, uses.Side(i)
+		p.binary.Fill, p.binary.FullCount, p.binary.Uses = fill, j.Sampling.GoTestCount, uses.Side(i)
 		listing, err := p.binary.List(limited, j.sides[i].pattern, j.recall(key))
 		cancel()
 		p.listing, s.importPath = listing, cmp.Or(s.importPath, listing.Package)

@@ -27,6 +27,9 @@ type Binary struct {
 	Fill    time.Duration // how long a quick benchmark runs when it is listed; zero for one iteration
 	Uses    SideUses      // hears what its processes use; may be zero
 
+	// FullCount, if not nil, returns go test's count for a benchmark of the given pace.
+	FullCount func(pace time.Duration) int
+
 	Size      int64
 	Hash      string // of its content
 	GoVersion string

@@ -78,7 +78,49 @@ func (b *Binary) List(ctx context.Context, pattern Pattern, earlier Listing) (Li
 			return plain, plainErr
 		}
 	}
+	if err == nil && b.Hooked && b.FullCount != nil {
+		b.tryAfterFullRuns(ctx, pattern, listing.Leaves)
+	}
 	return listing, err
+}
+
+// mostFullRuns bounds the time that benchmarks which fail in any case add to a listing.
+const mostFullRuns = 4
+
+// tryAfterFullRuns finds the leaves that failed only because those before them ran so
+// briefly, as a Get does that reads all that a Put stored. It marks them as running, and
+// gives those before them the counts that this took.
+func (b *Binary) tryAfterFullRuns(ctx context.Context, pattern Pattern, leaves []Leaf) {
+	failed := slices.IndexFunc(leaves, func(leaf Leaf) bool { return leaf.Outcome.State == result.Failed })
+	if failed < 0 {
+		return
+	}
+	l := b.lister(pattern, Listing{})
+	for _, leaf := range slices.Backward(leaves[:failed]) {
+		if n := b.FullCount(leaf.Timed); leaf.Outcome.State == result.Runs && n > leaf.N && len(l.counts) < mostFullRuns {
+			l.counts[leaf.Name] = n
+		}
+	}
+	if len(l.counts) == 0 {
+		return
+	}
+	for _, leaf := range leaves {
+		l.done[leaf.Name] = leaf.Outcome.State == result.Hung
+	}
+	_, _ = l.passHooked(ctx) // whatever it did not reach stays as it was
+	again := make(map[string]Leaf)
+	for _, leaf := range l.Leaves {
+		again[leaf.Name] = leaf
+	}
+	if again[leaves[failed].Name].Outcome.State != result.Runs {
+		return
+	}
+	for i, leaf := range leaves {
+		if leaf.Outcome.State == result.Failed && again[leaf.Name].Outcome.State == result.Runs {
+			leaves[i] = again[leaf.Name]
+		}
+		leaves[i].N = max(leaves[i].N, l.counts[leaf.Name])
+	}
 }
 
 func (b *Binary) unhooked() *Binary {
@@ -108,14 +150,19 @@ func (l Listing) Slow() bool { return slices.ContainsFunc(l.Leaves, Leaf.slow) }
 
 func (l Leaf) slow() bool { return l.Outcome.State == result.Runs && l.Cost >= slowLeaf }
 
-func (b *Binary) list(ctx context.Context, pattern Pattern, earlier Listing) (Listing, error) {
-	l := &lister{binary: b, pattern: pattern, known: make(map[string]Leaf), done: make(map[string]bool)}
+func (b *Binary) lister(pattern Pattern, earlier Listing) *lister {
+	l := &lister{binary: b, pattern: pattern, known: make(map[string]Leaf), done: make(map[string]bool), counts: make(map[string]int)}
 	l.Setup, l.PeakMemory, l.Directions = make(map[string]time.Duration), earlier.PeakMemory, earlier.Directions
 	for _, leaf := range earlier.Leaves {
 		if leaf.slow() {
 			l.known[leaf.Name] = leaf
 		}
 	}
+	return l
+}
+
+func (b *Binary) list(ctx context.Context, pattern Pattern, earlier Listing) (Listing, error) {
+	l := b.lister(pattern, earlier)
 	pass := l.passPlain
 	if b.Hooked {
 		pass = l.passHooked
@@ -149,6 +196,7 @@ type lister struct {
 	pattern Pattern
 	known   map[string]Leaf
 	done    map[string]bool // benchmarks that a later pass must leave out
+	counts  map[string]int  // iterations, for those that are to run more than briefly
 }
 
 // passHooked lists what one process reaches. If that process dies, culprit is
@@ -194,7 +242,11 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 		case !known:
 			running = append(running, e.name)
 			s.output.forget()
-			s.run(result.Request{N: 1, Fill: l.binary.Fill})
+			request := result.Request{N: 1, Fill: l.binary.Fill}
+			if n := l.counts[e.name]; n > 0 {
+				request = result.Request{N: n}
+			}
+			s.run(request)
 			continue
 		}
 		if !l.done[e.name] && e.state != parent {

@@ -31,7 +31,7 @@ type resource struct {
 	sides     []int
 	processes int
 	functions []string
-	changed   bool // it was written, locked or listened at
+	changed   bool // it was written, locked, listened at or connected to
 }
 
 // Side returns the part of u that one side's binary reports to.
@@ -116,7 +116,7 @@ func (p *processUses) read(line string) {
 
 func bySides(r *resource) bool { return len(r.sides) > 1 }
 
-// fixedPort reports whether a port that so many processes listened at was not picked at
+// fixedPort reports whether a port that so many processes used was not picked at
 // random. One side may get a port every time while the other fails to in silence, so sides
 // say nothing. Among dozens of processes, two are often given the same one by chance.
 func fixedPort(port, processes int) bool {

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -23,6 +24,14 @@ type goTestRun struct {
 
 // goTestGoal returns go test's goal of one second, or less if the user's budget is very small.
 func (o Options) goTestGoal() time.Duration { return min(goTestLength, o.Budget/2) }
+
+// GoTestCount returns the iterations that go test would run of a benchmark with the given pace.
+func (o Options) GoTestCount(each time.Duration) int {
+	if o.Iterations > 0 {
+		return o.Iterations
+	}
+	return pace{op: float64(max(each, 1))}.iterations(overshoot(cmp.Or(o.Length, o.goTestGoal())))
+}
 
 // overshoot returns what package testing aims at, to be sure of reaching its goal.
 func overshoot(goal time.Duration) time.Duration { return goal * 6 / 5 }

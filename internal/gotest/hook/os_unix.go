@@ -46,7 +46,7 @@ func tarePeakMemory() (peak uint64) {
 	return uint64(usage.Maxrss) << 10
 }
 
-// tareHeld appends an event for each address that the process listens at and, on
+// tareHeld appends an event for each address that the process uses and, on
 // Linux, each file that it has open. That covers what C code and system calls opened.
 func tareHeld(events []byte) []byte {
 	tareEachOpen(func(fd int, stat syscall.Stat_t) {
@@ -55,7 +55,7 @@ func tareHeld(events []byte) []byte {
 		}
 		switch stat.Mode & syscall.S_IFMT {
 		case syscall.S_IFSOCK:
-			events = tareListening(events, fd)
+			events = tareAddress(events, fd)
 		case syscall.S_IFREG:
 			// The link has the permissions with which the file was opened.
 			link := fmt.Sprint("/proc/self/fd/", fd)
@@ -70,7 +70,8 @@ func tareHeld(events []byte) []byte {
 			}
 		}
 	})
-	if toDisk, much := tareWritten(); toDisk && much {
+	// Reading a file can count as a write to the disk, which records the time of that.
+	if toDisk, size := tareWritten(); toDisk && size > 0 {
 		events = tareUse(events, "disk", "")
 	}
 	return events
@@ -103,11 +104,13 @@ func tareEachOpen(visit func(fd int, stat syscall.Stat_t)) {
 	}
 }
 
-func tareListening(events []byte, socket int) []byte {
-	if _, err := syscall.Getpeername(socket); err == nil {
-		return events
+// tareAddress appends an event for where a socket is connected to, or else listens at.
+// A server that both sides use may hold the data of either.
+func tareAddress(events []byte, socket int) []byte {
+	address, err := syscall.Getpeername(socket)
+	if err != nil {
+		address, _ = syscall.Getsockname(socket)
 	}
-	address, _ := syscall.Getsockname(socket)
 	switch a := address.(type) {
 	case *syscall.SockaddrInet4:
 		return tareUse(events, "port", fmt.Sprint(a.Port))

@@ -171,18 +171,18 @@ func (t *tareThread) wrote() bool {
 	if t == nil {
 		return false
 	}
-	toDisk, much := tareWritten()
-	return toDisk || much
+	const fewLines = 4096
+	toDisk, size := tareWritten()
+	return toDisk || size > fewLines
 }
 
-// tareWritten reports whether the process has written to a disk, and whether it has
-// written more than a few lines anywhere.
-func tareWritten() (toDisk, much bool) {
-	const fewLines = 4096
+// tareWritten reports whether the process has written to a disk, and how many bytes it
+// has written anywhere, besides its events.
+func tareWritten() (toDisk bool, size int) {
 	var all, disk, other int
 	fmt.Sscanf(tareReadFile("/proc/self/io"), "rchar: %d\nwchar: %d\nsyscr: %d\nsyscw: %d\nread_bytes: %d\nwrite_bytes: %d",
 		&other, &all, &other, &other, &other, &disk)
-	return disk > 0, all-tare.sent > fewLines
+	return disk > 0, all - tare.sent
 }
 
 // tareReadFile reads a short file without package os, which would report that as a use.

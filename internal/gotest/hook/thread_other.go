@@ -16,4 +16,4 @@ func (*tareThread) resident() int { return 0 }
 
 func (*tareThread) wrote() bool { return false }
 
-func tareWritten() (toDisk, much bool) { return false, false }
+func tareWritten() (toDisk bool, size int) { return false, 0 }
