@@ -210,6 +210,17 @@ func TestMacroTakesWholeTurns(t *testing.T) {
 	}
 }
 
+// Up together, both sides would read what the second one wrote.
+func TestMacroKeepsSidesWithOneFileApart(t *testing.T) {
+	t.Parallel()
+	l := newMacroLab(t, macroLoad+"env.FAULT = 'file'\nenv.DATA = '{{root}}/data'\n")
+	l.edit("64 << 10", "256 << 10")
+	printed, r := l.tare(0, "macro -count 2 -time 1ms -format json")
+	if change := r.row("B/op").Change; change < 2 {
+		t.Errorf("B/op changed by %+.2f, want about +3\n%s", change, printed)
+	}
+}
+
 // As k6 does when a threshold is crossed, this tool prints its summary and fails.
 func TestMacroHeedsTheStatusOfItsLoadTool(t *testing.T) {
 	t.Parallel()

@@ -37,9 +37,57 @@ func (t *trial) plan() error {
 		return t.absorb(err)
 	}
 	t.record(result.Pilot, t.sides(), 0, windows)
-	t.slice, t.bench.Why = t.sliceFor(slices.DeleteFunc(windows, func(w *window) bool { return w == nil }))
+	t.slice, t.bench.Why = t.sliceFor(slices.DeleteFunc(slices.Clone(windows), func(w *window) bool { return w == nil }))
+	if t.slice == 0 {
+		return nil
+	}
+	touch, err := t.sidesTouch(windows)
+	if touch || err != nil {
+		t.slice = 0
+	}
+	if touch {
+		t.bench.Why = "the sides compare differently when each is up alone, as if they shared a file or a server's data"
+	}
 	t.found.Slice = t.slice.Seconds()
-	return nil
+	return t.absorb(err)
+}
+
+// Sides touch if the ratio of their costs differs by over mostDeparture between being up
+// together and alone, in each of departures tries. The machine's swings seldom repeat.
+const (
+	mostDeparture = 1.3
+	departures    = 3
+)
+
+// sidesTouch reports whether one side's service changes what another's does, given a
+// round in which all were up. Each may have read what the last one to start wrote.
+func (t *trial) sidesTouch(together []*window) (bool, error) {
+	sides := t.sides()
+	for try := 1; ; try++ {
+		alone, err := t.undisturbedRound(sides, 0, 0)
+		if err != nil {
+			return false, err
+		}
+		t.record(result.Pilot, sides, 0, alone)
+		if !slices.ContainsFunc(sides[1:], func(head int) bool { return departs(together, alone, head) }) {
+			return false, nil
+		}
+		if try == departures {
+			return true, nil
+		}
+		together, err = t.undisturbedRound(sides, 0, t.slice)
+		if err != nil {
+			return false, err
+		}
+	}
+}
+
+// departs reports whether two rounds disagree on a head's cost against the base's.
+func departs(a, b []*window, head int) bool {
+	return slices.ContainsFunc([]string{result.Time, result.CPUTime, result.Bytes}, func(unit string) bool {
+		ratio := func(round []*window) float64 { return round[head].sent.Values[unit] / round[0].sent.Values[unit] }
+		return math.Abs(math.Log(ratio(a)/ratio(b))) > math.Log(mostDeparture)
+	})
 }
 
 // undisturbedRound takes a round again for as long as tare is suspended during it. The

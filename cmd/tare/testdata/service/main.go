@@ -50,6 +50,9 @@ func main() {
 			log.Fatal(err)
 		}
 	}
+	if has("file") {
+		os.WriteFile(os.Getenv("DATA"), make([]byte, garbage), 0o644)
+	}
 	http.HandleFunc("/work", work)
 	http.HandleFunc("/pid", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, os.Getpid()) })
 	http.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
@@ -75,6 +78,10 @@ func work(w http.ResponseWriter, _ *http.Request) {
 		kept = append(kept, last)
 		go wait()
 		go wait()
+	case has("file"):
+		for i := 0; i < 8; i++ {
+			last, _ = os.ReadFile(os.Getenv("DATA"))
+		}
 	case has("crash"):
 		go func() { panic("out of cheese") }()
 		time.Sleep(time.Hour)
