@@ -45,7 +45,7 @@ runs:
         GOTOOLCHAIN: auto
         GOFLAGS: ""
         GOWORK: "off"
-      run: go -C "$GITHUB_ACTION_PATH" build -buildvcs=false -o "$RUNNER_TEMP/tare-action.exe" ./internal/action
+      run: go -C "$GITHUB_ACTION_PATH" build -buildvcs=false -o "$RUNNER_TEMP/tare-action.exe" ./cmd/tare-action
 
     - name: Check the budgets
       id: check

@@ -21,7 +21,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 // Analyzers returns a new analyzer for each rule. The name of an analyzer must be

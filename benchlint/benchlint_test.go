@@ -12,8 +12,8 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/tare/tare/benchlint"
-	"github.com/tare/tare/internal/gotest"
-	"github.com/tare/tare/internal/lint"
+	"github.com/tare/tare/internal/analysis/lint"
+	"github.com/tare/tare/internal/subject/gotest"
 )
 
 func check(t *testing.T, dir string) *lint.Report {

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/tare/tare/internal/benchmodel"
-	"github.com/tare/tare/internal/callee"
+	"github.com/tare/tare/internal/analysis/benchmodel"
+	"github.com/tare/tare/internal/analysis/callee"
 )
 
 // What several rules ask of calls.

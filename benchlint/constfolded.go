@@ -7,7 +7,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/tare/tare/internal/callee"
+	"github.com/tare/tare/internal/analysis/callee"
 )
 
 func constFolded() rule {

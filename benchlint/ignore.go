@@ -3,7 +3,7 @@ package benchlint
 import (
 	"go/ast"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 // ignored reports whether a comment silences a rule at any of these places, and

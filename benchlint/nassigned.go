@@ -1,6 +1,6 @@
 package benchlint
 
-import "github.com/tare/tare/internal/benchmodel"
+import "github.com/tare/tare/internal/analysis/benchmodel"
 
 func nAssigned() rule {
 	return rule{

@@ -6,7 +6,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 func noLoop() rule {

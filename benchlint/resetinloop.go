@@ -5,7 +5,7 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 func resetInLoop() rule {

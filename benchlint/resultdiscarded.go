@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 func resultDiscarded() rule {

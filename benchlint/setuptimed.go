@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 // What counts as costly preparation.

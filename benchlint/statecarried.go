@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 func stateCarried() rule {

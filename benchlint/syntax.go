@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/astutil"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 // enclosing returns node and all that holds it, out to its file.

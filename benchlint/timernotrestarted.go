@@ -3,7 +3,7 @@ package benchlint
 import (
 	"slices"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 func timerNotRestarted() rule {

@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tare/tare/internal/benchmodel"
+	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
 func wrongCount() rule {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/internal/report/chart"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/latency"
 )
 

@@ -17,8 +17,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tare/tare/internal/atomicfile"
-	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/internal/report/chart"
+	"github.com/tare/tare/internal/sys/atomicfile"
 )
 
 // A Benchmark is some laps to plot. One that keeps only a sample of them must also

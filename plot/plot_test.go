@@ -15,7 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tare/tare/internal/chart"
+	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/latency"
 	"github.com/tare/tare/latency/latencytest"
 )

@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tare/tare/internal/host/hosttest"
+	"github.com/tare/tare/internal/sys/host/hosttest"
 )
 
 // A lab is a fake laptop with a lock of its own.

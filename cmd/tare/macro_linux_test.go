@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/cgroup"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/cgroup"
 )
 
 const macroScenario = `[[scenario]]

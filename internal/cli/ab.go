@@ -5,7 +5,7 @@ import (
 	"flag"
 	"time"
 
-	"github.com/tare/tare/internal/gate"
+	"github.com/tare/tare/internal/judge/gate"
 )
 
 func abCommand() command {

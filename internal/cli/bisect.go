@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/ab"
-	"github.com/tare/tare/internal/awake"
-	"github.com/tare/tare/internal/bisect"
+	"github.com/tare/tare/internal/command/bisect"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report/bisectreport"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/why"
+	"github.com/tare/tare/internal/sys/awake"
 )
 
 func bisectCommand() command {
@@ -70,7 +70,7 @@ func (b *bisectFlags) run(ctx context.Context, c *call) error {
 	switch {
 	case b.Base == "":
 		return errors.New("name the revision from before the change with -base, as in tare bisect -base v1.4.0 -bench Encode")
-	case len(b.Heads) > 1 || len(b.Rivals) > 0 || slices.ContainsFunc(b.Targets, ab.IsBinary):
+	case len(b.Heads) > 1 || len(b.Rivals) > 0 || slices.ContainsFunc(b.Targets, experiment.IsBinary):
 		return errors.New("bisect searches the commits from one base to one head; leave out -vs, test binaries and any second -head")
 	case !slices.Equal(b.BaseFlags, b.HeadFlags) || !slices.Equal(b.BaseEnv, b.HeadEnv):
 		return errors.New("every commit must be built and run alike; give base and head the same flags and environment, or use GOFLAGS")

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tare/tare/internal/ab"
-	"github.com/tare/tare/internal/cache"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/store/cache"
 )
 
 func cacheCommand() command {
@@ -52,7 +52,7 @@ Examples:
 
 // useCache gives a workflow the cache and its bound. Every command that builds
 // trims the same cache, so the bound is no flag of one of them.
-func useCache(opts *ab.Options) (err error) {
+func useCache(opts *experiment.Options) (err error) {
 	size := cmp.Or(os.Getenv("TARE_CACHE_SIZE"), "2GiB")
 	if err := sizeTo(&opts.CacheSize)(size); err != nil {
 		return fmt.Errorf("TARE_CACHE_SIZE cannot be %q: %w", size, err)

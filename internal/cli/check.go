@@ -11,19 +11,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/ab"
-	"github.com/tare/tare/internal/atomicfile"
-	"github.com/tare/tare/internal/awake"
-	"github.com/tare/tare/internal/budget"
-	"github.com/tare/tare/internal/check"
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/gate"
-	"github.com/tare/tare/internal/gotest"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/command/check"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/report/checkreport"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/sys/atomicfile"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 func checkCommand() command {
@@ -105,7 +105,7 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 	if err := k.complete(c); err != nil {
 		return err
 	}
-	if len(k.Heads) > 1 || slices.ContainsFunc(k.Targets, ab.IsBinary) {
+	if len(k.Heads) > 1 || slices.ContainsFunc(k.Targets, experiment.IsBinary) {
 		return errors.New("budgets hold the benchmarks of one head to their limits; for several heads or test binaries, use tare ab -fail-over")
 	}
 	k.GuessMain = false

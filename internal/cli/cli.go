@@ -12,10 +12,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tare/tare/internal/atomicfile"
-	"github.com/tare/tare/internal/near"
-	"github.com/tare/tare/internal/phrase"
-	"github.com/tare/tare/internal/secret"
+	"github.com/tare/tare/internal/sys/atomicfile"
+	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // The exit statuses.

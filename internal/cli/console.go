@@ -9,9 +9,9 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/secret"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // A console is standard error: lines that stay and, on a terminal, one line of

@@ -6,10 +6,10 @@ import (
 	"flag"
 	"time"
 
-	"github.com/tare/tare/internal/doctor"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/lock"
+	"github.com/tare/tare/internal/command/doctor"
 	"github.com/tare/tare/internal/report/doctorreport"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/sys/lock"
 )
 
 func doctorCommand() command {

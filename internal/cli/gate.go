@@ -5,8 +5,8 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/tare/tare/internal/budget"
-	"github.com/tare/tare/internal/gate"
+	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/gctune"
-	"github.com/tare/tare/internal/observe"
+	"github.com/tare/tare/internal/experiment/gctune"
+	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/report/gcreport"
 )
 

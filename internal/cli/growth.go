@@ -4,7 +4,7 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/tare/tare/internal/growth"
+	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 )

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/git"
-	"github.com/tare/tare/internal/history"
+	"github.com/tare/tare/internal/store/history"
 )
 
 // historyStore is the folder at the top of a repository that holds its history.

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/backfill"
-	"github.com/tare/tare/internal/history"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/command/backfill"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/saved"
-	"github.com/tare/tare/internal/shard"
+	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/store/shard"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // add keeps saved runs: all of them, or none if any cannot be kept.

@@ -16,13 +16,13 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/gotest"
-	"github.com/tare/tare/internal/history"
-	"github.com/tare/tare/internal/history/timeline"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/timeline"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/historyreport"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 func (h *historyFlags) show(ctx context.Context, c *call) error {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/atomicfile"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/atomicfile"
 )
 
 // guardOutput refuses an -o that would replace an input. It also notes the state of the

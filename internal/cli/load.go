@@ -10,11 +10,11 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/host"
-	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/loadreport"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/host"
 )
 
 func loadCommand() command {
@@ -63,7 +63,7 @@ func (l *loadFlags) run(ctx context.Context, c *call) error {
 	if l.WorkerRate > 0 && l.Workers > 1 {
 		c.stderr.Say(fmt.Sprintf("-q limits each of %d workers, so up to %g requests go each second; -rate sets a total", l.Workers, l.WorkerRate*float64(l.Workers)))
 	}
-	l.Progress = func(p load.Progress) { c.stderr.Status(loadreport.Progress(p)) }
+	l.Progress = func(p httpload.Progress) { c.stderr.Status(loadreport.Progress(p)) }
 
 	send := l.sendAndReport
 	if l.output.format.name == "csv" {
@@ -77,8 +77,8 @@ func (l *loadFlags) run(ctx context.Context, c *call) error {
 	return err
 }
 
-func (l *loadFlags) sendAndReport(ctx context.Context, c *call) (*load.Result, error) {
-	r, err := load.Run(ctx, l.Options)
+func (l *loadFlags) sendAndReport(ctx context.Context, c *call) (*httpload.Result, error) {
+	r, err := httpload.Run(ctx, l.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -93,13 +93,13 @@ func (l *loadFlags) sendAndReport(ctx context.Context, c *call) (*load.Result, e
 }
 
 // sendAndList writes rows as the requests end, since there may be too many to hold.
-func (l *loadFlags) sendAndList(ctx context.Context, c *call) (r *load.Result, err error) {
+func (l *loadFlags) sendAndList(ctx context.Context, c *call) (r *httpload.Result, err error) {
 	list := func(w io.Writer) (err error) {
 		rows := loadreport.NewCSV(w)
 		if l.Each = rows.Add; terminalWidth(w) > 0 {
 			l.Progress = nil
 		}
-		if r, err = load.Run(ctx, l.Options); err != nil {
+		if r, err = httpload.Run(ctx, l.Options); err != nil {
 			return err
 		}
 		return rows.Flush()
@@ -120,27 +120,27 @@ func (l *loadFlags) sendAndList(ctx context.Context, c *call) (r *load.Result, e
 }
 
 // explain says how many requests failed and, where a flag would help, which.
-func (l *loadFlags) explain(c *call, r *load.Result) {
+func (l *loadFlags) explain(c *call, r *httpload.Result) {
 	first := r.Failures[0]
 	c.stderr.Say(fmt.Sprintf("%d of %d requests failed, %d with %s: %s", r.Failed, r.Requests, first.Count, first.Kind, first.Message))
 	switch {
-	case first.Kind == load.BadTLS && strings.Contains(first.Message, "certificate was not accepted"):
+	case first.Kind == httpload.BadTLS && strings.Contains(first.Message, "certificate was not accepted"):
 		c.stderr.Say("trust its issuer with -cacert FILE, or skip the check with -insecure")
-	case first.Kind == load.Timeout:
+	case first.Kind == httpload.Timeout:
 		c.stderr.Say("-t allows more seconds for each")
-	case l.HTTP2 && len(r.Statuses) == 0 && (first.Kind == load.BadReply || first.Kind == load.CutOff):
+	case l.HTTP2 && len(r.Statuses) == 0 && (first.Kind == httpload.BadReply || first.Kind == httpload.CutOff):
 		c.stderr.Say("without TLS, -h2 needs a server that takes HTTP/2 unannounced; try without it")
 	}
 }
 
 // loadSave stores a result as a run of one sample, and returns its path.
-func loadSave(c *call, r *load.Result) string {
+func loadSave(c *call, r *httpload.Result) string {
 	sample := r.Sample()
 	if sample == nil {
 		return ""
 	}
 	benchmark := &result.Benchmark{
-		Name: load.Benchmark, Procs: 1, Method: result.Unpaired, Seconds: r.Elapsed.Seconds(),
+		Name: httpload.Benchmark, Procs: 1, Method: result.Unpaired, Seconds: r.Elapsed.Seconds(),
 		Outcomes: []result.Outcome{{State: result.Runs}},
 		Rounds:   []result.Round{{Role: result.Counted, Method: result.Unpaired, Order: []int{0}, Samples: []*result.Sample{sample}}},
 	}
@@ -150,7 +150,7 @@ func loadSave(c *call, r *load.Result) string {
 	run := &result.Run{
 		Version: result.Version, Seed: rand.Uint64(), // which names its file
 		Tare: version(), Command: loadRedacted(c), Title: loadreport.Title(r), Started: r.Started, Seconds: r.Elapsed.Seconds(),
-		Machine: host.Describe(os.DirFS("/")), Sides: []result.Side{{Label: "load"}}, Rules: result.Rules{Directions: load.Directions()},
+		Machine: host.Describe(os.DirFS("/")), Sides: []result.Side{{Label: "load"}}, Rules: result.Rules{Directions: httpload.Directions()},
 		Benchmarks: []*result.Benchmark{benchmark}, Remarks: []string{loadreport.Method(r)}, Warnings: r.Warnings,
 	}
 	saved := save(run)

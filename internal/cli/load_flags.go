@@ -13,16 +13,16 @@ import (
 	"os"
 	"strings"
 
-	"github.com/tare/tare/internal/load"
-	"github.com/tare/tare/internal/secret"
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 type loadFlags struct {
-	load.Options
+	httpload.Options
 	output output
 	cpus   int
 
-	request              load.Request // what every request has, unless its own table says otherwise
+	request              httpload.Request // what every request has, unless its own table says otherwise
 	headers              []string
 	accept, contentType  string
 	agent, auth, host    string
@@ -44,7 +44,7 @@ func (l *loadFlags) declare(flags *flag.FlagSet) {
 			return nil
 		})
 	}
-	l.Workers = load.DefaultWorkers
+	l.Workers = httpload.DefaultWorkers
 	value("n", "stop after `count` requests (default 200, or no limit with -z)", loadCountTo(&l.Count))
 	value("c", "the `count` of workers, and so of requests in flight (default 50)", countTo(&l.Workers))
 	value("z", "stop after `duration`", durationTo(&l.Duration))
@@ -127,8 +127,8 @@ func (l *loadFlags) complete(c *call) (err error) {
 	if l.TLS, err = l.tlsConfig(); err != nil {
 		return err
 	}
-	if l.Requests = make([]load.Request, 1); l.file != "" {
-		if l.Requests, err = load.ReadRequests(l.file); err != nil {
+	if l.Requests = make([]httpload.Request, 1); l.file != "" {
+		if l.Requests, err = httpload.ReadRequests(l.file); err != nil {
 			return err
 		}
 	}
@@ -175,7 +175,7 @@ func (l *loadFlags) header() (map[string]string, error) {
 }
 
 // loadInherit fills in what r leaves out.
-func loadInherit(r *load.Request, common load.Request) {
+func loadInherit(r *httpload.Request, common httpload.Request) {
 	headers := maps.Clone(common.Headers)
 	for name, value := range r.Headers {
 		headers[http.CanonicalHeaderKey(name)] = value

@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tare/tare/internal/loadtext"
+	"github.com/tare/tare/internal/format/loadtext"
 	"github.com/tare/tare/internal/result"
 )
 

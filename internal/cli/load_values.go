@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/secret"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 func loadCountTo(n *int64) func(string) error {

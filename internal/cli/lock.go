@@ -14,12 +14,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tare/tare/internal/awake"
-	"github.com/tare/tare/internal/lock"
-	"github.com/tare/tare/internal/perflock"
-	"github.com/tare/tare/internal/proc"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/tune"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/sys/lock"
+	"github.com/tare/tare/internal/sys/perflock"
+	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/tune"
 )
 
 func lockCommand() command {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/gate"
-	"github.com/tare/tare/internal/macro"
+	"github.com/tare/tare/internal/experiment/macro"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -6,14 +6,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/observe"
+	"github.com/tare/tare/internal/experiment/observe"
+	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/macroreport"
 	"github.com/tare/tare/internal/report/tracereport"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/why"
 )
 
 // A macroReading is the report of why or trace on what a scenario recorded.

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/ab"
-	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/saved"
-	"github.com/tare/tare/internal/shard"
+	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/store/shard"
 )
 
 // measureFlags are those that ab, run and check share.
@@ -73,7 +73,7 @@ func (m *measureFlags) complete(c *call) error {
 
 // measure runs the workflow, and publishes whatever it found.
 func (m *measureFlags) measure(ctx context.Context, c *call) (*compare.Report, error) {
-	run, err := ab.Run(ctx, m.Options)
+	run, err := experiment.Run(ctx, m.Options)
 	if run == nil {
 		return nil, err
 	}

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/atomicfile"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/secret"
+	"github.com/tare/tare/internal/sys/atomicfile"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // An output is where a report goes, and in what form.

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/macroreport"
 	"github.com/tare/tare/internal/result"
 )

@@ -8,14 +8,14 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/gate"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/checkreport"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/savedreport"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/saved"
+	"github.com/tare/tare/internal/store/saved"
 )
 
 // reportListed is how many runs a list for people has, without -v.

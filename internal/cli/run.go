@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/atomicfile"
-	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/format/section"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/section"
+	"github.com/tare/tare/internal/sys/atomicfile"
 )
 
 func runCommand() command {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/config"
-	"github.com/tare/tare/internal/secret"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // findSecrets returns those in a command line, in tare.toml's defaults and in the

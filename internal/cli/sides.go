@@ -10,14 +10,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tare/tare/internal/ab"
 	"github.com/tare/tare/internal/config"
-	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/subject/gotest"
 )
 
 // sideFlags choose the sides, and the benchmarks or programs in them.
 type sideFlags struct {
-	ab.Options
+	experiment.Options
 	mains   []string
 	ignored []string     // the flags whose defaults in tare.toml do not apply
 	file    *config.File // once complete
@@ -25,7 +25,7 @@ type sideFlags struct {
 
 // declare adds the flags. Without comparing, there is one side.
 func (s *sideFlags) declare(flags *flag.FlagSet, comparing bool) {
-	s.Options = ab.Options{Name: flags.Name(), Single: !comparing, GuessMain: true, Tolerance: 0.02, Timeout: 2 * time.Minute}
+	s.Options = experiment.Options{Name: flags.Name(), Single: !comparing, GuessMain: true, Tolerance: 0.02, Timeout: 2 * time.Minute}
 	if comparing {
 		flags.StringVar(&s.Base, "base", "", "the `revision` to compare with")
 		flags.Func("head", "a `revision` to judge; may repeat", appendTo(&s.Heads))
@@ -70,7 +70,7 @@ func (s *sideFlags) complete(c *call) error {
 	}
 	// Nor do default revisions apply where the command line compares something else.
 	other := slices.ContainsFunc([]string{"vs", "base-flags", "head-flags", "base-env", "head-env"}, c.given) ||
-		slices.ContainsFunc(c.args, ab.IsBinary) || len(s.Commands) > 1
+		slices.ContainsFunc(c.args, experiment.IsBinary) || len(s.Commands) > 1
 	s.PrepareDir = dir
 	if !c.given("prepare") {
 		s.PrepareDir = filepath.Dir(file.Path)

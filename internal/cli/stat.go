@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/command/stat"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/statreport"
-	"github.com/tare/tare/internal/stat"
 )
 
 func statCommand() command {

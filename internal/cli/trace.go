@@ -10,7 +10,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/tare/tare/internal/observe"
+	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/report/tracereport"
 )
 

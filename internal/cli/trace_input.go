@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/observe"
+	"github.com/tare/tare/internal/experiment/observe"
 )
 
 // observeFlags are common to trace and gc, which either read files or record.

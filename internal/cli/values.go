@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/ab"
-	"github.com/tare/tare/internal/distinct"
-	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // Each function here returns a setter for flag.FlagSet.Func, whose error says
@@ -173,7 +173,7 @@ func splitWords(text string) ([]string, error) {
 	return words, nil
 }
 
-func commandTo(list *[]ab.CommandLine) func(string) error {
+func commandTo(list *[]experiment.CommandLine) func(string) error {
 	return func(text string) error {
 		words, err := splitWords(text)
 		switch {
@@ -187,7 +187,7 @@ func commandTo(list *[]ab.CommandLine) func(string) error {
 				return fmt.Errorf(`no shell reads it, so %s would be an argument; write sh -c "...", or -stdin for input`, word)
 			}
 		}
-		*list = append(*list, ab.CommandLine{Text: text, Words: words})
+		*list = append(*list, experiment.CommandLine{Text: text, Words: words})
 		return nil
 	}
 }

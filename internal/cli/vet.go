@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/ab"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/gotest"
+	"github.com/tare/tare/internal/command/vet"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/vetreport"
-	"github.com/tare/tare/internal/vet"
+	"github.com/tare/tare/internal/subject/gotest"
 )
 
 func vetCommand() command {
@@ -84,7 +84,7 @@ type vetFlags struct {
 }
 
 func (v *vetFlags) declare(flags *flag.FlagSet) {
-	v.Sides = ab.Options{Name: "vet", Single: true, Timeout: 2 * time.Minute}
+	v.Sides = experiment.Options{Name: "vet", Single: true, Timeout: 2 * time.Minute}
 	v.Time, v.memory = 5*time.Second, 1<<30
 	flags.BoolVar(&v.Fix, "fix", false, "apply the mends with which the benchmarks still pass, and report what remains")
 	flags.Func("rules", "check only the rules in this comma-separated `list`; -name leaves one out", v.setRules)

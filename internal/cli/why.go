@@ -12,10 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/why"
 )
 
 func whyCommand() command {

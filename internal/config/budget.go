@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tare/tare/internal/near"
+	"github.com/tare/tare/internal/text/near"
 )
 
 // A Budget is one [[budget]] table, with its values as they were written.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/near"
+	"github.com/tare/tare/internal/text/near"
 )
 
 // A Scenario is one [[scenario]] table: a service, what it needs, and its load.

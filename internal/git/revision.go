@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/near"
+	"github.com/tare/tare/internal/text/near"
 )
 
 // A Commit is a full hash and the subject line of its message.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stats"
 )
 
 // Sides that evict each other's data from the cache, or do chores by the wall clock,

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/awake"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/awake"
 )
 
 // Go test runs one process at a time, all of its benchmarks in order, at counts of its own

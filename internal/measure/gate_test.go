@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/budget"
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/gate"
+	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/gate"
+	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stats"
 )
 
 // noisyMachine has samples that vary by 7%, and stalls. In gateBudget, an interval on it

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stats"
 )
 
 // A goTestRun is the iterations that go test would run by default. A cost that it meets,

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
 )
 

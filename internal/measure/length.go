@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stats"
 )
 
 // Short samples can miss a cost that comes seldom, and magnify one that comes

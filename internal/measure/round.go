@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stats"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stats"
 )
 
 // Sharing a core is sound for a benchmark whose wall time is the CPU time of one

@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stats"
 )
 
 // With a single side there is no pair in which errors cancel, and the values

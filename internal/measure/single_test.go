@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/judge/compare"
 )
 
 func TestSingleSideIntervalsCover(t *testing.T) {

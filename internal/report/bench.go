@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tare/tare/internal/benchtext"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/format/benchtext"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/perf/benchfmt"
 	"pgregory.net/rapid"
 
-	"github.com/tare/tare/internal/benchtext"
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/format/benchtext"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/growth"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/growth"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/growth"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/growth"
 )
 
 type jsonCurve struct {

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tare/tare/internal/chart"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/growth"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/growth"
+	"github.com/tare/tare/internal/report/chart"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // mostGrowthPlots keeps a page of thousands of rows quick.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/growth"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/growth"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -3,7 +3,7 @@ package report
 import (
 	"math"
 
-	"github.com/tare/tare/internal/compare"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // Options say how much to show.

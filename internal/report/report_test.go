@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/chart"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/report/chart"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stats"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
 )
 
 // Section renders a run of one side as part of a Markdown file that is kept with

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tare/tare/internal/chart"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/report/chart"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

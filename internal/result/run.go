@@ -10,8 +10,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/tare/tare/internal/distinct"
-	"github.com/tare/tare/internal/secret"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // A Run is one invocation of a measuring command.

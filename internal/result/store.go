@@ -12,8 +12,8 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/tare/tare/internal/atomicfile"
-	"github.com/tare/tare/internal/secret"
+	"github.com/tare/tare/internal/sys/atomicfile"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // Version is the version of the stored form of a Run.

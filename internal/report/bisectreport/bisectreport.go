@@ -6,15 +6,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tare/tare/internal/bisect"
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/command/bisect"
+	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/git"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/why"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // A Report is a search, and the explanation of the commit that it found.

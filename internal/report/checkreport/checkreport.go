@@ -9,14 +9,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/budget"
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/distinct"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/gate"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // manyHeld is the count beyond which the lines that held are summed up.

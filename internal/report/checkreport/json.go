@@ -1,9 +1,9 @@
 package checkreport
 
 import (
-	"github.com/tare/tare/internal/budget"
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/gate"
+	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/budget"
-	"github.com/tare/tare/internal/gate"
+	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/judge/gate"
 )
 
 type junitSuite struct {

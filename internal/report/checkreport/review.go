@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/budget"
-	"github.com/tare/tare/internal/distinct"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // An edit is a budget that head edited, as reports give it.

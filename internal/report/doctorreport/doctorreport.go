@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tare/tare/internal/doctor"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/command/doctor"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // Document returns the report for people.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/doctor"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/command/doctor"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

@@ -3,7 +3,7 @@ package gcreport
 import (
 	"strings"
 
-	"github.com/tare/tare/internal/gctune"
+	"github.com/tare/tare/internal/experiment/gctune"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 )

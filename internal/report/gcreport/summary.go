@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tare/tare/internal/chart"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/observe"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/experiment/observe"
+	"github.com/tare/tare/internal/report/chart"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // A Summary is the collections of some processes. There is at least one.

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tare/tare/internal/chart"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/gctune"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/experiment/gctune"
+	"github.com/tare/tare/internal/report/chart"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // A Tuning is the results of tuning some benchmarks or programs. There is at least one.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/gctune"
+	"github.com/tare/tare/internal/experiment/gctune"
+	"github.com/tare/tare/internal/report/document"
 )
 
 func TestAdvice(t *testing.T) {

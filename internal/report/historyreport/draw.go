@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/chart"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/history/timeline"
-	"github.com/tare/tare/internal/stats"
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/judge/timeline"
+	"github.com/tare/tare/internal/report/chart"
+	"github.com/tare/tare/internal/report/document"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/history/timeline"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/timeline"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // How many lines a list has, unless all are wanted.

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/history"
-	"github.com/tare/tare/internal/history/timeline"
+	"github.com/tare/tare/internal/judge/timeline"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/history"
 )
 
 const markup = "<img src=x>\x1b[2J"

@@ -3,11 +3,11 @@ package historyreport
 import (
 	"time"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/history"
-	"github.com/tare/tare/internal/history/timeline"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/history"
 )
 
 // The names and meanings of these fields are a promise to users' scripts, and

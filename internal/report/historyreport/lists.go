@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/history"
-	"github.com/tare/tare/internal/history/timeline"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/timeline"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 func describeBreak(b timeline.Break) string {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/httpload"
 )
 
 // A CSV writes hey's columns as requests end, and holds none of them back.
@@ -20,7 +20,7 @@ func NewCSV(w io.Writer) CSV {
 }
 
 // Add writes a row, if the request had a whole reply.
-func (c CSV) Add(x load.Exchange) {
+func (c CSV) Add(x httpload.Exchange) {
 	if x.Status == 0 {
 		return
 	}

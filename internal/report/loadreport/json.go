@@ -3,7 +3,7 @@ package loadreport
 import (
 	"time"
 
-	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/latency"
 )
@@ -53,9 +53,9 @@ type jsonTimes struct {
 }
 
 type jsonFailure struct {
-	Kind    load.Kind `json:"kind"`
-	Message string    `json:"message"`
-	Count   int64     `json:"count"`
+	Kind    httpload.Kind `json:"kind"`
+	Message string        `json:"message"`
+	Count   int64         `json:"count"`
 }
 
 type jsonPart struct {
@@ -77,7 +77,7 @@ type jsonInterval struct {
 }
 
 // JSON returns the value to encode. If the run was saved, saved is where.
-func JSON(r *load.Result, saved string) any {
+func JSON(r *httpload.Result, saved string) any {
 	j := jsonReport{
 		Schema: 1, Title: Title(r), Started: r.Started, Seconds: r.Elapsed.Seconds(), Interrupted: r.Interrupted, Workers: r.Workers,
 		Requests: r.Requests, Failed: r.Failed, Rate: r.Rate(), Latency: times(&r.Latency), Bytes: r.Bytes, Statuses: r.Statuses,

@@ -9,14 +9,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/load"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/latency"
 )
 
 // Title says what was loaded.
-func Title(r *load.Result) string {
+func Title(r *httpload.Result) string {
 	var names []string
 	for _, part := range r.ByRequest {
 		names = append(names, part.Name)
@@ -25,7 +25,7 @@ func Title(r *load.Result) string {
 }
 
 // Method says how the load was sent.
-func Method(r *load.Result) string {
+func Method(r *httpload.Result) string {
 	text := phrase.Count(r.Workers, "worker") + ", each waiting for its reply"
 	if r.Offered > 0 {
 		text = fmt.Sprintf("%s requests a second, each timed from when it was due, at most %d at once", exact(r.Offered), r.Workers)
@@ -43,7 +43,7 @@ func Method(r *load.Result) string {
 }
 
 // New returns the report for Markdown and HTML.
-func New(r *load.Result) *document.Document {
+func New(r *httpload.Result) *document.Document {
 	d := &document.Document{Title: Title(r), Facts: []string{Method(r)}, Warnings: r.Warnings}
 	d.Add(summaryTable(r))
 	if r.Succeeded() > 0 {
@@ -76,16 +76,16 @@ func table(words int, names []string, lines ...document.Line) *document.Table {
 
 func line(cells ...string) document.Line { return document.Line{Cells: cells} }
 
-func summaryTable(r *load.Result) *document.Table {
+func summaryTable(r *httpload.Result) *document.Table {
 	names := []string{"time", "requests", "failed", "successes/s"}
-	cells := []string{short(r.Elapsed), count(r.Requests), count(r.Failed), document.Quantity(r.Rate(), load.RateUnit)}
+	cells := []string{short(r.Elapsed), count(r.Requests), count(r.Failed), document.Quantity(r.Rate(), httpload.RateUnit)}
 	if r.Offered > 0 {
 		names, cells = append(names, "offered/s", "never sent"), append(cells, exact(r.Offered), count(r.Unsent))
 	}
 	return table(0, append(names, "received"), line(append(cells, document.Quantity(float64(r.Bytes), "B"))...))
 }
 
-func latencyTable(r *load.Result) *document.Table {
+func latencyTable(r *httpload.Result) *document.Table {
 	row := func(name string, d *latency.Distribution) document.Line {
 		return line(name, short(d.Mean()), short(d.Min()), short(d.Quantile(0.5)), short(d.Quantile(0.9)), short(d.Quantile(0.95)), short(d.Quantile(0.99)), short(d.Max()))
 	}
@@ -96,7 +96,7 @@ func latencyTable(r *load.Result) *document.Table {
 	return table(1, []string{"time", "mean", "min", "p50", "p90", "p95", "p99", "max"}, lines...)
 }
 
-func failureTable(r *load.Result) *document.Table {
+func failureTable(r *httpload.Result) *document.Table {
 	var lines []document.Line
 	for _, f := range r.Failures {
 		lines = append(lines, line(string(f.Kind), f.Message, count(f.Count)))
@@ -104,7 +104,7 @@ func failureTable(r *load.Result) *document.Table {
 	return table(2, []string{"kind", "cause", "requests"}, lines...)
 }
 
-func partTable(r *load.Result) *document.Table {
+func partTable(r *httpload.Result) *document.Table {
 	var lines []document.Line
 	for _, part := range r.ByRequest {
 		cells := []string{part.Name, count(part.Requests), count(part.Failed), "", "", ""}
@@ -116,12 +116,12 @@ func partTable(r *load.Result) *document.Table {
 	return table(1, []string{"request", "requests", "failed", "p50", "p99", "max"}, lines...)
 }
 
-// stageNames returns hey's, in the order of load.Stages.
+// stageNames returns hey's, in the order of httpload.Stages.
 func stageNames() []string {
 	return []string{"DNS+dialup", "DNS-lookup", "req write", "resp wait", "resp read"}
 }
 
-func stageTable(r *load.Result) *document.Table {
+func stageTable(r *httpload.Result) *document.Table {
 	var lines []document.Line
 	for i, name := range stageNames() {
 		s := r.Stages[i]
@@ -130,7 +130,7 @@ func stageTable(r *load.Result) *document.Table {
 	return table(1, []string{"stage", "mean", "min", "max"}, lines...)
 }
 
-func statusTable(r *load.Result) *document.Table {
+func statusTable(r *httpload.Result) *document.Table {
 	var lines []document.Line
 	for _, status := range slices.Sorted(maps.Keys(r.Statuses)) {
 		lines = append(lines, line(strconv.Itoa(status), count(r.Statuses[status])))
@@ -139,7 +139,7 @@ func statusTable(r *load.Result) *document.Table {
 }
 
 // Progress returns a line for a terminal.
-func Progress(p load.Progress) string {
+func Progress(p httpload.Progress) string {
 	text := fmt.Sprintf("%v: %s", p.Elapsed.Truncate(time.Second), phrase.Count(int(p.Requests), "request"))
 	if p.Warming {
 		text = "warming up, " + text
@@ -148,7 +148,7 @@ func Progress(p load.Progress) string {
 		text += fmt.Sprintf(", %d failed", p.Failed)
 	}
 	if now := p.Latest; now.Requests > now.Failed {
-		text += fmt.Sprintf("; now %s/s, p50 %s, p99 %s", document.Quantity(now.Rate(), load.RateUnit), short(now.P50), short(now.P99))
+		text += fmt.Sprintf("; now %s/s, p50 %s, p99 %s", document.Quantity(now.Rate(), httpload.RateUnit), short(now.P50), short(now.P99))
 	}
 	return text
 }

@@ -7,26 +7,26 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/latency"
 )
 
 const ms = time.Millisecond
 
-func example() *load.Result {
-	r := &load.Result{
+func example() *httpload.Result {
+	r := &httpload.Result{
 		Elapsed: time.Second, Workers: 2, Offered: 6, Requests: 5, Failed: 1, Unsent: 1, Bytes: 80,
 		Statuses: map[int]int64{503: 1, 200: 4},
-		Failures: []load.Failure{{Cause: load.Cause{Kind: load.BadStatus, Message: "503 Service Unavailable"}, Count: 1}},
-		Series:   []load.Interval{{End: 500 * ms}, {Start: 500 * ms, End: time.Second, Requests: 5, Failed: 1, P50: 10 * ms, P90: 110 * ms, P99: 110 * ms, Max: 110 * ms}},
+		Failures: []httpload.Failure{{Cause: httpload.Cause{Kind: httpload.BadStatus, Message: "503 Service Unavailable"}, Count: 1}},
+		Series:   []httpload.Interval{{End: 500 * ms}, {Start: 500 * ms, End: time.Second, Requests: 5, Failed: 1, P50: 10 * ms, P90: 110 * ms, P99: 110 * ms, Max: 110 * ms}},
 	}
 	for _, d := range []time.Duration{10 * ms, 10 * ms, 10 * ms, 110 * ms} {
 		r.Latency.Record(d)
 		r.Wait.Record(d - 10*ms)
 		r.Service.Record(10 * ms)
 	}
-	r.ByRequest = []load.Part{{Name: "read", Requests: 4, Latency: &r.Latency}, {Name: "<b>\x1b", Requests: 1, Failed: 1, Latency: new(latency.Distribution)}}
+	r.ByRequest = []httpload.Part{{Name: "read", Requests: 4, Latency: &r.Latency}, {Name: "<b>\x1b", Requests: 1, Failed: 1, Latency: new(latency.Distribution)}}
 	return r
 }
 
@@ -110,7 +110,7 @@ func TestPage(t *testing.T) {
 
 func TestRatePlotLeavesOutASliver(t *testing.T) {
 	r := example()
-	r.Series = append(r.Series, load.Interval{Start: time.Second, End: time.Second + ms, Requests: 1})
+	r.Series = append(r.Series, httpload.Interval{Start: time.Second, End: time.Second + ms, Requests: 1})
 	if d := cmp.Diff([]float64{0, 8}, rateChart(r).Series[0].Y); d != "" {
 		t.Error(d)
 	}
@@ -120,8 +120,8 @@ func TestRatePlotLeavesOutASliver(t *testing.T) {
 func TestCSV(t *testing.T) {
 	var out strings.Builder
 	rows := NewCSV(&out)
-	rows.Add(load.Exchange{Start: time.Second, Wait: 100 * ms, Service: 15 * ms, Stages: load.Stages{2 * ms, ms, 3 * ms, 4 * ms, 6 * ms}, Status: 500})
-	rows.Add(load.Exchange{Cause: load.Cause{Kind: load.Timeout}})
+	rows.Add(httpload.Exchange{Start: time.Second, Wait: 100 * ms, Service: 15 * ms, Stages: httpload.Stages{2 * ms, ms, 3 * ms, 4 * ms, 6 * ms}, Status: 500})
+	rows.Add(httpload.Exchange{Cause: httpload.Cause{Kind: httpload.Timeout}})
 	const want = "response-time,DNS+dialup,DNS,Request-write,Response-delay,Response-read,status-code,offset\n" +
 		"0.115000,0.002000,0.001000,0.003000,0.004000,0.006000,500,0.900000\n"
 	if err := rows.Flush(); err != nil || out.String() != want {
@@ -130,7 +130,7 @@ func TestCSV(t *testing.T) {
 }
 
 func TestProgress(t *testing.T) {
-	p := load.Progress{Elapsed: 1200 * ms, Requests: 5, Failed: 1, Latest: example().Series[1]}
+	p := httpload.Progress{Elapsed: 1200 * ms, Requests: 5, Failed: 1, Latest: example().Series[1]}
 	if got, want := Progress(p), "1s: 5 requests, 1 failed; now 8/s, p50 10.00ms, p99 110.0ms"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/load"
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/latency"
 )
 
 // Text returns hey's sections, in its order and its words, and then tare's own.
 // No line that tare adds has a label that a script for hey would look for.
-func Text(r *load.Result) []byte {
+func Text(r *httpload.Result) []byte {
 	w := &textWriter{Result: r, decimals: 4}
 	if r.Succeeded() > 0 && r.Latency.Min() < 10*time.Millisecond {
 		w.decimals = 6 // four would leave a fast server with a digit or two
@@ -38,7 +38,7 @@ func Text(r *load.Result) []byte {
 }
 
 type textWriter struct {
-	*load.Result
+	*httpload.Result
 	text     bytes.Buffer
 	decimals int
 }

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // New arranges a report for reading.

@@ -1,8 +1,8 @@
 package macroreport
 
 import (
-	"github.com/tare/tare/internal/chart"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/report/chart"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 

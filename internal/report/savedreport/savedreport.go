@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/phrase"
-	"github.com/tare/tare/internal/saved"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // New lists the latest of the runs in dir, which has so many in all.

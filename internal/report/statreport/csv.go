@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/command/stat"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stat"
 )
 
 // CSV renders the tables for a spreadsheet. The notes would break its layout, so

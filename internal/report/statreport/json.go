@@ -1,8 +1,8 @@
 package statreport
 
 import (
+	"github.com/tare/tare/internal/command/stat"
 	"github.com/tare/tare/internal/report"
-	"github.com/tare/tare/internal/stat"
 )
 
 // A jsonReport is the JSON form of saved results.

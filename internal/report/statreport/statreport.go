@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/perf/benchmath"
 
-	"github.com/tare/tare/internal/stat"
+	"github.com/tare/tare/internal/command/stat"
 )
 
 // Options say what to show.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/report/document"
 )
 
 func TestQuickNumbersAreTheUsualOnes(t *testing.T) {

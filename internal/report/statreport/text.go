@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
-	"github.com/tare/tare/internal/compare"
-	"github.com/tare/tare/internal/document"
+	"github.com/tare/tare/internal/command/stat"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/stat"
 )
 
 // Text renders the tables for a font of fixed width.

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/observe"
-	"github.com/tare/tare/internal/phrase"
+	"github.com/tare/tare/internal/analysis/tracesum"
+	"github.com/tare/tare/internal/experiment/observe"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/tracesum"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // A Report is some traces. There is at least one.

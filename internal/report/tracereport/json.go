@@ -1,9 +1,9 @@
 package tracereport
 
 import (
-	"github.com/tare/tare/internal/observe"
+	"github.com/tare/tare/internal/analysis/tracesum"
+	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/tracesum"
 )
 
 // Times are in seconds, and shares are fractions.

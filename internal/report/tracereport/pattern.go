@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/phrase"
-	"github.com/tare/tare/internal/tracesum"
+	"github.com/tare/tare/internal/analysis/tracesum"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 func titleOf(p tracesum.Pattern) string {

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/observe"
-	"github.com/tare/tare/internal/tracesum"
+	"github.com/tare/tare/internal/analysis/tracesum"
+	"github.com/tare/tare/internal/experiment/observe"
+	"github.com/tare/tare/internal/report/document"
 )
 
 // restless returns a summary whose timeline changes at every step.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/tracesum"
+	"github.com/tare/tare/internal/analysis/tracesum"
+	"github.com/tare/tare/internal/report/document"
 )
 
 //go:embed timeline.css

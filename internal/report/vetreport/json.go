@@ -3,9 +3,9 @@ package vetreport
 import (
 	"path/filepath"
 
-	"github.com/tare/tare/internal/gotest"
-	"github.com/tare/tare/internal/lint"
-	"github.com/tare/tare/internal/vet"
+	"github.com/tare/tare/internal/analysis/lint"
+	"github.com/tare/tare/internal/command/vet"
+	"github.com/tare/tare/internal/subject/gotest"
 )
 
 type jsonReport struct {

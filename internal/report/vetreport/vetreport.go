@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/distinct"
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/lint"
-	"github.com/tare/tare/internal/phrase"
-	"github.com/tare/tare/internal/vet"
+	"github.com/tare/tare/internal/analysis/lint"
+	"github.com/tare/tare/internal/command/vet"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // Document returns the report for people.

@@ -1,8 +1,8 @@
 package whyreport
 
 import (
+	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/why"
 )
 
 // Brief returns a cause as the reports of other commands give it.

@@ -3,9 +3,9 @@ package whyreport
 import (
 	"fmt"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/profdiff"
-	"github.com/tare/tare/internal/why"
+	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/report/document"
 )
 
 // plainDetail is what follows the causes in text: on one revision, where

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/profdiff"
-	"github.com/tare/tare/internal/why"
+	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/report/document"
 )
 
 var (

@@ -3,9 +3,9 @@ package whyreport
 import (
 	"math"
 
-	"github.com/tare/tare/internal/profdiff"
+	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/why"
 )
 
 type jsonReport struct {

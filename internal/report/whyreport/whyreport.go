@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/document"
-	"github.com/tare/tare/internal/phrase"
-	"github.com/tare/tare/internal/profdiff"
+	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/why"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // Options shape a report.

@@ -1,0 +1,137 @@
+package lint
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/types"
+	"go/version"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tare/tare/internal/analysis/callee"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/sys/proc"
+)
+
+// A listed is what go list says of a package.
+type listed struct {
+	ImportPath, Dir, Export string
+	Standard                bool
+	Module                  *struct{ GoVersion string }
+	Error                   *struct{ Pos, Err string }
+
+	GoFiles, CgoFiles, CompiledGoFiles, TestGoFiles, XTestGoFiles []string
+	Imports, TestImports, XTestImports                            []string
+
+	mu     sync.Mutex     // held while source is made or used
+	source *callee.Source // of a dependency, once a rule has asked about it
+}
+
+const listedFields = "-json=ImportPath,Dir,Export,Standard,Module,Error,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Imports,TestImports,XTestImports"
+
+// A loader knows the packages to check, and where to find all that they import.
+type loader struct {
+	roots        []*listed
+	dependencies map[string]*listed
+	sizes        types.Sizes
+	edited       map[string][]byte // read in place of the files at these paths
+}
+
+func newLoader(ctx context.Context, settings gotest.Settings, patterns []string) (*loader, error) {
+	g, err := gotest.Open(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkRelease(runtime.Version(), g.Version); err != nil {
+		return nil, err
+	}
+	arch, err := goOutput(ctx, g, "env", "GOARCH")
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{dependencies: make(map[string]*listed), sizes: types.SizesFor("gc", strings.TrimSpace(string(arch)))}
+	if l.roots, err = list(ctx, g, append([]string{listedFields, "--"}, patterns...)...); err != nil {
+		return nil, err
+	}
+	if len(l.roots) == 0 {
+		return nil, fmt.Errorf("no package matches %s; run tare in a module, and name packages as for go test", strings.Join(patterns, " "))
+	}
+	var imports []string
+	for _, root := range l.roots {
+		if len(root.CgoFiles) > 0 {
+			compiled, err := list(ctx, g, "-json=CompiledGoFiles,Imports,Error", "-compiled", root.ImportPath)
+			if err != nil {
+				return nil, err
+			}
+			root.GoFiles, root.Imports = compiled[0].CompiledGoFiles, compiled[0].Imports
+		}
+		// A package that only its own tests import need not be compiled.
+		imports = append(imports, slices.DeleteFunc(slices.Concat(root.Imports, root.TestImports, root.XTestImports), func(path string) bool {
+			return path == root.ImportPath || path == "C"
+		})...)
+	}
+	if slices.Sort(imports); len(imports) == 0 {
+		return l, nil
+	}
+	// A command line has room for only so many.
+	for some := range slices.Chunk(slices.Compact(imports), 400) {
+		dependencies, err := list(ctx, g, append([]string{listedFields, "-export", "-deps", "--"}, some...)...)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range dependencies {
+			l.dependencies[d.ImportPath] = d
+		}
+	}
+	return l, nil
+}
+
+// checkRelease fails if the go command is of a later release than built tare: the
+// type checker in tare would not know its language or its export data.
+func checkRelease(own, theirs string) error {
+	own, _, _ = strings.Cut(own, " ")
+	if version.IsValid(own) && version.IsValid(theirs) && version.Compare(version.Lang(theirs), version.Lang(own)) > 0 {
+		return fmt.Errorf("this tare was built with %s, and cannot read the standard library of %s; rebuild tare with %[2]s", own, theirs)
+	}
+	return nil
+}
+
+// list runs go list, and fails if any package that it names has an error.
+func list(ctx context.Context, g *gotest.Go, args ...string) ([]*listed, error) {
+	out, err := goOutput(ctx, g, slices.Concat([]string{"list", "-e"}, g.Flags, args)...)
+	if err != nil {
+		return nil, err
+	}
+	var packages []*listed
+	var errs []error
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		p := new(listed)
+		if err := decoder.Decode(p); err != nil {
+			return nil, fmt.Errorf("read the output of go list: %w", err)
+		}
+		if packages = append(packages, p); p.Error != nil {
+			errs = append(errs, errors.New(strings.TrimSpace(strings.TrimPrefix(p.Error.Pos+": "+p.Error.Err, ": "))))
+		}
+	}
+	if len(errs) > 0 {
+		return nil, fmt.Errorf("cannot load the packages:\n%w", errors.Join(errs...))
+	}
+	return packages, nil
+}
+
+func goOutput(ctx context.Context, g *gotest.Go, args ...string) ([]byte, error) {
+	var out, diagnostics bytes.Buffer
+	cmd := g.Command(args...)
+	cmd.Stdout, cmd.Stderr = &out, &diagnostics
+	err := proc.Run(ctx, cmd)
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		err = &gotest.CommandError{Output: strings.TrimSpace(diagnostics.String())}
+	}
+	return out.Bytes(), err
+}

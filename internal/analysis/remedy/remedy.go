@@ -1,0 +1,119 @@
+// Package remedy recognises the common ways in which a line of Go is slow, from
+// what it calls and how it is written, and says what to do about each.
+package remedy
+
+import (
+	"slices"
+
+	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/internal/gosource"
+)
+
+// A Site is a line of source and what it cost. Each stack holds only the frames
+// beneath the line. Any field may be empty.
+type Site struct {
+	gosource.Statement
+	Time, Memory, Waiting []profdiff.Stack
+}
+
+// Advice is a recognised pattern.
+type Advice struct {
+	Pattern string // a short name that stays the same, for scripts
+	Finding string // what the line does, as a predicate: "grows a slice"
+	Remedy  string
+}
+
+// A concern is a cost that a rule can explain.
+type concern int
+
+const (
+	time concern = 1 << iota
+	memory
+	waiting
+)
+
+// A rule recognises one pattern.
+type rule struct {
+	Advice
+	concerns concern
+
+	beneath []string // prefixes of the functions that give it away
+	unless  []string // and of those that clear a stack of it
+
+	// written recognises it from the source alone. The runtime leaves its own
+	// frames out of heap profiles, so there may be nothing else to go by.
+	written func(gosource.Statement) bool
+
+	only func(gosource.Statement) bool // if not nil, a condition on the source
+}
+
+// share returns the part of the stacks' cost that r accounts for.
+func (r rule) share(stacks []profdiff.Stack) float64 {
+	return share(stacks, func(s profdiff.Stack) bool { return s.Has(r.beneath...) && !s.Has(r.unless...) })
+}
+
+func share(stacks []profdiff.Stack, counts func(profdiff.Stack) bool) float64 {
+	var part, total float64
+	for _, s := range stacks {
+		if total += s.Value; counts(s) {
+			part += s.Value
+		}
+	}
+	if total == 0 {
+		return 0
+	}
+	return part / total
+}
+
+// first returns the advice of the first rule on a concern that fits.
+func (s Site) first(c concern, fits func(rule) bool) (Advice, bool) {
+	for _, r := range rules() {
+		if r.concerns&c != 0 && (r.only == nil || r.only(s.Statement)) && fits(r) {
+			return r.Advice, true
+		}
+	}
+	return Advice{}, false
+}
+
+// enough is the part of a line's cost that a pattern must explain.
+const enough = 0.3
+
+// ForTime explains the CPU time of a line.
+func (s Site) ForTime() (Advice, bool) {
+	return s.first(time, func(r rule) bool { return r.share(s.Time) >= enough })
+}
+
+// ForWaiting explains why a line waited, or kept others waiting.
+func (s Site) ForWaiting() (Advice, bool) {
+	return s.first(waiting, func(r rule) bool { return r.share(s.Waiting) >= enough })
+}
+
+// ForMemory explains what a line allocated.
+func (s Site) ForMemory() (Advice, bool) {
+	allocating := slices.DeleteFunc(slices.Clone(s.Time), func(s profdiff.Stack) bool { return !Allocates(s) })
+	direct := share(s.Memory, func(s profdiff.Stack) bool { return len(s.Frames) == 0 }) >= enough
+	if advice, ok := s.first(memory, func(r rule) bool { return r.share(s.Memory) >= enough || direct && r.share(allocating) >= enough }); ok {
+		return advice, true
+	}
+	return s.first(memory, func(r rule) bool { return direct && r.written != nil && r.written(s.Statement) })
+}
+
+// Allocates reports whether a stack of a CPU profile is busy getting memory, or
+// filling what it just got.
+func Allocates(s profdiff.Stack) bool {
+	return s.Has(slices.Concat(sliceGrowth(), mapGrowth(), conversions(), []string{
+		"runtime.malloc", "runtime.newobject", "runtime.newarray", "runtime.makeslice", "runtime.makemap", "runtime.convT", "runtime.concat",
+	})...)
+}
+
+// Synchronises reports whether a stack of a CPU profile is busy waiting for
+// another goroutine, or waking one.
+func Synchronises(s profdiff.Stack) bool {
+	return s.Has(slices.Concat(locks(), channels(), []string{"time.Sleep", "runtime.gopark", "runtime.goready"})...)
+}
+
+// Collects reports whether a stack of a CPU profile is the garbage collector's.
+func Collects(s profdiff.Stack) bool {
+	return s.Has("runtime.gcBgMarkWorker", "runtime.gcAssistAlloc", "runtime.gcStart", "runtime.gcDrain", "runtime.gcMark",
+		"runtime.bgsweep", "runtime.bgscavenge", "runtime.wbBufFlush", "runtime._GC", "runtime.GC", "runtime/debug.FreeOSMemory")
+}

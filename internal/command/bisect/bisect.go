@@ -1,0 +1,233 @@
+// Package bisect is the workflow of tare bisect: it confirms a change between two
+// revisions, and finds the commits that made it.
+//
+// Every comparison is one run of package ab, on copies of two commits, with the
+// head revision's version of the benchmark on both.
+package bisect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/awake"
+)
+
+// Options say what to search for. Those of ab name one base and at most one head.
+type Options struct {
+	experiment.Options
+	Unit string // tidy; empty to choose
+}
+
+// A Finding is the kind of answer.
+type Finding string
+
+// The findings.
+const (
+	One     Finding = "one"     // one commit made the change
+	Among   Finding = "among"   // one step made it, within commits that cannot be measured
+	Several Finding = "several" // more steps than one did, or many that are too small to find
+	None    Finding = "none"    // there is no change
+	Unsure  Finding = "unsure"  // the change, or the step that made it, could not be confirmed
+)
+
+// A Report is what the search found.
+type Report struct {
+	Finding Finding
+	Ends    *compare.Report // the base against the head
+	Change  *compare.Row    // the row of Ends that was followed; nil if none changed
+	Commits int             // after the base, on the line that was searched
+
+	Steps       []Step
+	Comparisons []Comparison // after the first, as they were made
+	Unfit       []Unfit
+	Seconds     float64
+
+	// Sides are the options that compare the commit, if one was found, with its parent.
+	Sides experiment.Options
+}
+
+// A Step is a confirmed change from one commit to a later one.
+type Step struct {
+	From    git.Commit
+	Commits []git.Commit // those after From, one of which made it; all but the last are unmeasured
+	Row     compare.Row
+	Share   float64 // of the whole change
+
+	Merge    bool        // the commit is a merge, and no branch shows the change by itself
+	MergedBy *git.Commit // if it lies on a branch
+
+	margin     float64 // of Share
+	unfinished bool    // the search ran out of comparisons within it
+}
+
+// A Comparison is one that the search made.
+type Comparison struct {
+	From, To git.Commit
+	Row      compare.Row
+}
+
+// An Unfit is a commit that the search stepped round.
+type Unfit struct {
+	git.Commit
+	Reason string
+}
+
+// Culprit returns the step of the one commit that made the change, or nil.
+func (r *Report) Culprit() *Step {
+	if r.Finding != One {
+		return nil
+	}
+	return &r.Steps[0]
+}
+
+type job struct {
+	Options
+	repo   *git.Repo
+	report *Report
+	start  time.Time
+}
+
+// Run searches. If ctx ends once the change is confirmed,
+// it returns the comparisons so far, as unsure.
+func Run(ctx context.Context, opts Options) (*Report, error) {
+	j := &job{Options: opts, report: &Report{Finding: Unsure}, start: awake.Now()}
+	line, err := j.line(ctx)
+	if err == nil {
+		err = j.confirm(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := j.report
+	if r.Commits = len(line) - 1; r.Change != nil {
+		s := &search{read: j.read, branches: j.branches, unfit: make(map[string]bool), left: 12 + 6*bits.Len(uint(len(line)))}
+		if r.Steps, err = s.find(ctx, line, 1); err == nil {
+			r.Finding = conclude(r.Steps, r.Comparisons, j.share)
+		}
+	}
+	if culprit := r.Culprit(); culprit != nil {
+		r.Sides = j.sides(culprit.From, culprit.Commits[0])
+	}
+	if r.Seconds = awake.Since(j.start).Seconds(); ctx.Err() != nil {
+		err = nil
+	}
+	return r, err
+}
+
+// line returns the commits from the base to the head.
+func (j *job) line(ctx context.Context) (line []git.Link, err error) {
+	if j.repo, err = git.Open(ctx, j.Dir); err != nil {
+		return nil, err
+	}
+	if len(j.Heads) == 0 {
+		j.Heads = []string{"HEAD"}
+	}
+	base, errBase := j.repo.Resolve(ctx, j.Base)
+	head, errHead := j.repo.Resolve(ctx, j.Heads[0])
+	if err := cmp.Or(errBase, errHead); err != nil {
+		return nil, err
+	}
+	if base.Hash == head.Hash {
+		return nil, fmt.Errorf("%s and %s are the same commit; name an older one with -base", j.Base, j.Heads[0])
+	}
+	if info, err := os.Stat(j.Stdin); j.Stdin == "-" || err == nil && !info.Mode().IsRegular() && j.Stdin != os.DevNull {
+		return nil, errors.New("-stdin must name a file, since every comparison reads it again")
+	}
+	j.Donor = head.Hash
+	if line, err = j.repo.Line(ctx, base, head); !errors.Is(err, git.ErrNotAncestor) {
+		return line, err
+	}
+	remedy := "if the clone is shallow, git fetch --unshallow gets the commits between them"
+	if fork, ok, _ := j.repo.Fork(ctx, base.Hash, head.Hash); fork.Hash == head.Hash {
+		remedy = "swap them, since bisect finds gains as well as losses"
+	} else if ok {
+		remedy = fmt.Sprintf("search from where they part, with -base %.12s", fork.Hash)
+	}
+	return nil, fmt.Errorf("%s is not an ancestor of %s; %s", j.Base, j.Heads[0], remedy)
+}
+
+// confirm compares the ends, and chooses the row to follow.
+func (j *job) confirm(ctx context.Context) error {
+	opts := j.Options.Options
+	for range 2 {
+		run, err := experiment.Run(ctx, opts)
+		if err != nil {
+			return err
+		}
+		r := compare.Run(run)
+		rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool { return row.Pairs == 0 || j.Unit != "" && row.Unit != j.Unit })
+		if len(rows) == 0 && ctx.Err() == nil {
+			return fmt.Errorf("no benchmark gives %s at both ends; tare ab -v with the same flags shows what they give", cmp.Or(j.Unit, "a result"))
+		}
+		j.report.Ends, j.report.Change = r, largest(rows)
+		doubted := slices.ContainsFunc(rows, func(row compare.Row) bool {
+			return row.Verdict == compare.Unsure && (j.Unit != "" || row.Unit == result.Time)
+		})
+		if j.report.Change != nil || ctx.Err() != nil {
+			break
+		}
+		if !doubted {
+			j.report.Finding = None
+			break
+		}
+		// Nothing can be found without this, so it is worth another and longer try.
+		opts.Sampling.Budget *= 3
+	}
+	return nil
+}
+
+// largest returns the row that changed most, of those in time if any did, or nil.
+func largest(rows []compare.Row) *compare.Row {
+	rows = slices.DeleteFunc(rows, func(row compare.Row) bool { return !row.Verdict.Differs() })
+	if len(rows) == 0 {
+		return nil
+	}
+	// The near end of the interval is how large a change surely is.
+	weight := func(row compare.Row) float64 {
+		least := min(math.Abs(math.Log1p(row.Low)), math.Abs(math.Log1p(row.High)), 10)
+		switch {
+		case math.IsNaN(least):
+			return 10
+		case row.Unit == result.Time:
+			return 100 + least
+		}
+		return least
+	}
+	return new(slices.MaxFunc(rows, func(a, b compare.Row) int { return cmp.Compare(weight(a), weight(b)) }))
+}
+
+// conclude says what the steps amount to.
+func conclude(steps []Step, made []Comparison, share func(compare.Row) reading) Finding {
+	// Where the sides ran different benchmarks, a step may be only the edit.
+	if slices.ContainsFunc(steps, func(s Step) bool { return s.unfinished || s.Row.Benchmark != nil && s.Row.Benchmark.Edited }) {
+		return Unsure
+	}
+	if len(steps) > 1 {
+		return Several
+	}
+	if len(steps) == 1 && steps[0].Share+min(steps[0].margin, leastShare)/2 >= mostShare {
+		if len(steps[0].Commits) > 1 {
+			return Among
+		}
+		return One
+	}
+	// Some stretch surely holds a part of the change, and surely not all of it.
+	if slices.ContainsFunc(made, func(c Comparison) bool {
+		r := share(c.Row)
+		return r.real() && r.share+r.margin < 0.9
+	}) {
+		return Several
+	}
+	return Unsure
+}

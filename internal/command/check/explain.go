@@ -1,0 +1,46 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/judge/gate"
+	"github.com/tare/tare/internal/result"
+)
+
+// So many benchmarks are explained, by so many causes each. A failing gate should
+// answer soon, and tare why can say more.
+const mostExplained, mostCauses = 3, 3
+
+// Explain returns the likeliest causes for the first benchmarks that broke a
+// budget. One that cannot be profiled gains a warning.
+func Explain(ctx context.Context, opts Options, lines []gate.Line) map[*result.Benchmark][]why.Cause {
+	causes := make(map[*result.Benchmark][]why.Cause)
+	for _, l := range lines {
+		if _, done := causes[l.Benchmark]; done || l.State != budget.Broken || l.Budget.Scenario != "" || len(causes) == mostExplained {
+			continue
+		}
+		p := pass{single: l.Limit != budget.Change, base: l.Budget.Base, packages: l.Budget.Packages, budgets: []result.Budget{l.Budget}}
+		sides := opts.Options
+		p.chooseSides(&sides)
+		sides.Tests, sides.Vet = "", false
+		r, err := why.Run(ctx, why.Options{Options: sides.Only(l.Benchmark), Budget: min(opts.Sampling.Budget, 10*time.Second)})
+		if ctx.Err() != nil {
+			break
+		}
+		if causes[l.Benchmark] = nil; err != nil {
+			l.Benchmark.Warnings = append(l.Benchmark.Warnings, result.Warning{Message: "no cause could be sought: " + err.Error(), Remedy: "tare why says more"})
+			continue
+		}
+		for _, f := range r.Findings() {
+			ofMemory := slices.Contains([]why.Kind{why.Alloc, why.Escape, why.Inline, why.BenchmarkChanged}, f.Kind)
+			if f.Direction != why.Better && (ofMemory || result.Floor(l.Budget.Unit) == 0) && len(causes[l.Benchmark]) < mostCauses {
+				causes[l.Benchmark] = append(causes[l.Benchmark], f.Cause)
+			}
+		}
+	}
+	return causes
+}

@@ -1,0 +1,102 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/measure"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+)
+
+// Start runs the benchmarks briefly, and returns budgets for those that work, as
+// TOML, with their number: one on the time of each function, and one on its allocations.
+// They are for the given tare.toml, or for a new one in the working directory.
+func Start(ctx context.Context, opts experiment.Options, file string) (text []byte, count int, err error) {
+	opts.Single, opts.Base, opts.Vet = true, "", false
+	opts.Sampling = measure.Options{Budget: time.Millisecond, Length: 20 * time.Millisecond, Count: 2}
+	run, err := experiment.Run(ctx, opts)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, 0, err
+	}
+
+	// Without packages, a budget would name those that did not run as well.
+	part := len(opts.Targets) > 0 || file != "" && filepath.Dir(file) != opts.Dir
+	var out bytes.Buffer
+	for rest := run.Benchmarks; len(rest) > 0; {
+		function, n := gotest.Function(rest[0].Name), 1
+		for n < len(rest) && rest[n].Package == rest[0].Package && gotest.Function(rest[n].Name) == function {
+			n++
+		}
+		count += startFunction(&out, rest[:n], opts.Bench.Levels(), part || namesake(run, rest[0]))
+		rest = rest[n:]
+	}
+	return out.Bytes(), count, nil
+}
+
+// namesake reports whether another package has a function of the same name as b's.
+func namesake(run *result.Run, b *result.Benchmark) bool {
+	return slices.ContainsFunc(run.Benchmarks, func(other *result.Benchmark) bool {
+		return other.Package != b.Package && gotest.Function(other.Name) == gotest.Function(b.Name)
+	})
+}
+
+// startFunction writes the budgets for the leaves of one function.
+func startFunction(out *bytes.Buffer, leaves []*result.Benchmark, levels []string, needsPackage bool) (count int) {
+	working := slices.DeleteFunc(slices.Clone(leaves), func(b *result.Benchmark) bool {
+		return len(b.With(result.Counted)) == 0 || b.Outcomes[0].State != result.Runs
+	})
+	if len(working) == 0 {
+		fmt.Fprintf(out, "\n# Benchmark%s has no budget, since it failed or skipped itself.\n", gotest.Function(leaves[0].Name))
+		return 0
+	}
+	patterns := []string{gotest.Exactly(&result.Benchmark{Name: gotest.Function(leaves[0].Name)}).Text}
+	if len(working) < len(leaves) || len(levels) > 1 {
+		patterns = nil
+		for _, b := range working {
+			patterns = append(patterns, gotest.Exactly(b).Text)
+		}
+	}
+	write := func(limit string) {
+		count++
+		fmt.Fprintf(out, "\n[[budget]]\nbench = %s\n", quote(strings.Join(slices.Compact(patterns), "|")))
+		if needsPackage {
+			fmt.Fprintf(out, "packages = [%s]\n", quote(leaves[0].Package))
+		}
+		fmt.Fprintln(out, limit)
+	}
+	if slices.ContainsFunc(working, func(b *result.Benchmark) bool { return mean(b, result.Time) > 0 }) {
+		write(`max-change = "5%"`)
+	}
+	if slices.ContainsFunc(working, func(b *result.Benchmark) bool { return mean(b, result.Allocs) > 0 }) {
+		write("unit = \"allocs/op\"\nmax-change = \"2%\"")
+	} else {
+		write("unit = \"allocs/op\"\nmax = \"0\"")
+	}
+	return count
+}
+
+func mean(b *result.Benchmark, unit string) float64 {
+	for _, s := range compare.Summaries(b, compare.Alpha) {
+		if s.Unit == unit {
+			return s.Center
+		}
+	}
+	return 0
+}
+
+// quote returns text as a TOML string, and as a literal one if it can be.
+func quote(text string) string {
+	if !strings.Contains(text, "'") {
+		return "'" + text + "'"
+	}
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
+}

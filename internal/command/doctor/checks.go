@@ -1,0 +1,208 @@
+package doctor
+
+import (
+	"fmt"
+	"io/fs"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/sys/host"
+)
+
+// A Status is the doctor's opinion of one thing.
+type Status string
+
+// The statuses.
+const (
+	Fine    Status = "fine"
+	Warning Status = "warning"
+	Unknown Status = "unknown"
+)
+
+// A Check is one thing that can disturb a benchmark.
+type Check struct {
+	Name    string
+	Status  Status
+	Finding string
+	Remedy  string // for a warning
+}
+
+func fine(format string, args ...any) Check {
+	return Check{Status: Fine, Finding: fmt.Sprintf(format, args...)}
+}
+
+func warning(finding, remedy string) Check {
+	return Check{Status: Warning, Finding: finding, Remedy: remedy}
+}
+
+func unknown(why string) Check {
+	if runtime.GOOS != "linux" {
+		why = "tare reads this only on Linux"
+	}
+	return Check{Status: Unknown, Finding: why}
+}
+
+func (c Check) named(name string) Check {
+	c.Name = name
+	return c
+}
+
+// An exam is all that the checks go on.
+type exam struct {
+	root      fs.FS
+	cores     int
+	maxProcs  int  // from the environment, or zero
+	abandoned bool // a crashed tare lock left its settings
+
+	// Tare was idle between start and rested, and then busy until end.
+	start, rested, end moment
+}
+
+func (e exam) checks() []Check {
+	checks := []Check{
+		e.governor().named("governor"),
+		e.turbo().named("turbo"),
+		e.smt().named("smt"),
+		e.aslr().named("aslr"),
+		e.power().named("power"),
+		e.temperature().named("temperature"),
+		e.throttling().named("throttling"),
+		e.virtual().named("virtual machine"),
+		e.steal().named("steal time"),
+		e.quota().named("cpu quota"),
+		e.swap().named("swap"),
+		e.busy().named("busy processes"),
+	}
+	if e.abandoned {
+		checks = append(checks, warning("a tare lock that crashed left its settings in force", "run sudo tare lock -restore").named("settings"))
+	}
+	return checks
+}
+
+func (e exam) governor() Check {
+	s := host.Frequency(e.root)
+	name := strings.Join(s.Governors, " and ")
+	if s.Preference != "" {
+		name += " (" + s.Preference + ")"
+	}
+	switch {
+	case s.Pinned:
+		return fine("the frequency is pinned")
+	case len(s.Governors) == 0:
+		return unknown("no cpufreq driver shows the frequency")
+	case slices.Equal(s.Governors, []string{"performance"}):
+		return fine("performance")
+	}
+	return warning(name+": the frequency follows the load", "run benchmarks under tare lock, as root or with its daemon, which pins it")
+}
+
+func (e exam) turbo() Check {
+	switch host.Turbo(e.root) {
+	case host.On:
+		return warning("on: speed depends on heat and on the other cores", "run benchmarks under tare lock -no-turbo")
+	case host.Off:
+		return fine("off")
+	}
+	return unknown("no driver shows a switch for it")
+}
+
+func (e exam) smt() Check {
+	hypervisor, _ := host.Hypervisor(e.root)
+	switch state := host.SMT(e.root); {
+	case state == host.On:
+		return warning("on: a thread is slower while its sibling works", "run benchmarks under tare lock -no-smt, or keep the machine idle")
+	case state == "":
+		return unknown("the cores' siblings cannot be read")
+	case hypervisor != "":
+		return unknown("off in this guest, which cannot see its host's cores")
+	}
+	return fine("off")
+}
+
+func (e exam) aslr() Check {
+	switch host.ASLR(e.root) {
+	case host.On:
+		return fine("on: tare ab averages it out over fresh processes")
+	case host.Off:
+		return fine("off")
+	}
+	return unknown("randomize_va_space cannot be read")
+}
+
+func (e exam) power() Check {
+	switch host.Power(e.root) {
+	case host.Battery:
+		return warning("on battery: the firmware may hold the speed down", "plug the machine in")
+	case host.Mains:
+		return fine("mains")
+	}
+	return unknown("no power supply tells its state")
+}
+
+func (e exam) temperature() Check {
+	const hot = 85 // most processors slow down at 90 to 105
+	switch celsius, ok := host.Temperature(e.root); {
+	case !ok:
+		return unknown("the processor shows no sensor")
+	case celsius >= hot:
+		return warning(fmt.Sprintf("%.0f°C: near where processors slow down", celsius), "let it cool, or run benchmarks under tare lock -no-turbo -governor 50%")
+	default:
+		return fine("%.0f°C", celsius)
+	}
+}
+
+func (e exam) throttling() Check {
+	const remedy = "improve the cooling, or run benchmarks under tare lock -no-turbo -governor 50%"
+	switch {
+	case !e.start.throttlesKnown || !e.end.throttlesKnown:
+		return unknown("the processor keeps no count of it")
+	case e.end.throttles > e.start.throttles:
+		return warning("heat slowed the processor just now", remedy)
+	case e.end.throttles > 0:
+		return warning(fmt.Sprintf("none just now, but the count since boot is %d", e.end.throttles), remedy)
+	}
+	return fine("none since boot")
+}
+
+func (e exam) virtual() Check {
+	name, known := host.Hypervisor(e.root)
+	switch {
+	case !known:
+		return unknown("neither the processor nor the firmware says")
+	case name == "":
+		return fine("no")
+	case name != "unnamed":
+		name = "yes, " + name
+	default:
+		name = "yes"
+	}
+	return warning(name+": other guests change its speed", "compare only within one run of tare ab, never with times from an earlier run")
+}
+
+func (e exam) quota() Check {
+	quota, known := host.Quota(e.root)
+	switch {
+	case !known:
+		return unknown("the cgroup's limit cannot be read")
+	case quota == 0:
+		return fine("none")
+	}
+	procs, note := e.maxProcs, ""
+	if procs <= 0 {
+		// Since Go 1.25 the default is the quota, rounded up to at least two.
+		if procs = min(e.cores, max(int(math.Ceil(quota)), 2)); procs != e.cores {
+			note = fmt.Sprintf(" (%d before Go 1.25)", e.cores)
+		}
+	}
+	finding := fmt.Sprintf("%.3g cores, and GOMAXPROCS is %d%s", quota, procs, note)
+	if quota >= float64(min(procs, e.cores)) && note == "" {
+		return fine("%s", finding)
+	}
+	remedy := "raise the quota, or replace it with a cpuset"
+	if quota >= 1 {
+		remedy = fmt.Sprintf("set GOMAXPROCS=%d, or %s", int(quota), remedy)
+	}
+	return warning(finding+": going over pauses all threads", remedy)
+}

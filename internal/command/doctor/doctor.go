@@ -1,0 +1,97 @@
+// Package doctor is the workflow of tare doctor: it reads the state of the
+// machine, and measures its noise with the engine that tare ab uses.
+package doctor
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/host"
+	"github.com/tare/tare/internal/sys/lock"
+	"github.com/tare/tare/internal/sys/proc"
+)
+
+// Options say how to examine the machine.
+type Options struct {
+	// Time is for measuring noise, or zero to leave that out.
+	Time time.Duration
+	// Goal is what the noise is judged by.
+	Goal Goal
+
+	Waiting func(ahead []lock.Holder)
+	Status  func(text string)
+}
+
+// A Report is what the doctor found.
+type Report struct {
+	Machine result.Machine
+	Checks  []Check
+	Goal    Goal
+	Noise   []Noise // by method, the one that ab prefers first
+}
+
+// rest is how long the machine is watched while tare does nothing.
+const rest = 500 * time.Millisecond
+
+// Run examines the machine. To measure noise it takes the lock.
+func Run(ctx context.Context, opts Options) (*Report, error) {
+	place := lock.Here()
+	if opts.Time > 0 {
+		hold, err := place.Take(ctx, lock.Request{Command: "tare doctor", Waiting: opts.Waiting})
+		if err != nil {
+			return nil, err
+		}
+		defer hold.Release()
+	}
+	root := os.DirFS(place.Root)
+	r := &Report{Machine: host.Describe(root), Goal: opts.Goal}
+	e := exam{root: root, cores: runtime.NumCPU(), abandoned: !place.Private && place.Machine().Abandoned()}
+	e.maxProcs, _ = strconv.Atoi(os.Getenv("GOMAXPROCS"))
+
+	opts.Status("watching the machine at rest")
+	e.start = observe(root)
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(rest):
+	}
+	e.rested = observe(root)
+	if opts.Time > 0 {
+		var err error
+		if r.Noise, err = measureNoise(ctx, opts); err != nil {
+			return nil, err
+		}
+	}
+	e.end = observe(root)
+	r.Checks = e.checks()
+	return r, nil
+}
+
+// A moment is the machine's counters, each with whether it could be read.
+type moment struct {
+	at        time.Time
+	processes []proc.Process
+
+	time      host.CPUTime
+	timeKnown bool
+
+	throttles      int
+	throttlesKnown bool
+
+	swapped      uint64
+	swappedKnown bool
+}
+
+func observe(root fs.FS) moment {
+	m := moment{processes: proc.All(root)}
+	m.throttles, m.throttlesKnown = host.Throttles(root)
+	m.swapped, m.swappedKnown = host.Swapped(root)
+	m.time, m.timeKnown = host.Time(root)
+	m.at = time.Now()
+	return m
+}

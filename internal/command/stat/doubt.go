@@ -1,0 +1,221 @@
+package stat
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// Doubts are a set of reasons to distrust a cell. All but Outliers concern only times.
+type Doubts uint8
+
+// The doubts.
+const (
+	Drift Doubts = 1 << iota
+	Clusters
+	FewSamples
+	SubNanosecond
+	Outliers
+
+	mixed // the cell holds unlike series, so its order and its shape mean nothing
+)
+
+const (
+	fewestSamples = 6    // for a median to have an interval at 95%
+	driftAlpha    = 0.01 // the chance that a steady machine is said to drift anywhere in a report
+	leastDrift    = 0.02
+)
+
+// A wording says what a doubt means and what to do about it.
+type wording struct {
+	doubt              Doubts
+	tag, claim, remedy string
+}
+
+func wordings() []wording {
+	return []wording{
+		{Drift, "drift", "the times drift from the first sample to the last",
+			"the machine changed speed, perhaps as it heated up, so a change may be the machine's; tare ab measures both sides together"},
+		{Clusters, "two clusters", "the times fall into two clusters",
+			"no one value describes them; look for other work on the machine, cores of two speeds, or two runs in one file"},
+		{FewSamples, "", fmt.Sprintf("there are too few samples, under %d, to show how much the times vary", fewestSamples),
+			"take about ten, as go test -count 10 does"},
+		{SubNanosecond, "sub-nanosecond", "an operation takes under a nanosecond",
+			"the compiler may have optimised the work away; use b.Loop, or keep the result, and try tare vet"},
+		{Outliers, "outliers", "more than a tenth of the values were dropped as outliers",
+			"so many may be a real cost; without -outliers nothing is dropped"},
+	}
+}
+
+// Tags returns a few words for each doubt that a line's count of samples does not show.
+func (d Doubts) Tags() (tags []string) {
+	if d&^FewSamples == 0 {
+		return nil
+	}
+	for _, w := range wordings() {
+		if d&w.doubt != 0 && w.tag != "" {
+			tags = append(tags, w.tag)
+		}
+	}
+	return tags
+}
+
+// Doubts returns the doubts about the cells of a line that its verdict on a side compares.
+func (t *Table) Doubts(line *Line, side int) (doubts Doubts) {
+	for _, side := range []int{t.Base, side} {
+		if cell := t.cellOn(line, side); cell != nil {
+			doubts |= cell.Doubts
+		}
+	}
+	return doubts
+}
+
+// eachCell calls f for each cell that has values.
+func (r *Result) eachCell(f func(t *Table, line *Line, side int, cell *Cell)) {
+	for _, t := range r.Tables {
+		for i := range t.Lines {
+			for j, column := range t.Columns {
+				if line := &t.Lines[i]; line.Cells[j].Values != nil {
+					f(t, line, column.Side, &line.Cells[j])
+				}
+			}
+		}
+	}
+}
+
+// warn finds the cells' doubts, and adds to the report's warnings.
+func (r *Result) warn(inputs []*input, bridged []string) {
+	if r.paired {
+		return // the run has its own, and its pairs cancel drift
+	}
+	run := r.Report.Run
+	run.Warnings = slices.Concat(r.inputWarnings(inputs, bridged), r.doubtTimes())
+
+	all := wordings()
+	names := make([][]string, len(all)*len(run.Sides))
+	r.eachCell(func(_ *Table, line *Line, side int, cell *Cell) {
+		for i := 0; i < len(all) && cell.Doubts != 0; i++ {
+			if cell.Doubts&all[i].doubt != 0 {
+				names[i*len(run.Sides)+side] = append(names[i*len(run.Sides)+side], line.Label)
+			}
+		}
+	})
+	for i, some := range names {
+		w, side := all[i/len(run.Sides)], run.Sides[i%len(run.Sides)]
+		if w.doubt == Outliers {
+			slices.Sort(some) // each unit names them again
+		}
+		if some != nil {
+			message := fmt.Sprintf("in %s, %s: %s", side.Label, w.claim, phrase.Some(slices.Compact(some)))
+			run.Warnings = append(run.Warnings, result.Warning{Message: message, Remedy: w.remedy})
+		}
+	}
+}
+
+// doubtTimes marks the cells of times. It returns a warning for each side on which
+// no one benchmark need drift clearly, but together they do.
+func (r *Result) doubtTimes() (warnings []result.Warning) {
+	cells := 0
+	for _, t := range r.Tables {
+		if t.Unit == result.Time {
+			cells += len(t.Lines) * len(t.Columns)
+		}
+	}
+	type pool struct {
+		cells, score, rise float64
+		named              bool
+	}
+	pools := make([]pool, len(r.columns.keys))
+	each := stats.TTable{Alpha: driftAlpha / 2 / float64(max(cells, 1))}
+	r.eachCell(func(t *Table, _ *Line, side int, cell *Cell) {
+		n := float64(len(cell.Values))
+		if t.Unit != result.Time || t.exact {
+			return
+		}
+		if cell.Center < 1e-9 {
+			cell.Doubts |= SubNanosecond
+		}
+		if n < fewestSamples {
+			cell.Doubts |= FewSamples
+			return
+		}
+		if cell.Doubts&mixed != 0 {
+			return
+		}
+		trend, p := stats.TrendOf(cell.Values), &pools[side]
+		if math.Abs(trend.Rise) >= leastDrift && math.Abs(trend.T) > each.Critical(n-2) {
+			cell.Doubts, p.named = cell.Doubts|Drift, true
+		}
+		// In any order of the same values, this score has a variance of one.
+		p.cells, p.score, p.rise = p.cells+1, p.score+trend.Correlation*math.Sqrt(n-1), p.rise+trend.Rise
+	})
+
+	pooled := stats.TTable{Alpha: driftAlpha / 2 / float64(len(pools))}
+	for side, p := range pools {
+		if rise := p.rise / p.cells; !p.named && math.Abs(rise) >= leastDrift && math.Abs(p.score)/math.Sqrt(p.cells) > pooled.Critical(math.Inf(1)) {
+			w := wordings()[0]
+			message := fmt.Sprintf("in %s, %s, by %+.0f%% on average", r.Report.Run.Sides[side].Label, w.claim, 100*rise)
+			warnings = append(warnings, result.Warning{Message: message, Remedy: w.remedy})
+		}
+	}
+	return warnings
+}
+
+// inputWarnings says where the inputs are not alike.
+func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []result.Warning) {
+	add := func(remedy, format string, args ...any) {
+		warnings = append(warnings, result.Warning{Message: fmt.Sprintf(format, args...), Remedy: remedy})
+	}
+	first := settingsOf(inputs[0])
+	for _, in := range inputs {
+		var facts []string
+		own := settingsOf(in)
+		for _, key := range []string{"goos", "goarch", "cpu"} {
+			switch a, b := first[key], own[key]; {
+			case len(b) > 1:
+				add("keep each machine's results in a file of their own", "%s holds results from different machines: %s is both %s and %s", in.label, key, b[0], b[1])
+			case len(a) == 1 && len(b) == 1 && a[0] != b[0]:
+				facts = append(facts, fmt.Sprintf("%s is %s in one and %s in the other", key, a[0], b[0]))
+			}
+		}
+		if facts != nil {
+			add("a change may be the machine's and not the code's; measure both on one machine, as tare ab does",
+				"%s and %s come from different machines: %s", inputs[0].label, in.label, strings.Join(facts, "; "))
+		}
+	}
+
+	// Only the keys that are in the tables' headings part them.
+	var parting, varying []string
+	for i, key := range r.Tables[0].Keys {
+		if slices.ContainsFunc(r.Tables, func(t *Table) bool { return t.Keys[i] != key }) {
+			if slices.Contains(bridged, key.Key) {
+				parting = append(parting, key.Key)
+			} else if key.Key != "pkg" {
+				varying = append(varying, key.Key)
+			}
+		}
+	}
+	switch {
+	case len(r.columns.keys) > 1 && !r.compared():
+		remedy := "names must match, packages too; if they differ only in GOMAXPROCS, add -ignore /gomaxprocs, and if a package moved, -ignore pkg"
+		if varying != nil {
+			remedy = fmt.Sprintf("the results differ in %s; to compare them anyway, add -ignore %s", strings.Join(varying, " and "), strings.Join(varying, ","))
+		}
+		add(remedy, "nothing was compared: no benchmark is in both the first column and another")
+	case parting != nil:
+		add(fmt.Sprintf("the verdicts compare them all the same; -ignore %s puts them side by side", strings.Join(parting, ",")),
+			"the inputs differ in %s, which puts them in separate tables", strings.Join(parting, " and "))
+	}
+	return warnings
+}
+
+// compared reports whether any benchmark has values on the base and on a head.
+func (r *Result) compared() bool {
+	return slices.ContainsFunc(r.Report.Rows, func(row compare.Row) bool { return row.Pairs > 0 })
+}

@@ -1,0 +1,235 @@
+package stat
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/result"
+)
+
+// judge makes r.Report, and ties its rows to the tables' lines.
+func (r *Result) judge(inputs []*input, rules result.Rules, paired bool) {
+	r.gather()
+	if r.paired = paired; paired {
+		r.Report = r.judgeSaved(inputs[0].run, rules)
+	} else {
+		r.Report = r.judgeUnpaired(inputs, rules)
+	}
+
+	rest := r.Report.Rows
+	for _, e := range r.entries {
+		n := 0
+		for n < len(rest) && rest[n].Benchmark == e.Benchmark {
+			n++
+		}
+		e.rows, rest = rest[:n], rest[n:]
+	}
+	for _, t := range r.Tables {
+		t.Base = r.base(t.Lines[0].entry.group)
+		shown := make([]bool, len(t.place))
+		for i := range t.Lines {
+			line := &t.Lines[i]
+			for i := range line.entry.rows {
+				row := &line.entry.rows[i]
+				shown[row.Side] = shown[row.Side] || t.shows(line, row)
+			}
+		}
+		for side := range shown {
+			if shown[side] {
+				t.Heads = append(t.Heads, side)
+			}
+		}
+	}
+}
+
+// Verdict returns the verdict that a line of t shows on a side, or nil.
+func (t *Table) Verdict(line *Line, side int) *compare.Row {
+	for i := range line.entry.rows {
+		if row := &line.entry.rows[i]; row.Side == side && t.shows(line, row) {
+			return row
+		}
+	}
+	return nil
+}
+
+// shows reports whether a row belongs on a line: it goes beside the head's cell
+// or, if the head has none anywhere, beside the base's.
+func (t *Table) shows(line *Line, row *compare.Row) bool {
+	return row.Unit == t.Unit && (t.cellOn(line, row.Side) != nil || math.IsNaN(row.Head) && t.cellOn(line, t.Base) != nil)
+}
+
+// cellOn returns a line's cell on a side, or nil if it has no values there.
+func (t *Table) cellOn(line *Line, side int) *Cell {
+	if i := t.place[side]; t.Columns[i].Side == side && line.Cells[i].Values != nil {
+		return &line.Cells[i]
+	}
+	return nil
+}
+
+// base returns the side with which the entries of g are compared. Where the
+// columns are the inputs, that is the first input. Otherwise each group has its own.
+func (r *Result) base(g *group) int {
+	if r.columns.byFile {
+		return 0
+	}
+	return g.sides[0]
+}
+
+// gather gives each entry the values in its cells.
+func (r *Result) gather() {
+	sides := len(r.columns.keys)
+	tables := slices.Clone(r.Tables)
+	slices.SortStableFunc(tables, func(a, b *Table) int { return result.CompareUnits(a.Unit, b.Unit) })
+	for _, t := range tables {
+		room := make([][]float64, sides*len(t.Lines))
+		for _, line := range t.Lines {
+			e := line.entry
+			if e.Metrics == nil {
+				e.Metrics = make([]compare.Metric, 0, len(e.parts[0].kept))
+			}
+			if n := len(e.Metrics); n == 0 || e.Metrics[n-1].Unit != t.Unit {
+				e.Metrics, room = append(e.Metrics, compare.Metric{Unit: t.Unit, Sides: room[:sides], Exact: t.exact}), room[sides:]
+			}
+			for i, cell := range line.Cells {
+				side := t.Columns[i].Side
+				if side == r.base(e.group) {
+					side = 0
+				}
+				if cell.Values != nil {
+					e.Metrics[len(e.Metrics)-1].Sides[side] = cell.Values
+				}
+			}
+		}
+	}
+}
+
+func (r *Result) judgeUnpaired(inputs []*input, rules result.Rules) *compare.Report {
+	run := &result.Run{Version: result.Version, Rules: rules, Machine: machineOf(inputs)}
+	var labels []string
+	var heads []int
+	for side, key := range r.columns.keys {
+		labels = append(labels, key.StringValues())
+		run.Sides, heads = append(run.Sides, result.Side{Label: labels[side]}), append(heads, side)
+	}
+	if run.Title = labels[0]; len(labels) > 1 {
+		run.Title = strings.Join(labels[1:], ", ") + " against " + labels[0]
+	}
+
+	endings := r.endings(inputs)
+	all := make([]compare.Samples, len(r.entries))
+	for i, e := range r.entries {
+		if e.Heads = heads[1:]; !r.columns.byFile {
+			e.Heads = e.group.sides[1:]
+		}
+		e.Truncated = e.truncated()
+		e.Benchmark.Outcomes = make([]result.Outcome, len(labels))
+		for side := range labels {
+			e.Benchmark.Outcomes[side] = e.outcome(side, endings)
+		}
+		all[i], run.Benchmarks = e.Samples, append(run.Benchmarks, e.Benchmark)
+	}
+	return compare.Unpaired(run, all)
+}
+
+// judgeSaved gives the verdicts of a saved comparison, which come from its pairs,
+// on all of it that passed the filter.
+func (r *Result) judgeSaved(saved *result.Run, rules result.Rules) *compare.Report {
+	run := *saved
+	run.Rules.Tolerance, run.Rules.Directions = rules.Tolerance, rules.Directions
+	run.Benchmarks = nil
+	kept := make(map[*result.Benchmark]*entry)
+	for _, e := range r.entries {
+		e.Benchmark = e.parts[0].Origin
+		kept[e.Benchmark], run.Benchmarks = e, append(run.Benchmarks, e.Benchmark)
+	}
+	report := compare.Run(&run)
+	filtered := func(row compare.Row) bool {
+		if row.Benchmark == nil {
+			return !slices.ContainsFunc(r.Tables, func(t *Table) bool { return t.Unit == row.Unit })
+		}
+		return row.Verdict != compare.Failed && !slices.ContainsFunc(kept[row.Benchmark].Metrics, func(m compare.Metric) bool { return m.Unit == row.Unit })
+	}
+	report.Rows, report.Geomeans = slices.DeleteFunc(report.Rows, filtered), slices.DeleteFunc(report.Geomeans, filtered)
+	return report
+}
+
+// truncated reports whether go test rounded any side's bytes and allocations down.
+func (e *entry) truncated() bool {
+	return slices.ContainsFunc(e.parts, func(p part) bool {
+		for i, unit := range p.Shape.Units {
+			if result.Floor(unit.Tidy) > 0 && slices.ContainsFunc(p.Values(i), func(x float64) bool { return x != math.Trunc(x) }) {
+				return false
+			}
+		}
+		return !p.input.Unrounded
+	})
+}
+
+// An endingKey is a benchmark, or the parent of some, on one side. It has no
+// package, since a benchmark that fails at once comes before the line that names that.
+// The key of a test binary that died has only its package.
+type endingKey struct {
+	side      int
+	name, pkg string
+}
+
+// endings returns the benchmarks that failed or skipped themselves, if the sides are the inputs.
+func (r *Result) endings(inputs []*input) map[endingKey]result.Outcome {
+	all := make(map[endingKey]result.Outcome)
+	for side, key := range r.columns.keys {
+		for _, in := range inputs {
+			if !r.columns.byFile || in.label != key.StringValues() {
+				continue
+			}
+			for _, e := range in.Endings {
+				// The first says most: a crash, or the leaf before its parent.
+				k := endingKey{side: side, name: e.Name}
+				all[k] = cmp.Or(all[k], e.Outcome)
+			}
+			for _, d := range in.Deaths {
+				k := endingKey{side: side, pkg: d.Package}
+				all[k] = cmp.Or(all[k], result.Outcome{State: result.Failed, Reason: d.Reason})
+			}
+		}
+	}
+	return all
+}
+
+// outcome returns what became of an entry on a side.
+func (e *entry) outcome(side int, endings map[endingKey]result.Outcome) result.Outcome {
+	if slices.ContainsFunc(e.Metrics, func(m compare.Metric) bool { return m.Sides[side] != nil }) {
+		return result.Outcome{State: result.Runs}
+	}
+	// Go reports an early failure without GOMAXPROCS, and one in a parent under the parent's name.
+	full := e.parts[0].Name
+	names := []string{full}
+	if stem := strings.TrimRight(full, "0123456789"); stem != full && strings.HasSuffix(stem, "-") {
+		names = append(names, stem[:len(stem)-1])
+	}
+	for i := strings.LastIndexByte(full, '/'); i >= 0; i = strings.LastIndexByte(full[:i], '/') {
+		names = append(names, full[:i])
+	}
+	for _, name := range names {
+		if o, ok := endings[endingKey{side: side, name: name}]; ok {
+			return o
+		}
+	}
+	if o, ok := endings[endingKey{side: side, pkg: e.parts[0].Config.Get("pkg")}]; ok {
+		return o
+	}
+	return result.Outcome{State: result.Absent}
+}
+
+// machineOf returns what the first result says of its machine.
+func machineOf(inputs []*input) result.Machine {
+	for _, in := range inputs {
+		if len(in.Series) > 0 {
+			c := in.Series[0].Config
+			return result.Machine{OS: c.Get("goos"), Arch: c.Get("goarch"), CPU: c.Get("cpu")}
+		}
+	}
+	return result.Machine{}
+}

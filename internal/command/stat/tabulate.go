@@ -1,0 +1,131 @@
+package stat
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+
+	"golang.org/x/perf/benchproc"
+
+	"github.com/tare/tare/internal/format/benchtext"
+	"github.com/tare/tare/internal/result"
+)
+
+// tabulate puts all that was placed in order, and fills the cells with their values.
+func (a *arrangement) tabulate(exact map[string]bool) []*Table {
+	benchproc.SortKeys(a.columns.keys)
+	for side, key := range a.columns.keys {
+		a.columns.byKey[key].side = side
+	}
+	keys := slices.Collect(maps.Keys(a.sections))
+	benchproc.SortKeys(keys)
+	var tables []*Table
+	var groups []*group
+	for _, key := range keys {
+		s := a.sections[key]
+		if s.group.sides == nil {
+			groups = append(groups, s.group)
+		}
+		for _, unit := range a.units {
+			if s.placements[unit] != nil {
+				s.tables[unit] = a.newTable(s, unit, exact[unit])
+				tables = append(tables, s.tables[unit])
+			}
+		}
+	}
+	for _, g := range groups {
+		slices.Sort(g.sides)
+		g.sides = slices.Compact(g.sides)
+		sort.Slice(g.entries, func(i, j int) bool { return g.entries[i].row.Less(g.entries[j].row) })
+		for _, e := range g.entries {
+			e.Benchmark = &result.Benchmark{Package: e.parts[0].Config.Get("pkg"), Name: e.row.StringValues(), Method: result.Unpaired}
+			a.entries = append(a.entries, e)
+			a.fill(e)
+		}
+	}
+	return tables
+}
+
+func (a *arrangement) newTable(s *section, unit string, exact bool) *Table {
+	t := &Table{Unit: unit, exact: exact, place: make([]int, len(a.columns.keys))}
+	for _, f := range a.tableBy.FlattenedFields() {
+		t.Keys = append(t.Keys, benchtext.Setting{Key: f.Name, Value: s.key.Get(f)})
+	}
+	series := make(map[*column]int)
+	for _, p := range s.placements[unit] {
+		series[p.column] += p.series
+	}
+	lines := min(slices.Max(slices.Collect(maps.Values(series))), len(s.group.entries)) // a guess
+	t.Lines, t.spare = make([]Line, 0, lines), make([]Cell, lines*len(series))
+	for c := range series {
+		column := Column{Side: c.side}
+		for _, f := range a.colBy.FlattenedFields() {
+			column.Values = append(column.Values, c.key.Get(f))
+		}
+		t.Columns, s.group.sides = append(t.Columns, column), append(s.group.sides, c.side)
+	}
+	slices.SortFunc(t.Columns, func(a, b Column) int { return a.Side - b.Side })
+	for i, c := range t.Columns {
+		t.place[c.Side] = i
+	}
+	return t
+}
+
+// fill adds the lines of an entry to its tables.
+func (a *arrangement) fill(e *entry) {
+	var merged map[*Cell]bool
+	for _, p := range e.parts {
+		for _, i := range p.kept {
+			cell := p.section.tables[p.Shape.Units[i].Tidy].cell(e, p.column.side)
+			if cell.Values == nil {
+				cell.Values = p.Values(i)
+				continue
+			}
+			if cell.Values = append(cell.Values, p.Values(i)...); merged == nil {
+				merged = make(map[*Cell]bool)
+			}
+			merged[cell] = true
+		}
+	}
+	if merged != nil {
+		a.noteMerges(e, merged)
+	}
+}
+
+// cell returns an entry's cell on a side. The entry's line is the last, or is new.
+func (t *Table) cell(e *entry, side int) *Cell {
+	if n := len(t.Lines); n == 0 || t.Lines[n-1].entry != e {
+		if len(t.spare) == 0 {
+			t.spare = make([]Cell, len(t.Columns))
+		}
+		t.Lines, t.spare = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: t.spare[:len(t.Columns)], entry: e}), t.spare[len(t.Columns):]
+	}
+	return &t.Lines[len(t.Lines)-1].Cells[t.place[side]]
+}
+
+// noteMerges notes the cells whose series differ in a key that nothing shows or ignores.
+func (a *arrangement) noteMerges(e *entry, merged map[*Cell]bool) {
+	keys := make(map[*Cell][]benchproc.Key)
+	for _, p := range e.parts {
+		r := record(p.input, p.Config)
+		r.Name = []byte(p.Name)
+		key := a.other.Project(r)
+		for _, i := range p.kept {
+			if cell := p.section.tables[p.Shape.Units[i].Tidy].cell(e, p.column.side); merged[cell] {
+				keys[cell] = append(keys[cell], key)
+			}
+		}
+	}
+	for cell, keys := range keys {
+		var names []string
+		for _, f := range benchproc.NonSingularFields(keys) {
+			names = append(names, f.Name)
+		}
+		if names != nil {
+			cell.Notes = append(cell.Notes, errors.New("benchmarks vary in "+strings.Join(names, ", ")))
+			cell.Doubts |= mixed
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package vet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tare/tare/internal/analysis/benchmodel"
+	"github.com/tare/tare/internal/analysis/lint"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+)
+
+// run builds the benchmarks, and tries each at growing iteration counts.
+func (r *Report) run(ctx context.Context, opts Options, functions []lint.Function) error {
+	return experiment.Inspect(ctx, opts.Sides, func(stage *experiment.Stage) error {
+		r.Warnings = append(r.Warnings, stage.Run.Warnings...)
+		clock := new(clock)
+		for i, target := range stage.Targets {
+			b := target.Benchmark
+			opts.Sides.Progress.Status(fmt.Sprintf("running %s (%d of %d)", b.Name, i+1, len(stage.Targets)))
+			at := slices.IndexFunc(functions, func(f lint.Function) bool {
+				return f.Package == b.Package && gotest.ShortName(f.Name) == gotest.Function(b.Name)
+			})
+			if target.Probes[0] == nil {
+				r.Unjudged = append(r.Unjudged, Lapse{Package: b.Package, Benchmark: b.Name, Reason: b.Outcomes[0].Error()})
+			} else if at >= 0 {
+				t := &trial{record: capped(target.Probes[0].Record, opts.Memory), cycle: clock.cycle, time: opts.Time, memory: opts.Memory, sizedByN: functions[at].SizedByN}
+				if err := r.try(ctx, opts, t, b, functions[at]); err != nil {
+					return err
+				}
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+func (r *Report) try(ctx context.Context, opts Options, t *trial, b *result.Benchmark, function lint.Function) error {
+	symptoms, stopped := t.run(ctx)
+	lapse := Lapse{Package: b.Package, Benchmark: b.Name}
+	outcome, failed := errors.AsType[*result.Outcome](stopped)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case stopped == nil || len(symptoms) > 0:
+		r.Ran++
+	case errors.Is(stopped, errTime):
+		lapse.Reason, lapse.Remedy = fmt.Sprintf("%v at %d iterations", stopped, t.reached), "allow more with -time"
+	case errors.Is(stopped, errMemory):
+		lapse.Reason, lapse.Remedy = fmt.Sprintf("%v at %d iterations", stopped, t.reached), "allow more with -max-memory"
+	case failed:
+		lapse.Reason = fmt.Sprintf("%s at %d iterations: %s", outcome.State, t.reached, outcome.Reason)
+	default:
+		return stopped
+	}
+	if lapse.Reason != "" {
+		r.Unjudged = append(r.Unjudged, lapse)
+	}
+	for _, s := range symptoms {
+		if !opts.wants(s.rule) || slices.ContainsFunc(function.Doc, func(comment string) bool { _, explained := benchmodel.Ignores(comment, s.rule); return explained }) {
+			continue
+		}
+		f := lint.Finding{Rule: s.rule, Message: s.message, Remedy: s.remedy, Position: function.Position, Cause: function.Position, Package: b.Package, Function: function.Name}
+		if top := gotest.Function(b.Name); top != b.Name {
+			f.Subs = []string{b.Name[len(top)+1:]}
+		}
+		r.Findings = append(r.Findings, f)
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package vet
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/awake"
+)
+
+// What can end a trial before it has seen enough.
+var (
+	errTime   = errors.New("out of time")
+	errMemory = errors.New("out of memory")
+)
+
+const (
+	mostIterations = 1_000_000_000         // as in package testing
+	telling        = 5 * time.Millisecond  // the least work whose time means something
+	enough         = 40 * time.Millisecond // more would tell no more
+)
+
+// A recorder runs a benchmark once, in a fresh process.
+type recorder func(context.Context, result.Recording) (*result.Sample, error)
+
+// A trial runs one benchmark at growing iteration counts, within a time and a memory
+// cap, and looks for symptoms.
+type trial struct {
+	record   recorder
+	cycle    func() float64 // of the processor, in seconds
+	time     time.Duration
+	memory   uint64
+	sizedByN bool // its memory is meant to grow with the count
+
+	ladder  []*result.Sample // by count
+	reached int              // the last count that was tried
+}
+
+// run returns the symptoms that held on repetition. If it could not see enough to
+// clear the benchmark, it also says why.
+func (t *trial) run(ctx context.Context) ([]symptom, error) {
+	ctx, cancel := awake.WithTimeoutCause(ctx, t.time, errTime)
+	defer cancel()
+	// Some of the time is kept for repeating what looks wrong.
+	climbing, stop := awake.WithTimeoutCause(ctx, t.time*2/3, errTime)
+	defer stop()
+	stopped := t.climb(climbing)
+	var symptoms []symptom
+	for _, check := range []func(context.Context) (*symptom, error){t.checkEmpty, t.checkCost, t.checkMemory, t.checkGoroutines} {
+		if len(t.ladder) == 0 {
+			break
+		}
+		if s, err := check(ctx); s != nil {
+			symptoms = append(symptoms, *s)
+		} else if stopped == nil {
+			stopped = err
+		}
+	}
+	return symptoms, stopped
+}
+
+// climb raises the count for as long as the next run is likely to fit.
+func (t *trial) climb(ctx context.Context) error {
+	for n := 1; ; {
+		t.reached = n
+		s, err := t.sample(ctx, result.Recording{N: n})
+		if errors.Is(err, errTime) && len(t.ladder) >= 3 && work(t.top()) >= telling {
+			return nil // the machine is busy, and what there is will do
+		} else if err != nil {
+			return err
+		}
+		t.ladder = append(t.ladder, s)
+		var full error
+		if n, full = t.next(); n == 0 {
+			if len(t.ladder) < 3 {
+				return full
+			}
+			return nil
+		}
+	}
+}
+
+func (t *trial) sample(ctx context.Context, r result.Recording) (*result.Sample, error) {
+	s, err := t.record(ctx, r)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return s, err
+}
+
+// next returns the count to try next, or 0 and the cap that forbids one, if any.
+func (t *trial) next() (int, error) {
+	last := t.top()
+	// Work that is left behind is on no clock, so no forecast could hold more of it.
+	if last.N >= mostIterations || len(t.ladder) >= 3 && (leftWork(last) || work(last) >= enough && !t.fixedCost() && !t.costStirs() && !t.heapStirs()) {
+		return 0, nil
+	}
+	// Counts creep while they are small, since the cost may be exponential in them.
+	// Then they leap, until a run is long enough for its time to mean something.
+	factor := 4.0
+	switch {
+	case t.fixedCost():
+		factor = 16
+	case last.N < 16:
+	case last.N < 64 && work(last) < enough:
+		factor = 2
+	case work(last) < enough/1024:
+		factor = 16
+	}
+	factor = min(factor, mostIterations/float64(last.N))
+	err := t.fits(factor)
+	if err != nil && len(t.ladder) < 3 {
+		factor = 2
+		err = t.fits(factor)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return int(math.Round(float64(last.N) * factor)), nil
+}
+
+// fits returns the cap that a run at factor times the last count would break, if any.
+// One run may have a quarter of the time.
+func (t *trial) fits(factor float64) error {
+	if t.forecast(factor, func(s *result.Sample) float64 { return float64(max(s.PeakMemory, s.HeapGoal)) }) > float64(t.memory) {
+		return errMemory
+	}
+	for _, clock := range []func(*result.Sample) time.Duration{work, busy} {
+		if clock(t.top()) >= telling/5 && t.forecast(factor, func(s *result.Sample) float64 { return clock(s).Seconds() }) > t.time.Seconds()/4 {
+			return errTime
+		}
+	}
+	return nil
+}
+
+// forecast returns what a measure would come to at factor times the last count. What
+// it gained in the last step is taken to grow as a power, and at least in proportion.
+func (t *trial) forecast(factor float64, measure func(*result.Sample) float64) float64 {
+	last := t.ladder[len(t.ladder)-1]
+	if len(t.ladder) == 1 {
+		return measure(last)
+	}
+	before := t.ladder[len(t.ladder)-2]
+	step := float64(last.N) / float64(before.N)
+	if measure(before) <= 0 || measure(last) <= measure(before) {
+		return measure(last)
+	}
+	linear := measure(last) + (measure(last)-measure(before))*(factor-1)*step/(step-1)
+	return max(linear, measure(last)*math.Pow(factor, math.Log(measure(last)/measure(before))/math.Log(step)))
+}
+
+// work returns the timed part of a run, less any wait for a core. Other processes can
+// stretch the wall clock but not the CPU clock; a benchmark's own parallel work can do
+// the reverse.
+func work(s *result.Sample) time.Duration {
+	if s.CPU > 0 && s.CPU > s.Wall/50 {
+		return min(s.Wall, s.CPU)
+	}
+	return s.Wall // it mostly sleeps, or the CPU clock is too coarse
+}
+
+// busy returns the whole of a run, timed or not, less waits for a core while timed.
+func busy(s *result.Sample) time.Duration { return s.Total - s.Wall + work(s) }

@@ -1,0 +1,117 @@
+// Package vet is the workflow of tare vet: it reads benchmarks, mends them, and runs
+// them to see what reading cannot show.
+package vet
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/analysis/lint"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+)
+
+// Options say what to check.
+type Options struct {
+	// Sides gives the folder, the packages, the benchmarks and how to build them.
+	Sides experiment.Options
+
+	Rules []string // all, if empty
+	Fix   bool
+
+	Run    bool
+	Time   time.Duration // for running one benchmark
+	Memory uint64        // resident bytes, for running one benchmark
+}
+
+// A Report is the outcome of a check. Its paths are relative to the working
+// directory, where they lie beneath it.
+type Report struct {
+	Findings []lint.Finding
+	Fixed    []lint.Finding // with the lines that they had
+
+	Functions int     // benchmark functions that were read
+	Ran       int     // leaf benchmarks that were run and judged
+	Unjudged  []Lapse // and those that were not
+	Warnings  []result.Warning
+}
+
+// A Lapse is a benchmark that running could not judge, or not in full.
+type Lapse struct {
+	Package, Benchmark string
+	Reason, Remedy     string
+}
+
+// Check does all that opts ask for.
+func Check(ctx context.Context, opts Options) (*Report, error) {
+	r := new(Report)
+	read, err := opts.read(ctx, nil)
+	if err == nil && opts.Fix {
+		read, err = r.mend(ctx, opts, read)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Findings, r.Functions = read.Findings, len(read.Functions)
+	if opts.Run && r.Functions > 0 {
+		if err := r.run(ctx, opts, read.Functions); err != nil {
+			return nil, err
+		}
+		lint.Sort(r.Findings)
+	}
+	for _, findings := range [][]lint.Finding{r.Findings, r.Fixed} {
+		for i := range findings {
+			findings[i].File, findings[i].Cause.File = opts.relative(findings[i].File), opts.relative(findings[i].Cause.File)
+		}
+	}
+	return r, nil
+}
+
+// settings returns how to build the packages.
+func (opts Options) settings() gotest.Settings {
+	sides := opts.Sides
+	settings := gotest.Settings{Dir: sides.Dir, Env: sides.HeadEnv, Flags: sides.HeadFlags}
+	if sides.Tags != "" {
+		settings.Flags = append([]string{"-tags=" + sides.Tags}, settings.Flags...)
+	}
+	return settings
+}
+
+// read checks the source, with texts in place of the files at their paths.
+func (opts Options) read(ctx context.Context, texts map[string][]byte) (*lint.Report, error) {
+	sides := opts.Sides
+	patterns := sides.Targets
+	if len(patterns) == 0 {
+		patterns = []string{"./..."}
+	}
+	sides.Progress.Status("reading " + strings.Join(patterns, " "))
+	read, err := lint.RunEdited(ctx, opts.settings(), texts, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	all := len(read.Functions)
+	read.Functions = slices.DeleteFunc(read.Functions, func(f lint.Function) bool { return !opts.selects(f.Name) })
+	read.Findings = slices.DeleteFunc(read.Findings, func(f lint.Finding) bool { return !opts.selects(f.Function) || !opts.wants(f.Rule) })
+	if all > 0 && len(read.Functions) == 0 {
+		return nil, fmt.Errorf("-bench %s matches none of the %d benchmark functions; go test -list Benchmark names them", sides.Bench.Text, all)
+	}
+	return read, nil
+}
+
+func (opts Options) selects(function string) bool { return opts.Sides.Bench.Enters(function) }
+
+func (opts Options) wants(rule string) bool {
+	return len(opts.Rules) == 0 || slices.Contains(opts.Rules, rule)
+}
+
+func (opts Options) relative(path string) string {
+	if rel, err := filepath.Rel(opts.Sides.Dir, path); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return path
+}

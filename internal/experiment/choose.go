@@ -1,0 +1,63 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// choose keeps, of all that was listed, the benchmarks that this machine is to
+// measure, and fixes how the report's confidence is divided.
+func (j *job) choose(ctx context.Context) error {
+	j.dropDonor()
+	var all []*result.Benchmark
+	listed := true
+	for _, s := range j.suites {
+		s.markUnproven(s.benchmarks...)
+		all, listed = append(all, s.benchmarks...), listed && s.listed
+	}
+	for _, pattern := range j.Required {
+		if listed && !slices.ContainsFunc(all, pattern.Selects) {
+			return j.noMatch(ctx, pattern)
+		}
+	}
+	if j.Keep != nil {
+		all = slices.DeleteFunc(all, func(b *result.Benchmark) bool { return !j.Keep(b) })
+	}
+	for _, b := range all {
+		if !b.Identical {
+			j.run.Rules.Family += max(j.Passes, 1) * comparisons(b)
+		}
+	}
+	if j.Shard.Count > 0 {
+		if !listed {
+			return errors.New("-max-time left no time to list every benchmark, which each shard must do; allow more")
+		}
+		whole := len(all)
+		all, j.run.Shard = j.Shard.Choose(all, j.Single, fmt.Sprintf("%v %t %t %t %q", j.CPU, j.Graft, j.Plain, j.OneLayout, j.Args))
+		j.Progress.Say(fmt.Sprintf("shard %d of %d has %d of the %d benchmarks", j.Shard.Index, j.Shard.Count, len(all), whole))
+	}
+
+	chosen := make(map[*result.Benchmark]bool)
+	for _, b := range all {
+		chosen[b] = true
+	}
+	for _, s := range j.suites {
+		s.benchmarks = slices.DeleteFunc(s.benchmarks, func(b *result.Benchmark) bool { return !chosen[b] })
+	}
+	return nil
+}
+
+// comparisons returns how many intervals on its time a benchmark may need.
+func comparisons(b *result.Benchmark) (n int) {
+	present := func(o result.Outcome) bool { return o.State != result.Absent && o.State != result.Skipped }
+	for i, o := range b.Outcomes {
+		if (i > 0 || len(b.Outcomes) == 1) && present(o) && present(b.Outcomes[0]) {
+			n++
+		}
+	}
+	return n
+}

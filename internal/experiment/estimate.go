@@ -1,0 +1,99 @@
+package experiment
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// identicalCost is about what it takes to find the values of a benchmark that is not compared.
+const identicalCost = 150 * time.Millisecond
+
+// estimate tells the user how long measuring will take, sets aside the benchmarks
+// that are too slow for it, and returns the number of the rest.
+func (j *job) estimate() (count int) {
+	var least, most time.Duration
+	for _, s := range j.suites {
+		for _, b := range s.benchmarks {
+			var cost, timed time.Duration
+			var sides int
+			for _, p := range s.parts {
+				if p != nil && p.leaves[b].Outcome.State == result.Runs {
+					cost, timed, sides = cost+p.leaves[b].Cost, timed+p.leaves[b].Timed, sides+1
+				}
+			}
+			n := time.Duration(max(sides, 1))
+			low, high, feasible := j.Sampling.Estimate(cost/n, timed/n, sides)
+			if b.Identical {
+				low, high = 3*cost+identicalCost, 3*cost+identicalCost
+			}
+			if !feasible && !slices.ContainsFunc(b.Outcomes, func(o result.Outcome) bool { return o.State == result.Failed }) {
+				j.tooSlow(b, cost, sides)
+				continue
+			}
+			if count++; sides > 1 || j.Single {
+				least, most = least+low, most+high
+			}
+		}
+	}
+	if count == 0 {
+		return 0
+	}
+	if j.MaxTime > 0 {
+		least, most = min(least, awake.Until(j.deadline)), min(most, awake.Until(j.deadline))
+	}
+	what := "benchmark"
+	if j.whole {
+		what = "program"
+	}
+	span := phrase.Roughly(least)
+	if phrase.Roughly(most) != span {
+		span += " to " + phrase.Roughly(most)
+	}
+	j.Progress.Say(fmt.Sprintf("measuring %s, which should take about %s", phrase.Count(count, what), span))
+	return count
+}
+
+// tooSlow ends a benchmark that takes cost for one iteration on all its sides.
+func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
+	b.End, b.RoundSeconds = result.OutOfTime, cost.Seconds()
+	if sides < 2 && !j.Single {
+		return
+	}
+	need := phrase.Roughly(cost * (stats.FirstLook + 2))
+	b.Warnings = append(b.Warnings, result.Warning{
+		Message: fmt.Sprintf("too slow for the budget: one run takes %s, so a verdict needs about %s", phrase.Roughly(cost/time.Duration(sides)), need),
+		Remedy:  "measure it by itself with -bench and -time " + need,
+	})
+}
+
+// A tally shows how far measuring has come.
+type tally struct {
+	Progress
+	total, finished int
+	start, shown    time.Time
+	end             time.Time // zero until there is something to go by
+}
+
+// forecast notes the pace so far. It is fair only while no benchmark is half done.
+func (t *tally) forecast() {
+	t.end = t.start.Add(awake.Since(t.start) / time.Duration(t.finished) * time.Duration(t.total))
+}
+
+func (t *tally) show(b *result.Benchmark, rounds int) {
+	// A terminal that redraws all the time would disturb the samples.
+	if awake.Since(t.shown) < 250*time.Millisecond {
+		return
+	}
+	t.shown = awake.Now()
+	left := ""
+	if t.end.After(t.shown) {
+		left = fmt.Sprintf(", about %s left", phrase.Roughly(t.end.Sub(t.shown)))
+	}
+	t.Status(fmt.Sprintf("%d of %d done%s; round %d of %s", t.finished, t.total, left, rounds+1, b.Name))
+}

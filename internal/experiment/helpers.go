@@ -1,0 +1,263 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/workspace/checkout"
+	"github.com/tare/tare/internal/workspace/graft"
+)
+
+// A helper is a package of the repository that a suite's tests import, that the package
+// under test does not, and that differs between two sides. It may make the benchmarks'
+// input, or be what they measure.
+type helper struct {
+	importPath string
+	dir        string   // relative to a side's root
+	code, data []string // the files that differ, relative to dir: those that are built, and the rest
+	added      bool     // only head has it
+	// plain says that it is test code by its name, and that no other code uses it.
+	// Only then is it safe to graft, since a graft would hide a change in its speed.
+	plain bool
+}
+
+// helperName matches the folders that projects keep their test code in.
+var helperName = regexp.MustCompile(
+	`^(tests?|testing|bench|e2e)([_-]?(util|help|data|lib|kit|support|tool|gen|env|case|suite|common|input).*)?$` +
+		`|^(fixture|mock|fake|stub)s?$|^(corpus|corpora|golden)$|[^aenost]tests?$|.test(ing|utils?|helpers?)$`)
+
+// looksLikeHelper reports whether a package is test code by its folder's name or its imports.
+func looksLikeHelper(p gotest.Package, dir string) bool {
+	return slices.Contains(p.Imports, "testing") ||
+		slices.ContainsFunc(strings.Split(filepath.ToSlash(dir), "/"), helperName.MatchString)
+}
+
+// editedHelpers returns the helpers of a suite in which side i differs from the last head.
+func (j *job) editedHelpers(ctx context.Context, s *suite, i int, dependencies []gotest.Package) ([]helper, error) {
+	last := len(j.sides) - 1
+	ours, theirs, donor := j.sides[i], j.sides[last], s.parts[last]
+	product := importedBy(donor.pkg.ImportPath, dependencies)
+	var helpers []helper
+	var siblings []gotest.Package
+	for _, d := range dependencies {
+		importPath := plainPath(d)
+		dir, copied := theirs.relative(d.Dir)
+		vendored := slices.Contains(strings.Split(filepath.ToSlash(dir), "/"), "vendor")
+		if !copied || d.Standard || vendored || d.Dir == donor.pkg.Dir || product[importPath] {
+			continue
+		}
+		h := helper{importPath: importPath, dir: dir}
+		for _, name := range editedFiles(d, filepath.Join(ours.root, dir)) {
+			if checkout.IsCompiled(name) || slices.Contains(d.EmbedFiles, name) {
+				h.code = append(h.code, name)
+			} else {
+				h.data = append(h.data, name)
+			}
+		}
+		_, absent := os.Stat(filepath.Join(ours.root, dir))
+		h.added = absent != nil
+		named := looksLikeHelper(d, belowCommon(dir, s.key))
+		if len(h.code) == 0 && (len(h.data) == 0 || !named) {
+			continue
+		}
+		if !named && !hasFunctions(donor.pkg) && theirs.seemsMeasured(d, donor.pkg, dependencies) {
+			continue
+		}
+		if siblings == nil {
+			var err error
+			if siblings, err = donor.goCmd.Siblings(ctx, donor.pkg); err != nil {
+				return nil, err
+			}
+		}
+		inProduct := slices.ContainsFunc(siblings, func(p gotest.Package) bool {
+			rel, _ := theirs.relative(p.Dir)
+			return slices.Contains(p.Imports, importPath) && !looksLikeHelper(p, rel)
+		})
+		if inProduct && !named {
+			continue
+		}
+		measured := slices.ContainsFunc(j.suites, func(other *suite) bool { return other.key == dir && j.builds(other) })
+		h.plain = named && !inProduct && !measured
+		helpers = append(helpers, h)
+	}
+	return helpers, nil
+}
+
+// seemsMeasured reports whether d is the subject of a package that has only benchmarks:
+// it has tests of its own, or they use nothing else of the repository but what it imports.
+func (s *side) seemsMeasured(d, benchmarks gotest.Package, dependencies []gotest.Package) bool {
+	below := importedBy(plainPath(d), dependencies)
+	return len(d.TestFiles()) > 0 || !slices.ContainsFunc(dependencies, func(other gotest.Package) bool {
+		dir, copied := s.relative(other.Dir)
+		apart := other.Dir != d.Dir && other.Dir != benchmarks.Dir && !below[plainPath(other)]
+		return copied && apart && !other.Standard && !looksLikeHelper(other, dir)
+	})
+}
+
+// belowCommon returns the part of dir that lies below the folders that it shares with other.
+func belowCommon(dir, other string) string {
+	ours, theirs := strings.Split(filepath.ToSlash(dir), "/"), strings.Split(filepath.ToSlash(other), "/")
+	for len(ours) > 1 && len(theirs) > 0 && ours[0] == theirs[0] {
+		ours, theirs = ours[1:], theirs[1:]
+	}
+	return strings.Join(ours, "/")
+}
+
+// plainPath returns p's import path, without the test that it was recompiled for.
+func plainPath(p gotest.Package) string {
+	importPath, _, _ := strings.Cut(p.ImportPath, " ")
+	return importPath
+}
+
+// importedBy returns all that a package imports, directly or not, when built without its tests.
+func importedBy(importPath string, dependencies []gotest.Package) map[string]bool {
+	imports := make(map[string][]string)
+	for _, d := range dependencies {
+		imports[d.ImportPath] = d.Imports
+	}
+	found := make(map[string]bool)
+	for queue := slices.Clone(imports[importPath]); len(queue) > 0; queue = queue[1:] {
+		if !found[queue[0]] {
+			found[queue[0]] = true
+			queue = append(queue, imports[queue[0]]...)
+		}
+	}
+	return found
+}
+
+// hasFunctions reports whether p has code of its own for benchmarks to measure.
+func hasFunctions(p gotest.Package) bool {
+	return slices.ContainsFunc(slices.Concat(p.GoFiles, p.CgoFiles), func(name string) bool {
+		return strings.Contains(readAll([]string{filepath.Join(p.Dir, name)}), "\nfunc ")
+	})
+}
+
+// editedFiles returns the files of p, tests aside, that differ from those in the folder other.
+// They include data that lies beside its source.
+func editedFiles(p gotest.Package, other string) []string {
+	names := slices.Clone(p.EmbedFiles)
+	for _, dir := range []string{p.Dir, other} {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			name := entry.Name()
+			if entry.Type().IsRegular() && !strings.HasSuffix(name, "_test.go") && filepath.Ext(name) != ".md" {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return sameFile(filepath.Join(p.Dir, name), filepath.Join(other, name))
+	})
+}
+
+// layHelpers gives side i the last head's code of the helpers, until the side's next suite.
+func (j *job) layHelpers(i int, helpers []helper) error {
+	ours, theirs := j.sides[i], j.sides[len(j.sides)-1]
+	for _, h := range helpers {
+		err := ours.helpers.Lay(filepath.Join(ours.root, h.dir), filepath.Join(theirs.root, h.dir), h.code)
+		if err != nil {
+			return fmt.Errorf("give head's %s to %s: %w", h.importPath, ours, err)
+		}
+	}
+	return nil
+}
+
+// graftWithHelpers grafts the benchmarks of side i along with the helpers, or without
+// them if the side does not then compile. It returns those that were grafted.
+func (j *job) graftWithHelpers(ctx context.Context, i int, p *part, base, head graft.Package, helpers []helper) (
+	[]graft.Change, []helper, error) {
+	compile := func(ctx context.Context) error { return p.goCmd.Compile(ctx, p.pkg) }
+	if err := j.layHelpers(i, helpers); err != nil {
+		return nil, nil, err
+	}
+	changes, err := graft.Apply(ctx, base, head, j.Bench.Enters, compile)
+	if err != nil || len(helpers) == 0 {
+		return changes, nil, err
+	}
+	if !slices.ContainsFunc(changes, func(c graft.Change) bool { return c.Grafted }) && compile(ctx) != nil {
+		if err := j.sides[i].helpers.Undo(); err != nil {
+			return nil, nil, err
+		}
+		return j.graftWithHelpers(ctx, i, p, base, head, nil)
+	}
+	return changes, helpers, j.graftHelperData(i, helpers)
+}
+
+// reportHelpers says which of a suite's helpers were grafted, and warns of the rest.
+// why is the reason that no graft was tried, if none was.
+func (j *job) reportHelpers(s *suite, helpers, grafted []helper, why string) {
+	for _, h := range helpers {
+		if slices.ContainsFunc(grafted, func(g helper) bool { return g.dir == h.dir }) {
+			remark := fmt.Sprintf("Head's version of the helper package %s was used on both sides.", h.importPath)
+			j.run.Remarks = distinct.Append(j.run.Remarks, remark)
+			continue
+		}
+		if h.added {
+			continue
+		}
+		reason := "it may be what is measured"
+		if h.plain {
+			reason = cmp.Or(why, "head's does not compile against base")
+		}
+		s.ownData = true
+		s.warnings = distinct.Append(s.warnings, result.Warning{
+			Message: fmt.Sprintf("the tests' helper package %s was edited, and each side ran its own version, since %s",
+				h.importPath, reason),
+			Remedy: "if it makes this benchmark's input, read the change as the effect of that edit too",
+		})
+	}
+}
+
+// graftHelperData gives side i, for good, the data that the helpers read while they run.
+func (j *job) graftHelperData(i int, helpers []helper) error {
+	ours, theirs := j.sides[i], j.sides[len(j.sides)-1]
+	for _, h := range helpers {
+		dir := filepath.Join(ours.root, h.dir)
+		if err := new(graft.Replacement).Lay(dir, filepath.Join(theirs.root, h.dir), h.data); err != nil {
+			return fmt.Errorf("give head's %s to %s: %w", h.importPath, ours, err)
+		}
+		if err := j.graftTestdata(i, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// warnOfEditedInput warns of data outside testdata that a suite's tests name, and in
+// which side i differs from the last head. It is not grafted: it may be the change itself.
+func (j *job) warnOfEditedInput(s *suite, i int, grafted []helper) {
+	last := len(j.sides) - 1
+	ours, theirs := j.sides[i], j.sides[last]
+	if ours.editedData == nil {
+		embedded := checkout.Embedded(theirs.root)
+		isData := func(file string) bool { return !checkout.IsSource(file) && !outsidePackages(filepath.Dir(file)) }
+		ours.editedData = new(slices.DeleteFunc(differingFiles(ours.root, theirs.root, isData), embedded))
+	}
+	names := namesIn(s.parts[last].pkg)
+	var read []string
+	for _, file := range *ours.editedData {
+		dir := filepath.Dir(file)
+		shared := slices.ContainsFunc(grafted, func(h helper) bool { return h.dir == dir })
+		if !shared && (names(file) || dir != "." && names(dir) && !hasGoFiles(filepath.Join(theirs.root, dir))) {
+			read = append(read, filepath.ToSlash(file))
+		}
+	}
+	if len(read) > 0 {
+		s.ownData = true
+		s.warnings = distinct.Append(s.warnings, result.Warning{
+			Message: fmt.Sprintf("the package's tests name %s, which was edited, and each side used its own", phrase.Some(read)),
+			Remedy:  "if this benchmark reads it, read the change as the effect of that too, or move it to testdata",
+		})
+	}
+}

@@ -1,0 +1,94 @@
+package experiment
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/subject/gotest"
+)
+
+// findIdentical marks the suites that an edit cannot have touched, which need no
+// comparing. It must run before anything is grafted.
+//
+// It errs toward measuring. The sides must differ in nothing but Go files, since a
+// build may use others in ways that the go command does not list. The suite must be
+// unable to read files or start programs. And some suite must be built from an edited
+// file: a run in which nothing seems to differ is a test of the noise, or of something
+// unseen.
+func (j *job) findIdentical(ctx context.Context) {
+	base := j.sides[0]
+	unlike := func(s *side) bool {
+		return s.root == "" || s.Go != base.Go || !slices.Equal(s.Flags, base.Flags) || !slices.Equal(s.Env, base.Env)
+	}
+	if len(j.suites) < 2 || j.Single || j.recording || j.hasDonor || len(j.Rivals) > 0 || j.Sampling.Count > 0 || slices.ContainsFunc(j.sides, unlike) {
+		return
+	}
+	var edited []string
+	for _, s := range j.sides[1:] {
+		edited = append(edited, differingFiles(base.root, s.root, nil)...)
+	}
+	edited = slices.DeleteFunc(edited, func(file string) bool {
+		return filepath.Base(file) == "tare.toml" || git.IsLitter(filepath.Base(file))
+	})
+	if len(edited) == 0 || slices.ContainsFunc(edited, func(file string) bool { return !j.isGoFile(file) }) {
+		return
+	}
+	var identical []*suite
+	touched, inert := false, make(inertness)
+	for _, s := range j.suites {
+		if slices.Contains(s.parts, nil) {
+			touched = true
+			continue
+		}
+		p := s.parts[0]
+		dependencies, err := p.goCmd.Dependencies(ctx, p.pkg)
+		switch {
+		case err != nil || base.mayUse(dependencies, edited):
+			touched = true
+		case len(s.unproven) == 0 && inert.of(dependencies):
+			identical = append(identical, s)
+		}
+	}
+	for _, s := range identical {
+		s.identical = touched
+	}
+}
+
+// isGoFile reports whether a relative path is Go source outside testdata, and on no side a link.
+func (j *job) isGoFile(file string) bool {
+	linked := slices.ContainsFunc(j.sides, func(s *side) bool {
+		_, err := os.Readlink(filepath.Join(s.root, file))
+		return err == nil
+	})
+	inTestdata := slices.Contains(strings.Split(filepath.ToSlash(file), "/"), "testdata")
+	return filepath.Ext(file) == ".go" && !inTestdata && !linked
+}
+
+// mayUse reports whether a test binary that has the dependencies may be built from any of the edited files.
+func (s *side) mayUse(dependencies []gotest.Package, edited []string) bool {
+	uses := func(d gotest.Package) bool {
+		dir, copied := s.relative(d.Dir)
+		if d.Error != nil || !copied {
+			return d.Error != nil
+		}
+		for _, name := range slices.Concat(d.SourceFiles(), d.TestFiles()) {
+			if info, err := os.Lstat(filepath.Join(d.Dir, name)); err != nil || !info.Mode().IsRegular() {
+				return true // a link may lead to one
+			}
+		}
+		return slices.ContainsFunc(edited, func(file string) bool {
+			below, err := filepath.Rel(dir, file)
+			return filepath.Dir(file) == dir || err == nil && len(d.EmbedFiles) > 0 && filepath.IsLocal(below)
+		})
+	}
+	// A linked folder, too, may be an edited one under another name.
+	return slices.ContainsFunc(dependencies, func(d gotest.Package) bool {
+		real, _ := filepath.EvalSymlinks(d.Dir)
+		_, inside := s.relative(real)
+		return uses(d) || inside && real != d.Dir
+	})
+}

@@ -1,0 +1,115 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/cache"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/sys/awake"
+)
+
+// listingFill is long enough to show the pace of a quick benchmark, and adds little to listing thousands.
+const listingFill = 500 * time.Microsecond
+
+// list finds the leaves of each side of a suite. Under a time limit it may find
+// only some, and then the suite is not marked as listed.
+func (j *job) list(ctx context.Context, s *suite) error {
+	complete := true
+	uses := new(gotest.Uses)
+	fill := listingFill
+	// With a fixed count, a benchmark's input may last for no more. A recording finds its own pace.
+	if j.Sampling.Iterations > 0 || j.recording {
+		fill = 0
+	}
+	share := awake.Until(j.deadline) / 2 / time.Duration(len(s.parts))
+	for i, p := range s.parts {
+		if p == nil || p.binary == nil {
+			continue
+		}
+		limited, cancel := ctx, func() {}
+		if j.MaxTime > 0 {
+			limited, cancel = awake.WithTimeout(ctx, share)
+		}
+		key := cache.Key(slices.Concat([]string{"listing", fill.String(), p.binary.Hash, j.sides[i].pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}, j.sides[i].Env, j.Args)...)
+		p.binary.Fill, p.binary.FullCount, p.binary.Uses = fill, j.Sampling.GoTestCount, uses.Side(i)
+		listing, err := p.binary.List(limited, j.sides[i].pattern, j.recall(key))
+		cancel()
+		p.listing, s.importPath = listing, cmp.Or(s.importPath, listing.Package)
+		if err == nil && listing.Slow() {
+			j.remember(key, listing)
+		}
+		maps.Copy(j.run.Rules.Directions, listing.Directions)
+		maps.Copy(j.run.Rules.Directions, j.Directions) // the user's word overrides the benchmarks'
+
+		fault, failed := errors.AsType[*result.Outcome](err)
+		switch {
+		case failed:
+			p.fault = fault
+		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+			complete = false
+		case err != nil:
+			return err
+		case p.binary.Hooked && listing.Startup == 0:
+			p.fault = &result.Outcome{State: result.Skipped, Reason: "TestMain ran no benchmarks"}
+		}
+	}
+	s.listed = complete
+	return nil
+}
+
+// recall returns the listing cached under key, if any. Nothing rests on it being
+// current: it only spares known leaves their first run.
+func (j *job) recall(key string) (listing gotest.Listing) {
+	path := filepath.Join(j.scratch, key)
+	defer os.Remove(path)
+	if j.Cache.Get(key, path) {
+		if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &listing) != nil {
+			return gotest.Listing{}
+		}
+	}
+	return listing
+}
+
+// remember caches a listing.
+func (j *job) remember(key string, listing gotest.Listing) {
+	path := filepath.Join(j.scratch, key)
+	defer os.Remove(path)
+	if data, err := json.Marshal(listing); err == nil && os.WriteFile(path, data, 0o644) == nil {
+		j.Cache.Put(key, path)
+	}
+}
+
+// addUnlisted stands the top-level functions in for whatever was not listed, so
+// that the report can name it.
+func (s *suite) addUnlisted(procs int) {
+	if s.listed {
+		return
+	}
+	// Listing goes in order, so only the last function that it reached on
+	// every side may have more leaves than were found.
+	found := make(map[string]bool)
+	for _, b := range s.benchmarks {
+		function := gotest.Function(b.Name)
+		found[function] = function == b.Name || function != gotest.Function(s.benchmarks[len(s.benchmarks)-1].Name)
+		procs = b.Procs
+	}
+	for _, function := range s.functions {
+		if name := gotest.ShortName(function); !found[name] {
+			outcomes := slices.Repeat([]result.Outcome{{State: result.Runs}}, len(s.parts))
+			s.benchmarks = append(s.benchmarks, &result.Benchmark{
+				Package: s.importPath, Name: name, Procs: procs, Outcomes: outcomes, End: result.Cut, Unlisted: true,
+			})
+		}
+	}
+}

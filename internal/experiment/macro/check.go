@@ -1,0 +1,120 @@
+package macro
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result"
+)
+
+const defaultURL = "http://127.0.0.1:{{port}}"
+
+// check rehearses a scenario, to find its mistakes before anything is built.
+func (j *job) check(s config.Scenario) error {
+	r := &rehearsal{scope: &scope{job: j, values: map[string]string{"root": j.root, "binary": "/", "source": "/"}}, place: s.Place}
+	own := cmp.Or(s.URL, defaultURL)
+	r.texts([]string{own}, "url")
+	base := r.expand(own)
+	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		r.fail("url must be where the service listens, such as "+defaultURL, "url")
+	}
+	for i, p := range s.Processes {
+		if delete(r.values, "url"); !p.Shared {
+			r.values["url"] = base
+		}
+		r.command(p.Run, "process", strconv.Itoa(i), "run")
+		r.supervision(p.Supervision, "process", strconv.Itoa(i))
+		if p.Ready != "" && !strings.Contains(r.expand(p.Ready), "://") {
+			r.fail("ready must be a whole URL, such as http://127.0.0.1:{{port.NAME}}/ or tcp://127.0.0.1:{{port.NAME}}", "process", strconv.Itoa(i), "ready")
+		}
+	}
+	r.values["url"] = base
+	r.texts(slices.Concat(s.Args, j.Args), "args")
+	r.supervision(s.Supervision)
+	r.texts([]string{s.Endpoint}, "metrics")
+	r.texts([]string{s.Prometheus}, "prometheus")
+	told := slices.Concat(s.Args, j.Args, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Files)), slices.Concat(s.Setup...))
+	if s.URL == "" && !strings.Contains(strings.Join(told, " "), "{{port}}") && !strings.Contains(strings.Join(told, " "), "{{url}}") {
+		r.fail("the service is never told its port; put {{port}} in args or env, or give a fixed address in url", "args")
+	}
+
+	r.values["duration"] = "1s"
+	r.command(s.Load.Run, "load", "run")
+	if len(s.Load.Run) == 0 {
+		options := j.loadOptions(s.Load, r.scope)
+		if err := cmp.Or(r.err, options.Check()); err != nil {
+			r.fail(err.Error(), "load")
+		}
+	}
+	for i, m := range s.Metrics {
+		r.texts([]string{m.Query}, "metric", strconv.Itoa(i), "query")
+		if isOwnUnit(result.Tidy(m.Unit)) {
+			r.fail("tare has a row "+m.Unit+" of its own; choose another unit", "metric", strconv.Itoa(i), "unit")
+		}
+	}
+	return r.fault
+}
+
+func isOwnUnit(unit string) bool {
+	own := append(result.StandardUnits(), result.LiveHeap, result.CollectorShare, httpload.RateUnit, httpload.ErrorUnit)
+	return slices.Contains(own, unit) || slices.ContainsFunc(httpload.Percentiles(), func(p float64) bool { return httpload.PercentileUnit(p) == unit })
+}
+
+// A rehearsal expands texts, allocating nothing, and keeps the first fault.
+type rehearsal struct {
+	*scope
+	place func(key ...string) string
+	fault error
+}
+
+func (r *rehearsal) fail(why string, key ...string) {
+	if r.fault == nil {
+		r.fault = fmt.Errorf("%s: %s", r.place(key...), why)
+	}
+}
+
+func (r *rehearsal) texts(texts []string, key ...string) {
+	if r.job.secrets.addWords(r.expandAll(texts)); r.err != nil {
+		r.fail(r.err.Error(), key...)
+	}
+}
+
+// command also looks for a program that is named without a path.
+func (r *rehearsal) command(words []string, key ...string) {
+	if r.texts(words, key...); len(words) == 0 {
+		return
+	}
+	if name := r.expand(words[0]); filepath.Base(name) == name && name != "/" {
+		if _, err := exec.LookPath(name); err != nil {
+			r.fail(fmt.Sprintf("there is no program %s on PATH; install it, or name another scenario", name), key...)
+		}
+	}
+}
+
+func (r *rehearsal) supervision(s config.Supervision, table ...string) {
+	at := func(key string) []string { return append(slices.Clone(table), key) }
+	for name, value := range s.Env {
+		r.texts([]string{value}, at("env")...)
+		r.job.secrets.addEnv([]string{name + "=" + r.expand(value)})
+	}
+	for name, text := range s.Files {
+		r.texts([]string{name, text}, at("files")...)
+	}
+	for _, words := range s.Setup {
+		r.command(words, at("setup")...)
+	}
+	for _, words := range s.Seed {
+		r.command(words, at("seed")...)
+	}
+	r.texts([]string{s.Ready}, at("ready")...)
+	r.command(s.ReadyRun, at("ready-run")...)
+}

@@ -1,0 +1,192 @@
+package macro
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/format/loadtext"
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/service"
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// The values of keys that are left out.
+const (
+	defaultDuration = time.Second
+	defaultWarmup   = 300 * time.Millisecond
+	defaultWorkers  = 8 // without a rate
+)
+
+// A driver sends one stretch of load, perhaps a part at a time.
+type driver interface {
+	// until goes on until about this much of the stretch has been sent.
+	until(time.Duration)
+	finish() (outcome, error)
+}
+
+// An outcome is what became of a stretch of load.
+type outcome struct {
+	*result.Sample
+	requests, failed int64  // zero if a tool does not say
+	cause            string // of most failures, if that is known
+	unsent           int64
+	succeeded        bool   // some request did
+	toolFailure      string // how a tool ended, if with an error
+}
+
+// drive warms the service up, and returns the driver of a stretch. If each is not
+// nil, it is told of every request that tare itself sends.
+func (in *instance) drive(warmup, length time.Duration, each func(httpload.Exchange)) (driver, error) {
+	if len(in.trial.Load.Run) > 0 {
+		if warmup > 0 {
+			if _, err := in.runTool(warmup); err != nil {
+				return nil, err
+			}
+		}
+		return &toolDriver{instance: in, length: length}, nil
+	}
+	options := in.job.loadOptions(in.trial.Load, in.scope)
+	options.Warmup, options.Duration, options.Each = warmup, length, each
+	sitting, err := httpload.Sit(in.alive, options)
+	if err != nil {
+		return nil, err
+	}
+	return ownDriver{sitting, in}, nil
+}
+
+// send sends one stretch whole, on connections that it then closes.
+func (in *instance) send(length time.Duration, each func(httpload.Exchange)) (outcome, error) {
+	d, err := in.drive(0, length, each)
+	if err != nil {
+		return outcome{}, err
+	}
+	d.until(length)
+	return d.finish()
+}
+
+func (j *job) loadOptions(l config.LoadStep, s *scope) httpload.Options {
+	o := httpload.Options{
+		URL: s.values["url"], Rate: l.Rate, Workers: l.Workers, Think: l.Think.Duration, Timeout: l.Timeout.Duration,
+		HTTP2: l.HTTP2, TLS: &tls.Config{InsecureSkipVerify: l.Insecure},
+	}
+	if o.Rate == 0 {
+		o.Workers = cmp.Or(o.Workers, defaultWorkers)
+	}
+	requests := l.Requests
+	if l.URL != "" {
+		requests = []config.Request{{URL: l.URL}}
+	}
+	for _, written := range requests {
+		r := httpload.Request(written)
+		r.URL, r.Body, r.Headers = s.expand(r.URL), s.expand(r.Body), make(map[string]string)
+		for name, value := range written.Headers {
+			r.Headers[name] = s.expand(value)
+			j.secrets.addHeader(name, r.Headers[name])
+		}
+		if r.BodyFile != "" && !filepath.IsAbs(r.BodyFile) {
+			r.BodyFile = filepath.Join(j.root, r.BodyFile)
+		}
+		o.Requests = append(o.Requests, r)
+	}
+	return o
+}
+
+// describeLoad says in words what each start is sent.
+func (t *trial) describeLoad() string {
+	switch l := t.Load; {
+	case len(l.Run) > 0:
+		return "one run of " + filepath.Base(l.Run[0])
+	case l.Rate > 0:
+		return fmt.Sprintf("%g requests a second for %v", l.Rate, t.length)
+	default:
+		return fmt.Sprintf("%s for %v", phrase.Count(cmp.Or(l.Workers, defaultWorkers), "worker"), t.length)
+	}
+}
+
+type ownDriver struct {
+	*httpload.Sitting
+	*instance
+}
+
+func (d ownDriver) until(t time.Duration) { d.Until(t) }
+
+func (d ownDriver) finish() (outcome, error) {
+	r := d.Close()
+	o := outcome{Sample: r.Sample(), requests: r.Requests, failed: r.Failed, unsent: r.Unsent, succeeded: r.Succeeded() > 0}
+	if len(r.Failures) > 0 {
+		o.cause = r.Failures[0].Message
+	}
+	return o, context.Cause(d.alive)
+}
+
+// demand returns a failure if nothing succeeded, since such a stretch measures nothing.
+func (in *instance) demand(o outcome) error {
+	if o.succeeded {
+		return nil
+	}
+	return &service.Failure{Name: serviceName, Reason: "answered no request well (" + o.cause + ")", Log: in.service.Log()}
+}
+
+// A toolDriver runs another tool, which cannot stop part of the way.
+type toolDriver struct {
+	*instance
+	length time.Duration
+	sent   outcome
+	failed error
+}
+
+func (d *toolDriver) until(time.Duration) { d.sent, d.failed = d.runTool(d.length) }
+
+func (d *toolDriver) finish() (outcome, error) { return d.sent, d.failed }
+
+func (in *instance) runTool(length time.Duration) (outcome, error) {
+	l, started := in.trial.Load, time.Now()
+	in.values["duration"] = wholeUnits(length)
+	var printed bytes.Buffer
+	spec := service.Spec{
+		Name: "the load tool " + filepath.Base(l.Run[0]), Words: in.expandAll(l.Run), Dir: in.job.root, Env: in.job.Env,
+		LogFile: filepath.Join(in.dir, "command.log"), Stdout: &printed,
+	}
+	// Tools exit with an error when requests fail or a threshold is crossed.
+	err := service.Run(in.alive, in.job.runtime, spec, cmp.Or(l.Timeout.Duration, length+commandTimeout))
+	var toolFailure string
+	if failure, ok := errors.AsType[*service.Failure](err); ok && failure.Ended {
+		toolFailure = failure.Name + " " + failure.Reason
+	} else if err != nil {
+		return outcome{}, err
+	}
+	file, _ := loadtext.Read(&printed) // memory cannot fail
+	if len(file.Runs) != 1 {
+		why := fmt.Sprintf("%s printed %d summaries that tare can read; it must print one, as k6, vegeta report, hey or tare load do", spec.Name, len(file.Runs))
+		for _, problem := range file.Problems {
+			why += "\n" + problem.Message
+		}
+		return outcome{}, cmp.Or(err, errors.New(why))
+	}
+	for _, problem := range file.Problems {
+		in.trial.doubt(problem.Message, "see what "+filepath.Base(l.Run[0])+" prints")
+	}
+	run, took := file.Runs[0], time.Since(started)
+	failing := run.Values[httpload.ErrorUnit]
+	return outcome{
+		Sample:   &result.Sample{At: started, N: int(max(run.Requests, 1)), Values: run.Values, Wall: took, Total: took},
+		requests: run.Requests, failed: int64(failing*float64(run.Requests) + 0.5), cause: "as " + run.Tool + " counted",
+		succeeded: failing < 1 && len(run.Values) > 0, toolFailure: toolFailure,
+	}, context.Cause(in.alive)
+}
+
+// wholeUnits formats a duration as both load tools and PromQL read it.
+func wholeUnits(d time.Duration) string {
+	if d%time.Second == 0 {
+		return fmt.Sprint(int64(d/time.Second), "s")
+	}
+	return fmt.Sprint(max(d.Milliseconds(), 1), "ms")
+}

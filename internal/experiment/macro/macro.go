@@ -1,0 +1,176 @@
+// Package macro is the workflow of tare macro. It builds a scenario's service from
+// each side, starts it afresh many times with all that it needs, and loads it.
+// Each start is a sample. One more start is watched for leaks, and profiled.
+package macro
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/service"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/text/near"
+)
+
+// DefaultBudget is the time for the starts of one scenario, if Sampling gives none.
+// Its first six may go on to DefaultStretch.
+const DefaultBudget, DefaultStretch = time.Minute, 10 * time.Minute
+
+// Options say what to run. Of ab's, those that choose sides apply, with Passes,
+// Plain, Sampling, Tolerance, Directions and MaxTime. Sampling.Length replaces the
+// duration of each scenario's load.
+type Options struct {
+	experiment.Options
+	File      *config.File
+	Scenarios []string // none for all
+	Command   []string // the command line, to be saved without its secrets
+
+	Soak *time.Duration // if not nil, replaces each scenario's
+
+	// Record lists what to take under load, and RecordIn is the folder for it.
+	Record   []result.Kind
+	RecordIn string
+}
+
+// A job is one run of the workflow.
+type job struct {
+	Options
+	*experiment.Yard
+	root      string // the folder of tare.toml
+	scenarios []config.Scenario
+	runtime   service.Runtime
+	ports     service.Ports
+	secrets   secrets
+}
+
+// Run measures the scenarios, each as a benchmark of its name. If ctx ends or the
+// time limit passes first, it returns what it knows. With an error it still returns
+// the run if anything had been measured.
+func Run(ctx context.Context, opts Options) (run *result.Run, err error) {
+	limited, start := ctx, awake.Now()
+	if opts.MaxTime > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = awake.WithTimeout(ctx, opts.MaxTime)
+		defer cancel()
+	}
+	err = with(limited, opts, func(j *job) error {
+		run = j.Run
+		return j.measure(limited, start.Add(opts.MaxTime))
+	})
+	late := limited.Err() != nil && ctx.Err() == nil
+	switch {
+	case run == nil && late:
+		return nil, fmt.Errorf("-max-time %v passed while waiting or building; allow more", opts.MaxTime)
+	case run == nil, err != nil && !slices.ContainsFunc(run.Benchmarks, func(b *result.Benchmark) bool { return len(b.Rounds) > 0 }):
+		return nil, err
+	case late:
+		run.Warnings = append(run.Warnings, result.Warning{
+			Message: fmt.Sprintf("-max-time %v did not leave time for everything", opts.MaxTime), Remedy: "allow more, or name fewer scenarios",
+		})
+	}
+	run.Seconds = awake.Since(start).Seconds()
+	return run, err
+}
+
+// with builds the services, and calls use while they exist. Neither the run nor
+// the error is left with a secret in it.
+func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
+	j := &job{Options: opts, root: filepath.Dir(opts.File.Path), runtime: &service.Local{Root: "/"}}
+	if j.scenarios, err = choose(opts.File, opts.Scenarios); err != nil {
+		return err
+	}
+	sides := opts.Options
+	sides.Targets, sides.Main, sides.Commands, sides.Rivals, sides.Stdin = nil, false, nil, nil, ""
+	j.secrets.addEnv(slices.Concat(opts.BaseEnv, opts.HeadEnv))
+	for _, s := range j.scenarios {
+		if err := j.check(s); err != nil {
+			return err
+		}
+		sides.Targets = append(sides.Targets, j.target(s))
+	}
+	err = experiment.BuildMains(ctx, sides, probeSource(), func(yard *experiment.Yard) error {
+		j.Yard = yard
+		err := use(j)
+		if left := j.runtime.Close(); left != nil {
+			j.Run.Warn(left.Error(), "remove it with rmdir once its processes have ended; the next run tries too")
+		}
+		j.Run.Command = slices.Clone(j.Command)
+		j.secrets.scrubRun(j.Run)
+		return err
+	})
+	if _, building := errors.AsType[*experiment.BuildError](err); err != nil && !building && ctx.Err() == nil {
+		return errors.New(j.secrets.scrub(err.Error()))
+	}
+	return err
+}
+
+// choose returns the scenarios with the names, or all if there are none.
+func choose(file *config.File, names []string) (chosen []config.Scenario, err error) {
+	if len(file.Scenarios) == 0 {
+		return nil, errors.New("there is no [[scenario]] in a tare.toml here, or above within the repository; tare help macro shows one")
+	}
+	var known []string
+	for _, s := range file.Scenarios {
+		if known = append(known, s.Name); len(names) == 0 || slices.Contains(names, s.Name) {
+			chosen = append(chosen, s)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%s has no scenario %q; it has %s", file.Path, name, strings.Join(near.Sorted(name, known), ", "))
+		}
+	}
+	return chosen, nil
+}
+
+// target returns the package of a scenario, as if it had been named in Dir.
+func (j *job) target(s config.Scenario) string {
+	if first, _, _ := strings.Cut(s.Package, "/"); first == "." || first == ".." {
+		return filepath.Join(j.root, s.Package)
+	}
+	return s.Package
+}
+
+// measure runs the scenarios. With a MaxTime, they share what is left until the deadline.
+func (j *job) measure(ctx context.Context, deadline time.Time) error {
+	rules := &j.Run.Rules
+	directions := httpload.Directions()
+	directions[result.CollectorShare] = result.Lower
+	maps.Copy(directions, rules.Directions)
+	rules.Directions = directions
+	rules.Family = max(j.Passes, 1) * len(j.scenarios) * max(len(j.Run.Sides)-1, 1)
+
+	var trials []*trial
+	for _, s := range j.scenarios {
+		t, err := j.newTrial(s)
+		if err != nil {
+			return err
+		}
+		trials = append(trials, t)
+		j.Run.Benchmarks, j.Run.Services = append(j.Run.Benchmarks, t.bench), append(j.Run.Services, t.found)
+	}
+	for i, t := range trials {
+		if j.MaxTime > 0 {
+			share := awake.Until(deadline) / time.Duration(len(trials)-i)
+			t.sampling.Budget = min(t.sampling.Budget, share*2/3)
+			t.sampling.Stretch = min(t.sampling.Stretch, t.sampling.Budget)
+			t.sampling.MostOvertime = share * 5 / 6 // the rest is for the soak
+		}
+		if err := t.run(ctx); ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("scenario %s: %w", t.bench.Name, err)
+		}
+	}
+	return nil
+}

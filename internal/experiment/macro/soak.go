@@ -1,0 +1,188 @@
+package macro
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/latency"
+)
+
+const (
+	defaultSoak = 4 * time.Second
+
+	// A soak has this many stages, or three times as many if something grows.
+	// Each has new connections, so that what is kept for each of those shows too.
+	stages = 8
+)
+
+// watch starts a side once more, alone and as built, to soak it and to record.
+// That disturbs it, so none of this is a sample.
+func (t *trial) watch(side int) error {
+	length, sampled := t.soakLength(), len(t.bench.With(result.Counted)) > 0
+	if length == 0 && len(t.Record) == 0 && sampled {
+		return nil
+	}
+	t.Progress.Status(fmt.Sprintf("%s: watching %s for leaks", t.bench.Name, t.Run.Role(side)))
+	in, err := t.start(side, 0)
+	if err != nil {
+		return err
+	}
+	defer in.stop()
+	if !sampled {
+		var sent outcome
+		sent, err = in.send(t.length, nil)
+		err = cmp.Or(err, in.demand(sent))
+	} else if t.warmup > 0 {
+		_, err = in.send(t.warmup, nil)
+	}
+	if err == nil && length > 0 {
+		err = in.soak(length)
+	}
+	for _, kind := range t.Record {
+		if err == nil {
+			t.Progress.Status(fmt.Sprintf("%s: recording %s", t.bench.Name, t.Run.Role(side)))
+			err = in.record(kind)
+		}
+	}
+	return in.blame(err, "under load")
+}
+
+func (t *trial) soakLength() time.Duration {
+	switch {
+	case t.job.Soak != nil:
+		return *t.job.Soak
+	case t.Scenario.Soak != nil:
+		return t.Scenario.Soak.Duration
+	case len(t.Load.Run) > 0 && !strings.Contains(strings.Join(t.Load.Run, " "), "{{duration}}"):
+		t.doubt("it was not watched for leaks, which takes eight more runs of its load tool", "give the tool {{duration}}, or set soak")
+		return 0
+	}
+	return defaultSoak
+}
+
+// soak loads the service in stages, and reads it at rest between them.
+func (in *instance) soak(length time.Duration) (err error) {
+	found := &in.trial.found.Sides[in.side]
+	film := &film{instance: in, every: max(length/64, 10*time.Millisecond)}
+	defer func() {
+		if found.Series = film.moments; err == nil {
+			found.Watched = film.elapsed.Seconds()
+		}
+	}()
+	goroutines, memory := gauge{floor: 2}, gauge{floor: 48 << 10}
+	var requests int64
+	var work float64
+	before := in.takeCensus() // first, since that allocates for good
+	for stage := 0; ; stage++ {
+		state, err := in.rest()
+		if err != nil {
+			return err
+		}
+		goroutines.work, goroutines.values = append(goroutines.work, work), append(goroutines.values, float64(state.goroutines))
+		memory.work, memory.values = goroutines.work, append(memory.values, float64(state.heap))
+		if stage == stages && !goroutines.suspect() && !memory.suspect() {
+			return nil
+		}
+		if stage == 3*stages {
+			break
+		}
+		sent, err := film.stage(length / stages)
+		if err != nil {
+			return err
+		}
+		requests, work = requests+sent.requests, work+float64(max(sent.requests, 1))
+	}
+	if !goroutines.leaks() && !memory.leaks() {
+		return nil
+	}
+
+	after := in.takeCensus()
+	select {
+	case <-time.After(length / 2):
+	case <-in.alive.Done():
+	}
+	rested, err := in.rest()
+	if err != nil {
+		return err
+	}
+	report := func(kind string, g gauge, rested float64) {
+		if g.leaks() {
+			leak := result.Leak{Kind: kind, From: g.values[0], To: g.values[3*stages], Requests: requests, Seconds: film.elapsed.Seconds(), Rested: rested}
+			leak.Returned = rested-leak.From < (leak.To-leak.From)/10
+			at := after[kind].grownSince(before[kind])
+			leak.Function, leak.File, leak.Line = at.function, in.job.OwnPaths(in.side, at.file), at.line
+			found.Leaks = append(found.Leaks, leak)
+		}
+	}
+	report("goroutines", goroutines, float64(rested.goroutines))
+	report("memory", memory, float64(rested.heap))
+	return nil
+}
+
+// A film is the moments of a soak, on a clock that stops between its stages.
+type film struct {
+	*instance
+	every   time.Duration
+	elapsed time.Duration
+	moments []result.Moment
+
+	mu     sync.Mutex
+	recent latency.Distribution
+}
+
+func (f *film) stage(length time.Duration) (outcome, error) {
+	began, done := time.Now(), make(chan struct{})
+	var shooting sync.WaitGroup
+	shooting.Go(func() {
+		last, cpu := began, f.service.Usage().CPU
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(f.every):
+			}
+			state, _ := f.probe.read(f.alive) // the stage will tell if it has died
+			now, usage := time.Now(), f.service.Usage()
+			f.add(result.Moment{
+				At: (f.elapsed + now.Sub(began)).Seconds(), Cores: max(float64(usage.CPU-cpu)/float64(max(now.Sub(last), 1)), 0),
+				Heap: float64(state.heap), Resident: float64(usage.Resident), Goroutines: float64(state.goroutines),
+			})
+			last, cpu = now, usage.CPU
+		}
+	})
+	sent, err := f.send(length, func(x httpload.Exchange) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if x.Cause.Kind == "" {
+			f.recent.Record(x.Wait + x.Service)
+		}
+	})
+	close(done)
+	shooting.Wait()
+	f.elapsed += time.Since(began)
+	// Another tool tells of its latency only at the end.
+	if n := len(f.moments); err == nil && n > 0 && len(f.trial.Load.Run) > 0 {
+		f.moments[n-1].P50 = sent.Values[httpload.PercentileUnit(50)]
+	}
+	return sent, err
+}
+
+// mostMoments bounds the film of a tool that runs for longer than it was asked to.
+const mostMoments = 400
+
+func (f *film) add(m result.Moment) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m.P50, m.Max, f.recent = f.recent.Quantile(0.5).Seconds(), f.recent.Max().Seconds(), latency.Distribution{}
+	if f.moments = append(f.moments, m); len(f.moments) > mostMoments {
+		for i := range mostMoments / 2 {
+			f.moments[i] = f.moments[2*i+1]
+		}
+		f.moments, f.every = f.moments[:mostMoments/2], 2*f.every
+	}
+}

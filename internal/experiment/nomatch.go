@@ -1,0 +1,80 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/text/near"
+)
+
+// A NoMatchError is a pattern that selects no benchmark.
+type NoMatchError struct {
+	Pattern gotest.Pattern
+	Nearest []string // none if there are no benchmarks at all
+}
+
+func (e *NoMatchError) Error() string {
+	if len(e.Nearest) == 0 {
+		return "these packages have no benchmarks; add a func BenchmarkName(b *testing.B) to a _test.go file, or check -tags"
+	}
+	return fmt.Sprintf("no benchmark matches %q; the nearest are %s", e.Pattern.Text, strings.Join(e.Nearest, ", "))
+}
+
+// noMatch explains a pattern that selects nothing, with the nearest names.
+func (j *job) noMatch(ctx context.Context, pattern gotest.Pattern) error {
+	if len(j.names) == 0 {
+		return &NoMatchError{Pattern: pattern}
+	}
+	// The slip may be in the name of a sub-benchmark, and only running tells those.
+	if top, err := gotest.ParsePattern(pattern.Levels()[0]); err == nil {
+		ctx, cancel := awake.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		for _, s := range j.suites {
+			if at := slices.IndexFunc(s.parts, func(p *part) bool { return p != nil && p.binary != nil }); at >= 0 {
+				listing, _ := s.parts[at].binary.List(ctx, top, gotest.Listing{})
+				for _, leaf := range listing.Leaves {
+					j.names = append(j.names, leaf.Name)
+				}
+			}
+		}
+	}
+	var names []string
+	for _, name := range j.names {
+		names = append(names, gotest.ShortName(name))
+	}
+	typed := gotest.ShortName(strings.NewReplacer("^", "", "$", "", `\`, "").Replace(pattern.Text))
+	nearest := near.Sorted(typed, names)
+	nearest = nearest[:min(len(nearest), 5)]
+	for i := range nearest {
+		nearest[i] = "Benchmark" + nearest[i]
+	}
+	return &NoMatchError{Pattern: pattern, Nearest: nearest}
+}
+
+// checkRivals makes sure that each rival has something to be compared with.
+func (j *job) checkRivals(ctx context.Context) error {
+	for i, rival := range j.Rivals {
+		var present, paired bool
+		for _, s := range j.suites {
+			paired = paired || !s.listed
+			for _, b := range s.benchmarks {
+				here := b.Outcomes[i].State != result.Absent
+				present, paired = present || here, paired || here && b.Outcomes[0].State != result.Absent
+			}
+		}
+		switch {
+		case paired:
+		case present:
+			return fmt.Errorf("%s and %s have no sub-benchmark names in common; rivals must lie in one package, and name their cases alike", j.Rivals[0].Text, rival.Text)
+		default:
+			return j.noMatch(ctx, rival)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/result"
+)
+
+// Options say what to record.
+type Options struct {
+	experiment.Options // of a single side
+
+	// A benchmark runs for N operations or, if that is zero, for about Length. A
+	// program runs once.
+	Length time.Duration
+	N      int
+}
+
+// A Target is a benchmark or a program that is ready to run.
+type Target struct {
+	Source
+	*experiment.Probe
+	Scratch string // a folder that lasts as long as the target
+
+	// Status shows progress, after the target's name and its place among the others.
+	Status func(text string)
+
+	env []string // that the side adds
+}
+
+// Notes are what there is to say about a recording besides its results.
+type Notes struct {
+	Warnings []result.Warning
+	Failed   bool // some benchmark did
+}
+
+// Each builds the targets and calls use for each in turn. If use returns a
+// *result.Outcome, that is noted and the rest go on. It is an error if none succeeds.
+func Each(ctx context.Context, opts experiment.Options, use func(Target) error) (notes Notes, err error) {
+	var done int
+	var troubles []string
+	err = experiment.Inspect(ctx, opts, func(stage *experiment.Stage) error {
+		notes.Warnings = stage.Run.Warnings
+		for i, t := range stage.Targets {
+			source := Source{Name: nameOf(t, stage.Targets), Package: t.Benchmark.Package, Program: t.Program}
+			var err error = &t.Benchmark.Outcomes[0]
+			if probe := t.Probes[0]; probe != nil {
+				status := func(text string) {
+					opts.Progress.Status(fmt.Sprintf("%s (%d of %d): %s", source.Name, i+1, len(stage.Targets), text))
+				}
+				status("running")
+				err = use(Target{source, probe, stage.Scratch, status, opts.HeadEnv})
+			}
+			outcome, own := errors.AsType[*result.Outcome](err)
+			switch {
+			case err == nil:
+				done++
+			case !own || ctx.Err() != nil:
+				return err
+			default:
+				message := strings.TrimSuffix(fmt.Sprintf("%s %s: %s", source.Name, outcome.State, outcome.Reason), ": ")
+				notes.Failed = notes.Failed || outcome.State.Broken()
+				notes.Warnings = append(notes.Warnings, result.Warning{Message: message, Remedy: "it is left out of the report"})
+				troubles = append(troubles, strings.TrimSpace(message+"\n"+outcome.Output))
+			}
+		}
+		return nil
+	})
+	if err == nil && done == 0 {
+		err = errors.New(strings.Join(append([]string{"nothing ran to its end"}, troubles...), "\n"))
+	}
+	return notes, err
+}
+
+// nameOf returns a name that tells t from the other targets.
+func nameOf(t *experiment.Target, all []*experiment.Target) string {
+	b := t.Benchmark
+	name := b.Name
+	if slices.ContainsFunc(all, func(o *experiment.Target) bool { return o.Benchmark.Name == b.Name && o.Benchmark.Package != b.Package }) {
+		name = path.Base(b.Package) + "." + name
+	}
+	if slices.ContainsFunc(all, func(o *experiment.Target) bool { return o.Benchmark.Name == b.Name && o.Benchmark.Procs != b.Procs }) {
+		name += fmt.Sprint("-", b.Procs)
+	}
+	return name
+}

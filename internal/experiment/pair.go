@@ -1,0 +1,233 @@
+package experiment
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+)
+
+// A match is the leaves, by side, that one row compares. Where a side has none,
+// the leaf's name is empty.
+type match []gotest.Leaf
+
+// name returns the first side's name for the match.
+func (m match) name() string {
+	return m[slices.IndexFunc(m, func(leaf gotest.Leaf) bool { return leaf.Name != "" })].Name
+}
+
+// pair matches the leaves of a suite across its sides, and makes a benchmark of
+// each match at each GOMAXPROCS.
+func (j *job) pair(s *suite) error {
+	lists := make([][]gotest.Leaf, len(s.parts))
+	for i, p := range s.parts {
+		if p == nil {
+			continue
+		}
+		lists[i], p.leaves = p.listing.Leaves, make(map[*result.Benchmark]gotest.Leaf)
+		if p.fault != nil {
+			for _, function := range p.functions {
+				lists[i] = append(lists[i], gotest.Leaf{Name: function, Outcome: *p.fault})
+			}
+		}
+	}
+	var matches []match
+	if len(j.Rivals) == 0 {
+		matches = matchNames(lists)
+	} else {
+		var err error
+		if matches, err = matchRivals(lists, j.Rivals); err != nil {
+			return err
+		}
+	}
+
+	for _, m := range matches {
+		// A side whose listing was cut short may just not have reached it.
+		if !s.listed && slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Name == "" }) {
+			continue
+		}
+		j.addBenchmarks(s, m)
+	}
+	return nil
+}
+
+// addBenchmarks adds the benchmark of a match, at each GOMAXPROCS.
+func (j *job) addBenchmarks(s *suite, m match) {
+	procs := j.CPU
+	if len(procs) == 0 {
+		procs = []int{0}
+	}
+	for _, n := range procs {
+		s.benchmarks = append(s.benchmarks, j.newBenchmark(s, m, n))
+	}
+}
+
+func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {
+	e := s.edits[gotest.Function(m.name())]
+	b := &result.Benchmark{
+		Package: s.importPath, Name: gotest.ShortName(m.name()), Procs: procs,
+		Grafted: e.grafted, Edited: len(e.warnings) > 0 || s.ownData, Warnings: slices.Concat(e.warnings, s.warnings),
+		Identical: s.identical && !slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Outcome.State != result.Runs }),
+		End:       result.Cut, // until the engine says otherwise
+	}
+	for i, leaf := range m {
+		if leaf.Name == "" {
+			b.Outcomes = append(b.Outcomes, result.Outcome{State: result.Absent})
+			continue
+		}
+		b.Outcomes, b.Procs = append(b.Outcomes, leaf.Outcome), cmp.Or(b.Procs, leaf.Procs)
+		s.parts[i].leaves[b] = leaf
+	}
+	b.Procs = cmp.Or(b.Procs, runtime.GOMAXPROCS(0))
+	return b
+}
+
+// A matcher gathers leaves under keys, in the order first seen.
+type matcher struct {
+	keys  []string // paths, like names
+	byKey map[string]match
+}
+
+func (mr *matcher) at(key string, sides int) match {
+	if mr.byKey == nil {
+		mr.byKey = make(map[string]match)
+	}
+	if mr.byKey[key] == nil {
+		mr.keys, mr.byKey[key] = append(mr.keys, key), make(match, sides)
+	}
+	return mr.byKey[key]
+}
+
+// apart ends the key of a leaf that must not be paired with the base's of that name.
+const apart = "\x00"
+
+// matches returns what was gathered. A parent that skipped itself or failed on
+// one side passes that on to the sub-benchmarks that it has on others, and then
+// needs no row of its own.
+func (mr *matcher) matches() []match {
+	stopped := func(leaf gotest.Leaf) bool { return leaf.Name != "" && leaf.Outcome.State != result.Runs }
+	runs := func(leaf gotest.Leaf) bool { return leaf.Outcome.State == result.Runs }
+	var all []match
+	for _, key := range mr.keys {
+		m, passedOn := mr.byKey[key], false
+		for side, leaf := range m {
+			if !stopped(leaf) {
+				continue
+			}
+			for _, childKey := range mr.keys {
+				rest, beneath := strings.CutPrefix(childKey, key+"/")
+				if child := mr.byKey[childKey]; beneath && child[side].Name == "" {
+					child[side], passedOn = gotest.Leaf{Name: leaf.Name + "/" + strings.TrimSuffix(rest, apart), Outcome: leaf.Outcome}, true
+				}
+			}
+		}
+		if !passedOn || slices.ContainsFunc(m, runs) {
+			all = append(all, m)
+		}
+	}
+	return all
+}
+
+// matchNames pairs leaves that have the same name.
+func matchNames(lists [][]gotest.Leaf) []match {
+	var mr matcher
+	siblings := make([]map[string][]string, len(lists))
+	for side, leaves := range lists {
+		siblings[side] = childrenOf(leaves)
+	}
+	for side, leaves := range lists {
+		for _, leaf := range leaves {
+			key := leaf.Name
+			if renumbered(leaf.Name, siblings[0], siblings[side]) {
+				key += apart
+			}
+			mr.at(key, len(lists))[side] = leaf
+		}
+	}
+	return mr.matches()
+}
+
+// numbered matches the suffix that package testing gives a repeated or empty name.
+var numbered = regexp.MustCompile(`#\d{2,}$`)
+
+// childrenOf returns the sorted names directly beneath each parent.
+func childrenOf(leaves []gotest.Leaf) map[string][]string {
+	children := make(map[string][]string)
+	for _, leaf := range leaves {
+		levels := strings.Split(leaf.Name, "/")
+		for i := 1; i < len(levels); i++ {
+			parent := strings.Join(levels[:i], "/")
+			children[parent] = append(children[parent], levels[i])
+		}
+	}
+	for parent, names := range children {
+		slices.Sort(names)
+		children[parent] = slices.Compact(names)
+	}
+	return children
+}
+
+// renumbered reports whether a name may mean another case than it does on the
+// base: it is one of several that only their position tells apart, and the two
+// sides list different siblings.
+func renumbered(name string, base, side map[string][]string) bool {
+	levels := strings.Split(name, "/")
+	for i := 1; i < len(levels); i++ {
+		parent := strings.Join(levels[:i], "/")
+		if base[parent] == nil || slices.Equal(base[parent], side[parent]) {
+			continue
+		}
+		second := levels[i] + "#01"
+		if numbered.MatchString(levels[i]) || slices.Contains(base[parent], second) || slices.Contains(side[parent], second) {
+			return true
+		}
+	}
+	return false
+}
+
+// matchRivals pairs leaves whose names agree at every level but those where the
+// rivals' patterns differ.
+func matchRivals(lists [][]gotest.Leaf, rivals []gotest.Pattern) ([]match, error) {
+	var mr matcher
+	for side, leaves := range lists {
+		own := rivals[side].Levels()
+		differs := func(level int) bool {
+			return level < len(own) && slices.ContainsFunc(rivals, func(other gotest.Pattern) bool {
+				levels := other.Levels()
+				return level >= len(levels) || levels[level] != own[level]
+			})
+		}
+		// Where a pattern spells out a name, it does not mean longer ones too.
+		spelled := func(leaf gotest.Leaf) bool {
+			for level, name := range strings.Split(leaf.Name, "/") {
+				if differs(level) && gotest.ShortName(name) != gotest.ShortName(own[level]) {
+					return false
+				}
+			}
+			return true
+		}
+		if slices.ContainsFunc(leaves, spelled) {
+			leaves = slices.DeleteFunc(slices.Clone(leaves), func(leaf gotest.Leaf) bool { return !spelled(leaf) })
+		}
+
+		for _, leaf := range leaves {
+			var key string
+			for level, name := range strings.Split(leaf.Name, "/") {
+				if !differs(level) {
+					key += "/" + name
+				}
+			}
+			m := mr.at(key, len(lists))
+			if m[side].Name != "" {
+				return nil, fmt.Errorf("%q matches both %s and %s, and a rival must be one benchmark; give its whole name", rivals[side].Text, m[side].Name, leaf.Name)
+			}
+			m[side] = leaf
+		}
+	}
+	return mr.matches(), nil
+}

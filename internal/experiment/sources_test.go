@@ -1,0 +1,239 @@
+package experiment
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tare/tare/internal/git/gittest"
+	"github.com/tare/tare/internal/store/shard"
+	"github.com/tare/tare/internal/subject/gotest"
+)
+
+type files = gittest.Files
+
+type quiet struct{}
+
+func (quiet) Status(string) {}
+func (quiet) Say(string)    {}
+
+const benchmarkFile = "package m\nimport \"testing\"\nfunc BenchmarkM(b *testing.B) {}\n"
+
+// module returns a repository whose first commit is a module with a benchmark, and the files.
+func module(t *testing.T, more files) gittest.Folder {
+	if runtime.GOOS == "windows" {
+		t.Skip("the generators are Unix commands")
+	}
+	t.Setenv("GOFLAGS", "")
+	t.Setenv("GOPROXY", "off")
+	repo := gittest.New(t).Init("repo")
+	repo.Write(files{"go.mod": "module example.com/m\ngo 1.24\n", ".gitignore": "*_gen.*\n", "m_test.go": benchmarkFile})
+	repo.Commit("base", more)
+	return repo
+}
+
+// sidesOf makes the sides of repo, and finds their suites.
+func sidesOf(t *testing.T, repo gittest.Folder, opts Options) *job {
+	t.Helper()
+	opts.Dir, opts.PrepareDir, opts.Progress = repo.Path, repo.Path, quiet{}
+	opts.Bench, _ = gotest.ParsePattern(".")
+	j := newJob(opts)
+	j.scratch, _ = filepath.EvalSymlinks(t.TempDir())
+	if err := j.chooseSides(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if err := j.findSuites(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return j
+}
+
+// wantFile checks how a file ends on each side; "absent" stands for none.
+func wantFile(t *testing.T, j *job, name string, ends ...string) {
+	t.Helper()
+	for i, want := range ends {
+		text, err := os.ReadFile(filepath.Join(j.sides[i].root, name))
+		if err != nil {
+			text = []byte("absent")
+		}
+		if !strings.HasSuffix(string(text), want) {
+			t.Errorf("%s on side %d is %q, want it to end in %q", name, i, text, want)
+		}
+	}
+}
+
+// wantUnproven checks the first suite's warning for some words, or that it has none.
+func wantUnproven(t *testing.T, j *job, words string) {
+	t.Helper()
+	var text string
+	for _, w := range j.suites[0].unproven {
+		text += w.Message
+	}
+	if !strings.Contains(text, words) || words == "" && text != "" {
+		t.Errorf("the suite is unproven by %q, want %q", text, words)
+	}
+}
+
+func generating(commands ...string) string {
+	return "package m\n//go:generate " + strings.Join(commands, "\n//go:generate ") + "\n"
+}
+
+func TestEachSideGeneratesItsOwn(t *testing.T) {
+	both := []string{"cp -n work.tmpl work_gen.go", "cp work.tmpl tracked.txt"}
+	repo := module(t, files{
+		"doc.go": generating(both...), "work.tmpl": "package m // base", "tracked.txt": "as committed",
+		"other/doc.go": generating("no-such-generator"),
+	})
+	repo.Write(files{
+		"doc.go": generating(append(both, "cp work.tmpl new_gen.go")...), "work.tmpl": "package m // head",
+		"work_gen.go": "package m // stale", "new_gen.go": "package m // stale",
+	})
+	repo.Freeze()
+	j := sidesOf(t, repo, Options{})
+	wantFile(t, j, "work_gen.go", "base", "head")
+	wantFile(t, j, "new_gen.go", "absent", "head")
+	wantFile(t, j, "tracked.txt", "as committed", "as committed")
+	wantUnproven(t, j, "")
+}
+
+func TestGeneratorsThatDoNotServe(t *testing.T) {
+	for _, test := range []struct {
+		name, generator, warning string
+		timeout                  time.Duration
+	}{
+		{"fails", `sh -c "no-such-generator > work_gen.go"`, "since go generate failed in .", 0},
+		{"hangs", "sleep 1000", "since go generate failed in .", 200 * time.Millisecond},
+		{"makes something else", "true", "work_gen.go, which no //go:generate directive makes", 0},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			repo := module(t, files{"doc.go": generating(test.generator), "work.tmpl": "package m // base"})
+			repo.Write(files{"work.tmpl": "package m // head", "work_gen.go": "package m // the user's"})
+			j := sidesOf(t, repo, Options{Timeout: test.timeout})
+			wantFile(t, j, "work_gen.go", "the user's", "the user's")
+			wantUnproven(t, j, test.warning)
+		})
+	}
+}
+
+func TestPrepare(t *testing.T) {
+	repo := module(t, files{"m.go": "package m\nimport _ \"embed\"\n//go:embed a_gen.txt\nvar a string\n", "a": "base"})
+	repo.Write(files{"a": "head", "a_gen.txt": "the user's"})
+	repo.Freeze()
+	j := sidesOf(t, repo, Options{Prepare: "test -e a_gen.txt || cp a a_gen.txt"})
+	wantFile(t, j, "a_gen.txt", "base", "head")
+	wantUnproven(t, j, "")
+	wantUnproven(t, sidesOf(t, repo, Options{Prepare: "true"}), "a_gen.txt, which the command of -prepare did not make")
+	wantFile(t, sidesOf(t, repo, Options{Prepare: "cp a a_gen.txt", Single: true}), "a_gen.txt", "head")
+}
+
+func TestGeneratorsRunOnlyForTheBuild(t *testing.T) {
+	mark := filepath.Join(t.TempDir(), "ran")
+	repo := module(t, files{"doc.go": generating("touch " + mark), "m.s": `#include "../include/used_gen.h"`})
+	repo.Write(files{"m.go": "package m", "unused/u_gen.go": "package unused", "include/other_gen.h": ""})
+	wantUnproven(t, sidesOf(t, repo, Options{}), "")
+	if _, err := os.Stat(mark); err == nil {
+		t.Error("a generator ran, though no ignored file is built")
+	}
+	repo.Write(files{"include/used_gen.h": ""})
+	j := sidesOf(t, repo, Options{})
+	if _, err := os.Stat(mark); err != nil || !j.generated {
+		t.Error("no generator ran for a header that assembly includes")
+	}
+}
+
+func TestIgnoredVendorIsMadeAgain(t *testing.T) {
+	repo := module(t, files{
+		".gitignore": "vendor\n", "m.go": "package m\nimport _ \"example.com/lib\"\n",
+		"go.mod":     "module example.com/m\ngo 1.24\nrequire example.com/lib v0.0.0\nreplace example.com/lib => ./lib\n",
+		"lib/go.mod": "module example.com/lib\ngo 1.24\n", "lib/l.go": "package lib // base",
+	})
+	repo.Write(files{
+		"lib/l.go": "package lib // head", "vendor/example.com/lib/l.go": "package lib // the user's",
+		"vendor/modules.txt": "# example.com/lib v0.0.0 => ./lib\n## explicit; go 1.24\nexample.com/lib\n",
+	})
+	j := sidesOf(t, repo, Options{})
+	wantFile(t, j, "vendor/example.com/lib/l.go", "base", "head")
+	wantUnproven(t, j, "")
+}
+
+func TestInputThatWasLeftOut(t *testing.T) {
+	repo := module(t, nil)
+	repo.Write(files{"m.go": "package m", "testdata/big_gen.bin": "data"})
+	j := sidesOf(t, repo, Options{CopySize: 1})
+	wantUnproven(t, j, "big_gen.bin, which was left out")
+	if len(j.run.Warnings) != 1 || !strings.Contains(j.run.Warnings[0].Remedy, "TARE_COPY_SIZE") {
+		t.Errorf("the warnings are %v", j.run.Warnings)
+	}
+}
+
+func TestStrayFiles(t *testing.T) {
+	repo := module(t, files{"m.go": "package m\n//go:embed static\nvar name = \"fixtures/\"\n"})
+	repo.Commit("head", files{"m2.go": "package m"})
+	for _, test := range []struct {
+		name, text      string
+		stray, digested bool
+	}{
+		{"bench.log", "text", true, false},
+		{"scratch/main.go", "package main", true, true},
+		{"try.go", "//go:build ignore\npackage main", true, true},
+		{"fixtures/more.json", "{}", true, true},
+		{"new.go", "package m", false, true},
+		{"new/new_test.go", benchmarkFile, false, true},
+		{"static/page.html", "text", false, true},
+		{"testdata/input", "text", false, true},
+	} {
+		repo.Write(files{test.name: test.text})
+		j := newJob(Options{Dir: repo.Path, Shard: shard.Spec{Index: 1, Count: 2}})
+		if err := j.chooseSides(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		base, head := j.sides[0], j.sides[1]
+		if (base.Subject == "base") != test.stray || (head.Edits != "") != test.digested || head.commit != nil {
+			t.Errorf("with %s, %s; the digest is %q", test.name, j.run.Title, head.Edits)
+		}
+		repo.Remove(test.name)
+	}
+}
+
+func TestOnlyInertPackagesAreSkipped(t *testing.T) {
+	using := func(importPath, name string) string {
+		return strings.Replace(benchmarkFile, "\n", "\nimport x \""+importPath+"\"\n", 1) + "var _ = x." + name
+	}
+	skipped := map[string]bool{"exit": true, "json": true, "hash": true, "pure": true}
+	repo := module(t, files{
+		"m.go":               "package m",
+		"go.mod":             "module example.com/m\ngo 1.24\nrequire x.org/dep v0.0.0\nreplace x.org/dep => ../dep\n",
+		"../dep/go.mod":      "module x.org/dep\ngo 1.24\n",
+		"../dep/run/r.go":    "package run\nimport \"os/exec\"\nvar F = exec.Command",
+		"../dep/pure/p.go":   "package pure\nimport \"strings\"\nvar F = strings.Cut",
+		"../dep/native/n.go": "package native\nfunc F()", "../dep/native/n.s": "",
+
+		"exit/x_test.go": using("os", "Exit"), "json/x_test.go": using("encoding/json", "Marshal"),
+		"hash/x_test.go": using("crypto/sha256", "New"), "pure/x_test.go": using("x.org/dep/pure", "F"),
+		"read/x_test.go": using("os", "ReadFile"), "start/x_test.go": using("os", "StartProcess"),
+		"raw/x_test.go": using("syscall", "Exec"), "parse/x_test.go": using("go/parser", "ParseFile"),
+		"run/x_test.go": using("x.org/dep/run", "F"), "native/x_test.go": using("x.org/dep/native", "F"),
+	})
+	repo.Write(files{"m.go": "package m // edited"})
+	j := sidesOf(t, repo, Options{})
+	j.findIdentical(t.Context())
+	for _, s := range j.suites {
+		if s.identical != skipped[s.key] {
+			t.Errorf("%s: skipped = %t", s.key, s.identical)
+		}
+	}
+}
+
+func TestHelperNames(t *testing.T) {
+	for name, want := range map[string]bool{
+		"testutil": true, "fixtures": true, "test_helpers": true, "benchdata": true, "dbtest": true, "zaptest": true,
+		"latest": false, "contest": false, "attest": false, "testament": false, "codec": false, "benchmarks2": false,
+	} {
+		if helperName.MatchString(name) != want {
+			t.Errorf("%s is a helper's name: %t", name, !want)
+		}
+	}
+}

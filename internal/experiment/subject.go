@@ -1,0 +1,109 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tare/tare/internal/measure"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+)
+
+// A subject presents one side's test binary to the engine.
+type subject struct {
+	*part
+	suite   *suite
+	layouts *gotest.Match
+	primers map[string]bool
+
+	// defaultProcs leaves GOMAXPROCS to each side, whose environment may set it.
+	defaultProcs bool
+	thorough     bool
+}
+
+func (s subject) Open(ctx context.Context, how measure.Opening, benchmarks []*result.Benchmark) (measure.Process, error) {
+	binary := s.binary
+	if how.Layout != 0 {
+		var err error
+		if binary, err = s.layouts.Layout(ctx, binary, how.Layout); err != nil {
+			return nil, err
+		}
+	}
+	if how.Shared {
+		binary = binary.KeepingMemory()
+	}
+	var names []string
+	for _, b := range benchmarks {
+		names = append(names, s.leaves[b].Name)
+	}
+	if how.InOrder {
+		return process{s, binary.ProcessAfter(s.suite.earlier(s.part, names[0]), names[0])}, nil
+	}
+	return process{s, binary.Process(names, s.primers)}, nil
+}
+
+// earlier returns the leaves that run before the named one on a side. Each has the
+// same count on every side, so that what it leaves behind is alike.
+func (s *suite) earlier(side *part, name string) []gotest.Leaf {
+	fewest := make(map[string]int)
+	for _, p := range s.parts {
+		if p == nil {
+			continue
+		}
+		for _, leaf := range p.listing.Leaves {
+			n := max(leaf.N, 1)
+			fewest[leaf.Name] = min(n, cmp.Or(fewest[leaf.Name], n))
+		}
+	}
+	leaves := side.listing.Before(name)
+	for i := range leaves {
+		leaves[i].N = fewest[leaves[i].Name]
+	}
+	return leaves
+}
+
+// listedOn returns what listing showed of a benchmark on one side of s.
+func (s *suite) listedOn(b *result.Benchmark, side int) measure.Listed {
+	p := s.parts[side]
+	if p == nil || p.leaves[b].Outcome.State != result.Runs {
+		return measure.Listed{}
+	}
+	leaf := p.leaves[b]
+	first := slices.IndexFunc(p.listing.Leaves, func(leaf gotest.Leaf) bool { return leaf.Outcome.State == result.Runs })
+	return measure.Listed{
+		N: leaf.N, Timed: leaf.Timed, Reports: leaf.Reports,
+		Cost:    p.listing.Startup + p.listing.Setup[gotest.Function(leaf.Name)] + leaf.Cost,
+		Follows: p.listing.Leaves[first].Name != leaf.Name,
+	}
+}
+
+// conflict returns why the sides of s must not be alive together while they run b, or nothing.
+func (s *suite) conflict(b *result.Benchmark) string {
+	for _, p := range s.parts {
+		if p == nil || p.binary == nil || p.leaves[b].Name == "" {
+			continue
+		}
+		if why := p.binary.Uses.Conflict(p.leaves[b].Name); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+type process struct {
+	subject subject
+	*gotest.Process
+}
+
+func (p process) Seek(ctx context.Context, b *result.Benchmark) error {
+	return p.Process.Seek(ctx, p.subject.leaves[b].Name)
+}
+
+func (p process) Run(ctx context.Context, b *result.Benchmark, request result.Request) (*result.Sample, error) {
+	if p.subject.defaultProcs {
+		request.Procs = 0
+	}
+	request.Thorough = p.subject.thorough
+	return p.Process.Run(ctx, p.subject.leaves[b].Name, request)
+}

@@ -1,0 +1,197 @@
+package experiment
+
+import (
+	"context"
+	"debug/buildinfo"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/workspace/checkout"
+)
+
+// findUnproven records, for each suite, what some side had to take from the user's
+// tree or to do without. A change may lie in just that.
+func (j *job) findUnproven(ctx context.Context) error {
+	if j.sides[0].root == "" {
+		return nil
+	}
+	for _, s := range j.suites {
+		s.unproven = j.missingInput(s)
+	}
+	if j.oneRevision(ctx) {
+		return nil
+	}
+	toolchain := j.editedToolchain()
+	for _, s := range j.suites {
+		s.unproven = append(s.unproven, toolchain...)
+		var files []string
+		reason := "which no //go:generate directive makes"
+		if j.Prepare != "" {
+			reason = "which the command of -prepare did not make"
+		}
+		for i, side := range j.sides {
+			if s.parts[i] == nil || !j.builds(s) {
+				continue
+			}
+			shared, err := j.notOwn(ctx, side, s.parts[i])
+			if err != nil {
+				return j.buildError(i, err)
+			}
+			files = distinct.Append(files, shared...)
+			if len(shared) > 0 && side.trouble != "" {
+				reason = "since " + side.trouble
+			}
+		}
+		if len(files) > 0 {
+			s.unproven = append(s.unproven, result.Warning{
+				Message: fmt.Sprintf("not every side has its own version of the ignored %s, %s, so a change there would go unseen",
+					filepath.ToSlash(phrase.Some(files)), reason),
+				Remedy: "give -prepare a command that makes it, such as -prepare 'make generate'",
+			})
+		}
+	}
+	return nil
+}
+
+// oneRevision reports whether all sides are of one source, so that they may fairly share
+// ignored files. A lone side must be the source that the user has.
+func (j *job) oneRevision(ctx context.Context) bool {
+	first := j.sides[0]
+	if j.Single && first.commit != nil {
+		head, err := first.repo.Resolve(ctx, "HEAD")
+		return err == nil && head.Hash == first.Commit
+	}
+	return !slices.ContainsFunc(j.sides, func(s *side) bool { return s.Commit != first.Commit || s.Dirty != first.Dirty })
+}
+
+// notOwn returns the ignored files that a part rests on, and that its side did not make.
+func (j *job) notOwn(ctx context.Context, s *side, p *part) (files []string, err error) {
+	if p.goCmd == nil {
+		program, _ := s.relative(p.command.Path)
+		if slices.Contains(s.tree.Programs, program) {
+			files = append(files, program)
+		}
+		return append(files, s.borrowedGo()...), nil
+	}
+	names := namesIn(p.pkg)
+	for _, program := range s.tree.Programs {
+		if names(program) && builtFromModule(filepath.Join(s.root, program), p.pkg) {
+			files = append(files, program)
+		}
+	}
+	if len(s.tree.Borrowed)+len(s.tree.Vendors) == 0 {
+		return files, nil
+	}
+	dependencies, err := j.builtFrom(ctx, p.goCmd, p.pkg)
+	for _, d := range dependencies {
+		dir, _ := s.relative(d.Dir)
+		for _, file := range s.dropped {
+			if filepath.Dir(file) == dir {
+				files = append(files, file)
+			}
+		}
+		for _, module := range s.tree.Vendors {
+			vendor := filepath.Join(module, "vendor")
+			if strings.HasPrefix(dir, vendor+string(filepath.Separator)) {
+				files = append(files, vendor)
+			}
+		}
+	}
+	return append(files, s.borrowedBy(dependencies)...), err
+}
+
+// builtFromModule reports whether the file at path is a program of p's module.
+func builtFromModule(path string, p gotest.Package) bool {
+	info, err := buildinfo.ReadFile(path)
+	return err == nil && p.Module != nil && info.Main.Path == p.Module.Path
+}
+
+// namesIn returns a function that reports whether the name of a file or folder is part of
+// a path in p's test files.
+func namesIn(p gotest.Package) func(path string) bool {
+	var files []string
+	for _, name := range p.TestFiles() {
+		files = append(files, filepath.Join(p.Dir, name))
+	}
+	text := sync.OnceValue(func() string { return strings.NewReplacer(`"`, "/", "`", "/").Replace(readAll(files)) })
+	return func(path string) bool { return strings.Contains(text(), "/"+filepath.Base(path)+"/") }
+}
+
+// missingInput returns a warning if a suite's benchmarks seem to read data that was
+// too large to copy. Without it they might pass, and measure nothing.
+func (j *job) missingInput(s *suite) []result.Warning {
+	var missing []string
+	for i, p := range s.parts {
+		if p == nil || !j.builds(s) {
+			continue
+		}
+		names := namesIn(p.pkg)
+		testdata, _ := j.sides[i].relative(filepath.Join(p.pkg.Dir, "testdata"))
+		for _, path := range j.sides[i].tree.LeftOut {
+			// Many a benchmark that walks a tree names node_modules, only to pass over it.
+			named := filepath.Base(path) != "node_modules" && names(path)
+			if named || path == testdata || strings.HasPrefix(path, testdata+string(filepath.Separator)) {
+				missing = distinct.Append(missing, path)
+			}
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	return []result.Warning{{Message: "it may read " + phrase.Some(missing) + ", which was left out of the copies", Remedy: copyRemedy}}
+}
+
+const copyRemedy = "if a benchmark reads it, raise TARE_COPY_SIZE, or keep it outside the repository and give its whole path"
+
+// warnOfLeftOut names the data that the sides' copies lack.
+func (j *job) warnOfLeftOut() {
+	var paths []string
+	for _, s := range j.sides {
+		paths = distinct.Append(paths, s.tree.LeftOut...)
+	}
+	if len(paths) > 0 {
+		limit := float64(j.CopySize) / (1 << 20)
+		j.run.Warn(fmt.Sprintf("the sides' copies lack %s: they take only %.6g MiB of ignored or outside data",
+			phrase.Some(paths), limit), copyRemedy)
+	}
+}
+
+// editedToolchain returns a warning if the sides are checkouts of Go whose compilers or
+// linkers differ in source, since all are built with the programs that the user has.
+func (j *job) editedToolchain() []result.Warning {
+	base := j.sides[0]
+	if !base.tree.GOROOT || j.Prepare != "" {
+		return nil
+	}
+	built := func(file string) bool { return checkout.IsCompiled(file) && !strings.HasSuffix(file, "_test.go") }
+	for _, s := range j.sides[1:] {
+		for _, tool := range []string{"asm", "cgo", "compile", "internal", "link"} {
+			dir := filepath.Join("src", "cmd", tool)
+			if len(differingFiles(filepath.Join(base.root, dir), filepath.Join(s.root, dir), built)) > 0 {
+				return []result.Warning{{
+					Message: "the sides differ in src/cmd/" + tool + ", but all were built with the toolchain that you last made",
+					Remedy:  "give -prepare a command that runs make.bash",
+				}}
+			}
+		}
+	}
+	return nil
+}
+
+// markUnproven keeps the suite's benchmarks from being called the same, if a side is not its own.
+func (s *suite) markUnproven(benchmarks ...*result.Benchmark) {
+	if len(s.unproven) == 0 {
+		return
+	}
+	for _, b := range benchmarks {
+		b.Unproven = true
+		b.Warnings = append(b.Warnings, s.unproven...)
+	}
+}

@@ -1,0 +1,66 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/tare/tare/internal/analysis/lint"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/sys/awake"
+)
+
+// startVet begins to look for mistakes in the last side's benchmarks, while the
+// sides are built. The function that it returns waits for that, so that nothing
+// runs beside a sample, and puts each finding on the rows that it concerns.
+func (j *job) startVet(ctx context.Context) (finish func()) {
+	last := len(j.sides) - 1
+	packages := make(map[*gotest.Go][]string)
+	for _, s := range j.suites {
+		if p := s.parts[last]; j.Vet && p != nil && p.goCmd != nil && len(p.functions) > 0 {
+			packages[p.goCmd] = append(packages[p.goCmd], p.pkg.ImportPath)
+		}
+	}
+	var findings []lint.Finding
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if j.MaxTime > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = awake.WithTimeout(ctx, awake.Until(j.deadline)/3)
+			defer cancel()
+		}
+		for g, paths := range packages {
+			// Whatever keeps the linter from working, the build or tare vet explains.
+			if report, err := lint.Run(ctx, g.Settings, paths...); err == nil {
+				findings = append(findings, report.Findings...)
+			}
+		}
+	}()
+	return func() {
+		<-done
+		for _, s := range j.suites {
+			for _, f := range findings {
+				if p := s.parts[last]; p != nil && p.pkg.ImportPath == f.Package {
+					s.addFinding(f)
+				}
+			}
+		}
+	}
+}
+
+// addFinding names the line of the cause, so that benchmarks which share a faulty
+// helper share one note.
+func (s *suite) addFinding(f lint.Finding) {
+	w := result.Warning{Message: fmt.Sprintf("%s, at %s:%d: %s", f.Rule, filepath.Base(f.Cause.File), f.Cause.Line, f.Message), Remedy: f.Remedy}
+	for _, b := range s.benchmarks {
+		// Rivals give a row a name on each side.
+		if !slices.Contains(b.Warnings, w) && slices.ContainsFunc(s.parts, func(p *part) bool {
+			return p != nil && p.leaves[b].Name != "" && f.Concerns(gotest.ShortName(p.leaves[b].Name))
+		}) {
+			b.Warnings = append(b.Warnings, w)
+		}
+	}
+}

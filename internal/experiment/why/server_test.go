@@ -1,0 +1,68 @@
+package why
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/pprof"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tare/tare/internal/analysis/profdiff"
+)
+
+var hoard []byte
+
+func read(t *testing.T, address string) (*Report, error) {
+	dir, _ := os.Getwd()
+	return Read(t.Context(), Reading{Sources: []string{address}, Dir: dir, Length: time.Second, SaveIn: t.TempDir(), Status: func(string) {}})
+}
+
+func TestServer(t *testing.T) {
+	hoard = make([]byte, 64<<20)
+	runtime.GC()
+	mux := http.NewServeMux()
+	mux.HandleFunc("/debug/pprof/", pprof.Index)
+	mux.HandleFunc("/debug/pprof/profile", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "cpu profiling already in use", http.StatusInternalServerError)
+	})
+	server := httptest.NewServer(mux)
+	defer server.Close()
+
+	r, err := read(t, strings.Replace(server.URL, "//", "//user:secret@", 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := r.Subjects[0]
+	if !slices.ContainsFunc(s.Causes, func(c Cause) bool {
+		return strings.HasSuffix(c.Function, ".TestServer") && c.Costs[0].Metric == profdiff.InUse && c.Costs[0].Head >= 64<<20 &&
+			slices.ContainsFunc(c.Excerpts[0].Lines, func(l Line) bool { return l.Marked && strings.Contains(l.Text, "hoard = make") })
+	}) {
+		t.Errorf("the causes are %+v", s.Causes)
+	}
+	if len(s.Files) != 4 || strings.Contains(r.Title, "secret") || !strings.Contains(r.Warnings[0].Message, "already in use") {
+		t.Errorf("%s saved %q, with the warnings %q", r.Title, s.Files, r.Warnings)
+	}
+}
+
+func TestWrongServer(t *testing.T) {
+	gone := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer gone.Close()
+	bare := httptest.NewServer(http.NewServeMux())
+	defer bare.Close()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("<html>")) }))
+	defer site.Close()
+	for address, want := range map[string]string{
+		gone.URL + "/debug/pprof": "check that the server is running",
+		bare.URL:                  `import _ "net/http/pprof"`,
+		site.URL + "/debug/pprof": "not a pprof profile",
+		"http://":                 "not a URL",
+	} {
+		if _, err := read(t, address); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", address, err, want)
+		}
+	}
+}

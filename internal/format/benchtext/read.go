@@ -1,0 +1,185 @@
+package benchtext
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"math"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tare/tare/internal/format/loadtext"
+	"github.com/tare/tare/internal/format/section"
+)
+
+// ErrSavedRun is Read's error for a run that tare saved, which is not text.
+var ErrSavedRun = errors.New("it is a saved run")
+
+// Read reads all the results in r, which may be compressed with gzip and may be
+// in UTF-16. If it has sections that tare marked, only those count. If it
+// has no results, the summaries of load tools stand in for them.
+func Read(r io.Reader) (*File, error) {
+	text, err := decode(r)
+	if err != nil {
+		return nil, err
+	}
+	rd := new(reader)
+	rd.reset()
+	var loads loadtext.Reader
+	lines := bufio.NewScanner(text)
+	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
+	lines.Split(splitLines)
+	for lines.Scan() {
+		rd.line++
+		if line := lines.Bytes(); rd.outside || !rd.main.clean(line) {
+			if rd.read(line); rd.Results == 0 {
+				loads.Line(rd.line, string(line))
+			}
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		rd.problem(rd.line, "the compressed data breaks off here")
+		rd.Cut = true
+	case err != nil:
+		return nil, err
+	}
+	rd.flush()
+	file := rd.finish()
+	if file.Results == 0 {
+		return orLoads(file, loads.Finish())
+	}
+	return file, nil
+}
+
+// orLoads returns the runs that load tools summed up, if there are any, in place of
+// a file without results.
+func orLoads(file *File, loads *loadtext.File) (_ *File, err error) {
+	if len(loads.Runs) > 0 {
+		if file, err = Read(bytes.NewReader(loads.Bench())); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range loads.Problems {
+		file.Problems = append(file.Problems, Problem(p))
+	}
+	return file, nil
+}
+
+// decode undoes compression and UTF-16.
+func decode(r io.Reader) (io.Reader, error) {
+	in := bufio.NewReader(r)
+	start, err := in.Peek(16)
+	if err != nil && err != io.EOF {
+		return nil, err
+	}
+	has := func(prefix string) bool { return bytes.HasPrefix(start, []byte(prefix)) }
+	wide := func(order unicode.Endianness) (io.Reader, error) {
+		return transform.NewReader(in, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), nil
+	}
+	switch {
+	case has("\x1f\x8b"):
+		unzipped, err := gzip.NewReader(in)
+		if err != nil {
+			return nil, err
+		}
+		return decode(unzipped)
+	case has("PK\x03\x04"), has("\x28\xb5\x2f\xfd"), has("\xfd7zXZ"), has("BZh9"):
+		return nil, errors.New("it is compressed, and not with gzip; unpack it first")
+	case has(`{"version":`) && isSavedRun(in):
+		return nil, ErrSavedRun
+	case has("\xff\xfe"), len(start) >= 4 && start[0] != 0 && start[1] == 0 && start[3] == 0:
+		return wide(unicode.LittleEndian)
+	case has("\xfe\xff"), len(start) >= 4 && start[0] == 0 && start[1] != 0 && start[2] == 0:
+		return wide(unicode.BigEndian)
+	}
+	return in, nil
+}
+
+func isSavedRun(in *bufio.Reader) bool {
+	start, _ := in.Peek(64) // an error will come again
+	return bytes.Contains(start, []byte(`"tare":`))
+}
+
+// splitLines is a bufio.SplitFunc that keeps the end of each line, so that a
+// line that was cut short can be told from a whole one.
+func splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	n := bytes.IndexByte(data, '\n') + 1
+	if n == 0 && atEOF {
+		n = len(data)
+	}
+	if n == 0 {
+		return 0, nil, nil
+	}
+	return n, data[:n], nil
+}
+
+// A reader takes an input's lines to the streams that they belong to.
+type reader struct {
+	*collector
+	line int
+
+	main     *stream
+	packages map[string]*stream // of go test -json
+	order    []*stream          // of those
+	spread   string             // the package of an event that is spread over lines
+
+	marked  bool // a marked section has begun
+	outside bool // and ended
+	fenced  bool // within it, a block of code has begun
+}
+
+// reset forgets all that was read.
+func (r *reader) reset() {
+	r.collector, r.packages, r.order = newCollector(), make(map[string]*stream), nil
+	r.main = &stream{reader: r}
+}
+
+// read takes a line that is not a clean result.
+func (r *reader) read(raw []byte) {
+	if bytes.IndexByte(raw, '\n') < 0 && bytes.IndexByte(raw, '\r') >= 0 && r.line == 1 {
+		// Carriage returns end the lines of the whole input.
+		r.line = 0
+		for line := range bytes.Lines(bytes.ReplaceAll(raw, []byte("\r"), []byte("\n"))) {
+			r.line++
+			r.read(line)
+		}
+		return
+	}
+	if !r.outside && r.main.cleanAfterMargin(raw) {
+		return
+	}
+	line := plain(raw)
+	switch mark := strings.TrimSpace(line); {
+	case mark == section.Begin:
+		if !r.marked {
+			r.reset()
+		}
+		r.marked, r.outside, r.fenced = true, false, false
+	case mark == section.End:
+		r.outside = r.marked
+	case r.marked && (strings.HasPrefix(mark, "```") || strings.HasPrefix(mark, "~~~")):
+		r.fenced = !r.fenced
+	case r.marked && !r.fenced && !strings.HasPrefix(line, "    ") && !strings.HasPrefix(line, "\t"):
+		// All but the section's code is for people.
+	case r.outside, r.event(line):
+	default:
+		r.main.take(line)
+	}
+}
+
+// flush ends every stream.
+func (r *reader) flush() {
+	for _, s := range append(r.order, r.main) {
+		if len(s.partial) > 0 {
+			s.take(plain(s.partial))
+		}
+		s.Cut = s.Cut || s.open.firm && s.open.crash == ""
+		s.bury("")
+	}
+	r.Marked = r.marked
+}

@@ -1,0 +1,144 @@
+package loadtext
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result"
+)
+
+// objects finds the JSON objects that start a line, or follow another, however
+// many lines each takes.
+type objects struct {
+	data            []byte // of the one that is open
+	line, depth     int
+	quoted, escaped bool
+
+	attack string // when that of the last run began, if it was vegeta's
+}
+
+var (
+	objectStart = regexp.MustCompile(`^[\s,\[]*\{\s*("|$)`)
+	telltale    = regexp.MustCompile(`"(http_req_duration|latencies|latency)"`)
+)
+
+func (o *objects) take(f *findings, line string) {
+	if strings.HasPrefix(line, "{") {
+		o.end(f) // within an object, it would be indented
+	}
+	for line != "" && (o.depth > 0 || objectStart.MatchString(line)) {
+		if o.depth == 0 {
+			line = line[strings.IndexByte(line, '{'):]
+			o.data, o.line, o.quoted, o.escaped = o.data[:0], f.line, false, false
+		}
+		n := o.scan(line)
+		if o.data, line = append(o.data, line[:n]...), line[n:]; o.depth == 0 {
+			o.read(f)
+		}
+	}
+}
+
+// scan returns how much of text belongs to the open object.
+func (o *objects) scan(text string) int {
+	for i := range len(text) {
+		switch c := text[i]; {
+		case o.escaped:
+			o.escaped = false
+		case o.quoted:
+			o.quoted, o.escaped = c != '"', c == '\\'
+		case c == '"':
+			o.quoted = true
+		case c == '{':
+			o.depth++
+		case c == '}':
+			if o.depth--; o.depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+func (o *objects) end(f *findings) {
+	if o.depth > 0 {
+		o.depth = 0
+		o.read(f)
+	}
+}
+
+func (o *objects) read(f *findings) {
+	has := func(key string) bool { return bytes.Contains(o.data, []byte(`"`+key+`":`)) }
+	switch {
+	case !telltale.Match(o.data):
+		return
+	case !json.Valid(o.data):
+		f.problem(o.line, "a JSON summary is damaged or cut short, and is left out")
+		return
+	case has("metric") && !has("metrics"):
+		f.problem(o.line, "these are k6's single measurements, not its summary; save that with --summary-export")
+		return
+	case has("attack") && has("seq"):
+		f.problem(o.line, "these are vegeta's single results, not its report; pass them through vegeta report")
+		return
+	}
+	s, attack := vegetaJSON(f, o.data)
+	if last := len(f.Runs) - 1; attack != "" && attack == o.attack && last >= 0 && s.requests > float64(f.Runs[last].Requests) {
+		f.Runs = f.Runs[:last] // vegeta report -every reports on one attack as it goes
+	}
+	if o.attack = attack; s == nil {
+		s = k6JSON(f, o.data)
+	}
+	if s == nil {
+		s = tareJSON(f, o.data)
+	}
+	if s != nil {
+		s.line = o.line
+		f.add(s)
+	}
+}
+
+// tareJSON reads what tare load -format json prints. It returns nil for other JSON.
+func tareJSON(f *findings, data []byte) *summary {
+	var report fields
+	json.Unmarshal(data, &report) // it is known to be an object
+	latency := report.object("latency")
+	if report["schema"] == nil || latency == nil {
+		return nil
+	}
+	s := f.begin("tare")
+	s.latencies[result.Time] = latency.number("mean")
+	for _, name := range latency.names() {
+		if percent := number(strings.TrimPrefix(name, "p")); slices.Contains(httpload.Percentiles(), percent) {
+			s.percentile(percent, latency.number(name))
+		}
+	}
+	s.requests, s.throughput = report.number("requests"), report.number("rate")
+	s.failed = report.number("failed") / s.requests
+	return s
+}
+
+// fields are a JSON object.
+type fields map[string]any
+
+func (f fields) names() []string { return slices.Sorted(maps.Keys(f)) }
+
+func (f fields) object(name string) fields {
+	object, _ := f[name].(map[string]any)
+	return object
+}
+
+// number returns the first of the named fields that is one, or else NaN.
+func (f fields) number(names ...string) float64 {
+	for _, name := range names {
+		if n, ok := f[name].(float64); ok {
+			return n
+		}
+	}
+	return math.NaN()
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package httpload
+
+import "context"
+
+func newPreciseAlarm(ctx context.Context) alarm { return timer{ctx} }

@@ -1,0 +1,131 @@
+package httpload
+
+import (
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/latency"
+)
+
+// A Result is what became of the requests after the warm-up.
+type Result struct {
+	Started     time.Time
+	Elapsed     time.Duration // until the last reply
+	Interrupted bool
+	Workers     int
+	Offered     float64 // Options.Rate
+
+	Requests  int64 // that ended, well or badly
+	Failed    int64
+	Unsent    int64 // were due at a fixed rate, and still waited for a worker at the end
+	Resent    int64 // went out again, since a kept connection closed without a reply
+	Warmup    int64 // were sent before, and are in no other number
+	Discarded int64 // were in flight while tare was suspended, and are in no other number
+
+	Failures []Failure     // the commonest first
+	Statuses map[int]int64 // of every whole reply
+	HTTP2    int64         // replies that came that way
+
+	// These are of the successes alone. Latency is the sum of Wait, from when a
+	// request was due until it was sent, and Service, from then to the last byte.
+	// Without a fixed rate, nothing waits.
+	Latency, Wait, Service latency.Distribution
+	Stages                 [len(Stages{})]Spread
+	Bytes                  int64 // in their bodies, once decompressed
+
+	ByRequest []Part     // in the order of Options.Requests
+	Series    []Interval // about 100, and a few hundred if the length was not known
+	Warnings  []result.Warning
+
+	lag    Spread // the part of Wait when a worker was free
+	strain strain
+}
+
+// A Failure is a cause, and how many requests had it.
+type Failure struct {
+	Cause
+	Count int64
+}
+
+// A Part is the result of one of the Requests.
+type Part struct {
+	Name             string
+	Requests, Failed int64
+	Latency          *latency.Distribution
+}
+
+// An Interval sums up the requests that ended within a stretch of the run. Its
+// latencies are zero if none succeeded.
+type Interval struct {
+	Start, End         time.Duration
+	Requests, Failed   int64
+	P50, P90, P99, Max time.Duration
+}
+
+// Rate returns the successes per second.
+func (in Interval) Rate() float64 { return perSecond(in.Requests-in.Failed, in.End-in.Start) }
+
+// An Exchange is one request and its reply.
+type Exchange struct {
+	Request       int           // an index of Options.Requests
+	Start         time.Duration // when it was sent, from the start of the run
+	Wait, Service time.Duration
+	Stages        Stages
+	Status        int // zero unless a whole reply came
+	Bytes         int64
+	Cause         Cause
+
+	lag           time.Duration
+	http2, resent bool
+}
+
+// Stages are the parts of the service time, over all redirects: connecting, with
+// the look-up and the TLS handshake; the look-up alone; writing; the delay until
+// the first byte; and reading.
+type Stages [5]time.Duration
+
+// A Spread is the range and sum of some durations.
+type Spread struct {
+	Min, Max time.Duration
+	sum      float64
+	count    int64
+}
+
+func (s *Spread) add(d time.Duration) {
+	if s.count == 0 {
+		s.Min = d
+	}
+	s.Min, s.Max, s.sum, s.count = min(s.Min, d), max(s.Max, d), s.sum+float64(d), s.count+1
+}
+
+// Mean returns zero if there are none.
+func (s Spread) Mean() time.Duration { return time.Duration(s.sum / float64(max(s.count, 1))) }
+
+// Succeeded returns the number of requests that did not fail.
+func (r *Result) Succeeded() int64 { return r.Requests - r.Failed }
+
+// Rate returns the successes per second. At a fixed rate, the last request is
+// charged its whole turn, so that ten at 10/s do not make 11/s.
+func (r *Result) Rate() float64 {
+	rate := perSecond(r.Succeeded(), r.Elapsed)
+	if r.Offered > 0 && r.Requests > 0 {
+		return min(rate, r.Offered*(float64(r.Succeeded())/float64(r.Requests)))
+	}
+	return rate
+}
+
+// failedByKind returns the number of failures of each kind that occurred.
+func (r *Result) failedByKind() map[Kind]int64 {
+	counts := make(map[Kind]int64)
+	for _, f := range r.Failures {
+		counts[f.Kind] += f.Count
+	}
+	return counts
+}
+
+func perSecond(n int64, d time.Duration) float64 {
+	if d <= 0 {
+		return 0
+	}
+	return float64(n) / d.Seconds()
+}

@@ -1,0 +1,132 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/result"
+)
+
+// timeWeight is how many times more of a benchmark's confidence its time gets
+// than each other unit does. Time is the noisiest, so it needs the most.
+const timeWeight = 8
+
+// Benchmark returns the rows that compare each head with the base, as they
+// stand if sampling ends now for the given reason. When end is result.Settled,
+// the number of counted rounds must be one of the looks of package stats.
+func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
+	rounds := b.With(result.Counted)
+	alpha := AlphaOf(b, rules, end)
+	var rows []Row
+	for side := 1; side < len(b.Outcomes); side++ {
+		base, head := b.Outcomes[0].State, b.Outcomes[side].State
+		row := emptyRow(b, side, result.Time, rules)
+		switch {
+		case base == result.Absent && head == result.Absent:
+			continue
+		case base.Broken() || head.Broken():
+			row.Verdict = Failed
+		case base == result.Absent:
+			row.Verdict = Added
+			row.Head = stats.Mean(result.Values(rounds, side, result.Time))
+		case head == result.Absent:
+			row.Verdict = Removed
+			row.Base = stats.Mean(result.Values(rounds, 0, result.Time))
+		case base == result.Skipped || head == result.Skipped:
+			row.Verdict = Skipped
+		case len(rounds) == 0:
+			row.MorePairs = stats.FirstLook
+		case b.Identical:
+			rows = append(rows, identical(b, rounds, side, rules)...)
+			continue
+		default:
+			rows = append(rows, measured(b, rounds, side, rules, alpha)...)
+			continue
+		}
+		rows = append(rows, row)
+	}
+	if b.Unproven {
+		doubtUnproven(rows)
+	}
+	return rows
+}
+
+// identical returns the rows of a benchmark that is the same by construction.
+func identical(b *result.Benchmark, rounds []result.Round, side int, rules result.Rules) (rows []Row) {
+	for _, unit := range result.Units(rounds) {
+		row := emptyRow(b, side, unit, rules)
+		value := stats.Mean(slices.Concat(result.Values(rounds, 0, unit), result.Values(rounds, side, unit)))
+		if (series{unit: unit}).negligible(value) {
+			value = 0
+		} else {
+			row.Change, row.Low, row.High = 0, 0, 0
+		}
+		row.Base, row.Head, row.Verdict, row.Derived = value, value, Same, unit == result.Throughput
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// AlphaOf returns a benchmark's part of Alpha, if its sampling ends now for the given reason.
+func AlphaOf(b *result.Benchmark, rules result.Rules, end result.End) float64 {
+	alpha := Alpha / float64(max(rules.Family, 1))
+	if end == result.Settled {
+		return alpha * stats.LookShare(len(b.With(result.Counted)))
+	}
+	return alpha * stats.FinalShare
+}
+
+// measured returns a row for each unit, with alpha divided among those that
+// need an interval of their own.
+func measured(b *result.Benchmark, rounds []result.Round, side int, rules result.Rules, alpha float64) []Row {
+	units := result.Units(rounds)
+	times := seriesOf(rounds, side, result.Time)
+	all := make([]series, len(units))
+	weights := make([]float64, len(units))
+	var total float64
+	for i, unit := range units {
+		all[i] = seriesOf(rounds, side, unit)
+		switch s := all[i]; {
+		case s.constant() || s.zero() || s.power(times) != 0:
+		case unit == result.Time:
+			weights[i] = timeWeight
+		default:
+			weights[i] = 1
+		}
+		total += weights[i]
+	}
+
+	var rows []Row
+	for i, s := range all {
+		row := emptyRow(b, side, s.unit, rules)
+		switch power := s.power(times); {
+		case len(s.base) == 0:
+			if !oneSided(&row, rounds) {
+				continue
+			}
+		case power != 0:
+			s.derive(&row, rows[0], power, rules.Tolerance)
+		default:
+			s.judge(&row, rules.Tolerance, alpha*max(weights[i], 1)/max(total, 1))
+		}
+		rows = append(rows, row)
+	}
+	if slices.ContainsFunc(rounds, func(r result.Round) bool { return r.Samples[0].Truncated }) {
+		doubtTruncated(rows, rules.Tolerance, false)
+	}
+	return rows
+}
+
+// oneSided fills in the row of a unit that no pair has. It reports false if
+// neither of the row's sides has the unit at all.
+func oneSided(row *Row, rounds []result.Round) bool {
+	base, head := result.Values(rounds, 0, row.Unit), result.Values(rounds, row.Side, row.Unit)
+	row.Base, row.Head = stats.Mean(base), stats.Mean(head)
+	switch {
+	case len(base) == 0:
+		row.Verdict = Added
+	case len(head) == 0:
+		row.Verdict = Removed
+	}
+	return len(base)+len(head) > 0
+}

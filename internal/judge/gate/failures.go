@@ -1,0 +1,125 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/result"
+)
+
+// failures finds what failed in a head and not in the base. In a check, the lines
+// of the budgets answer for their benchmarks.
+func (j *judge) failures(r *compare.Report, check bool) {
+	run, before := r.Run, len(j.Findings)
+	for _, s := range run.Services {
+		j.service(run, s)
+	}
+	for _, row := range r.Rows {
+		switch b := row.Benchmark; {
+		case row.BrokenByHead() && !check:
+			j.find(Fail, "", "%s failed in %s: %s", name(b), run.Sides[row.Side].Label, b.Outcomes[row.Side].Reason)
+		case check && row.Unit == httpload.ErrorUnit && row.Verdict == compare.Worse && row.Base > 0 && !budgeted(run, row.Unit):
+			// Latencies are of the successes, so a service that fails more can keep any budget.
+			j.find(Fail, "", "head fails more requests than the base in %s", name(b))
+		}
+	}
+	if len(j.Findings) == before && (run.Broken || !check && r.Broken()) {
+		j.find(Fail, "", "head fails its tests, its TestMain, its program or its service; the report says how")
+	}
+}
+
+func budgeted(run *result.Run, unit string) bool {
+	return slices.ContainsFunc(run.Budgets, func(b result.Budget) bool { return b.Unit == unit })
+}
+
+// service finds the faults of a scenario's heads that its base lacks.
+func (j *judge) service(run *result.Run, s *result.Service) {
+	var base result.ServiceSide
+	for side, found := range s.Sides {
+		if side == 0 && len(s.Sides) > 1 {
+			base = found
+			continue
+		}
+		role := run.Role(side)
+		switch {
+		case found.Failed > 0 && base.Failed == 0:
+			j.find(Fail, "", "%s fails requests in %s", role, s.Scenario)
+		case found.ToolFailure != "" && base.ToolFailure == "":
+			j.find(Fail, "", "%s fails its load in %s: %s", role, s.Scenario, found.ToolFailure)
+		}
+		for _, leak := range found.Leaks {
+			if !slices.ContainsFunc(base.Leaks, func(old result.Leak) bool { return old.Kind == leak.Kind }) {
+				j.find(Fail, "", "%s leaks %s in %s", role, leak.Kind, s.Scenario)
+			}
+		}
+	}
+}
+
+// A Failure is something that went wrong in the making of a file of results.
+type Failure struct {
+	File string // its name, for messages
+	Side int    // or Unplaced
+
+	Package string // empty if unknown
+	Name    string // of the benchmark; empty if the whole process failed
+	Reason  string
+
+	// Fatal says that the process ended early. Cut says only that the file does,
+	// which matters if results are missing.
+	Fatal, Cut bool
+}
+
+// Unplaced is the side of a failure in a file whose results went to several sides, or to none.
+const Unplaced = -1
+
+// like reports whether two sides failed in the same way. Go does not always print a
+// benchmark's name before it crashes.
+func (f Failure) like(g Failure) bool {
+	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return agree(f.Package, g.Package) && agree(f.Name, g.Name) &&
+		compare.SameFailure(result.Outcome{Reason: f.Reason}, result.Outcome{Reason: g.Reason})
+}
+
+// readFailures judges the failures that files tell of.
+func (j *judge) readFailures(r *compare.Report) {
+	const again = "make the file again"
+	for _, f := range j.Failures {
+		what := cmp.Or(f.Name, f.Package, "go test")
+		inBase := slices.ContainsFunc(j.Failures, func(old Failure) bool { return old.Side == 0 && f.like(old) })
+		switch {
+		case f.Cut || f.Side == 0 && f.Fatal:
+			lost := missing(r, f.Side)
+			if lost != nil {
+				j.find(NoAnswer, again, "%s ends early (%s), and lacks %s", f.File, f.Reason, some(lost))
+			}
+		case f.Side == Unplaced:
+			j.find(NoAnswer, again, "%s failed in %s, and tare cannot tell on which side: %s", what, f.File, f.Reason)
+		case !inBase && !hasFailedRow(r, f):
+			j.find(Fail, "", "%s failed in %s: %s", what, f.File, f.Reason)
+		}
+	}
+}
+
+// missing names the benchmarks that a side has no results for, and the other side of a row has.
+func missing(r *compare.Report, side int) (names []string) {
+	for _, row := range r.Rows {
+		base, head := row.Benchmark.Outcomes[0].State, row.Benchmark.Outcomes[row.Side].State
+		lacking := row.Side
+		if head == result.Runs {
+			lacking = 0
+		}
+		if (base == result.Runs) != (head == result.Runs) && (side == lacking || side == Unplaced) {
+			names = append(names, name(row.Benchmark))
+		}
+	}
+	return names
+}
+
+// hasFailedRow reports whether a row has told of the failure already.
+func hasFailedRow(r *compare.Report, f Failure) bool {
+	return slices.ContainsFunc(r.Rows, func(row compare.Row) bool {
+		return row.Side == f.Side && row.BrokenByHead() && row.Benchmark.Outcomes[row.Side].Reason == f.Reason
+	})
+}

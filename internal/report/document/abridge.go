@@ -1,0 +1,190 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// commentLimit is in bytes. GitHub takes 65,536 characters, and whatever posts a
+// comment may add a marker or a link.
+const commentLimit = 65_000
+
+// longText is the most characters of one text that an abridged document shows.
+const longText = 500
+
+// An abridgement chooses what to keep of a document. Its passages are its
+// warnings, facts, paragraphs, notes and listings, most urgent first.
+type abridgement struct {
+	*Document
+	blocks   []Block
+	rank     map[*Line]int // from 0, the most urgent
+	passages int
+}
+
+// abridge returns as much of d as fits in limit bytes of Markdown. Where both
+// are plenty, passages and the lines of tables get half the room each.
+func abridge(d *Document, limit int) []byte {
+	a := abridgement{Document: d, blocks: resolve(d.Blocks, false), rank: make(map[*Line]int), passages: len(d.Warnings) + len(d.Facts)}
+	var totals, others []*Line
+	for _, block := range a.blocks {
+		switch b := block.(type) {
+		case Paragraph, Note, Listing:
+			a.passages++
+		case *Table:
+			for _, section := range b.Sections {
+				for i := range section.Lines {
+					if section.Totals {
+						totals = append(totals, &section.Lines[i])
+					} else {
+						others = append(others, &section.Lines[i])
+					}
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(others, func(a, b *Line) int {
+		return cmp.Or(a.Tone.urgency()-b.Tone.urgency(), cmp.Compare(b.Weight, a.Weight))
+	})
+	for i, line := range append(totals, others...) {
+		a.rank[line] = i
+	}
+
+	most := func(n, limit int, keep func(int) *Document) int {
+		return sort.Search(n, func(i int) bool { return len(WholeMarkdown(keep(i+1))) > limit })
+	}
+	passages := most(a.passages, limit/2, func(n int) *Document { return a.keep(0, n) })
+	lines := most(len(a.rank), limit, func(n int) *Document { return a.keep(n, passages) })
+	passages = most(a.passages, limit, func(n int) *Document { return a.keep(lines, n) })
+	return WholeMarkdown(a.keep(lines, passages))
+}
+
+// keep returns a document with only so many lines and passages.
+func (a abridgement) keep(lines, passages int) *Document {
+	d := &Document{Title: clip(a.Title)}
+	room := passages
+	for _, w := range a.Warnings[:min(room, len(a.Warnings))] {
+		d.Warnings = append(d.Warnings, result.Warning{Message: clip(w.Message), Remedy: clip(w.Remedy)})
+	}
+	room -= len(d.Warnings)
+	d.Facts = clipAll(a.Facts[:min(room, len(a.Facts))])
+	room -= len(d.Facts)
+
+	var heading []Block // waits for something to stand over
+	for _, block := range a.blocks {
+		var kept Block
+		switch b := block.(type) {
+		case Heading:
+			heading = []Block{Heading(clip(string(b)))}
+		case *Table:
+			if t := a.table(b, lines); len(t.Sections) > 0 {
+				kept = t
+			}
+		case Paragraph, Note, Listing:
+			if room--; room >= 0 {
+				kept = clipPassage(b)
+			}
+		}
+		if kept != nil {
+			d.Add(append(heading, kept)...)
+			heading = nil
+		}
+	}
+	d.Add(a.apology(lines, passages))
+	return d
+}
+
+// table returns the lines of t that rank among the first so many, with their footnotes.
+func (a abridgement) table(t *Table, lines int) *Table {
+	short := &Table{Columns: t.Columns}
+	for _, section := range t.Sections {
+		kept := Section{Caption: clip(section.Caption)}
+		for i, line := range section.Lines {
+			if a.rank[&section.Lines[i]] >= lines {
+				continue
+			}
+			copied := Line{Cells: clipAll(line.Cells), Tone: line.Tone}
+			for _, n := range line.Footnotes {
+				copied.Footnotes = append(copied.Footnotes, short.Cite(clipNote(t.Footnotes[n-1])))
+			}
+			kept.Lines = append(kept.Lines, copied)
+		}
+		if kept.Lines != nil {
+			short.Sections = append(short.Sections, kept)
+		}
+	}
+	return short
+}
+
+// apology says what was cut.
+func (a abridgement) apology(lines, passages int) Paragraph {
+	var cut []string
+	if n := len(a.rank) - lines; n > 0 {
+		cut = append(cut, fmt.Sprintf("the least urgent %d of %s%s", n, phrase.Count(len(a.rank), "row"), a.groupsCut(lines)))
+	}
+	if n := a.passages - passages; n > 0 {
+		cut = append(cut, "the last "+phrase.Count(n, "remark"))
+	}
+	return Paragraph(fmt.Sprintf("Cut to fit in a GitHub comment: %s. -format html, text or json has everything.",
+		cmp.Or(strings.Join(cut, ", and "), "the ends of long texts")))
+}
+
+// groupsCut counts the lines beyond the first so many by their groups, most urgent first.
+func (a abridgement) groupsCut(lines int) string {
+	cut := make([]*Line, len(a.rank)-lines)
+	for line, rank := range a.rank {
+		if rank >= lines {
+			cut[rank-lines] = line
+		}
+	}
+	var groups groups
+	for _, line := range cut {
+		groups.count(*line)
+	}
+	var counts []string
+	for _, g := range groups {
+		counts = append(counts, fmt.Sprintf("%d %s", g.Lines, g.Name))
+	}
+	if counts == nil {
+		return ""
+	}
+	return " (" + clip(strings.Join(counts, ", ")) + ")"
+}
+
+func clip(text string) string {
+	if utf8.RuneCountInString(text) <= longText {
+		return text
+	}
+	return fmt.Sprintf("%.*s...", longText, text)
+}
+
+func clipAll(texts []string) (clipped []string) {
+	for _, text := range texts {
+		clipped = append(clipped, clip(text))
+	}
+	return clipped
+}
+
+func clipNote(n Note) Note { return Note{clip(n.Text), clip(n.Remedy), clip(n.Output)} }
+
+func clipPassage(block Block) Block {
+	switch b := block.(type) {
+	case Paragraph:
+		return Paragraph(clip(string(b)))
+	case Note:
+		return clipNote(b)
+	case Listing:
+		b.Lines = slices.Clone(b.Lines)
+		for i := range b.Lines {
+			b.Lines[i].Text = clip(b.Lines[i].Text)
+		}
+		return b
+	}
+	return block
+}

@@ -1,0 +1,61 @@
+package document
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/perf/benchunit"
+
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// Quantity formats a value to four digits, with the symbol of a time or a size.
+func Quantity(value float64, unit string) string {
+	what, _, _ := strings.Cut(unit, "/")
+	symbol := map[string]string{"sec": "s", "B": "B"}[what[strings.LastIndex(what, "-")+1:]]
+	size := math.Abs(value)
+	switch {
+	case math.IsNaN(value):
+		return ""
+	case value == 0:
+		return "0"
+	case symbol != "s" && size < 1000 && size >= 0.001:
+		return strconv.FormatFloat(value, 'g', 4, 64) + symbol
+	case symbol == "" && size < 100_000 && size >= 1:
+		return strconv.FormatFloat(value, 'f', 0, 64)
+	}
+	return benchunit.Scale(value, benchunit.ClassOf(unit)) + symbol
+}
+
+// Percent formats a change, with its sign, and with more digits the smaller it is.
+func Percent(change float64) string {
+	switch size := math.Abs(change); {
+	case math.IsNaN(change):
+		return ""
+	case size < 0.00005:
+		return "0%"
+	case size < 0.001:
+		return fmt.Sprintf("%+.2f%%", 100*change)
+	case size < 0.9995:
+		return fmt.Sprintf("%+.1f%%", 100*change)
+	case size < 1e4:
+		return fmt.Sprintf("%+.0f%%", 100*change)
+	}
+	return "+∞%"
+}
+
+// Factor formats a ratio, which is not to be mistaken for a change: 2.3x is +130%.
+func Factor(ratio float64) string {
+	if ratio >= 100 {
+		return fmt.Sprintf("%.0fx", ratio)
+	}
+	return fmt.Sprintf("%.1fx", ratio)
+}
+
+// Seconds formats a duration roughly.
+func Seconds(s float64) string {
+	return phrase.Roughly(time.Duration(min(s, 1e9) * float64(time.Second)))
+}

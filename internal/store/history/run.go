@@ -1,0 +1,167 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// EntriesOf returns an entry for each head of a run, or for its only side. Of a
+// check's passes, it takes those that it can. repo may be nil.
+func EntriesOf(ctx context.Context, repo *git.Repo, run *result.Run) ([]*Entry, error) {
+	var entries []*Entry
+	var refusal error
+	for _, pass := range run.Passes() {
+		if err := admit(pass); err != nil {
+			refusal = cmp.Or(refusal, err)
+			continue
+		}
+		for side := min(1, len(pass.Sides)-1); side < len(pass.Sides); side++ {
+			if e := EntryOf(ctx, repo, pass, side, 0); len(e.Readings) > 0 {
+				entries = append(entries, e)
+			}
+		}
+	}
+	if entries == nil {
+		return nil, cmp.Or(refusal, errors.New("no benchmark in it was measured to the end"))
+	}
+	return entries, ctx.Err()
+}
+
+// admit makes sure that the sides of a run are commits, and differ in nothing else.
+func admit(run *result.Run) error {
+	for i, s := range run.Sides {
+		switch base := run.Sides[0]; {
+		case s.Commit == "":
+			return fmt.Errorf("a history keeps runs by commit, and %s is not one; measure revisions of a git repository", s.Label)
+		case s.Dirty:
+			return fmt.Errorf("it measured a working tree with edits or untracked files, which is not the result of %.7s; "+
+				"commit them and measure again, or measure the commit itself with -head HEAD", s.Commit)
+		case i > 0 && (s.Commit == base.Commit || !slices.Equal(s.Flags, base.Flags) || !slices.Equal(s.Env, base.Env)):
+			return errors.New("a history needs sides that differ in their commit and in nothing else; add a run of tare ab -base A -head B, or of tare run")
+		}
+	}
+	return nil
+}
+
+// EntryOf returns what a run found of one side, against another. If the two are the
+// same, it has no reference.
+func EntryOf(ctx context.Context, repo *git.Repo, run *result.Run, side, reference int) *Entry {
+	m, s := run.Machine, run.Sides[side]
+	e := &Entry{
+		Run: fmt.Sprintf("%08x", uint32(run.Seed)), Started: run.Started.UTC(), Tare: run.Tare, Note: run.Note,
+		Commit:  commitOf(ctx, repo, run, side),
+		Machine: strings.TrimSpace(fmt.Sprintf("%s (%s/%s, %s)", m.CPU, m.OS, m.Arch, phrase.Count(m.Cores, "core"))),
+		Go:      s.Go, Directions: run.Rules.Directions,
+	}
+	e.Method, e.TypedMethod = methodOf(run, s)
+	if side != reference {
+		e.Reference = new(commitOf(ctx, repo, run, reference))
+		if other := run.Sides[reference].Go; other != e.Go {
+			e.ReferenceGo = other
+		}
+	}
+	for _, b := range run.Benchmarks {
+		if b.End != result.Cut && b.Outcomes[side].State == result.Runs {
+			e.Readings = append(e.Readings, readingsOf(b, side, reference)...)
+		}
+	}
+	e.digestSources(ctx, repo)
+	return e
+}
+
+// commitOf describes a side's commit. One that the repository lacks is dated by the run.
+func commitOf(ctx context.Context, repo *git.Repo, run *result.Run, side int) Commit {
+	s := run.Sides[side]
+	if repo != nil {
+		if c, err := Describe(ctx, repo, s.Commit); err == nil {
+			return c
+		}
+	}
+	return Commit{Hash: s.Commit, Subject: s.Subject, Time: run.Started.UTC()}
+}
+
+// Describe returns the commit that rev names.
+func Describe(ctx context.Context, repo *git.Repo, rev string) (Commit, error) {
+	p, err := repo.Pedigree(ctx, rev)
+	return Commit{Hash: p.Hash, Subject: p.Subject, Time: p.Time, Parents: p.Parents, Depth: p.Depth}, err
+}
+
+func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {
+	rounds, name, code := b.With(result.Counted), &Benchmark{b.Package, b.Name, b.Procs}, codeOf(b)
+	paired := side != reference && b.Outcomes[reference].State == result.Runs
+	truncated := slices.ContainsFunc(rounds, func(r result.Round) bool { return r.Samples[side] != nil && r.Samples[side].Truncated })
+	for _, unit := range result.Units(rounds) {
+		var ours, theirs []float64
+		for _, r := range rounds {
+			v, ok := r.Samples[side].Value(unit)
+			w, both := r.Samples[reference].Value(unit)
+			if ok && both && paired {
+				ours, theirs = append(ours, v), append(theirs, w)
+			}
+		}
+		if theirs == nil {
+			ours = result.Values(rounds, side, unit)
+		}
+		// Throughput only restates the time.
+		if len(ours) < 2 || unit == result.Throughput {
+			continue
+		}
+		r := summarize(unit, ours, theirs)
+		if truncated && result.Floor(unit) > 0 {
+			r.Error = max(r.Error, roundingError)
+		}
+		if sum := r.Value + r.Error; !math.IsNaN(sum) && !math.IsInf(sum, 0) && !math.IsInf(r.Reference, 0) {
+			r.Benchmark, r.Code = name, code
+			readings = append(readings, r)
+		}
+	}
+	return readings
+}
+
+// roundingError is the standard error of a count that was rounded down.
+const roundingError = 0.3
+
+// summarize takes a side's samples, and either the reference's that pair with them or none.
+func summarize(unit string, ours, theirs []float64) Reading {
+	floor := result.Floor(unit)
+	mean := func(xs []float64) float64 {
+		if m := stats.Mean(xs); !(math.Abs(m) < floor) {
+			return m
+		}
+		return 0
+	}
+	steady := func(xs []float64) bool {
+		return xs == nil || mean(xs) == 0 && floor > 0 || slices.Max(xs)-slices.Min(xs) <= floor/2
+	}
+	r := Reading{Unit: unit, N: len(ours), Value: mean(ours), Reference: mean(theirs)}
+	switch {
+	case steady(ours) && steady(theirs):
+	case theirs == nil:
+		r.Error = stats.MeanOf(ours).Error
+	case r.Value > 0 && r.Reference > 0:
+		r.Error = r.Value * stats.LogRatio(theirs, ours).Error
+	default:
+		r.Error = stats.Difference(theirs, ours).Error
+	}
+	return r
+}
+
+func codeOf(b *result.Benchmark) Code {
+	switch {
+	case b.Edited:
+		return Own
+	case b.Grafted:
+		return Grafted
+	}
+	return Same
+}

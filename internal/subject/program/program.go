@@ -1,0 +1,190 @@
+// Package program measures whole programs: wall, user and system time, and peak
+// resident memory.
+//
+// A sample is taken by a launcher, which is tare started again under another
+// name. It runs the program several times and reports the totals, so that what
+// it costs to guard the process tree is paid once, and off the clock.
+package program
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/recording"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/sys/proc"
+)
+
+// A Command is a program, and how to run it. Its standard output is a pipe, and what it
+// prints there is thrown away. A run lasts until all that it started has ended.
+type Command struct {
+	Path    string // absolute
+	Args    []string
+	Dir     string
+	Env     []string      // added to tare's own
+	Stdin   string        // a file; empty for no input
+	Timeout time.Duration // ends a sample that hangs; zero for no limit
+
+	// Daemon says that it leaves a process that never ends, which a run cannot wait for.
+	Daemon bool
+}
+
+// Run runs c n times, and returns the mean cost of one run. If any run fails or
+// hangs, the error is a *result.Outcome.
+func (c Command) Run(ctx context.Context, n int) (*result.Sample, error) {
+	start := time.Now()
+	u, err := c.launch(ctx, max(n, 1), c.policy(), io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	return u.sample(start), nil
+}
+
+// A Trial is a program's first run.
+type Trial struct {
+	*result.Sample
+
+	Tiny   bool // its peak memory was too small to see, and is only the most that it can have been
+	Daemon bool // as in Command
+}
+
+// Try runs c once.
+func (c Command) Try(ctx context.Context) (Trial, error) {
+	start := time.Now()
+	u, err := c.launch(ctx, 1, awaitUnlessIdle, io.Discard)
+	if err != nil {
+		return Trial{}, err
+	}
+	return Trial{Sample: u.sample(start), Tiny: u.Peaks > 0 && u.Peaks <= u.Floor, Daemon: u.Daemon}, nil
+}
+
+func (c Command) policy() policy {
+	if c.Daemon {
+		return leaveThem
+	}
+	return awaitThem
+}
+
+// Record runs c as r asks. For a profile or a trace, c must have been built to record.
+func (c Command) Record(ctx context.Context, r result.Recording) (*result.Sample, error) {
+	c.Env = slices.Concat(c.Env, recording.Env(r, true))
+	if r.Output == nil {
+		r.Output = io.Discard
+	}
+	profiles := recording.Collector{Recording: r}
+	var sum usage
+	for start := time.Now(); ; {
+		u, err := c.launch(ctx, 1, c.policy(), r.Output)
+		if err == nil {
+			err = profiles.Add(u.User + u.System)
+		}
+		if err != nil {
+			return nil, err
+		}
+		sum.add(u)
+		if r.Kind == "" || r.Kind == result.Trace || r.N > 0 && sum.Runs >= r.N || r.N == 0 && time.Since(start) >= r.Length {
+			return sum.sample(start), profiles.Write()
+		}
+	}
+}
+
+// launch has a launcher run c n times.
+func (c Command) launch(ctx context.Context, n int, descendants policy, stderr io.Writer) (u usage, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return u, err
+	}
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = awake.WithTimeoutCause(ctx, c.Timeout, &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)})
+		defer cancel()
+	}
+	env, err := json.Marshal(c.Env)
+	if err != nil {
+		return u, err
+	}
+	var report strings.Builder
+	var last lastBytes
+	cmd := exec.Command(self, append([]string{strconv.Itoa(n), c.Stdin, string(env), string(descendants), c.Path}, c.Args...)...)
+	cmd.Args[0], cmd.Dir = launcherName, c.Dir
+	cmd.Stdout, cmd.Stderr = &report, io.MultiWriter(&last, stderr)
+	err = proc.Run(ctx, cmd)
+	switch _, exited := errors.AsType[*exec.ExitError](err); {
+	case err != nil && !exited:
+		return u, err
+	case json.Unmarshal([]byte(report.String()), &u) != nil:
+		return u, fmt.Errorf("launch %s: %v\n%s", c.Path, err, last)
+	case u.Failure != "":
+		return u, failure(u.Failure, strings.TrimSpace(strings.ToValidUTF8(string(last), "")))
+	}
+	return u, nil
+}
+
+// failure describes a run that ended badly, by the last that it printed.
+func failure(how, output string) *result.Outcome {
+	const mostLines = 12
+	lines := strings.Split(output, "\n")
+	telling := len(lines) - 1
+	first := max(len(lines)-mostLines, 0)
+	if crash := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
+	}); crash >= 0 {
+		first, telling = crash, crash
+	}
+	if output != "" {
+		how += fmt.Sprintf(": %.300s", strings.TrimSpace(lines[telling]))
+	}
+	return &result.Outcome{State: result.Failed, Reason: how, Output: strings.Join(lines[first:min(first+mostLines, len(lines))], "\n")}
+}
+
+// lastBytes is a writer that keeps the end of what it is given.
+type lastBytes []byte
+
+func (l *lastBytes) Write(p []byte) (int, error) {
+	const keep = 16 << 10
+	if *l = append(*l, p...); len(*l) > 2*keep {
+		*l = append((*l)[:0], (*l)[len(*l)-keep:]...)
+	}
+	return len(p), nil
+}
+
+// A usage is what some runs took in all.
+type usage struct {
+	Runs               int
+	Wall, User, System time.Duration
+	Peaks              uint64 // bytes; zero where unknown
+	Floor              uint64 // the least peak that the system would have shown
+	Failure            string // how the last run ended, if not well
+	Daemon             bool   // as in Command
+	ReadDisk           bool   // as in result.Sample
+}
+
+func (u *usage) add(more usage) {
+	u.Runs, u.Peaks = u.Runs+more.Runs, u.Peaks+more.Peaks
+	u.Wall, u.User, u.System = u.Wall+more.Wall, u.User+more.User, u.System+more.System
+	u.Daemon, u.ReadDisk = u.Daemon || more.Daemon, u.ReadDisk || more.ReadDisk
+}
+
+func (u usage) sample(start time.Time) *result.Sample {
+	s := &result.Sample{
+		At: start, N: u.Runs, Wall: u.Wall, Total: time.Since(start),
+		CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(u.Runs), ReadDisk: u.ReadDisk,
+	}
+	for unit, total := range map[string]time.Duration{result.Time: u.Wall, result.UserTime: u.User, result.SystemTime: u.System} {
+		s.Set(total.Seconds()/float64(u.Runs), unit)
+	}
+	if s.PeakMemory > 0 {
+		s.Set(float64(s.PeakMemory), result.PeakMemory)
+	}
+	return s
+}

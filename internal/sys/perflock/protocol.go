@@ -1,0 +1,62 @@
+// Package perflock speaks the protocol of github.com/aclements/perflock, as a
+// client and as a daemon.
+//
+// A client sends requests in gob over a Unix socket, and reads one reply to
+// each. It holds the lock until it closes the connection.
+//
+//	Acquire       bool: whether the lock was taken
+//	List          []string: the queue, as lines of an Entry
+//	SetGovernor   string: an error, or nothing
+//
+// Tare adds two, which its client sends in ways that perflock's daemon survives:
+//
+//	Greet         []string: "tare" and a ticket. It travels as a List with one
+//	              more field, which gob lets perflock's daemon ignore.
+//	Tune          Tuned. It goes only to a daemon that answered Greet.
+package perflock
+
+import (
+	"encoding/gob"
+
+	"github.com/tare/tare/internal/sys/tune"
+)
+
+// The requests. Gob matches fields by name, so those are part of the protocol.
+type (
+	Acquire struct {
+		Shared      bool
+		NonBlocking bool
+		Msg         string // the command
+	}
+	List        struct{}
+	SetGovernor struct{ Percent int }
+
+	// Greet asks whether the daemon is tare's, and which ticket it holds for the client.
+	Greet struct{}
+	// Tune restores what the client had changed, and then applies Settings.
+	Tune struct{ Settings tune.Settings }
+)
+
+// Tuned is the reply to Tune.
+type Tuned struct {
+	Unrestored string // an error, or nothing
+	Misses     []tune.Miss
+}
+
+type envelope struct {
+	Action   any
+	Greeting bool
+}
+
+// greeting cannot be taken for a line of a list, which has tabs.
+const greeting = "tare"
+
+// Greeting returns the reply to Greet.
+func Greeting(ticket string) []string { return []string{greeting, ticket} }
+
+func init() {
+	gob.RegisterName("main.ActionAcquire", Acquire{})
+	gob.RegisterName("main.ActionList", List{})
+	gob.RegisterName("main.ActionSetGovernor", SetGovernor{})
+	gob.RegisterName("tare.Tune", Tune{})
+}
