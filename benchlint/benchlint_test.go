@@ -26,7 +26,7 @@ func check(t *testing.T, dir string) *lint.Report {
 }
 
 // TestShapes holds the rules to the "want" comments of testdata/shapes, which has
-// wrong and right benchmarks for each. Cases 33 to 38 are marked there.
+// wrong and right benchmarks for each.
 func TestShapes(t *testing.T) {
 	t.Parallel()
 	dir, _ := filepath.Abs("testdata/shapes")

@@ -27,7 +27,7 @@ func expectContent(t *testing.T, path, want string) {
 	}
 }
 
-// Case 54: any key gives a name that any system allows.
+// Any key gives a name that any system allows.
 func TestFileKeys(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv(cacheVariable, dir)

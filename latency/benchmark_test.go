@@ -39,7 +39,7 @@ func TestBenchmarkRunsItsCount(t *testing.T) {
 	}
 }
 
-// Case 44, on laps of known length. They are filed as Next would file them.
+// On laps of known length. They are filed as Next would file them.
 func TestTailBeyondTheExactCount(t *testing.T) {
 	const count = 3*exactLaps + 72
 	var b Benchmark

@@ -98,7 +98,6 @@ func TestEachKindAlone(t *testing.T) {
 	}
 }
 
-// Case 46.
 func TestSeveralKinds(t *testing.T) {
 	rate := runtime.MemProfileRate
 	dir, logged := record(t, profile.CPUProfile, profile.MemProfileHeap, profile.TraceProfile)

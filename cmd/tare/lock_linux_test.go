@@ -169,7 +169,7 @@ func TestLockPassesOneInterruptOnce(t *testing.T) {
 	j.ends(7)
 }
 
-// Case 53: each run is killed with its settings in force.
+// Each run is killed with its settings in force.
 func TestLockKilled(t *testing.T) {
 	l := newLab(t)
 	kill := func(j labJob) {
@@ -207,7 +207,7 @@ func TestLockWithinLock(t *testing.T) {
 	l.start(`tare lock sh -c 'echo third >&3' 3>&1`).says("third").ends(0)
 }
 
-// Case 54: a user without root queues with root, and tunes only through root's daemon.
+// A user without root queues with root, and tunes only through root's daemon.
 func TestLockAcrossUsers(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can act as two users")

@@ -152,7 +152,6 @@ func (f fixture) scratchFolders() []string {
 	return folders
 }
 
-// Case 25.
 func TestInterrupt(t *testing.T) {
 	f := newFixture(t)
 	r, awaitDeaths := f.stall()

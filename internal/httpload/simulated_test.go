@@ -78,7 +78,7 @@ func warns(r *Result, text string) bool {
 
 const ms = time.Millisecond
 
-// Case 48: nothing is lost after the first million replies, and nothing is kept for each.
+// Nothing is lost after the first million replies, and nothing is kept for each.
 func TestManyRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const count = 1_500_000
@@ -129,7 +129,7 @@ func TestSuspensionIsNoFailureAndNoLatency(t *testing.T) {
 	}
 }
 
-// Case 49: a rate is a total, and the first limit reached ends a run.
+// A rate is a total, and the first limit reached ends a run.
 func TestLimits(t *testing.T) {
 	for name, test := range map[string]struct {
 		Options
@@ -161,7 +161,7 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-// Case 50: a stall delays every request that fell due in it, however few workers there are.
+// A stall delays every request that fell due in it, however few workers there are.
 func TestStall(t *testing.T) {
 	for _, workers := range []int{1, 50, 500} {
 		synctest.Test(t, func(t *testing.T) {
@@ -193,7 +193,7 @@ func TestStall(t *testing.T) {
 	}
 }
 
-// Case 51: an overloaded server shows as a queue, beside its own time and rate.
+// An overloaded server shows as a queue, beside its own time and rate.
 func TestOverload(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slots := make(chan struct{}, 3)

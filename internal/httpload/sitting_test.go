@@ -31,7 +31,7 @@ func TestSittingStopsItsClock(t *testing.T) {
 	})
 }
 
-// Case 50: slices must not cut a stall short.
+// Slices must not cut a stall short.
 func TestSittingKeepsAStall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var served atomic.Int64
@@ -50,7 +50,7 @@ func TestSittingKeepsAStall(t *testing.T) {
 	})
 }
 
-// Case 51: nor may they drain the queue of an overloaded server.
+// Nor may they drain the queue of an overloaded server.
 func TestSittingKeepsAQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o := Options{Rate: 500, Workers: 1, Duration: 3 * time.Second}

@@ -79,7 +79,6 @@ func TestAllocatingOnceIsNotPerOperation(t *testing.T) {
 	}
 }
 
-// Case 29.
 func TestIterationCountIsFoundOnceAndShared(t *testing.T) {
 	b := quiet(1).compare(t, Options{Count: 20}, []workload{{cpu: 50}, {cpu: 200}}).Run.Benchmarks[0]
 	counted, counts := false, make(map[int]bool)
@@ -107,7 +106,7 @@ func TestFixedIterations(t *testing.T) {
 	}
 }
 
-// Case 32. Left to go test, this benchmark would run for eleven days.
+// Left to go test, this benchmark would run for eleven days.
 func TestStoppedTimerEndsAtTheBudget(t *testing.T) {
 	m, w := &machine{seed: 1, noise: 0.3}, workload{cpu: 1, untimed: time.Millisecond}
 	b := m.compare(t, Options{Budget: 5 * time.Second}, []workload{w, w}).Run.Benchmarks[0]

@@ -34,7 +34,7 @@ var conditions = []struct {
 // TestReportsHoldTogether runs the whole engine, early stopping included, on
 // reports whose truth is known. Half of the benchmarks share a core and half take
 // turns; half are unchanged. It counts the reports with any false alarm, and those
-// with any interval that misses. It covers case 20, many unchanged benchmarks.
+// with any interval that misses.
 func TestReportsHoldTogether(t *testing.T) {
 	changes := []float64{0, 0.02, 0, -0.2, 0, 0.005, 0, 0.5}
 	for _, condition := range conditions {
@@ -91,7 +91,7 @@ func TestReportsHoldTogether(t *testing.T) {
 	}
 }
 
-// Cases 14 and 23: the machine changes speed under unchanged code.
+// The machine changes speed under unchanged code.
 func TestChangingMachineIsNoRegression(t *testing.T) {
 	for name, slowness := range map[string]func(time.Duration) float64{
 		"30% slower midway":     func(elapsed time.Duration) float64 { return 1 + 0.3*min(math.Floor(elapsed.Seconds()/1.5), 1) },
@@ -127,7 +127,7 @@ func TestChangingMachineIsNoRegression(t *testing.T) {
 	}
 }
 
-// Case 18: one layout is far slower on one side, and the code is the same.
+// One layout is far slower on one side, and the code is the same.
 func TestLayoutIsNoRegression(t *testing.T) {
 	const reports = 200
 	var alarms int

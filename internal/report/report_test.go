@@ -55,7 +55,7 @@ func sample() *compare.Report {
 		cut.End = result.Cut
 		run.Benchmarks = append(run.Benchmarks, cut, ended(fmt.Sprint("Remote/", i), result.Skipped, result.Skipped, "no database"))
 	}
-	// Case 17: 100 ns to 230 ns is +130%, and 2.3x.
+	// 100 ns to 230 ns is +130%, and 2.3x.
 	slower, noisy, broken := measured("Slower", 2.3, 0.01), measured("Noisy", 1.01, 0.08), ended("Broken", result.Runs, result.Failed, "panic: \x1b[2Jboom")
 	slower.Grafted = true
 	broken.Outcomes[1].Output = "panic: boom\n```\n\tm.go:3"

@@ -71,7 +71,7 @@ func spin(d time.Duration) {
 	}
 }
 
-// Case 44. A busy machine only lengthens laps, and never half of them fifty times over.
+// A busy machine only lengthens laps, and never half of them fifty times over.
 func TestOneSlowLapInFifty(t *testing.T) {
 	var turn atomic.Int64
 	for name, f := range forms(func() {
@@ -88,7 +88,6 @@ func TestOneSlowLapInFifty(t *testing.T) {
 	}
 }
 
-// Case 45.
 func TestNothingIsAddedToMemory(t *testing.T) {
 	all := forms(func() {})
 	all["many goroutines"] = func(b *testing.B) {

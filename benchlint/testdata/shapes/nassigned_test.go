@@ -2,7 +2,6 @@ package shapes
 
 import "testing"
 
-// Case 37.
 func BenchmarkAssignWrongFixed(b *testing.B) {
 	b.N = 500 // want n-assigned
 	measure(b, func() { Work(text) })

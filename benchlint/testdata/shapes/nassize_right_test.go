@@ -14,7 +14,6 @@ import (
 	"time"
 )
 
-// Case 34.
 func BenchmarkSizeRightInputsOfN(b *testing.B) {
 	xs := shuffled(b.N)
 	b.ResetTimer()

@@ -11,7 +11,6 @@ import (
 	"example.com/shapes/lib"
 )
 
-// Case 34.
 func BenchmarkSizeWrongOneSort(b *testing.B) {
 	Order(make([]int, b.N)) // want n-as-size
 }

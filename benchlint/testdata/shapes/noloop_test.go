@@ -10,7 +10,6 @@ import (
 	"example.com/shapes/lib"
 )
 
-// Case 33.
 func BenchmarkNoLoopWrongOnce(b *testing.B) { // want no-loop
 	sinkWords = Work(text)
 }
@@ -137,7 +136,6 @@ func BenchmarkNoLoopWrongFatalUnlessFound(b *testing.B) { // want no-loop
 	b.Fatal("not found")
 }
 
-// Case 33.
 func BenchmarkNoLoopRightHelper(b *testing.B) {
 	workInLoop(b)
 }

@@ -10,7 +10,6 @@ import (
 	"example.com/shapes/lib"
 )
 
-// Case 35.
 func BenchmarkDiscardWrongBare(b *testing.B) {
 	for i := range b.N {
 		Scramble(uint64(i)) // want result-discarded
@@ -183,14 +182,12 @@ func BenchmarkDiscardWrongAfterUntimedWork(b *testing.B) {
 	}
 }
 
-// Case 36.
 func BenchmarkDiscardRightTooBig(b *testing.B) {
 	for i := range b.N {
 		Avalanche(uint64(i))
 	}
 }
 
-// Case 36.
 func BenchmarkDiscardRightNoinline(b *testing.B) {
 	for i := range b.N {
 		Opaque(i)

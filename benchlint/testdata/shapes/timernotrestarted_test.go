@@ -6,7 +6,6 @@ import (
 	"example.com/shapes/lib"
 )
 
-// Case 38.
 func BenchmarkTimerWrongBeforeLoopCall(b *testing.B) {
 	for b.Loop() {
 		Work(text)

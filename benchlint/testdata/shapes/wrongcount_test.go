@@ -9,7 +9,6 @@ import (
 	"time"
 )
 
-// Case 38.
 func BenchmarkCountWrongBreakInLoopCall(b *testing.B) {
 	for b.Loop() {
 		if len(Work(text)) == 0 {

@@ -98,7 +98,6 @@ func TestGained(t *testing.T) {
 	for name, c := range map[string]struct {
 		edits, gained []string
 	}{
-		// Case 42.
 		"inlining": {edits: []string{"return n&n +", "n += n>>9\nreturn n&n +"}, gained: []string{"Mix:8 in Mix costs 83, was 78, of 80"}},
 		"escape": {edits: []string{"return *p", "Kept = p\nreturn *p"}, gained: []string{
 			"Read:17 in Read lets out p by assign on line 18", "main:16 in main lets out n by call parameter on line 18",

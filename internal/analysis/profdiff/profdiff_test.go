@@ -54,7 +54,7 @@ func byLeaf(sides Sides) map[string]*Series {
 
 func near(a, b float64) bool { return math.Abs(a-b) <= 1e-6*max(math.Abs(a), math.Abs(b), 1e-9) }
 
-// Case 41: in a second of each side, f's share halves although f has not changed.
+// In a second of each side, f's share halves although f has not changed.
 func TestPerOperation(t *testing.T) {
 	sides := Sides{
 		{parse(t, cpuFile(map[string]int64{"main f": 124, "main g": 124}), 49.6e6).Profile(CPU)},

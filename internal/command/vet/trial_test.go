@@ -65,7 +65,7 @@ func (s simulated) run(seed uint64, load float64) (rules []string, spent, peak f
 
 func benchmarks() []simulated {
 	return []simulated{
-		{name: "a population count", timed: each(cycle), want: emptyLoop}, // Case 35
+		{name: "a population count", timed: each(cycle), want: emptyLoop},
 		{name: "no loop", timed: func(float64) float64 { return 5e-6 }, want: costVaries},
 		{name: "a timer never started", untimed: each(1e-6), want: costVaries},
 		{name: "timed set-up", timed: func(n float64) float64 { return 0.2 + n*1e-7 }, want: costVaries},

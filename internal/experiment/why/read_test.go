@@ -43,7 +43,6 @@ func TestSavedProfiles(t *testing.T) {
 		ops             []float64
 		causes, warning string
 	}{
-		// Case 41.
 		"per operation": {
 			sides:  []samples{{"main.f": 500, "main.g": 500}, {"main.f": 250, "main.g": 750}},
 			ops:    []float64{500e6, 250e6},

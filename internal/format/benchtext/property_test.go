@@ -98,7 +98,6 @@ func inUTF16(order binary.AppendByteOrder, mark string) func(string) string {
 	}
 }
 
-// Case 2 is among these.
 func TestResavingChangesNothing(t *testing.T) {
 	asEvents := func(text string) string {
 		var pairs []string

@@ -115,9 +115,9 @@ func TestStates(t *testing.T) {
 		b      *result.Benchmark
 		want   string
 	}{
-		// Case 13: a planted +50% fails.
+		// A planted +50% fails.
 		{time10, measured("A", "ns/op", 0.01, 100, 150), "broken"},
-		// Case 16: each unit has its own limit and direction.
+		// Each unit has its own limit and direction.
 		{time10, measured("A", "ns/op", 0.01, 100, 105), "held"},
 		{time10, measured("A", "ns/op", 0.03, 100, 111), "unsettled"},
 		{allocs0, measured("A", "allocs/op", 0, 20, 21), "broken"},

@@ -119,7 +119,7 @@ func TestConfidenceIsShared(t *testing.T) {
 	}
 }
 
-// Case 15, for a binary that prints whole numbers.
+// For a binary that prints whole numbers.
 func TestRoundedCounts(t *testing.T) {
 	for _, test := range []struct {
 		bytes, allocs metric
@@ -140,7 +140,6 @@ func TestRoundedCounts(t *testing.T) {
 	}
 }
 
-// Case 35.
 func TestVanishedWorkIsSuspect(t *testing.T) {
 	r := report(benchmark(metric{"ns/op", 4, 0.25, 0.01}), benchmark(metric{"ns/op", 4, 1.5, 0.01}), benchmark(metric{"ns/op", 0.25, 4, 0.01}))
 	for i, want := range []Doubt{Suspect, "", ""} {

@@ -93,7 +93,6 @@ func TestOnlyVaryingRowsSpendConfidence(t *testing.T) {
 	}
 }
 
-// Case 20.
 func TestUnpairedIntervalsHoldTogether(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	draw := func(n int, center, noise float64) (xs []float64) {

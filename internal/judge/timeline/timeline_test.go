@@ -155,7 +155,7 @@ func TestStories(t *testing.T) {
 		{"alone, in one sitting", lab{basis: Alone, perDay: 40, truth: stepAt(21, 1.1)}, "worse step c20..c21"},
 		{"alone, on two days", lab{basis: Alone, perDay: 20, truth: stepAt(21, 2)}, ""},
 
-		// Case 19: the 5% that comes with new conditions is a break, and no alarm.
+		// The 5% that comes with new conditions is a break, and no alarm.
 		{"the same 5% without a cause", lab{basis: Common, edit: from(21, func(*history.Entry) {})}, "worse step c20..c21"},
 		{"method", lab{basis: Common, edit: from(21, func(e *history.Entry) { e.Method = "shuffled layouts" })}, "method at c21"},
 		{"method, alone", lab{basis: Alone, perDay: 40, edit: from(21, func(e *history.Entry) { e.Method = "shuffled layouts" })}, "method at c21"},
@@ -196,7 +196,7 @@ func TestStories(t *testing.T) {
 	}
 }
 
-// Case 21: twenty commits of +0.5% each, none of which shows alone.
+// Twenty commits of +0.5% each, none of which shows alone.
 func TestSmallLossesPileUp(t *testing.T) {
 	for _, basis := range []Basis{Common, Chained} {
 		l := lab{basis: basis, commits: 20, benchmarks: 1, noise: 0.003, truth: func(c int) float64 { return math.Pow(1.005, float64(c)) }}

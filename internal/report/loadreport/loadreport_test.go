@@ -116,7 +116,7 @@ func TestRatePlotLeavesOutASliver(t *testing.T) {
 	}
 }
 
-// Case 50: a row counts from when its request was due.
+// A row counts from when its request was due.
 func TestCSV(t *testing.T) {
 	var out strings.Builder
 	rows := NewCSV(&out)

@@ -58,7 +58,6 @@ func TestRunsThatAreNoCommitsResult(t *testing.T) {
 	}
 }
 
-// Case 19.
 func TestMethod(t *testing.T) {
 	method := func(change func(*result.Run, *result.Round)) string {
 		run := comparison("a", "b")

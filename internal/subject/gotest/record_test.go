@@ -71,7 +71,7 @@ func TestRecord(t *testing.T) {
 	}
 }
 
-// Case 40: a profile leaves set-up out.
+// A profile leaves set-up out.
 func exerciseRecorders(t *testing.T, test, main *Binary, kinds ...result.Kind) {
 	const n, mebibyte = 10, 1 << 20
 	about := func(got, want int64) bool { return got > want*8/10 && got < want*11/10 }

@@ -126,7 +126,6 @@ func exercise(t *testing.T, b *Binary) {
 	if _, again := list(t, b, "^Benchmark[^H]", listing); !slices.Equal(again, want) {
 		t.Errorf("listing again gave %q", again)
 	}
-	// Case 31.
 	for pattern, want := range map[string][]string{
 		"Parse/a+b":                {"Parse/a+b runs"},
 		`^BenchmarkParse$/^a\+b2$`: {"Parse/a+b2 runs"},

@@ -87,7 +87,7 @@ func TestDaemonTunesForItsClient(t *testing.T) {
 	acquire(t)
 }
 
-// Case 53: a second setting does not become the value to restore.
+// A second setting does not become the value to restore.
 func TestDaemonRestoresWhenItsClientGoes(t *testing.T) {
 	p, _ := serve(t)
 	c := dial(t, p)

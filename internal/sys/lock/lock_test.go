@@ -218,7 +218,7 @@ func TestHere(t *testing.T) {
 	}
 }
 
-// Case 54: with no daemon and no cpufreq the lock works, in files that any system can name.
+// With no daemon and no cpufreq the lock works, in files that any system can name.
 func TestPlainMachine(t *testing.T) {
 	dir := isolate(t)
 	t.Setenv(rootVariable, t.TempDir())

@@ -96,7 +96,7 @@ func TestApplyAndRestore(t *testing.T) {
 	}
 }
 
-// Case 52: a setting that did not take is reported, and leaves nothing half done.
+// A setting that did not take is reported, and leaves nothing half done.
 func TestNotApplied(t *testing.T) {
 	for name, test := range map[string]struct {
 		tree         hosttest.Tree
@@ -133,7 +133,7 @@ func TestNotApplied(t *testing.T) {
 	}
 }
 
-// Case 53: wherever a run is killed, and then a second, the original values come back.
+// Wherever a run is killed, and then a second, the original values come back.
 func TestKilledAtEachStep(t *testing.T) {
 	changed := 0
 	for step := 0; ; step++ {
