@@ -44,7 +44,8 @@ func checkResultDiscarded(b *benchmark) []fault {
 			}
 			f := fault{at: s, message: fmt.Sprintf("%s is inlined and has no side effects, and its result is unused, so the compiler deletes it and the loop times nothing", called(s)),
 				remedy: "add up the results, and store the sum in a package variable"}
-			if f.fix = toLoop(b, loop, call); f.fix != nil {
+			f.fix = toLoop(b, loop, call)
+			if f.fix != nil {
 				f.remedy = "write the loop as for b.Loop(), which keeps results alive"
 			}
 			return []fault{f}

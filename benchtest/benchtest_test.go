@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	os.Setenv(cacheVariable, dir)
 	// The examples' benchmarks need not take a second each.
-	if flag.Parse(); flag.Lookup("test.bench").Value.String() == "" {
+	flag.Parse()
+	if flag.Lookup("test.bench").Value.String() == "" {
 		flag.Set("test.benchtime", "100x")
 	}
 	m.Run()
@@ -132,7 +133,8 @@ func TestMaxAllocs(t *testing.T) {
 	calls := 0
 	sometimes := func(when func() bool) func() {
 		return func() {
-			if calls++; when() {
+			calls++
+			if when() {
 				sink = new([64]byte)
 			}
 		}
@@ -163,7 +165,8 @@ func TestMaxAllocs(t *testing.T) {
 func TestSlowFunctionIsCountedOverTenCalls(t *testing.T) {
 	calls := 0
 	mean := allocsPerCall(func() {
-		if calls++; calls%10 == 0 {
+		calls++
+		if calls%10 == 0 {
 			sink = new([64]byte)
 		}
 	}, 0)

@@ -84,7 +84,8 @@ func (l *lab) open(t *testing.T, run object) *tab {
 		defer closeTab()
 		b.eval("console.log('the end')")
 		for message, err := range console {
-			if check(t, err); message.Text == "the end" {
+			check(t, err)
+			if message.Text == "the end" {
 				break
 			}
 			t.Error(message)

@@ -49,7 +49,8 @@ func TestTailBeyondTheExactCount(t *testing.T) {
 		b.starts[0] = 0
 		for i := range n {
 			ticks := int64(1000)
-			if lap++; lap%50 == 0 {
+			lap++
+			if lap%50 == 0 {
 				ticks = 500_000
 			}
 			b.starts[i+1] = b.starts[i] + ticks

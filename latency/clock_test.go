@@ -62,7 +62,8 @@ func TestCalibrate(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
 		var now float64
 		pass := func() float64 {
-			if now += 25; rng.IntN(10) == 0 {
+			now += 25
+			if rng.IntN(10) == 0 {
 				now += 20_000
 			}
 			return now

@@ -112,7 +112,8 @@ func (d *Distribution) Quantile(q float64) time.Duration {
 	}
 	if rank < float64(d.count) {
 		for duration, count := range d.Buckets() {
-			if rank -= float64(count); rank <= 0 {
+			rank -= float64(count)
+			if rank <= 0 {
 				return duration
 			}
 		}

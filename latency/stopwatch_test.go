@@ -25,7 +25,8 @@ func TestLapsCrossGoroutines(t *testing.T) {
 		})
 		stoppers.Go(func() {
 			for lap := range laps {
-				if s.Stop(lap); lap%500 == 0 {
+				s.Stop(lap)
+				if lap%500 == 0 {
 					s.Histogram(3)
 				}
 			}

@@ -39,7 +39,8 @@ func tallyOf(nanos []float64) tally {
 func (t tally) percentile(q float64) float64 {
 	if below := math.Round(q * float64(t.count)); below < float64(t.count-1) {
 		for x, count := range t.values {
-			if below -= float64(count); below < 0 {
+			below -= float64(count)
+			if below < 0 {
 				return x
 			}
 		}

@@ -89,7 +89,8 @@ func TestOneSpikeInAMillion(t *testing.T) {
 	coordinates := strings.Fields(p.Plots[0].Paths[len(p.Plots[0].Paths)-2].D[1:])
 	for pair := range slices.Chunk(coordinates, 2) {
 		var x, y float64
-		if fmt.Sscan(pair[0]+" "+pair[1], &x, &y); y < 130 {
+		fmt.Sscan(pair[0]+" "+pair[1], &x, &y)
+		if y < 130 {
 			high = append(high, x)
 		}
 	}

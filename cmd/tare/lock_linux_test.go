@@ -56,7 +56,8 @@ func (l lab) start(line string) labJob {
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TARE_SYSROOT=" + l.root, "TARE_LOCK_SOCKET=" + l.socket}
 	stdin, _ := cmd.StdinPipe()
 	output, w, err := os.Pipe()
-	if cmd.Stdout, cmd.Stderr = w, w; err == nil {
+	cmd.Stdout, cmd.Stderr = w, w
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {

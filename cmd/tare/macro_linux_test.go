@@ -87,7 +87,8 @@ func (l macroLab) tare(status int, line string) (printed string, r macroReport) 
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.Run()
 	json.Unmarshal(stdout.Bytes(), &r)
-	if printed = stdout.String() + stderr.String(); status >= 0 && cmd.ProcessState.ExitCode() != status {
+	printed = stdout.String() + stderr.String()
+	if status >= 0 && cmd.ProcessState.ExitCode() != status {
 		l.Fatalf("tare %s: %v, want status %d\n%s", line, cmd.ProcessState, status, printed)
 	}
 	return printed, r
@@ -190,7 +191,8 @@ func TestMacroInterruptBlamesNoSide(t *testing.T) {
 	l.await("the service", func() bool { _, err := os.Stat(filepath.Join(l.repo, "up")); return err == nil })
 	time.Sleep(300 * time.Millisecond) // so that it is most likely under load
 	cmd.Process.Signal(syscall.SIGINT)
-	if cmd.Wait(); cmd.ProcessState.ExitCode() != 130 || !strings.Contains(stdout.String(), "Unmeasured") || strings.Contains(stdout.String(), "failed") {
+	cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 130 || !strings.Contains(stdout.String(), "Unmeasured") || strings.Contains(stdout.String(), "failed") {
 		t.Errorf("%v\n%s", cmd.ProcessState, &stdout)
 	}
 }
@@ -293,7 +295,8 @@ func TestMacroHoldLeavesNothing(t *testing.T) {
 		}
 
 		cmd.Process.Signal(signal)
-		if cmd.Wait(); signal == syscall.SIGINT && cmd.ProcessState.ExitCode() != 130 {
+		cmd.Wait()
+		if signal == syscall.SIGINT && cmd.ProcessState.ExitCode() != 130 {
 			t.Error(cmd.ProcessState)
 		}
 		l.await("the end of the service", func() bool { return syscall.Kill(pid, 0) == syscall.ESRCH })
@@ -333,7 +336,8 @@ func TestMacroPlanted(t *testing.T) {
 		l := newMacroLab(t, load)
 		l.edit("300_000", "335_000") // the loop is about 85% of a request
 		_, r := l.tare(0, macro)
-		if t.Logf("%+v", r.row("cpu-sec/op")); r.row("cpu-sec/op").Verdict != "worse" {
+		t.Logf("%+v", r.row("cpu-sec/op"))
+		if r.row("cpu-sec/op").Verdict != "worse" {
 			t.Error("the rise was not found")
 		}
 	})
@@ -353,7 +357,8 @@ func TestMacroPlanted(t *testing.T) {
 				t.Logf("an alarm: %+v", r.Comparisons)
 			}
 		}
-		if t.Logf("%d alarms in 10 runs", alarms); alarms > 1 {
+		t.Logf("%d alarms in 10 runs", alarms)
+		if alarms > 1 {
 			t.Fail()
 		}
 	})

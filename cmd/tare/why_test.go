@@ -137,14 +137,16 @@ func TestWhyPlanted(t *testing.T) {
 				list += fmt.Sprintf("\n%d. [%s] %s:%d: %s", i+1, c.Kind, c.File, c.Line, c.Message)
 			}
 			if p.kind == "" {
-				if unrelated++; len(causes) > 0 {
+				unrelated++
+				if len(causes) > 0 {
 					t.Fatalf("an unrelated edit has causes:%s", list)
 				}
 				silent++
 				return
 			}
 			rank := 1 + slices.IndexFunc(causes, func(c cause) bool { return c.Kind == p.kind && strings.HasSuffix(c.Function, "."+p.function) })
-			if planted++; rank == 1 {
+			planted++
+			if rank == 1 {
 				first++
 			}
 			if rank >= 1 && rank <= 3 {

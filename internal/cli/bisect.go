@@ -87,7 +87,8 @@ func (b *bisectFlags) run(ctx context.Context, c *call) error {
 	r := bisectreport.Report{Report: found, Options: whyreport.Options{Dir: b.Dir}}
 	if found.Culprit() != nil && b.explain && len(b.Commands) == 0 {
 		var failed error
-		if r.Why, failed = why.Run(ctx, why.Options{Options: found.Sides, Budget: 2 * b.Sampling.Budget}); failed != nil && ctx.Err() == nil {
+		r.Why, failed = why.Run(ctx, why.Options{Options: found.Sides, Budget: 2 * b.Sampling.Budget})
+		if failed != nil && ctx.Err() == nil {
 			c.stderr.Warn(result.Warning{Message: "the commit could not be explained: " + failed.Error()})
 		}
 	}

@@ -160,7 +160,8 @@ func (c *call) parse(words []string, wraps bool) error {
 			return nil
 		}
 		if len(word) < 2 || word[0] != '-' {
-			if c.args = append(c.args, word); wraps {
+			c.args = append(c.args, word)
+			if wraps {
 				c.args = append(c.args, words...)
 				return nil
 			}

@@ -27,7 +27,8 @@ Example:
 					if err != nil {
 						return err
 					}
-					if text = cmd.manual(); len(c.args) > 1 && cmd.topic != nil {
+					text = cmd.manual()
+					if len(c.args) > 1 && cmd.topic != nil {
 						if text, err = cmd.topic(c.args[1]); err != nil {
 							return err
 						}

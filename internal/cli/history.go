@@ -140,7 +140,8 @@ func (h *historyFlags) locate(ctx context.Context, c *call) (p historyPlace, err
 		return p, err
 	}
 	p.settings = settings
-	switch p.repo, p.noRepo = git.Open(ctx, top); {
+	p.repo, p.noRepo = git.Open(ctx, top)
+	switch {
 	case p.noRepo == nil:
 		top = p.repo.Root
 	case !errors.Is(p.noRepo, git.ErrNoRepository) && !errors.Is(p.noRepo, exec.ErrNotFound):
@@ -150,7 +151,8 @@ func (h *historyFlags) locate(ctx context.Context, c *call) (p historyPlace, err
 	for _, d := range settings.Defaults {
 		// The file serves many working directories, so its path starts from itself.
 		if d.Flag == "store" && len(d.Values) == 1 {
-			if dir = d.Values[0]; !filepath.IsAbs(dir) {
+			dir = d.Values[0]
+			if !filepath.IsAbs(dir) {
 				dir = filepath.Join(filepath.Dir(d.Place), dir)
 			}
 		}

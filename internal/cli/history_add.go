@@ -28,7 +28,8 @@ func (h *historyFlags) add(ctx context.Context, c *call) error {
 	}
 	dir, err := result.DefaultDir()
 	if len(c.args) == 0 {
-		if c.args = []string{""}; err != nil {
+		c.args = []string{""}
+		if err != nil {
 			return err
 		}
 	}
@@ -142,7 +143,8 @@ func (h *historyFlags) measureHead(ctx context.Context, c *call) error {
 		if err != nil {
 			return err
 		}
-		if h.Base = h.reference; base.Hash == head.Hash {
+		h.Base = h.reference
+		if base.Hash == head.Hash {
 			return fmt.Errorf("%s is the reference itself; name an earlier commit with -reference", h.Heads[0])
 		}
 	case len(head.Parents) == 0:

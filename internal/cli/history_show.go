@@ -61,7 +61,8 @@ func (h *historyFlags) render(ctx context.Context, c *call, place historyPlace) 
 		// A repository without commits is as good as none.
 		if tip, err := place.repo.Resolve(ctx, append(h.Heads, "HEAD")[0]); err == nil {
 			line, whole, err := place.repo.Mainline(ctx, "", tip.Hash)
-			if opts.Mainline, opts.Shallow = line, !whole; err != nil {
+			opts.Mainline, opts.Shallow = line, !whole
+			if err != nil {
 				return err
 			}
 		} else if len(h.Heads) > 0 {
@@ -130,7 +131,8 @@ func newHistoryFilter(bench string, packages []string) (*historyFilter, error) {
 // historyImportPath turns a pattern such as ./codec/... into one of import paths.
 // Outside a module it matches any path that ends so.
 func historyImportPath(pattern string) string {
-	if pattern = filepath.ToSlash(pattern); !strings.HasPrefix(pattern, ".") || strings.HasPrefix(pattern, "...") {
+	pattern = filepath.ToSlash(pattern)
+	if !strings.HasPrefix(pattern, ".") || strings.HasPrefix(pattern, "...") {
 		return pattern
 	}
 	below := pattern

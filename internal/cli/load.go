@@ -96,7 +96,8 @@ func (l *loadFlags) sendAndReport(ctx context.Context, c *call) (*httpload.Resul
 func (l *loadFlags) sendAndList(ctx context.Context, c *call) (r *httpload.Result, err error) {
 	list := func(w io.Writer) (err error) {
 		rows := loadreport.NewCSV(w)
-		if l.Each = rows.Add; terminalWidth(w) > 0 {
+		l.Each = rows.Add
+		if terminalWidth(w) > 0 {
 			l.Progress = nil
 		}
 		if r, err = httpload.Run(ctx, l.Options); err != nil {

@@ -127,7 +127,8 @@ func (l *loadFlags) complete(c *call) (err error) {
 	if l.TLS, err = l.tlsConfig(); err != nil {
 		return err
 	}
-	if l.Requests = make([]httpload.Request, 1); l.file != "" {
+	l.Requests = make([]httpload.Request, 1)
+	if l.file != "" {
 		if l.Requests, err = httpload.ReadRequests(l.file); err != nil {
 			return err
 		}
@@ -198,7 +199,8 @@ func (l *loadFlags) tlsConfig() (*tls.Config, error) {
 			return nil, fmt.Errorf("-cacert: %w", err)
 		}
 		system, _ := x509.SystemCertPool()
-		if config.RootCAs = cmp.Or(system, x509.NewCertPool()); !config.RootCAs.AppendCertsFromPEM(data) {
+		config.RootCAs = cmp.Or(system, x509.NewCertPool())
+		if !config.RootCAs.AppendCertsFromPEM(data) {
 			return nil, fmt.Errorf("-cacert %s holds no certificate; give a file in PEM form", l.authority)
 		}
 	}

@@ -66,7 +66,8 @@ func (l *lockFlags) declare(flags *flag.FlagSet) {
 	flags.StringVar(&l.place.Socket, "socket", l.place.Socket, "the `path` at which the daemon listens (default /var/run/perflock.socket)")
 
 	flags.Func("governor", "pin the frequency at `percent` of its range, or none (default 90%)", func(text string) (err error) {
-		if l.settings.Pin, l.settings.Percent = text != "none", 0; !l.settings.Pin {
+		l.settings.Pin, l.settings.Percent = text != "none", 0
+		if !l.settings.Pin {
 			return nil
 		}
 		if l.settings.Percent, err = strconv.Atoi(strings.TrimSuffix(text, "%")); err != nil || l.settings.Check() != nil {
@@ -78,7 +79,8 @@ func (l *lockFlags) declare(flags *flag.FlagSet) {
 	flags.BoolVar(&l.settings.NoSMT, "no-smt", false, "take all but one thread of each core offline")
 	flags.BoolVar(&l.settings.NoASLR, "no-aslr", false, "turn off address randomisation")
 	flags.Func("cores", "keep the cores in `list`, such as 2-3,6, for the command alone", func(text string) error {
-		if l.settings.Cores = text; text == "" || l.settings.Check() != nil {
+		l.settings.Cores = text
+		if text == "" || l.settings.Check() != nil {
 			return errors.New("write the numbers of cores, such as 3 or 2-3,6")
 		}
 		return nil
@@ -167,7 +169,8 @@ func (l *lockFlags) recover(_ context.Context, c *call) error {
 
 func (l *lockFlags) wrap(ctx context.Context, c *call) error {
 	if l.shared {
-		if l.settings.Pin, l.settings.Percent = false, 0; l.settings != (tune.Settings{}) {
+		l.settings.Pin, l.settings.Percent = false, 0
+		if l.settings != (tune.Settings{}) {
 			return errors.New("a shared hold changes no settings; leave out -shared, or the settings")
 		}
 	}

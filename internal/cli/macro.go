@@ -154,7 +154,8 @@ func (m *macroFlags) run(ctx context.Context, c *call) error {
 	run.Tare, run.Note = version(), m.note
 	r, saved := compare.Run(run), save(run)
 	err = errors.Join(err, m.output.write(c, m.rendering(ctx, c, r, saved)))
-	if sayWhere(c, saved); err != nil {
+	sayWhere(c, saved)
+	if err != nil {
 		return err
 	}
 	return conclude(c, gate.Judge(r, m.gate.Options))

@@ -81,7 +81,8 @@ func (m *macroReading) read(ctx context.Context, in why.Reading, all bool) error
 			return err
 		}
 		trace, err := observe.ReadTrace(ctx, filepath.Base(path), file)
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return err
 		}
 		r.Traces, r.Warnings = append(r.Traces, trace), append(r.Warnings, trace.Warnings()...)

@@ -37,7 +37,8 @@ func (m *measureFlags) declare(flags *flag.FlagSet, comparing bool, budget time.
 
 	m.Vet = true
 	flags.Func("vet", "with `off`, do not put the findings of tare vet beside the rows", func(text string) error {
-		if m.Vet = text != "off"; m.Vet && text != "on" {
+		m.Vet = text != "off"
+		if m.Vet && text != "on" {
 			return errors.New("write on or off")
 		}
 		return nil

@@ -88,7 +88,8 @@ func (s *sideFlags) complete(c *call) error {
 
 	s.file = file
 	s.Dir, s.Targets, s.Args, s.Directions, s.Progress = dir, c.args, c.passed, file.Directions, c.stderr
-	if s.Main = len(s.mains) > 0; s.Main {
+	s.Main = len(s.mains) > 0
+	if s.Main {
 		s.Targets = s.mains
 	}
 	if o := c.flags.Lookup("o"); o != nil && o.Value.String() != "" {

@@ -83,7 +83,8 @@ func (s *statFlags) declare(flags *flag.FlagSet) {
 	// These are flags of benchstat before 2023.
 	flags.Func("delta-test", "the `test` that gives p-values: utest, ttest or none (default utest)", s.setTest)
 	flags.Func("outliers", "the `rule` for outliers: none, or iqr to drop them and show means (default none)", func(text string) error {
-		if s.DropOutliers = text == "iqr"; !s.DropOutliers && text != "none" {
+		s.DropOutliers = text == "iqr"
+		if !s.DropOutliers && text != "none" {
 			return errors.New("write iqr or none")
 		}
 		return nil

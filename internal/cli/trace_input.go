@@ -99,7 +99,8 @@ func readInputs(c *call, files []string, read func(name string, r io.Reader) err
 		}
 		c.stderr.Status("reading " + name)
 		err := read(name, file)
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return err
 		}
 	}

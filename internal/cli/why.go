@@ -102,7 +102,8 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 	if w.Single {
 		w.Base = "" // tare.toml may have given one
 	}
-	if w.own.SaveIn = w.profiles; w.profiles != "" {
+	w.own.SaveIn = w.profiles
+	if w.profiles != "" {
 		w.Outputs = append(w.Outputs, w.profiles)
 	} else if dir, err := profilesDir(); err == nil {
 		w.own.SaveIn = dir + "-why"
@@ -110,7 +111,8 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 
 	var r *why.Report
 	var err error
-	if w.own.Options = w.Options; reading {
+	w.own.Options = w.Options
+	if reading {
 		r, err = why.Read(ctx, why.Reading{Sources: c.args, Ops: w.ops, Dir: w.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Status: c.stderr.Status})
 	} else {
 		r, err = why.Run(ctx, w.own)

@@ -154,7 +154,8 @@ func keysOf(table reflect.Type) map[string]reflect.Type {
 	keys := make(map[string]reflect.Type)
 	for _, field := range reflect.VisibleFields(table) {
 		if key := field.Tag.Get("toml"); key != "" && key != "-" {
-			if keys[key] = field.Type; field.Type.Kind() == reflect.Slice {
+			keys[key] = field.Type
+			if field.Type.Kind() == reflect.Slice {
 				keys[key] = field.Type.Elem()
 			}
 		}

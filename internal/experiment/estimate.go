@@ -36,7 +36,8 @@ func (j *job) estimate() (count int) {
 				j.tooSlow(b, cost, sides)
 				continue
 			}
-			if count++; sides > 1 || j.Single {
+			count++
+			if sides > 1 || j.Single {
 				least, most = least+low, most+high
 			}
 		}

@@ -74,7 +74,8 @@ func (j *job) chooseMains() error {
 		return !slices.ContainsFunc(s.parts, func(p *part) bool { return p != nil && p.pkg.Name != "main" })
 	}
 	named := j.GuessMain && len(j.Targets) == 1 && !strings.Contains(j.Targets[0], "...") && len(j.names) == 0 && len(j.Rivals) == 0
-	switch j.whole = j.Main || named && isMain(j.suites[0]); {
+	j.whole = j.Main || named && isMain(j.suites[0])
+	switch {
 	case !j.whole && j.Stdin != "":
 		return errors.New("-stdin is for whole programs; name one with -main or -exec")
 	case !j.whole:

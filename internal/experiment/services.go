@@ -86,7 +86,8 @@ func (j *job) buildWith(ctx context.Context, i int, p *part, extra []byte) error
 	flags, start := p.goCmd.Flags, awake.Now()
 	p.goCmd.Flags = append(slices.Clone(flags), "-overlay", index)
 	binary, err := p.goCmd.BuildMain(ctx, p.pkg)
-	if p.goCmd.Flags = flags; err != nil {
+	p.goCmd.Flags = flags
+	if err != nil {
 		return j.buildError(i, err)
 	}
 	j.sides[i].BuildSeconds += awake.Since(start).Seconds()

@@ -35,7 +35,8 @@ func (r *Repo) Line(ctx context.Context, ancestor, descendant Commit) ([]Link, e
 	line := []Link{link}
 	for ok && link.Hash != ancestor.Hash {
 		at := slices.IndexFunc(link.Parents, func(hash string) bool { return links[hash].Hash != "" })
-		if ok = at >= 0; ok {
+		ok = at >= 0
+		if ok {
 			link = links[link.Parents[at]]
 			line = append(line, link)
 		}

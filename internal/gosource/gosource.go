@@ -44,7 +44,8 @@ func Parse(path string, content []byte) *File {
 	f := &File{Path: path, lines: strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")}
 	files := token.NewFileSet()
 	syntax, _ := parser.ParseFile(files, path, content, parser.SkipObjectResolution)
-	if f.token = files.File(syntax.Package); f.token == nil {
+	f.token = files.File(syntax.Package)
+	if f.token == nil {
 		return f
 	}
 	add := func(name string, kind token.Token, node ast.Node) {

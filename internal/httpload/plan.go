@@ -105,14 +105,16 @@ func (p *plan) route(t *target) {
 	}
 	request := t.copy(context.Background())
 	request.Close = p.DisableKeepAlive
-	if t.direct = http1.Prepare(request, !p.DisableCompression); t.direct == nil {
+	t.direct = http1.Prepare(request, !p.DisableCompression)
+	if t.direct == nil {
 		return
 	}
 	origin := http1.Origin{Address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80"))}
 	if u.Scheme == "https" {
 		origin = http1.Origin{Address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443")), ServerName: t.serverName()}
 	}
-	if t.origin = slices.Index(p.origins, origin); t.origin < 0 {
+	t.origin = slices.Index(p.origins, origin)
+	if t.origin < 0 {
 		t.origin, p.origins = len(p.origins), append(p.origins, origin)
 	}
 }

@@ -142,7 +142,8 @@ func (rec *recorder) progress(warming bool, now time.Duration) Progress {
 func (rec *recorder) finish(elapsed time.Duration) *Result {
 	r := rec.result
 	r.Elapsed = elapsed
-	if rec.advance(elapsed); rec.open.Requests > 0 {
+	rec.advance(elapsed)
+	if rec.open.Requests > 0 {
 		rec.open.End = elapsed
 		rec.closeInterval()
 	}

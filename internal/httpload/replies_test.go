@@ -46,7 +46,8 @@ func serveRaw(t *testing.T, reply func(*http.Request) string) *rawServer {
 			s.requests = append(s.requests, string(dump))
 			s.mu.Unlock()
 			text, last := strings.CutSuffix(reply(request), hangUp)
-			if io.WriteString(conn, text); last {
+			io.WriteString(conn, text)
+			if last {
 				return
 			}
 		}

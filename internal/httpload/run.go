@@ -58,7 +58,8 @@ func (p *plan) phase(ctx context.Context, users *crowd, warming bool) *Result {
 	stop()
 
 	r := rec.finish(elapsed)
-	if r.Interrupted = ctx.Err() != nil; !r.Interrupted {
+	r.Interrupted = ctx.Err() != nil
+	if !r.Interrupted {
 		r.Unsent = s.unsent()
 	}
 	return r

@@ -111,7 +111,8 @@ func TestRealPacing(t *testing.T) {
 	server := serveRaw(t, func(*http.Request) string { return sized("", "a") })
 	var starts []time.Duration
 	Run(t.Context(), Options{URL: server.url, Rate: 200, Count: 10, Each: func(x Exchange) { starts = append(starts, x.Start) }})
-	if slices.Sort(starts); len(starts) != 10 || starts[9] < 45*ms {
+	slices.Sort(starts)
+	if len(starts) != 10 || starts[9] < 45*ms {
 		t.Errorf("requests started at %v", starts)
 	}
 	ctx, interrupt := context.WithCancel(t.Context())

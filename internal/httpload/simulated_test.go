@@ -25,7 +25,8 @@ func (c *simulatedConn) Close() error                  { return nil }
 func (c *simulatedConn) SetDeadline(t time.Time) error { c.deadline = t; return nil }
 
 func (c *simulatedConn) Read(p []byte) (int, error) {
-	if c.serve(); time.Now().After(c.deadline) {
+	c.serve()
+	if time.Now().After(c.deadline) {
 		return 0, os.ErrDeadlineExceeded
 	}
 	return copy(p, "HTTP/1.1 200 OK\r\nContent-Length: 20\r\n\r\ntwenty bytes of body"), nil
@@ -184,7 +185,8 @@ func TestStall(t *testing.T) {
 			within(t, "p50", r.Latency.Quantile(0.5), ms/11, ms/9)
 			var ended int64
 			for _, in := range r.Series {
-				if ended += in.Requests; in.Start >= 4*time.Second && in.End <= 6*time.Second && in.Requests > 0 {
+				ended += in.Requests
+				if in.Start >= 4*time.Second && in.End <= 6*time.Second && in.Requests > 0 {
 					t.Errorf("requests ended during the stall: %+v", in)
 				}
 			}
@@ -225,7 +227,8 @@ func TestWarmup(t *testing.T) {
 			Each:     func(Exchange) { listed++ },
 		}
 		r, dials := simulate(t, o, func() {
-			if time.Sleep(10 * ms); !begun.Load() {
+			time.Sleep(10 * ms)
+			if !begun.Load() {
 				time.Sleep(90 * ms)
 			}
 		})
@@ -251,7 +254,8 @@ func TestTimeoutsStayOutOfLatency(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var served atomic.Int64
 		r, _ := simulate(t, Options{Workers: 1, Count: 10, Timeout: time.Second}, func() {
-			if time.Sleep(ms); served.Add(1)%5 == 0 {
+			time.Sleep(ms)
+			if served.Add(1)%5 == 0 {
 				time.Sleep(time.Second)
 			}
 		})

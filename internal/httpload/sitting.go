@@ -96,7 +96,8 @@ func (s *Sitting) pacedUntil(t time.Duration) func() (turn, bool) {
 		}
 		due := seconds(float64(number) / clock.Rate)
 		if wait := due - clock.now(); wait > 0 {
-			if clock.alarm.sleep(wait); due >= t && s.inFlight.Load() == 0 {
+			clock.alarm.sleep(wait)
+			if due >= t && s.inFlight.Load() == 0 {
 				s.resting, s.elapsed = true, due
 				return next, false
 			}
@@ -111,7 +112,8 @@ func (s *Sitting) pacedUntil(t time.Duration) func() (turn, bool) {
 // Close closes the connections, and returns what became of the requests.
 func (s *Sitting) Close() *Result {
 	r := s.recorder.finish(s.elapsed)
-	if r.Interrupted = s.ctx.Err() != nil; !r.Interrupted {
+	r.Interrupted = s.ctx.Err() != nil
+	if !r.Interrupted {
 		r.Unsent = s.schedule.unsent()
 	}
 	s.schedule.alarm.close()

@@ -80,7 +80,8 @@ func (t *trial) skewLimits(head int) (harmless, enough float64) {
 		return 0.06, 0.06
 	}
 	change := math.Abs(t.change(head))
-	if enough = change / 5; len(t.alone) < stats.FirstLook {
+	enough = change / 5
+	if len(t.alone) < stats.FirstLook {
 		enough = change / 6
 	}
 	return max(0.01, change/10), max(0.025, enough)

@@ -66,7 +66,8 @@ func TestSizesSurviveNoise(t *testing.T) {
 			}
 			took += m.elapsed / reports
 		}
-		if t.Logf("%s: %d wrong, in %v each", name, wrong, took.Round(time.Second)); wrong > reports/20 {
+		t.Logf("%s: %d wrong, in %v each", name, wrong, took.Round(time.Second))
+		if wrong > reports/20 {
 			t.Errorf("%s: %d of %d reports are off by more than 30%%", name, wrong, reports)
 		}
 	}

@@ -35,7 +35,8 @@ func TestSuspendedRoundIsDropped(t *testing.T) {
 	var suspended time.Duration
 	head := workload{cpu: µs, others: µs}
 	head.fail = func(result.Request) *result.Outcome {
-		if runs++; runs%13 != 0 {
+		runs++
+		if runs%13 != 0 {
 			return nil
 		}
 		suspended += time.Hour

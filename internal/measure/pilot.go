@@ -181,7 +181,8 @@ func (t *trial) calibrate(ctx context.Context, c *crew) (cold, warm, last result
 	for n := 1; n < mostIterations; {
 		// Aim for a run in which the iterations outweigh any fixed cost.
 		aim := p.iterations(max(target, first)*3/2 + p.fixed)
-		if n = min(max(aim, 3*n), 100*n, mostIterations); t.Iterations > 0 {
+		n = min(max(aim, 3*n), 100*n, mostIterations)
+		if t.Iterations > 0 {
 			n = t.Iterations
 		}
 		if n == 1 {
@@ -194,7 +195,8 @@ func (t *trial) calibrate(ctx context.Context, c *crew) (cold, warm, last result
 		grown := max(timed-first, first/20, 1)
 		p.op = float64(grown) / float64(n-1)
 		p.untimed = float64(max(untimed-setup, 0)) / float64(n-1)
-		if p.fixed = 0; float64(first) > 5*p.op {
+		p.fixed = 0
+		if float64(first) > 5*p.op {
 			p.fixed = first
 		} else {
 			p.op = float64(timed) / float64(n)

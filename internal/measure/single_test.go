@@ -22,7 +22,8 @@ func TestSingleSideIntervalsCover(t *testing.T) {
 		}
 	}
 	// At 95%, more than 95 of 1,500 has a chance of about 1%.
-	if t.Logf("%d of %d intervals miss", misses, runs); misses > 95 {
+	t.Logf("%d of %d intervals miss", misses, runs)
+	if misses > 95 {
 		t.Fail()
 	}
 }

@@ -68,7 +68,8 @@ func facts(run *result.Run) []string {
 		}
 		role, size := "base", "binary "+document.Quantity(float64(s.BinaryBytes), "B")
 		if base := run.Sides[0].BinaryBytes; i > 0 {
-			if role = "head"; base > 0 {
+			role = "head"
+			if base > 0 {
 				size += " (" + document.Percent(float64(s.BinaryBytes)/float64(base)-1) + ")"
 			}
 		}

@@ -88,7 +88,8 @@ func (pb *PB) Next() bool {
 	now := latency.Now()
 	if pb.running {
 		pb.laps[pb.n] = now - pb.start
-		if pb.n++; pb.n == len(pb.laps) {
+		pb.n++
+		if pb.n == len(pb.laps) {
 			pb.file()
 			now = latency.Now()
 		}

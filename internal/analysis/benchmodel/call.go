@@ -199,7 +199,8 @@ func (in *interpreter) enter(fn *function, node ast.Node, step *Step, c *call) [
 	f := &frame{node: node, caller: in.frame, outer: fn.outer, cells: make(map[types.Object]*Cell), depth: in.frame.depth + 1}
 	f.harness = f.outer != nil && f.outer.harness || slices.ContainsFunc(reach(step.Args...), func(o *Object) bool { return o.bench != nil || o.parallel != nil })
 	f.own = in.inTest(node) || f.outer != nil && f.outer.own || slices.ContainsFunc(step.Args, func(v Value) bool { return v.bench() != nil })
-	if f.harness = f.harness && f.own; !f.harness {
+	f.harness = f.harness && f.own
+	if !f.harness {
 		f.workDepth = in.frame.workDepth + 1
 	}
 	var signature *types.Signature

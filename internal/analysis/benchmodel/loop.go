@@ -61,7 +61,8 @@ func (in *interpreter) iterate(node ast.Stmt, label string, head func(*Loop) []b
 		in.nest(step, func() {
 			bounds = head(loop)
 			body()
-			if in.meet(e, e.continues); !in.dead {
+			in.meet(e, e.continues)
+			if !in.dead {
 				post()
 			}
 		})

@@ -154,7 +154,8 @@ func (p *Package) surveyVariables() {
 func (b *Benchmark) Path() string {
 	var names []string
 	for at := b; at.Parent != nil; at = at.Parent {
-		if names = slices.Insert(names, 0, at.Name); at.Name == "" || strings.ContainsFunc(at.Name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		names = slices.Insert(names, 0, at.Name)
+		if at.Name == "" || strings.ContainsFunc(at.Name, func(r rune) bool { return !unicode.IsPrint(r) }) {
 			names = nil
 		}
 	}

@@ -200,7 +200,8 @@ func (w *walk) grows(n Num, is func(*symbol) bool) bool {
 
 // positive reports whether n is above zero or, unless strictly, not below it.
 func (w *walk) positive(n Num, strictly bool) bool {
-	if n = n.resolved(); w.tired() || !n.known || n.constant < 0 {
+	n = n.resolved()
+	if w.tired() || !n.known || n.constant < 0 {
 		return false
 	}
 	sign := func(t term, strictly bool) bool {
@@ -253,7 +254,8 @@ func (n Num) NotNegative() bool { return new(walk).positive(n, false) }
 
 // InN returns times and plus if n is times×b.N + plus.
 func (n Num) InN() (times, plus float64, ok bool) {
-	if n = n.resolved(); len(n.terms) != 1 || !isN(n.terms[0].symbol) {
+	n = n.resolved()
+	if len(n.terms) != 1 || !isN(n.terms[0].symbol) {
 		return 0, 0, false
 	}
 	return n.terms[0].times, n.constant, true
@@ -280,7 +282,8 @@ const (
 
 // Parts takes n apart, if all that varies in it is of one shape.
 func (n Num) Parts() (Shape, []Num) {
-	if n = n.resolved(); len(n.terms) != 1 || n.terms[0].times <= 0 {
+	n = n.resolved()
+	if len(n.terms) != 1 || n.terms[0].times <= 0 {
 		return Other, nil
 	}
 	t := n.terms[0]

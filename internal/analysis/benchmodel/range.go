@@ -34,7 +34,8 @@ func (in *interpreter) rangeStmt(s *ast.RangeStmt, label string) {
 	}
 	var turn Num
 	head := func(loop *Loop) []bound {
-		if turn = loop.turn; is[*types.Chan](t) {
+		turn = loop.turn
+		if is[*types.Chan](t) {
 			in.emit(&Step{Kind: Receive, Node: s, Value: over})
 		}
 		return []bound{{s.X, length.plus(-1, turn)}}

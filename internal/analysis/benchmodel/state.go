@@ -111,7 +111,8 @@ func (in *interpreter) meet(e *exit, paths []path) {
 	values, counts := make(map[*Cell]Value), make(map[*Cell]int)
 	for _, p := range paths {
 		for _, c := range p {
-			if counts[c.cell]++; counts[c.cell] == 1 {
+			counts[c.cell]++
+			if counts[c.cell] == 1 {
 				cells, values[c.cell] = append(cells, c.cell), c.value
 			} else {
 				values[c.cell] = in.join(values[c.cell], c.value)
@@ -171,7 +172,8 @@ func (in *interpreter) variable(v *types.Var) *Cell {
 		if v.Pkg() != nil && c.value.Object != nil {
 			c.value.Object.Origin = v.Pkg().Path() + "." + v.Name()
 		}
-		if in.globals[v] = c; in.assigned[v] || is[*types.Struct](v.Type()) || is[*types.Pointer](v.Type()) {
+		in.globals[v] = c
+		if in.assigned[v] || is[*types.Struct](v.Type()) || is[*types.Pointer](v.Type()) {
 			if file := in.Fset.File(v.Pos()); file != nil && strings.HasSuffix(file.Name(), "_test.go") {
 				in.tests.cells = append(in.tests.cells, c)
 			}

@@ -61,7 +61,8 @@ func (in *interpreter) unknownResults(c *call, origin string) []Value {
 // parameter returns the type as which a call takes step.Args[i]. It is nil for
 // the receiver, and if unknown.
 func parameter(c *call, step *Step, i int) types.Type {
-	if i -= len(step.Args) - len(c.args); i < 0 || c.signature == nil || c.signature.Params().Len() == 0 {
+	i -= len(step.Args) - len(c.args)
+	if i < 0 || c.signature == nil || c.signature.Params().Len() == 0 {
 		return nil
 	}
 	return c.signature.Params().At(min(i, c.signature.Params().Len()-1)).Type()

@@ -56,7 +56,8 @@ func (s Side) Gained(other Side) []Change {
 		}
 		for _, c := range f.decisions {
 			if c.Kind == NotInlinable && c.Line == f.decl.First {
-				if c.Former = old.inlining(); c.Former.Kind == Inlinable && f.inlining().Kind == NotInlinable && !slices.ContainsFunc(changes, c.sameFunction) {
+				c.Former = old.inlining()
+				if c.Former.Kind == Inlinable && f.inlining().Kind == NotInlinable && !slices.ContainsFunc(changes, c.sameFunction) {
 					changes = append(changes, c)
 				}
 			}

@@ -122,7 +122,8 @@ func (r record) decision(file string) (d Decision, ok bool) {
 	switch r.Code {
 	case "escape", "escapes":
 		d.Kind = Escapes
-		if d.Subject, ok = strings.CutSuffix(r.Message, " escapes to heap"); !ok {
+		d.Subject, ok = strings.CutSuffix(r.Message, " escapes to heap")
+		if !ok {
 			return d, false
 		}
 	case "leak":

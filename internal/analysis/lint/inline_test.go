@@ -47,7 +47,8 @@ func TestInliningAgreesWithCompiler(t *testing.T) {
 			}
 			at := source.Fset.Position(fn.Pos())
 			cost, inlined := costs[fmt.Sprintf("%s/%s:%d", filepath.Base(filepath.Dir(at.Filename)), filepath.Base(at.Filename), at.Line)]
-			if vanishing++; !inlined {
+			vanishing++
+			if !inlined {
 				t.Errorf("%s is said to vanish at a cost of %d, but is not inlined", fn.FullName(), summary.Cost)
 			} else if max(cost-summary.Cost, summary.Cost-cost) <= 2 {
 				near++
@@ -56,7 +57,8 @@ func TestInliningAgreesWithCompiler(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d of %d costs are close", near, vanishing); vanishing < 100 || near < vanishing*9/10 {
+	t.Logf("%d of %d costs are close", near, vanishing)
+	if vanishing < 100 || near < vanishing*9/10 {
 		t.Fail()
 	}
 }

@@ -76,7 +76,8 @@ func newLoader(ctx context.Context, settings gotest.Settings, patterns []string)
 			return path == root.ImportPath || path == "C"
 		})...)
 	}
-	if slices.Sort(imports); len(imports) == 0 {
+	slices.Sort(imports)
+	if len(imports) == 0 {
 		return l, nil
 	}
 	// A command line has room for only so many.
@@ -115,7 +116,8 @@ func list(ctx context.Context, g *gotest.Go, args ...string) ([]*listed, error) 
 		if err := decoder.Decode(p); err != nil {
 			return nil, fmt.Errorf("read the output of go list: %w", err)
 		}
-		if packages = append(packages, p); p.Error != nil {
+		packages = append(packages, p)
+		if p.Error != nil {
 			errs = append(errs, errors.New(strings.TrimSpace(strings.TrimPrefix(p.Error.Pos+": "+p.Error.Err, ": "))))
 		}
 	}

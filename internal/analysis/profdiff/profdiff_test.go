@@ -127,7 +127,8 @@ func TestSteadyCodeCancelsTheMachine(t *testing.T) {
 
 func TestCountTiny(t *testing.T) {
 	p := &Profile{Stacks: []Stack{{Value: 1, size: 16}, {Value: 3, size: 64}}}
-	if p.CountTiny(11); p.Stacks[0].Value != 8 || p.Stacks[1].Value != 3 {
+	p.CountTiny(11)
+	if p.Stacks[0].Value != 8 || p.Stacks[1].Value != 3 {
 		t.Errorf("the counts are %+v", p.Stacks)
 	}
 }

@@ -180,7 +180,8 @@ func frames(sample *profile.Sample) (frames []Frame) {
 			}
 			frame.File, frame.Line = line.Function.Filename, int(line.Line)
 			// A goroutine is preempted wherever it happens to be, so that is no call.
-			if frames = append(frames, frame); frame.Function == "runtime.asyncPreempt" {
+			frames = append(frames, frame)
+			if frame.Function == "runtime.asyncPreempt" {
 				frames = nil
 			}
 		}

@@ -55,7 +55,8 @@ func (r rule) share(stacks []profdiff.Stack) float64 {
 func share(stacks []profdiff.Stack, counts func(profdiff.Stack) bool) float64 {
 	var part, total float64
 	for _, s := range stacks {
-		if total += s.Value; counts(s) {
+		total += s.Value
+		if counts(s) {
 			part += s.Value
 		}
 	}

@@ -34,7 +34,8 @@ func (m *machine) finish() *Summary {
 		if g.activity != Program || g.harness && g.Running <= s.Time[Program]/10 {
 			continue
 		}
-		if g.Hot = g.hottest(); g.harness {
+		g.Hot = g.hottest()
+		if g.harness {
 			g.Start = Place{Function: "a test or benchmark"}
 		}
 		s.Groups = append(s.Groups, &g.Group)

@@ -77,8 +77,10 @@ func (g *generations) peek() (generation uint64, size int, err error) {
 	var fields [4]uint64 // generation, thread, time and length
 	for i := range fields {
 		var n int
-		if fields[i], n = binary.Uvarint(head[min(size, len(head)):]); n <= 0 {
-			if g.cut = err == io.EOF; g.cut {
+		fields[i], n = binary.Uvarint(head[min(size, len(head)):])
+		if n <= 0 {
+			g.cut = err == io.EOF
+			if g.cut {
 				return 0, 0, io.ErrUnexpectedEOF
 			}
 			return 0, 0, errNotBatch

@@ -119,7 +119,8 @@ func (s *Summary) contention() (best Pattern, ok bool) {
 		if w.Reason != Lock || len(w.Handoffs) == 0 {
 			continue
 		}
-		if total += w.Count; w.Count > best.Count {
+		total += w.Count
+		if w.Count > best.Count {
 			best = Pattern{Kind: LockLimits, Place: w.Place, Group: w.Handoffs[0].Waiter, Wait: w, Count: w.Count}
 		}
 	}
@@ -168,7 +169,8 @@ func (s *Summary) chatter() (best Pattern, ok bool) {
 				n += h.Count
 			}
 		}
-		if total += n; n > best.Count {
+		total += n
+		if n > best.Count {
 			best = Pattern{Kind: ChannelLimits, Place: w.Place, Group: w.Handoffs[0].Waiter, Wait: w, Count: n}
 		}
 	}
@@ -186,7 +188,8 @@ func (s *Summary) serial() (p Pattern, ok bool) {
 		if g.paced() {
 			continue
 		}
-		if alone += g.Alone; p.Group == nil || g.Alone > p.Group.Alone {
+		alone += g.Alone
+		if p.Group == nil || g.Alone > p.Group.Alone {
 			p.Group = g
 		}
 	}
@@ -199,10 +202,12 @@ func (s *Summary) serial() (p Pattern, ok bool) {
 		others := s.Time[Program] + s.Time[Syscall] - g.Running
 		alone = max(alone, g.Running-others)
 	}
-	if p.Share = min(share(alone, s.Duration), 1); p.Share < 0.5 {
+	p.Share = min(share(alone, s.Duration), 1)
+	if p.Share < 0.5 {
 		return p, false
 	}
-	if p.Place = p.Group.Hot; p.Place == (Place{}) {
+	p.Place = p.Group.Hot
+	if p.Place == (Place{}) {
 		p.Place = p.Group.Start
 	}
 	return p, true

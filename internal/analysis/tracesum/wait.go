@@ -62,10 +62,12 @@ func reasonFor(given string, at *stack) Reason {
 
 // park has g wait at a stack.
 func (m *machine) park(g *goroutine, at *stack, reason Reason) {
-	if g.wait = m.waitAt(g, at, reason); g.wait == nil {
+	g.wait = m.waitAt(g, at, reason)
+	if g.wait == nil {
 		return
 	}
-	if g.wait.waiting++; g.wait.waiting == 1 {
+	g.wait.waiting++
+	if g.wait.waiting == 1 {
 		g.wait.counted = m.totals
 	}
 }
@@ -88,7 +90,8 @@ func (m *machine) handOff(g *goroutine, e *trace.Event) {
 		return
 	}
 	at := m.stacks.of(e.Stack())
-	if m.identify(waker, at); at == nil || waker.system() {
+	m.identify(waker, at)
+	if at == nil || waker.system() {
 		return
 	}
 	waker.group.see(at, 0)

@@ -110,7 +110,8 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 			return tally, err
 		}
 		line := j.progress.commit + " " + e.Commit.Subject
-		if tally.Left--; e.Failure == "" {
+		tally.Left--
+		if e.Failure == "" {
 			tally.Measured++
 		} else {
 			tally.Failed++

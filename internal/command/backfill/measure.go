@@ -57,7 +57,8 @@ func (j *job) failure(ctx context.Context, hash, why string) (*history.Entry, er
 func complaint(err *experiment.BuildError) (first string) {
 	_, output, _ := strings.Cut(err.Error(), "\n")
 	for line := range strings.Lines(output) {
-		if first = strings.TrimSpace(line); !strings.HasPrefix(first, "#") {
+		first = strings.TrimSpace(line)
+		if !strings.HasPrefix(first, "#") {
 			break
 		}
 	}

@@ -110,7 +110,8 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		return nil, err
 	}
 	r := j.report
-	if r.Commits = len(line) - 1; r.Change != nil {
+	r.Commits = len(line) - 1
+	if r.Change != nil {
 		s := &search{read: j.read, branches: j.branches, unfit: make(map[string]bool), left: 12 + 6*bits.Len(uint(len(line)))}
 		if r.Steps, err = s.find(ctx, line, 1); err == nil {
 			r.Finding = conclude(r.Steps, r.Comparisons, j.share)
@@ -119,7 +120,8 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if culprit := r.Culprit(); culprit != nil {
 		r.Sides = j.sides(culprit.From, culprit.Commits[0])
 	}
-	if r.Seconds = awake.Since(j.start).Seconds(); ctx.Err() != nil {
+	r.Seconds = awake.Since(j.start).Seconds()
+	if ctx.Err() != nil {
 		err = nil
 	}
 	return r, err

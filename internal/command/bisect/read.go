@@ -84,7 +84,8 @@ func (j *job) share(row compare.Row) reading {
 	r := reading{share: size(row, row.Head) / all, row: row}
 	r.margin = math.Abs((size(row, row.Base*(1+row.High)) - size(row, row.Base*(1+row.Low))) / 2 / all)
 	if math.IsNaN(r.margin) {
-		if r.margin = 0; row.Verdict == compare.Unsure {
+		r.margin = 0
+		if row.Verdict == compare.Unsure {
 			r.margin = math.Inf(1)
 		}
 	}

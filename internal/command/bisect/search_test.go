@@ -88,7 +88,8 @@ func TestNoiseNamesNoWrongCommit(t *testing.T) {
 		for seed := range searches {
 			culprit := 1 + seed%16
 			got, n := simulate(t, uint64(seed), 16, map[int]float64{culprit: 1}, noise)
-			switch readings += n; {
+			readings += n
+			switch {
 			case got == fmt.Sprintf("one [{%d }]", culprit):
 				right++
 			case got[:3] == "one":

@@ -207,7 +207,8 @@ func (p *pass) configure(o *experiment.Options, found findings) error {
 			return err
 		}
 		names = append(names, budget.Names(b))
-		if texts = append(texts, b.Bench); !found.matched[b.Line] {
+		texts = append(texts, b.Bench)
+		if !found.matched[b.Line] {
 			o.Required = append(o.Required, pattern)
 		}
 	}

@@ -31,7 +31,8 @@ func Explain(ctx context.Context, opts Options, lines []gate.Line) map[*result.B
 		if ctx.Err() != nil {
 			break
 		}
-		if causes[l.Benchmark] = nil; err != nil {
+		causes[l.Benchmark] = nil
+		if err != nil {
 			l.Benchmark.Warnings = append(l.Benchmark.Warnings, result.Warning{Message: "no cause could be sought: " + err.Error(), Remedy: "tare why says more"})
 			continue
 		}

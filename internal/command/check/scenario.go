@@ -47,7 +47,8 @@ func (p *pass) runScenario(ctx context.Context, opts Options, n int) (*result.Ru
 	if run == nil {
 		return nil, err
 	}
-	if run.Budgets, run.Shard = p.budgets, shard; shard != nil {
+	run.Budgets, run.Shard = p.budgets, shard
+	if shard != nil {
 		shard.Positions = make([]int, len(run.Benchmarks))
 	}
 	return run, err

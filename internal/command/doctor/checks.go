@@ -192,7 +192,8 @@ func (e exam) quota() Check {
 	procs, note := e.maxProcs, ""
 	if procs <= 0 {
 		// Since Go 1.25 the default is the quota, rounded up to at least two.
-		if procs = min(e.cores, max(int(math.Ceil(quota)), 2)); procs != e.cores {
+		procs = min(e.cores, max(int(math.Ceil(quota)), 2))
+		if procs != e.cores {
 			note = fmt.Sprintf(" (%d before Go 1.25)", e.cores)
 		}
 	}

@@ -102,7 +102,8 @@ func judge(b *result.Benchmark, method result.Method, starts []time.Time, goal G
 		if s == nil {
 			continue
 		}
-		if step++; r.Method == method {
+		step++
+		if r.Method == method {
 			s.base, s.head = append(s.base, r.Samples[0].Values[result.Time]), append(s.head, r.Samples[1].Values[result.Time])
 			if step+1 < len(starts) {
 				s.seconds = append(s.seconds, starts[step+1].Sub(starts[step]).Seconds())
@@ -113,7 +114,8 @@ func judge(b *result.Benchmark, method result.Method, starts []time.Time, goal G
 	if other := byRole[result.Superseded]; len(other.base) > len(s.base) {
 		s = other
 	}
-	if n.Pairs = len(s.base); !n.Known() {
+	n.Pairs = len(s.base)
+	if !n.Known() {
 		return n
 	}
 	n.Spread = stats.LogRatio(s.base, s.head).Error * math.Sqrt(float64(n.Pairs))

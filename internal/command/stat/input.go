@@ -44,7 +44,8 @@ func parseInputs(args []string) ([]*input, error) {
 		if labelled && exists(arg) && !exists(path) && path != "-" || !labelled {
 			label, path = arg, arg
 		}
-		if inputs[i] = (&input{label: label, path: path}); path == arg {
+		inputs[i] = (&input{label: label, path: path})
+		if path == arg {
 			unlabelled[path] = append(unlabelled[path], inputs[i])
 		}
 		if path == "-" {

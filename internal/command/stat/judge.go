@@ -13,7 +13,8 @@ import (
 // judge makes r.Report, and ties its rows to the tables' lines.
 func (r *Result) judge(inputs []*input, rules result.Rules, paired bool) {
 	r.gather()
-	if r.paired = paired; paired {
+	r.paired = paired
+	if paired {
 		r.Report = r.judgeSaved(inputs[0].run, rules)
 	} else {
 		r.Report = r.judgeUnpaired(inputs, rules)
@@ -114,14 +115,16 @@ func (r *Result) judgeUnpaired(inputs []*input, rules result.Rules) *compare.Rep
 		labels = append(labels, key.StringValues())
 		run.Sides, heads = append(run.Sides, result.Side{Label: labels[side]}), append(heads, side)
 	}
-	if run.Title = labels[0]; len(labels) > 1 {
+	run.Title = labels[0]
+	if len(labels) > 1 {
 		run.Title = strings.Join(labels[1:], ", ") + " against " + labels[0]
 	}
 
 	endings := r.endings(inputs)
 	all := make([]compare.Samples, len(r.entries))
 	for i, e := range r.entries {
-		if e.Heads = heads[1:]; !r.columns.byFile {
+		e.Heads = heads[1:]
+		if !r.columns.byFile {
 			e.Heads = e.group.sides[1:]
 		}
 		e.Truncated = e.truncated()

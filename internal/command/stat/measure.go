@@ -95,7 +95,8 @@ func (m *meter) summarise(cell *Cell, sample *benchmath.Sample, exact bool) {
 		// A file of single results is common, and its note is slow to word.
 		s = benchmath.Summary{Center: sample.Values[0], Lo: math.Inf(-1), Hi: math.Inf(1), Warnings: m.noBounds}
 	default:
-		if s = benchmath.AssumeNothing.Summary(sample, m.Confidence); s.Warnings != nil {
+		s = benchmath.AssumeNothing.Summary(sample, m.Confidence)
+		if s.Warnings != nil {
 			if m.noBounds == nil {
 				m.noBounds = slices.Clip(s.Warnings)
 			}
@@ -193,7 +194,8 @@ func (t *Table) summarise(index int) {
 		c.Notes = append(c.Notes, "summaries must be >0 to compute geomean")
 	}
 	if index > 0 && !fromZero {
-		if c.Ratio = moremath.GeoMean(ratios); math.IsNaN(c.Ratio) {
+		c.Ratio = moremath.GeoMean(ratios)
+		if math.IsNaN(c.Ratio) {
 			c.Notes = append(c.Notes, "ratios must be >0 to compute geomean")
 		}
 	}

@@ -83,7 +83,8 @@ func (a *arrangement) fill(e *entry) {
 				cell.Values = p.Values(i)
 				continue
 			}
-			if cell.Values = append(cell.Values, p.Values(i)...); merged == nil {
+			cell.Values = append(cell.Values, p.Values(i)...)
+			if merged == nil {
 				merged = make(map[*Cell]bool)
 			}
 			merged[cell] = true

@@ -73,7 +73,8 @@ func (t *trial) climb(ctx context.Context) error {
 		}
 		t.ladder = append(t.ladder, s)
 		var full error
-		if n, full = t.next(); n == 0 {
+		n, full = t.next()
+		if n == 0 {
 			if len(t.ladder) < 3 {
 				return full
 			}

@@ -155,7 +155,8 @@ func (t *tuner) pilot(ctx context.Context) error {
 	// A benchmark that allocates at all would collect sooner or later.
 	r.NeverCollects = first.Collections == 0 && first.Values["B/op"] < 1
 	settings := t.plan(first.PeakMemory)
-	if r.N = first.N; !r.Program && t.N == 0 && t.Length == 0 {
+	r.N = first.N
+	if !r.Program && t.N == 0 && t.Length == 0 {
 		r.N = operations(first, settings)
 	}
 
@@ -168,7 +169,8 @@ func (t *tuner) pilot(ctx context.Context) error {
 	r.Trials = []*Trial{base}
 	for _, s := range settings {
 		trial := &Trial{Setting: s, State: Measured}
-		if trial.Reason = t.objection(s); trial.Reason != "" {
+		trial.Reason = t.objection(s)
+		if trial.Reason != "" {
 			trial.State = Skipped
 		} else if _, err := t.run(ctx, trial); err != nil {
 			return err
@@ -242,7 +244,8 @@ func (t *tuner) round(ctx context.Context, field []*Trial) error {
 		}
 	}
 	for i, trial := range field {
-		if trial.Times = append(trial.Times, times[i]); !trial.timed() {
+		trial.Times = append(trial.Times, times[i])
+		if !trial.timed() {
 			trial.Times = nil
 		}
 	}

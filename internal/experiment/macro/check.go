@@ -28,7 +28,8 @@ func (j *job) check(s config.Scenario) error {
 		r.fail("url must be where the service listens, such as "+defaultURL, "url")
 	}
 	for i, p := range s.Processes {
-		if delete(r.values, "url"); !p.Shared {
+		delete(r.values, "url")
+		if !p.Shared {
 			r.values["url"] = base
 		}
 		r.command(p.Run, "process", strconv.Itoa(i), "run")
@@ -83,14 +84,16 @@ func (r *rehearsal) fail(why string, key ...string) {
 }
 
 func (r *rehearsal) texts(texts []string, key ...string) {
-	if r.job.secrets.addWords(r.expandAll(texts)); r.err != nil {
+	r.job.secrets.addWords(r.expandAll(texts))
+	if r.err != nil {
 		r.fail(r.err.Error(), key...)
 	}
 }
 
 // command also looks for a program that is named without a path.
 func (r *rehearsal) command(words []string, key ...string) {
-	if r.texts(words, key...); len(words) == 0 {
+	r.texts(words, key...)
+	if len(words) == 0 {
 		return
 	}
 	if name := r.expand(words[0]); filepath.Base(name) == name && name != "/" {

@@ -114,7 +114,8 @@ func (in *instance) blame(err error, when string) error {
 	if errors.Is(err, errSilent) {
 		err = &service.Failure{Name: serviceName, Reason: errSilent.Error() + " " + when, Log: in.service.Log()}
 	}
-	if failure, failed = errors.AsType[*service.Failure](err); failed && strings.Contains(failure.Name, serviceName) {
+	failure, failed = errors.AsType[*service.Failure](err)
+	if failed && strings.Contains(failure.Name, serviceName) {
 		return sideFailure{in.side, failure}
 	}
 	return err

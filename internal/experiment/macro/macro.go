@@ -121,7 +121,8 @@ func choose(file *config.File, names []string) (chosen []config.Scenario, err er
 	}
 	var known []string
 	for _, s := range file.Scenarios {
-		if known = append(known, s.Name); len(names) == 0 || slices.Contains(names, s.Name) {
+		known = append(known, s.Name)
+		if len(names) == 0 || slices.Contains(names, s.Name) {
 			chosen = append(chosen, s)
 		}
 	}

@@ -50,12 +50,14 @@ func (w *window) addMetrics() error {
 		var missing error
 		switch {
 		case m.Query != "":
-			if missing = w.query(m, ended); missing != nil && !errors.Is(missing, scrape.ErrNoData) {
+			missing = w.query(m, ended)
+			if missing != nil && !errors.Is(missing, scrape.ErrNoData) {
 				return fmt.Errorf("the query for %s: %w", m.Unit, missing)
 			}
 		case scraped:
 			var value float64
-			if value, missing = after.Over(w.scraped, w.sent.requests, m.Name, m.Labels); missing == nil {
+			value, missing = after.Over(w.scraped, w.sent.requests, m.Name, m.Labels)
+			if missing == nil {
 				w.sent.Set(value, m.Unit)
 			}
 		}

@@ -23,7 +23,8 @@ func (t *trial) plan() error {
 	if !t.comparable() || len(t.sides()) == 1 {
 		return nil
 	}
-	if t.bench.Why = t.knownObstacle(); t.bench.Why != "" {
+	t.bench.Why = t.knownObstacle()
+	if t.bench.Why != "" {
 		return nil
 	}
 	t.Progress.Status(t.bench.Name + ": trying the sides side by side")

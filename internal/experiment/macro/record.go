@@ -150,7 +150,8 @@ func culprit(stack []place) (last place) {
 func (c census) grownSince(before census) (most place) {
 	var growth int64
 	for at, n := range c {
-		if n -= before[at]; n > growth || n == growth && n > 0 && at.line < most.line {
+		n -= before[at]
+		if n > growth || n == growth && n > 0 && at.line < most.line {
 			most, growth = at, n
 		}
 	}

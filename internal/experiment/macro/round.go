@@ -121,7 +121,8 @@ func (w *window) close() error {
 	usage := w.service.Usage()
 	state, silence := w.probe.read(w.alive)
 	sent, err := w.driver.finish()
-	if w.driver, w.sent = nil, sent; silence != nil {
+	w.driver, w.sent = nil, sent
+	if silence != nil {
 		return silence
 	}
 	if err = cmp.Or(err, w.demand(sent)); err != nil {

@@ -93,10 +93,12 @@ func (s *scope) value(key string) (value string, err error) {
 // writeFiles writes files, whose names are relative to {{dir}}.
 func (s *scope) writeFiles(files map[string]string) error {
 	for name, text := range files {
-		if name = s.expand(name); !filepath.IsAbs(name) {
+		name = s.expand(name)
+		if !filepath.IsAbs(name) {
 			name = filepath.Join(s.expand("{{dir}}"), name)
 		}
-		if text = s.expand(text); s.err != nil {
+		text = s.expand(text)
+		if s.err != nil {
 			return s.err
 		}
 		if !s.holds(name) {

@@ -70,7 +70,8 @@ func (in *instance) soak(length time.Duration) (err error) {
 	found := &in.trial.found.Sides[in.side]
 	film := &film{instance: in, every: max(length/64, 10*time.Millisecond)}
 	defer func() {
-		if found.Series = film.moments; err == nil {
+		found.Series = film.moments
+		if err == nil {
 			found.Watched = film.elapsed.Seconds()
 		}
 	}()
@@ -179,7 +180,8 @@ func (f *film) add(m result.Moment) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m.P50, m.Max, f.recent = f.recent.Quantile(0.5).Seconds(), f.recent.Max().Seconds(), latency.Distribution{}
-	if f.moments = append(f.moments, m); len(f.moments) > mostMoments {
+	f.moments = append(f.moments, m)
+	if len(f.moments) > mostMoments {
 		for i := range mostMoments / 2 {
 			f.moments[i] = f.moments[2*i+1]
 		}

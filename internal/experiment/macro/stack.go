@@ -178,7 +178,8 @@ func (s *stack) readyCheck(c config.Supervision) service.Check {
 
 // address expands a URL, or a path on the service.
 func (s *stack) address(text string) string {
-	if text = s.expand(text); strings.Contains(text, "://") {
+	text = s.expand(text)
+	if strings.Contains(text, "://") {
 		return text
 	}
 	return strings.TrimSuffix(s.values["url"], "/") + "/" + strings.TrimPrefix(text, "/")

@@ -153,7 +153,8 @@ func (t *trial) sample() error {
 			layout = 0
 		}
 		windows, err := t.undisturbedRound(order, layout, t.slice)
-		if t.main.DropLayouts(); err != nil {
+		t.main.DropLayouts()
+		if err != nil {
 			if err = t.absorb(err); err != nil {
 				return err
 			}
@@ -180,7 +181,8 @@ func (t *trial) record(role result.Role, order []int, layout int, windows []*win
 	round := result.Round{Role: role, Method: result.Turns, Layout: layout, Order: order, Samples: make([]*result.Sample, len(windows))}
 	for _, side := range order {
 		w, found := windows[side], &t.found.Sides[side]
-		if round.Samples[side] = w.sent.Sample; role != result.Counted {
+		round.Samples[side] = w.sent.Sample
+		if role != result.Counted {
 			continue
 		}
 		found.Requests, found.Failed = found.Requests+w.sent.requests, found.Failed+w.sent.failed

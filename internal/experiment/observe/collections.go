@@ -103,7 +103,8 @@ func withGCTrace(env []string) string {
 // keepTimed drops the cycles that package testing forces before a benchmark and,
 // where it can tell them, those of set-up. It returns the time that the rest cover.
 func keepTimed(log *gctrace.Log, s *result.Sample) (elapsed time.Duration) {
-	if elapsed = s.Total; len(log.Processes) == 0 {
+	elapsed = s.Total
+	if len(log.Processes) == 0 {
 		return elapsed
 	}
 	p := log.Processes[0]

@@ -63,7 +63,8 @@ func RecordTraces(ctx context.Context, opts Options, dir string) (traces []*Trac
 			return fmt.Errorf("read the trace of %s: %w", t.Name, err)
 		}
 		trace := &Trace{t.Source, s}
-		if traces = append(traces, trace); dir == "" {
+		traces = append(traces, trace)
+		if dir == "" {
 			return nil
 		}
 		if trace.Path, err = save(recording, dir, t.Name); err != nil {

@@ -65,11 +65,13 @@ func (q *inquiry) readBuild(ctx context.Context) (*build, error) {
 	if q.Single {
 		return b, nil
 	}
-	if b.edits = findEdits(b.code); len(q.Rivals) > 0 {
+	b.edits = findEdits(b.code)
+	if len(q.Rivals) > 0 {
 		b.unlike = true
 		return b, nil
 	}
-	if b.machine = samecode.Open(q.probes[base].Binary, q.probes[head].Binary); b.machine == nil && q.probes[head].Go == nil {
+	b.machine = samecode.Open(q.probes[base].Binary, q.probes[head].Binary)
+	if b.machine == nil && q.probes[head].Go == nil {
 		q.warn("the binaries are stripped, or not ELF, so their machine code cannot be compared and a cause may be only where the linker put a function",
 			"build them without -ldflags=-s, or name revisions")
 	}

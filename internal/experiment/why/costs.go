@@ -92,7 +92,8 @@ func (e *evidence) costs() (causes []Cause) {
 			continue
 		}
 		found, explained := v.lineCauses(s, e.site(head, s.place))
-		if causes = append(causes, found...); !explained {
+		causes = append(causes, found...)
+		if !explained {
 			plain[s.function] = append(plain[s.function], s)
 		}
 	}
@@ -126,7 +127,8 @@ func (v survey) lineCauses(s *spot, site remedy.Site) (causes []Cause, explained
 	recognised = recognised && time >= smallest
 
 	if c, ok := v.allocation(s, site); ok {
-		if explained = recognised && advice.Pattern == c.Pattern || s.allocating >= s.cost[profdiff.CPU]/2; explained && time > 0 {
+		explained = recognised && advice.Pattern == c.Pattern || s.allocating >= s.cost[profdiff.CPU]/2
+		if explained && time > 0 {
 			c.Costs = append(c.Costs, Cost{Metric: profdiff.CPU, Head: s.cost[profdiff.CPU]})
 			c.weight = max(c.weight, time+v.collecting*v.part(s, profdiff.Bytes))
 		}
@@ -195,7 +197,8 @@ func (v survey) waiting(s *spot, site remedy.Site) (Cause, bool) {
 	}
 	c := v.start(Blocking, s, metric)
 	// Goroutines that are idle wait too, so this counts for less than work does.
-	if c.weight = 0.3 * c.Share; timed {
+	c.weight = 0.3 * c.Share
+	if timed {
 		c.weight = min(s.cost[metric]/wall.Head, 1) * c.Share * max(1-v.totals[profdiff.CPU]/wall.Head, 0.3) * 2
 	}
 	if advice, ok := site.ForWaiting(); ok {

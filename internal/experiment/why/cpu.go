@@ -135,7 +135,8 @@ func (l *ledger) cpuCause(slow int, function, message string, d profdiff.Diff, k
 // advise adds a recognised pattern that the slow side has.
 func (c *Cause) advise(slow int, advice remedy.Advice) {
 	c.Pattern = advice.Pattern
-	if c.Message += either(slow, ": it ", ": in base it ") + advice.Finding; slow == head {
+	c.Message += either(slow, ": it ", ": in base it ") + advice.Finding
+	if slow == head {
 		c.Remedy = advice.Remedy
 	}
 }

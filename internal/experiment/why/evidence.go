@@ -89,7 +89,8 @@ func (e *evidence) totalOf(sides [2][]*result.Sample, unit string) (d profdiff.D
 	if len(values[head]) == 0 {
 		return d, false
 	}
-	if d.Head = stats.Mean(values[head]); e.compared() {
+	d.Head = stats.Mean(values[head])
+	if e.compared() {
 		d.Base, d.Change = stats.Mean(values[base]), stats.Difference(values[base], values[head])
 	}
 	return d, true

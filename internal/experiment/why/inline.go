@@ -106,7 +106,8 @@ func (l *ledger) inlineCause(slow int, callee string, callers []string, change c
 	}
 	c := l.newCause(Inline, profdiff.CPU, slow, at)
 	// The cost of a call is little beside that of a loop within it.
-	if c.weight = 0.1 * heat; !own.mostlyInLoops() {
+	c.weight = 0.1 * heat
+	if !own.mostlyInLoops() {
 		l.weigh(&c, d, heat)
 		c.covers = append([]string{callee}, callers...)
 	}

@@ -55,7 +55,8 @@ func Read(ctx context.Context, in Reading) (*Report, error) {
 		files = append(files, from.files...)
 		for m, p := range from.profiles {
 			sides := e.profiles[m]
-			if r.Compared = r.Compared || sides[head] != nil; r.Compared && len(in.Sources) > 2 {
+			r.Compared = r.Compared || sides[head] != nil
+			if r.Compared && len(in.Sources) > 2 {
 				return nil, fmt.Errorf("%s measures the same thing as a profile before it; name two to compare them, or one of each kind", from.name)
 			}
 			e.profiles[m] = profdiff.Sides{sides[head], {p}}

@@ -22,7 +22,8 @@ func (j *job) save(q *inquiry, s *Subject) {
 	stem := []rune(unsafeInName.ReplaceAllString(filepath.Base(s.Package)+"."+s.Name, "_"))
 	name := strings.Trim(string(stem[:min(len(stem), 50)]), "._-")
 	// Names may differ only in what was replaced, or in case.
-	if j.stems[strings.ToLower(name)]++; j.stems[strings.ToLower(name)] > 1 {
+	j.stems[strings.ToLower(name)]++
+	if j.stems[strings.ToLower(name)] > 1 {
 		name += fmt.Sprint("~", j.stems[strings.ToLower(name)])
 	}
 	for _, kind := range slices.Sorted(maps.Keys(q.files)) {

@@ -67,7 +67,8 @@ func (in Reading) fetch(ctx context.Context, address string, r *Report) ([]*fetc
 	for _, f := range wanted {
 		target := root.JoinPath(f.endpoint)
 		query := target.Query()
-		if query.Del("debug"); f.timed && !query.Has("seconds") {
+		query.Del("debug")
+		if f.timed && !query.Has("seconds") {
 			query.Set("seconds", fmt.Sprint(seconds))
 		}
 		target.RawQuery = query.Encode()

@@ -62,7 +62,8 @@ func (s *stream) cleanValues(line []byte, at int, shape *Shape) bool {
 		if start == at || end == start || line[end] != ' ' {
 			return false
 		}
-		if at = end + 1 + len(unit); at >= len(line) || string(line[end+1:at]) != unit {
+		at = end + 1 + len(unit)
+		if at >= len(line) || string(line[end+1:at]) != unit {
 			return false
 		}
 		s.values = append(s.values, value)

@@ -64,7 +64,8 @@ func (c *collector) add(config *Config, name []byte, shape *Shape, values []floa
 	case s != nil && s.next.is(config, name, shape):
 		s = s.next
 	default:
-		if s = c.find(config, name, shape); c.last != nil {
+		s = c.find(config, name, shape)
+		if c.last != nil {
 			c.last.next = s
 		}
 	}

@@ -56,7 +56,8 @@ func (r *reader) output(e event) {
 		s.process.failed = true
 	}
 	for piece := range bytes.Lines([]byte(e.Output)) {
-		if s.partial = append(s.partial, piece...); piece[len(piece)-1] != '\n' {
+		s.partial = append(s.partial, piece...)
+		if piece[len(piece)-1] != '\n' {
 			break
 		}
 		if !s.clean(s.partial) {

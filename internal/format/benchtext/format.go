@@ -23,7 +23,8 @@ import (
 func Format(run *result.Run) []byte {
 	var out bytes.Buffer
 	line := func(prefix, key, value string) {
-		if value = oneLine(value); value != "" {
+		value = oneLine(value)
+		if value != "" {
 			fmt.Fprintf(&out, "%s%s: %s\n", prefix, key, value)
 		}
 	}

@@ -67,7 +67,8 @@ func TestBenchstatReadsFormat(t *testing.T) {
 				t.Errorf("the configuration is %v, which go test's own output would not match", record.Config)
 			}
 			for _, v := range record.Values {
-				if values++; math.Abs(v.Value-counted(want[v.Unit], v.Unit)) > 1e-9*v.Value {
+				values++
+				if math.Abs(v.Value-counted(want[v.Unit], v.Unit)) > 1e-9*v.Value {
 					t.Errorf("%v %s, want %v", v.Value, v.Unit, want[v.Unit])
 				}
 			}

@@ -35,7 +35,8 @@ func findNumbers(fields []string) numbers {
 			continue
 		}
 		n := pairs(fields, i+1)
-		switch n.start = i; {
+		n.start = i
+		switch {
 		case !n.found():
 		case !isCount(fields[i]) && (n.units[0] != "ns/op" || i > 0 && isCount(fields[i-1]) || decorative(fields[i]) && !strings.HasPrefix(fields[i], "..")):
 			i += 2*len(n.values) - 1

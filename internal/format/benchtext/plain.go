@@ -25,7 +25,8 @@ func plain(line []byte) string {
 		if r == utf8.RuneError && size == 1 {
 			r = rune(line[0]) // Latin-1
 		}
-		switch line = line[size:]; {
+		line = line[size:]
+		switch {
 		case r == 0, r == '\ufeff', r == '\u200b', r == '\x1a':
 		case r > '~' && unicode.IsSpace(r):
 			text.WriteByte(' ')

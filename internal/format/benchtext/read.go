@@ -36,7 +36,8 @@ func Read(r io.Reader) (*File, error) {
 	for lines.Scan() {
 		rd.line++
 		if line := lines.Bytes(); rd.outside || !rd.main.clean(line) {
-			if rd.read(line); rd.Results == 0 {
+			rd.read(line)
+			if rd.Results == 0 {
 				loads.Line(rd.line, string(line))
 			}
 		}

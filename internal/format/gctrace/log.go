@@ -92,7 +92,8 @@ func (p *Process) fit(c Cycle, label string) int {
 		c.Goal <= 2*last.Goal+4*mebibyte,
 		true,
 	} {
-		if fit *= 2; sign {
+		fit *= 2
+		if sign {
 			fit++
 		}
 	}

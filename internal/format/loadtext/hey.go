@@ -79,7 +79,8 @@ func (h *heyText) count(row []string) {
 		h.errors += number(row[1])
 	case row[2] != "":
 		n := number(strings.TrimSuffix(row[2], "responses"))
-		if h.replies += n; number(row[1]) >= 400 {
+		h.replies += n
+		if number(row[1]) >= 400 {
 			h.refusals += n
 		}
 	}
@@ -87,7 +88,8 @@ func (h *heyText) count(row []string) {
 
 func (h *heyText) end(f *findings) {
 	s := h.open
-	if h.open = nil; s == nil || math.IsNaN(s.rate) {
+	h.open = nil
+	if s == nil || math.IsNaN(s.rate) {
 		return // many things print "Summary:"
 	}
 	switch all := h.succeeded + h.failed; {
@@ -102,7 +104,8 @@ func (h *heyText) end(f *findings) {
 		s.requests = h.replies + h.errors
 		s.failed = (h.refusals + h.errors) / s.requests
 	}
-	if s.mixed = s.tool == "hey" && h.refusals > 0; s.tool == "hey" {
+	s.mixed = s.tool == "hey" && h.refusals > 0
+	if s.tool == "hey" {
 		f.doubtSteps(s)
 	}
 	f.add(s)
@@ -147,7 +150,8 @@ func (c *heyCSV) take(f *findings, line string) bool {
 		f.problem(f.line, "a row of the CSV is damaged; all such rows are left out")
 		return true
 	}
-	if c.rows++; status < 400 {
+	c.rows++
+	if status < 400 {
 		c.times = append(c.times, took)
 	}
 	c.first, c.last = min(c.first, offset), max(c.last, offset+took)
@@ -157,11 +161,13 @@ func (c *heyCSV) take(f *findings, line string) bool {
 
 func (c *heyCSV) end(f *findings) {
 	s, n := c.open, float64(len(c.times))
-	if c.open = nil; s == nil {
+	c.open = nil
+	if s == nil {
 		return
 	}
 	// Old releases have neither of these columns.
-	if s.requests = c.rows; slices.Contains(c.columns, "status-code") {
+	s.requests = c.rows
+	if slices.Contains(c.columns, "status-code") {
 		s.failed = (c.rows - n) / c.rows
 	}
 	if slices.Contains(c.columns, "offset") {

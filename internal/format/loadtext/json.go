@@ -38,7 +38,8 @@ func (o *objects) take(f *findings, line string) {
 			o.data, o.line, o.quoted, o.escaped = o.data[:0], f.line, false, false
 		}
 		n := o.scan(line)
-		if o.data, line = append(o.data, line[:n]...), line[n:]; o.depth == 0 {
+		o.data, line = append(o.data, line[:n]...), line[n:]
+		if o.depth == 0 {
 			o.read(f)
 		}
 	}
@@ -57,7 +58,8 @@ func (o *objects) scan(text string) int {
 		case c == '{':
 			o.depth++
 		case c == '}':
-			if o.depth--; o.depth == 0 {
+			o.depth--
+			if o.depth == 0 {
 				return i + 1
 			}
 		}
@@ -91,7 +93,8 @@ func (o *objects) read(f *findings) {
 	if last := len(f.Runs) - 1; attack != "" && attack == o.attack && last >= 0 && s.requests > float64(f.Runs[last].Requests) {
 		f.Runs = f.Runs[:last] // vegeta report -every reports on one attack as it goes
 	}
-	if o.attack = attack; s == nil {
+	o.attack = attack
+	if s == nil {
 		s = k6JSON(f, o.data)
 	}
 	if s == nil {

@@ -78,7 +78,8 @@ func (r *Reader) Line(number int, line string) {
 	}
 	r.found.line = number
 	r.objects.take(&r.found, line)
-	if line = strings.TrimSpace(line); r.csv.take(&r.found, line) {
+	line = strings.TrimSpace(line)
+	if r.csv.take(&r.found, line) {
 		return
 	}
 	r.k6.take(&r.found, line)

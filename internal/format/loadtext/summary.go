@@ -71,7 +71,8 @@ func (f *findings) add(s *summary) {
 	if s.requests > 0 && s.requests < 1e18 {
 		run.Requests = int64(s.requests)
 	}
-	if set(httpload.RateUnit, s.rate); s.failed >= 0 && s.failed <= 1 {
+	set(httpload.RateUnit, s.rate)
+	if s.failed >= 0 && s.failed <= 1 {
 		set(httpload.ErrorUnit, s.failed)
 		set(httpload.RateUnit, s.rate*(1-s.failed))
 	}

@@ -44,7 +44,8 @@ func (v *vegetaText) take(f *findings, line string) {
 		var all, failed float64
 		for field := range strings.FieldsSeq(row[3]) {
 			status, count, _ := strings.Cut(field, ":")
-			if all += number(count); number(status) < 200 || number(status) >= 400 {
+			all += number(count)
+			if number(status) < 200 || number(status) >= 400 {
 				failed += number(count)
 			}
 		}

@@ -61,7 +61,8 @@ func Query(ctx context.Context, client *http.Client, server, expression string, 
 func balanced(text string) bool {
 	depth := 0
 	for _, r := range text {
-		if depth += map[rune]int{'(': 1, ')': -1}[r]; depth < 0 {
+		depth += map[rune]int{'(': 1, ')': -1}[r]
+		if depth < 0 {
 			return false
 		}
 	}
@@ -103,7 +104,8 @@ func answerOf(vector []model.Sample) (a Answer, err error) {
 	buckets := make(Histogram)
 	for _, s := range vector {
 		bound, err := strconv.ParseFloat(string(s.Metric[model.BucketLabel]), 64)
-		switch a.Value = float64(s.Value); {
+		a.Value = float64(s.Value)
+		switch {
 		case s.Histogram != nil:
 			return a, errors.New("the query gives a native histogram; ask for one number, as with histogram_avg")
 		case math.IsNaN(a.Value) || math.IsInf(a.Value, 0):

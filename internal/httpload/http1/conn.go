@@ -73,7 +73,8 @@ func (c *Conn) Do(ctx context.Context, request *Request, deadline time.Time, w i
 		reusable, err = c.reader.read(request, c.KeepRedirects, w, out)
 		out.Read = watch.lap()
 	}
-	if c.idle = watch.start.Add(watch.last); err != nil || !reusable || request.last || c.reader.buffer.Buffered() > 0 {
+	c.idle = watch.start.Add(watch.last)
+	if err != nil || !reusable || request.last || c.reader.buffer.Buffered() > 0 {
 		c.Close()
 	}
 	if err != nil && !deadline.IsZero() && !time.Now().Before(deadline) {
@@ -87,13 +88,15 @@ func (c *Conn) Do(ctx context.Context, request *Request, deadline time.Time, w i
 func (c *Conn) ask(ctx context.Context, request *Request, deadline time.Time, watch *stopwatch, out *Outcome) error {
 	if c.socket == nil {
 		err := c.open(ctx, deadline, out)
-		if out.Connect += watch.lap(); err != nil {
+		out.Connect += watch.lap()
+		if err != nil {
 			return err
 		}
 	}
 	c.socket.SetDeadline(deadline)
 	_, err := c.stream.Write(request.wire)
-	if out.Write += watch.lap(); err != nil {
+	out.Write += watch.lap()
+	if err != nil {
 		return err
 	}
 	_, err = c.reader.buffer.Peek(1)
@@ -113,7 +116,8 @@ func (c *Conn) open(ctx context.Context, deadline time.Time, out *Outcome) error
 	socket, err := c.Dial(httptrace.WithClientTrace(dialing, &httptrace.ClientTrace{
 		DNSDone: func(httptrace.DNSDoneInfo) { lookup.Store(int64(time.Since(start))) },
 	}), "tcp", c.Address)
-	if out.DNS += time.Duration(lookup.Load()); err != nil {
+	out.DNS += time.Duration(lookup.Load())
+	if err != nil {
 		return err
 	}
 	c.socket, c.stream = socket, quieten(socket)

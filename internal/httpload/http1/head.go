@@ -25,7 +25,8 @@ func parseHead(data []byte) (h head, size int) {
 		return h, 0
 	}
 	for encodings := 0; ; {
-		if line, rest, ok = cutLine(rest); !ok {
+		line, rest, ok = cutLine(rest)
+		if !ok {
 			return h, 0
 		} else if len(line) == 0 {
 			break

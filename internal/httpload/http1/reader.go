@@ -123,7 +123,8 @@ func (b *fixedBody) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := b.from.Read(p[:min(int64(len(p)), b.left)])
-	if b.left -= int64(n); err == io.EOF && b.left > 0 {
+	b.left -= int64(n)
+	if err == io.EOF && b.left > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -39,7 +39,8 @@ func Prepare(r *http.Request, compress bool) *Request {
 		last:       r.Close || strings.Contains(strings.ToLower(r.Header.Get("Connection")), "close"),
 		idempotent: slices.Contains([]string{"GET", "HEAD", "OPTIONS", "TRACE"}, r.Method) || has("Idempotency-Key") || has("X-Idempotency-Key"),
 	}
-	if prepared.unzip = compress && !prepared.head && !has("Accept-Encoding") && !has("Range"); prepared.unzip {
+	prepared.unzip = compress && !prepared.head && !has("Accept-Encoding") && !has("Range")
+	if prepared.unzip {
 		r = r.Clone(r.Context())
 		r.Header.Set("Accept-Encoding", "gzip")
 	}

@@ -63,7 +63,8 @@ func (s *quietSocket) Write(p []byte) (written int, err error) {
 
 // outcome returns what the call did, unless waiting for it failed.
 func (s *quietSocket) outcome(op string, err error) (int, error) {
-	if s.data = nil; err == nil && s.errno != 0 {
+	s.data = nil
+	if err == nil && s.errno != 0 {
 		err = &net.OpError{Op: op, Net: "tcp", Err: os.NewSyscallError(op, s.errno)}
 	}
 	if err != nil {

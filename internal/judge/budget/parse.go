@@ -35,7 +35,8 @@ func Parse(file *config.File) ([]result.Budget, error) {
 func fill(b *result.Budget, values map[string]string) (key string, err error) {
 	b.Requirement, b.Skip, b.Scenario, b.Base = values["requirement"], values["skip"], values["scenario"], values["base"]
 	b.Unit = result.Tidy(cmp.Or(values["unit"], result.Time))
-	if b.Bench = values["bench"]; b.Scenario == "" {
+	b.Bench = values["bench"]
+	if b.Scenario == "" {
 		b.Bench = cmp.Or(b.Bench, ".")
 	}
 	for _, key := range []string{"bench", "skip", "max-change", "max", "min", "at", "growth"} {

@@ -48,7 +48,8 @@ func Levels(points []Point, rules Rules) []Change {
 		if i+1 < len(ramps) {
 			w.hi = ramps[i+1].a + 1
 		}
-		if r = s.fit(w, r.a, r.b); s.large(r) {
+		r = s.fit(w, r.a, r.b)
+		if s.large(r) {
 			changes = append(changes, s.change(w, r))
 		}
 	}

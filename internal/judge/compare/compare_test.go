@@ -98,7 +98,8 @@ func TestConfidenceIsShared(t *testing.T) {
 		t.Error("another row that varies spent no confidence")
 	}
 	early := benchmark(slower)
-	if early.End = result.Settled; width(early) <= alone {
+	early.End = result.Settled
+	if width(early) <= alone {
 		t.Error("stopping early spent no confidence")
 	}
 	collecting := benchmark(slower)

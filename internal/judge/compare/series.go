@@ -44,7 +44,8 @@ func collectorAllowance(rounds []result.Round, side int) float64 {
 		var collections int
 		for _, r := range rounds {
 			if s := r.Samples[side]; s != nil && r.Method == result.Shared {
-				if running += s.Running; s.Collections > 0 {
+				running += s.Running
+				if s.Collections > 0 {
 					asleep, collections = asleep+s.Asleep(), collections+s.Collections
 				}
 			}
@@ -77,7 +78,8 @@ func (s series) constant() bool {
 		low, high := xs[0], xs[0]
 		for _, x := range xs {
 			if x < low || x > high {
-				if low, high = min(low, x), max(high, x); !s.negligible(high - low) {
+				low, high = min(low, x), max(high, x)
+				if !s.negligible(high - low) {
 					return false
 				}
 			}
@@ -133,7 +135,8 @@ func (s series) derive(row *Row, from Row, power, tolerance float64) {
 	a := ratio*math.Pow((1+from.Low)/(1+from.Change), power) - 1
 	b := ratio*math.Pow((1+from.High)/(1+from.Change), power) - 1
 	row.Change, row.Low, row.High = ratio-1, min(a, b), max(a, b)
-	if row.decide(tolerance); row.Verdict == Unsure {
+	row.decide(tolerance)
+	if row.Verdict == Unsure {
 		row.MorePairs = max(from.MorePairs, 1)
 	}
 }

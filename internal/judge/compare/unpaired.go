@@ -36,7 +36,8 @@ func Unpaired(run *result.Run, all []Samples) *Report {
 		for _, side := range s.Heads {
 			times := s.times(side)
 			for _, m := range s.Metrics {
-				if rows++; m.series(side).needsInterval(times) {
+				rows++
+				if m.series(side).needsInterval(times) {
 					family++
 				}
 			}
@@ -122,7 +123,8 @@ func (m Metric) judge(row *Row, times series, tolerance float64, table *stats.TT
 	var base, head stats.Moments
 	base, row.Base = center(s.base)
 	head, row.Head = center(s.head)
-	if row.Pairs = min(base.N, head.N); row.Pairs == 0 {
+	row.Pairs = min(base.N, head.N)
+	if row.Pairs == 0 {
 		row.Verdict = absence(row.Benchmark.Outcomes[0].State, row.Benchmark.Outcomes[row.Side].State, base.N == 0)
 		return
 	}
@@ -185,7 +187,8 @@ func (r *Row) bound(base, head stats.Moments, logarithmic bool, tolerance float6
 		}
 		r.decide(tolerance)
 	default:
-		if allowed = math.Log1p(tolerance); !math.IsInf(math.Exp(difference+margin), 0) {
+		allowed = math.Log1p(tolerance)
+		if !math.IsInf(math.Exp(difference+margin), 0) {
 			r.Low, r.High = math.Expm1(difference-margin), math.Expm1(difference+margin)
 			r.decide(tolerance)
 		}

@@ -138,7 +138,8 @@ func (s *search) score(m model) float64 {
 			m.score, m.terrain = score, s.filters[i].terrain
 		}
 	}
-	if s.best = min(s.best, m.score); m.score <= s.best+doubt {
+	s.best = min(s.best, m.score)
+	if m.score <= s.best+doubt {
 		s.models = append(s.models, m)
 	}
 	return m.score

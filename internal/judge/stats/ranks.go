@@ -135,7 +135,8 @@ func approximateP(twoU, na, nb int, ties float64) float64 {
 func RankSamples(alpha float64, most int) (n int, ok bool) {
 	deals := 1.0
 	for n = 1; n <= most; n++ {
-		if deals = deals * float64(4*n-2) / float64(n); 2/deals <= alpha {
+		deals = deals * float64(4*n-2) / float64(n)
+		if 2/deals <= alpha {
 			return n, true
 		}
 	}

@@ -54,7 +54,8 @@ func TestRankTestAgainstEveryDeal(t *testing.T) {
 		observed, tail, deals := centred(1<<len(a)-1), 0.0, 0.0
 		for deal := range uint(1) << len(all) {
 			if bits.OnesCount(deal) == len(a) {
-				if deals++; centred(deal)*observed >= observed*observed {
+				deals++
+				if centred(deal)*observed >= observed*observed {
 					tail++
 				}
 			}

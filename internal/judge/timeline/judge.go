@@ -148,7 +148,8 @@ func (j judge) exactSteps() (steps []Finding, pairs int) {
 			continue
 		}
 		// Rounding must neither hide a step of exactly the floor, nor make one.
-		if pairs++; math.Abs(m.now-from) > max(result.Floor(j.unit)*(1-1e-9), math.Abs(from)*1e-12) {
+		pairs++
+		if math.Abs(m.now-from) > max(result.Floor(j.unit)*(1-1e-9), math.Abs(from)*1e-12) {
 			f := j.finding(changepoint.Step, after, m.at, from, m.now)
 			f.Exact = true
 			steps = append(steps, f)

@@ -50,7 +50,8 @@ func observe(commits []*Commit, sources []source) []observation {
 		if list := served[roleIn(r)]; len(list) < fewestServed && !slices.Contains(list, r.at) {
 			served[roleIn(r)] = append(list, r.at)
 		}
-		if compared[r.at] = true; r.reference >= 0 {
+		compared[r.at] = true
+		if r.reference >= 0 {
 			compared[r.reference] = true
 		}
 	}
@@ -105,7 +106,8 @@ func numberVersions(commits []*Commit, all []observation) {
 			}
 			continue
 		}
-		if o.version = version; commits[o.at].Aside {
+		o.version = version
+		if commits[o.at].Aside {
 			continue
 		}
 		var edited bool

@@ -64,7 +64,8 @@ func (l lab) history(seed uint64) *history.History {
 			r := history.Reading{Benchmark: &names[i], Unit: result.Time, Code: history.Same, N: 8, Value: cost(c), Reference: cost(from)}
 			miss, known := l.miss(random, heavy)
 			r.Value *= math.Exp(miss)
-			if r.Error = r.Value * known; l.basis == Alone {
+			r.Error = r.Value * known
+			if l.basis == Alone {
 				r.Reference = math.NaN()
 			}
 			e.Readings = append(e.Readings, r)
@@ -212,7 +213,8 @@ func TestCountsThatDoNotVary(t *testing.T) {
 		allocs := []float64{0, 0, 1, 1, 1, 1000, 1000, 1001}
 		timeline := read(lab{basis: basis, commits: 7, benchmarks: 1, edit: func(c int, e *history.Entry) {
 			r := &e.Readings[0]
-			if r.Unit, r.Value, r.Error = result.Allocs, allocs[c], 0; e.Reference != nil {
+			r.Unit, r.Value, r.Error = result.Allocs, allocs[c], 0
+			if e.Reference != nil {
 				r.Reference = allocs[e.Reference.Depth-1]
 			}
 		}}.history(1))

@@ -159,7 +159,8 @@ func (t *track) place() {
 	}
 	for i := range t.marks {
 		m := &t.marks[i]
-		if m.now = m.measured; t.basis == Common && !m.exact {
+		m.now = m.measured
+		if t.basis == Common && !m.exact {
 			m.now = t.value(t.anchor + m.Point.Value)
 		} else if !m.exact {
 			m.now = t.value(m.Point.Value)
@@ -203,7 +204,8 @@ func (t *track) points() []Point {
 			if !drawn[m.from] {
 				points = append(points, Point{Commit: m.from, Basis: Chained, Entry: p.Entry, Value: m.before, Measured: m.observation.base, Judged: true})
 			}
-			if drawn[m.from] = true; drawn[m.at] {
+			drawn[m.from] = true
+			if drawn[m.at] {
 				continue
 			}
 			drawn[m.at] = true

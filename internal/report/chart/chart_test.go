@@ -25,7 +25,8 @@ func texts(t interface{ Fatalf(string, ...any) }, svg []byte) (all []string) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if within = token.Name.Local; !slices.Contains([]string{"svg", "style", "rect", "g", "path", "text", "title"}, within) {
+			within = token.Name.Local
+			if !slices.Contains([]string{"svg", "style", "rect", "g", "path", "text", "title"}, within) {
 				t.Fatalf("a stray element <%s>", within)
 			}
 			for _, a := range token.Attr {

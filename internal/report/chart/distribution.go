@@ -46,7 +46,8 @@ func Density(name string, sorted []float64, low, high float64) Series {
 	}
 	room := (high - low) / 25
 	if size := math.Abs(high); room <= max(size*1e-9, tiny) {
-		if room = size / 10; room < tiny {
+		room = size / 10
+		if room < tiny {
 			room = 1
 		}
 	}

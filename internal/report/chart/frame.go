@@ -94,7 +94,8 @@ func (d *drawing) header(c Chart, looks []look) float64 {
 	// The legend keeps to the right of the label, if it fits there.
 	x := d.width - margin - total
 	if x < 2*margin+widthOf(label) {
-		if x = margin; label != "" && entries != nil {
+		x = margin
+		if label != "" && entries != nil {
 			y += lineHeight
 		}
 	}

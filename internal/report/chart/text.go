@@ -24,7 +24,8 @@ func escape(text string) string {
 // often differ only at the end.
 func shorten(text string, n int) string {
 	runes := []rune(text)
-	if n = max(n, 3); len(runes) <= n {
+	n = max(n, 3)
+	if len(runes) <= n {
 		return text
 	}
 	return string(runes[:n/2]) + "…" + string(runes[len(runes)-(n-1-n/2):])
@@ -36,7 +37,8 @@ const letter = 6.8
 // widthOf estimates the width of text, for a font that only the viewer knows.
 func widthOf(text string) (width float64) {
 	for _, r := range text {
-		if width += letter; r >= 0x2E80 {
+		width += letter
+		if r >= 0x2E80 {
 			width += letter
 		}
 	}

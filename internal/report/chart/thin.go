@@ -41,7 +41,8 @@ func (d *drawing) medians(s Series, width float64) (line path) {
 	var heights []float64
 	var first, last float64 // across the column
 	flush := func() {
-		if slices.Sort(heights); len(heights) > 0 {
+		slices.Sort(heights)
+		if len(heights) > 0 {
 			line.to(line == nil, (first+last)/2, Quantile(heights, 0.5))
 		}
 		heights = heights[:0]
@@ -89,7 +90,8 @@ func (d *drawing) trace(s Series, width float64) (runs [][]point) {
 		}
 		switch c := int(p.x / width); {
 		case c != column:
-			if flush(); gap && run != nil && c > column+2 {
+			flush()
+			if gap && run != nil && c > column+2 {
 				runs, run = append(runs, run), nil
 			}
 			column, top, bottom = c, p, p
@@ -100,7 +102,8 @@ func (d *drawing) trace(s Series, width float64) (runs [][]point) {
 		}
 		gap = false
 	}
-	if flush(); run != nil {
+	flush()
+	if run != nil {
 		runs = append(runs, run)
 	}
 	return runs

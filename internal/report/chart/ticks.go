@@ -147,7 +147,8 @@ type prefix struct {
 // measureOf returns what a unit measures: "sec" for p99-sec/op.
 func measureOf(unit string) string {
 	what, _, _ := strings.Cut(unit, "/")
-	switch what = what[strings.LastIndexAny(what, "-_")+1:]; what {
+	what = what[strings.LastIndexAny(what, "-_")+1:]
+	switch what {
 	case "s", "seconds":
 		return "sec"
 	case "bytes":

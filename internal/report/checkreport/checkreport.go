@@ -160,7 +160,8 @@ func Sentence(l gate.Line) string {
 func limitText(l gate.Line) (text string) {
 	switch b := l.Budget; l.Limit {
 	case budget.Change:
-		if text = fmt.Sprintf("%.4g%% worse", 100**b.MaxChange); b.Base != "" {
+		text = fmt.Sprintf("%.4g%% worse", 100**b.MaxChange)
+		if b.Base != "" {
 			text += " than " + b.Base
 		}
 		return text

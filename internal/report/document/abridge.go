@@ -87,7 +87,8 @@ func (a abridgement) keep(lines, passages int) *Document {
 				kept = t
 			}
 		case Paragraph, Note, Listing:
-			if room--; room >= 0 {
+			room--
+			if room >= 0 {
 				kept = clipPassage(b)
 			}
 		}

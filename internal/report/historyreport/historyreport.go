@@ -119,7 +119,8 @@ func (v *view) overview() *document.Table {
 		switch n := len(s.Findings); {
 		case n > 0:
 			f := s.Findings[n-1]
-			if found, line.Tone, line.Weight = describe(f, s.Unit), tone(f.Verdict), weight(f); n > 1 {
+			found, line.Tone, line.Weight = describe(f, s.Unit), tone(f.Verdict), weight(f)
+			if n > 1 {
 				found += fmt.Sprintf(", after %s", phrase.Count(n-1, "other change"))
 			}
 			line.Group = string(f.Verdict)

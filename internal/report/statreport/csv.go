@@ -107,7 +107,8 @@ func (s *sheet) header(t *stat.Table) {
 	}
 	s.skipTo(0)
 	for i := range t.Columns {
-		if s.add(inert(t.Unit)); !s.NoRange {
+		s.add(inert(t.Unit))
+		if !s.NoRange {
 			s.add("CI")
 		}
 		if i > 0 {
@@ -132,7 +133,8 @@ func (s *sheet) line(t *stat.Table, line *stat.Line) {
 		for _, note := range c.Notes {
 			s.note(note.Error())
 		}
-		if s.addNumber(c.Center); !s.NoRange {
+		s.addNumber(c.Center)
+		if !s.NoRange {
 			s.addText(appendRange(s.text, c))
 		}
 		if i > 0 && base.Values != nil {
@@ -154,7 +156,8 @@ func (s *sheet) line(t *stat.Table, line *stat.Line) {
 					s.addText(appendChange(s.text, 1+fraction))
 				}
 			}
-			if s.add(string(row.Verdict)); moreSamples(row) > 0 {
+			s.add(string(row.Verdict))
+			if moreSamples(row) > 0 {
 				s.add(strconv.Itoa(moreSamples(row)))
 			}
 		}
@@ -170,7 +173,8 @@ func (s *sheet) geomeans(t *stat.Table) {
 		for _, note := range c.Notes {
 			s.note(note)
 		}
-		if s.addNumber(c.Geomean); !s.NoRange {
+		s.addNumber(c.Geomean)
+		if !s.NoRange {
 			s.add("")
 		}
 		if i > 0 {

@@ -118,7 +118,8 @@ func (g *grid) widen(b banner) {
 	lacking, room := b.width, b.width
 	for i := b.first; i < b.end; i++ {
 		c := &g.columns[i]
-		if lacking -= c.width; c.elastic {
+		lacking -= c.width
+		if c.elastic {
 			elastic = append(elastic, c)
 		} else {
 			room -= c.width

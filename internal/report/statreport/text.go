@@ -103,7 +103,8 @@ func (t *textTable) safe(text string) string {
 	if simple(text) {
 		return text
 	}
-	if text = document.Printable(text); t.ASCII {
+	text = document.Printable(text)
+	if t.ASCII {
 		return string(ASCII([]byte(text)))
 	}
 	return text
@@ -139,7 +140,8 @@ func (t *textTable) drawHeader() {
 
 	for i := range t.Columns {
 		at := t.first(i)
-		if t.span(at, at+delta, t.rule, t.safe(t.Unit), true); i > 0 {
+		t.span(at, at+delta, t.rule, t.safe(t.Unit), true)
+		if i > 0 {
 			t.span(at+delta, at+perColumn, "", "vs base", false)
 		}
 	}
@@ -208,7 +210,8 @@ func (t *textTable) drawLine(line *stat.Line) {
 		t.put(at+delta, "", t.text)
 		t.text = append(appendTest(append(t.text[:0], '('), base, c), ')')
 		t.put(at+test, "", t.text)
-		if t.text = t.text[:0]; c.TestNote != nil {
+		t.text = t.text[:0]
+		if c.TestNote != nil {
 			t.cite(c.TestNote.Error())
 			t.put(at+testNotes, "", t.text)
 		}
@@ -246,7 +249,8 @@ func (t *textTable) drawVerdict(head int, row *compare.Row, doubts stat.Doubts) 
 			t.put(at+interval, "", t.spelled(t.text))
 		}
 	}
-	if t.text = append(t.text[:0], row.Verdict...); row.Doubt != "" {
+	t.text = append(t.text[:0], row.Verdict...)
+	if row.Doubt != "" {
 		t.text = append(append(t.text, ", "...), row.Doubt...)
 	}
 	if more := moreSamples(row); more > 0 {

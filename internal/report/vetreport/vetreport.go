@@ -79,7 +79,8 @@ func notes(findings []lint.Finding, word func(f lint.Finding, benchmarks string)
 	sharing := make(map[cause][]lint.Finding)
 	for _, f := range findings {
 		c := cause{f.Cause, f.Rule, f.Message}
-		if sharing[c] = append(sharing[c], f); len(sharing[c]) == 1 {
+		sharing[c] = append(sharing[c], f)
+		if len(sharing[c]) == 1 {
 			causes = append(causes, c)
 		}
 	}

@@ -124,7 +124,8 @@ func (c *Cache) Trim(limit int64) error {
 		return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano())
 	})
 	for _, info := range infos {
-		if limit -= info.Size(); limit >= 0 {
+		limit -= info.Size()
+		if limit >= 0 {
 			continue
 		}
 		if err := c.evict(info.Name()); err != nil {

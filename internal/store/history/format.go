@@ -145,7 +145,8 @@ func (d *decoder) readings(readings []Reading, lines []byte) (_ []Reading, err e
 		line = line[:len(line)-1]
 		if quoted, ok := bytes.CutPrefix(line, []byte(packageMark)); ok {
 			quotedPackage = string(quoted)
-			if known = d.benchmarks[quotedPackage]; known == nil {
+			known = d.benchmarks[quotedPackage]
+			if known == nil {
 				known = make(map[string]*Benchmark)
 				d.benchmarks[quotedPackage] = known
 			}

@@ -29,7 +29,8 @@ func BenchmarkQuery(b *testing.B) {
 		for k := range benchmarks {
 			r := history.Reading{Benchmark: &history.Benchmark{Package: fmt.Sprint("example.com/m/p", k/20), Name: fmt.Sprint("Encode/size=", k), Procs: 2}, Code: history.Same, Source: 0xfeedface, N: 8}
 			for _, unit := range []string{result.Time, result.Bytes, result.Allocs} {
-				if r.Unit, r.Value, r.Reference, r.Error = unit, 128, 128, 0; unit == result.Time {
+				r.Unit, r.Value, r.Reference, r.Error = unit, 128, 128, 0
+				if unit == result.Time {
 					r.Value, r.Reference, r.Error = 1.23456e-6*(1+random.NormFloat64()/100), 1.23456e-6, 1.2e-8
 				}
 				e.Readings = append(e.Readings, r)
@@ -39,7 +40,8 @@ func BenchmarkQuery(b *testing.B) {
 		if err == nil {
 			err = os.WriteFile(filepath.Join(dir, e.Run+".tare"), data, 0o644)
 		}
-		if size = len(data); err != nil {
+		size = len(data)
+		if err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -108,7 +108,8 @@ func readAll(ctx context.Context, paths []string, want func(*Benchmark) bool) ([
 			d := newDecoder(want)
 			var data bytes.Buffer
 			for i := worker; i < len(paths) && ctx.Err() == nil; i += workers {
-				if faults[i] = readInto(&data, paths[i]); faults[i] == nil {
+				faults[i] = readInto(&data, paths[i])
+				if faults[i] == nil {
 					records[i], faults[i] = d.decode(data.Bytes())
 				}
 			}

@@ -120,7 +120,8 @@ var routine = regexp.MustCompile(`^(PASS$|FAIL$|=== |--- |goos: |goarch: |pkg: |
 func lastMessage(output string) string {
 	var last string
 	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(line); !routine.MatchString(line) {
+		line = strings.TrimSpace(line)
+		if !routine.MatchString(line) {
 			last = line
 		}
 	}

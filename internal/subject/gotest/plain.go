@@ -42,7 +42,8 @@ func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*tr
 		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(procs))
 	}
 	output := &tail{each: func(line string) {
-		if t.read(line); b.listener != nil {
+		t.read(line)
+		if b.listener != nil {
 			b.listener(line)
 		}
 	}}

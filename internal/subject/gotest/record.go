@@ -32,7 +32,8 @@ func (p *Process) Record(ctx context.Context, name string, procs int, r result.R
 		return nil, err
 	}
 	listening.Store(true)
-	if request.Record = r.Kind != ""; request.Record && !b.Hooked {
+	request.Record = r.Kind != ""
+	if request.Record && !b.Hooked {
 		recorded.Args = append(profileFlags(r), b.Args...)
 	}
 	sample, err := p.Run(ctx, name, request)

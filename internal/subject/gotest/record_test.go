@@ -91,7 +91,8 @@ func exerciseRecorders(t *testing.T, test, main *Binary, kinds ...result.Kind) {
 			if s, err = (program.Command{Path: main.Path, Args: args}).Record(t.Context(), r); err != nil {
 				t.Fatal(err)
 			}
-			if timed = beneath(t, r.Path, "Timed", 1); s.N != 2 || timed == 0 || kind == result.HeapProfile && !about(timed, 2*2*n*mebibyte) {
+			timed = beneath(t, r.Path, "Timed", 1)
+			if s.N != 2 || timed == 0 || kind == result.HeapProfile && !about(timed, 2*2*n*mebibyte) {
 				t.Errorf("%s of %d runs of the program %v has %d", kind, s.N, args, timed)
 			}
 		}

@@ -29,7 +29,8 @@ func init() {
 	shrink()
 	for n, _ := strconv.Atoi(os.Args[1]); total.Runs < n && total.Failure == ""; {
 		u, err := runOnce(os.Args[5:], env, os.Args[2], policy(os.Args[4]))
-		if total.add(u); err != nil {
+		total.add(u)
+		if err != nil {
 			total.Failure = err.Error()
 		}
 	}

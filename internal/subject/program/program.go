@@ -152,7 +152,8 @@ type lastBytes []byte
 
 func (l *lastBytes) Write(p []byte) (int, error) {
 	const keep = 16 << 10
-	if *l = append(*l, p...); len(*l) > 2*keep {
+	*l = append(*l, p...)
+	if len(*l) > 2*keep {
 		*l = append((*l)[:0], (*l)[len(*l)-keep:]...)
 	}
 	return len(p), nil

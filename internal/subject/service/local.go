@@ -61,7 +61,8 @@ func (l *Local) group(limits cgroup.Limits) (g *cgroup.Group) {
 		return nil
 	}
 	if l.groups == nil {
-		if l.groups, l.unconfined = cgroup.Open(l.Root); l.unconfined == nil {
+		l.groups, l.unconfined = cgroup.Open(l.Root)
+		if l.unconfined == nil {
 			l.unconfined = l.groups.Guard()
 		}
 	}

@@ -71,7 +71,8 @@ func (p *Ports) Take() (port int, err error) {
 		p.taken = make(map[int]bool)
 	}
 	for range 1000 {
-		if port = 12000 + rand.N(20000); p.taken[port] {
+		port = 12000 + rand.N(20000)
+		if p.taken[port] {
 			continue
 		}
 		var l net.Listener

@@ -82,7 +82,8 @@ func TestVersion2(t *testing.T) {
 	if cpu, ok := g.CPU(); cpu != 1500*time.Microsecond || !ok || g.OutOfMemory() {
 		t.Errorf("got %v, %t, %t", cpu, ok, g.OutOfMemory())
 	}
-	if write(g.dirs.cpu, "memory.events", "oom_kill 1\n"); !g.OutOfMemory() {
+	write(g.dirs.cpu, "memory.events", "oom_kill 1\n")
+	if !g.OutOfMemory() {
 		t.Error("the kill went unseen")
 	}
 

@@ -25,7 +25,8 @@ func Hypervisor(root fs.FS) (name string, known bool) {
 			return strings.TrimSpace(firmware), true
 		}
 	}
-	if name = read(root, "sys/hypervisor/type"); name != "" || flagged {
+	name = read(root, "sys/hypervisor/type")
+	if name != "" || flagged {
 		return cmp.Or(name, "unnamed"), true
 	}
 	return "", false

@@ -199,7 +199,8 @@ func (c *client) acquire(ctx context.Context, r perflock.Acquire) (taken bool, e
 	if err != nil {
 		return false, err
 	}
-	if c.shared = r.Shared; r.NonBlocking && len(c.claim.blockers) > 0 {
+	c.shared = r.Shared
+	if r.NonBlocking && len(c.claim.blockers) > 0 {
 		c.leave()
 		return false, nil
 	}
@@ -236,7 +237,8 @@ func (c *client) restore() string {
 }
 
 func (c *client) leave() {
-	if c.restore(); c.claim != nil {
+	c.restore()
+	if c.claim != nil {
 		c.claim.release()
 		c.claim = nil
 	}

@@ -158,7 +158,8 @@ func TestWaiterLeavesDaemon(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	_, err := p.Take(ctx, Request{Waiting: func(ahead []Holder) {
-		if cancel(); len(ahead) != 1 || ahead[0].PID != os.Getpid() {
+		cancel()
+		if len(ahead) != 1 || ahead[0].PID != os.Getpid() {
 			t.Errorf("ahead: %v", ahead)
 		}
 	}})

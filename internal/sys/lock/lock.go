@@ -78,7 +78,8 @@ func (p Place) Take(ctx context.Context, r Request) (*Hold, error) {
 		return nil, unusable(err)
 	}
 	h := &Hold{place: p}
-	if h.name, h.Inherited = q.inheritance(); h.Inherited {
+	h.name, h.Inherited = q.inheritance()
+	if h.Inherited {
 		return h, nil
 	}
 	var once sync.Once
@@ -100,7 +101,8 @@ func (p Place) Take(ctx context.Context, r Request) (*Hold, error) {
 	}
 	if !p.Private {
 		found, err := p.Machine().Recover()
-		if h.Recovered = found && err == nil; err != nil && p.Machine().Abandoned() {
+		h.Recovered = found && err == nil
+		if err != nil && p.Machine().Abandoned() {
 			h.Unrecovered = err
 		}
 	}
@@ -109,7 +111,8 @@ func (p Place) Take(ctx context.Context, r Request) (*Hold, error) {
 
 // inheritance returns the ticket of an ancestor, if one has it.
 func (q queue) inheritance() (name string, ok bool) {
-	if name = os.Getenv(holdVariable); q.holds(name) {
+	name = os.Getenv(holdVariable)
+	if q.holds(name) {
 		return name, true
 	}
 	// sudo empties the environment, and perflock sets nothing in it.
@@ -132,7 +135,8 @@ func (h *Hold) askDaemon(ctx context.Context, q queue, who Holder, announce func
 	if err != nil {
 		return nil // there is none
 	}
-	if h.Inherited = perflock.Above(); h.Inherited {
+	h.Inherited = perflock.Above()
+	if h.Inherited {
 		daemon.Close()
 		return nil
 	}

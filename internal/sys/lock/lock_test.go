@@ -60,7 +60,8 @@ func start(t *testing.T, env ...string) child {
 
 func (c child) expect(t *testing.T, want string) {
 	t.Helper()
-	if c.out.Scan(); c.out.Text() != want {
+	c.out.Scan()
+	if c.out.Text() != want {
 		t.Fatalf("child said %q, want %q", c.out.Text(), want)
 	}
 }
@@ -174,7 +175,8 @@ func TestShared(t *testing.T) {
 		r.Waiting = func([]Holder) { close(queued) }
 		wg.Go(func() {
 			h, err := Here().Take(t.Context(), r)
-			if served <- r.Command; err == nil {
+			served <- r.Command
+			if err == nil {
 				h.Release()
 			}
 		})

@@ -24,7 +24,8 @@ func (h *Hold) Tune(ctx context.Context, s tune.Settings) (misses []tune.Miss, e
 		if err != nil {
 			return nil, err
 		}
-		if s.Pin, s.Percent = false, 0; refusal != "" {
+		s.Pin, s.Percent = false, 0
+		if refusal != "" {
 			misses = append(misses, tune.Miss{
 				Setting: tune.Frequency, Reason: "perflock's daemon says: " + refusal, Remedy: "give -governor none",
 				Unavailable: strings.Contains(refusal, "no such file") || strings.Contains(refusal, "no power domains"),

@@ -51,7 +51,8 @@ func TestNoDescendantSurvives(t *testing.T) {
 		go func() {
 			var pid int
 			fmt.Fscan(bufio.NewReader(r), &pid)
-			if pids <- pid; mode == "wait" {
+			pids <- pid
+			if mode == "wait" {
 				cancel()
 			}
 		}()

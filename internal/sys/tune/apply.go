@@ -82,7 +82,8 @@ func (m Machine) Apply(s Settings, pid int) (*Tuning, []Miss) {
 func (m Machine) planAll(s Settings, pid int) (changes []change, misses []Miss) {
 	for _, setting := range s.names() {
 		c, err := m.plan(setting, s, pid)
-		if c.setting = setting; err != nil {
+		c.setting = setting
+		if err != nil {
 			misses = append(misses, miss(setting, err))
 		} else if len(c.undo) > 0 {
 			changes = append(changes, c)

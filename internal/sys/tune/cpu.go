@@ -67,7 +67,8 @@ func (m Machine) pin(policy string, percent int) error {
 			offered = append(offered, f)
 		}
 	}
-	if slices.Sort(offered); len(offered) > 0 {
+	slices.Sort(offered)
+	if len(offered) > 0 {
 		target = slices.MinFunc(offered, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
 	}
 

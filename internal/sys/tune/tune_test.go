@@ -29,7 +29,8 @@ func TestMain(m *testing.M) {
 	}
 	machine, k := fakeAt(root)
 	k.step = func() {
-		if steps--; steps < 0 {
+		steps--
+		if steps < 0 {
 			fmt.Print("killed")
 			self, _ := os.FindProcess(os.Getpid())
 			self.Kill()

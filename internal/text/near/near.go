@@ -37,7 +37,8 @@ func Distance(first, second string) int {
 				d[i][j] = i + j
 				continue
 			}
-			if d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1]); a[i-1] == b[j-1] {
+			d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
+			if a[i-1] == b[j-1] {
 				d[i][j] = d[i-1][j-1]
 			} else if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
 				d[i][j] = min(d[i][j], d[i-2][j-2]+1)

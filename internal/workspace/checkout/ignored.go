@@ -167,7 +167,8 @@ func holdsPackage(dir string) (found bool) {
 			return filepath.SkipDir
 		}
 		found = !d.IsDir() && filepath.Ext(d.Name()) == ".go"
-		if seen++; found || seen > searchLimit {
+		seen++
+		if found || seen > searchLimit {
 			return filepath.SkipAll
 		}
 		return nil

@@ -110,7 +110,8 @@ func (b *builder) relocate(dir, ref string) string {
 	if err != nil {
 		return to
 	}
-	if rel = filepath.ToSlash(rel); !modfile.IsDirectoryPath(rel) {
+	rel = filepath.ToSlash(rel)
+	if !modfile.IsDirectoryPath(rel) {
 		rel = "./" + rel
 	}
 	return rel

@@ -81,7 +81,8 @@ func Apply(ctx context.Context, base, head Package, want func(name string) bool,
 	}
 	for i := range changes {
 		c := &changes[i]
-		if c.Grafted = s.grafted[c.Name]; !c.Grafted {
+		c.Grafted = s.grafted[c.Name]
+		if !c.Grafted {
 			c.Reason = s.reasons[c.Name]
 		}
 	}

@@ -71,7 +71,8 @@ func TestApplyHalvesWithoutPositions(t *testing.T) {
 	hasBad := func() bool { return strings.Contains(fmt.Sprint(snapshot(t, base.Dir)), "use(15)") }
 	compiles := 0
 	changes, err := Apply(t.Context(), base, head, all, func(context.Context) error {
-		if compiles++; hasBad() {
+		compiles++
+		if hasBad() {
 			return errors.New("# p\nlink failed\nmore")
 		}
 		return nil

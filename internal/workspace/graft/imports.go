@@ -55,7 +55,8 @@ func (s *side) nameImports(f *file, known map[string]string) {
 		if !sure {
 			name = guessName(imp.path)
 		}
-		if imp.self = f.external && (imp.path == s.importPath || s.importPath == "" && name == s.pkg); imp.self && s.pkg != "" {
+		imp.self = f.external && (imp.path == s.importPath || s.importPath == "" && name == s.pkg)
+		if imp.self && s.pkg != "" {
 			name = s.pkg
 		}
 		if imp.alias != "" {

@@ -45,7 +45,8 @@ func tare_serve(address string) {
 		case "read": // which allocates nothing
 			tare_runtime.ReadMemStats(&memory)
 			var collecting uint64
-			if tare_metrics.Read(collector); collector[0].Value.Kind() == tare_metrics.KindFloat64 {
+			tare_metrics.Read(collector)
+			if collector[0].Value.Kind() == tare_metrics.KindFloat64 {
 				collecting = uint64(collector[0].Value.Float64() * 1e9)
 			}
 			for _, n := range [...]uint64{

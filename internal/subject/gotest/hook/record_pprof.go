@@ -73,7 +73,8 @@ func (r *tareRecorder) Restart() {
 
 // Resume returns what it allocated.
 func (r *tareRecorder) Resume() (allocs, bytes uint64) {
-	switch r.resumes++; r.kind {
+	r.resumes++
+	switch r.kind {
 	case "cpu":
 		SetGoroutineLabels(context.Background())
 	case "heap":

@@ -113,7 +113,8 @@ func (b *B) tareStart() {
 	if t == nil {
 		return
 	}
-	if t.starts++; t.starts == t.setAt {
+	t.starts++
+	if t.starts == t.setAt {
 		tareAwaitStart()
 	}
 	if t.recorder != nil {
@@ -182,7 +183,8 @@ func (b *B) tareReset() {
 		t.footprint.cpu = 0
 	}
 	// A restart is slow, and a faulty benchmark may reset in its loop.
-	if t.resets++; t.recorder != nil && t.resets <= 16 {
+	t.resets++
+	if t.recorder != nil && t.resets <= 16 {
 		t.recorder.Pause()
 		t.recorder.Restart()
 		if b.timerOn {
