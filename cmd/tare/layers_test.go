@@ -3,41 +3,76 @@ package main
 import (
 	"os"
 	"os/exec"
-	"path"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// TestLayers holds the imports to the table in docs/architecture.md.
-func TestLayers(t *testing.T) {
-	doc, _ := os.ReadFile("../../docs/architecture.md")
-	rows := regexp.MustCompile("(?m)^\\| (\\d) \\| `([a-z/*]+)` \\|").FindAllStringSubmatch(string(doc), -1)
-	const module = "github.com/tare/tare/"
-	layer := func(importPath string) int {
-		for _, row := range rows {
-			if ok, _ := path.Match(row[2], strings.TrimPrefix(strings.TrimPrefix(importPath, module), "internal/")); ok {
-				n, _ := strconv.Atoi(row[1])
-				return n
-			}
-		}
-		return 0
+const module = "github.com/tare/tare/"
+
+// mayImport lists, for each folder at the top of internal, the others that it may import
+// from. All may import from text, sys and the public packages.
+var mayImport = map[string]string{
+	"cli":        "command config experiment httpload judge measure report result store workspace",
+	"command":    "analysis config experiment format git gosource httpload judge measure report result store subject workspace",
+	"experiment": "analysis config format git gosource httpload judge measure result store subject workspace",
+	"workspace":  "git gosource result store",
+	"subject":    "result store workspace",
+	"measure":    "judge result",
+	"analysis":   "gosource judge result workspace",
+	"report":     "analysis format judge result",
+	"store":      "git gosource judge result",
+	"format":     "result",
+	"judge":      "result",
+	"httpload":   "result",
+	"config":     "result",
+	"git":        "",
+	"gosource":   "",
+	"result":     "",
+	"sys":        "result",
+	"text":       "",
+}
+
+// mostImports bounds how many of tare's packages one of them may import, so that none
+// becomes the place where everything meets. Only cli, which lists the commands, has more.
+const mostImports = 16
+
+func TestImports(t *testing.T) {
+	folders, err := os.ReadDir("../../internal")
+	if err != nil || len(folders) != len(mayImport) {
+		t.Errorf("internal has %d folders, and mayImport %d: %v", len(folders), len(mayImport), err)
 	}
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"internal/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(out)) {
-		packages := strings.Fields(line)
-		name := packages[0]
-		if layer(name) == 0 {
-			t.Errorf("docs/architecture.md does not place %s", packages[0])
+		var paths []string
+		for path := range strings.FieldsSeq(line) {
+			if inner, ok := strings.CutPrefix(path, module+"internal/"); ok {
+				paths = append(paths, inner)
+			}
 		}
-		for _, imported := range packages[1:] {
-			if strings.HasPrefix(imported, module) && layer(imported) > layer(name) {
-				t.Errorf("%s imports %s, from a higher layer", name, imported)
+		importer, imports := paths[0], paths[1:]
+		if len(imports) > mostImports && importer != "cli" {
+			t.Errorf("%s imports %d of tare's packages; give some of its work to another", importer, len(imports))
+		}
+		for _, imported := range imports {
+			if !allowed(importer, imported) {
+				t.Errorf("%s may not import %s", importer, imported)
 			}
 		}
 	}
+}
+
+func allowed(importer, imported string) bool {
+	from, to := strings.Split(importer, "/"), strings.Split(imported, "/")
+	switch {
+	case from[0] == "command" && to[0] == "command":
+		// What the commands share lies in command itself.
+		return len(to) == 1 || len(from) > 1 && from[1] == to[1]
+	case from[0] == to[0], to[0] == "text", to[0] == "sys" && from[0] != "text":
+		return true
+	}
+	return slices.Contains(strings.Fields(mayImport[from[0]]), to[0])
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/report/bisectreport"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 )
 
@@ -80,7 +81,7 @@ func (b *bisectFlags) run(ctx context.Context, c *call) error {
 		ctx, cancel = awake.WithTimeout(ctx, b.MaxTime)
 		defer cancel()
 	}
-	found, err := bisect.Run(ctx, bisect.Options{Options: b.Options, Unit: result.Tidy(b.unit)})
+	found, err := bisect.Run(ctx, bisect.Options{Options: b.Options, Unit: metric.Tidy(b.unit)})
 	if found == nil {
 		return err
 	}
@@ -89,7 +90,7 @@ func (b *bisectFlags) run(ctx context.Context, c *call) error {
 		var failed error
 		r.Why, failed = why.Run(ctx, why.Options{Options: found.Sides, Budget: 2 * b.Sampling.Budget})
 		if failed != nil && ctx.Err() == nil {
-			c.stderr.Warn(result.Warning{Message: "the commit could not be explained: " + failed.Error()})
+			c.stderr.Warn(result.Diagnostic{Message: "the commit could not be explained: " + failed.Error()})
 		}
 	}
 	return errors.Join(err, b.output.write(c, rendering{document: r.Document, json: r.JSON, warnings: found.Ends.Run.Warnings}))

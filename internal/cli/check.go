@@ -20,7 +20,7 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/atomicfile"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/phrase"
@@ -113,7 +113,7 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 		return k.startFile(ctx, c)
 	}
 	if !c.given("bench") {
-		k.Bench = gotest.Pattern{}
+		k.Bench = benchname.Pattern{}
 	}
 	file := *k.file
 	if rel, err := filepath.Rel(k.Dir, file.Path); err == nil {

@@ -64,7 +64,7 @@ func (c *console) Say(text string) {
 }
 
 // Warn prints a warning, and its remedy beneath it.
-func (c *console) Warn(w result.Warning) {
+func (c *console) Warn(w result.Diagnostic) {
 	// Every line is indented, so that none that a message quotes passes for tare's own.
 	text := strings.TrimSpace(c.secrets.Output(w.Message) + "\n" + c.secrets.Text(w.Remedy))
 	c.Say("warning: " + strings.ReplaceAll(text, "\n", "\n         "))

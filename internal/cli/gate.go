@@ -55,7 +55,7 @@ func conclude(c *call, answer gate.Answer) error {
 			c.stderr.Say("tare: " + text)
 		case notices < mostNotices:
 			notices++
-			c.stderr.Warn(result.Warning{Message: f.Message, Remedy: f.Remedy})
+			c.stderr.Warn(result.Diagnostic{Message: f.Message, Remedy: f.Remedy})
 		}
 	}
 	for _, l := range answer.Lines {

@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func TestGrowthFlags(t *testing.T) {
 	linear := &result.Run{Sides: make([]result.Side, 1)}
 	for n := 10.0; n <= 1e4; n *= 10 {
-		sample := &result.Sample{Values: map[string]float64{result.Time: n / 1e8}}
+		sample := &result.Sample{Values: map[string]float64{metric.Time: n / 1e8}}
 		linear.Benchmarks = append(linear.Benchmarks, &result.Benchmark{
 			Name: fmt.Sprint("Scan/", n), Rounds: []result.Round{{Role: result.Counted, Samples: []*result.Sample{sample}}},
 		})

@@ -20,8 +20,9 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/historyreport"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -56,7 +57,7 @@ func (h *historyFlags) render(ctx context.Context, c *call, place historyPlace) 
 	if err != nil {
 		return err
 	}
-	opts := timeline.Options{Last: h.last, Unit: result.Tidy(h.unit), Tolerance: h.Tolerance, Directions: place.settings.Directions}
+	opts := timeline.Options{Last: h.last, Unit: metric.Tidy(h.unit), Tolerance: h.Tolerance, Directions: place.settings.Directions}
 	if place.repo != nil && !h.all {
 		// A repository without commits is as good as none.
 		if tip, err := place.repo.Resolve(ctx, append(h.Heads, "HEAD")[0]); err == nil {
@@ -103,7 +104,7 @@ func (h *historyFlags) list(ctx context.Context, c *call) error {
 
 // A historyFilter chooses benchmarks by their stored names, since their source may be gone.
 type historyFilter struct {
-	bench    gotest.Pattern
+	bench    benchname.Pattern
 	packages []*regexp.Regexp
 
 	mu      sync.Mutex
@@ -112,7 +113,7 @@ type historyFilter struct {
 }
 
 func newHistoryFilter(bench string, packages []string) (*historyFilter, error) {
-	selector, err := gotest.ParsePattern(bench)
+	selector, err := benchname.ParsePattern(bench)
 	if err != nil {
 		return nil, err
 	}

@@ -141,7 +141,7 @@ func loadSave(c *call, r *httpload.Result) string {
 		return ""
 	}
 	benchmark := &result.Benchmark{
-		Name: httpload.Benchmark, Procs: 1, Method: result.Unpaired, Seconds: r.Elapsed.Seconds(),
+		Name: result.LoadBenchmark, Procs: 1, Method: result.Unpaired, Seconds: r.Elapsed.Seconds(),
 		Outcomes: []result.Outcome{{State: result.Runs}},
 		Rounds:   []result.Round{{Role: result.Counted, Method: result.Unpaired, Order: []int{0}, Samples: []*result.Sample{sample}}},
 	}

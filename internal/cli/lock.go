@@ -233,7 +233,7 @@ func (l *lockFlags) steady(ctx context.Context, c *call, hold *lock.Hold) error 
 		c.stderr.Say("tare: a crashed run's settings are still in force: " + hold.Unrecovered.Error())
 	}
 	if c.given("socket") && !hold.Daemon() && !hold.Inherited {
-		c.stderr.Warn(result.Warning{Message: "no daemon answers at " + l.place.Socket + ", so only tare's own queue was joined", Remedy: "start one, or leave out -socket"})
+		c.stderr.Warn(result.Diagnostic{Message: "no daemon answers at " + l.place.Socket + ", so only tare's own queue was joined", Remedy: "start one, or leave out -socket"})
 	}
 	if !l.shared && !c.given("governor") && (!l.place.Private || hold.Daemon()) {
 		l.settings.Pin, l.settings.Percent = true, 90
@@ -241,7 +241,7 @@ func (l *lockFlags) steady(ctx context.Context, c *call, hold *lock.Hold) error 
 	misses, err := hold.Tune(context.WithoutCancel(ctx), l.settings)
 	for _, m := range misses {
 		if m.Setting != tune.Frequency || !m.Unavailable || c.given("governor") {
-			c.stderr.Warn(result.Warning{Message: lockFlagFor(m.Setting) + " not applied: " + m.Reason, Remedy: m.Remedy})
+			c.stderr.Warn(result.Diagnostic{Message: lockFlagFor(m.Setting) + " not applied: " + m.Reason, Remedy: m.Remedy})
 		}
 	}
 	return errors.Join(err, ctx.Err())

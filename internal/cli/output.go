@@ -81,7 +81,7 @@ type rendering struct {
 	others map[string]func() ([]byte, error)
 
 	// warnings go to standard error, whatever the format.
-	warnings []result.Warning
+	warnings []result.Diagnostic
 }
 
 // write renders a report and puts it where it belongs.
@@ -107,7 +107,7 @@ func (o *output) write(c *call, r rendering) error {
 	}
 	meant := map[string]string{".html": "html", ".json": "json", ".md": "markdown"}[filepath.Ext(o.file)]
 	if meant != "" && o.format.name == "text" && !c.given("format") && err == nil {
-		c.stderr.Warn(result.Warning{Message: o.file + " holds plain text", Remedy: "add -format " + meant})
+		c.stderr.Warn(result.Diagnostic{Message: o.file + " holds plain text", Remedy: "add -format " + meant})
 	}
 	return err
 }

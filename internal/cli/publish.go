@@ -63,7 +63,7 @@ func save(run *result.Run) (path string) {
 		path, err = result.Save(dir, run)
 	}
 	if err != nil {
-		run.Warnings = append(run.Warnings, result.Warning{
+		run.Warnings = append(run.Warnings, result.Diagnostic{
 			Message: "the run was not saved: " + err.Error(),
 			Remedy:  "free some space, or set TARE_RUNS to a folder that you can write",
 		})

@@ -110,7 +110,7 @@ func (r *runFlags) writeDoc(c *call, measured *compare.Report) error {
 	case r.doc == "":
 		return nil
 	case measured.Broken() || slices.ContainsFunc(measured.Run.Benchmarks, func(b *result.Benchmark) bool { return b.End == result.Cut }):
-		c.stderr.Warn(result.Warning{Message: r.doc + " was left as it is, since some results are missing", Remedy: "mend what failed, or allow more with -max-time"})
+		c.stderr.Warn(result.Diagnostic{Message: r.doc + " was left as it is, since some results are missing", Remedy: "mend what failed, or allow more with -max-time"})
 		return nil
 	}
 	return section.Write(r.doc, report.Section(measured, r.output.Options))

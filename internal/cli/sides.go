@@ -12,7 +12,7 @@ import (
 
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/experiment"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 )
 
 // sideFlags choose the sides, and the benchmarks or programs in them.
@@ -32,7 +32,7 @@ func (s *sideFlags) declare(flags *flag.FlagSet, comparing bool) {
 		flags.Func("base-flags", "build `flags` for the base; may repeat", buildFlagsTo(&s.BaseFlags))
 		flags.Func("base-env", "set `NAME=value` to build and run the base; may repeat", envTo(&s.BaseEnv))
 		flags.Func("vs", "a rival `benchmark` of the one that -bench, or else the first -vs, names; may repeat",
-			patternTo(func(p gotest.Pattern) { s.Rivals = append(s.Rivals, p) }))
+			patternTo(func(p benchname.Pattern) { s.Rivals = append(s.Rivals, p) }))
 		flags.BoolVar(&s.Graft, "graft", true, "run head's version of each benchmark on both sides (default true)")
 	} else {
 		flags.Func("head", "the `revision` to run (default the working tree)", appendTo(&s.Heads))
@@ -40,7 +40,7 @@ func (s *sideFlags) declare(flags *flag.FlagSet, comparing bool) {
 	flags.Func("head-flags", "build `flags` for the head; may repeat", buildFlagsTo(&s.HeadFlags))
 	flags.Func("head-env", "set `NAME=value` to build and run the head; may repeat", envTo(&s.HeadEnv))
 
-	flags.Func("bench", "run only benchmarks that match `regexp` (default .)", patternTo(func(p gotest.Pattern) { s.Bench = p }))
+	flags.Func("bench", "run only benchmarks that match `regexp` (default .)", patternTo(func(p benchname.Pattern) { s.Bench = p }))
 	flags.Func("main", "run the program of a main `package` in place of benchmarks; may repeat", appendTo(&s.mains))
 	flags.StringVar(&s.Stdin, "stdin", "", "give a program this `file` as its input; - for tare's own")
 	flags.Bool("args", false, "pass the rest of the line to the test binaries or the program")
@@ -96,7 +96,7 @@ func (s *sideFlags) complete(c *call) error {
 		s.Outputs = append(s.Outputs, o.Value.String())
 	}
 	if !c.given("bench") {
-		if s.Bench, err = gotest.ParsePattern("."); err != nil {
+		if s.Bench, err = benchname.ParsePattern("."); err != nil {
 			return err
 		}
 	}

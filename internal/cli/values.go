@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/experiment"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/text/distinct"
 )
 
@@ -102,12 +102,12 @@ func cpuListTo(list *[]int) func(string) error {
 	}
 }
 
-func patternTo(use func(gotest.Pattern)) func(string) error {
+func patternTo(use func(benchname.Pattern)) func(string) error {
 	return func(text string) error {
 		if text == "" {
 			return errors.New("it is empty; . matches every benchmark")
 		}
-		pattern, err := gotest.ParsePattern(text)
+		pattern, err := benchname.ParsePattern(text)
 		use(pattern)
 		return err
 	}

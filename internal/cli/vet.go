@@ -14,7 +14,7 @@ import (
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/vetreport"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 )
 
 func vetCommand() command {
@@ -88,7 +88,7 @@ func (v *vetFlags) declare(flags *flag.FlagSet) {
 	v.Time, v.memory = 5*time.Second, 1<<30
 	flags.BoolVar(&v.Fix, "fix", false, "apply the mends with which the benchmarks still pass, and report what remains")
 	flags.Func("rules", "check only the rules in this comma-separated `list`; -name leaves one out", v.setRules)
-	flags.Func("bench", "check only benchmarks that match `regexp` (default .)", patternTo(func(p gotest.Pattern) { v.Sides.Bench = p }))
+	flags.Func("bench", "check only benchmarks that match `regexp` (default .)", patternTo(func(p benchname.Pattern) { v.Sides.Bench = p }))
 	flags.StringVar(&v.Sides.Tags, "tags", "", "a `list` of build tags")
 	flags.BoolVar(&v.Run, "run", false, "also run the benchmarks, to check what only running shows")
 	flags.Func("time", "with -run, the `duration` allowed to one benchmark (default 5s)", durationTo(&v.Time))
@@ -141,7 +141,7 @@ func (v *vetFlags) complete(c *call) (err error) {
 	}
 	v.Memory, v.Sides.Targets, v.Sides.Args, v.Sides.Progress = uint64(v.memory), c.args, c.passed, c.stderr
 	if !c.given("bench") {
-		if v.Sides.Bench, err = gotest.ParsePattern("."); err != nil {
+		if v.Sides.Bench, err = benchname.ParsePattern("."); err != nil {
 			return err
 		}
 	}

@@ -131,7 +131,7 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 	}
 	if r.Saved != "" && w.profiles == "" {
 		if err := why.Prune(r); err != nil {
-			c.stderr.Warn(result.Warning{Message: "old profiles were not removed: " + err.Error(), Remedy: "remove them by hand"})
+			c.stderr.Warn(result.Diagnostic{Message: "old profiles were not removed: " + err.Error(), Remedy: "remove them by hand"})
 		}
 	}
 	if err == nil && r.Broken {

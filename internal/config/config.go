@@ -14,7 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // FileName is the name that Load looks for.
@@ -26,7 +26,7 @@ const version = 1
 type File struct {
 	Path       string                      // empty if there is none
 	Defaults   []Default                   // by flag name
-	Directions map[string]result.Direction // by tidy unit
+	Directions map[string]metric.Direction // by tidy unit
 	Budgets    []Budget
 	Scenarios  []Scenario
 }
@@ -109,7 +109,7 @@ func Parse(path string, data []byte) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 
-	file := &File{Path: path, Directions: make(map[string]result.Direction)}
+	file := &File{Path: path, Directions: make(map[string]metric.Direction)}
 	for _, flag := range slices.Sorted(maps.Keys(raw.Defaults)) {
 		values, ok := scalars(raw.Defaults[flag])
 		d := Default{Flag: flag, Values: values, Place: place("defaults", flag)}
@@ -119,11 +119,11 @@ func Parse(path string, data []byte) (*File, error) {
 		file.Defaults = append(file.Defaults, d)
 	}
 	for _, unit := range slices.Sorted(maps.Keys(raw.Units)) {
-		direction := result.Direction(raw.Units[unit])
-		if direction != result.Lower && direction != result.Higher {
+		direction := metric.Direction(raw.Units[unit])
+		if direction != metric.Lower && direction != metric.Higher {
 			return nil, fmt.Errorf(`%s: %q is not a direction; write "lower" or "higher", whichever is better for %s`, place("units", unit), direction, unit)
 		}
-		file.Directions[result.Tidy(unit)] = direction
+		file.Directions[metric.Tidy(unit)] = direction
 	}
 	if file.Budgets, err = parseBudgets(raw.Budgets, at); err != nil {
 		return nil, err

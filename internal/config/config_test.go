@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 const sample = `# Ours.
@@ -29,7 +29,7 @@ func TestParse(t *testing.T) {
 			{"graft", []string{"false"}, "tare.toml:5"},
 			{"tolerance", []string{"1%"}, "tare.toml:3"},
 		},
-		Directions: map[string]result.Direction{"sec/frame": result.Higher},
+		Directions: map[string]metric.Direction{"sec/frame": metric.Higher},
 	}
 	for _, text := range []string{sample, "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n")} {
 		got, err := Parse("tare.toml", []byte(text))

@@ -14,9 +14,10 @@ import (
 
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/cache"
 	"github.com/tare/tare/internal/store/shard"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/lock"
@@ -48,15 +49,15 @@ type Options struct {
 	Prepare, PrepareDir string
 	CopySize            int64 // the most ignored data to copy for a side; zero for the default
 
-	Bench  gotest.Pattern
-	Rivals []gotest.Pattern // if any, these are the sides, the first being the base
-	CPU    []int            // values of GOMAXPROCS; none for go test's default
-	Args   []string         // for the test binaries
-	Tests  string           // if not empty, the pattern of tests to run first
+	Bench  benchname.Pattern
+	Rivals []benchname.Pattern // if any, these are the sides, the first being the base
+	CPU    []int               // values of GOMAXPROCS; none for go test's default
+	Args   []string            // for the test binaries
+	Tests  string              // if not empty, the pattern of tests to run first
 
 	// Of the benchmarks that Bench selects, some must match each of Required. Those
 	// for which Keep, if not nil, is true are divided among the shards.
-	Required []gotest.Pattern
+	Required []benchname.Pattern
 	Keep     func(*result.Benchmark) bool
 	Shard    shard.Spec
 	Passes   int // the runs that share one report's confidence, if more than this
@@ -73,7 +74,7 @@ type Options struct {
 
 	Sampling   measure.Options
 	Tolerance  float64
-	Directions map[string]result.Direction
+	Directions map[string]metric.Direction
 	Timeout    time.Duration // for one sample
 	MaxTime    time.Duration // for everything; zero for no limit
 
@@ -87,7 +88,7 @@ func (o Options) Only(b *result.Benchmark) Options {
 	o.Keep = func(other *result.Benchmark) bool {
 		return other.Package == b.Package && other.Name == b.Name && other.Procs == b.Procs
 	}
-	o.Bench, o.Required, o.Shard = gotest.Exactly(b), nil, shard.Spec{}
+	o.Bench, o.Required, o.Shard = benchname.Exactly(b), nil, shard.Spec{}
 	return o
 }
 
@@ -125,7 +126,7 @@ func newJob(opts Options) *job {
 		Args:    opts.Args,
 		Started: time.Now(),
 		Seed:    rand.Uint64(),
-		Rules:   result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]result.Direction)},
+		Rules:   result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]metric.Direction)},
 	}}
 	j.CopySize = cmp.Or(j.CopySize, checkout.DefaultLimit)
 	maps.Copy(j.run.Rules.Directions, opts.Directions)
@@ -174,7 +175,7 @@ func (j *job) do(ctx context.Context, steps ...func(context.Context) error) erro
 	}
 	defer j.release(hold)
 	if hold.Unrecovered != nil {
-		j.run.Warn("a run that crashed left the machine's settings changed: "+hold.Unrecovered.Error(), "restore them with sudo tare lock -restore")
+		j.run.Warn("settings-not-restored", "a run that crashed left the machine's settings changed: "+hold.Unrecovered.Error(), "restore them with sudo tare lock -restore")
 	}
 	j.run.Machine = host.Describe(os.DirFS("/"))
 	j.childEnv = []string{hold.Env()}
@@ -210,7 +211,7 @@ func (j *job) take(ctx context.Context, steps []func(context.Context) error) err
 
 func (j *job) release(hold *lock.Hold) {
 	if err := hold.Release(); err != nil {
-		j.run.Warn("the machine may not have been reserved throughout: "+err.Error(), "measure again if another measurement could have run meanwhile")
+		j.run.Warn("lock-lost", "the machine may not have been reserved throughout: "+err.Error(), "measure again if another measurement could have run meanwhile")
 	}
 }
 
@@ -254,7 +255,7 @@ func (j *job) conclude(ctx context.Context) {
 		j.run.Remarks = append(j.run.Remarks, "With -layouts=false, the intervals leave out the effect of where the code lies.")
 	}
 	if cut && j.MaxTime > 0 && (ctx.Err() == nil || awake.Expired(ctx)) {
-		j.run.Warn("-max-time did not leave time for everything",
+		j.run.Warn("max-time", "-max-time did not leave time for everything",
 			"allow more, or narrow the run with -bench or fewer packages")
 	}
 	j.run.Seconds = awake.Since(j.started).Seconds()

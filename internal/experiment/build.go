@@ -69,7 +69,7 @@ func (j *job) hook(ctx context.Context, g *gotest.Go) {
 	}
 	if err := hook(ctx); err != nil && ctx.Err() == nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
-		j.run.Warn(fmt.Sprintf("with %s, samples are slower and allocations are rounded down: %s", g.Version, reason),
+		j.run.Warn("no-hook", fmt.Sprintf("with %s, samples are slower and allocations are rounded down: %s", g.Version, reason),
 			"upgrade tare if that Go is newer than it; -plain asks for this method and gives no warning")
 	}
 }

@@ -67,7 +67,7 @@ func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
 		return
 	}
 	need := phrase.Roughly(cost * (stats.FirstLook + 2))
-	b.Warnings = append(b.Warnings, result.Warning{
+	b.Warnings = append(b.Warnings, result.Diagnostic{
 		Message: fmt.Sprintf("too slow for the budget: one run takes %s, so a verdict needs about %s", phrase.Roughly(cost/time.Duration(sides)), need),
 		Remedy:  "measure it by itself with -bench and -time " + need,
 	})

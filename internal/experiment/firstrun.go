@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/program"
 )
 
@@ -16,14 +17,14 @@ func (j *job) noteFirstRuns(b *result.Benchmark, firsts []program.Trial) {
 		b.FirstRuns = append(b.FirstRuns, first.Sample)
 		if first.Daemon {
 			b.Unproven = true
-			b.Warnings = append(b.Warnings, result.Warning{
+			b.Warnings = append(b.Warnings, result.Diagnostic{
 				Message: fmt.Sprintf("in %s it leaves a process that does not end, whose work is not measured", j.sides[side]),
 				Remedy:  "have the command end that process, or start it before tare",
 			})
 		}
 	}
 	if slices.ContainsFunc(firsts, func(first program.Trial) bool { return first.Tiny }) {
-		b.Warnings = append(b.Warnings, result.Warning{
+		b.Warnings = append(b.Warnings, result.Diagnostic{
 			Message: "a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
 			Remedy:  "to compare memory, use a larger input",
 		})
@@ -44,7 +45,7 @@ func (j *job) checkFirstRuns(s *suite) {
 		}
 		if skipsWork {
 			b.Unproven = true
-			b.Warnings = append(b.Warnings, result.Warning{
+			b.Warnings = append(b.Warnings, result.Diagnostic{
 				Message: "the first run took " + strings.Join(times, " and ") + "; the rows show only later runs, which found its work done or cached",
 				Remedy:  "have the command remove what it leaves behind; or, if later runs are what matters, measure again now",
 			})
@@ -66,5 +67,5 @@ func didMore(first *result.Sample, later []result.Round, side int) bool {
 		return len(values) > 0 && value > firstRunFactor*slices.Max(values)+firstRunSlack.Seconds()
 	}
 	// Waiting for a disk is not work, and is rightly left out of the samples.
-	return exceeds(result.UserTime) || exceeds(result.Time) && !first.ReadDisk
+	return exceeds(metric.UserTime) || exceeds(metric.Time) && !first.ReadDisk
 }

@@ -18,7 +18,7 @@ import (
 // between the sides.
 type edit struct {
 	grafted  bool
-	warnings []result.Warning
+	warnings []result.Diagnostic
 }
 
 // graft gives side i the last head's version of the suite's benchmarks, where
@@ -66,7 +66,7 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 		changes, err = graft.Changes(base, head)
 		if len(differingFiles(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata"), nil)) > 0 {
 			s.ownData = true
-			s.warnings = distinct.Append(s.warnings, result.Warning{
+			s.warnings = distinct.Append(s.warnings, result.Diagnostic{
 				Message: "the package's testdata differs, and each side used its own, since " + why,
 				Remedy:  "if this benchmark reads it, read the change as the effect of that too",
 			})
@@ -98,19 +98,19 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 }
 
 // ownVersions returns the warnings for an edited benchmark that was not grafted.
-func ownVersions(change graft.Change, why, goVersion string) []result.Warning {
+func ownVersions(change graft.Change, why, goVersion string) []result.Diagnostic {
 	remedy := "read the change as the effect of that edit too"
 	if change.Reason != "" {
 		why = "head's does not compile against base: " + change.Reason
 		remedy = "check that both versions do the same work in one operation"
 	}
-	warnings := []result.Warning{{Message: "the benchmark was edited, and each side ran its own version, since " + why, Remedy: remedy}}
+	warnings := []result.Diagnostic{{Message: "the benchmark was edited, and each side ran its own version, since " + why, Remedy: remedy}}
 	if change.LoopChanged {
 		message := "one side loops with b.N and the other with b.Loop, so they are not comparable: b.Loop keeps results alive"
 		if strings.HasPrefix(goVersion, "go1.24") || strings.HasPrefix(goVersion, "go1.25") {
 			message += ", and in " + goVersion + " it prevents inlining, which can add allocations"
 		}
-		warnings = append(warnings, result.Warning{Message: message, Remedy: "use the same kind of loop on both sides"})
+		warnings = append(warnings, result.Diagnostic{Message: message, Remedy: "use the same kind of loop on both sides"})
 	}
 	return warnings
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/host"
 )
@@ -37,12 +38,12 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 		if b.End != result.Cut {
 			continue
 		}
-		function := gotest.Function(b.Name)
+		function := benchname.Function(b.Name)
 		var startup, setup time.Duration
 		for _, p := range s.parts {
 			if p != nil {
 				startup = max(startup, p.listing.Startup)
-				setup = max(setup, p.listing.Setup[gotest.Function(p.leaves[b].Name)])
+				setup = max(setup, p.listing.Setup[benchname.Function(p.leaves[b].Name)])
 			}
 		}
 		most := max(fewest, int((startup+setup)/(20*time.Millisecond)))
@@ -144,7 +145,7 @@ func (j *job) match(s *suite) *gotest.Match {
 	m.Building = func(version string) { j.Progress.Status("building a linker, once for " + version) }
 	m.Failed = func(err error) {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
-		j.run.Warn("the sides' layouts could not be matched, so verdicts take longer; Go's linker could not be adapted: "+reason,
+		j.run.Warn("layouts-unmatched", "the sides' layouts could not be matched, so verdicts take longer; Go's linker could not be adapted: "+reason,
 			"upgrade tare if this Go is newer than it, and make sure that GOROOT has src/cmd")
 	}
 	return m
@@ -163,7 +164,7 @@ func (s *suite) primers() map[string]bool {
 		}
 		children := childrenOf(p.listing.Leaves)
 		for _, leaf := range p.listing.Leaves {
-			siblings := len(children[gotest.Parent(leaf.Name)])
+			siblings := len(children[benchname.Parent(leaf.Name)])
 			fit, seen := primers[leaf.Name]
 			primers[leaf.Name] = (fit || !seen) && siblings > 1 && siblings <= fewSiblings && leaf.Cost < quick && leaf.Outcome.State == result.Runs
 		}
@@ -174,8 +175,8 @@ func (s *suite) primers() map[string]bool {
 func (j *job) warnOfLayout(i int, p *part) {
 	const effect = "code layout is not covered: moving a function can change its speed by several percent, and the intervals leave that out"
 	if j.sides[i].binary != "" {
-		j.run.Warn("with prebuilt binaries, "+effect, "compare revisions or builds, which tare can link in many layouts")
+		j.run.Warn("one-layout", "with prebuilt binaries, "+effect, "compare revisions or builds, which tare can link in many layouts")
 	} else {
-		j.run.Warn("with "+p.binary.GoVersion+", "+effect, "build with Go 1.23 or later")
+		j.run.Warn("one-layout", "with "+p.binary.GoVersion+", "+effect, "build with Go 1.23 or later")
 	}
 }

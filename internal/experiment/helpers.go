@@ -211,7 +211,7 @@ func (j *job) reportHelpers(s *suite, helpers, grafted []helper, why string) {
 			reason = cmp.Or(why, "head's does not compile against base")
 		}
 		s.ownData = true
-		s.warnings = distinct.Append(s.warnings, result.Warning{
+		s.warnings = distinct.Append(s.warnings, result.Diagnostic{
 			Message: fmt.Sprintf("the tests' helper package %s was edited, and each side ran its own version, since %s",
 				h.importPath, reason),
 			Remedy: "if it makes this benchmark's input, read the change as the effect of that edit too",
@@ -255,7 +255,7 @@ func (j *job) warnOfEditedInput(s *suite, i int, grafted []helper) {
 	}
 	if len(read) > 0 {
 		s.ownData = true
-		s.warnings = distinct.Append(s.warnings, result.Warning{
+		s.warnings = distinct.Append(s.warnings, result.Diagnostic{
 			Message: fmt.Sprintf("the package's tests name %s, which was edited, and each side used its own", phrase.Some(read)),
 			Remedy:  "if this benchmark reads it, read the change as the effect of that too, or move it to testdata",
 		})

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/store/shard"
 	"github.com/tare/tare/internal/subject/gotest"
 )
@@ -73,10 +74,10 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 			continue
 		}
 		t.Probes[i] = &Probe{Binary: p.binary.Path, Go: p.goCmd, Package: p.pkg, job: j, side: i, suite: s, benchmark: b}
-		e := s.edits[gotest.Function(p.leaves[b].Name)]
+		e := s.edits[benchname.Function(p.leaves[b].Name)]
 		t.Edited = t.Edited || e.grafted || len(e.warnings) > 0
 		if !j.whole && !p.binary.Hooked {
-			j.run.Warn("the binaries are as go test builds them, so what is recorded includes the benchmarks' set-up",
+			j.run.Warn("set-up-recorded", "the binaries are as go test builds them, so what is recorded includes the benchmarks' set-up",
 				"name revisions or packages, which tare can build to leave set-up out")
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/store/cache"
 	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/awake"
@@ -100,12 +101,12 @@ func (s *suite) addUnlisted(procs int) {
 	// every side may have more leaves than were found.
 	found := make(map[string]bool)
 	for _, b := range s.benchmarks {
-		function := gotest.Function(b.Name)
-		found[function] = function == b.Name || function != gotest.Function(s.benchmarks[len(s.benchmarks)-1].Name)
+		function := benchname.Function(b.Name)
+		found[function] = function == b.Name || function != benchname.Function(s.benchmarks[len(s.benchmarks)-1].Name)
 		procs = b.Procs
 	}
 	for _, function := range s.functions {
-		if name := gotest.ShortName(function); !found[name] {
+		if name := benchname.Short(function); !found[name] {
 			outcomes := slices.Repeat([]result.Outcome{{State: result.Runs}}, len(s.parts))
 			s.benchmarks = append(s.benchmarks, &result.Benchmark{
 				Package: s.importPath, Name: name, Procs: procs, Outcomes: outcomes, End: result.Cut, Unlisted: true,

@@ -69,7 +69,7 @@ func (j *job) measure(ctx context.Context) error {
 			}
 		}
 		if err := j.Cache.Trim(j.CacheSize); err != nil {
-			j.run.Warn(err.Error(), "empty it with tare cache -clean")
+			j.run.Warn("cache-not-trimmed", err.Error(), "empty it with tare cache -clean")
 		}
 	}
 	return nil
@@ -79,7 +79,7 @@ func (j *job) measure(ctx context.Context) error {
 func (j *job) warnIfEmpty(b *result.Benchmark) {
 	for side := range b.Outcomes {
 		if compare.LooksEmpty(b, side, j.run.Machine) {
-			b.Warnings = append(b.Warnings, result.Warning{
+			b.Warnings = append(b.Warnings, result.Diagnostic{
 				Message: fmt.Sprintf("suspect: in %s it takes no longer than an empty loop, so the compiler may have removed its work", j.sides[side]),
 				Remedy:  "loop with b.Loop, or assign the result to a package-level variable",
 			})

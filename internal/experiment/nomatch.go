@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/near"
@@ -15,7 +16,7 @@ import (
 
 // A NoMatchError is a pattern that selects no benchmark.
 type NoMatchError struct {
-	Pattern gotest.Pattern
+	Pattern benchname.Pattern
 	Nearest []string // none if there are no benchmarks at all
 }
 
@@ -27,12 +28,12 @@ func (e *NoMatchError) Error() string {
 }
 
 // noMatch explains a pattern that selects nothing, with the nearest names.
-func (j *job) noMatch(ctx context.Context, pattern gotest.Pattern) error {
+func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 	if len(j.names) == 0 {
 		return &NoMatchError{Pattern: pattern}
 	}
 	// The slip may be in the name of a sub-benchmark, and only running tells those.
-	if top, err := gotest.ParsePattern(pattern.Levels()[0]); err == nil {
+	if top, err := benchname.ParsePattern(pattern.Levels()[0]); err == nil {
 		ctx, cancel := awake.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		for _, s := range j.suites {
@@ -46,9 +47,9 @@ func (j *job) noMatch(ctx context.Context, pattern gotest.Pattern) error {
 	}
 	var names []string
 	for _, name := range j.names {
-		names = append(names, gotest.ShortName(name))
+		names = append(names, benchname.Short(name))
 	}
-	typed := gotest.ShortName(strings.NewReplacer("^", "", "$", "", `\`, "").Replace(pattern.Text))
+	typed := benchname.Short(strings.NewReplacer("^", "", "$", "", `\`, "").Replace(pattern.Text))
 	nearest := near.Sorted(typed, names)
 	nearest = nearest[:min(len(nearest), 5)]
 	for i := range nearest {

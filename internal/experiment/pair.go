@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/gotest"
 )
 
@@ -68,9 +69,9 @@ func (j *job) addBenchmarks(s *suite, m match) {
 }
 
 func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {
-	e := s.edits[gotest.Function(m.name())]
+	e := s.edits[benchname.Function(m.name())]
 	b := &result.Benchmark{
-		Package: s.importPath, Name: gotest.ShortName(m.name()), Procs: procs,
+		Package: s.importPath, Name: benchname.Short(m.name()), Procs: procs,
 		Grafted: e.grafted, Edited: len(e.warnings) > 0 || s.ownData, Warnings: slices.Concat(e.warnings, s.warnings),
 		Identical: s.identical && !slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Outcome.State != result.Runs }),
 		End:       result.Cut, // until the engine says otherwise
@@ -192,12 +193,12 @@ func renumbered(name string, base, side map[string][]string) bool {
 
 // matchRivals pairs leaves whose names agree at every level but those where the
 // rivals' patterns differ.
-func matchRivals(lists [][]gotest.Leaf, rivals []gotest.Pattern) ([]match, error) {
+func matchRivals(lists [][]gotest.Leaf, rivals []benchname.Pattern) ([]match, error) {
 	var mr matcher
 	for side, leaves := range lists {
 		own := rivals[side].Levels()
 		differs := func(level int) bool {
-			return level < len(own) && slices.ContainsFunc(rivals, func(other gotest.Pattern) bool {
+			return level < len(own) && slices.ContainsFunc(rivals, func(other benchname.Pattern) bool {
 				levels := other.Levels()
 				return level >= len(levels) || levels[level] != own[level]
 			})
@@ -205,7 +206,7 @@ func matchRivals(lists [][]gotest.Leaf, rivals []gotest.Pattern) ([]match, error
 		// Where a pattern spells out a name, it does not mean longer ones too.
 		spelled := func(leaf gotest.Leaf) bool {
 			for level, name := range strings.Split(leaf.Name, "/") {
-				if differs(level) && gotest.ShortName(name) != gotest.ShortName(own[level]) {
+				if differs(level) && benchname.Short(name) != benchname.Short(own[level]) {
 					return false
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/gotest"
 )
 
@@ -31,7 +32,7 @@ func show(matches []match) string {
 	for _, m := range matches {
 		var names []string
 		for _, leaf := range m {
-			name := cmp.Or(gotest.ShortName(leaf.Name), "-")
+			name := cmp.Or(benchname.Short(leaf.Name), "-")
 			if leaf.Outcome.State == result.Failed {
 				name += "!"
 			}
@@ -70,9 +71,9 @@ func TestMatchRivals(t *testing.T) {
 		{[]string{"A/.*/x", "A/.*/y"}, []string{"A/1/x A/2/x", "A/1/y A/2/y"}, "A/1/x:A/1/y A/2/x:A/2/y"},
 		{[]string{"Sor", "Fast"}, []string{"Sort Sorted", "Fast"}, `"Sor" matches both BenchmarkSort and BenchmarkSorted`},
 	} {
-		var rivals []gotest.Pattern
+		var rivals []benchname.Pattern
 		for _, text := range test.patterns {
-			pattern, _ := gotest.ParsePattern(text)
+			pattern, _ := benchname.ParsePattern(text)
 			rivals = append(rivals, pattern)
 		}
 		matches, err := matchRivals(leaves(test.sides...), rivals)

@@ -33,7 +33,7 @@ func (j *job) warnIfNothingChanged() {
 		return !s.identical && !s.unedited && !slices.Contains(head.SameCode, s.importPath)
 	}
 	if !slices.ContainsFunc(j.suites, differs) {
-		j.run.Warn("the edits in the working tree change no code that these benchmarks are built from",
+		j.run.Warn("no-code-edited", "the edits in the working tree change no code that these benchmarks are built from",
 			"to judge your commits instead, give -head HEAD")
 	}
 }

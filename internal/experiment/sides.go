@@ -12,7 +12,7 @@ import (
 
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/workspace/checkout"
 	"github.com/tare/tare/internal/workspace/graft"
 )
@@ -21,7 +21,7 @@ import (
 // build and run it.
 type side struct {
 	result.Side
-	pattern gotest.Pattern
+	pattern benchname.Pattern
 
 	binary string      // a prebuilt test binary, or else
 	repo   *git.Repo   // the repository to copy the source from, or nil to build in place

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/git/gittest"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/store/shard"
-	"github.com/tare/tare/internal/subject/gotest"
 )
 
 type files = gittest.Files
@@ -39,7 +39,7 @@ func module(t *testing.T, more files) gittest.Folder {
 func sidesOf(t *testing.T, repo gittest.Folder, opts Options) *job {
 	t.Helper()
 	opts.Dir, opts.PrepareDir, opts.Progress = repo.Path, repo.Path, quiet{}
-	opts.Bench, _ = gotest.ParsePattern(".")
+	opts.Bench, _ = benchname.ParsePattern(".")
 	j := newJob(opts)
 	j.scratch, _ = filepath.EvalSymlinks(t.TempDir())
 	if err := j.chooseSides(t.Context()); err != nil {

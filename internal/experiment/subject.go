@@ -7,6 +7,7 @@ import (
 
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/gotest"
 )
 
@@ -73,7 +74,7 @@ func (s *suite) listedOn(b *result.Benchmark, side int) measure.Listed {
 	first := slices.IndexFunc(p.listing.Leaves, func(leaf gotest.Leaf) bool { return leaf.Outcome.State == result.Runs })
 	return measure.Listed{
 		N: leaf.N, Timed: leaf.Timed, Reports: leaf.Reports,
-		Cost:    p.listing.Startup + p.listing.Setup[gotest.Function(leaf.Name)] + leaf.Cost,
+		Cost:    p.listing.Startup + p.listing.Setup[benchname.Function(leaf.Name)] + leaf.Cost,
 		Follows: p.listing.Leaves[first].Name != leaf.Name,
 	}
 }

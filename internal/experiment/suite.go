@@ -24,13 +24,13 @@ type suite struct {
 	importPath string
 	parts      []*part // by side; nil where the package does not exist
 
-	functions  []string         // top-level benchmarks that the patterns enter, on any side
-	listed     bool             // all of them have been listed
-	warnings   []result.Warning // for every row
-	identical  bool             // every side builds it from the same source, and it reads nothing that differs
-	ownData    bool             // the sides' testdata or helper packages differ, and were not grafted
-	unedited   bool             // the base builds it from the same source as the last head
-	unproven   []result.Warning // why some side is not wholly its own
+	functions  []string            // top-level benchmarks that the patterns enter, on any side
+	listed     bool                // all of them have been listed
+	warnings   []result.Diagnostic // for every row
+	identical  bool                // every side builds it from the same source, and it reads nothing that differs
+	ownData    bool                // the sides' testdata or helper packages differ, and were not grafted
+	unedited   bool                // the base builds it from the same source as the last head
+	unproven   []result.Diagnostic // why some side is not wholly its own
 	edits      map[string]edit
 	benchmarks []*result.Benchmark
 	layouts    *gotest.Match // nil until it is measured, and if it has only one

@@ -32,7 +32,7 @@ func (j *job) runTests(ctx context.Context) error {
 		failure, failed := errors.AsType[*gotest.CommandError](err)
 		switch {
 		case err == nil && ran == 0:
-			j.run.Warn("no tests ran in "+strings.TrimSuffix(j.describe(i), ",")+", so nothing shows that its answers are right",
+			j.run.Warn("no-tests-ran", "no tests ran in "+strings.TrimSuffix(j.describe(i), ",")+", so nothing shows that its answers are right",
 				"check the pattern of -run, or name the packages whose tests cover this code")
 		case err == nil:
 			remark := fmt.Sprintf("%s ran and passed in %s", phrase.Count(ran, "test"), strings.TrimSuffix(j.describe(i), ","))
@@ -42,13 +42,13 @@ func (j *job) runTests(ctx context.Context) error {
 			return err
 		case j.isBase(i):
 			j.Progress.Say(j.ownPaths(i, failure.Output))
-			j.run.Warn(j.describe(i)+" fails its tests",
+			j.run.Warn("base-fails-tests", j.describe(i)+" fails its tests",
 				"if it gives wrong answers, its speed may be no fair mark: choose another with -base")
 		default:
 			j.Progress.Say(j.ownPaths(i, failure.Output))
 			j.run.Broken = true
 			j.run.Remarks = append(j.run.Remarks, "Nothing was measured, because a head fails its tests.")
-			j.run.Warn(j.describe(i)+" fails its tests", "mend them, or measure anyway by leaving out -test and -run")
+			j.run.Warn("head-fails-tests", j.describe(i)+" fails its tests", "mend them, or measure anyway by leaving out -test and -run")
 			return nil
 		}
 	}
@@ -67,7 +67,7 @@ func (j *job) checkTeardown(s *suite) {
 	}
 	for i, p := range s.parts {
 		if failure(p) != "" {
-			j.run.Warn(fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.describe(i), s.importPath, failure(p)),
+			j.run.Warn("teardown-fails", fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.describe(i), s.importPath, failure(p)),
 				"go test -run '^$' -bench . shows the whole message")
 			j.run.Broken = j.run.Broken || j.Single || i > 0 && failure(s.parts[0]) == ""
 		}
@@ -190,7 +190,7 @@ func (j *job) editedPackages(ctx context.Context, i int, files []string) (parts 
 		if failure, ok := errors.AsType[*gotest.CommandError](err); ok {
 			// Such as a module that the workspace leaves out.
 			reason, _, _ := strings.Cut(j.ownPaths(i, failure.Output), "\n")
-			j.run.Warn(fmt.Sprintf("in %s the tests of some edited packages cannot be run: %s", j.describe(i), reason),
+			j.run.Warn("tests-not-run", fmt.Sprintf("in %s the tests of some edited packages cannot be run: %s", j.describe(i), reason),
 				"run them with go test")
 		} else if err != nil {
 			return nil, err

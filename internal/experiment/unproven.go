@@ -50,7 +50,7 @@ func (j *job) findUnproven(ctx context.Context) error {
 			}
 		}
 		if len(files) > 0 {
-			s.unproven = append(s.unproven, result.Warning{
+			s.unproven = append(s.unproven, result.Diagnostic{
 				Message: fmt.Sprintf("not every side has its own version of the ignored %s, %s, so a change there would go unseen",
 					filepath.ToSlash(phrase.Some(files)), reason),
 				Remedy: "give -prepare a command that makes it, such as -prepare 'make generate'",
@@ -126,7 +126,7 @@ func namesIn(p gotest.Package) func(path string) bool {
 
 // missingInput returns a warning if a suite's benchmarks seem to read data that was
 // too large to copy. Without it they might pass, and measure nothing.
-func (j *job) missingInput(s *suite) []result.Warning {
+func (j *job) missingInput(s *suite) []result.Diagnostic {
 	var missing []string
 	for i, p := range s.parts {
 		if p == nil || !j.builds(s) {
@@ -145,7 +145,7 @@ func (j *job) missingInput(s *suite) []result.Warning {
 	if len(missing) == 0 {
 		return nil
 	}
-	return []result.Warning{{Message: "it may read " + phrase.Some(missing) + ", which was left out of the copies", Remedy: copyRemedy}}
+	return []result.Diagnostic{{Message: "it may read " + phrase.Some(missing) + ", which was left out of the copies", Remedy: copyRemedy}}
 }
 
 const copyRemedy = "if a benchmark reads it, raise TARE_COPY_SIZE, or keep it outside the repository and give its whole path"
@@ -158,14 +158,14 @@ func (j *job) warnOfLeftOut() {
 	}
 	if len(paths) > 0 {
 		limit := float64(j.CopySize) / (1 << 20)
-		j.run.Warn(fmt.Sprintf("the sides' copies lack %s: they take only %.6g MiB of ignored or outside data",
+		j.run.Warn("data-not-copied", fmt.Sprintf("the sides' copies lack %s: they take only %.6g MiB of ignored or outside data",
 			phrase.Some(paths), limit), copyRemedy)
 	}
 }
 
 // editedToolchain returns a warning if the sides are checkouts of Go whose compilers or
 // linkers differ in source, since all are built with the programs that the user has.
-func (j *job) editedToolchain() []result.Warning {
+func (j *job) editedToolchain() []result.Diagnostic {
 	base := j.sides[0]
 	if !base.tree.GOROOT || j.Prepare != "" {
 		return nil
@@ -175,7 +175,7 @@ func (j *job) editedToolchain() []result.Warning {
 		for _, tool := range []string{"asm", "cgo", "compile", "internal", "link"} {
 			dir := filepath.Join("src", "cmd", tool)
 			if len(differingFiles(filepath.Join(base.root, dir), filepath.Join(s.root, dir), built)) > 0 {
-				return []result.Warning{{
+				return []result.Diagnostic{{
 					Message: "the sides differ in src/cmd/" + tool + ", but all were built with the toolchain that you last made",
 					Remedy:  "give -prepare a command that runs make.bash",
 				}}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tare/tare/internal/analysis/lint"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/awake"
 )
@@ -54,11 +55,11 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 // addFinding names the line of the cause, so that benchmarks which share a faulty
 // helper share one note.
 func (s *suite) addFinding(f lint.Finding) {
-	w := result.Warning{Message: fmt.Sprintf("%s, at %s:%d: %s", f.Rule, filepath.Base(f.Cause.File), f.Cause.Line, f.Message), Remedy: f.Remedy}
+	w := result.Diagnostic{Message: fmt.Sprintf("%s, at %s:%d: %s", f.Rule, filepath.Base(f.Cause.File), f.Cause.Line, f.Message), Remedy: f.Remedy}
 	for _, b := range s.benchmarks {
 		// Rivals give a row a name on each side.
 		if !slices.Contains(b.Warnings, w) && slices.ContainsFunc(s.parts, func(p *part) bool {
-			return p != nil && p.leaves[b].Name != "" && f.Concerns(gotest.ShortName(p.leaves[b].Name))
+			return p != nil && p.leaves[b].Name != "" && f.Concerns(benchname.Short(p.leaves[b].Name))
 		}) {
 			b.Warnings = append(b.Warnings, w)
 		}

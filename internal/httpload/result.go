@@ -35,7 +35,7 @@ type Result struct {
 
 	ByRequest []Part     // in the order of Options.Requests
 	Series    []Interval // about 100, and a few hundred if the length was not known
-	Warnings  []result.Warning
+	Warnings  []result.Diagnostic
 
 	lag    Spread // the part of Wait when a worker was free
 	strain strain

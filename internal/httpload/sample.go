@@ -2,34 +2,17 @@ package httpload
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/tare/tare/internal/result"
-)
-
-// Benchmark is the name under which load is saved and compared. It does not hold
-// the URL, since the sides of a comparison often differ in that.
-const Benchmark = "Load"
-
-// The tidy units of load, whichever tool sent it. The mean latency is result.Time,
-// as an operation is a request. See also PercentileUnit.
-const (
-	RateUnit  = "req/s"      // successes
-	ErrorUnit = "failed/req" // from 0 to 1
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Percentiles returns those that are compared.
 func Percentiles() []float64 { return []float64{50, 90, 95, 99} }
 
-// PercentileUnit returns the unit of a percentile of latency, such as sec/p99.9.
-// It is the tidy form of that of package latencytest.
-func PercentileUnit(percent float64) string {
-	return "sec/p" + strconv.FormatFloat(percent, 'f', -1, 64)
-}
-
 // Directions returns those that result.Rules cannot tell from the units.
-func Directions() map[string]result.Direction {
-	return map[string]result.Direction{ErrorUnit: result.Lower}
+func Directions() map[string]metric.Direction {
+	return map[string]metric.Direction{metric.FailureRate: metric.Lower}
 }
 
 // Sample returns the result in the common model, or nil if no request ended. It
@@ -39,14 +22,14 @@ func (r *Result) Sample() *result.Sample {
 		return nil
 	}
 	s := &result.Sample{At: r.Started, N: int(r.Requests), Wall: r.Elapsed, Total: r.Elapsed}
-	s.Set(r.Rate(), RateUnit)
-	s.Set(float64(r.Failed)/float64(r.Requests), ErrorUnit)
+	s.Set(r.Rate(), metric.RequestRate)
+	s.Set(float64(r.Failed)/float64(r.Requests), metric.FailureRate)
 	if r.Succeeded() == 0 {
 		return s
 	}
-	s.Set(r.Latency.Mean().Seconds(), result.Time)
+	s.Set(r.Latency.Mean().Seconds(), metric.Time)
 	for _, percent := range Percentiles() {
-		s.Set(r.Latency.Quantile(percent/100).Seconds(), PercentileUnit(percent))
+		s.Set(r.Latency.Quantile(percent/100).Seconds(), metric.Percentile(percent))
 	}
 	for _, q := range Fractions(r.Succeeded()) {
 		s.Quantiles = append(s.Quantiles, result.Quantile{Q: q, Seconds: r.Latency.Quantile(q).Seconds()})

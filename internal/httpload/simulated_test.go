@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A simulatedConn answers each request with twenty bytes, once serve returns.
@@ -263,8 +265,8 @@ func TestTimeoutsStayOutOfLatency(t *testing.T) {
 			t.Errorf("failures %v, %d latencies up to %v, %d resent", r.Failures, r.Latency.Count(), r.Latency.Max(), r.Resent)
 		}
 		values := r.Sample().Values
-		within(t, "the error rate", values[ErrorUnit], 0.2, 0.2)
-		within(t, "the rate", values[RateUnit], 3.98, 3.99)
+		within(t, "the error rate", values[metric.FailureRate], 0.2, 0.2)
+		within(t, "the rate", values[metric.RequestRate], 3.98, 3.99)
 		within(t, "p99", values["sec/p99"], 0.001, 0.001)
 	})
 }

@@ -38,9 +38,9 @@ func (s strain) since(before strain) strain {
 }
 
 // doubts returns the reasons to think that the numbers are not the server's.
-func (r *Result) doubts(wantHTTP2 bool) (warnings []result.Warning) {
+func (r *Result) doubts(wantHTTP2 bool) (warnings []result.Diagnostic) {
 	warn := func(remedy, format string, args ...any) {
-		warnings = append(warnings, result.Warning{Message: fmt.Sprintf(format, args...), Remedy: remedy})
+		warnings = append(warnings, result.Diagnostic{Message: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
 	if sign := r.bottleneck(); sign != "" {
 		warn("the server may be faster than this shows; give tare more cores or a machine of its own, or lower the rate",

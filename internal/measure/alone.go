@@ -7,6 +7,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Sides that evict each other's data from the cache, or do chores by the wall clock,
@@ -91,7 +92,7 @@ func (t *trial) skewLimits(head int) (harmless, enough float64) {
 // together do, and the error of that.
 func (t *trial) excess(head int) (excess, doubt float64) {
 	alone := stats.MedianOf(each(t.tries(), func(r result.Round) float64 { return logTime(r, head) - logTime(r, 0) }))
-	shared := stats.LogRatio(result.Pairs(t.counted, head, result.Time))
+	shared := stats.LogRatio(result.Pairs(t.counted, head, metric.Time))
 	return math.Copysign(1, shared.Value) * (shared.Value - alone.Value), math.Hypot(alone.Error, shared.Error)
 }
 
@@ -166,4 +167,7 @@ func weigh(xs []float64, harmless, enough float64, last bool) finding {
 	return open
 }
 
-func logTime(r result.Round, side int) float64 { return math.Log(r.Samples[side].Values[result.Time]) }
+func logTime(r result.Round, side int) float64 {
+	seconds, _ := r.Value(side, metric.Time)
+	return math.Log(seconds)
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func quiet(seed uint64) *machine { return &machine{seed: seed, noise: 0.005, layoutNoise: 0.005} }
@@ -36,7 +37,7 @@ func TestFindsWhatShortcutsHide(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			for seed := range uint64(20) {
-				r := row(t, quiet(seed).compare(t, Options{}, []workload{test.base, test.head}), result.Time)
+				r := row(t, quiet(seed).compare(t, Options{}, []workload{test.base, test.head}), metric.Time)
 				if r.Verdict != compare.Worse || math.Abs(r.Change-test.truth) > max(0.015, test.truth/8) || r.Benchmark.Method != test.method {
 					t.Errorf("seed %d: %s by %+.3f in %s (%s); want worse by %+.3f in %s",
 						seed, r.Verdict, r.Change, r.Benchmark.Method, r.Benchmark.Why, test.truth, test.method)
@@ -60,7 +61,7 @@ func TestSizesSurviveNoise(t *testing.T) {
 		var took time.Duration
 		for seed := range uint64(reports) {
 			m := &machine{seed: seed, processNoise: 0.005, aloneNoise: 0.028, sharedNoise: 0.014}
-			r := row(t, m.compare(t, Options{}, []workload{{cpu: µs}, head}), result.Time)
+			r := row(t, m.compare(t, Options{}, []workload{{cpu: µs}, head}), metric.Time)
 			if ratio := math.Log1p(r.Change) / truth; r.Verdict != compare.Worse || ratio < 1/1.3 || ratio > 1.3 {
 				wrong++
 			}
@@ -74,7 +75,7 @@ func TestSizesSurviveNoise(t *testing.T) {
 }
 
 func TestAllocatingOnceIsNotPerOperation(t *testing.T) {
-	r := row(t, quiet(1).compare(t, Options{}, []workload{{cpu: µs}, {cpu: µs, once: 128 << 10}}), result.Bytes)
+	r := row(t, quiet(1).compare(t, Options{}, []workload{{cpu: µs}, {cpu: µs, once: 128 << 10}}), metric.Bytes)
 	if r.Verdict != compare.Same {
 		t.Errorf("%v to %v B/op is %s; go test would show none on either side", r.Base, r.Head, r.Verdict)
 	}
@@ -121,7 +122,7 @@ func TestStoppedTimerEndsAtTheBudget(t *testing.T) {
 
 func TestUnsureSaysHowMuchLonger(t *testing.T) {
 	m, w := &machine{seed: 1, noise: 0.1}, workload{cpu: µs, others: µs}
-	r := row(t, m.compare(t, Options{Budget: 2 * time.Second}, []workload{w, w}), result.Time)
+	r := row(t, m.compare(t, Options{Budget: 2 * time.Second}, []workload{w, w}), metric.Time)
 	if r.Verdict != compare.Unsure || r.MorePairs < r.Pairs || r.Benchmark.RoundSeconds < 0.04 {
 		t.Errorf("%s after %d pairs, needing %d more of %.3f s", r.Verdict, r.Pairs, r.MorePairs, r.Benchmark.RoundSeconds)
 	}
@@ -130,7 +131,7 @@ func TestUnsureSaysHowMuchLonger(t *testing.T) {
 func TestLimitIsMeasuredToOneSide(t *testing.T) {
 	limit := 0.19
 	m := &machine{seed: 1, noise: 0.01}
-	r := row(t, m.compare(t, Options{Limit: &limit}, []workload{{cpu: 10 * µs}, {cpu: 12100}}), result.Time)
+	r := row(t, m.compare(t, Options{Limit: &limit}, []workload{{cpu: 10 * µs}, {cpu: 12100}}), metric.Time)
 	if !r.Beyond(limit) {
 		t.Errorf("stopped at %+.3f to %+.3f", r.Low, r.High)
 	}
@@ -191,7 +192,7 @@ func TestInterruptKeepsWhatIsKnown(t *testing.T) {
 	if err := engine.Measure(ctx, group); err != nil {
 		t.Fatal(err)
 	}
-	if r := row(t, compare.Run(run), result.Time); r.Benchmark.End != result.Cut || r.Pairs != 9 || r.Verdict != compare.Worse {
+	if r := row(t, compare.Run(run), metric.Time); r.Benchmark.End != result.Cut || r.Pairs != 9 || r.Verdict != compare.Worse {
 		t.Errorf("ended %q with %d pairs, %s", r.Benchmark.End, r.Pairs, r.Verdict)
 	}
 	if m.opened != m.closed {

@@ -11,6 +11,7 @@ import (
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // noisyMachine has samples that vary by 7%, and stalls. In gateBudget, an interval on it
@@ -42,7 +43,7 @@ func (g gated) run(t *testing.T, m *machine) (gate.Status, *compare.Report) {
 		r := m.compare(t, Options{Budget: gateBudget, Limit: &g.limit}, benchmarks...)
 		return gate.Judge(r, gate.Options{Limit: &g.limit}).Status, r
 	}
-	budgets := []result.Budget{{Bench: ".", Unit: result.Time, MaxChange: &g.limit}}
+	budgets := []result.Budget{{Bench: ".", Unit: metric.Time, MaxChange: &g.limit}}
 	enough := func(b *result.Benchmark, rules result.Rules) bool { return budget.Settled(budgets, b, rules) }
 	r := m.compare(t, Options{Budget: gateBudget, Budgets: budgets, Enough: enough}, benchmarks...)
 	r.Run.Budgets = budgets
@@ -64,7 +65,7 @@ func (g gated) tally(t *testing.T, gates int) (answers map[gate.Status]int, miss
 			if row.Benchmark == r.Run.Benchmarks[0] {
 				truth = g.change
 			}
-			if row.Unit == result.Time {
+			if row.Unit == metric.Time {
 				miss = miss || truth < row.Low || truth > row.High
 				seconds += row.Benchmark.Seconds
 			}
@@ -124,7 +125,7 @@ func TestOvertimeEndsAtALookWithinItsBound(t *testing.T) {
 			opts.MostOvertime, bound = 2*budget, 2*budget
 		}
 		m := &machine{seed: seed, noise: 0.1}
-		r := row(t, m.compare(t, opts, []workload{base, head}), result.Time)
+		r := row(t, m.compare(t, opts, []workload{base, head}), metric.Time)
 		b := r.Benchmark
 		if b.Seconds > 1.05*bound.Seconds() {
 			t.Errorf("seed %d: it took %.1f simulated seconds", seed, b.Seconds)

@@ -8,13 +8,14 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A default go test run has 1.2 million iterations here, and meets the cost once.
 func TestCostThatGoTestMeetsOnce(t *testing.T) {
 	head := workload{cpu: µs, rareEvery: 1_100_000, rareCPU: 600 * time.Millisecond}
 	for seed := range uint64(10) {
-		r := row(t, quiet(seed).compare(t, Options{}, []workload{{cpu: µs}, head}), result.Time)
+		r := row(t, quiet(seed).compare(t, Options{}, []workload{{cpu: µs}, head}), metric.Time)
 		if r.Verdict != compare.Worse || r.Change < 0.35 || r.Change > 0.6 {
 			t.Errorf("seed %d: %s by %+.2f, want about +0.5", seed, r.Verdict, r.Change)
 		}
@@ -24,7 +25,7 @@ func TestCostThatGoTestMeetsOnce(t *testing.T) {
 // Both sides refill a pool in each run, so their ratio is right at any length.
 func TestRefilledPoolDoesNotInflateBytes(t *testing.T) {
 	pooled := workload{cpu: 10 * µs, bytes: 50, once: 1 << 20}
-	r := row(t, quiet(1).compare(t, Options{}, []workload{pooled, pooled}), result.Bytes)
+	r := row(t, quiet(1).compare(t, Options{}, []workload{pooled, pooled}), metric.Bytes)
 	if want := 50 + float64(1<<20)/120_000; math.Abs(r.Base/want-1) > 0.1 {
 		t.Errorf("%.0f B/op, and go test would show %.0f", r.Base, want)
 	}
@@ -47,7 +48,7 @@ func TestSuspendedRoundIsDropped(t *testing.T) {
 	if err := engine.Measure(t.Context(), group); err != nil {
 		t.Fatal(err)
 	}
-	if r := row(t, compare.Run(run), result.Time); suspended == 0 || r.Verdict != compare.Same || r.Benchmark.Method != result.Turns {
+	if r := row(t, compare.Run(run), metric.Time); suspended == 0 || r.Verdict != compare.Same || r.Benchmark.Method != result.Turns {
 		t.Errorf("%s in %s, after %v suspended", r.Verdict, r.Benchmark.Method, suspended)
 	}
 }
@@ -108,7 +109,7 @@ func TestSidesThatWaitForEachOtherAreKeptApart(t *testing.T) {
 	if err := engine.Measure(t.Context(), group); err != nil {
 		t.Fatal(err)
 	}
-	if r := row(t, compare.Run(run), result.Time); math.Abs(r.Change-2) > 0.1 || r.Benchmark.Method != result.Turns {
+	if r := row(t, compare.Run(run), metric.Time); math.Abs(r.Change-2) > 0.1 || r.Benchmark.Method != result.Turns {
 		t.Errorf("%s by %+.2f in %s", r.Verdict, r.Change, r.Benchmark.Method)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Short samples can miss a cost that comes seldom, and magnify one that comes
@@ -155,11 +156,11 @@ func (t *trial) inflatesMemory(side int) bool {
 		return false
 	}
 	iterations := stats.Mean(each(t.counted, func(r result.Round) float64 { return float64(r.Samples[side].N) }))
-	for _, unit := range []string{result.Bytes, result.Allocs} {
+	for _, unit := range []string{metric.Bytes, metric.Allocs} {
 		short := stats.Mean(result.Values(t.counted, side, unit))
 		long := stats.Mean(result.Values(t.long, side, unit))
 		excess := short - long
-		if short > mostInflation*long && excess > result.Floor(unit) && excess*iterations > result.Strays(unit) {
+		if short > mostInflation*long && excess > metric.Of(unit).Floor && excess*iterations > metric.Of(unit).Strays() {
 			return true
 		}
 	}
@@ -185,7 +186,7 @@ func (t *trial) startsUnevenly() bool {
 // mostlyMissed reports whether the short rounds show under two fifths of the change
 // in a head's time that the long ones do, or the long ones show none.
 func (t *trial) mostlyMissed(head int) bool {
-	long := stats.LogRatio(result.Pairs(t.long, head, result.Time)).Value
+	long := stats.LogRatio(result.Pairs(t.long, head, metric.Time)).Value
 	return math.Abs(long) < t.Rules.Tolerance || !(t.change(head)/long > 0.4)
 }
 
@@ -193,10 +194,10 @@ func (t *trial) mostlyMissed(head int) bool {
 // they show of a head in one unit.
 func (t *trial) compareLong(head int, unit string) finding {
 	base, other := result.Pairs(t.counted, head, unit)
-	if len(base) < roundsBeforeLong || unit == result.Throughput {
+	if len(base) < roundsBeforeLong || unit == metric.Throughput {
 		return passed
 	}
-	floor := result.Floor(unit)
+	floor := metric.Of(unit).Floor
 	short := logRatio(stats.Mean(base), stats.Mean(other), floor)
 	doubt := stats.LogRatio(base, other).Error
 	allowed := max(t.Rules.Tolerance, math.Abs(short)/10)
@@ -216,7 +217,7 @@ func (t *trial) compareLong(head int, unit string) finding {
 	// They are nothing to dispute unless the short rounds claim a change.
 	difference := stats.Difference(base, other)
 	claimed := floor == 0 || math.Abs(difference.Value) > max(floor, difference.Margin(0.01))
-	if (stats.Mean(base)+stats.Mean(other))*float64(t.counted[0].Samples[0].N) < 2*result.Strays(unit) {
+	if (stats.Mean(base)+stats.Mean(other))*float64(t.counted[0].Samples[0].N) < 2*metric.Of(unit).Strays() {
 		allowed = max(allowed, math.Abs(short)/2) // they may blur its size, too
 	}
 
@@ -236,7 +237,7 @@ func (t *trial) compareLong(head int, unit string) finding {
 		departures = append(departures, departure)
 		if !okBase || !okHead || !(math.Abs(departure) > allowed) || departure*departures[0] < 0 ||
 			stalled && math.Abs(departure+short-typical) < t.Rules.Tolerance ||
-			!claimed && math.Abs(h-b)*float64(r.Samples[0].N) < result.Strays(unit) {
+			!claimed && math.Abs(h-b)*float64(r.Samples[0].N) < metric.Of(unit).Strays() {
 			return passed
 		}
 	}
@@ -254,8 +255,8 @@ func (t *trial) compareLong(head int, unit string) finding {
 // the host stole looks like sleep, and may have fallen on this side and not the other.
 func longValue(r result.Round, side, other int, unit string) (float64, bool) {
 	s := r.Samples[side]
-	if unit != result.Time || r.Method != result.Shared {
-		return s.Value(unit)
+	if unit != metric.Time || r.Method != result.Shared {
+		return r.Value(side, unit)
 	}
 	common := min(s.Asleep(), r.Samples[other].Asleep())
 	stolen := time.Duration(float64(r.Stolen) * float64(s.Wall) / float64(max(s.Total, s.Wall))) // while the timer ran

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // shortLength returns the length of a sample where nothing calls for more. Short
@@ -69,9 +70,10 @@ func (p pace) iterations(length time.Duration) int {
 func (p *pace) refine(r result.Round) {
 	var op float64
 	for _, side := range r.Order {
-		op += r.Samples[side].Values[result.Time] * 1e9 / float64(len(r.Order))
+		seconds, _ := r.Value(side, metric.Time)
+		op += seconds * 1e9 / float64(len(r.Order))
 	}
-	if s := r.Samples[r.Order[0]]; op > 0 && p.fixed < s.Wall/10 && !slices.Contains(s.Reported, result.Time) && !s.Truncated {
+	if s := r.Samples[r.Order[0]]; op > 0 && p.fixed < s.Wall/10 && !slices.Contains(s.Reported, metric.Time) && !s.Truncated {
 		p.op += (op - p.op) / 3
 	}
 }
@@ -104,7 +106,7 @@ func (t *trial) choosePlan(ctx context.Context, c *crew) error {
 	// A cost that go test spreads over a second must not loom larger here.
 	p.length = max(t.shortLength(), min(50*p.pace.fixed, goTestLength), min(p.pace.setup/4, t.longLength()))
 	p.length = max(p.length, min(collectorLength(last), t.longLength()/2))
-	if _, timesLaps := last.Samples[last.Order[0]].Value(result.MedianLap); timesLaps {
+	if _, timesLaps := last.Samples[last.Order[0]].Value(metric.Percentile(50)); timesLaps {
 		const laps = 150 // of which the shortest sample still has the hundred that a p99 needs
 		p.length = max(p.length, min(time.Duration(laps*p.pace.op), goTestLength))
 	}
@@ -217,7 +219,7 @@ func meanTimes(r result.Round) (timed, untimed time.Duration) {
 	for _, side := range r.Order {
 		s := r.Samples[side]
 		wall := s.Wall
-		if _, ok := s.Value(result.Time); !ok && wall == 0 {
+		if _, ok := s.Value(metric.Time); !ok && wall == 0 {
 			wall = s.Total // it hides its time
 		}
 		timed += wall
@@ -233,7 +235,7 @@ const smallHeap = 8 << 20
 
 // collectorPeriod returns about how long s would run between two collections.
 func collectorPeriod(s *result.Sample) time.Duration {
-	allocated := s.Values[result.Bytes] * float64(s.N)
+	allocated := s.Values[metric.Bytes] * float64(s.N)
 	periods := float64(s.HeapGoal/2) / allocated
 	if !(periods*float64(s.Wall) < float64(time.Hour)) || s.HeapGoal == 0 {
 		return time.Hour
@@ -262,7 +264,7 @@ func needsWarmUp(cold, warm result.Round, length time.Duration) bool {
 		}
 		if w.Total < 100*time.Millisecond ||
 			c.Wall-w.Wall > max(w.Wall/5, length/50) ||
-			c.Values[result.Bytes] > 1.01*w.Values[result.Bytes]+1024 {
+			c.Values[metric.Bytes] > 1.01*w.Values[metric.Bytes]+1024 {
 			return true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 const (
@@ -216,12 +217,10 @@ func (t *trial) take(ctx context.Context, c *crew, role result.Role, method resu
 	if err != nil {
 		return result.Round{}, err
 	}
-	for _, s := range samples {
-		if s != nil && last.Pin {
-			useThreadClock(s)
-		}
-	}
 	round := result.Round{Role: role, Method: method, Layout: c.layout, Order: t.order, Samples: samples, Stolen: stolen() - before}
+	if last.Pin {
+		round.Clock = result.ThreadClock
+	}
 	t.bench.Rounds = append(t.bench.Rounds, round)
 	return round, nil
 }
@@ -237,7 +236,7 @@ func (t *trial) handicaps(shares []float64) []int {
 	}
 	logs := make([]float64, len(t.bench.Outcomes))
 	for _, side := range t.order {
-		base, own := result.Pairs(rounds, side, result.Time)
+		base, own := result.Pairs(rounds, side, metric.Time)
 		for i := range own {
 			own[i] = math.Log(own[i] / base[i])
 		}
@@ -253,17 +252,6 @@ func (t *trial) handicaps(shares []float64) []int {
 		}
 	}
 	return nice
-}
-
-// useThreadClock puts the thread's CPU time for the wall time in s's values.
-func useThreadClock(s *result.Sample) {
-	if s.Running <= 0 {
-		return // checkSharing will object
-	}
-	s.Values[result.Time] = s.Running.Seconds() / float64(s.N)
-	if rate, ok := s.Values[result.Throughput]; ok && !slices.Contains(s.Reported, result.Throughput) {
-		s.Values[result.Throughput] = rate * s.Wall.Seconds() / s.Running.Seconds()
-	}
 }
 
 // useTurns falls back to the method that is always right.

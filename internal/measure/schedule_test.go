@@ -10,6 +10,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func TestOnlyLightBenchmarksGoAbreast(t *testing.T) {
@@ -75,7 +76,7 @@ func TestSetUpThatTakesALock(t *testing.T) {
 			<-lock
 		}}
 		start := time.Now()
-		r := row(t, quiet(1).compare(t, Options{}, []workload{w, w}), result.Time)
+		r := row(t, quiet(1).compare(t, Options{}, []workload{w, w}), metric.Time)
 		if waited := time.Since(start); r.Verdict != compare.Same || waited != time.Second {
 			t.Errorf("%s, after waiting for %v", r.Verdict, waited)
 		}
@@ -86,7 +87,7 @@ func TestSetUpThatTakesALock(t *testing.T) {
 func TestMagnifiedChangeAtTheBudget(t *testing.T) {
 	for seed := range uint64(20) {
 		m := &machine{seed: seed, noise: 0.005, aloneNoise: 0.01}
-		r := row(t, m.compare(t, Options{}, []workload{{cpu: 500 * time.Millisecond}, {cpu: 555 * time.Millisecond, sharedFactor: 1.09}}), result.Time)
+		r := row(t, m.compare(t, Options{}, []workload{{cpu: 500 * time.Millisecond}, {cpu: 555 * time.Millisecond, sharedFactor: 1.09}}), metric.Time)
 		if math.Abs(r.Change-0.11) > 0.03 {
 			t.Errorf("seed %d: %s by %+.3f in %s", seed, r.Verdict, r.Change, r.Benchmark.Method)
 		}

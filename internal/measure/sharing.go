@@ -8,6 +8,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Sharing a core is sound for a benchmark whose wall time is the CPU time of one
@@ -105,7 +106,7 @@ func (t *trial) classify(ctx context.Context, c *crew, first, last result.Round)
 func (t *trial) objectTo(s *result.Sample, others ...*result.Sample) (objection string, certain bool) {
 	for _, unit := range s.Reported {
 		for _, other := range others {
-			if unit == result.Time || other.Values[unit] != s.Values[unit] {
+			if unit == metric.Time || other.Values[unit] != s.Values[unit] {
 				return "it reports a metric of its own that varies", true
 			}
 		}
@@ -217,7 +218,7 @@ const (
 
 // change returns the logarithm of a head's time over the base's, so far.
 func (t *trial) change(head int) float64 {
-	return stats.LogRatio(result.Pairs(t.counted, head, result.Time)).Value
+	return stats.LogRatio(result.Pairs(t.counted, head, metric.Time)).Value
 }
 
 func each(rounds []result.Round, value func(result.Round) float64) []float64 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 var scale = flag.Int("scale", 1, "simulate this many times more reports")
@@ -57,7 +58,7 @@ func TestReportsHoldTogether(t *testing.T) {
 					var alarm, miss bool
 					i := 0
 					for _, row := range condition.make(uint64(report)).compare(t, Options{}, benchmarks...).Rows {
-						if row.Unit != result.Time {
+						if row.Unit != metric.Time {
 							continue
 						}
 						alarm = alarm || truths[i] == 0 && row.Verdict.Differs()
@@ -103,7 +104,7 @@ func TestChangingMachineIsNoRegression(t *testing.T) {
 				var misses int
 				for seed := range uint64(reports) {
 					m := &machine{seed: seed, noise: 0.002, slowness: slowness}
-					r := row(t, m.compare(t, Options{Count: 30}, []workload{w, w}), result.Time)
+					r := row(t, m.compare(t, Options{Count: 30}, []workload{w, w}), metric.Time)
 					if r.Verdict.Differs() {
 						t.Errorf("seed %d: %s by %+.3f", seed, r.Verdict, r.Change)
 					}
@@ -133,7 +134,7 @@ func TestLayoutIsNoRegression(t *testing.T) {
 	var alarms int
 	for seed := range uint64(reports) {
 		m := &machine{seed: seed, noise: 0.002, layoutNoise: 0.15}
-		r := row(t, m.compare(t, Options{}, []workload{{cpu: µs}, {cpu: µs}}), result.Time)
+		r := row(t, m.compare(t, Options{}, []workload{{cpu: µs}, {cpu: µs}}), metric.Time)
 		if r.Verdict.Differs() {
 			alarms++
 		}

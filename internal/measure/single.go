@@ -8,6 +8,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // With a single side there is no pair in which errors cancel, and the values
@@ -31,7 +32,7 @@ func (t *trial) singleLength(pilot *result.Sample) time.Duration {
 // precise reports whether the time is known to within the tolerance.
 func (t *trial) precise() bool {
 	for _, s := range compare.Summaries(t.bench, compare.PreciseAlpha) {
-		if s.Unit == result.Time && !(s.Margin() <= t.Rules.Tolerance) {
+		if s.Unit == metric.Time && !(s.Margin() <= t.Rules.Tolerance) {
 			return false
 		}
 	}
@@ -42,8 +43,8 @@ func (t *trial) precise() bool {
 // unit. They disagree if each lies well outside the short ones, on the same side.
 func (t *trial) compareLongSingle(unit string) finding {
 	short := stats.MeanOf(result.Values(t.counted, 0, unit))
-	floor := result.Floor(unit)
-	if short.N < roundsBeforeLong || unit != result.Time && floor == 0 {
+	floor := metric.Of(unit).Floor
+	if short.N < roundsBeforeLong || unit != metric.Time && floor == 0 {
 		return passed
 	}
 	allowed := max(2*short.Error*math.Sqrt(float64(short.N)), 2*t.Rules.Tolerance*short.Value, floor)

@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Options are the user's wishes.
@@ -166,7 +167,7 @@ func (t *trial) settled() bool {
 		return t.precise()
 	}
 	for _, row := range compare.Benchmark(t.bench, t.Rules, result.Settled) {
-		if t.Limit != nil && row.Leans(*t.Limit) && row.Unit != result.Throughput {
+		if t.Limit != nil && row.Leans(*t.Limit) && row.Unit != metric.Throughput {
 			return false
 		}
 		if row.Derived || row.Doubt != "" {
@@ -175,7 +176,7 @@ func (t *trial) settled() bool {
 		if t.Limit != nil && row.Straddles(*t.Limit) {
 			return false
 		}
-		if row.Unit == result.Time || result.Floor(row.Unit) == 0 && !t.group.Whole {
+		if row.Unit == metric.Time || metric.Of(row.Unit).Kind != metric.Allocation && !t.group.Whole {
 			if row.Verdict == compare.Unsure || vague(row, t.Rules.Tolerance) {
 				return false
 			}

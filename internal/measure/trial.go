@@ -197,7 +197,7 @@ func (t *trial) finish(end result.End) {
 }
 
 func (t *trial) warn(message, remedy string) {
-	t.bench.Warnings = append(t.bench.Warnings, result.Warning{Message: message, Remedy: remedy})
+	t.bench.Warnings = append(t.bench.Warnings, result.Diagnostic{Message: message, Remedy: remedy})
 }
 
 // roundTime returns how long the samples of r took.

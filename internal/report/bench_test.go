@@ -14,14 +14,15 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // runSaying returns a run with one result on each side, and text wherever a user's can be.
 func runSaying(text string, sides int) *result.Run {
-	sample := &result.Sample{N: 1, Values: map[string]float64{result.Time: 1}}
+	sample := &result.Sample{N: 1, Values: map[string]float64{metric.Time: 1}}
 	skipped := result.Outcome{State: result.Skipped, Reason: text, Output: text}
 	return &result.Run{
-		Title: text, Note: text, Remarks: []string{text}, Warnings: []result.Warning{{Message: text}},
+		Title: text, Note: text, Remarks: []string{text}, Warnings: []result.Diagnostic{{Message: text}},
 		Sides: slices.Repeat([]result.Side{{Label: text, Commit: "c", Subject: text}}, sides),
 		Rules: result.Rules{Tolerance: 0.02, Family: 1},
 		Benchmarks: []*result.Benchmark{{

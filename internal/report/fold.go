@@ -8,6 +8,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -51,7 +52,7 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 // something that the time does not.
 func telling(r *compare.Report, opts Options) []compare.Row {
 	return slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool {
-		sameMemory := row.Verdict == compare.Same && result.Floor(row.Unit) > 0 && !opts.Memory
+		sameMemory := row.Verdict == compare.Same && metric.Of(row.Unit).Kind == metric.Allocation && !opts.Memory
 		return unmeasured(row) || !opts.All && (sameMemory || row.Derived && !row.Verdict.Differs())
 	})
 }

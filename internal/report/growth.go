@@ -11,6 +11,7 @@ import (
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // GrowthOptions say what to show of growth with input size. A report of one
@@ -178,7 +179,7 @@ func estimateText(value float64, unit string) string {
 	switch {
 	case math.IsInf(value, 1):
 		return "∞"
-	case unit != result.Time || value < 1000:
+	case unit != metric.Time || value < 1000:
 		return document.Quantity(value, unit)
 	case value < 2*day:
 		return fmt.Sprintf("%.2g hours", value/3600)

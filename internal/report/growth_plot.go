@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -32,10 +33,10 @@ func growthPlots(run *result.Run, curves []*growth.Curve) []document.Block {
 		groups[k] = append(groups[k], c)
 	}
 	keys = slices.DeleteFunc(keys, func(k key) bool {
-		return k.unit != result.Time && !slices.ContainsFunc(groups[k], func(c *growth.Curve) bool { return c.Class != growth.Constant })
+		return k.unit != metric.Time && !slices.ContainsFunc(groups[k], func(c *growth.Curve) bool { return c.Class != growth.Constant })
 	})
 	if len(keys) > mostGrowthPlots {
-		slices.SortStableFunc(keys, func(a, b key) int { return result.CompareUnits(a.unit, b.unit) })
+		slices.SortStableFunc(keys, func(a, b key) int { return metric.Compare(a.unit, b.unit) })
 	}
 
 	var plots []document.Block

@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // growthReport has one family, whose nanoseconds each side gives as a function of size.
@@ -23,7 +24,7 @@ func growthReport(sides ...func(n float64) float64) *compare.Report {
 	for n := 10.0; n <= 1e5; n *= 10 {
 		round := result.Round{Role: result.Counted}
 		for _, cost := range sides {
-			round.Samples = append(round.Samples, &result.Sample{Values: map[string]float64{result.Time: cost(n) / 1e9, result.Bytes: 0}})
+			round.Samples = append(round.Samples, &result.Sample{Values: map[string]float64{metric.Time: cost(n) / 1e9, metric.Bytes: 0}})
 		}
 		run.Benchmarks = append(run.Benchmarks, &result.Benchmark{Package: "p", Name: fmt.Sprint("Insert/n=", n), Procs: 2, Rounds: []result.Round{round}})
 	}
@@ -49,7 +50,7 @@ func TestGrowthOfOneSide(t *testing.T) {
 			t.Errorf("no %q in:\n%s", want, text)
 		}
 	}
-	if strings.Contains(text, result.Bytes) {
+	if strings.Contains(text, metric.Bytes) {
 		t.Errorf("a line for no memory:\n%s", text)
 	}
 

@@ -12,20 +12,20 @@ import (
 
 // A JSONReport is the JSON form of a report.
 type JSONReport struct {
-	Schema      int              `json:"schema"`
-	Title       string           `json:"title"`
-	Note        string           `json:"note,omitempty"`
-	Sides       []result.Side    `json:"sides"`
-	Machine     result.Machine   `json:"machine"`
-	Tolerance   float64          `json:"tolerance"`
-	Seconds     float64          `json:"seconds"`
-	Saved       string           `json:"saved,omitempty"`
-	Comparisons []jsonComparison `json:"comparisons,omitzero"`
-	Geomeans    []jsonChange     `json:"geomeans,omitzero"`
-	Summaries   []jsonSummary    `json:"summaries,omitzero"`
-	Growth      any              `json:"growth,omitempty"`
-	Remarks     []string         `json:"remarks"`
-	Warnings    []result.Warning `json:"warnings"`
+	Schema      int                 `json:"schema"`
+	Title       string              `json:"title"`
+	Note        string              `json:"note,omitempty"`
+	Sides       []result.Side       `json:"sides"`
+	Machine     result.Machine      `json:"machine"`
+	Tolerance   float64             `json:"tolerance"`
+	Seconds     float64             `json:"seconds"`
+	Saved       string              `json:"saved,omitempty"`
+	Comparisons []jsonComparison    `json:"comparisons,omitzero"`
+	Geomeans    []jsonChange        `json:"geomeans,omitzero"`
+	Summaries   []jsonSummary       `json:"summaries,omitzero"`
+	Growth      any                 `json:"growth,omitempty"`
+	Remarks     []string            `json:"remarks"`
+	Warnings    []result.Diagnostic `json:"warnings"`
 }
 
 type jsonChange struct {
@@ -65,7 +65,7 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 		Sides:    append([]result.Side{}, run.Sides...),
 		Growth:   growthJSON(r, opts.Growth),
 		Remarks:  append(append([]string{}, codeRemarks(r)...), run.Remarks...),
-		Warnings: append([]result.Warning{}, run.Warnings...),
+		Warnings: append([]result.Diagnostic{}, run.Warnings...),
 	}
 	if len(run.Sides) == 1 {
 		out.Summaries = jsonSummaries(r.Summaries)

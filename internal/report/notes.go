@@ -53,7 +53,7 @@ func outcomeNotes(where string, o result.Outcome) []document.Note {
 // warningNotes leaves out the suspicion that the work was removed, where a finding
 // of tare vet names the call.
 func warningNotes(b *result.Benchmark) (all []document.Note) {
-	named := slices.ContainsFunc(b.Warnings, func(w result.Warning) bool {
+	named := slices.ContainsFunc(b.Warnings, func(w result.Diagnostic) bool {
 		rule, _, _ := strings.Cut(w.Message, ",")
 		return rule == "result-discarded" || rule == "const-folded"
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func TestPageFoldsNothing(t *testing.T) {
@@ -43,10 +44,10 @@ func TestDetailOfManySamplesIsSmall(t *testing.T) {
 	run := &result.Run{Sides: make([]result.Side, 2)}
 	b := ended("Long", result.Runs, result.Absent, "")
 	for i := range 100_000 {
-		s := &result.Sample{Values: map[string]float64{result.Time: 2 + math.Sin(float64(i))}}
+		s := &result.Sample{Values: map[string]float64{metric.Time: 2 + math.Sin(float64(i))}}
 		b.Rounds = append(b.Rounds, result.Round{Role: result.Counted, Samples: []*result.Sample{s, nil}})
 	}
-	page := string(document.HTML(&document.Document{Blocks: sampleBlocks(run, b, result.Time)}))
+	page := string(document.HTML(&document.Document{Blocks: sampleBlocks(run, b, metric.Time)}))
 	if len(page) > 60_000 || strings.Count(page, "<svg") != 2 || !strings.Contains(page, "100000 samples of base, 0 of head") {
 		t.Errorf("%d bytes:\n%.30000s", len(page), page)
 	}

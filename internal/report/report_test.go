@@ -45,7 +45,7 @@ func sample() *compare.Report {
 		Machine:  result.Machine{OS: "linux", Arch: "amd64", CPU: "Fast 9000", Cores: 2},
 		Sides:    []result.Side{{Label: "HEAD", Go: "go1.26.0"}, {Label: "the working tree", Go: "go1.26.0"}},
 		Rules:    result.Rules{Tolerance: 0.02, Family: 16},
-		Warnings: []result.Warning{{Message: "something is amiss", Remedy: "mend it"}},
+		Warnings: []result.Diagnostic{{Message: "something is amiss", Remedy: "mend it"}},
 	}
 	for i := range 12 {
 		run.Benchmarks = append(run.Benchmarks, measured(fmt.Sprint("Same/", i), 1, 0.001))

@@ -54,7 +54,7 @@ func sampleBlocks(run *result.Run, b *result.Benchmark, unit string) []document.
 	for side := range run.Sides {
 		values := make([]float64, len(rounds))
 		for i, round := range rounds {
-			if v, ok := round.Samples[side].Value(unit); ok {
+			if v, ok := round.Value(side, unit); ok {
 				values[i] = v
 			} else {
 				values[i] = math.NaN()

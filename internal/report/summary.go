@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // summaryTables arranges a run of one side: what go test would report, then what
@@ -17,7 +18,7 @@ import (
 func summaryTables(r *compare.Report, opts Options) []document.Block {
 	units := summaryColumns(r.Summaries, opts)
 	split := len(units)
-	if at := slices.Index(units, result.CPUTime); at >= 0 {
+	if at := slices.Index(units, metric.CPUTime); at >= 0 {
 		split = at
 	}
 	usual, extra := newSummaryTable(units[:split]), newSummaryTable(units[split:])
@@ -31,7 +32,7 @@ func summaryTables(r *compare.Report, opts Options) []document.Block {
 		for ; len(rest) > 0 && rest[0].Benchmark == b; rest = rest[1:] {
 			if at := slices.Index(units, rest[0].Unit); at >= 0 {
 				cells[at] = withMargin(rest[0])
-			} else if !slices.Contains(result.StandardUnits(), rest[0].Unit) {
+			} else if metric.Of(rest[0].Unit).Kind == metric.Custom {
 				custom.Add(b.Package, document.Line{Cells: []string{name(b), rest[0].Unit, withMargin(rest[0])}})
 			}
 		}
@@ -65,11 +66,14 @@ func newSummaryTable(units []string) *document.Table {
 
 // summaryColumns returns the standard units worth a column. Unless all is asked
 // for, that leaves out those of tare's own that are zero throughout.
-func summaryColumns(all []compare.Summary, opts Options) []string {
-	return slices.DeleteFunc(result.StandardUnits(), func(unit string) bool {
-		always := opts.All || unit == result.Time || result.Floor(unit) > 0
-		return !slices.ContainsFunc(all, func(s compare.Summary) bool { return s.Unit == unit && (always || s.Center != 0) })
-	})
+func summaryColumns(all []compare.Summary, opts Options) (units []string) {
+	for _, m := range metric.Standard() {
+		always := opts.All || m.Unit == metric.Time || m.Kind == metric.Allocation
+		if slices.ContainsFunc(all, func(s compare.Summary) bool { return s.Unit == m.Unit && (always || s.Center != 0) }) {
+			units = append(units, m.Unit)
+		}
+	}
+	return units
 }
 
 // summaryLine returns the line of a benchmark, with only its last cell.
@@ -99,7 +103,7 @@ func summaryNotes(b *result.Benchmark) []document.Note {
 func withMargin(s compare.Summary) string {
 	text := document.Quantity(s.Center, s.Unit)
 	switch margin := 100 * s.Margin(); {
-	case math.IsNaN(margin) || margin < 0.5 && s.Unit != result.Time:
+	case math.IsNaN(margin) || margin < 0.5 && s.Unit != metric.Time:
 		return text
 	case margin < 0.95:
 		return fmt.Sprintf("%s ±%.1f%%", text, margin)

@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -106,7 +107,7 @@ func namer(run *result.Run) func(*result.Benchmark) string {
 func (t table) addGeomeans(means, shown []compare.Row) {
 	section := document.Section{Totals: true}
 	for _, mean := range means {
-		if mean.Unit == result.Time || slices.ContainsFunc(shown, func(row compare.Row) bool { return row.Unit == mean.Unit && !row.Derived }) {
+		if mean.Unit == metric.Time || slices.ContainsFunc(shown, func(row compare.Row) bool { return row.Unit == mean.Unit && !row.Derived }) {
 			line := t.line("geomean", mean)
 			// Its interval is the mean of the rows', too wide to be worth a verdict.
 			line.Tone, line.Cells[len(line.Cells)-1] = "", ""

@@ -2,7 +2,11 @@ package result
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
+
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A Benchmark is one leaf benchmark, at one GOMAXPROCS, on every side.
@@ -24,13 +28,13 @@ type Benchmark struct {
 	// RoundSeconds is about what one more round would take.
 	RoundSeconds float64 `json:"round_seconds,omitempty"`
 
-	Unlisted  bool      `json:"unlisted,omitempty"`  // it stands for a whole function, which time did not allow to be listed
-	Grafted   bool      `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
-	Edited    bool      `json:"edited,omitempty"`    // the benchmark or its data differs, and some side ran its own
-	Identical bool      `json:"identical,omitempty"` // nothing that it is built from differs, so one round gave its values
-	Unproven  bool      `json:"unproven,omitempty"`  // a warning says what could not be measured, so no row is the same
-	Warnings  []Warning `json:"warnings,omitempty"`
-	Causes    []Cause   `json:"causes,omitempty"` // of a broken budget, likeliest first
+	Unlisted  bool         `json:"unlisted,omitempty"`  // it stands for a whole function, which time did not allow to be listed
+	Grafted   bool         `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
+	Edited    bool         `json:"edited,omitempty"`    // the benchmark or its data differs, and some side ran its own
+	Identical bool         `json:"identical,omitempty"` // nothing that it is built from differs, so one round gave its values
+	Unproven  bool         `json:"unproven,omitempty"`  // a warning says what could not be measured, so no row is the same
+	Warnings  []Diagnostic `json:"warnings,omitempty"`
+	Causes    []Cause      `json:"causes,omitempty"` // of a broken budget, likeliest first
 }
 
 // A Cause is a place in the source that explains a cost or a change.
@@ -122,8 +126,35 @@ type Round struct {
 	Order   []int     `json:"order"`   // the sides, as they were started
 	Samples []*Sample `json:"samples"` // by side; nil where it did not run
 
+	// Clock is that by which the samples' times count. In format version 1 there is none,
+	// and a sample's Values hold whichever time counts.
+	Clock Clock `json:"clock,omitempty"`
+
 	// Stolen is how long a virtual machine's host kept the core of a long, shared round waiting.
 	Stolen time.Duration `json:"stolen,omitempty"`
+}
+
+// A Clock is a way to time a sample.
+type Clock string
+
+// The clocks.
+const (
+	WallClock   Clock = ""
+	ThreadClock Clock = "thread" // runs only while the benchmark's own thread does
+)
+
+// Value returns a side's value in a unit, as it counts by the round's clock.
+func (r Round) Value(side int, unit string) (float64, bool) {
+	s := r.Samples[side]
+	value, ok := s.Value(unit)
+	switch {
+	case s == nil || r.Clock == WallClock || s.Running <= 0:
+	case unit == metric.Time:
+		return s.Running.Seconds() / float64(s.N), true
+	case unit == metric.Throughput && !slices.Contains(s.Reported, unit):
+		value *= s.Wall.Seconds() / s.Running.Seconds()
+	}
+	return value, ok
 }
 
 // With returns the rounds that have the role.
@@ -141,8 +172,8 @@ func (b *Benchmark) With(role Role) []Round {
 // the same rounds.
 func Pairs(rounds []Round, side int, unit string) (base, head []float64) {
 	for _, r := range rounds {
-		b, okBase := r.Samples[0].Value(unit)
-		h, okHead := r.Samples[side].Value(unit)
+		b, okBase := r.Value(0, unit)
+		h, okHead := r.Value(side, unit)
 		if okBase && okHead {
 			base, head = append(base, b), append(head, h)
 		}
@@ -154,9 +185,25 @@ func Pairs(rounds []Round, side int, unit string) (base, head []float64) {
 func Values(rounds []Round, side int, unit string) []float64 {
 	var values []float64
 	for _, r := range rounds {
-		if v, ok := r.Samples[side].Value(unit); ok {
+		if v, ok := r.Value(side, unit); ok {
 			values = append(values, v)
 		}
 	}
 	return values
+}
+
+// Units returns every unit that occurs in rounds, in the order of metric.Compare.
+func Units(rounds []Round) []string {
+	seen := make(map[string]bool)
+	for _, r := range rounds {
+		for _, s := range r.Samples {
+			if s == nil {
+				continue
+			}
+			for unit := range s.Values {
+				seen[unit] = true
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(seen), metric.Compare)
 }

@@ -2,11 +2,9 @@ package result
 
 import "fmt"
 
-// The units that tare adds for a service, beside those of its load.
-const (
-	LiveHeap       = "live-heap-B" // at rest after the load
-	CollectorShare = "GC-share"    // of its CPU time, from 0 to 1
-)
+// LoadBenchmark is the name under which a load is saved and compared. It does not hold
+// the URL, since the sides of a comparison often differ in that.
+const LoadBenchmark = "Load"
 
 // A Service is what a scenario showed beside the samples of its Benchmark.
 type Service struct {

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/secret"
 )
@@ -30,7 +31,7 @@ type Run struct {
 	Rules      Rules        `json:"rules"`
 	Benchmarks []*Benchmark `json:"benchmarks"`
 	Remarks    []string     `json:"remarks,omitempty"` // what a reader should know about how the sides were made
-	Warnings   []Warning    `json:"warnings,omitempty"`
+	Warnings   []Diagnostic `json:"warnings,omitempty"`
 	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
 
 	// Settings are what else decides what was measured, such as -stdin or an inherited
@@ -53,8 +54,8 @@ type Run struct {
 }
 
 // Warn adds a warning to r, once.
-func (r *Run) Warn(message, remedy string) {
-	r.Warnings = distinct.Append(r.Warnings, Warning{Message: message, Remedy: remedy})
+func (r *Run) Warn(code, message, remedy string) {
+	r.Warnings = distinct.Append(r.Warnings, Diagnostic{Code: code, Message: message, Remedy: remedy})
 }
 
 // Hide removes from r the secrets that are known, and adds to those the ones in its
@@ -76,9 +77,9 @@ func (r *Run) Hide(known *secret.Set) {
 func (r *Run) Passes() []*Run { return append([]*Run{r}, r.More...) }
 
 // Direction returns the way in which a unit improves, if any pass knows.
-func (r *Run) Direction(unit string) (d Direction) {
+func (r *Run) Direction(unit string) (d metric.Direction) {
 	for _, pass := range r.Passes() {
-		d = cmp.Or(d, pass.Rules.Direction(unit))
+		d = cmp.Or(d, pass.Rules.Metric(unit).Better)
 	}
 	return d
 }
@@ -102,11 +103,14 @@ type Rules struct {
 	// that share the report's confidence. It is fixed before sampling starts.
 	Family int `json:"family"`
 	// Directions holds those that the user or the benchmarks declared, by unit.
-	Directions map[string]Direction `json:"directions,omitempty"`
+	Directions map[string]metric.Direction `json:"directions,omitempty"`
 }
 
-// A Warning is a doubt about a result, with what to do about it.
-type Warning struct {
-	Message string `json:"message"`
-	Remedy  string `json:"remedy"`
+// Metric returns the metric of a tidy unit, with the direction that was declared for it, if any.
+func (r Rules) Metric(unit string) metric.Metric {
+	m := metric.Of(unit)
+	if declared, ok := r.Directions[unit]; ok {
+		m.Better = declared
+	}
+	return m
 }

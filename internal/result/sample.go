@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/perf/benchunit"
+
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A Sample is one run of a benchmark function. Durations are stored as
@@ -12,7 +14,7 @@ import (
 type Sample struct {
 	At     time.Time          `json:"at"`
 	N      int                `json:"n"`
-	Values map[string]float64 `json:"values"` // by tidy unit
+	Values map[string]float64 `json:"values"` // by tidy unit, on the wall clock; see Round.Value
 
 	// Reported lists the units that came from ReportMetric, where that is known.
 	Reported []string `json:"reported,omitempty"`
@@ -88,12 +90,12 @@ func (s *Sample) Set(value float64, unit string) {
 // SetFootprint adds what a thorough request found to the values.
 func (s *Sample) SetFootprint() {
 	n := float64(s.N)
-	s.Set(s.CPU.Seconds()/n, CPUTime)
-	s.Set(float64(s.Collections)/n, Collections)
-	s.Set(s.Pause.Seconds()/n, PauseTime)
-	s.Set(float64(s.Goroutines), Goroutines)
+	s.Set(s.CPU.Seconds()/n, metric.CPUTime)
+	s.Set(float64(s.Collections)/n, metric.Collections)
+	s.Set(s.Pause.Seconds()/n, metric.PauseTime)
+	s.Set(float64(s.Goroutines), metric.Goroutines)
 	if s.PeakMemory > 0 {
-		s.Set(float64(s.PeakMemory), PeakMemory)
+		s.Set(float64(s.PeakMemory), metric.PeakMemory)
 	}
 }
 

@@ -16,8 +16,9 @@ import (
 	"github.com/tare/tare/internal/text/secret"
 )
 
-// Version is the version of the stored form of a Run.
-const Version = 1
+// Version is the version of the stored form of a Run. Version 2 added Round.Clock, without
+// which a reader would take the wrong times. A run of version 1 needs no migration.
+const Version = 2
 
 // DefaultDir returns where runs are saved: $TARE_RUNS, or else a folder in the
 // system's place for a user's state. It is neither a repository nor a cache.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/latency"
 	"github.com/tare/tare/latency/latencytest"
 )
@@ -130,7 +130,7 @@ func TestMetricsFollowTheCount(t *testing.T) {
 				t.Errorf("%s at %s reports %v", name, benchtime, units)
 			}
 			for _, unit := range units {
-				if _, tidy := benchunit.Tidy(1, unit); !strings.HasPrefix(tidy, "sec/") || new(result.Rules).Direction(tidy) != result.Lower {
+				if _, tidy := benchunit.Tidy(1, unit); !strings.HasPrefix(tidy, "sec/") || metric.Of(tidy).Better != metric.Lower {
 					t.Errorf("%s is not read as a time", unit)
 				}
 			}

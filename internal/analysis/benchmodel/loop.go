@@ -110,8 +110,10 @@ func (in *interpreter) iterate(node ast.Stmt, label string, head func(*Loop) []b
 		v := in.join(c.cell.value, c.value)
 		if gain, ok := loop.Gains[c.cell]; ok {
 			v.Num = c.cell.value.Num.plus(1, gain.Times(turns))
-		} else if v.Num = unknown(v.Type, 0).Num; c.cell.value.Num.DependsOnN() {
+		} else if c.cell.value.Num.DependsOnN() {
 			v.Num = apply(opDerived, c.cell.value.Num)
+		} else {
+			v.Num = unknown(v.Type, 0).Num
 		}
 		in.set(c.cell, v)
 	}
@@ -200,7 +202,10 @@ func (loop *Loop) measure(bounds []bound, before, strides map[*symbol]Num) {
 		}
 		if !loop.Stride.Positive() {
 			loop.Count = apply(opDerived, loop.Span)
-		} else if loop.Count = loop.Span.over(loop.Stride); len(loop.Count.terms) == 0 {
+			continue
+		}
+		loop.Count = loop.Span.over(loop.Stride)
+		if len(loop.Count.terms) == 0 {
 			loop.Count = constant(max(0, math.Ceil(loop.Count.constant)))
 		}
 	}

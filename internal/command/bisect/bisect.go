@@ -19,7 +19,7 @@ import (
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/judge/compare"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 )
 
@@ -174,7 +174,7 @@ func (j *job) confirm(ctx context.Context) error {
 		}
 		j.report.Ends, j.report.Change = r, largest(rows)
 		doubted := slices.ContainsFunc(rows, func(row compare.Row) bool {
-			return row.Verdict == compare.Unsure && (j.Unit != "" || row.Unit == result.Time)
+			return row.Verdict == compare.Unsure && (j.Unit != "" || row.Unit == metric.Time)
 		})
 		if j.report.Change != nil || ctx.Err() != nil {
 			break
@@ -201,7 +201,7 @@ func largest(rows []compare.Row) *compare.Row {
 		switch {
 		case math.IsNaN(least):
 			return 10
-		case row.Unit == result.Time:
+		case row.Unit == metric.Time:
 			return 100 + least
 		}
 		return least

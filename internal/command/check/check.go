@@ -20,7 +20,7 @@ import (
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/awake"
 )
 
@@ -202,7 +202,7 @@ func (p *pass) configure(o *experiment.Options, found findings) error {
 	var texts []string
 	var names []func(*result.Benchmark) bool
 	for _, b := range p.budgets {
-		pattern, err := gotest.ParsePattern(b.Bench)
+		pattern, err := benchname.ParsePattern(b.Bench)
 		if err != nil {
 			return err
 		}
@@ -213,7 +213,7 @@ func (p *pass) configure(o *experiment.Options, found findings) error {
 		}
 	}
 	var err error
-	if o.Bench, err = gotest.ParsePattern(strings.Join(texts, "|")); err != nil {
+	if o.Bench, err = benchname.ParsePattern(strings.Join(texts, "|")); err != nil {
 		return err
 	}
 	o.Keep = func(b *result.Benchmark) bool {

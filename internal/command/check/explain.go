@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // So many benchmarks are explained, by so many causes each. A failing gate should
@@ -33,12 +34,12 @@ func Explain(ctx context.Context, opts Options, lines []gate.Line) map[*result.B
 		}
 		causes[l.Benchmark] = nil
 		if err != nil {
-			l.Benchmark.Warnings = append(l.Benchmark.Warnings, result.Warning{Message: "no cause could be sought: " + err.Error(), Remedy: "tare why says more"})
+			l.Benchmark.Warnings = append(l.Benchmark.Warnings, result.Diagnostic{Message: "no cause could be sought: " + err.Error(), Remedy: "tare why says more"})
 			continue
 		}
 		for _, f := range r.Findings() {
 			ofMemory := slices.Contains([]why.Kind{why.Alloc, why.Escape, why.Inline, why.BenchmarkChanged}, f.Kind)
-			if f.Direction != why.Better && (ofMemory || result.Floor(l.Budget.Unit) == 0) && len(causes[l.Benchmark]) < mostCauses {
+			if f.Direction != why.Better && (ofMemory || metric.Of(l.Budget.Unit).Kind != metric.Allocation) && len(causes[l.Benchmark]) < mostCauses {
 				causes[l.Benchmark] = append(causes[l.Benchmark], f.Cause)
 			}
 		}

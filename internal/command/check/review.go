@@ -18,7 +18,7 @@ import (
 type review struct {
 	result.Gate
 	sides    []result.Side
-	warnings []result.Warning
+	warnings []result.Diagnostic
 	shallow  bool // the clone may hide commits that accept a regression
 }
 
@@ -87,7 +87,7 @@ func (r *review) parse(name string, data []byte, side result.Side) (budgets []re
 		budgets, err = budget.Parse(file)
 	}
 	if err != nil {
-		r.warnings = append(r.warnings, result.Warning{
+		r.warnings = append(r.warnings, result.Diagnostic{
 			Message: fmt.Sprintf("the budgets of %s cannot be read, so it counts as having none: %v", side.Label, err),
 			Remedy:  "git diff shows what head edited",
 		})
@@ -117,7 +117,7 @@ func (r *review) addTo(run *result.Run) {
 	}
 	for _, l := range budget.Judge(run) {
 		if l.State == budget.Broken && l.Limit == budget.Change {
-			run.Warn("this shallow clone lacks commits between base and head, and so any "+budget.AcceptKey+" in them",
+			run.Warn("shallow-clone", "this shallow clone lacks commits between base and head, and so any "+budget.AcceptKey+" in them",
 				"run git fetch --unshallow, or give -accept")
 		}
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Start runs the benchmarks briefly, and returns budgets for those that work, as
@@ -32,8 +33,8 @@ func Start(ctx context.Context, opts experiment.Options, file string) (text []by
 	part := len(opts.Targets) > 0 || file != "" && filepath.Dir(file) != opts.Dir
 	var out bytes.Buffer
 	for rest := run.Benchmarks; len(rest) > 0; {
-		function, n := gotest.Function(rest[0].Name), 1
-		for n < len(rest) && rest[n].Package == rest[0].Package && gotest.Function(rest[n].Name) == function {
+		function, n := benchname.Function(rest[0].Name), 1
+		for n < len(rest) && rest[n].Package == rest[0].Package && benchname.Function(rest[n].Name) == function {
 			n++
 		}
 		count += startFunction(&out, rest[:n], opts.Bench.Levels(), part || namesake(run, rest[0]))
@@ -45,7 +46,7 @@ func Start(ctx context.Context, opts experiment.Options, file string) (text []by
 // namesake reports whether another package has a function of the same name as b's.
 func namesake(run *result.Run, b *result.Benchmark) bool {
 	return slices.ContainsFunc(run.Benchmarks, func(other *result.Benchmark) bool {
-		return other.Package != b.Package && gotest.Function(other.Name) == gotest.Function(b.Name)
+		return other.Package != b.Package && benchname.Function(other.Name) == benchname.Function(b.Name)
 	})
 }
 
@@ -55,14 +56,14 @@ func startFunction(out *bytes.Buffer, leaves []*result.Benchmark, levels []strin
 		return len(b.With(result.Counted)) == 0 || b.Outcomes[0].State != result.Runs
 	})
 	if len(working) == 0 {
-		fmt.Fprintf(out, "\n# Benchmark%s has no budget, since it failed or skipped itself.\n", gotest.Function(leaves[0].Name))
+		fmt.Fprintf(out, "\n# Benchmark%s has no budget, since it failed or skipped itself.\n", benchname.Function(leaves[0].Name))
 		return 0
 	}
-	patterns := []string{gotest.Exactly(&result.Benchmark{Name: gotest.Function(leaves[0].Name)}).Text}
+	patterns := []string{benchname.Exactly(&result.Benchmark{Name: benchname.Function(leaves[0].Name)}).Text}
 	if len(working) < len(leaves) || len(levels) > 1 {
 		patterns = nil
 		for _, b := range working {
-			patterns = append(patterns, gotest.Exactly(b).Text)
+			patterns = append(patterns, benchname.Exactly(b).Text)
 		}
 	}
 	write := func(limit string) {
@@ -73,10 +74,10 @@ func startFunction(out *bytes.Buffer, leaves []*result.Benchmark, levels []strin
 		}
 		fmt.Fprintln(out, limit)
 	}
-	if slices.ContainsFunc(working, func(b *result.Benchmark) bool { return mean(b, result.Time) > 0 }) {
+	if slices.ContainsFunc(working, func(b *result.Benchmark) bool { return mean(b, metric.Time) > 0 }) {
 		write(`max-change = "5%"`)
 	}
-	if slices.ContainsFunc(working, func(b *result.Benchmark) bool { return mean(b, result.Allocs) > 0 }) {
+	if slices.ContainsFunc(working, func(b *result.Benchmark) bool { return mean(b, metric.Allocs) > 0 }) {
 		write("unit = \"allocs/op\"\nmax-change = \"2%\"")
 	} else {
 		write("unit = \"allocs/op\"\nmax = \"0\"")

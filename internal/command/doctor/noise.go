@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/host"
 )
@@ -104,7 +105,8 @@ func judge(b *result.Benchmark, method result.Method, starts []time.Time, goal G
 		}
 		step++
 		if r.Method == method {
-			s.base, s.head = append(s.base, r.Samples[0].Values[result.Time]), append(s.head, r.Samples[1].Values[result.Time])
+			base, head := result.Pairs([]result.Round{r}, 1, metric.Time)
+			s.base, s.head = append(s.base, base...), append(s.head, head...)
 			if step+1 < len(starts) {
 				s.seconds = append(s.seconds, starts[step+1].Sub(starts[step]).Seconds())
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/host"
 )
 
@@ -19,7 +20,7 @@ func simulate(random *rand.Rand, pairs int, spread, change float64) *result.Benc
 		base := 1e-3 * math.Exp(0.1*random.NormFloat64())
 		head := base * (1 + change) * (1 + spread*random.NormFloat64())
 		b.Rounds = append(b.Rounds, result.Round{Role: result.Counted, Method: result.Turns, Order: []int{0, 1}, Samples: []*result.Sample{
-			{N: 40, Values: map[string]float64{result.Time: base}}, {N: 40, Values: map[string]float64{result.Time: head}},
+			{N: 40, Values: map[string]float64{metric.Time: base}}, {N: 40, Values: map[string]float64{metric.Time: head}},
 		}})
 	}
 	return b
@@ -71,7 +72,7 @@ func TestProbe(t *testing.T) {
 	defer p.Close(t.Context())
 	for range 2 { // it starts anew after Close
 		s, err := p.Run(t.Context(), nil, request)
-		if err != nil || s.N != 20 || s.Values[result.Time] <= 0 || (s.Running > 0) != request.Pin {
+		if err != nil || s.N != 20 || s.Values[metric.Time] <= 0 || (s.Running > 0) != request.Pin {
 			t.Fatalf("got %+v, %v", s, err)
 		}
 		p.Close(t.Context())

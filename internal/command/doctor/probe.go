@@ -14,6 +14,7 @@ import (
 
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/proc"
 )
@@ -77,7 +78,7 @@ func (w *workload) sample(r result.Request) *result.Sample {
 	}
 	s.Wall = max(time.Since(s.At), 1)
 	s.Total = s.Wall
-	s.Set(s.Wall.Seconds()/float64(s.N), result.Time)
+	s.Set(s.Wall.Seconds()/float64(s.N), metric.Time)
 	return s
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/distinct"
 )
 
@@ -46,11 +47,11 @@ func (r *Result) Describe(all bool) {
 		}
 		for _, f := range telling {
 			if value := e.group.key.Get(f); value != "" {
-				b.Warnings = append(b.Warnings, result.Warning{Message: f.Name + ": " + value})
+				b.Warnings = append(b.Warnings, result.Diagnostic{Message: f.Name + ": " + value})
 			}
 		}
 		if base := r.base(e.group); base != 0 {
-			b.Warnings = append(b.Warnings, result.Warning{Message: "the base of this row is " + run.Sides[base].Label})
+			b.Warnings = append(b.Warnings, result.Diagnostic{Message: "the base of this row is " + run.Sides[base].Label})
 		}
 	}
 	r.noteCells()
@@ -83,7 +84,7 @@ func (r *Result) noteCells() {
 	r.eachCell(func(_ *Table, line *Line, side int, cell *Cell) {
 		b := line.entry.Benchmark
 		add := func(claim, remedy string) {
-			w := result.Warning{Message: fmt.Sprintf("in %s, %s", r.Report.Run.Sides[side].Label, claim), Remedy: remedy}
+			w := result.Diagnostic{Message: fmt.Sprintf("in %s, %s", r.Report.Run.Sides[side].Label, claim), Remedy: remedy}
 			b.Warnings = distinct.Append(b.Warnings, w)
 		}
 		if cell.Doubts&mixed != 0 {
@@ -114,7 +115,7 @@ func (r *Result) summaries() []compare.Summary {
 	})
 	var all []compare.Summary
 	for _, e := range r.entries {
-		slices.SortStableFunc(own[e], func(a, b compare.Summary) int { return result.CompareUnits(a.Unit, b.Unit) })
+		slices.SortStableFunc(own[e], func(a, b compare.Summary) int { return metric.Compare(a.Unit, b.Unit) })
 		all = append(all, own[e]...)
 	}
 	return all

@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -113,17 +114,17 @@ func (r *Result) warn(inputs []*input, bridged []string) {
 		}
 		if some != nil {
 			message := fmt.Sprintf("in %s, %s: %s", side.Label, w.claim, phrase.Some(slices.Compact(some)))
-			run.Warnings = append(run.Warnings, result.Warning{Message: message, Remedy: w.remedy})
+			run.Warnings = append(run.Warnings, result.Diagnostic{Message: message, Remedy: w.remedy})
 		}
 	}
 }
 
 // doubtTimes marks the cells of times. It returns a warning for each side on which
 // no one benchmark need drift clearly, but together they do.
-func (r *Result) doubtTimes() (warnings []result.Warning) {
+func (r *Result) doubtTimes() (warnings []result.Diagnostic) {
 	cells := 0
 	for _, t := range r.Tables {
-		if t.Unit == result.Time {
+		if t.Unit == metric.Time {
 			cells += len(t.Lines) * len(t.Columns)
 		}
 	}
@@ -135,7 +136,7 @@ func (r *Result) doubtTimes() (warnings []result.Warning) {
 	each := stats.TTable{Alpha: driftAlpha / 2 / float64(max(cells, 1))}
 	r.eachCell(func(t *Table, _ *Line, side int, cell *Cell) {
 		n := float64(len(cell.Values))
-		if t.Unit != result.Time || t.exact {
+		if t.Unit != metric.Time || t.exact {
 			return
 		}
 		if cell.Center < 1e-9 {
@@ -161,16 +162,16 @@ func (r *Result) doubtTimes() (warnings []result.Warning) {
 		if rise := p.rise / p.cells; !p.named && math.Abs(rise) >= leastDrift && math.Abs(p.score)/math.Sqrt(p.cells) > pooled.Critical(math.Inf(1)) {
 			w := wordings()[0]
 			message := fmt.Sprintf("in %s, %s, by %+.0f%% on average", r.Report.Run.Sides[side].Label, w.claim, 100*rise)
-			warnings = append(warnings, result.Warning{Message: message, Remedy: w.remedy})
+			warnings = append(warnings, result.Diagnostic{Message: message, Remedy: w.remedy})
 		}
 	}
 	return warnings
 }
 
 // inputWarnings says where the inputs are not alike.
-func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []result.Warning) {
+func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []result.Diagnostic) {
 	add := func(remedy, format string, args ...any) {
-		warnings = append(warnings, result.Warning{Message: fmt.Sprintf(format, args...), Remedy: remedy})
+		warnings = append(warnings, result.Diagnostic{Message: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
 	first := settingsOf(inputs[0])
 	for _, in := range inputs {

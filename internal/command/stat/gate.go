@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Gate returns the answer on the verdicts, and on all that the inputs tell of failures.
@@ -45,8 +45,9 @@ func (r *Result) unsampled() (rows []compare.Row) {
 func (e *entry) unasked(unit string) bool {
 	base := e.parts[0].input
 	byTare := base.run != nil || base.Marked ||
-		slices.ContainsFunc(e.Metrics, func(m compare.Metric) bool { return m.Unit == result.CPUTime })
-	return byTare && unit != result.Time && unit != result.Throughput && slices.Contains(result.StandardUnits(), unit)
+		slices.ContainsFunc(e.Metrics, func(m compare.Metric) bool { return m.Unit == metric.CPUTime })
+	kind := metric.Of(unit).Kind
+	return byTare && (kind == metric.Allocation || kind == metric.Usage)
 }
 
 // failures returns all that went wrong in the making of the inputs, whatever the filter.
@@ -94,7 +95,7 @@ func (in *input) failures(base *input) (all []gate.Failure) {
 	for _, s := range in.Series {
 		for i, unit := range s.Shape.Units {
 			switch {
-			case unit.Tidy != httpload.ErrorUnit || slices.Max(s.Values(i)) == 0:
+			case unit.Tidy != metric.FailureRate || slices.Max(s.Values(i)) == 0:
 			case slices.Max(s.Values(i)) < 1:
 				all = append(all, gate.Failure{Name: s.Name, Reason: "some requests or checks failed"})
 			default:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func results(name, more string) (text string) {
@@ -157,7 +158,7 @@ func TestGateOnSavedRuns(t *testing.T) {
 		runs := result.Outcome{State: result.Runs}
 		good := &result.Benchmark{Name: "A", Outcomes: []result.Outcome{runs, runs}, End: result.OutOfTime}
 		for range 6 {
-			s := &result.Sample{N: 1, Values: map[string]float64{result.Time: 1}}
+			s := &result.Sample{N: 1, Values: map[string]float64{metric.Time: 1}}
 			good.Rounds = append(good.Rounds, result.Round{Role: result.Counted, Samples: []*result.Sample{s, s}})
 		}
 		bare := &result.Benchmark{Name: "B", Outcomes: []result.Outcome{runs, {State: state}}, End: result.OutOfTime}

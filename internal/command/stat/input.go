@@ -13,6 +13,7 @@ import (
 
 	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -189,13 +190,13 @@ func noResults(in *input) error {
 
 // unitFacts are what the inputs and the user declare, by tidy unit.
 type unitFacts struct {
-	directions map[string]result.Direction
+	directions map[string]metric.Direction
 	exact      map[string]bool
 }
 
 // declaredUnits gathers the inputs' Unit lines. One holds for every input, and the first stands.
-func declaredUnits(inputs []*input, own map[string]result.Direction, report func(string)) unitFacts {
-	facts := unitFacts{make(map[string]result.Direction), make(map[string]bool)}
+func declaredUnits(inputs []*input, own map[string]metric.Direction, report func(string)) unitFacts {
+	facts := unitFacts{make(map[string]metric.Direction), make(map[string]bool)}
 	first := make(map[[2]string]string)
 	for _, in := range inputs {
 		for _, m := range in.Metadata {
@@ -207,11 +208,11 @@ func declaredUnits(inputs []*input, own map[string]result.Direction, report func
 				continue
 			}
 			first[key] = m.Value
-			switch direction := result.Direction(m.Value); {
+			switch direction := metric.Direction(m.Value); {
 			case m.Key == "assume":
 				facts.exact[m.Unit] = m.Value == "exact"
 			case m.Key != "better":
-			case direction == result.Lower || direction == result.Higher:
+			case direction == metric.Lower || direction == metric.Higher:
 				facts.directions[m.Unit] = direction
 			default:
 				report(fmt.Sprintf("%s:%d: better=%s is not used: write better=lower or better=higher", in.name(), m.Line, m.Value))

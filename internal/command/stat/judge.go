@@ -8,6 +8,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // judge makes r.Report, and ties its rows to the tables' lines.
@@ -83,7 +84,7 @@ func (r *Result) base(g *group) int {
 func (r *Result) gather() {
 	sides := len(r.columns.keys)
 	tables := slices.Clone(r.Tables)
-	slices.SortStableFunc(tables, func(a, b *Table) int { return result.CompareUnits(a.Unit, b.Unit) })
+	slices.SortStableFunc(tables, func(a, b *Table) int { return metric.Compare(a.Unit, b.Unit) })
 	for _, t := range tables {
 		room := make([][]float64, sides*len(t.Lines))
 		for _, line := range t.Lines {
@@ -163,7 +164,7 @@ func (r *Result) judgeSaved(saved *result.Run, rules result.Rules) *compare.Repo
 func (e *entry) truncated() bool {
 	return slices.ContainsFunc(e.parts, func(p part) bool {
 		for i, unit := range p.Shape.Units {
-			if result.Floor(unit.Tidy) > 0 && slices.ContainsFunc(p.Values(i), func(x float64) bool { return x != math.Trunc(x) }) {
+			if metric.Of(unit.Tidy).Kind == metric.Allocation && slices.ContainsFunc(p.Values(i), func(x float64) bool { return x != math.Trunc(x) }) {
 				return false
 			}
 		}

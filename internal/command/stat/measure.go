@@ -12,7 +12,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"github.com/tare/tare/internal/judge/stats"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // The words of benchstat's footnotes are kept, since scripts look for them.
@@ -73,7 +73,7 @@ func (m *meter) line(t *Table, cells []Cell) {
 		}
 		sample.Values = m.sorter.Sorted(sample.Values[:0], cell.Values)
 		m.summarise(cell, sample, t.exact)
-		if t.Unit == result.Time && cell.Doubts&mixed == 0 && sample.Values[0] > 0 {
+		if t.Unit == metric.Time && cell.Doubts&mixed == 0 && sample.Values[0] > 0 {
 			if _, _, ok := stats.TwoClusters(sample.Values); ok {
 				cell.Doubts |= Clusters
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // An Order is a way to sort the lines of a table. The zero Order leaves them as
@@ -38,7 +39,7 @@ func (t *Table) sort(opts Options, rules result.Rules) {
 			return 0
 		}
 		change := (head.Center - base.Center) / math.Abs(base.Center)
-		if rules.Direction(t.Unit) == result.Higher {
+		if rules.Metric(t.Unit).Better == metric.Higher {
 			return change
 		}
 		return -change

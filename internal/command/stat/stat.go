@@ -11,6 +11,7 @@ import (
 	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Options say what to read, and how to arrange and judge it.
@@ -27,7 +28,7 @@ type Options struct {
 	Order             Order
 
 	Tolerance  float64
-	Directions map[string]result.Direction // these overrule the inputs'
+	Directions map[string]metric.Direction // these overrule the inputs'
 }
 
 // Defaults returns the options of benchstat without flags.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func analyse(t *testing.T, text string, edit func(*Options)) *Result {
@@ -65,7 +66,7 @@ func savedComparison(t *testing.T) string {
 	for i := range 12 {
 		round := result.Round{Role: result.Counted}
 		for _, factor := range []float64{1, 1.03 + 0.001*float64(i%2)} {
-			round.Samples = append(round.Samples, &result.Sample{N: 1, Values: map[string]float64{result.Time: 1e-6 * factor * float64(10+i%5), result.Allocs: 2}})
+			round.Samples = append(round.Samples, &result.Sample{N: 1, Values: map[string]float64{metric.Time: 1e-6 * factor * float64(10+i%5), metric.Allocs: 2}})
 		}
 		b.Rounds = append(b.Rounds, round)
 	}

@@ -103,7 +103,7 @@ func (m *mending) withhold(failures []failure) {
 				continue
 			}
 			m.withheld[keyOf(f)] = true
-			m.report.Warnings = append(m.report.Warnings, result.Warning{
+			m.report.Warnings = append(m.report.Warnings, result.Diagnostic{
 				Message: fmt.Sprintf("%s in %s of %s is not mended: with the mend, %s", f.Rule, f.Function, f.Package, failed.reason),
 				Remedy:  failed.remedy,
 			})

@@ -10,7 +10,7 @@ import (
 	"github.com/tare/tare/internal/analysis/lint"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 )
 
 // run builds the benchmarks, and tries each at growing iteration counts.
@@ -22,7 +22,7 @@ func (r *Report) run(ctx context.Context, opts Options, functions []lint.Functio
 			b := target.Benchmark
 			opts.Sides.Progress.Status(fmt.Sprintf("running %s (%d of %d)", b.Name, i+1, len(stage.Targets)))
 			at := slices.IndexFunc(functions, func(f lint.Function) bool {
-				return f.Package == b.Package && gotest.ShortName(f.Name) == gotest.Function(b.Name)
+				return f.Package == b.Package && benchname.Short(f.Name) == benchname.Function(b.Name)
 			})
 			if target.Probes[0] == nil {
 				r.Unjudged = append(r.Unjudged, Lapse{Package: b.Package, Benchmark: b.Name, Reason: b.Outcomes[0].Error()})
@@ -63,7 +63,7 @@ func (r *Report) try(ctx context.Context, opts Options, t *trial, b *result.Benc
 			continue
 		}
 		f := lint.Finding{Rule: s.rule, Message: s.message, Remedy: s.remedy, Position: function.Position, Cause: function.Position, Package: b.Package, Function: function.Name}
-		if top := gotest.Function(b.Name); top != b.Name {
+		if top := benchname.Function(b.Name); top != b.Name {
 			f.Subs = []string{b.Name[len(top)+1:]}
 		}
 		r.Findings = append(r.Findings, f)

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/perf/benchunit"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A symptom is what a run shows to be wrong.
@@ -139,7 +140,7 @@ func (t *trial) gained(s *result.Sample) float64 {
 // heapStirs reports whether the heap has begun to grow, but too little to be sure.
 func (t *trial) heapStirs() bool {
 	gained := t.gained(t.top())
-	return !t.sizedByN && gained >= 1<<20 && gained >= 2*t.gained(t.ladder[len(t.ladder)-2]) && gained < max(muchMemory, 16*t.top().Values["B/op"])
+	return !t.sizedByN && gained >= 1<<20 && gained >= 2*t.gained(t.ladder[len(t.ladder)-2]) && gained < max(muchMemory, 16*t.top().Values[metric.Bytes])
 }
 
 func (t *trial) checkMemory(ctx context.Context) (*symptom, error) {
@@ -150,7 +151,7 @@ func (t *trial) checkMemory(ctx context.Context) (*symptom, error) {
 	grows := func(top *result.Sample) bool {
 		// What many operations keep cannot be mistaken for what one has in hand.
 		return gained(top) >= muchMemory && gained(top) >= 2*gained(middle) && gained(middle) >= gained(top)/32 &&
-			gained(top) >= 16*top.Values["B/op"] && gained(top) <= 2*top.Values["B/op"]*float64(top.N)
+			gained(top) >= 16*top.Values[metric.Bytes] && gained(top) <= 2*top.Values[metric.Bytes]*float64(top.N)
 	}
 	if !grows(top) {
 		return nil, nil

@@ -38,7 +38,7 @@ type Report struct {
 	Functions int     // benchmark functions that were read
 	Ran       int     // leaf benchmarks that were run and judged
 	Unjudged  []Lapse // and those that were not
-	Warnings  []result.Warning
+	Warnings  []result.Diagnostic
 }
 
 // A Lapse is a benchmark that running could not judge, or not in full.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/host"
 )
@@ -153,7 +154,7 @@ func (t *tuner) pilot(ctx context.Context) error {
 		return errors.New("this system does not tell the peak memory of a process; tune on Linux or macOS")
 	}
 	// A benchmark that allocates at all would collect sooner or later.
-	r.NeverCollects = first.Collections == 0 && first.Values["B/op"] < 1
+	r.NeverCollects = first.Collections == 0 && first.Values[metric.Bytes] < 1
 	settings := t.plan(first.PeakMemory)
 	r.N = first.N
 	if !r.Program && t.N == 0 && t.Length == 0 {
@@ -184,7 +185,7 @@ func (t *tuner) pilot(ctx context.Context) error {
 // operations returns how many make even the largest heap fill several times, within
 // longRun. All settings get the same number, since a benchmark's cost may depend on it.
 func operations(s *result.Sample, settings []Setting) int {
-	allocated := s.Values["B/op"] * float64(s.N)
+	allocated := s.Values[metric.Bytes] * float64(s.N)
 	if allocated <= 0 {
 		return s.N
 	}
@@ -276,7 +277,7 @@ func (t *tuner) run(ctx context.Context, trial *Trial) (float64, error) {
 	case err == nil:
 		trial.Peak = max(trial.Peak, s.PeakMemory)
 		// A program's run is all there is of it, but a benchmark stands for one that goes on.
-		if !r.Program && s.Collections < fewestCollections && s.Values["B/op"] >= 1 {
+		if !r.Program && s.Collections < fewestCollections && s.Values[metric.Bytes] >= 1 {
 			trial.State, trial.Reason = Rare, "it collected too seldom for a run to show its time and peak"
 		}
 		return s.Wall.Seconds() / float64(s.N), nil

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/httpload"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 const defaultURL = "http://127.0.0.1:{{port}}"
@@ -58,7 +58,7 @@ func (j *job) check(s config.Scenario) error {
 	}
 	for i, m := range s.Metrics {
 		r.texts([]string{m.Query}, "metric", strconv.Itoa(i), "query")
-		if isOwnUnit(result.Tidy(m.Unit)) {
+		if isOwnUnit(metric.Tidy(m.Unit)) {
 			r.fail("tare has a row "+m.Unit+" of its own; choose another unit", "metric", strconv.Itoa(i), "unit")
 		}
 	}
@@ -66,8 +66,11 @@ func (j *job) check(s config.Scenario) error {
 }
 
 func isOwnUnit(unit string) bool {
-	own := append(result.StandardUnits(), result.LiveHeap, result.CollectorShare, httpload.RateUnit, httpload.ErrorUnit)
-	return slices.Contains(own, unit) || slices.ContainsFunc(httpload.Percentiles(), func(p float64) bool { return httpload.PercentileUnit(p) == unit })
+	own := []string{metric.LiveHeap, metric.CollectorShare, metric.RequestRate, metric.FailureRate}
+	for _, percent := range httpload.Percentiles() {
+		own = append(own, metric.Percentile(percent))
+	}
+	return metric.Of(unit).Kind != metric.Custom || slices.Contains(own, unit)
 }
 
 // A rehearsal expands texts, allocating nothing, and keeps the first fault.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -42,7 +43,7 @@ func (t *trial) limited() bool {
 func (t *trial) sayIfUnconfined() bool {
 	err := t.runtime.Unconfined()
 	if err != nil {
-		t.Run.Warn(fmt.Sprintf("the limits of %s were not applied, but for GOMAXPROCS: %v", t.bench.Name, err),
+		t.Run.Warn("limits-not-applied", fmt.Sprintf("the limits of %s were not applied, but for GOMAXPROCS: %v", t.bench.Name, err),
 			"on Linux, give tare a group of its own: systemd-run --user --scope -p Delegate=yes tare macro")
 	}
 	return err == nil
@@ -55,7 +56,7 @@ func (t *trial) doubtCollector(rounds []result.Round, side int) {
 	var garbage float64
 	for _, r := range rounds {
 		if s := r.Samples[side]; s != nil {
-			collections, goal, garbage = collections+s.Collections, max(goal, s.HeapGoal), garbage+s.Values[result.Bytes]*float64(s.N)
+			collections, goal, garbage = collections+s.Collections, max(goal, s.HeapGoal), garbage+s.Values[metric.Bytes]*float64(s.N)
 		}
 	}
 	if collections < 2*len(rounds) && goal > 32<<20 && garbage > float64(len(rounds))*float64(goal)/50 {

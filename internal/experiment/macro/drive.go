@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/format/loadtext"
 	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/service"
 	"github.com/tare/tare/internal/text/phrase"
 )
@@ -175,7 +176,7 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 		in.trial.doubt(problem.Message, "see what "+filepath.Base(l.Run[0])+" prints")
 	}
 	run, took := file.Runs[0], time.Since(started)
-	failing := run.Values[httpload.ErrorUnit]
+	failing := run.Values[metric.FailureRate]
 	return outcome{
 		Sample:   &result.Sample{At: started, N: int(max(run.Requests, 1)), Values: run.Values, Wall: took, Total: took},
 		requests: run.Requests, failed: int64(failing*float64(run.Requests) + 0.5), cause: "as " + run.Tool + " counted",

@@ -17,6 +17,7 @@ import (
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/service"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/near"
@@ -74,7 +75,7 @@ func Run(ctx context.Context, opts Options) (run *result.Run, err error) {
 	case run == nil, err != nil && !slices.ContainsFunc(run.Benchmarks, func(b *result.Benchmark) bool { return len(b.Rounds) > 0 }):
 		return nil, err
 	case late:
-		run.Warnings = append(run.Warnings, result.Warning{
+		run.Warnings = append(run.Warnings, result.Diagnostic{
 			Message: fmt.Sprintf("-max-time %v did not leave time for everything", opts.MaxTime), Remedy: "allow more, or name fewer scenarios",
 		})
 	}
@@ -102,7 +103,7 @@ func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
 		j.Yard = yard
 		err := use(j)
 		if left := j.runtime.Close(); left != nil {
-			j.Run.Warn(left.Error(), "remove it with rmdir once its processes have ended; the next run tries too")
+			j.Run.Warn("cgroup-left", left.Error(), "remove it with rmdir once its processes have ended; the next run tries too")
 		}
 		j.Run.Command = slices.Clone(j.Command)
 		j.secrets.scrubRun(j.Run)
@@ -146,7 +147,7 @@ func (j *job) target(s config.Scenario) string {
 func (j *job) measure(ctx context.Context, deadline time.Time) error {
 	rules := &j.Run.Rules
 	directions := httpload.Directions()
-	directions[result.CollectorShare] = result.Lower
+	directions[metric.CollectorShare] = metric.Lower
 	maps.Copy(directions, rules.Directions)
 	rules.Directions = directions
 	rules.Family = max(j.Passes, 1) * len(j.scenarios) * max(len(j.Run.Sides)-1, 1)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 )
 
@@ -85,7 +86,7 @@ func (t *trial) sidesTouch(together []*window) (bool, error) {
 
 // departs reports whether two rounds disagree on a head's cost against the base's.
 func departs(a, b []*window, head int) bool {
-	return slices.ContainsFunc([]string{result.Time, result.CPUTime, result.Bytes}, func(unit string) bool {
+	return slices.ContainsFunc([]string{metric.Time, metric.CPUTime, metric.Bytes}, func(unit string) bool {
 		ratio := func(round []*window) float64 { return round[head].sent.Values[unit] / round[0].sent.Values[unit] }
 		return math.Abs(math.Log(ratio(a)/ratio(b))) > math.Log(mostDeparture)
 	})
@@ -135,7 +136,7 @@ func (t *trial) sliceFor(pilot []*window) (slice time.Duration, obstacle string)
 			return 0, t.Run.Role(w.side) + " goes on working without load"
 		}
 		// Fewer workers are busy as a slice ends, so that must be a small part of it.
-		cycle := time.Duration(w.sent.Values[result.Time]*float64(time.Second)) + t.Load.Think.Duration
+		cycle := time.Duration(w.sent.Values[metric.Time]*float64(time.Second)) + t.Load.Think.Duration
 		switch {
 		case t.Load.Rate > 0:
 			slice = max(slice, time.Duration(float64(time.Second)/t.Load.Rate))

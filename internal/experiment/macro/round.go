@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/format/scrape"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/service"
 )
 
@@ -134,14 +134,14 @@ func (w *window) close() error {
 	s.Collections, s.HeapGoal = int(state.collections-w.state.collections), state.goal
 	// Set leaves out what a tool that gives no count makes infinite.
 	requests := float64(sent.requests)
-	s.Set(float64(state.bytes-w.state.bytes)/requests, result.Bytes)
-	s.Set(float64(state.allocations-w.state.allocations)/requests, result.Allocs)
+	s.Set(float64(state.bytes-w.state.bytes)/requests, metric.Bytes)
+	s.Set(float64(state.allocations-w.state.allocations)/requests, metric.Allocs)
 	if w.cpu > 0 {
-		s.Set(w.cpu.Seconds()/requests, result.CPUTime)
-		s.Set(min(float64(state.collecting-w.state.collecting)/float64(w.cpu), 1), result.CollectorShare)
+		s.Set(w.cpu.Seconds()/requests, metric.CPUTime)
+		s.Set(min(float64(state.collecting-w.state.collecting)/float64(w.cpu), 1), metric.CollectorShare)
 	}
 	if usage.Peak > 0 {
-		s.Set(float64(usage.Peak), result.PeakMemory)
+		s.Set(float64(usage.Peak), metric.PeakMemory)
 	}
 	return nil
 }
@@ -152,7 +152,7 @@ func (w *window) review() error {
 		return err
 	}
 	state, err := w.rest()
-	w.sent.Set(float64(state.heap), result.LiveHeap)
+	w.sent.Set(float64(state.heap), metric.LiveHeap)
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/latency"
 )
 
@@ -168,7 +169,7 @@ func (f *film) stage(length time.Duration) (outcome, error) {
 	f.elapsed += time.Since(began)
 	// Another tool tells of its latency only at the end.
 	if n := len(f.moments); err == nil && n > 0 && len(f.trial.Load.Run) > 0 {
-		f.moments[n-1].P50 = sent.Values[httpload.PercentileUnit(50)]
+		f.moments[n-1].P50 = sent.Values[metric.Percentile(50)]
 	}
 	return sent, err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/distinct"
 )
@@ -221,9 +222,9 @@ func (t *trial) settled(n int) bool {
 	})
 }
 
-func isLeading(unit string) bool { return unit == result.Time || unit == result.CPUTime }
+func isLeading(unit string) bool { return unit == metric.Time || unit == metric.CPUTime }
 
 // doubt adds a warning to the scenario's rows, once.
 func (t *trial) doubt(message, remedy string) {
-	t.bench.Warnings = distinct.Append(t.bench.Warnings, result.Warning{Message: message, Remedy: remedy})
+	t.bench.Warnings = distinct.Append(t.bench.Warnings, result.Diagnostic{Message: message, Remedy: remedy})
 }

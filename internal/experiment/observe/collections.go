@@ -22,7 +22,7 @@ type Collections struct {
 }
 
 // ReadLog summarises each process in a log. If ctx ends first, it summarises what it has.
-func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []result.Warning, error) {
+func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []result.Diagnostic, error) {
 	in, done := interruptible(ctx, r)
 	defer done()
 	var log gctrace.Log
@@ -46,7 +46,7 @@ func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []r
 // RecordCollections runs each target under GODEBUG=gctrace=1. With an error, it also
 // returns what it had by then.
 func RecordCollections(ctx context.Context, opts Options) (all []*Collections, notes Notes, err error) {
-	var warnings []result.Warning
+	var warnings []result.Diagnostic
 	notes, err = Each(ctx, opts.Options, func(t Target) (err error) {
 		var log *gctrace.Log
 		if t.Sample, log, err = t.watch(ctx, result.Recording{N: opts.N, Length: opts.Length}); err != nil {
@@ -123,7 +123,7 @@ func keepTimed(log *gctrace.Log, s *result.Sample) (elapsed time.Duration) {
 
 // summarise describes each process in a log that was watched for elapsed seconds,
 // or zero if that is unknown.
-func summarise(source Source, log *gctrace.Log, elapsed float64) (all []*Collections, warnings []result.Warning) {
+func summarise(source Source, log *gctrace.Log, elapsed float64) (all []*Collections, warnings []result.Diagnostic) {
 	if len(log.Processes) == 0 {
 		all = append(all, &Collections{Source: source, Summary: gctrace.Summary{Span: elapsed}})
 	}
@@ -141,7 +141,7 @@ func summarise(source Source, log *gctrace.Log, elapsed float64) (all []*Collect
 		all, missing = append(all, c), missing+c.Missing
 	}
 	if lost := max(missing, log.Torn); lost > 0 {
-		warnings = append(warnings, result.Warning{
+		warnings = append(warnings, result.Diagnostic{
 			Message: fmt.Sprintf("%s lacks %s, cut into by other output or dropped; rates and shares take them to be like the rest", source.Name, phrase.Count(lost, "collection")),
 			Remedy:  "to see every pause, keep the program's other output apart from standard error",
 		})

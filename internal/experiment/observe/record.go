@@ -37,7 +37,7 @@ type Target struct {
 
 // Notes are what there is to say about a recording besides its results.
 type Notes struct {
-	Warnings []result.Warning
+	Warnings []result.Diagnostic
 	Failed   bool // some benchmark did
 }
 
@@ -67,7 +67,7 @@ func Each(ctx context.Context, opts experiment.Options, use func(Target) error) 
 			default:
 				message := strings.TrimSuffix(fmt.Sprintf("%s %s: %s", source.Name, outcome.State, outcome.Reason), ": ")
 				notes.Failed = notes.Failed || outcome.State.Broken()
-				notes.Warnings = append(notes.Warnings, result.Warning{Message: message, Remedy: "it is left out of the report"})
+				notes.Warnings = append(notes.Warnings, result.Diagnostic{Message: message, Remedy: "it is left out of the report"})
 				troubles = append(troubles, strings.TrimSpace(message+"\n"+outcome.Output))
 			}
 		}

@@ -90,9 +90,9 @@ func interruptible(ctx context.Context, r io.Reader) (_ io.Reader, done func()) 
 }
 
 // Warnings returns what the reader of t's summary should bear in mind.
-func (t *Trace) Warnings() (warnings []result.Warning) {
+func (t *Trace) Warnings() (warnings []result.Diagnostic) {
 	warn := func(remedy, format string, args ...any) {
-		warnings = append(warnings, result.Warning{Message: t.Name + ": " + fmt.Sprintf(format, args...), Remedy: remedy})
+		warnings = append(warnings, result.Diagnostic{Message: t.Name + ": " + fmt.Sprintf(format, args...), Remedy: remedy})
 	}
 	if t.Lost != nil {
 		remedy := "record it again, and copy it as a binary file"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/analysis/remedy"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // waits lists the metrics of time spent waiting.
@@ -24,7 +24,7 @@ func (e *evidence) ownWait(side int, s profdiff.Stack) bool {
 
 // blockingCauses names the functions that wait longer, or less, or make others wait.
 func (a *attribution) blockingCauses() (causes []Cause) {
-	wall, timed := a.total(result.Time)
+	wall, timed := a.total(metric.Time)
 	for _, metric := range waits() {
 		m := a.movement(metric, 0.05*max(wall.Base, wall.Head), a.ownWait)
 		for _, function := range slices.Sorted(maps.Keys(m.diffs)) {
@@ -85,7 +85,7 @@ func (a *attribution) realWait(m profdiff.Metric, function string, d profdiff.Di
 	if edited.Mean(slower(d)) > 0 || a.unlike {
 		return d.Factor() >= 1.15
 	}
-	wall, _ := a.total(result.Time)
+	wall, _ := a.total(metric.Time)
 	return len(a.edits.decls) > 0 && d.Factor() >= 2 && wall.Beyond(10*alpha) && wall.Factor() >= 1.15
 }
 
@@ -97,7 +97,7 @@ func (l *ledger) waitingShare(slow int) float64 {
 	})
 	all := l.profiles[profdiff.CPU].Sum(nil)
 	work := all.Mean(slow) - all.Mean(1-slow) - (overhead.Mean(slow) - overhead.Mean(1-slow))
-	wall, timed := l.total(result.Time)
+	wall, timed := l.total(metric.Time)
 	if change := max(math.Abs(wall.Change.Value), all.Mean(slow)-all.Mean(1-slow)); timed && change > 0 {
 		return 1.1 * min(1-work/change, 1)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tare/tare/internal/analysis/compiler"
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/experiment"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/workspace/samecode"
 )
@@ -191,5 +191,5 @@ func (q *inquiry) needsCompiler() bool {
 		return q.size(profdiff.Bytes) >= 1
 	}
 	l := q.ledger()
-	return l.suspected() > 0 || l.attribution().allocation(profdiff.Objects, result.Allocs, 0.01).sum > 0
+	return l.suspected() > 0 || l.attribution().allocation(profdiff.Objects, metric.Allocs, 0.01).sum > 0
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/phrase"
 )
@@ -46,7 +46,10 @@ func (j *job) choose(ctx context.Context, all []*inquiry) ([]*inquiry, error) {
 			if err := j.failure(q.target, err); err != nil {
 				return nil, err
 			}
-		} else if q.promise = q.rate(); q.promise > 0 {
+			continue
+		}
+		q.promise = q.rate()
+		if q.promise > 0 {
 			changed = append(changed, q)
 		} else {
 			alike++
@@ -93,14 +96,14 @@ func (q *inquiry) rate() float64 {
 		return math.Abs(d.Head-d.Base) / max(d.Base, d.Head)
 	}
 	promise := 0.3 * q.ledger().suspected()
-	if memory := max(change(result.Bytes, 4), change(result.Allocs, 0.25)); memory > 0.02 {
+	if memory := max(change(metric.Bytes, 4), change(metric.Allocs, 0.25)); memory > 0.02 {
 		promise += 0.1 + memory/2
 	}
 	if q.editedBenchmark && !q.sharedBenchmark || q.unlike {
 		promise += 0.3
 	}
 	// Waiting leaves no trace in a CPU profile, but one short sample is a poor clock.
-	if time := change(result.Time, 0); promise > 0 {
+	if time := change(metric.Time, 0); promise > 0 {
 		promise += time
 	} else if time > 0.25 && len(q.edits.decls) > 0 {
 		promise = time / 2

@@ -8,7 +8,7 @@ import (
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/analysis/remedy"
 	"github.com/tare/tare/internal/gosource"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A spot is a line of one revision and what it costs, with the libraries that it calls.
@@ -190,16 +190,16 @@ func (v survey) allocation(s *spot, site remedy.Site) (Cause, bool) {
 }
 
 func (v survey) waiting(s *spot, site remedy.Site) (Cause, bool) {
-	metric := slices.MaxFunc(waits(), func(a, b profdiff.Metric) int { return cmp.Compare(s.cost[a], s.cost[b]) })
-	wall, timed := v.total(result.Time)
-	if v.part(s, metric) < 0.1 || s.cost[metric] < 0.02*wall.Head {
+	wait := slices.MaxFunc(waits(), func(a, b profdiff.Metric) int { return cmp.Compare(s.cost[a], s.cost[b]) })
+	wall, timed := v.total(metric.Time)
+	if v.part(s, wait) < 0.1 || s.cost[wait] < 0.02*wall.Head {
 		return Cause{}, false
 	}
-	c := v.start(Blocking, s, metric)
+	c := v.start(Blocking, s, wait)
 	// Goroutines that are idle wait too, so this counts for less than work does.
 	c.weight = 0.3 * c.Share
 	if timed {
-		c.weight = min(s.cost[metric]/wall.Head, 1) * c.Share * max(1-v.totals[profdiff.CPU]/wall.Head, 0.3) * 2
+		c.weight = min(s.cost[wait]/wall.Head, 1) * c.Share * max(1-v.totals[profdiff.CPU]/wall.Head, 0.3) * 2
 	}
 	if advice, ok := site.ForWaiting(); ok {
 		c.follow(advice)

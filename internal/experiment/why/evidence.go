@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/workspace/samecode"
 )
 
@@ -58,9 +59,9 @@ func (e *evidence) compared() bool { return e.code[base] != nil }
 // measure returns a value of a sample, in the units that are derived too.
 func measure(s *result.Sample, unit string) (float64, bool) {
 	switch unit {
-	case result.CPUTime:
+	case metric.CPUTime:
 		return s.CPU.Seconds() / float64(s.N), s.CPU > 0
-	case result.Collections:
+	case metric.Collections:
 		return float64(s.Collections) / float64(s.N), true
 	}
 	return s.Value(unit)
@@ -69,7 +70,7 @@ func measure(s *result.Sample, unit string) (float64, bool) {
 // total compares a measure of the whole subject.
 func (e *evidence) total(unit string) (d profdiff.Diff, known bool) {
 	// The CPU profiler allocates a little itself.
-	if (unit == result.Bytes || unit == result.Allocs) && len(e.counts[head]) > 0 {
+	if (unit == metric.Bytes || unit == metric.Allocs) && len(e.counts[head]) > 0 {
 		return e.totalOf(e.counts, unit)
 	}
 	return e.totalOf(e.samples, unit)

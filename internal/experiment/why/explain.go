@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/analysis/profdiff"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // mostCauses is the longest list that a reader will go through.
@@ -16,7 +16,7 @@ const mostCauses = 6
 
 // explain draws every conclusion about one subject.
 func (e *evidence) explain(s *Subject) {
-	for _, unit := range []string{result.Time, result.CPUTime, result.Bytes, result.Allocs, result.Collections} {
+	for _, unit := range []string{metric.Time, metric.CPUTime, metric.Bytes, metric.Allocs, metric.Collections} {
 		if d, known := e.total(unit); known && max(d.Base, d.Head) > 0 {
 			t := Total{Unit: unit, Base: d.Base, Head: d.Head}
 			if e.compared() {
@@ -38,7 +38,7 @@ func (e *evidence) explain(s *Subject) {
 	default:
 		s.Causes, s.importance = e.costs(), 1
 	}
-	if _, counted := e.total(result.Allocs); !counted {
+	if _, counted := e.total(metric.Allocs); !counted {
 		for i := range s.Causes {
 			s.Causes[i].dropBlocks()
 		}
@@ -146,7 +146,7 @@ func (l *ledger) grewWhereEdited(c Cause) bool {
 
 // overall returns which way the time of an operation went, if that is clear.
 func (l *ledger) overall() (Direction, bool) {
-	d, timed := l.total(result.Time)
+	d, timed := l.total(metric.Time)
 	if !timed || !d.Beyond(10*alpha) {
 		d = l.profiles[profdiff.CPU].Sum(nil).Diff(nil)
 	}
@@ -210,7 +210,7 @@ func (l *ledger) remarks(causes []Cause) []string {
 // importance returns how much a subject changed, for ordering several.
 func (e *evidence) importance() float64 {
 	most := 0.01
-	for unit, weight := range map[string]float64{result.Time: 1, result.CPUTime: 1, result.Bytes: 0.2, result.Allocs: 0.2} {
+	for unit, weight := range map[string]float64{metric.Time: 1, metric.CPUTime: 1, metric.Bytes: 0.2, metric.Allocs: 0.2} {
 		if d, known := e.total(unit); known && d.Beyond(10*alpha) {
 			most = max(most, weight*math.Abs(d.Change.Value)/max(d.Base, d.Head))
 		}

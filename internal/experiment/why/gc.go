@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/analysis/profdiff"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 const gcRemedy = "allocate less, keep fewer pointers live, or trade memory for time with tare gc -tune"
@@ -19,7 +19,7 @@ func (l *ledger) gcCauses(allocations []Cause) []Cause {
 		return nil
 	}
 	// Collections are counted, so they can vouch for a change that samples leave in doubt.
-	cycles, _ := l.total(result.Collections)
+	cycles, _ := l.total(metric.Collections)
 	frequency := cycles.Beyond(alpha) && cycles.Factor() >= 1.5 && slower(cycles) == slower(a.Diff)
 	if !a.Beyond(alpha) && !frequency {
 		return nil
@@ -30,7 +30,7 @@ func (l *ledger) gcCauses(allocations []Cause) []Cause {
 	weight := l.share(a.Change.Value)
 
 	allocations = slices.DeleteFunc(slices.Clone(allocations), func(c Cause) bool { return c.Direction != direction(slow) || len(c.Costs) == 0 })
-	bytes, counted := l.total(result.Bytes)
+	bytes, counted := l.total(metric.Bytes)
 	if at, setting := l.collectorSetting(slow); at != nil {
 		c = l.newCause(GC, profdiff.CPU, slow, *at)
 		message += either(slow, ": it calls ", ": in base it calls ") + setting

@@ -8,6 +8,7 @@ import (
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/analysis/remedy"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // repeats returns how many rounds of another kind to take, if each costs what the last did.
@@ -21,8 +22,8 @@ func (q *inquiry) repeats(most int) int {
 // profileHeap records every allocation where that is affordable, and a sample otherwise.
 func (q *inquiry) profileHeap(ctx context.Context) error {
 	const affordable = 50_000
-	objects, counted := q.total(result.Allocs)
-	bytes, _ := q.total(result.Bytes)
+	objects, counted := q.total(metric.Allocs)
+	bytes, _ := q.total(metric.Bytes)
 	perOp := max(objects.Base, objects.Head)
 	if counted && max(bytes.Base, bytes.Head) < 0.5 {
 		return nil
@@ -55,7 +56,7 @@ func (q *inquiry) profileWaits(ctx context.Context) error {
 	if q.cost > 3*time.Second && q.allWork() {
 		return nil
 	}
-	wall, _ := q.total(result.Time)
+	wall, _ := q.total(metric.Time)
 	matters := func(m profdiff.Metric) bool {
 		own := q.profiles[m].Sum(q.ownWait)
 		return max(own.Mean(base), own.Mean(head)) >= 0.02*max(wall.Base, wall.Head)
@@ -86,8 +87,8 @@ func (q *inquiry) profileWaits(ctx context.Context) error {
 // allWork reports whether CPU time accounts for all the time, or all the change
 // in it, and none of that went on waiting. Slow recordings of waits can then be spared.
 func (q *inquiry) allWork() bool {
-	wall, _ := q.total(result.Time)
-	cpu, _ := q.total(result.CPUTime)
+	wall, _ := q.total(metric.Time)
+	cpu, _ := q.total(metric.CPUTime)
 	waiting := q.profiles[profdiff.CPU].Sum(func(_ int, s profdiff.Stack) bool { return remedy.Synchronises(s) })
 	busy := cpu.Base >= 0.9*wall.Base && cpu.Head >= 0.9*wall.Head
 	explained := q.compared() && slower(cpu) == slower(wall) && cpu.Factor() >= max(0.8*wall.Factor(), 1.5)
@@ -97,7 +98,7 @@ func (q *inquiry) allWork() bool {
 // maySleep reports whether a trace is worth taking: some time is not the CPU's,
 // and the timer runs throughout, since a trace cannot pause with it.
 func (q *inquiry) maySleep() bool {
-	wall, _ := q.total(result.Time)
-	cpu, _ := q.total(result.CPUTime)
+	wall, _ := q.total(metric.Time)
+	cpu, _ := q.total(metric.CPUTime)
 	return (cpu.Base < 0.95*wall.Base || cpu.Head < 0.95*wall.Head) && q.samples[head][0].TimerStops <= 8
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/analysis/remedy"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A movement is the functions whose cost in a metric moved the way that its total did.
@@ -80,7 +81,7 @@ func (a *attribution) allocation(m profdiff.Metric, unit string, floor float64) 
 // allocCauses names the functions that allocate more, or less, and says so if
 // that is because a value escapes.
 func (a *attribution) allocCauses() (causes []Cause) {
-	bytes, objects := a.allocation(profdiff.Bytes, result.Bytes, 1), a.allocation(profdiff.Objects, result.Allocs, 0.01)
+	bytes, objects := a.allocation(profdiff.Bytes, metric.Bytes, 1), a.allocation(profdiff.Objects, metric.Allocs, 0.01)
 	var collecting float64
 	if gc := a.accounts[collector]; gc != nil && gc.Beyond(alpha) && slower(gc.Diff) == bytes.slow {
 		collecting = a.share(gc.Change.Value)

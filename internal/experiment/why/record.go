@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 )
 
@@ -97,7 +98,7 @@ func (q *inquiry) take(side int, kind result.Kind, file *profdiff.File, sample *
 		q.samples[side] = append(q.samples[side], sample)
 	case result.HeapProfile:
 		objects, inUse := file.Profile(profdiff.Objects), file.Profile(profdiff.InUse)
-		objects.CountTiny(sample.Values[result.Allocs])
+		objects.CountTiny(sample.Values[metric.Allocs])
 		if q.target.Program {
 			inUse.Scale(1 / file.Ops) // each run had a heap of its own
 		}
@@ -156,7 +157,7 @@ func (q *inquiry) length() time.Duration {
 	for _, side := range q.sides {
 		const collections = 4
 		s := q.samples[side][0]
-		cycle := float64(s.HeapGoal) / 2 / (s.Values[result.Bytes] * float64(s.N)) * s.Wall.Seconds()
+		cycle := float64(s.HeapGoal) / 2 / (s.Values[metric.Bytes] * float64(s.N)) * s.Wall.Seconds()
 		if s.Collections < collections && cycle < 1 {
 			length = max(length, time.Duration(min(collections*cycle, 2)*float64(time.Second)))
 		}
@@ -197,7 +198,7 @@ func (q *inquiry) profileCPU(ctx context.Context) error {
 		}
 		used += q.cost
 	}
-	if wall, _ := q.total(result.Time); wall.Head < 1e-10 {
+	if wall, _ := q.total(metric.Time); wall.Head < 1e-10 {
 		q.warn(q.target.Benchmark.Name+" takes no time however many operations it is asked for, so there is nothing to profile",
 			"make it loop with b.Loop; tare vet finds such mistakes")
 	}

@@ -15,7 +15,7 @@ type Report struct {
 	Run      *result.Run // the sides and the machine; nil if profiles were only read
 	Subjects []*Subject  // the most changed first
 	Remarks  []string
-	Warnings []result.Warning
+	Warnings []result.Diagnostic
 	Saved    string // the folder of the profiles, if they were saved
 	Broken   bool   // a benchmark fails on head and not on base
 

@@ -6,12 +6,12 @@ import (
 
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/analysis/remedy"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // views says where each metric goes, for those that amount to anything.
 func (e *evidence) views() (views []View) {
-	wall, timed := e.total(result.Time)
+	wall, timed := e.total(metric.Time)
 	for _, m := range slices.Concat([]profdiff.Metric{profdiff.CPU, profdiff.Wall, profdiff.Bytes, profdiff.InUse}, waits(), []profdiff.Metric{profdiff.Goroutines}) {
 		sides, floor := e.profiles[m], 0.0
 		switch {

@@ -229,5 +229,5 @@ func (j *job) failure(t *experiment.Target, err error) error {
 func (j *job) warn(message, remedy string) { j.report.warn(message, remedy) }
 
 func (r *Report) warn(message, remedy string) {
-	r.Warnings = distinct.Append(r.Warnings, result.Warning{Message: message, Remedy: remedy})
+	r.Warnings = distinct.Append(r.Warnings, result.Diagnostic{Message: message, Remedy: remedy})
 }

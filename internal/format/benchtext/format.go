@@ -12,6 +12,7 @@ import (
 	"golang.org/x/perf/benchunit"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Format writes the counted samples of a run's first side as go test would, one
@@ -56,28 +57,30 @@ func Format(run *result.Run) []byte {
 			fmt.Fprintf(&out, "--- SKIP: Benchmark%s\n", fullName(b))
 		default:
 			for _, round := range b.With(result.Counted) {
-				formatSample(&out, fullName(b), round.Samples[0])
+				formatSample(&out, fullName(b), round)
 			}
 		}
 	}
 	return out.Bytes()
 }
 
-func formatSample(out *bytes.Buffer, name string, s *result.Sample) {
+func formatSample(out *bytes.Buffer, name string, round result.Round) {
+	s := round.Samples[0]
 	if s == nil || len(s.Values) == 0 {
 		return
 	}
 	fmt.Fprintf(out, "Benchmark%s\t%8d", name, max(s.N, 1))
-	for _, unit := range slices.SortedFunc(maps.Keys(s.Values), result.CompareUnits) {
+	for _, unit := range slices.SortedFunc(maps.Keys(s.Values), metric.Compare) {
 		spelled, factor := untidy(unit)
-		fmt.Fprintf(out, "\t%10s %s", digits(counted(s.Values[unit], unit)/factor), spelled)
+		fmt.Fprintf(out, "\t%10s %s", digits(counted(round, 0, unit)/factor), spelled)
 	}
 	out.WriteByte('\n')
 }
 
-// counted returns value, or zero if it is only the runtime's stray allocations.
-func counted(value float64, unit string) float64 {
-	if math.Abs(value) < result.Floor(unit) {
+// counted returns a side's value, or zero if it is only the runtime's stray allocations.
+func counted(round result.Round, side int, unit string) float64 {
+	value, _ := round.Value(side, unit)
+	if math.Abs(value) < metric.Of(unit).Floor {
 		return 0
 	}
 	return value
@@ -97,7 +100,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // untidy returns a tidy unit as go test spells it, and the size of that in the tidy one.
 func untidy(unit string) (spelled string, factor float64) {
 	spelled = strings.Replace(unit, "sec", "ns", 1)
-	if unit == result.Throughput {
+	if unit == metric.Throughput {
 		spelled = "MB/s"
 	}
 	if factor, tidy := benchunit.Tidy(1, spelled); tidy == unit {

@@ -8,12 +8,13 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func sampleRun() *result.Run {
 	sample := &result.Sample{N: 1000, Values: map[string]float64{
-		result.Time: 1.23456e-6, result.Throughput: 2.5e8, result.Bytes: 16.25, result.Allocs: 0.0001,
-		result.CPUTime: 1.5e-6, "sections/op": 3, "hits/sec": 7,
+		metric.Time: 1.23456e-6, metric.Throughput: 2.5e8, metric.Bytes: 16.25, metric.Allocs: 0.0001,
+		metric.CPUTime: 1.5e-6, "sections/op": 3, "hits/sec": 7,
 	}}
 	rounds := []result.Round{
 		{Role: result.Pilot, Samples: []*result.Sample{sample}},
@@ -24,7 +25,7 @@ func sampleRun() *result.Run {
 		Note:    "two\nlines",
 		Machine: result.Machine{OS: "linux", Arch: "amd64", CPU: "Some CPU"},
 		Sides:   []result.Side{{Commit: "abc123", Dirty: true, Go: "go1.26.0"}},
-		Rules:   result.Rules{Directions: map[string]result.Direction{"sections/op": result.Higher}},
+		Rules:   result.Rules{Directions: map[string]metric.Direction{"sections/op": metric.Higher}},
 		Benchmarks: []*result.Benchmark{
 			{Package: "ex/a", Name: "Encode/size=8", Procs: 4, Outcomes: runs, Rounds: rounds},
 			{Package: "ex/b", Name: "Broken", Procs: 1, Outcomes: []result.Outcome{{State: result.Failed}}},

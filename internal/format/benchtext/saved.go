@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // FromRun returns the counted samples of one side of a run, as if go test had
@@ -28,7 +29,7 @@ func FromRun(run *result.Run, side int) *File {
 		config := c.config(slices.DeleteFunc(settings, func(s Setting) bool { return s.Value == "" }))
 		for _, round := range b.With(result.Counted) {
 			if side < len(round.Samples) && round.Samples[side] != nil && len(round.Samples[side].Values) > 0 {
-				c.addSample(config, b, round.Samples[side])
+				c.addSample(config, b, round, side)
 			}
 		}
 	}
@@ -38,12 +39,13 @@ func FromRun(run *result.Run, side int) *File {
 	return c.finish()
 }
 
-func (c *collector) addSample(config *Config, b *result.Benchmark, s *result.Sample) {
+func (c *collector) addSample(config *Config, b *result.Benchmark, round result.Round, side int) {
+	s := round.Samples[side]
 	c.Unrounded = c.Unrounded && !s.Truncated
-	units := slices.SortedFunc(maps.Keys(s.Values), result.CompareUnits)
+	units := slices.SortedFunc(maps.Keys(s.Values), metric.Compare)
 	values := make([]float64, len(units))
 	for i, unit := range units {
-		values[i] = counted(s.Values[unit], unit)
+		values[i] = counted(round, side, unit)
 	}
 	shape := c.shape(units)
 	for i := range shape.Units {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A stream is one sequence of lines: those of the input, or those that go test
@@ -114,7 +115,7 @@ func (s *stream) metadata(line string) bool {
 	}
 	for _, field := range fields[2:] {
 		if key, value, ok := strings.Cut(field, "="); ok && key != "" {
-			s.Metadata = append(s.Metadata, Metadatum{result.Tidy(fields[1]), key, value, s.line})
+			s.Metadata = append(s.Metadata, Metadatum{metric.Tidy(fields[1]), key, value, s.line})
 		} else {
 			s.problem(s.line, "%s is not of the form key=value", quote(field))
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/httpload"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // heyKept is how many replies hey keeps. It sums the times of all the same.
@@ -61,7 +61,7 @@ func (h *heyText) fact(name string, value float64) {
 	case "Total":
 		h.total = value
 	case "Average":
-		h.open.latencies[result.Time] = value
+		h.open.latencies[metric.Time] = value
 	case "Requests/sec":
 		h.open.rate = value
 	case "Succeeded":
@@ -97,7 +97,7 @@ func (h *heyText) end(f *findings) {
 		s.tool, s.requests, s.failed, s.throughput = "tare", all, h.failed/all, s.rate
 	case h.replies == heyKept && s.rate*h.total > heyKept+h.errors+s.rate/1000:
 		f.problem(s.line, "hey keeps only its first million replies, so its percentiles and statuses miss the rest, and its mean is wrong and left out")
-		delete(s.latencies, result.Time)
+		delete(s.latencies, metric.Time)
 		s.requests = math.Round(s.rate * h.total)
 		s.failed = (h.errors + h.refusals/heyKept*(s.requests-h.errors)) / s.requests
 	case h.counted:
@@ -113,7 +113,7 @@ func (h *heyText) end(f *findings) {
 
 // doubtSteps says so if hey's four decimals are over 5% of the median.
 func (f *findings) doubtSteps(s *summary) {
-	if median, ok := s.latencies[httpload.PercentileUnit(50)]; ok && median < 0.002 && s.failed != 1 {
+	if median, ok := s.latencies[metric.Percentile(50)]; ok && median < 0.002 && s.failed != 1 {
 		f.problem(s.line, "hey rounds to 0.1 ms, which can hide or make a change in latencies this short; tare load prints them in full")
 	}
 }
@@ -179,7 +179,7 @@ func (c *heyCSV) end(f *findings) {
 		for _, t := range c.times {
 			sum += t
 		}
-		s.latencies[result.Time] = sum / n
+		s.latencies[metric.Time] = sum / n
 		for _, percent := range httpload.Percentiles() {
 			s.percentile(percent, c.times[int(math.Ceil(percent*n/100))-1])
 		}

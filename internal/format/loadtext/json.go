@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/httpload"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // objects finds the JSON objects that start a line, or follow another, however
@@ -115,7 +115,7 @@ func tareJSON(f *findings, data []byte) *summary {
 		return nil
 	}
 	s := f.begin("tare")
-	s.latencies[result.Time] = latency.number("mean")
+	s.latencies[metric.Time] = latency.number("mean")
 	for _, name := range latency.names() {
 		if percent := number(strings.TrimPrefix(name, "p")); slices.Contains(httpload.Percentiles(), percent) {
 			s.percentile(percent, latency.number(name))

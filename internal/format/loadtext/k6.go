@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // k6Text reads the summary at the end of a test, in the layouts from before and
@@ -89,7 +89,7 @@ func (k *k6Text) end(f *findings) {
 func (s *summary) k6Statistic(name string, seconds float64) {
 	switch percent, ok := strings.CutPrefix(name, "p"); {
 	case name == "avg":
-		s.latencies[result.Time] = seconds
+		s.latencies[metric.Time] = seconds
 	case name == "med":
 		s.percentile(50, seconds)
 	case ok:

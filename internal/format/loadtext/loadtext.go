@@ -21,6 +21,7 @@ import (
 
 	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A File is what one input holds. If it is empty, no load tool wrote the input.
@@ -35,8 +36,8 @@ type Run struct {
 	Line     int    // where it starts
 	Requests int64  // zero if the summary does not say
 
-	// Values holds whichever it gives of result.Time, each httpload.PercentileUnit,
-	// httpload.RateUnit and httpload.ErrorUnit. All are finite, and none is negative.
+	// Values holds whichever it gives of metric.Time, each metric.Percentile,
+	// metric.RequestRate and metric.FailureRate. All are finite, and none is negative.
 	Values map[string]float64
 }
 
@@ -101,7 +102,7 @@ func (r *Reader) Finish() *File {
 }
 
 // Bench returns the runs in the standard benchmark format, as results of
-// httpload.Benchmark, after the direction of each unit that needs one.
+// result.LoadBenchmark, after the direction of each unit that needs one.
 func (f *File) Bench() []byte {
 	var text bytes.Buffer
 	directions := httpload.Directions()
@@ -109,8 +110,8 @@ func (f *File) Bench() []byte {
 		fmt.Fprintf(&text, "Unit %s better=%s\n", unit, directions[unit])
 	}
 	for _, run := range f.Runs {
-		fmt.Fprintf(&text, "Benchmark%s %d", httpload.Benchmark, max(run.Requests, 1))
-		for _, unit := range slices.SortedFunc(maps.Keys(run.Values), result.CompareUnits) {
+		fmt.Fprintf(&text, "Benchmark%s %d", result.LoadBenchmark, max(run.Requests, 1))
+		for _, unit := range slices.SortedFunc(maps.Keys(run.Values), metric.Compare) {
 			fmt.Fprintf(&text, " %s %s", strconv.FormatFloat(run.Values[unit], 'g', -1, 64), unit)
 		}
 		text.WriteByte('\n')

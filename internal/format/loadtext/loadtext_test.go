@@ -158,7 +158,7 @@ func FuzzRead(f *testing.F) {
 		}
 		for i, run := range file.Runs {
 			for unit, v := range run.Values {
-				if !(v >= 0) || math.IsInf(v, 0) || rules.Direction(unit) == "" || again[i][unit] != v {
+				if !(v >= 0) || math.IsInf(v, 0) || rules.Metric(unit).Better == "" || again[i][unit] != v {
 					t.Errorf("%v %s, read back as %v", v, unit, again[i][unit])
 				}
 			}

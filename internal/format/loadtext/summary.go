@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // findings are a File while it is being read.
@@ -48,7 +48,7 @@ func (f *findings) begin(tool string) *summary {
 // percentile records one, if it is one.
 func (s *summary) percentile(percent, seconds float64) {
 	if percent > 0 && percent < 100 {
-		s.latencies[httpload.PercentileUnit(percent)] = seconds
+		s.latencies[metric.Percentile(percent)] = seconds
 	}
 }
 
@@ -71,12 +71,12 @@ func (f *findings) add(s *summary) {
 	if s.requests > 0 && s.requests < 1e18 {
 		run.Requests = int64(s.requests)
 	}
-	set(httpload.RateUnit, s.rate)
+	set(metric.RequestRate, s.rate)
 	if s.failed >= 0 && s.failed <= 1 {
-		set(httpload.ErrorUnit, s.failed)
-		set(httpload.RateUnit, s.rate*(1-s.failed))
+		set(metric.FailureRate, s.failed)
+		set(metric.RequestRate, s.rate*(1-s.failed))
 	}
-	set(httpload.RateUnit, s.throughput)
+	set(metric.RequestRate, s.throughput)
 	for unit, seconds := range s.latencies {
 		// A zero is a time too short for the tool to print, or one that it did not take.
 		if seconds > 0 && s.failed != 1 {

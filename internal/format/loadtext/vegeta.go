@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // vegetaText reads what vegeta report prints. Each row names its own columns,
@@ -33,7 +33,7 @@ func (v *vegetaText) take(f *findings, line string) {
 	case "Requests":
 		s.requests, s.rate, s.throughput = number(cells["total"]), number(cells["rate"]), number(cells["throughput"])
 	case "Latencies":
-		s.latencies[result.Time] = seconds(cells["mean"])
+		s.latencies[metric.Time] = seconds(cells["mean"])
 		for name, value := range cells {
 			s.percentile(number(name), seconds(value))
 		}
@@ -71,7 +71,7 @@ func vegetaJSON(f *findings, data []byte) (s *summary, earliest string) {
 	}
 	s = f.begin("vegeta")
 	s.mixed = true
-	s.latencies[result.Time] = latencies.number("mean") / 1e9
+	s.latencies[metric.Time] = latencies.number("mean") / 1e9
 	for _, name := range latencies.names() {
 		s.percentile(number(strings.TrimSuffix(name, "th")), latencies.number(name)/1e9)
 	}

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 )
 
 // AcceptKey is the key of the trailer with which a commit accepts a regression.
@@ -21,7 +21,7 @@ func ParseAcceptance(text, commit string) result.Acceptance {
 	// A colon without a space may belong to the pattern, as in (?:a|b).
 	pattern, reason, _ := strings.Cut(text+" ", ": ")
 	a := result.Acceptance{Pattern: strings.TrimSpace(pattern), Reason: strings.TrimSpace(reason), Commit: commit}
-	_, err := gotest.ParsePattern(a.Pattern)
+	_, err := benchname.ParsePattern(a.Pattern)
 	switch {
 	case a.Pattern == "":
 		a.Problem = "it has no pattern; write PATTERN: reason"
@@ -36,7 +36,7 @@ func ParseAcceptance(text, commit string) result.Acceptance {
 // Covers returns a function that reports whether an acceptance names the max-change
 // of a line, whatever became of that.
 func Covers(a result.Acceptance) func(Line) bool {
-	pattern, err := gotest.ParsePattern(a.Pattern)
+	pattern, err := benchname.ParsePattern(a.Pattern)
 	if err != nil || a.Problem != "" {
 		return func(Line) bool { return false }
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 )
 
 // A State is the answer on one limit for one benchmark.
@@ -98,8 +98,8 @@ func not(f func(*result.Benchmark) bool) func(*result.Benchmark) bool {
 
 // Names returns a function that reports whether a budget names a benchmark of its own pass.
 func Names(budget result.Budget) func(*result.Benchmark) bool {
-	pattern, err := gotest.ParsePattern(budget.Bench)
-	skip, errSkip := gotest.ParsePattern(budget.Skip)
+	pattern, err := benchname.ParsePattern(budget.Bench)
+	skip, errSkip := benchname.ParsePattern(budget.Skip)
 	return func(b *result.Benchmark) bool {
 		// To skip one sub-benchmark is not to overlook the failure of its parent.
 		skipped := budget.Skip != "" && errSkip == nil && skip.Selects(&result.Benchmark{Name: b.Name})

@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func parse(t *testing.T, text string) ([]result.Budget, error) {
@@ -178,7 +179,7 @@ func TestFamilies(t *testing.T) {
 // A change of exactly the limit is the worst case for a gate that looks many times.
 func TestFalseAlarmsAtTheLimit(t *testing.T) {
 	const checks = 400
-	budgets := []result.Budget{{Bench: ".", Unit: result.Time, MaxChange: new(0.04)}}
+	budgets := []result.Budget{{Bench: ".", Unit: metric.Time, MaxChange: new(0.04)}}
 	rules := result.Rules{Tolerance: 0.02, Family: 1}
 	random, alarms := rand.New(rand.NewPCG(1, 2)), 0
 	for range checks {

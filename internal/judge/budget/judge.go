@@ -7,6 +7,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A judge holds one pass to one budget. A pass that compares answers for
@@ -57,7 +58,7 @@ func (j judge) change(b *result.Benchmark, rows []compare.Row) []Line {
 	line := j.line(b, Change, Unsettled)
 	line.Row, line.Value, line.Low, line.High = &row, row.Change, row.Low, row.High
 	worst := row.High
-	if row.Direction == result.Higher {
+	if row.Direction == metric.Higher {
 		worst = -row.Low
 	}
 	switch {
@@ -106,7 +107,7 @@ func summary(b *result.Benchmark, unit string, alpha float64) (compare.Summary, 
 func (j judge) bounds(line Line, value, low, high float64) (lines []Line) {
 	line.Value, line.Low, line.High = value, low, high
 	// Less than the floor of a count is the runtime's own doing, and the floor itself is not.
-	slack := result.Floor(j.budget.Unit) * (1 - 1e-6)
+	slack := metric.Of(j.budget.Unit).Floor * (1 - 1e-6)
 	if most := j.budget.Max; most != nil {
 		line.Limit, line.State = Max, within(low, high, *most+slack)
 		lines = append(lines, line)

@@ -15,7 +15,8 @@ import (
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Parse returns the budgets of a tare.toml. An error names the line and the key.
@@ -34,7 +35,7 @@ func Parse(file *config.File) ([]result.Budget, error) {
 // fill completes b from the values of its keys, or returns the key at fault.
 func fill(b *result.Budget, values map[string]string) (key string, err error) {
 	b.Requirement, b.Skip, b.Scenario, b.Base = values["requirement"], values["skip"], values["scenario"], values["base"]
-	b.Unit = result.Tidy(cmp.Or(values["unit"], result.Time))
+	b.Unit = metric.Tidy(cmp.Or(values["unit"], metric.Time))
 	b.Bench = values["bench"]
 	if b.Scenario == "" {
 		b.Bench = cmp.Or(b.Bench, ".")
@@ -46,7 +47,7 @@ func fill(b *result.Budget, values map[string]string) (key string, err error) {
 			}
 		}
 	}
-	fitted := slices.Contains([]string{result.Time, result.Bytes, result.Allocs}, b.Unit)
+	fitted := slices.Contains([]string{metric.Time, metric.Bytes, metric.Allocs}, b.Unit)
 	switch {
 	case b.MaxChange == nil && !b.Absolute():
 		return "budget", errors.New("has no limit; give it max-change, max, min or growth")
@@ -68,7 +69,7 @@ func set(b *result.Budget, key, text, unit string) (err error) {
 	var value float64
 	switch key {
 	case "bench", "skip":
-		_, err = gotest.ParsePattern(text)
+		_, err = benchname.ParsePattern(text)
 	case "max-change":
 		number, marked := strings.CutSuffix(strings.TrimSpace(text), "%")
 		value, err = strconv.ParseFloat(strings.TrimSpace(number), 64)
@@ -98,7 +99,7 @@ var quantity = regexp.MustCompile(`^\s*(\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?|\.\d+)\s
 // parseQuantity reads a value as people write one, such as 2ms, 64MiB or 100MB/s,
 // and returns it in the tidy form of unit.
 func parseQuantity(text, unit string) (float64, error) {
-	factor, tidy := benchunit.Tidy(1, cmp.Or(unit, result.Time))
+	factor, tidy := benchunit.Tidy(1, cmp.Or(unit, metric.Time))
 	what, per, _ := strings.Cut(tidy, "/")
 	var scales map[string]float64
 	var example string

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // timeWeight is how many times more of a benchmark's confidence its time gets
@@ -20,7 +21,7 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 	var rows []Row
 	for side := 1; side < len(b.Outcomes); side++ {
 		base, head := b.Outcomes[0].State, b.Outcomes[side].State
-		row := emptyRow(b, side, result.Time, rules)
+		row := emptyRow(b, side, metric.Time, rules)
 		switch {
 		case base == result.Absent && head == result.Absent:
 			continue
@@ -28,10 +29,10 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 			row.Verdict = Failed
 		case base == result.Absent:
 			row.Verdict = Added
-			row.Head = stats.Mean(result.Values(rounds, side, result.Time))
+			row.Head = stats.Mean(result.Values(rounds, side, metric.Time))
 		case head == result.Absent:
 			row.Verdict = Removed
-			row.Base = stats.Mean(result.Values(rounds, 0, result.Time))
+			row.Base = stats.Mean(result.Values(rounds, 0, metric.Time))
 		case base == result.Skipped || head == result.Skipped:
 			row.Verdict = Skipped
 		case len(rounds) == 0:
@@ -61,7 +62,7 @@ func identical(b *result.Benchmark, rounds []result.Round, side int, rules resul
 		} else {
 			row.Change, row.Low, row.High = 0, 0, 0
 		}
-		row.Base, row.Head, row.Verdict, row.Derived = value, value, Same, unit == result.Throughput
+		row.Base, row.Head, row.Verdict, row.Derived = value, value, Same, unit == metric.Throughput
 		rows = append(rows, row)
 	}
 	return rows
@@ -80,7 +81,7 @@ func AlphaOf(b *result.Benchmark, rules result.Rules, end result.End) float64 {
 // need an interval of their own.
 func measured(b *result.Benchmark, rounds []result.Round, side int, rules result.Rules, alpha float64) []Row {
 	units := result.Units(rounds)
-	times := seriesOf(rounds, side, result.Time)
+	times := seriesOf(rounds, side, metric.Time)
 	all := make([]series, len(units))
 	weights := make([]float64, len(units))
 	var total float64
@@ -88,7 +89,7 @@ func measured(b *result.Benchmark, rounds []result.Round, side int, rules result
 		all[i] = seriesOf(rounds, side, unit)
 		switch s := all[i]; {
 		case s.constant() || s.zero() || s.power(times) != 0:
-		case unit == result.Time:
+		case unit == metric.Time:
 			weights[i] = timeWeight
 		default:
 			weights[i] = 1

@@ -6,16 +6,17 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
-// A metric is a unit's value on each side, and how far it wobbles, as a fraction.
-type metric struct {
+// values are a unit's value on each side, and how far it wobbles, as a fraction.
+type values struct {
 	unit               string
 	base, head, wobble float64
 }
 
 // benchmark returns twelve rounds in which the wobbles average to nothing.
-func benchmark(metrics ...metric) *result.Benchmark {
+func benchmark(metrics ...values) *result.Benchmark {
 	b := &result.Benchmark{Name: "X", End: result.OutOfTime, Outcomes: []result.Outcome{{State: result.Runs}, {State: result.Runs}}}
 	for i := range 12 {
 		base, head := new(result.Sample), new(result.Sample)
@@ -29,7 +30,7 @@ func benchmark(metrics ...metric) *result.Benchmark {
 }
 
 func report(benchmarks ...*result.Benchmark) *Report {
-	rules := result.Rules{Tolerance: 0.02, Family: len(benchmarks), Directions: map[string]result.Direction{"score": result.Higher}}
+	rules := result.Rules{Tolerance: 0.02, Family: len(benchmarks), Directions: map[string]metric.Direction{"score": metric.Higher}}
 	return Run(&result.Run{Rules: rules, Benchmarks: benchmarks})
 }
 
@@ -37,32 +38,32 @@ func TestVerdicts(t *testing.T) {
 	none := math.NaN()
 	for _, test := range []struct {
 		name    string
-		metric  metric
+		values  values
 		verdict Verdict
 		change  float64
 	}{
-		{"slower", metric{"ns/op", 100, 110, 0.01}, Worse, 0.1},
-		{"faster", metric{"ns/op", 100, 80, 0.01}, Better, -0.2},
-		{"case 17: a change is not a ratio", metric{"ns/op", 100, 230, 0.01}, Worse, 1.3},
-		{"certain but under half the tolerance", metric{"ns/op", 100, 100.9, 0.001}, Same, 0.009},
-		{"certain and over half the tolerance", metric{"ns/op", 100, 101.1, 0.001}, Worse, 0.011},
-		{"noisy", metric{"ns/op", 100, 103, 0.1}, Unsure, 0.03},
-		{"more per second", metric{"items/s", 100, 150, 0.01}, Better, 0.5},
-		{"time per anything", metric{"ns/item", 100, 150, 0.01}, Worse, 0.5},
-		{"unknown direction", metric{"hits/op", 100, 150, 0.01}, Changed, 0.5},
-		{"declared direction", metric{"score", 100, 150, 0.01}, Better, 0.5},
-		{"negative values", metric{"score", -100, -50, 0.01}, Better, 0.5},
-		{"any change in a constant", metric{"allocs/op", 1000, 1001, 0}, Worse, 0.001},
-		{"case 15: unrounded", metric{"allocs/op", 9.98, 10.01, 0}, Worse, 0.03 / 9.98},
-		{"a constant with strays", metric{"B/op", 4096.2, 4096.4, 0.00005}, Same, 0.2 / 4096.2},
-		{"zero to zero", metric{"allocs/op", 0.001, 0.009, 0.1}, Same, none},
-		{"zero to zero bytes", metric{"B/op", 0, 0.9, 0}, Same, none},
-		{"zero to more", metric{"allocs/op", 0.001, 1, 0}, Worse, none},
-		{"zero to one byte", metric{"B/op", 0, 1, 0}, Worse, none},
-		{"zero to more that varies", metric{"B/op", 0, 500, 0.1}, Worse, none},
-		{"more to zero", metric{"B/op", 64, 0, 0.1}, Better, -1},
+		{"slower", values{"ns/op", 100, 110, 0.01}, Worse, 0.1},
+		{"faster", values{"ns/op", 100, 80, 0.01}, Better, -0.2},
+		{"a change is not a ratio", values{"ns/op", 100, 230, 0.01}, Worse, 1.3},
+		{"certain but under half the tolerance", values{"ns/op", 100, 100.9, 0.001}, Same, 0.009},
+		{"certain and over half the tolerance", values{"ns/op", 100, 101.1, 0.001}, Worse, 0.011},
+		{"noisy", values{"ns/op", 100, 103, 0.1}, Unsure, 0.03},
+		{"more per second", values{"items/s", 100, 150, 0.01}, Better, 0.5},
+		{"time per anything", values{"ns/item", 100, 150, 0.01}, Worse, 0.5},
+		{"unknown direction", values{"hits/op", 100, 150, 0.01}, Changed, 0.5},
+		{"declared direction", values{"score", 100, 150, 0.01}, Better, 0.5},
+		{"negative values", values{"score", -100, -50, 0.01}, Better, 0.5},
+		{"any change in a constant", values{"allocs/op", 1000, 1001, 0}, Worse, 0.001},
+		{"unrounded", values{"allocs/op", 9.98, 10.01, 0}, Worse, 0.03 / 9.98},
+		{"a constant with strays", values{"B/op", 4096.2, 4096.4, 0.00005}, Same, 0.2 / 4096.2},
+		{"zero to zero", values{"allocs/op", 0.001, 0.009, 0.1}, Same, none},
+		{"zero to zero bytes", values{"B/op", 0, 0.9, 0}, Same, none},
+		{"zero to more", values{"allocs/op", 0.001, 1, 0}, Worse, none},
+		{"zero to one byte", values{"B/op", 0, 1, 0}, Worse, none},
+		{"zero to more that varies", values{"B/op", 0, 500, 0.1}, Worse, none},
+		{"more to zero", values{"B/op", 64, 0, 0.1}, Better, -1},
 	} {
-		row := report(benchmark(test.metric)).Rows[0]
+		row := report(benchmark(test.values)).Rows[0]
 		if row.Verdict != test.verdict || math.Abs(row.Change-test.change) > 1e-9 || math.IsNaN(row.Change) != math.IsNaN(test.change) {
 			t.Errorf("%s: %s by %v, want %s by %v", test.name, row.Verdict, row.Change, test.verdict, test.change)
 		}
@@ -73,17 +74,17 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestConfidenceIsShared(t *testing.T) {
-	slower := metric{"ns/op", 100, 110, 0.01}
+	slower := values{"ns/op", 100, 110, 0.01}
 	width := func(benchmarks ...*result.Benchmark) float64 {
 		row := report(benchmarks...).Rows[0]
 		return row.High - row.Low
 	}
 	alone := width(benchmark(slower))
 
-	withThroughput := benchmark(slower, metric{"B/op", 64, 32, 0}, metric{"allocs/op", 0, 0, 0})
+	withThroughput := benchmark(slower, values{"B/op", 64, 32, 0}, values{"allocs/op", 0, 0, 0})
 	for _, r := range withThroughput.Rounds {
 		for _, s := range r.Samples {
-			s.Set(1000/s.Values[result.Time], "B/s")
+			s.Set(1000/s.Values[metric.Time], "B/s")
 		}
 	}
 	if width(withThroughput) != alone {
@@ -94,7 +95,7 @@ func TestConfidenceIsShared(t *testing.T) {
 		t.Errorf("throughput is %+v beside time %+v", rate, time)
 	}
 
-	if width(benchmark(slower, metric{"B/op", 640, 320, 0.1})) <= alone || width(benchmark(slower), benchmark(slower)) <= alone {
+	if width(benchmark(slower, values{"B/op", 640, 320, 0.1})) <= alone || width(benchmark(slower), benchmark(slower)) <= alone {
 		t.Error("another row that varies spent no confidence")
 	}
 	early := benchmark(slower)
@@ -123,15 +124,15 @@ func TestConfidenceIsShared(t *testing.T) {
 // For a binary that prints whole numbers.
 func TestRoundedCounts(t *testing.T) {
 	for _, test := range []struct {
-		bytes, allocs metric
+		bytes, allocs values
 		verdict       Verdict
 		doubt         Doubt
 	}{
-		{metric{"B/op", 159, 160, 0}, metric{"allocs/op", 9, 10, 0}, Unsure, BelowResolution},
-		{metric{"B/op", 96, 128, 0}, metric{"allocs/op", 3, 4, 0}, Worse, ""},
-		{metric{"B/op", 0, 8, 0}, metric{"allocs/op", 0, 1, 0}, Worse, ""},
-		{metric{"B/op", 160, 160, 0}, metric{"allocs/op", 9, 11, 0}, Worse, ""},
-		{metric{"B/op", 8000, 8001, 0}, metric{"allocs/op", 999, 1000, 0}, Same, ""},
+		{values{"B/op", 159, 160, 0}, values{"allocs/op", 9, 10, 0}, Unsure, BelowResolution},
+		{values{"B/op", 96, 128, 0}, values{"allocs/op", 3, 4, 0}, Worse, ""},
+		{values{"B/op", 0, 8, 0}, values{"allocs/op", 0, 1, 0}, Worse, ""},
+		{values{"B/op", 160, 160, 0}, values{"allocs/op", 9, 11, 0}, Worse, ""},
+		{values{"B/op", 8000, 8001, 0}, values{"allocs/op", 999, 1000, 0}, Same, ""},
 	} {
 		b := benchmark(test.bytes, test.allocs)
 		b.Rounds[0].Samples[0].Truncated = true
@@ -142,7 +143,7 @@ func TestRoundedCounts(t *testing.T) {
 }
 
 func TestVanishedWorkIsSuspect(t *testing.T) {
-	r := report(benchmark(metric{"ns/op", 4, 0.25, 0.01}), benchmark(metric{"ns/op", 4, 1.5, 0.01}), benchmark(metric{"ns/op", 0.25, 4, 0.01}))
+	r := report(benchmark(values{"ns/op", 4, 0.25, 0.01}), benchmark(values{"ns/op", 4, 1.5, 0.01}), benchmark(values{"ns/op", 0.25, 4, 0.01}))
 	for i, want := range []Doubt{Suspect, "", ""} {
 		if row := r.Rows[i]; row.Doubt != want || row.Verdict.Differs() != (want == "") {
 			t.Errorf("row %d is %s %q", i, row.Verdict, row.Doubt)
@@ -155,25 +156,25 @@ func TestVanishedWorkIsSuspect(t *testing.T) {
 
 func TestBeyond(t *testing.T) {
 	for _, test := range []struct {
-		metric metric
+		values values
 		want   bool
 	}{
-		{metric{"ns/op", 100, 120, 0.01}, true},
-		{metric{"ns/op", 100, 106, 0.02}, false}, // only the estimate is
-		{metric{"ns/op", 100, 80, 0.01}, false},
-		{metric{"items/s", 100, 80, 0.01}, true},
-		{metric{"items/s", 100, 120, 0.01}, false},
-		{metric{"hits/op", 100, 200, 0.01}, false},
-		{metric{"allocs/op", 0, 1, 0}, true},
-		{metric{"allocs/op", 0, 0, 0}, false},
-		{metric{"B/op", 8, 8.5, 0}, false}, // less than a byte
+		{values{"ns/op", 100, 120, 0.01}, true},
+		{values{"ns/op", 100, 106, 0.02}, false}, // only the estimate is
+		{values{"ns/op", 100, 80, 0.01}, false},
+		{values{"items/s", 100, 80, 0.01}, true},
+		{values{"items/s", 100, 120, 0.01}, false},
+		{values{"hits/op", 100, 200, 0.01}, false},
+		{values{"allocs/op", 0, 1, 0}, true},
+		{values{"allocs/op", 0, 0, 0}, false},
+		{values{"B/op", 8, 8.5, 0}, false}, // less than a byte
 	} {
 		got := false
-		for _, row := range report(benchmark(test.metric)).Rows {
+		for _, row := range report(benchmark(test.values)).Rows {
 			got = got || row.Beyond(0.05)
 		}
 		if got != test.want {
-			t.Errorf("%v beyond 5%% = %t", test.metric, got)
+			t.Errorf("%v beyond 5%% = %t", test.values, got)
 		}
 	}
 }
@@ -212,7 +213,7 @@ func TestGraftedFailureIsHeads(t *testing.T) {
 
 func TestOccasionalAllocations(t *testing.T) {
 	for iterations, want := range map[int]Verdict{10: Same, 100_000: Unsure} {
-		b := benchmark(metric{"B/op", 0, 0, 0})
+		b := benchmark(values{"B/op", 0, 0, 0})
 		for _, r := range b.Rounds {
 			r.Samples[0].N = iterations
 		}
@@ -224,14 +225,14 @@ func TestOccasionalAllocations(t *testing.T) {
 }
 
 func TestGeomean(t *testing.T) {
-	r := report(benchmark(metric{"ns/op", 100, 400, 0.01}), benchmark(metric{"ns/op", 400, 400, 0.01}))
+	r := report(benchmark(values{"ns/op", 100, 400, 0.01}), benchmark(values{"ns/op", 400, 400, 0.01}))
 	if m := r.Geomeans[0]; math.Abs(m.Base-200e-9) > 1e-15 || math.Abs(m.Change-1) > 1e-9 || !(m.Low < 1 && m.Low > 0.9) {
 		t.Errorf("geomean = %+v", m)
 	}
 }
 
 func TestStraysAgainstAllocations(t *testing.T) {
-	b := benchmark(metric{"allocs/op", 0, 6, 0.3})
+	b := benchmark(values{"allocs/op", 0, 6, 0.3})
 	b.Rounds[3].Samples[0].Set(0.4, "allocs/op")
 	if row := report(b).Rows[0]; row.Verdict != Worse || row.Base != 0 {
 		t.Errorf("one stray against six in each operation: %s, from %v", row.Verdict, row.Base)
@@ -239,7 +240,7 @@ func TestStraysAgainstAllocations(t *testing.T) {
 }
 
 func TestLumpyAllocationsAreNoGain(t *testing.T) {
-	b := benchmark(metric{"allocs/op", 1, 0, 0})
+	b := benchmark(values{"allocs/op", 1, 0, 0})
 	for range 4 {
 		b.Rounds = append(b.Rounds, b.Rounds...)
 	}
@@ -252,7 +253,7 @@ func TestLumpyAllocationsAreNoGain(t *testing.T) {
 }
 
 func TestUnprovenIsNeverTheSame(t *testing.T) {
-	b := benchmark(metric{"ns/op", 100, 100, 0.001}, metric{"allocs/op", 1, 2, 0})
+	b := benchmark(values{"ns/op", 100, 100, 0.001}, values{"allocs/op", 1, 2, 0})
 	b.Unproven = true
 	rows := report(b).Rows
 	if rows[0].Verdict != Unsure || rows[0].Doubt != Unproven || rows[1].Verdict != Worse || rows[1].Doubt != "" {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // emptyLoop is the time under which an operation does no work on any machine.
@@ -30,18 +31,18 @@ func doubtUnproven(rows []Row) {
 func doubtTruncated(rows []Row, tolerance float64, saved bool) {
 	const few = 4
 	var bytesMoved float64
-	hasBytes := slices.ContainsFunc(rows, func(row Row) bool { return row.Unit == result.Bytes })
+	hasBytes := slices.ContainsFunc(rows, func(row Row) bool { return row.Unit == metric.Bytes })
 	for i := range rows {
 		row := &rows[i]
 		step := row.Head - row.Base
-		if result.Floor(row.Unit) == 0 || !row.Verdict.Differs() {
+		if metric.Of(row.Unit).Kind != metric.Allocation || !row.Verdict.Differs() {
 			continue
 		}
-		if row.Unit == result.Bytes && math.Abs(step) > max(1, tolerance*row.Base) {
+		if row.Unit == metric.Bytes && math.Abs(step) > max(1, tolerance*row.Base) {
 			bytesMoved = step
 		}
 		plain := row.Base == 0 && row.Head >= 1 || !hasBytes && math.Abs(step) == 1 && max(row.Base, row.Head) <= few
-		if math.Abs(step) > 1 || saved && plain || row.Unit == result.Allocs && step*bytesMoved > 0 {
+		if math.Abs(step) > 1 || saved && plain || row.Unit == metric.Allocs && step*bytesMoved > 0 {
 			continue
 		}
 		row.Verdict, row.Doubt = Unsure, BelowResolution
@@ -58,12 +59,12 @@ func doubtTruncated(rows []Row, tolerance float64, saved bool) {
 // base, and no slower than an empty loop.
 func doubtEmpty(rows []Row, looksEmpty func(Row) bool) {
 	for _, time := range rows {
-		if time.Unit != result.Time || time.Verdict != Better || time.Base < 2*time.Head || !looksEmpty(time) {
+		if time.Unit != metric.Time || time.Verdict != Better || time.Base < 2*time.Head || !looksEmpty(time) {
 			continue
 		}
 		for i, row := range rows {
 			// A metric of the benchmark's own need have nothing to do with its loop.
-			measured := row.Unit == result.Time || row.Derived || result.Floor(row.Unit) > 0
+			measured := row.Unit == metric.Time || row.Derived || metric.Of(row.Unit).Kind == metric.Allocation
 			if row.Side == time.Side && row.Verdict == Better && measured {
 				rows[i].Verdict, rows[i].Doubt = Unsure, Suspect
 			}
@@ -81,6 +82,6 @@ func LooksEmpty(b *result.Benchmark, side int, machine result.Machine) bool {
 	}) {
 		limit /= float64(max(b.Procs, 1)) // its operations overlap
 	}
-	times := result.Values(b.With(result.Counted), side, result.Time)
+	times := result.Values(b.With(result.Counted), side, metric.Time)
 	return len(times) > 0 && slices.Min(times) < limit
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A Report is the verdicts on a whole run.
@@ -90,7 +91,7 @@ func geomeans(rows []Row, rules result.Rules) []Row {
 		means = append(means, row)
 	}
 	slices.SortFunc(means, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.Side, b.Side), result.CompareUnits(a.Unit, b.Unit))
+		return cmp.Or(cmp.Compare(a.Side, b.Side), metric.Compare(a.Unit, b.Unit))
 	})
 	return means
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Alpha is the chance that any interval of a report misses its truth.
@@ -48,7 +49,7 @@ type Row struct {
 	Benchmark *result.Benchmark // nil in a geometric mean
 	Side      int
 	Unit      string
-	Direction result.Direction
+	Direction metric.Direction
 
 	Base, Head        float64 // means
 	Change, Low, High float64 // head/base - 1, and its interval
@@ -65,7 +66,7 @@ type Row struct {
 func emptyRow(b *result.Benchmark, side int, unit string, rules result.Rules) Row {
 	none := math.NaN()
 	return Row{
-		Benchmark: b, Side: side, Unit: unit, Direction: rules.Direction(unit),
+		Benchmark: b, Side: side, Unit: unit, Direction: rules.Metric(unit).Better,
 		Base: none, Head: none, Change: none, Low: none, High: none,
 		Verdict: Unsure,
 	}
@@ -88,7 +89,7 @@ func (r Row) moved(by float64) Verdict {
 	switch {
 	case r.Direction == "":
 		return Changed
-	case (by < 0) == (r.Direction == result.Lower):
+	case (by < 0) == (r.Direction == metric.Lower):
 		return Better
 	}
 	return Worse
@@ -102,7 +103,7 @@ func (r Row) Beyond(limit float64) bool {
 		return false
 	case math.IsNaN(r.Change):
 		return r.Verdict == Worse
-	case r.Direction == result.Higher:
+	case r.Direction == metric.Higher:
 		return r.High < -limit
 	}
 	return r.Low > limit
@@ -111,7 +112,7 @@ func (r Row) Beyond(limit float64) bool {
 // Straddles reports whether the interval holds both changes within limit and
 // changes beyond it.
 func (r Row) Straddles(limit float64) bool {
-	if r.Direction == result.Higher {
+	if r.Direction == metric.Higher {
 		limit = -limit
 	}
 	return r.Direction != "" && !r.Steady() && r.Low < limit && limit < r.High
@@ -125,7 +126,7 @@ func (r Row) Leans(limit float64) bool {
 		return false
 	case r.Base == 0:
 		return r.Verdict == Unsure && r.Head != 0 && r.moved(r.Head) == Worse
-	case r.Direction == result.Higher:
+	case r.Direction == metric.Higher:
 		return r.Change < -limit
 	}
 	return r.Change > limit
@@ -134,7 +135,7 @@ func (r Row) Leans(limit float64) bool {
 // Steady reports whether the row keeps to any limit: it is zero on both sides, or
 // moved by less than the floor of a count, which is the runtime's own doing.
 func (r Row) Steady() bool {
-	return r.Verdict == Same && (math.IsNaN(r.Low) || math.Abs(r.Head-r.Base) < result.Floor(r.Unit))
+	return r.Verdict == Same && (math.IsNaN(r.Low) || math.Abs(r.Head-r.Base) < metric.Of(r.Unit).Floor)
 }
 
 // Unbounded reports whether there were too few samples for an interval. A rise from

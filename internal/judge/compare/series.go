@@ -6,6 +6,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // leastConstant is the fewest pairs from which a metric is taken not to vary.
@@ -29,7 +30,7 @@ func seriesOf(rounds []result.Round, side int, unit string) series {
 	for _, r := range rounds {
 		s.iterations = max(s.iterations, float64(r.Samples[0].N))
 	}
-	if unit == result.Time {
+	if unit == metric.Time {
 		s.allowance = collectorAllowance(rounds, side)
 	}
 	return s
@@ -64,7 +65,7 @@ func collectorAllowance(rounds []result.Round, side int) float64 {
 // negligible reports whether x is too small to count in this unit.
 func (s series) negligible(x float64) bool {
 	// Rounding must not hide a step of exactly the floor.
-	return x == 0 || math.Abs(x) < result.Floor(s.unit)*(1-1e-9)
+	return x == 0 || math.Abs(x) < metric.Of(s.unit).Floor*(1-1e-9)
 }
 
 // zero reports whether both sides have a mean of zero.
@@ -92,7 +93,7 @@ func (s series) constant() bool {
 // power returns 1 if on each side the values are a fixed multiple of the time,
 // -1 if of its reciprocal, as throughput is, and otherwise 0.
 func (s series) power(times series) float64 {
-	if s.unit == result.Time || result.Floor(s.unit) > 0 || len(s.base) != len(times.base) || len(s.head) != len(times.head) || s.constant() || times.constant() {
+	if s.unit == metric.Time || metric.Of(s.unit).Kind == metric.Allocation || len(s.base) != len(times.base) || len(s.head) != len(times.head) || s.constant() || times.constant() {
 		return 0
 	}
 	// Printed results have only four digits.
@@ -162,7 +163,7 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 	switch {
 	case s.zero():
 		row.Verdict = Same
-	case s.constant() && s.negligible(difference.Value) && (row.Pairs > 1 || s.unit != result.Time):
+	case s.constant() && s.negligible(difference.Value) && (row.Pairs > 1 || s.unit != metric.Time):
 		row.Verdict, row.Low, row.High = Same, min(row.Change, 0), max(row.Change, 0)
 	case s.constant() && row.Pairs >= leastConstant:
 		row.Verdict, row.Low, row.High = row.moved(difference.Value), row.Change, row.Change
@@ -181,7 +182,7 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 		s.judgeDifference(row, difference, tolerance, alpha)
 	}
 
-	if row.Verdict == Unsure && result.Floor(s.unit) > 0 && row.Pairs > 1 && s.onlyStrays(difference, alpha) {
+	if row.Verdict == Unsure && metric.Of(s.unit).Kind == metric.Allocation && row.Pairs > 1 && s.onlyStrays(difference, alpha) {
 		row.Verdict, row.Change, row.Low, row.High = Same, math.NaN(), math.NaN(), math.NaN()
 	}
 	if row.Verdict != Unsure {
@@ -198,7 +199,7 @@ func (s series) onlyStrays(difference stats.Estimate, alpha float64) bool {
 
 // stray reports whether typical samples have no bytes or allocations, and the others few.
 func (s series) stray(xs []float64) bool {
-	return s.negligible(stats.Median(xs)) && stats.Mean(xs)*s.iterations < result.Strays(s.unit)
+	return s.negligible(stats.Median(xs)) && stats.Mean(xs)*s.iterations < metric.Of(s.unit).Strays()
 }
 
 // judgeDifference serves where a mean is zero or negative, and so has no logarithm.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A Summary is what one benchmark measured in one unit, in a run of one side.
@@ -30,7 +31,7 @@ func Summaries(b *result.Benchmark, alpha float64) []Summary {
 	rounds := b.With(result.Counted)
 	none := math.NaN()
 	if len(rounds) == 0 || b.Outcomes[0].State != result.Runs {
-		return []Summary{{Benchmark: b, Unit: result.Time, Center: none, Low: none, High: none}}
+		return []Summary{{Benchmark: b, Unit: metric.Time, Center: none, Low: none, High: none}}
 	}
 	var all []Summary
 	for _, unit := range result.Units(rounds) {
@@ -38,7 +39,7 @@ func Summaries(b *result.Benchmark, alpha float64) []Summary {
 		mean := stats.MeanOf(values)
 		s := Summary{Benchmark: b, Unit: unit, N: mean.N, Center: mean.Value, Low: none, High: none}
 		switch margin := mean.Margin(alpha); {
-		case math.Abs(s.Center) < result.Floor(unit):
+		case math.Abs(s.Center) < metric.Of(unit).Floor:
 			s.Center, s.Low, s.High = 0, 0, 0
 		case s.N > 1:
 			s.Low, s.High = s.Center-margin, s.Center+margin

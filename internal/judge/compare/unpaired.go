@@ -6,6 +6,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // Samples are the values of one benchmark, where nothing ties those of one side
@@ -13,7 +14,7 @@ import (
 type Samples struct {
 	Benchmark *result.Benchmark // its rounds are not looked at
 	Heads     []int             // the sides to compare with the base
-	Metrics   []Metric          // in the order of result.CompareUnits
+	Metrics   []Metric          // in the order of metric.Compare
 	Truncated bool              // go test rounded bytes and allocations down
 }
 
@@ -75,7 +76,7 @@ func (m Metric) series(side int) series {
 }
 
 func (s Samples) times(side int) series {
-	if len(s.Metrics) > 0 && s.Metrics[0].Unit == result.Time {
+	if len(s.Metrics) > 0 && s.Metrics[0].Unit == metric.Time {
 		return s.Metrics[0].series(side)
 	}
 	return series{}
@@ -134,7 +135,7 @@ func (m Metric) judge(row *Row, times series, tolerance float64, table *stats.TT
 	}
 	row.Derived = s.power(times) != 0
 
-	memory := result.Floor(s.unit) > 0
+	memory := metric.Of(s.unit).Kind == metric.Allocation
 	switch constant := s.constant(); {
 	case row.Base == 0 && row.Head == 0 && (constant || memory):
 		row.Verdict = Same

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // failures finds what failed in a head and not in the base. In a check, the lines
@@ -20,7 +20,7 @@ func (j *judge) failures(r *compare.Report, check bool) {
 		switch b := row.Benchmark; {
 		case row.BrokenByHead() && !check:
 			j.find(Fail, "", "%s failed in %s: %s", name(b), run.Sides[row.Side].Label, b.Outcomes[row.Side].Reason)
-		case check && row.Unit == httpload.ErrorUnit && row.Verdict == compare.Worse && row.Base > 0 && !budgeted(run, row.Unit):
+		case check && row.Unit == metric.FailureRate && row.Verdict == compare.Worse && row.Base > 0 && !budgeted(run, row.Unit):
 			// Latencies are of the successes, so a service that fails more can keep any budget.
 			j.find(Fail, "", "head fails more requests than the base in %s", name(b))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // sampled returns a benchmark named A with so many rounds, whose sides have the given
@@ -58,7 +59,7 @@ func beside(b *result.Benchmark) *result.Run {
 }
 
 func checked(run *result.Run, b result.Budget) *result.Run {
-	b.Bench, b.Unit = ".", result.Time
+	b.Bench, b.Unit = ".", metric.Time
 	run.Budgets = []result.Budget{b}
 	return run
 }
@@ -164,7 +165,7 @@ func TestUnits(t *testing.T) {
 		{sampled(2, "allocs/op", 0, 0, 1), NoAnswer, "too few samples"},
 		{sampled(20, "B/op", 0, 2, 2.5), Pass, ""},
 		{sampled(20, "hits/op", 0, 10, 20), Pass, "cannot tell which way is worse"},
-		{sampled(20, httpload.ErrorUnit, 0, 1, 1), NoAnswer, "nothing to judge"},
+		{sampled(20, metric.FailureRate, 0, 1, 1), NoAnswer, "nothing to judge"},
 	} {
 		if a := byLimit(runOf(c.b), false); a.Status != c.want || !strings.Contains(says(a), c.says) {
 			t.Errorf("%v: %d, %s", c.b.Rounds[0].Samples[0].Values, a.Status, says(a))
@@ -187,7 +188,7 @@ func TestBoundsOnValues(t *testing.T) {
 	} {
 		run := checked(beside(c.b), result.Budget{Max: new(100.5e-9)})
 		if a := Judge(compare.Run(run), Options{}); a.Status != c.want {
-			t.Errorf("%v: %d, want %d", result.Values(c.b.Rounds, 0, result.Time), a.Status, c.want)
+			t.Errorf("%v: %d, want %d", result.Values(c.b.Rounds, 0, metric.Time), a.Status, c.want)
 		}
 	}
 }
@@ -219,7 +220,7 @@ func TestServices(t *testing.T) {
 			}
 		}
 	}
-	if a := byBudget(runOf(sampled(20, httpload.ErrorUnit, 0.01, 0.001, 0.9)), false); a.Status != Fail {
+	if a := byBudget(runOf(sampled(20, metric.FailureRate, 0.01, 0.001, 0.9)), false); a.Status != Fail {
 		t.Error("a budget on time passes a service that fails far more requests")
 	}
 }

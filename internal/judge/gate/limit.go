@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -53,7 +53,7 @@ func isCompared(row compare.Row) bool {
 func unanswered(rows []compare.Row) map[*result.Benchmark]bool {
 	void := make(map[*result.Benchmark]bool)
 	for _, row := range rows {
-		if row.Unit == httpload.ErrorUnit && max(row.Base, row.Head) >= 1 {
+		if row.Unit == metric.FailureRate && max(row.Base, row.Head) >= 1 {
 			void[row.Benchmark] = true
 		}
 	}
@@ -87,7 +87,7 @@ func (j *judge) row(run *result.Run, row compare.Row) {
 	case row.Verdict == compare.Removed:
 		remedy := "measure both sides alike, as with -benchmem; in tare stat, -filter can leave the unit out"
 		say(NoAnswer, remedy, "has %s in the base and not in head", row.Unit)
-	case row.Verdict == compare.Added && row.Unit == result.Time:
+	case row.Verdict == compare.Added && row.Unit == metric.Time:
 		say(NoAnswer, "measure the base again", "has a time in head and none in the base")
 	case lack != Lack{}:
 		say(NoAnswer, lack.Remedy, "in %s %s", row.Unit, lack.Reason)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A Curve is the growth of one family, on one side, in one unit.
@@ -52,7 +53,7 @@ func Fit(run *result.Run) []*Curve {
 
 func (f *Family) fit(side int) []*Curve {
 	var curves []*Curve
-	for _, unit := range []string{result.Time, result.Bytes, result.Allocs} {
+	for _, unit := range []string{metric.Time, metric.Bytes, metric.Allocs} {
 		c := &Curve{Family: f, Side: side, Unit: unit}
 		for _, m := range f.Members {
 			if values := result.Values(m.Benchmark.With(result.Counted), side, unit); len(values) > 0 {
@@ -74,14 +75,14 @@ func (f *Family) fit(side int) []*Curve {
 func newPoint(size float64, values []float64, unit string) Point {
 	e := stats.MedianOf(values)
 	p := Point{Size: size, Value: e.Value, Samples: e.N}
-	if p.Value <= 0 || p.Value < result.Floor(unit) {
+	if p.Value <= 0 || p.Value < metric.Of(unit).Floor {
 		p.Value = 0
 		return p
 	}
 	if e.N > 1 {
 		p.noise = e.Error / e.Value
 	}
-	if unit == result.Time {
+	if unit == metric.Time {
 		// A few samples, or one, may agree by chance.
 		p.noise = max(p.noise, 0.06/float64(e.N))
 	}
@@ -93,4 +94,4 @@ func newPoint(size float64, values []float64, unit string) Point {
 func (c *Curve) Zero() bool { return len(c.fitted) == 0 }
 
 // timed reports whether caches have a say in the curve.
-func (c *Curve) timed() bool { return c.Unit == result.Time }
+func (c *Curve) timed() bool { return c.Unit == metric.Time }

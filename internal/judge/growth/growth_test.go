@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func benchmark(name, unit string, values ...float64) *result.Benchmark {
@@ -25,7 +26,7 @@ func benchmark(name, unit string, values ...float64) *result.Benchmark {
 func fit(unit string, sizes []float64, values ...float64) *Curve {
 	run := &result.Run{Sides: make([]result.Side, 1)}
 	for i, v := range values {
-		if unit == result.Time {
+		if unit == metric.Time {
 			v /= 1e9
 		}
 		run.Benchmarks = append(run.Benchmarks, benchmark(fmt.Sprintf("B/size=%.0f", sizes[i]), unit, v))
@@ -45,21 +46,21 @@ func TestRealCode(t *testing.T) {
 		class  Class
 		faster Class // the fastest class that it clearly exceeds, or -1
 	}{
-		{"map lookup", fit(result.Time, decades, 10.6, 11.2, 15.1, 25.4, 24.8, 97.7), Constant, -1},
-		{"binary search", fit(result.Time, decades, 20.1, 37.5, 57.7, 82, 115, 276, 1040), Logarithmic, -1},
-		{"tree, one key", fit(result.Time, decades, 25, 24.6, 42, 148, 391, 803), Logarithmic, -1},
-		{"tree, n keys", fit(result.Time, decades, 546, 6090, 66100, 1.14e6, 2.2e7), Linearithmic, Logarithmic},
-		{"sort", fit(result.Time, decades, 241, 2470, 38600, 1.33e6, 1.66e7, 1.44e8), Linearithmic, Logarithmic},
-		{"sum", fit(result.Time, decades, 18, 144, 1410, 7340, 74600, 1.26e6, 7.7e6), Linear, Logarithmic},
-		{"copy", fit(result.Time, series(16, 16, 6), 3.51, 8.93, 47.5, 1540, 46900, 875000), Linear, Logarithmic},
-		{"linear search", fit(result.Time, series(4, 4, 5), 5.47, 5.99, 37, 113, 422), Linear, Logarithmic},
-		{"insertion sort", fit(result.Time, series(8, 4, 5), 40.1, 401, 7250, 116000, 1.65e6), Quadratic, Linearithmic},
-		{"concatenation", fit(result.Time, series(1, 10, 5), 10.5, 924, 20500, 1.41e6, 6.48e7), Quadratic, Linearithmic},
-		{"matrix product", fit(result.Time, series(4, 2, 7), 226, 1740, 13800, 132000, 1.17e6, 8.77e6, 7.14e7), Cubic, Quadratic},
-		{"concatenation, bytes", fit(result.Bytes, series(1, 10, 5), 0, 456, 42200, 4.27e6, 4.29e8), Quadratic, Linearithmic},
-		{"builder, bytes", fit(result.Bytes, series(1, 10, 7), 8, 248, 1910, 34300, 384000, 4.13e6, 4.17e7), Linear, Logarithmic},
-		{"builder, allocations", fit(result.Allocs, series(1, 10, 7), 1, 5, 8, 15, 23, 32, 42), Logarithmic, -1},
-		{"filling a map, allocations", fit(result.Allocs, decades, 3, 9, 20, 79, 530, 8190), Linear, Logarithmic},
+		{"map lookup", fit(metric.Time, decades, 10.6, 11.2, 15.1, 25.4, 24.8, 97.7), Constant, -1},
+		{"binary search", fit(metric.Time, decades, 20.1, 37.5, 57.7, 82, 115, 276, 1040), Logarithmic, -1},
+		{"tree, one key", fit(metric.Time, decades, 25, 24.6, 42, 148, 391, 803), Logarithmic, -1},
+		{"tree, n keys", fit(metric.Time, decades, 546, 6090, 66100, 1.14e6, 2.2e7), Linearithmic, Logarithmic},
+		{"sort", fit(metric.Time, decades, 241, 2470, 38600, 1.33e6, 1.66e7, 1.44e8), Linearithmic, Logarithmic},
+		{"sum", fit(metric.Time, decades, 18, 144, 1410, 7340, 74600, 1.26e6, 7.7e6), Linear, Logarithmic},
+		{"copy", fit(metric.Time, series(16, 16, 6), 3.51, 8.93, 47.5, 1540, 46900, 875000), Linear, Logarithmic},
+		{"linear search", fit(metric.Time, series(4, 4, 5), 5.47, 5.99, 37, 113, 422), Linear, Logarithmic},
+		{"insertion sort", fit(metric.Time, series(8, 4, 5), 40.1, 401, 7250, 116000, 1.65e6), Quadratic, Linearithmic},
+		{"concatenation", fit(metric.Time, series(1, 10, 5), 10.5, 924, 20500, 1.41e6, 6.48e7), Quadratic, Linearithmic},
+		{"matrix product", fit(metric.Time, series(4, 2, 7), 226, 1740, 13800, 132000, 1.17e6, 8.77e6, 7.14e7), Cubic, Quadratic},
+		{"concatenation, bytes", fit(metric.Bytes, series(1, 10, 5), 0, 456, 42200, 4.27e6, 4.29e8), Quadratic, Linearithmic},
+		{"builder, bytes", fit(metric.Bytes, series(1, 10, 7), 8, 248, 1910, 34300, 384000, 4.13e6, 4.17e7), Linear, Logarithmic},
+		{"builder, allocations", fit(metric.Allocs, series(1, 10, 7), 1, 5, 8, 15, 23, 32, 42), Logarithmic, -1},
+		{"filling a map, allocations", fit(metric.Allocs, decades, 3, 9, 20, 79, 530, 8190), Linear, Logarithmic},
 	} {
 		if !slices.Contains(test.curve.Plausible, test.class) {
 			t.Errorf("%s: %v is not among %v", test.name, test.class, test.curve.Plausible)
@@ -79,15 +80,15 @@ func TestJudge(t *testing.T) {
 		expected Class
 		faster   bool
 	}{
-		{"linear, but each step misses every cache", fit(result.Time, series(100, 10, 5), 188, 2190, 48800, 1.98e6, 1.07e8), Linear, false},
-		{"a cliff at the last size", fit(result.Time, series(1024, 2, 5), 1e3, 2e3, 4e3, 8e3, 1.6e5), Linear, false},
-		{"a threshold, then flat", fit(result.Bytes, series(1, 10, 5), 16, 16, 65536, 65536, 65536), Constant, false},
-		{"an early return at size 0", fit(result.Time, []float64{0, 10, 100, 1000}, 1, 900, 910, 905), Constant, false},
-		{"faster with size", fit(result.Time, series(1, 10, 4), 1e6, 1e5, 1e4, 1e3), Constant, false},
-		{"linear behind much overhead", fit(result.Time, series(1, 10, 6), 1001, 1010, 1100, 2000, 11000, 101000), Logarithmic, true},
-		{"linear, with a size of 0 among three", fit(result.Time, []float64{0, 10, 1000}, 2, 102, 10002), Logarithmic, true},
-		{"quadratic in even steps", fit(result.Time, []float64{1000, 2000, 3000, 4000, 5000}, 1e6, 4e6, 9e6, 16e6, 25e6), Linear, true},
-		{"exponential", fit(result.Time, []float64{10, 20, 30}, 177, 21891, 2692537), Cubic, true},
+		{"linear, but each step misses every cache", fit(metric.Time, series(100, 10, 5), 188, 2190, 48800, 1.98e6, 1.07e8), Linear, false},
+		{"a cliff at the last size", fit(metric.Time, series(1024, 2, 5), 1e3, 2e3, 4e3, 8e3, 1.6e5), Linear, false},
+		{"a threshold, then flat", fit(metric.Bytes, series(1, 10, 5), 16, 16, 65536, 65536, 65536), Constant, false},
+		{"an early return at size 0", fit(metric.Time, []float64{0, 10, 100, 1000}, 1, 900, 910, 905), Constant, false},
+		{"faster with size", fit(metric.Time, series(1, 10, 4), 1e6, 1e5, 1e4, 1e3), Constant, false},
+		{"linear behind much overhead", fit(metric.Time, series(1, 10, 6), 1001, 1010, 1100, 2000, 11000, 101000), Logarithmic, true},
+		{"linear, with a size of 0 among three", fit(metric.Time, []float64{0, 10, 1000}, 2, 102, 10002), Logarithmic, true},
+		{"quadratic in even steps", fit(metric.Time, []float64{1000, 2000, 3000, 4000, 5000}, 1e6, 4e6, 9e6, 16e6, 25e6), Linear, true},
+		{"exponential", fit(metric.Time, []float64{10, 20, 30}, 177, 21891, 2692537), Cubic, true},
 	} {
 		verdict, e := test.curve.Judge(test.expected)
 		if (verdict == Faster) != test.faster {
@@ -100,7 +101,7 @@ func TestJudge(t *testing.T) {
 }
 
 func TestCloseSizesLeaveDoubt(t *testing.T) {
-	c := fit(result.Time, series(1000, 2, 3), 1000, 2090, 4400)
+	c := fit(metric.Time, series(1000, 2, 3), 1000, 2090, 4400)
 	if !slices.Contains(c.Plausible, Linear) || !slices.Contains(c.Plausible, Linearithmic) {
 		t.Errorf("plausible: %v", c.Plausible)
 	}
@@ -113,13 +114,13 @@ func TestCloseSizesLeaveDoubt(t *testing.T) {
 func TestMemorySettlesTime(t *testing.T) {
 	run := &result.Run{Sides: make([]result.Side, 1)}
 	for i, n := range series(10, 10, 3) {
-		run.Benchmarks = append(run.Benchmarks, benchmark(fmt.Sprint("B/", n), result.Time, []float64{5e-7, 12e-6, 6e-4}[i]))
+		run.Benchmarks = append(run.Benchmarks, benchmark(fmt.Sprint("B/", n), metric.Time, []float64{5e-7, 12e-6, 6e-4}[i]))
 	}
 	if c := Fit(run)[0]; len(c.Plausible) < 2 {
 		t.Fatalf("time alone gives %v", c.Plausible)
 	}
 	for i, n := range series(10, 10, 3) {
-		run.Benchmarks[i].Rounds[0].Samples[0].Set(4*n*n, result.Bytes)
+		run.Benchmarks[i].Rounds[0].Samples[0].Set(4*n*n, metric.Bytes)
 	}
 	if c := Fit(run)[0]; !slices.Equal(c.Plausible, []Class{Quadratic}) {
 		t.Errorf("with memory, time gives %v", c.Plausible)
@@ -127,17 +128,17 @@ func TestMemorySettlesTime(t *testing.T) {
 }
 
 func TestAt(t *testing.T) {
-	c := fit(result.Bytes, series(10, 10, 5), 0, 800, 8000, 80000, 800000)
+	c := fit(metric.Bytes, series(10, 10, 5), 0, 800, 8000, 80000, 800000)
 	for _, test := range []struct{ size, value, outside float64 }{{1e7, 8e7, 100}, {5000, 40000, 1}, {100, 800, 1}, {5, 0, 2}} {
 		e := c.At(test.size)
 		if math.Abs(e.Value-test.value) > test.value/100 || e.Outside != test.outside || e.High > 1.2*test.value || e.Low < 0.8*test.value {
 			t.Errorf("%+v, want %+v", e, test)
 		}
 	}
-	if e := fit(result.Time, []float64{10, 20, 30}, 177, 21891, 2692537).At(60); !math.IsInf(e.High, 1) {
+	if e := fit(metric.Time, []float64{10, 20, 30}, 177, 21891, 2692537).At(60); !math.IsInf(e.High, 1) {
 		t.Errorf("exponential growth has a bound: %+v", e)
 	}
-	if c := fit(result.Allocs, series(10, 10, 3), 0, 0.001, 0); !c.Zero() || c.Class != Constant || c.At(1e9).High != 0 {
+	if c := fit(metric.Allocs, series(10, 10, 3), 0, 0.001, 0); !c.Zero() || c.Class != Constant || c.At(1e9).High != 0 {
 		t.Errorf("no allocations: %+v", c)
 	}
 }
@@ -146,7 +147,7 @@ func TestSidesAreFittedApart(t *testing.T) {
 	run := &result.Run{Sides: make([]result.Side, 2)}
 	for _, n := range series(10, 10, 4) {
 		sample := func(v float64) *result.Sample {
-			return &result.Sample{Values: map[string]float64{result.Time: v * 1e-9}}
+			return &result.Sample{Values: map[string]float64{metric.Time: v * 1e-9}}
 		}
 		run.Benchmarks = append(run.Benchmarks, &result.Benchmark{Name: fmt.Sprint("B/", n), Rounds: []result.Round{
 			{Role: result.Pilot, Samples: []*result.Sample{sample(1), sample(1)}},
@@ -164,7 +165,7 @@ func TestAnyPointsGiveSoundAnswers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sizes := rapid.SliceOfNDistinct(rapid.SampledFrom([]float64{0, 1, 2, 3, 10, 11, 1000, 1e6, 1e18}), 3, 8, rapid.ID).Draw(t, "sizes")
 		values := rapid.SliceOfN(rapid.SampledFrom([]float64{-1, 0, 0.5, 1, 2, 100, 1e6, 1e15}), len(sizes), len(sizes)).Draw(t, "values")
-		c := fit(rapid.SampledFrom([]string{result.Time, result.Bytes}).Draw(t, "unit"), sizes, values...)
+		c := fit(rapid.SampledFrom([]string{metric.Time, metric.Bytes}).Draw(t, "unit"), sizes, values...)
 		if c == nil {
 			return
 		}

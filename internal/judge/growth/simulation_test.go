@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A program is simulated code of a known class.
@@ -53,7 +54,7 @@ func measure(rng *rand.Rand, cost func(float64) float64, sizes []float64, sample
 		for i := range values {
 			values[i] = cost(size) * math.Exp(spread*rng.NormFloat64())
 		}
-		run.Benchmarks = append(run.Benchmarks, benchmark(fmt.Sprintf("B/size=%.0f", size), result.Time, values...))
+		run.Benchmarks = append(run.Benchmarks, benchmark(fmt.Sprintf("B/size=%.0f", size), metric.Time, values...))
 	}
 	return Fit(run)[0]
 }
@@ -127,7 +128,7 @@ func BenchmarkFit(b *testing.B) {
 	for i := range 400 {
 		p := newProgram(rng, Class(i%6), 3)
 		for _, size := range series(10, 10, 5) {
-			member := benchmark(fmt.Sprintf("Encode/format=json/size=%.0f", size), result.Time, p.cost(size))
+			member := benchmark(fmt.Sprintf("Encode/format=json/size=%.0f", size), metric.Time, p.cost(size))
 			member.Package = fmt.Sprint("p", i)
 			run.Benchmarks = append(run.Benchmarks, member)
 		}

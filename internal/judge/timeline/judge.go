@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // fill works out a series from its readings.
@@ -21,7 +22,7 @@ func (s *Series) fill(commits []*Commit, sources []source, rules result.Rules) {
 	s.Inconclusive = !slices.ContainsFunc(tracks, (*track).conclusive)
 	for _, t := range tracks {
 		s.Points = append(s.Points, t.points()...)
-		j := judge{track: t, unit: s.Unit, direction: rules.Direction(s.Unit), rules: changepoint.Rules{
+		j := judge{track: t, unit: s.Unit, direction: rules.Metric(s.Unit).Better, rules: changepoint.Rules{
 			Alpha:   compare.Alpha / float64(max(rules.Family, 1)*len(tracks)),
 			Least:   t.least(s.Unit, rules.Tolerance),
 			Wanders: t.basis == Alone,
@@ -48,9 +49,9 @@ func (t *track) least(unit string, tolerance float64) float64 {
 		sizes[i] = math.Abs(m.now)
 	}
 	if t.linear {
-		return max(result.Floor(unit), tolerance*stats.Mean(sizes), 1e-100)
+		return max(metric.Of(unit).Floor, tolerance*stats.Mean(sizes), 1e-100)
 	}
-	return math.Log1p(max(tolerance, result.Floor(unit)/stats.Median(sizes)))
+	return math.Log1p(max(tolerance, metric.Of(unit).Floor/stats.Median(sizes)))
 }
 
 // add keeps a finding, unless it is one that is known. A step that two tracks both
@@ -111,7 +112,7 @@ func (s *Series) addUnjudged(all []observation, sc scale) {
 type judge struct {
 	*track
 	unit      string
-	direction result.Direction
+	direction metric.Direction
 	rules     changepoint.Rules
 }
 
@@ -149,7 +150,7 @@ func (j judge) exactSteps() (steps []Finding, pairs int) {
 		}
 		// Rounding must neither hide a step of exactly the floor, nor make one.
 		pairs++
-		if math.Abs(m.now-from) > max(result.Floor(j.unit)*(1-1e-9), math.Abs(from)*1e-12) {
+		if math.Abs(m.now-from) > max(metric.Of(j.unit).Floor*(1-1e-9), math.Abs(from)*1e-12) {
 			f := j.finding(changepoint.Step, after, m.at, from, m.now)
 			f.Exact = true
 			steps = append(steps, f)
@@ -242,7 +243,7 @@ func sittingsOf(marks []mark) (sittings [][]mark) {
 
 func (j judge) finding(kind changepoint.Kind, after, by int, from, to float64) Finding {
 	f := Finding{After: after, By: by, Drift: kind == changepoint.Drift, Basis: j.basis, From: from, To: to, Change: math.NaN(), Verdict: compare.Worse}
-	if math.Abs(from) > result.Floor(j.unit)/2 {
+	if math.Abs(from) > metric.Of(j.unit).Floor/2 {
 		f.Change = (to - from) / math.Abs(from)
 	}
 	switch {
@@ -250,7 +251,7 @@ func (j judge) finding(kind changepoint.Kind, after, by int, from, to float64) F
 		f.Verdict = compare.Unsure
 	case j.direction == "":
 		f.Verdict = compare.Changed
-	case (to < from) == (j.direction == result.Lower):
+	case (to < from) == (j.direction == metric.Lower):
 		f.Verdict = compare.Better
 	}
 	return f

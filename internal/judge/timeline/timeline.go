@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
 )
 
@@ -109,7 +110,7 @@ type Options struct {
 	Last       int     // if not zero, read only so many commits
 	Unit       string  // if not empty, read only this tidy unit
 	Tolerance  float64 // the smallest change to report in a metric that varies
-	Directions map[string]result.Direction
+	Directions map[string]metric.Direction
 }
 
 // New judges a history. The chance of any false step or drift in all its series
@@ -122,7 +123,7 @@ func New(h *history.History, opts Options) *Timeline {
 		unit string
 	}
 	gathered := make(map[key][]source)
-	rules := result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]result.Direction)}
+	rules := result.Rules{Tolerance: opts.Tolerance, Directions: make(map[string]metric.Direction)}
 	for at, c := range commits {
 		for _, e := range c.Entries {
 			t.Runs++
@@ -160,7 +161,7 @@ func New(h *history.History, opts Options) *Timeline {
 	}
 	all.Wait()
 	slices.SortFunc(t.Series, func(a, b *Series) int {
-		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name), a.Procs-b.Procs, result.CompareUnits(a.Unit, b.Unit))
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name), a.Procs-b.Procs, metric.Compare(a.Unit, b.Unit))
 	})
 	return t
 }
@@ -182,5 +183,5 @@ type source struct {
 // what tare reads from the system can be steady within a run, and still differ in the next.
 func (s source) exact() bool {
 	const fewestSamples = 4
-	return s.Error == 0 && (result.Floor(s.Unit) > 0 || s.N >= fewestSamples && !slices.Contains(result.StandardUnits(), s.Unit))
+	return s.Error == 0 && (metric.Of(s.Unit).Kind == metric.Allocation || s.N >= fewestSamples && metric.Of(s.Unit).Kind == metric.Custom)
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
 )
 
@@ -61,7 +61,7 @@ func (l lab) history(seed uint64) *history.History {
 				}
 				return 1e-6 * math.Exp(mood)
 			}
-			r := history.Reading{Benchmark: &names[i], Unit: result.Time, Code: history.Same, N: 8, Value: cost(c), Reference: cost(from)}
+			r := history.Reading{Benchmark: &names[i], Unit: metric.Time, Code: history.Same, N: 8, Value: cost(c), Reference: cost(from)}
 			miss, known := l.miss(random, heavy)
 			r.Value *= math.Exp(miss)
 			r.Error = r.Value * known
@@ -213,7 +213,7 @@ func TestCountsThatDoNotVary(t *testing.T) {
 		allocs := []float64{0, 0, 1, 1, 1, 1000, 1000, 1001}
 		timeline := read(lab{basis: basis, commits: 7, benchmarks: 1, edit: func(c int, e *history.Entry) {
 			r := &e.Readings[0]
-			r.Unit, r.Value, r.Error = result.Allocs, allocs[c], 0
+			r.Unit, r.Value, r.Error = metric.Allocs, allocs[c], 0
 			if e.Reference != nil {
 				r.Reference = allocs[e.Reference.Depth-1]
 			}

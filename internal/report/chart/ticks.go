@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // A tick is a round value on an axis.
@@ -78,7 +80,7 @@ func (r *ruler) logTicks(n int) (ticks []tick) {
 	}
 	base, multiples := 10.0, []float64{1}
 	switch {
-	case measureOf(r.Unit) == "B" && r.low > -1:
+	case metric.Of(r.Unit).Dimension == metric.InBytes && r.low > -1:
 		base = 2
 	case span*3 <= float64(n)+1:
 		multiples = []float64{1, 2, 5}
@@ -144,34 +146,22 @@ type prefix struct {
 	signed bool
 }
 
-// measureOf returns what a unit measures: "sec" for p99-sec/op.
-func measureOf(unit string) string {
-	what, _, _ := strings.Cut(unit, "/")
-	what = what[strings.LastIndexAny(what, "-_")+1:]
-	switch what {
-	case "s", "seconds":
-		return "sec"
-	case "bytes":
-		return "B"
-	}
-	return what
-}
-
 // prefixOf returns the prefix in which values up to size read best.
 func prefixOf(unit string, size float64) prefix {
 	var sizes []float64
 	var symbols []string
-	switch measureOf(unit) {
-	case Percent, Change:
+	if unit == Percent || unit == Change {
 		return prefix{0.01, "%", unit == Change}
-	case "sec":
+	}
+	switch metric.Of(unit).Dimension {
+	case metric.InSeconds:
 		if size >= 300 && size < 18_000 {
 			return prefix{size: 60, symbol: "min"}
 		} else if size >= 300 {
 			return prefix{size: 3600, symbol: "h"}
 		}
 		sizes, symbols = []float64{1e-9, 1e-6, 1e-3, 1}, []string{"ns", "µs", "ms", "s"}
-	case "B":
+	case metric.InBytes:
 		sizes, symbols = []float64{1, 1 << 10, 1 << 20, 1 << 30, 1 << 40}, []string{"B", "KiB", "MiB", "GiB", "TiB"}
 	default:
 		if size < 1e4 {

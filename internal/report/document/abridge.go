@@ -70,7 +70,7 @@ func (a abridgement) keep(lines, passages int) *Document {
 	d := &Document{Title: clip(a.Title)}
 	room := passages
 	for _, w := range a.Warnings[:min(room, len(a.Warnings))] {
-		d.Warnings = append(d.Warnings, result.Warning{Message: clip(w.Message), Remedy: clip(w.Remedy)})
+		d.Warnings = append(d.Warnings, result.Diagnostic{Message: clip(w.Message), Remedy: clip(w.Remedy)})
 	}
 	room -= len(d.Warnings)
 	d.Facts = clipAll(a.Facts[:min(room, len(a.Facts))])

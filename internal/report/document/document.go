@@ -15,7 +15,7 @@ type Document struct {
 	Title    string
 	Facts    []string // lines under the title
 	Blocks   []Block
-	Warnings []result.Warning
+	Warnings []result.Diagnostic
 }
 
 // Add appends blocks to d.

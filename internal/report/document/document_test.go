@@ -23,7 +23,7 @@ func saying(text string) *Document {
 	note := Note{text, text, text}
 	detail := func() []Block { return []Block{Paragraph(text)} }
 	return &Document{
-		Title: text, Facts: []string{text}, Warnings: []result.Warning{{Message: text, Remedy: text}},
+		Title: text, Facts: []string{text}, Warnings: []result.Diagnostic{{Message: text, Remedy: text}},
 		Blocks: []Block{
 			Heading(text), Heading(text), Heading(text), Heading(text), Paragraph(text), note,
 			Listing{text, []SourceLine{{1, text, text, true}}},
@@ -120,7 +120,7 @@ func TestMarkdownCutsTheLeastUrgent(t *testing.T) {
 		}
 		table.Sections[0].Lines = append(table.Sections[0].Lines, kind)
 	}
-	out := string(Markdown(&Document{Blocks: []Block{table, Paragraph("a remark")}, Warnings: []result.Warning{{Message: "a warning"}}}))
+	out := string(Markdown(&Document{Blocks: []Block{table, Paragraph("a remark")}, Warnings: []result.Diagnostic{{Message: "a warning"}}}))
 	if len(out) > 65_536 || len(out) < 64_000 {
 		t.Errorf("%d bytes", len(out))
 	}

@@ -4,18 +4,17 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/perf/benchunit"
 
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
 // Quantity formats a value to four digits, with the symbol of a time or a size.
 func Quantity(value float64, unit string) string {
-	what, _, _ := strings.Cut(unit, "/")
-	symbol := map[string]string{"sec": "s", "B": "B"}[what[strings.LastIndex(what, "-")+1:]]
+	symbol := map[metric.Dimension]string{metric.InSeconds: "s", metric.InBytes: "B"}[metric.Of(unit).Dimension]
 	size := math.Abs(value)
 	switch {
 	case math.IsNaN(value):

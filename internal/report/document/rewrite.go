@@ -66,8 +66,8 @@ func (w rewriting) later(blocks func() []Block) func() []Block {
 	return func() []Block { return each(blocks(), w.block) }
 }
 
-func (w rewriting) warning(warning result.Warning) result.Warning {
-	return result.Warning{Message: w.Output(warning.Message), Remedy: w.Text(warning.Remedy)}
+func (w rewriting) warning(warning result.Diagnostic) result.Diagnostic {
+	return result.Diagnostic{Message: w.Output(warning.Message), Remedy: w.Text(warning.Remedy)}
 }
 
 func (w rewriting) note(n Note) Note {

@@ -10,10 +10,10 @@ import (
 
 // Times are in seconds, sizes in bytes and shares are fractions. What is unknown is null.
 type reportJSON struct {
-	Schema    int              `json:"schema"`
-	Processes []processJSON    `json:"processes,omitempty"`
-	Tunings   []tuningJSON     `json:"tunings,omitempty"`
-	Warnings  []result.Warning `json:"warnings"`
+	Schema    int                 `json:"schema"`
+	Processes []processJSON       `json:"processes,omitempty"`
+	Tunings   []tuningJSON        `json:"tunings,omitempty"`
+	Warnings  []result.Diagnostic `json:"warnings"`
 }
 
 type processJSON struct {
@@ -80,7 +80,7 @@ type figuresJSON struct {
 
 // JSON returns the value of s's JSON report.
 func (s *Summary) JSON() any {
-	out := reportJSON{Schema: 1, Warnings: append([]result.Warning{}, s.Warnings...)}
+	out := reportJSON{Schema: 1, Warnings: append([]result.Diagnostic{}, s.Warnings...)}
 	for _, c := range s.Processes {
 		out.Processes = append(out.Processes, processJSON{
 			Name: c.Name, Package: c.Package, Procs: c.Procs, Duration: c.Span, Collections: c.Collections, Forced: c.Forced, Missing: c.Missing,
@@ -95,7 +95,7 @@ func (s *Summary) JSON() any {
 
 // JSON returns the value of t's JSON report.
 func (t *Tuning) JSON() any {
-	out := reportJSON{Schema: 1, Warnings: append([]result.Warning{}, t.Warnings...)}
+	out := reportJSON{Schema: 1, Warnings: append([]result.Diagnostic{}, t.Warnings...)}
 	for _, r := range t.Results {
 		tuning := tuningJSON{Name: r.Name, Package: r.Package, Cap: r.Cap, Rounds: r.Rounds, Verdict: r.Verdict, Message: advice(r).String()}
 		for _, trial := range r.Trials {

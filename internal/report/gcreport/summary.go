@@ -17,7 +17,7 @@ import (
 // A Summary is the collections of some processes. There is at least one.
 type Summary struct {
 	Processes []*observe.Collections
-	Warnings  []result.Warning
+	Warnings  []result.Diagnostic
 }
 
 // mostDetailed is how many processes get more than a line of the overview.

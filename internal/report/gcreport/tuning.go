@@ -14,7 +14,7 @@ import (
 // A Tuning is the results of tuning some benchmarks or programs. There is at least one.
 type Tuning struct {
 	Results  []*gctune.Result
-	Warnings []result.Warning
+	Warnings []result.Diagnostic
 }
 
 // Document arranges t for people.

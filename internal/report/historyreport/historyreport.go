@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -24,7 +25,7 @@ const listedInText, listedOnPage = 40, 2000
 type Options struct {
 	Dir      string
 	All      bool // every unit, and every line of every list
-	Warnings []result.Warning
+	Warnings []result.Diagnostic
 }
 
 type view struct {
@@ -77,7 +78,7 @@ func newView(t *timeline.Timeline, opts Options) *view {
 	for i, s := range t.Series {
 		v.packages = v.packages || s.Package != t.Series[0].Package
 		v.procs = v.procs || s.Procs != t.Series[0].Procs
-		if opts.All || i == 0 || t.Series[i-1].Benchmark != s.Benchmark || len(s.Findings) > 0 || !slices.Contains(result.StandardUnits(), s.Unit) {
+		if opts.All || i == 0 || t.Series[i-1].Benchmark != s.Benchmark || len(s.Findings) > 0 || metric.Of(s.Unit).Kind == metric.Custom {
 			v.shown = append(v.shown, s)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
 )
 
@@ -26,9 +26,9 @@ func example() *timeline.Timeline {
 	h := &history.History{Notes: []*history.Note{{Commit: commit(3), Text: markup}}}
 	for i := 1; i < 16; i++ {
 		h.Entries = append(h.Entries, &history.Entry{Commit: commit(i), Reference: new(commit(0)), Go: fmt.Sprint("go1.", 25+i/12), Readings: []history.Reading{
-			{Benchmark: b, Unit: result.Time, Code: history.Same, N: 8, Value: 1e-6 * math.Pow(1.2, float64(min(i/6, 1))), Reference: 1e-6, Error: 1e-9},
-			{Benchmark: b, Unit: result.Bytes, Code: history.Same, N: 8},
-			{Benchmark: b, Unit: result.Allocs, Code: history.Same, N: 8, Value: float64(i / 9)},
+			{Benchmark: b, Unit: metric.Time, Code: history.Same, N: 8, Value: 1e-6 * math.Pow(1.2, float64(min(i/6, 1))), Reference: 1e-6, Error: 1e-9},
+			{Benchmark: b, Unit: metric.Bytes, Code: history.Same, N: 8},
+			{Benchmark: b, Unit: metric.Allocs, Code: history.Same, N: 8, Value: float64(i / 9)},
 		}})
 	}
 	h.Entries[5].Commit.Subject = markup

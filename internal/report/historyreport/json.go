@@ -66,7 +66,7 @@ type jsonBreak struct {
 }
 
 // JSON returns every series of t, for programs.
-func JSON(t *timeline.Timeline, warnings []result.Warning) any {
+func JSON(t *timeline.Timeline, warnings []result.Diagnostic) any {
 	commits, series := []jsonCommit{}, []jsonSeries{}
 	for _, c := range t.Commits {
 		out := jsonCommit{Commit: c.Hash, Subject: c.Subject, Time: c.Time, Runs: len(c.Entries), Aside: c.Aside, Failure: failure(c)}
@@ -90,11 +90,11 @@ func JSON(t *timeline.Timeline, warnings []result.Warning) any {
 		series = append(series, out)
 	}
 	return struct {
-		Schema   int              `json:"schema"`
-		Commits  []jsonCommit     `json:"commits"`
-		Series   []jsonSeries     `json:"series"`
-		Warnings []result.Warning `json:"warnings"`
-	}{1, commits, series, append([]result.Warning{}, warnings...)}
+		Schema   int                 `json:"schema"`
+		Commits  []jsonCommit        `json:"commits"`
+		Series   []jsonSeries        `json:"series"`
+		Warnings []result.Diagnostic `json:"warnings"`
+	}{1, commits, series, append([]result.Diagnostic{}, warnings...)}
 }
 
 type jsonRun struct {
@@ -121,8 +121,8 @@ func RunsJSON(h *history.History) any {
 		runs[len(runs)-1-i] = run
 	}
 	return struct {
-		Schema   int              `json:"schema"`
-		Runs     []jsonRun        `json:"runs"`
-		Warnings []result.Warning `json:"warnings"`
-	}{1, runs, append([]result.Warning{}, h.Damaged...)}
+		Schema   int                 `json:"schema"`
+		Runs     []jsonRun           `json:"runs"`
+		Warnings []result.Diagnostic `json:"warnings"`
+	}{1, runs, append([]result.Diagnostic{}, h.Damaged...)}
 }

@@ -24,12 +24,12 @@ type jsonReport struct {
 	Bytes    int64     `json:"bytes"`
 	*jsonPacing
 
-	Statuses  map[int]int64    `json:"statuses"`
-	Failures  []jsonFailure    `json:"failures"`
-	ByRequest []jsonPart       `json:"by_request"`
-	Series    []jsonInterval   `json:"series"`
-	Warnings  []result.Warning `json:"warnings"`
-	Saved     string           `json:"saved,omitempty"`
+	Statuses  map[int]int64       `json:"statuses"`
+	Failures  []jsonFailure       `json:"failures"`
+	ByRequest []jsonPart          `json:"by_request"`
+	Series    []jsonInterval      `json:"series"`
+	Warnings  []result.Diagnostic `json:"warnings"`
+	Saved     string              `json:"saved,omitempty"`
 }
 
 // jsonPacing holds the fields that only a fixed rate has.
@@ -81,7 +81,7 @@ func JSON(r *httpload.Result, saved string) any {
 	j := jsonReport{
 		Schema: 1, Title: Title(r), Started: r.Started, Seconds: r.Elapsed.Seconds(), Interrupted: r.Interrupted, Workers: r.Workers,
 		Requests: r.Requests, Failed: r.Failed, Rate: r.Rate(), Latency: times(&r.Latency), Bytes: r.Bytes, Statuses: r.Statuses,
-		Failures: []jsonFailure{}, Series: []jsonInterval{}, Warnings: append([]result.Warning{}, r.Warnings...), Saved: saved,
+		Failures: []jsonFailure{}, Series: []jsonInterval{}, Warnings: append([]result.Diagnostic{}, r.Warnings...), Saved: saved,
 	}
 	if r.Offered > 0 {
 		j.jsonPacing = &jsonPacing{r.Offered, r.Unsent, times(&r.Wait), times(&r.Service)}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/latency"
 )
@@ -78,7 +79,7 @@ func line(cells ...string) document.Line { return document.Line{Cells: cells} }
 
 func summaryTable(r *httpload.Result) *document.Table {
 	names := []string{"time", "requests", "failed", "successes/s"}
-	cells := []string{short(r.Elapsed), count(r.Requests), count(r.Failed), document.Quantity(r.Rate(), httpload.RateUnit)}
+	cells := []string{short(r.Elapsed), count(r.Requests), count(r.Failed), document.Quantity(r.Rate(), metric.RequestRate)}
 	if r.Offered > 0 {
 		names, cells = append(names, "offered/s", "never sent"), append(cells, exact(r.Offered), count(r.Unsent))
 	}
@@ -148,7 +149,7 @@ func Progress(p httpload.Progress) string {
 		text += fmt.Sprintf(", %d failed", p.Failed)
 	}
 	if now := p.Latest; now.Requests > now.Failed {
-		text += fmt.Sprintf("; now %s/s, p50 %s, p99 %s", document.Quantity(now.Rate(), httpload.RateUnit), short(now.P50), short(now.P99))
+		text += fmt.Sprintf("; now %s/s, p50 %s, p99 %s", document.Quantity(now.Rate(), metric.RequestRate), short(now.P50), short(now.P99))
 	}
 	return text
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -98,7 +99,7 @@ func leakNote(role string, leak result.Leak) document.Note {
 	unit, what, where := "", "they", "most wait in"
 	remedy := "see that each ends, as when its request's context does"
 	if leak.Kind == "memory" {
-		unit, what, where = result.LiveHeap, "the live heap", "most was allocated in"
+		unit, what, where = metric.LiveHeap, "the live heap", "most was allocated in"
 		remedy = "see what keeps it reachable"
 	}
 	over := document.Seconds(leak.Seconds)

@@ -18,7 +18,7 @@ import (
 type Report struct {
 	Traces   []*observe.Trace
 	Top      int // how many places and kinds of goroutine to list for each
-	Warnings []result.Warning
+	Warnings []result.Diagnostic
 }
 
 // Document arranges r for people.

@@ -8,9 +8,9 @@ import (
 
 // Times are in seconds, and shares are fractions.
 type reportJSON struct {
-	Schema   int              `json:"schema"`
-	Traces   []traceJSON      `json:"traces"`
-	Warnings []result.Warning `json:"warnings"`
+	Schema   int                 `json:"schema"`
+	Traces   []traceJSON         `json:"traces"`
+	Warnings []result.Diagnostic `json:"warnings"`
 }
 
 type traceJSON struct {
@@ -78,7 +78,7 @@ type waitJSON struct {
 
 // JSON returns the value of r's JSON report.
 func (r *Report) JSON() any {
-	out := reportJSON{Schema: 1, Warnings: append([]result.Warning{}, r.Warnings...)}
+	out := reportJSON{Schema: 1, Warnings: append([]result.Diagnostic{}, r.Warnings...)}
 	for _, t := range r.Traces {
 		out.Traces = append(out.Traces, traceOf(t))
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tare/tare/internal/analysis/lint"
 	"github.com/tare/tare/internal/command/vet"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/result/benchname"
 )
 
 type jsonReport struct {
@@ -57,7 +57,7 @@ func jsonFindings(findings []lint.Finding) []jsonFinding {
 	for _, f := range findings {
 		j := jsonFinding{
 			Rule: f.Rule, jsonPlace: place(f.Position), Message: f.Message, Remedy: f.Remedy,
-			Package: f.Package, Benchmark: gotest.ShortName(f.Function), Subs: f.Subs, Fixable: len(f.Fix) > 0,
+			Package: f.Package, Benchmark: benchname.Short(f.Function), Subs: f.Subs, Fixable: len(f.Fix) > 0,
 		}
 		if f.Cause != f.Position {
 			j.Cause = new(place(f.Cause))

@@ -9,13 +9,13 @@ import (
 )
 
 type jsonReport struct {
-	Schema     int              `json:"schema"`
-	Title      string           `json:"title"`
-	Sides      []result.Side    `json:"sides,omitempty"`
-	Causes     []jsonCause      `json:"causes"`
-	Benchmarks []jsonSubject    `json:"benchmarks"`
-	Remarks    []string         `json:"remarks"`
-	Warnings   []result.Warning `json:"warnings"`
+	Schema     int                 `json:"schema"`
+	Title      string              `json:"title"`
+	Sides      []result.Side       `json:"sides,omitempty"`
+	Causes     []jsonCause         `json:"causes"`
+	Benchmarks []jsonSubject       `json:"benchmarks"`
+	Remarks    []string            `json:"remarks"`
+	Warnings   []result.Diagnostic `json:"warnings"`
 }
 
 type jsonName struct {
@@ -80,7 +80,7 @@ func JSON(r *why.Report, opts Options) any {
 	}
 	out := jsonReport{
 		Schema: 1, Title: r.Title, Causes: []jsonCause{}, Benchmarks: []jsonSubject{},
-		Remarks: append([]string{}, r.Remarks...), Warnings: append([]result.Warning{}, r.Warnings...),
+		Remarks: append([]string{}, r.Remarks...), Warnings: append([]result.Diagnostic{}, r.Warnings...),
 	}
 	if r.Run != nil {
 		out.Sides = r.Run.Sides

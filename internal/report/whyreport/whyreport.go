@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -73,17 +74,17 @@ func (w writer) heading(all []*why.Subject) string {
 
 // totals sums up an operation. On two sides it gives the time, and what else changed.
 func (w writer) totals() string {
-	labels := map[string]string{result.Time: "time", result.CPUTime: "CPU", result.Bytes: "allocated", result.Allocs: "allocations"}
+	labels := map[string]string{metric.Time: "time", metric.CPUTime: "CPU", metric.Bytes: "allocated", metric.Allocs: "allocations"}
 	var parts []string
 	for _, t := range w.Totals {
 		label, ok := labels[t.Unit]
 		switch {
-		case !ok || t.Unit == result.Bytes && max(t.Base, t.Head) < 1 || t.Unit == result.Allocs && max(t.Base, t.Head) < 0.01:
+		case !ok || t.Unit == metric.Bytes && max(t.Base, t.Head) < 1 || t.Unit == metric.Allocs && max(t.Base, t.Head) < 0.01:
 		case !w.compared:
 			parts = append(parts, label+" "+document.Quantity(t.Head, t.Unit))
-		case t.Unit == result.Time || t.Changed:
+		case t.Unit == metric.Time || t.Changed:
 			text := fmt.Sprintf("%s %s -> %s", label, amount(t.Base, t.Unit), amount(t.Head, t.Unit))
-			if t.Unit == result.Time && !math.IsInf(t.Margin, 0) {
+			if t.Unit == metric.Time && !math.IsInf(t.Margin, 0) {
 				text += fmt.Sprintf(" (%s ± %.0f%%)", document.Percent(t.Head/t.Base-1), math.Ceil(100*t.Margin/t.Base))
 			}
 			parts = append(parts, text)
@@ -97,7 +98,7 @@ func (w writer) totals() string {
 
 // amount formats a value, and as zero what the first operation left to the rest.
 func amount(value float64, unit string) string {
-	if strings.HasPrefix(unit, "B") && value < 0.99 || unit == result.Allocs && value < 0.01 {
+	if strings.HasPrefix(unit, "B") && value < 0.99 || unit == metric.Allocs && value < 0.01 {
 		value = 0
 	}
 	return document.Quantity(value, unit)
@@ -112,14 +113,14 @@ type wording struct {
 
 func words(m profdiff.Metric) wording {
 	return map[profdiff.Metric]wording{
-		profdiff.CPU:        {result.Time, "of CPU", "CPU time"},
-		profdiff.Wall:       {result.Time, "on the clock", "Wall-clock time"},
-		profdiff.Bytes:      {result.Bytes, "allocated", "Memory allocated"},
-		profdiff.Objects:    {result.Allocs, "allocations", "Allocations"},
+		profdiff.CPU:        {metric.Time, "of CPU", "CPU time"},
+		profdiff.Wall:       {metric.Time, "on the clock", "Wall-clock time"},
+		profdiff.Bytes:      {metric.Bytes, "allocated", "Memory allocated"},
+		profdiff.Objects:    {metric.Allocs, "allocations", "Allocations"},
 		profdiff.InUse:      {"B", "in use", "Memory in use at the end"},
-		profdiff.Block:      {result.Time, "of waiting", "Time blocked"},
-		profdiff.Mutex:      {result.Time, "of others' waiting", "Time that locks kept others waiting"},
-		profdiff.Asleep:     {result.Time, "asleep", "Time asleep or in system calls"},
+		profdiff.Block:      {metric.Time, "of waiting", "Time blocked"},
+		profdiff.Mutex:      {metric.Time, "of others' waiting", "Time that locks kept others waiting"},
+		profdiff.Asleep:     {metric.Time, "asleep", "Time asleep or in system calls"},
 		profdiff.Goroutines: {"goroutines", "goroutines", "Goroutines"},
 	}[m]
 }

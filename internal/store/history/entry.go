@@ -10,7 +10,7 @@ package history
 import (
 	"time"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // An Entry is what one run found of one commit.
@@ -37,7 +37,7 @@ type Entry struct {
 	// is empty if those were not recorded, and then Method has none of them either.
 	TypedMethod string `json:"typed_method,omitempty"`
 
-	Directions map[string]result.Direction `json:"directions,omitempty"`
+	Directions map[string]metric.Direction `json:"directions,omitempty"`
 
 	// Failure says why there are no readings, such as that the commit does not build.
 	Failure string `json:"failure,omitempty"`

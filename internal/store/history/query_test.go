@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/judge/timeline"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
 )
 
@@ -28,9 +28,9 @@ func BenchmarkQuery(b *testing.B) {
 		e := &history.Entry{Run: fmt.Sprintf("%08x", i), Commit: commit(i + 2), Reference: new(commit(1)), Machine: "Some CPU (linux/amd64, 2 cores)", Go: "go1.26.0"}
 		for k := range benchmarks {
 			r := history.Reading{Benchmark: &history.Benchmark{Package: fmt.Sprint("example.com/m/p", k/20), Name: fmt.Sprint("Encode/size=", k), Procs: 2}, Code: history.Same, Source: 0xfeedface, N: 8}
-			for _, unit := range []string{result.Time, result.Bytes, result.Allocs} {
+			for _, unit := range []string{metric.Time, metric.Bytes, metric.Allocs} {
 				r.Unit, r.Value, r.Reference, r.Error = unit, 128, 128, 0
-				if unit == result.Time {
+				if unit == metric.Time {
 					r.Value, r.Reference, r.Error = 1.23456e-6*(1+random.NormFloat64()/100), 1.23456e-6, 1.2e-8
 				}
 				e.Readings = append(e.Readings, r)

@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -103,8 +104,8 @@ func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {
 	for _, unit := range result.Units(rounds) {
 		var ours, theirs []float64
 		for _, r := range rounds {
-			v, ok := r.Samples[side].Value(unit)
-			w, both := r.Samples[reference].Value(unit)
+			v, ok := r.Value(side, unit)
+			w, both := r.Value(reference, unit)
 			if ok && both && paired {
 				ours, theirs = append(ours, v), append(theirs, w)
 			}
@@ -113,11 +114,11 @@ func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {
 			ours = result.Values(rounds, side, unit)
 		}
 		// Throughput only restates the time.
-		if len(ours) < 2 || unit == result.Throughput {
+		if len(ours) < 2 || unit == metric.Throughput {
 			continue
 		}
 		r := summarize(unit, ours, theirs)
-		if truncated && result.Floor(unit) > 0 {
+		if truncated && metric.Of(unit).Kind == metric.Allocation {
 			r.Error = max(r.Error, roundingError)
 		}
 		if sum := r.Value + r.Error; !math.IsNaN(sum) && !math.IsInf(sum, 0) && !math.IsInf(r.Reference, 0) {
@@ -133,7 +134,7 @@ const roundingError = 0.3
 
 // summarize takes a side's samples, and either the reference's that pair with them or none.
 func summarize(unit string, ours, theirs []float64) Reading {
-	floor := result.Floor(unit)
+	floor := metric.Of(unit).Floor
 	mean := func(xs []float64) float64 {
 		if m := stats.Mean(xs); !(math.Abs(m) < floor) {
 			return m

@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/git/gittest"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // comparison returns a run in which head takes 10% longer, on a machine whose speed swings.
@@ -16,8 +17,8 @@ func comparison(base, head string) *result.Run {
 	b := &result.Benchmark{Package: "example.com/m", Name: "Sum", Procs: 1, End: result.Settled, Outcomes: []result.Outcome{{State: result.Runs}, {State: result.Runs}}}
 	for i, speed := range []float64{1, 2, 1.5, 1.2} {
 		b.Rounds = append(b.Rounds, result.Round{Role: result.Counted, Method: result.Shared, Layout: i + 1, Samples: []*result.Sample{
-			{Values: map[string]float64{result.Time: speed, result.Allocs: 0.001 * speed}},
-			{Values: map[string]float64{result.Time: speed * (1.099 + 0.002*float64(i%2)), result.Allocs: 2}},
+			{Values: map[string]float64{metric.Time: speed, metric.Allocs: 0.001 * speed}},
+			{Values: map[string]float64{metric.Time: speed * (1.099 + 0.002*float64(i%2)), metric.Allocs: 2}},
 		}})
 	}
 	return &result.Run{Sides: []result.Side{{Commit: base}, {Commit: head}}, Benchmarks: []*result.Benchmark{b}}

@@ -27,7 +27,7 @@ type History struct {
 	Dir     string
 	Entries []*Entry // the oldest run first
 	Notes   []*Note  // likewise
-	Damaged []result.Warning
+	Damaged []result.Diagnostic
 
 	has map[identity]bool
 }
@@ -60,7 +60,7 @@ func Open(ctx context.Context, dir string, want func(*Benchmark) bool) (*History
 		case newer:
 			return nil, fmt.Errorf("%s %w", paths[i], faults[i])
 		case faults[i] != nil:
-			h.Damaged = append(h.Damaged, result.Warning{
+			h.Damaged = append(h.Damaged, result.Diagnostic{
 				Message: fmt.Sprintf("%s is damaged, and was left out: %v", paths[i], faults[i]),
 				Remedy:  "restore it from a copy, or delete it",
 			})

@@ -18,7 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tare/tare/internal/git/gittest"
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 func everything(*Benchmark) bool { return true }
@@ -32,10 +32,10 @@ func sample(i int) *Entry {
 		Commit:    Commit{Hash: "bbbbbbbb", Subject: "Second", Time: when, Parents: []string{"aaaaaaaa"}, Depth: 2},
 		Reference: &Commit{Hash: "aaaaaaaa", Subject: "First", Time: when, Depth: 1},
 		Backfill:  "0123456789ab", Machine: "Some CPU (linux/amd64, 2 cores)", Go: "go1.26.0", ReferenceGo: "go1.25.0", Method: "shuffled layouts",
-		Directions: map[string]result.Direction{"hits/op": result.Higher},
+		Directions: map[string]metric.Direction{"hits/op": metric.Higher},
 		Readings: []Reading{
-			{Benchmark: encode, Unit: result.Time, Code: Grafted, Source: 0xfeed, N: 8, Value: 1.3e-6, Reference: 1.2e-6, Error: 4.5e-9},
-			{Benchmark: encode, Unit: result.Bytes, Code: Grafted, Source: 0xfeed, N: 8, Value: 123456789, Reference: 0},
+			{Benchmark: encode, Unit: metric.Time, Code: Grafted, Source: 0xfeed, N: 8, Value: 1.3e-6, Reference: 1.2e-6, Error: 4.5e-9},
+			{Benchmark: encode, Unit: metric.Bytes, Code: Grafted, Source: 0xfeed, N: 8, Value: 123456789, Reference: 0},
 			{Benchmark: lookup, Unit: "hits/op", Code: Same, N: 6, Value: -3, Reference: math.NaN(), Error: 0.25},
 		},
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 )
@@ -112,7 +113,7 @@ func mismatch(a, b *result.Run) string {
 func join(runs []*result.Run) *result.Run {
 	whole := *runs[0]
 	whole.Shard, whole.More, whole.Benchmarks, whole.Remarks, whole.Warnings = nil, nil, nil, nil, nil
-	whole.Sides, whole.Rules.Directions = slices.Clone(whole.Sides), make(map[string]result.Direction)
+	whole.Sides, whole.Rules.Directions = slices.Clone(whole.Sides), make(map[string]metric.Direction)
 	positions := make(map[*result.Benchmark]int)
 	var machines []string
 	for _, run := range runs {

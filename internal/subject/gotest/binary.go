@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/proc"
 )
 
@@ -172,7 +173,7 @@ func (b *Binary) Benchmarks(ctx context.Context) ([]string, error) {
 			names = append(names, line)
 		}
 	}}
-	cmd := b.command("-test.list=^" + prefix)
+	cmd := b.command("-test.list=^" + benchname.Prefix)
 	cmd.Stdout, cmd.Stderr = output, output
 	ctx, cancel := withTimeout(ctx, b.Timeout)
 	defer cancel()

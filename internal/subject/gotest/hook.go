@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // The hook is a few files added to package testing through the go command's
@@ -142,7 +143,7 @@ func parseEvent(line string) (event, error) {
 	s.Others = max(process-s.Running, 0)
 
 	n := float64(s.N)
-	metrics := map[string]float64{"ns/op": float64(s.Wall) / n, result.Bytes: allocated / n, result.Allocs: allocs / n}
+	metrics := map[string]float64{"ns/op": float64(s.Wall) / n, metric.Bytes: allocated / n, metric.Allocs: allocs / n}
 	if processed > 0 {
 		metrics["MB/s"] = processed * n / 1e6 / s.Wall.Seconds()
 	}
@@ -160,7 +161,7 @@ func parseEvent(line string) (event, error) {
 		}
 		// As under go test, a reported metric replaces the measured one.
 		metrics[unit] = value
-		s.Reported = append(s.Reported, result.Tidy(unit))
+		s.Reported = append(s.Reported, metric.Tidy(unit))
 	}
 	slices.SortFunc(s.Quantiles, func(a, b result.Quantile) int { return cmp.Compare(a.Q, b.Q) })
 	for unit, value := range metrics {

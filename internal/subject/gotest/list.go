@@ -12,6 +12,8 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 )
 
@@ -38,7 +40,7 @@ type Listing struct {
 	Setup      map[string]time.Duration    // spent outside leaves, by top-level function
 	Teardown   string                      // why the binary failed, if it did though no benchmark had
 	PeakMemory uint64                      // bytes
-	Directions map[string]result.Direction // declared by "Unit" lines in the output
+	Directions map[string]metric.Direction // declared by "Unit" lines in the output
 }
 
 // List finds the leaves that match the pattern, by running all in order. One that is quick
@@ -51,7 +53,7 @@ type Listing struct {
 //
 // A TestMain may leave the benchmarks to a copy of the binary that it starts, where the
 // hook cannot be reached. Then List marks b as not hooked.
-func (b *Binary) List(ctx context.Context, pattern Pattern, earlier Listing) (Listing, error) {
+func (b *Binary) List(ctx context.Context, pattern benchname.Pattern, earlier Listing) (Listing, error) {
 	if earlier.Slow() {
 		listing, err := b.list(ctx, pattern, earlier)
 		if err != nil {
@@ -90,7 +92,7 @@ const mostFullRuns = 4
 // tryAfterFullRuns finds the leaves that failed only because those before them ran so
 // briefly, as a Get does that reads all that a Put stored. It marks them as running, and
 // gives those before them the counts that this took.
-func (b *Binary) tryAfterFullRuns(ctx context.Context, pattern Pattern, leaves []Leaf) {
+func (b *Binary) tryAfterFullRuns(ctx context.Context, pattern benchname.Pattern, leaves []Leaf) {
 	failed := slices.IndexFunc(leaves, func(leaf Leaf) bool { return leaf.Outcome.State == result.Failed })
 	if failed < 0 {
 		return
@@ -150,7 +152,7 @@ func (l Listing) Slow() bool { return slices.ContainsFunc(l.Leaves, Leaf.slow) }
 
 func (l Leaf) slow() bool { return l.Outcome.State == result.Runs && l.Cost >= slowLeaf }
 
-func (b *Binary) lister(pattern Pattern, earlier Listing) *lister {
+func (b *Binary) lister(pattern benchname.Pattern, earlier Listing) *lister {
 	l := &lister{binary: b, pattern: pattern, known: make(map[string]Leaf), done: make(map[string]bool), counts: make(map[string]int)}
 	l.Setup, l.PeakMemory, l.Directions = make(map[string]time.Duration), earlier.PeakMemory, earlier.Directions
 	for _, leaf := range earlier.Leaves {
@@ -161,7 +163,7 @@ func (b *Binary) lister(pattern Pattern, earlier Listing) *lister {
 	return l
 }
 
-func (b *Binary) list(ctx context.Context, pattern Pattern, earlier Listing) (Listing, error) {
+func (b *Binary) list(ctx context.Context, pattern benchname.Pattern, earlier Listing) (Listing, error) {
 	l := b.lister(pattern, earlier)
 	pass := l.passPlain
 	if b.Hooked {
@@ -193,7 +195,7 @@ func (b *Binary) list(ctx context.Context, pattern Pattern, earlier Listing) (Li
 type lister struct {
 	Listing
 	binary  *Binary
-	pattern Pattern
+	pattern benchname.Pattern
 	known   map[string]Leaf
 	done    map[string]bool // benchmarks that a later pass must leave out
 	counts  map[string]int  // iterations, for those that are to run more than briefly
@@ -204,7 +206,7 @@ type lister struct {
 func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 	last := awake.Now()
 	// The count is for a copy of the binary that TestMain may start.
-	s, err := startSession(l.binary, &tail{each: l.noteUnit}, l.pattern.flag(), "-test.benchtime=1x")
+	s, err := startSession(l.binary, &tail{each: l.noteUnit}, l.pattern.Flag(), "-test.benchtime=1x")
 	if err != nil {
 		return "", err
 	}
@@ -230,7 +232,7 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 		case first:
 			l.Startup = took
 		case e.state == "" || e.state == parent:
-			l.Setup[Function(e.name)] += took
+			l.Setup[benchname.Function(e.name)] += took
 		}
 
 		leaf, known := l.known[e.name]
@@ -275,10 +277,10 @@ func (l *lister) passPlain(ctx context.Context) (culprit string, err error) {
 	var skip []string
 	for _, leaf := range l.Leaves {
 		if leaf.Outcome.State.Broken() {
-			skip = append(skip, exactly(leaf.Name))
+			skip = append(skip, benchname.Quote(leaf.Name))
 		}
 	}
-	t, err := l.binary.readPlain(ctx, 0, l.pattern.flag(), "-test.skip="+strings.Join(skip, "|"), "-test.benchtime=1x")
+	t, err := l.binary.readPlain(ctx, 0, l.pattern.Flag(), "-test.skip="+strings.Join(skip, "|"), "-test.benchtime=1x")
 	for _, leaf := range t.Leaves {
 		if !l.done[leaf.Name] {
 			l.Leaves = append(l.Leaves, leaf)
@@ -291,7 +293,7 @@ func (l *lister) passPlain(ctx context.Context) (culprit string, err error) {
 	// a better witness than the last name announced.
 	if crash, ok := errors.AsType[*result.Outcome](err); ok {
 		for _, name := range slices.Backward(t.announced) {
-			if function := "." + Function(name); strings.Contains(crash.Output, function+"(") || strings.Contains(crash.Output, function+".") {
+			if function := "." + benchname.Function(name); strings.Contains(crash.Output, function+"(") || strings.Contains(crash.Output, function+".") {
 				return name, err
 			}
 		}
@@ -299,8 +301,8 @@ func (l *lister) passPlain(ctx context.Context) (culprit string, err error) {
 	switch {
 	case t.finished:
 		return "", err
-	case !t.open && Parent(t.current) != "":
-		return Parent(t.current), err // between two of its sub-benchmarks
+	case !t.open && benchname.Parent(t.current) != "":
+		return benchname.Parent(t.current), err // between two of its sub-benchmarks
 	}
 	return t.current, err
 }
@@ -325,9 +327,9 @@ func (l *Listing) noteUnit(line string) {
 		if !ok || meta.Key != "better" {
 			continue
 		}
-		if d := result.Direction(meta.Value); d == result.Lower || d == result.Higher {
+		if d := metric.Direction(meta.Value); d == metric.Lower || d == metric.Higher {
 			if l.Directions == nil {
-				l.Directions = make(map[string]result.Direction)
+				l.Directions = make(map[string]metric.Direction)
 			}
 			l.Directions[meta.Unit] = d
 		}

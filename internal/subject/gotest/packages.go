@@ -13,6 +13,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tare/tare/internal/result/benchname"
 )
 
 // A Package is what go list says of one.
@@ -132,7 +134,7 @@ func (p Package) Benchmarks() ([]string, error) {
 
 // isBenchmark is go test's rule: BenchmarkFoo is one, and Benchmarking is not.
 func isBenchmark(function string) bool {
-	rest, ok := strings.CutPrefix(function, prefix)
+	rest, ok := strings.CutPrefix(function, benchname.Prefix)
 	first, _ := utf8.DecodeRuneInString(rest)
 	return ok && !unicode.IsLower(first)
 }

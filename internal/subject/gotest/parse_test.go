@@ -13,31 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
-
-func TestSplitPattern(t *testing.T) {
-	got := splitPattern(`A/[/|]x|(B|C/D)\/e/`)
-	if diff := cmp.Diff([][]string{{"A", "[/|]x"}, {`(B|C/D)\/e`, ""}}, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestExactlySelectsAnyName(t *testing.T) {
-	level := rapid.StringOf(rapid.RuneFrom([]rune(`ab+*?()[]|^$.\#{}-é`)))
-	property := func(t *rapid.T) {
-		levels := rapid.SliceOfN(level, 1, 4).Draw(t, "levels")
-		p, err := ParsePattern(exactly(strings.Join(levels, "/")))
-		if err != nil || len(p.alternatives) != 1 || len(p.alternatives[0]) != len(levels) {
-			t.Fatalf("parsed as %v, %v", p.alternatives, err)
-		}
-		for i, re := range p.alternatives[0] {
-			if !re.MatchString(levels[i]) || re.MatchString(levels[i]+"2") {
-				t.Fatalf("%v does not select just %q", re, levels[i])
-			}
-		}
-	}
-	seeded(t, property)
-}
 
 // seeded checks a property on the same inputs every time.
 func seeded(t *testing.T, property func(*rapid.T)) {
@@ -45,20 +22,6 @@ func seeded(t *testing.T, property func(*rapid.T)) {
 	for seed := range 300 {
 		generator.Example(seed)
 	}
-}
-
-func FuzzParsePattern(f *testing.F) {
-	f.Add(`Parse/a+b|^X$/[/]`)
-	f.Fuzz(func(t *testing.T, text string) {
-		p, err := ParsePattern(text)
-		if err != nil {
-			return
-		}
-		// Whatever is accepted here, the test binary must accept too.
-		if _, err := ParsePattern(strings.TrimPrefix(p.flag(), "-test.bench=")); err != nil && len(text) < 100 {
-			t.Errorf("%q became %q: %v", text, p.flag(), err)
-		}
-	})
 }
 
 func TestTraceWords(t *testing.T) {
@@ -122,7 +85,7 @@ func summarise(chunks ...string) string {
 	for _, leaf := range t.Leaves {
 		summary += fmt.Sprintf("; %s %d %s %s", leaf.Name, leaf.Procs, leaf.Outcome.State, leaf.Outcome.Reason)
 		if leaf.sample != nil {
-			summary += fmt.Sprint(leaf.sample.Values[result.Allocs])
+			summary += fmt.Sprint(leaf.sample.Values[metric.Allocs])
 		}
 	}
 	return summary

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/proc"
 )
 
@@ -146,12 +148,12 @@ func (t *transcript) parseResult(line string) (Leaf, bool) {
 	if !ok {
 		return Leaf{}, false
 	}
-	procs, ok := t.suffix(prefix + parsed.Name.String())
+	procs, ok := t.suffix(benchname.Prefix + parsed.Name.String())
 	sample := &result.Sample{N: parsed.Iters, Truncated: true}
 	for _, v := range parsed.Values {
 		sample.Set(v.Value, v.Unit)
 	}
-	sample.Wall = time.Duration(sample.Values[result.Time] * float64(sample.N) * float64(time.Second))
+	sample.Wall = time.Duration(sample.Values[metric.Time] * float64(sample.N) * float64(time.Second))
 	runs := result.Outcome{State: result.Runs}
 	return Leaf{Name: t.current, Outcome: runs, Procs: procs, Cost: sample.Wall, Timed: sample.Wall, N: sample.N, sample: sample}, ok
 }
@@ -166,11 +168,11 @@ func (b *Binary) runPlain(ctx context.Context, earlier []Leaf, name string, requ
 	start := time.Now()
 	var patterns []string
 	for _, other := range earlier {
-		patterns = append(patterns, exactly(other.Name))
+		patterns = append(patterns, benchname.Quote(other.Name))
 	}
-	bench := strings.Join(append(patterns, exactly(name)), "|")
+	bench := strings.Join(append(patterns, benchname.Quote(name)), "|")
 	// Without the skip, a sibling named name/more would run as well.
-	t, err := b.readPlain(ctx, request.Procs, "-test.bench="+bench, "-test.skip="+exactly(name)+"/", "-test.benchtime="+benchtime)
+	t, err := b.readPlain(ctx, request.Procs, "-test.bench="+bench, "-test.skip="+benchname.Quote(name)+"/", "-test.benchtime="+benchtime)
 	if _, own := errors.AsType[*result.Outcome](err); err != nil && !(own && t.finished) {
 		return nil, err
 	}
@@ -180,7 +182,7 @@ func (b *Binary) runPlain(ctx context.Context, earlier []Leaf, name string, requ
 			leaf.sample.At, leaf.sample.Total = start, time.Since(start)
 			if request.Thorough && t.PeakMemory > 0 {
 				leaf.sample.PeakMemory = t.PeakMemory
-				leaf.sample.Set(float64(t.PeakMemory), result.PeakMemory)
+				leaf.sample.Set(float64(t.PeakMemory), metric.PeakMemory)
 			}
 			return leaf.sample, nil
 		case leaf.sample == nil && strings.HasPrefix(name+"/", leaf.Name+"/"):

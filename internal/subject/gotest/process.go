@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/proc"
 )
 
@@ -34,7 +35,7 @@ type Process struct {
 func (b *Binary) Process(names []string, primers map[string]bool) *Process {
 	p := &Process{binary: b, primers: primers}
 	for _, name := range names {
-		p.functions = append(p.functions, exactly(Function(name)))
+		p.functions = append(p.functions, benchname.Quote(benchname.Function(name)))
 	}
 	p.functions = slices.Compact(p.functions)
 	return p
@@ -88,7 +89,7 @@ func (p *Process) iterationsBefore(benchmark, name string) int {
 			return 1
 		}
 	}
-	if strings.HasPrefix(name, benchmark+"/") || p.primers[benchmark] && Parent(benchmark) == Parent(name) {
+	if strings.HasPrefix(name, benchmark+"/") || p.primers[benchmark] && benchname.Parent(benchmark) == benchname.Parent(name) {
 		return 1
 	}
 	return 0

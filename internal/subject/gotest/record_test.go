@@ -12,6 +12,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/program"
 )
 
@@ -112,7 +113,7 @@ func TestThorough(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if large.Values[result.CPUTime] <= 0 || large.Goroutines != 0 || leaky.Values[result.Goroutines] != 3 {
+	if large.Values[metric.CPUTime] <= 0 || large.Goroutines != 0 || leaky.Values[metric.Goroutines] != 3 {
 		t.Errorf("large: %+v\nleaky: %+v", large, leaky)
 	}
 	if runtime.GOOS == "linux" && (large.PeakMemory < 128<<20 || leaky.PeakMemory > 64<<20) {

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/store/cache"
 	"github.com/tare/tare/internal/sys/host"
 )
@@ -39,7 +40,7 @@ func open(t *testing.T, hook bool, env ...string) (*Go, *Binary) {
 }
 
 func list(t *testing.T, b *Binary, text string, earlier Listing) (Listing, []string) {
-	pattern, err := ParsePattern(text)
+	pattern, err := benchname.ParsePattern(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +50,7 @@ func list(t *testing.T, b *Binary, text string, earlier Listing) (Listing, []str
 	}
 	var lines []string
 	for _, leaf := range listing.Leaves {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", ShortName(leaf.Name), leaf.Outcome.State, leaf.Outcome.Reason)))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", benchname.Short(leaf.Name), leaf.Outcome.State, leaf.Outcome.Reason)))
 	}
 	return listing, lines
 }
@@ -226,7 +227,7 @@ func TestHang(t *testing.T) {
 func TestFailureBeforeAnyBenchmark(t *testing.T) {
 	_, b := open(t, true)
 	b.Args = []string{"-no-such-flag"}
-	pattern, _ := ParsePattern(".")
+	pattern, _ := benchname.ParsePattern(".")
 	_, err := b.List(t.Context(), pattern, Listing{})
 	if _, own := errors.AsType[*result.Outcome](err); own || err == nil || !strings.Contains(err.Error(), "-no-such-flag") {
 		t.Errorf("with an unknown flag: %v", err)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/proc"
 )
@@ -136,7 +137,7 @@ func (s *session) read(line string) (event, error) {
 	s.at, s.pid = e.name, max(s.pid, e.pid)
 	s.ran = e.state != ""
 	s.spent = e.sample.Loop.Used && !e.paused
-	s.uses.function = Function(e.name)
+	s.uses.function = benchname.Function(e.name)
 	e.sample.Wrote = e.sample.Wrote || s.uses.wrote
 	return e, nil
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/text/distinct"
 )
 
@@ -55,7 +56,7 @@ func (s SideUses) Conflict(name string) string {
 	if why := u.conflicts[""]; why != "" {
 		return why
 	}
-	return u.conflicts[Function(name)]
+	return u.conflicts[benchname.Function(name)]
 }
 
 // processUses follows one process.

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/recording"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/proc"
@@ -181,11 +182,11 @@ func (u usage) sample(start time.Time) *result.Sample {
 		At: start, N: u.Runs, Wall: u.Wall, Total: time.Since(start),
 		CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(u.Runs), ReadDisk: u.ReadDisk,
 	}
-	for unit, total := range map[string]time.Duration{result.Time: u.Wall, result.UserTime: u.User, result.SystemTime: u.System} {
+	for unit, total := range map[string]time.Duration{metric.Time: u.Wall, metric.UserTime: u.User, metric.SystemTime: u.System} {
 		s.Set(total.Seconds()/float64(u.Runs), unit)
 	}
 	if s.PeakMemory > 0 {
-		s.Set(float64(s.PeakMemory), result.PeakMemory)
+		s.Set(float64(s.PeakMemory), metric.PeakMemory)
 	}
 	return s
 }

@@ -1,4 +1,5 @@
-package gotest
+// Package benchname takes the names of benchmarks apart, and matches them as go test does.
+package benchname
 
 import (
 	"fmt"
@@ -9,11 +10,11 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
-// prefix begins the name of every benchmark.
-const prefix = "Benchmark"
+// Prefix begins the name of every benchmark.
+const Prefix = "Benchmark"
 
-// ShortName returns a benchmark's name as reports give it.
-func ShortName(name string) string { return strings.TrimPrefix(name, prefix) }
+// Short returns a benchmark's name as reports give it.
+func Short(name string) string { return strings.TrimPrefix(name, Prefix) }
 
 // Function returns the top-level function of the named benchmark.
 func Function(name string) string {
@@ -46,7 +47,7 @@ func ParsePattern(text string) (Pattern, error) {
 			}
 			if literal := regexp.QuoteMeta(part); literal != part {
 				if len(levels) == 0 {
-					literal = "(?:" + prefix + ")?" + literal
+					literal = "(?:" + Prefix + ")?" + literal
 				}
 				part = "(?:" + part + "|^" + literal + "$)"
 			}
@@ -74,7 +75,7 @@ func (p Pattern) Enters(function string) bool {
 // Selects reports whether p matches b. It also does if b may stand for
 // sub-benchmarks that p would match, since it failed, skipped itself or was not listed.
 func (p Pattern) Selects(b *result.Benchmark) bool {
-	names := strings.Split(prefix+b.Name, "/")
+	names := strings.Split(Prefix+b.Name, "/")
 	parent := b.Unlisted || slices.ContainsFunc(b.Outcomes, func(o result.Outcome) bool { return o.State != result.Runs && o.State != result.Absent })
 	return slices.ContainsFunc(p.alternatives, func(levels []*regexp.Regexp) bool {
 		shared := min(len(levels), len(names))
@@ -82,8 +83,8 @@ func (p Pattern) Selects(b *result.Benchmark) bool {
 	})
 }
 
-// flag returns the flag that gives p to a test binary.
-func (p Pattern) flag() string {
+// Flag returns the flag that gives p to a test binary.
+func (p Pattern) Flag() string {
 	var alternatives []string
 	for _, levels := range p.alternatives {
 		var parts []string
@@ -126,12 +127,12 @@ func splitPattern(text string) [][]string {
 
 // Exactly returns the pattern for b and what lies beneath it.
 func Exactly(b *result.Benchmark) Pattern {
-	p, _ := ParsePattern(exactly(prefix + b.Name)) // all of it is quoted
+	p, _ := ParsePattern(Quote(Prefix + b.Name)) // all of it is quoted
 	return p
 }
 
-// exactly returns the pattern for the named benchmark and what lies beneath it.
-func exactly(name string) string {
+// Quote returns the text of the pattern for the named benchmark and what lies beneath it.
+func Quote(name string) string {
 	levels := strings.Split(name, "/")
 	for i, level := range levels {
 		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
