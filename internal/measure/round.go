@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -165,25 +164,13 @@ func (t *trial) warmUp(sample result.Request) []result.Request {
 	return []result.Request{{N: max(n/4, 1), Procs: sample.Procs, Pause: true}}
 }
 
-// mostLead is how many more times than the other a side may have gone first.
-const mostLead = 2
-
-// shuffle sets the order of the sides for the next round. It is random, but kept
-// in balance, so that steady drift cancels. Strict alternation would balance as
-// well, but it can fall in step with a disturbance that comes and goes.
+// shuffle sets the order of the sides for the next round.
 func (t *trial) shuffle() {
-	sides := t.sides()
-	first, last := sides[0], sides[len(sides)-1]
-	lead := func(order []int) int { return cmp.Compare(slices.Index(order, last), slices.Index(order, first)) }
-	t.random.Shuffle(len(sides), func(i, j int) { sides[i], sides[j] = sides[j], sides[i] })
-	total := lead(sides)
+	var earlier [][]int
 	for _, r := range t.counted {
-		total += lead(r.Order)
+		earlier = append(earlier, r.Order)
 	}
-	if max(total, -total) > mostLead {
-		slices.Reverse(sides)
-	}
-	t.order = sides
+	t.order = Order(t.random, t.sides(), earlier)
 }
 
 // take runs the requests on every side, in the current order, and records the

@@ -69,7 +69,8 @@ func TestBenchstatReadsFormat(t *testing.T) {
 			}
 			for _, v := range record.Values {
 				values++
-				if math.Abs(v.Value-counted(want[v.Unit], v.Unit)) > 1e-9*v.Value {
+				round := result.Round{Samples: []*result.Sample{{Values: want}}}
+				if math.Abs(v.Value-counted(round, 0, v.Unit)) > 1e-9*v.Value {
 					t.Errorf("%v %s, want %v", v.Value, v.Unit, want[v.Unit])
 				}
 			}
