@@ -26,7 +26,7 @@ func (h *historyFlags) add(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	dir, err := result.DefaultDir()
+	dir, err := saved.DefaultDir()
 	if len(c.args) == 0 {
 		c.args = []string{""}
 		if err != nil {
@@ -39,7 +39,7 @@ func (h *historyFlags) add(ctx context.Context, c *call) error {
 	}
 	var all []*history.Entry
 	for _, path := range paths {
-		run, err := result.Load(path)
+		run, err := saved.Load(path)
 		if err != nil {
 			return err
 		}

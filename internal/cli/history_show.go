@@ -16,13 +16,13 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/historyreport"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/store/history/timeline"
 	"github.com/tare/tare/internal/text/phrase"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/saved"
 	"github.com/tare/tare/internal/sys/atomicfile"
 )
 
@@ -36,7 +36,7 @@ func (c *call) spareInputs(flag, path string) error {
 	if err != nil {
 		return nil // it is an open file that has no name
 	}
-	if strings.HasSuffix(resolved, result.Extension) && slices.Contains([]string{"report", "stat"}, c.flags.Name()) {
+	if strings.HasSuffix(resolved, saved.Extension) && slices.Contains([]string{"report", "stat"}, c.flags.Name()) {
 		return fmt.Errorf("%s %s would overwrite the run itself; name another file", flag, path)
 	}
 	stdin, err := os.Stdin.Stat()

@@ -151,7 +151,7 @@ func loadSave(c *call, r *httpload.Result) string {
 	run := &result.Run{
 		Version: result.Version, Seed: rand.Uint64(), // which names its file
 		Tare: version(), Command: loadRedacted(c), Title: loadreport.Title(r), Started: r.Started, Seconds: r.Elapsed.Seconds(),
-		Machine: host.Describe(os.DirFS("/")), Sides: []result.Side{{Label: "load"}}, Rules: result.Rules{Directions: httpload.Directions()},
+		Machine: host.Describe(os.DirFS("/")), Sides: []result.Side{{Label: "load"}}, Rules: result.Rules{Directions: result.LoadDirections()},
 		Benchmarks: []*result.Benchmark{benchmark}, Remarks: []string{loadreport.Method(r)}, Warnings: r.Warnings,
 	}
 	saved := save(run)

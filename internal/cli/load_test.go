@@ -19,6 +19,7 @@ import (
 
 	"github.com/tare/tare/internal/format/loadtext"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/saved"
 )
 
 // loadServer starts a server, and gives the test its own folder and saved runs.
@@ -43,7 +44,7 @@ func loadExpect(ctx context.Context, t *testing.T, status int, words ...string) 
 func loadSaved(t *testing.T) (runs []*result.Run) {
 	paths, _ := filepath.Glob(filepath.Join(os.Getenv("TARE_RUNS"), "*"))
 	for _, path := range paths {
-		run, err := result.Load(path)
+		run, err := saved.Load(path)
 		if err != nil {
 			t.Fatal(err)
 		}

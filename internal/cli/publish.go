@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/macroreport"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/saved"
 )
 
 // A runOutput is the output of a command whose report is about a result.Run.
@@ -27,11 +28,11 @@ func (o *runOutput) declare(flags *flag.FlagSet, others ...string) {
 }
 
 // rendering returns the report on a run, with what it found of any services.
-// If that was saved, saved is where.
-func (o *runOutput) rendering(r *compare.Report, saved string) rendering {
+// If that was saved, path is where.
+func (o *runOutput) rendering(r *compare.Report, path string) rendering {
 	return rendering{
 		document: func() *document.Document { return macroreport.New(r, o.Options) },
-		json:     func() any { return macroreport.JSON(r, o.Options, saved) },
+		json:     func() any { return macroreport.JSON(r, o.Options, path) },
 		others:   map[string]func() ([]byte, error){"bench": func() ([]byte, error) { return report.Bench(r.Run), nil }},
 		warnings: r.Run.Warnings,
 	}
@@ -39,15 +40,15 @@ func (o *runOutput) rendering(r *compare.Report, saved string) rendering {
 
 // publish saves a run and writes its report.
 func (o *runOutput) publish(c *call, r *compare.Report) error {
-	saved := save(r.Run)
-	err := o.write(c, o.rendering(r, saved))
-	sayWhere(c, saved)
+	path := save(r.Run)
+	err := o.write(c, o.rendering(r, path))
+	sayWhere(c, path)
 	return err
 }
 
-func sayWhere(c *call, saved string) {
-	if saved != "" {
-		c.stderr.Say("saved as " + saved)
+func sayWhere(c *call, path string) {
+	if path != "" {
+		c.stderr.Say("saved as " + path)
 	}
 }
 
@@ -58,9 +59,9 @@ func save(run *result.Run) (path string) {
 	if len(run.Benchmarks)+len(run.More) == 0 && run.Shard == nil {
 		return ""
 	}
-	dir, err := result.DefaultDir()
+	dir, err := saved.DefaultDir()
 	if err == nil {
-		path, err = result.Save(dir, run)
+		path, err = saved.Save(dir, run)
 	}
 	if err != nil {
 		run.Warnings = append(run.Warnings, result.Diagnostic{
@@ -74,6 +75,6 @@ func save(run *result.Run) (path string) {
 
 // profilesDir returns the path of a new folder for profiles, beside the saved runs.
 func profilesDir() (string, error) {
-	runs, err := result.DefaultDir()
-	return filepath.Join(runs, "profiles", fmt.Sprintf("%s-%d", time.Now().UTC().Format(result.TimeLayout), os.Getpid())), err
+	runs, err := saved.DefaultDir()
+	return filepath.Join(runs, "profiles", fmt.Sprintf("%s-%d", time.Now().UTC().Format(saved.TimeLayout), os.Getpid())), err
 }

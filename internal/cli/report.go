@@ -78,7 +78,7 @@ func (r *reportFlags) run(ctx context.Context, c *call) error {
 	if err := r.output.check(); err != nil {
 		return err
 	}
-	dir, err := result.DefaultDir()
+	dir, err := saved.DefaultDir()
 	if err != nil && len(c.args) == 0 {
 		return err
 	}
@@ -107,7 +107,7 @@ func (r *reportFlags) render(c *call, dir string) error {
 		run, err = saved.OpenWhole(paths)
 	} else {
 		path = paths[0]
-		if run, err = result.Load(path); err != nil {
+		if run, err = saved.Load(path); err != nil {
 			err = fmt.Errorf("%w\ntare report -list shows which runs open; tare stat reads the output of go test", err)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/report/statreport"
 )
 
 func statCommand() command {
@@ -54,7 +53,7 @@ Examples:
 
 type statFlags struct {
 	stat.Options
-	layout  statreport.Options
+	layout  stat.Layout
 	output  runOutput
 	growth  growthFlags
 	geomean bool
@@ -188,7 +187,7 @@ func (s *statFlags) complete(c *call) error {
 
 func (s *statFlags) rendering(c *call, r *stat.Result) rendering {
 	common := s.output.rendering(r.Report, "")
-	common.json = func() any { return statreport.JSON(r, s.output.Options, s.problems) }
+	common.json = func() any { return stat.JSON(r, s.output.Options, s.problems) }
 	respelled := func(data []byte, ascii func([]byte) []byte) []byte {
 		if s.layout.ASCII {
 			return ascii(data)
@@ -202,18 +201,18 @@ func (s *statFlags) rendering(c *call, r *stat.Result) rendering {
 		}
 	}
 	return rendering{warnings: common.warnings, others: map[string]func() ([]byte, error){
-		"json": inCommonForm(statreport.ASCIIJSON), "markdown": inCommonForm(statreport.ASCIIMarkup), "html": inCommonForm(statreport.ASCIIMarkup),
+		"json": inCommonForm(stat.ASCIIJSON), "markdown": inCommonForm(stat.ASCIIMarkup), "html": inCommonForm(stat.ASCIIMarkup),
 		"text": func() ([]byte, error) {
-			text := statreport.Text(r, s.layout)
+			text := stat.Text(r, s.layout)
 			if s.growth.Asked() {
-				text = append(text, respelled(statGrowthText(r.Report, s.output.Growth), statreport.ASCII)...)
+				text = append(text, respelled(statGrowthText(r.Report, s.output.Growth), stat.ASCII)...)
 			}
 			return text, nil
 		},
 		"csv": func() ([]byte, error) {
-			data, notes := statreport.CSV(r, s.layout)
+			data, notes := stat.CSV(r, s.layout)
 			c.stderr.w.Write(notes)
-			return respelled(data, statreport.ASCII), nil
+			return respelled(data, stat.ASCII), nil
 		},
 	}}
 }
@@ -227,6 +226,6 @@ func statGrowthText(r *compare.Report, opts report.GrowthOptions) []byte {
 type statASCIIWriter struct{ w io.Writer }
 
 func (a statASCIIWriter) Write(p []byte) (int, error) {
-	_, err := a.w.Write(statreport.ASCII(p))
+	_, err := a.w.Write(stat.ASCII(p))
 	return len(p), err
 }

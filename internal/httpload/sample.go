@@ -10,11 +10,6 @@ import (
 // Percentiles returns those that are compared.
 func Percentiles() []float64 { return []float64{50, 90, 95, 99} }
 
-// Directions returns those that result.Rules cannot tell from the units.
-func Directions() map[string]metric.Direction {
-	return map[string]metric.Direction{metric.FailureRate: metric.Lower}
-}
-
 // Sample returns the result in the common model, or nil if no request ended. It
 // has no latencies if none succeeded.
 func (r *Result) Sample() *result.Sample {

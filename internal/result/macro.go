@@ -1,10 +1,19 @@
 package result
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/tare/tare/internal/result/metric"
+)
 
 // LoadBenchmark is the name under which a load is saved and compared. It does not hold
 // the URL, since the sides of a comparison often differ in that.
 const LoadBenchmark = "Load"
+
+// LoadDirections returns those directions of a load's metrics that their units do not show.
+func LoadDirections() map[string]metric.Direction {
+	return map[string]metric.Direction{metric.FailureRate: metric.Lower}
+}
 
 // A Service is what a scenario showed beside the samples of its Benchmark.
 type Service struct {

@@ -15,6 +15,10 @@ import (
 	"github.com/tare/tare/internal/text/secret"
 )
 
+// Version is the version of the stored form of a Run. Version 2 added Round.Clock, without
+// which a reader would take the wrong times. A run of version 1 needs no migration.
+const Version = 2
+
 // A Run is one invocation of a measuring command.
 type Run struct {
 	Version    int          `json:"version"`

@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/store/saved"
 )
 
 func results(name, more string) (text string) {
@@ -162,7 +163,7 @@ func TestGateOnSavedRuns(t *testing.T) {
 			good.Rounds = append(good.Rounds, result.Round{Role: result.Counted, Samples: []*result.Sample{s, s}})
 		}
 		bare := &result.Benchmark{Name: "B", Outcomes: []result.Outcome{runs, {State: state}}, End: result.OutOfTime}
-		path, err := result.Save(t.TempDir(), &result.Run{
+		path, err := saved.Save(t.TempDir(), &result.Run{
 			Version: result.Version, Sides: []result.Side{{Label: "old"}, {Label: "new"}}, Benchmarks: []*result.Benchmark{good, bare},
 		})
 		if err != nil {

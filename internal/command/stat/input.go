@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/store/saved"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -138,7 +139,7 @@ func (in *input) read(opts Options) (err error) {
 	case errors.Is(err, benchtext.ErrSavedRun) && in.path == "-":
 		return errors.New("standard input is a saved run; give its path instead")
 	case errors.Is(err, benchtext.ErrSavedRun):
-		in.run, err = result.Load(in.path)
+		in.run, err = saved.Load(in.path)
 		return err
 	case err != nil:
 		return fmt.Errorf("read %s: %w", in.name(), err)

@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/store/saved"
 )
 
 func analyse(t *testing.T, text string, edit func(*Options)) *Result {
@@ -70,7 +71,7 @@ func savedComparison(t *testing.T) string {
 		}
 		b.Rounds = append(b.Rounds, round)
 	}
-	path, err := result.Save(t.TempDir(), &result.Run{
+	path, err := saved.Save(t.TempDir(), &result.Run{
 		Version: result.Version, Sides: []result.Side{{Label: "main"}, {Label: "edit"}},
 		Rules: result.Rules{Tolerance: 0.02, Family: 1}, Benchmarks: []*result.Benchmark{b},
 	})

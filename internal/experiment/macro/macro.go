@@ -15,7 +15,6 @@ import (
 
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/experiment"
-	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/service"
@@ -146,7 +145,7 @@ func (j *job) target(s config.Scenario) string {
 // measure runs the scenarios. With a MaxTime, they share what is left until the deadline.
 func (j *job) measure(ctx context.Context, deadline time.Time) error {
 	rules := &j.Run.Rules
-	directions := httpload.Directions()
+	directions := result.LoadDirections()
 	directions[metric.CollectorShare] = metric.Lower
 	maps.Copy(directions, rules.Directions)
 	rules.Directions = directions

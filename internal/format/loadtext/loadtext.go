@@ -19,7 +19,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 )
@@ -105,7 +104,7 @@ func (r *Reader) Finish() *File {
 // result.LoadBenchmark, after the direction of each unit that needs one.
 func (f *File) Bench() []byte {
 	var text bytes.Buffer
-	directions := httpload.Directions()
+	directions := result.LoadDirections()
 	for _, unit := range slices.Sorted(maps.Keys(directions)) {
 		fmt.Fprintf(&text, "Unit %s better=%s\n", unit, directions[unit])
 	}

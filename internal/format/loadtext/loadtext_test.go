@@ -16,7 +16,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -141,7 +140,7 @@ func FuzzRead(f *testing.F) {
 	for name := range examples() {
 		f.Add(example(f, name))
 	}
-	rules := result.Rules{Directions: httpload.Directions()}
+	rules := result.Rules{Directions: result.LoadDirections()}
 	f.Fuzz(func(t *testing.T, text string) {
 		file := read(text)
 		var again []values

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
@@ -47,7 +46,7 @@ func with(b *result.Benchmark, edit func(*result.Benchmark)) *result.Benchmark {
 
 func runOf(benchmarks ...*result.Benchmark) *result.Run {
 	sides := make([]result.Side, len(benchmarks[0].Outcomes))
-	rules := result.Rules{Tolerance: 0.02, Family: 1, Directions: httpload.Directions()}
+	rules := result.Rules{Tolerance: 0.02, Family: 1, Directions: result.LoadDirections()}
 	return &result.Run{Benchmarks: benchmarks, Sides: sides, Rules: rules}
 }
 

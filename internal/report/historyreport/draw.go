@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/judge/stats"
-	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/store/history/timeline"
 )
 
 const (

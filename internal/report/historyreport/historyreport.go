@@ -11,10 +11,10 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/tare/tare/internal/judge/compare"
-	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/store/history/timeline"
 	"github.com/tare/tare/internal/text/phrase"
 )
 

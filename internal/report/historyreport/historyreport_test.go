@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/store/history/timeline"
 )
 
 const markup = "<img src=x>\x1b[2J"

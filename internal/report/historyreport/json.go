@@ -4,10 +4,10 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/judge/compare"
-	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/store/history/timeline"
 )
 
 // The names and meanings of these fields are a promise to users' scripts, and

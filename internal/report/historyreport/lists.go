@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/store/history/timeline"
 	"github.com/tare/tare/internal/text/phrase"
 )
 

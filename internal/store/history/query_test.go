@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/judge/timeline"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/store/history/timeline"
 )
 
 // BenchmarkQuery opens and judges a folder of 10,000 runs of 200 benchmarks.

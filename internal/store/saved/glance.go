@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/judge/compare"
-	"github.com/tare/tare/internal/result"
 )
 
 // A Glance is what a list of runs says of one.
@@ -27,7 +26,7 @@ func Glances(ctx context.Context, files []File) ([]Glance, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		run, err := result.Load(f.Path)
+		run, err := Load(f.Path)
 		if err != nil {
 			glances[i] = Glance{File: f, Err: err}
 			continue

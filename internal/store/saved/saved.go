@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -28,7 +27,7 @@ type File struct {
 
 // ID returns the part of the name that follows the time, or else all of it.
 func (f File) ID() string {
-	if id, ok := strings.CutPrefix(f.Name, f.started.Format(result.TimeLayout)+"-"); ok {
+	if id, ok := strings.CutPrefix(f.Name, f.started.Format(TimeLayout)+"-"); ok {
 		return id
 	}
 	return f.Name
@@ -42,13 +41,13 @@ func List(dir string) ([]File, error) {
 	}
 	var files []File
 	for _, entry := range entries {
-		name, ok := strings.CutSuffix(entry.Name(), result.Extension)
+		name, ok := strings.CutSuffix(entry.Name(), Extension)
 		info, err := entry.Info()
 		if !ok || err != nil || entry.IsDir() || strings.HasPrefix(name, ".") {
 			continue
 		}
 		f := File{Path: filepath.Join(dir, entry.Name()), Name: name, written: info.ModTime()}
-		if f.started, err = time.Parse(result.TimeLayout, name[:min(len(result.TimeLayout), len(name))]); err != nil {
+		if f.started, err = time.Parse(TimeLayout, name[:min(len(TimeLayout), len(name))]); err != nil {
 			f.started = f.written // someone renamed it
 		}
 		files = append(files, f)
@@ -88,7 +87,7 @@ func find(dir, which string) (string, error) {
 	case numbered:
 		return files[position-1].Path, nil
 	}
-	return match(files, strings.TrimSuffix(which, result.Extension))
+	return match(files, strings.TrimSuffix(which, Extension))
 }
 
 // match returns the path of the one file that has the name, or else starts with it.

@@ -14,7 +14,7 @@ func TestFind(t *testing.T) {
 	dir, start := t.TempDir(), time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	// The last two started in one second, and their names sort the wrong way.
 	for i, seed := range []uint64{0x12345678, 0xffee0000, 0xff000000} {
-		path, err := result.Save(dir, &result.Run{Started: start.Add(time.Duration(min(i, 1)) * time.Hour), Seed: seed})
+		path, err := Save(dir, &result.Run{Started: start.Add(time.Duration(min(i, 1)) * time.Hour), Seed: seed})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -59,7 +59,7 @@ func TestGlancesNameWhatDoesNotOpen(t *testing.T) {
 	}
 	for i, run := range runs {
 		run.Started = time.Unix(int64(100-i), 0)
-		result.Save(dir, run)
+		Save(dir, run)
 	}
 	files, _ := List(dir)
 	last := files[len(files)-1].Path

@@ -25,7 +25,7 @@ func Gather(dir string, names []string) (paths []string, err error) {
 		}
 		before := len(paths)
 		err := fs.WalkDir(os.DirFS(name), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && strings.HasSuffix(path, result.Extension) && !strings.HasPrefix(entry.Name(), ".") {
+			if err == nil && !entry.IsDir() && strings.HasSuffix(path, Extension) && !strings.HasPrefix(entry.Name(), ".") {
 				paths = append(paths, filepath.Join(name, path))
 			}
 			return err
@@ -44,7 +44,7 @@ func Gather(dir string, names []string) (paths []string, err error) {
 func OpenWhole(paths []string) (*result.Run, error) {
 	var parts []shard.Part
 	for _, path := range paths {
-		run, err := result.Load(path)
+		run, err := Load(path)
 		if err != nil || len(paths) == 1 && run.Shard == nil {
 			return run, err
 		}

@@ -1,18 +1,15 @@
-// Package statreport lays out saved results as benchstat does, in text and in CSV.
-// Each line has all of benchstat's cells, and then tare's.
-package statreport
+package stat
 
 import (
 	"math"
 	"strconv"
 
 	"golang.org/x/perf/benchmath"
-
-	"github.com/tare/tare/internal/command/stat"
 )
 
-// Options say what to show.
-type Options struct {
+// A Layout says what the tables show, in text and in CSV. Each line has all of
+// benchstat's cells, and then tare's.
+type Layout struct {
 	Alpha     float64 // a change whose p-value is above it is shown as ~
 	NoRange   bool    // leave out each center's interval
 	NoGeomean bool
@@ -20,7 +17,7 @@ type Options struct {
 }
 
 // headings returns a line for each key whose value differs from the previous table's.
-func headings(tables []*stat.Table, index int) (lines []string) {
+func headings(tables []*Table, index int) (lines []string) {
 	for i, key := range tables[index].Keys {
 		if index == 0 || key != tables[index-1].Keys[i] {
 			lines = append(lines, key.Key+": "+key.Value)
@@ -33,7 +30,7 @@ func headings(tables []*stat.Table, index int) (lines []string) {
 // without package fmt, which would take most of the time of a large report.
 
 // appendRange appends how far a cell's interval reaches, as a percentage of its center.
-func appendRange(text []byte, c *stat.Cell) []byte {
+func appendRange(text []byte, c *Cell) []byte {
 	if c.Low > 0 && c.Center > 0 && !math.IsInf(c.High, 0) {
 		return append(appendFixed(text, 100*max(c.High/c.Center-1, 1-c.Low/c.Center), 0), '%')
 	}
@@ -41,7 +38,7 @@ func appendRange(text []byte, c *stat.Cell) []byte {
 }
 
 // appendDelta appends the change in the center from base to c.
-func appendDelta(text []byte, base, c *stat.Cell, alpha float64) []byte {
+func appendDelta(text []byte, base, c *Cell, alpha float64) []byte {
 	switch {
 	case c.P > alpha:
 		return append(text, '~')
@@ -65,7 +62,7 @@ func appendChange(text []byte, ratio float64) []byte {
 }
 
 // appendTest appends the p-value of c against base, and their sizes.
-func appendTest(text []byte, base, c *stat.Cell) []byte {
+func appendTest(text []byte, base, c *Cell) []byte {
 	if c.P != 0 {
 		text = append(appendFixed(append(text, "p="...), c.P, 3), ' ')
 	}

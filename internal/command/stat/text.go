@@ -1,4 +1,4 @@
-package statreport
+package stat
 
 import (
 	"fmt"
@@ -9,14 +9,13 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
-	"github.com/tare/tare/internal/command/stat"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 
 // Text renders the tables for a font of fixed width.
-func Text(r *stat.Result, opts Options) []byte {
+func Text(r *Result, opts Layout) []byte {
 	tables, size := make([]*textTable, len(r.Tables)), 0
 	for i, table := range r.Tables {
 		tables[i] = newTextTable(table, r.Report.Run.Sides, opts)
@@ -62,8 +61,8 @@ const (
 
 type textTable struct {
 	grid
-	*stat.Table
-	Options
+	*Table
+	Layout
 	sides []result.Side
 	class benchunit.Class
 
@@ -76,8 +75,8 @@ type textTable struct {
 	centers []float64
 }
 
-func newTextTable(table *stat.Table, sides []result.Side, opts Options) *textTable {
-	t := &textTable{Table: table, Options: opts, sides: sides, class: benchunit.ClassOf(table.Unit), rule: "│", plusMinus: "±", numbers: make(map[string]int)}
+func newTextTable(table *Table, sides []result.Side, opts Layout) *textTable {
+	t := &textTable{Table: table, Layout: opts, sides: sides, class: benchunit.ClassOf(table.Unit), rule: "│", plusMinus: "±", numbers: make(map[string]int)}
 	if opts.ASCII {
 		t.rule, t.plusMinus = "|", "+-"
 	}
@@ -169,7 +168,7 @@ func (t *textTable) drawHead(head int, title string) {
 }
 
 // headTitle says what a verdict compares, unless the table has just those two columns.
-func headTitle(t *stat.Table, sides []result.Side, side int) string {
+func headTitle(t *Table, sides []result.Side, side int) string {
 	switch {
 	case len(t.Columns) == 2 && len(t.Heads) == 1 && t.Base == t.Columns[0].Side:
 		return ""
@@ -179,7 +178,7 @@ func headTitle(t *stat.Table, sides []result.Side, side int) string {
 	return sides[side].Label + " vs " + sides[t.Base].Label
 }
 
-func (t *textTable) drawLine(line *stat.Line) {
+func (t *textTable) drawLine(line *Line) {
 	t.text = append(t.text[:0], t.safe(line.Label)...)
 	t.put(0, "", t.text)
 	t.centers = t.centers[:0]
@@ -236,7 +235,7 @@ func (t *textTable) spelled(text []byte) []byte {
 	return text
 }
 
-func (t *textTable) drawVerdict(head int, row *compare.Row, doubts stat.Doubts) {
+func (t *textTable) drawVerdict(head int, row *compare.Row, doubts Doubts) {
 	at, _ := t.verdictColumn(head)
 	if row.Doubt != compare.Suspect {
 		t.text = appendPercent(t.text[:0], row.Change)

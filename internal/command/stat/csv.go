@@ -1,4 +1,4 @@
-package statreport
+package stat
 
 import (
 	"bytes"
@@ -8,16 +8,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/command/stat"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 
 // CSV renders the tables for a spreadsheet. The notes would break its layout, so
 // they come apart: a line for each, which begins with the name of its cell.
-func CSV(r *stat.Result, opts Options) (data, notes []byte) {
+func CSV(r *Result, opts Layout) (data, notes []byte) {
 	var out bytes.Buffer
-	s := &sheet{Options: opts, sides: r.Report.Run.Sides, out: csv.NewWriter(&out)}
+	s := &sheet{Layout: opts, sides: r.Report.Run.Sides, out: csv.NewWriter(&out)}
 	for i, t := range r.Tables {
 		if i > 0 {
 			s.endRow()
@@ -39,7 +38,7 @@ func CSV(r *stat.Result, opts Options) (data, notes []byte) {
 }
 
 type sheet struct {
-	Options
+	Layout
 	sides []result.Side
 	out   *csv.Writer
 	notes []byte
@@ -92,7 +91,7 @@ func (s *sheet) note(text string) {
 
 func verdictHeadings() []string { return []string{"change", "low", "high", "verdict", "more samples"} }
 
-func (s *sheet) header(t *stat.Table) {
+func (s *sheet) header(t *Table) {
 	for level := range t.Columns[0].Values {
 		for i, c := range t.Columns {
 			s.skipTo(i)
@@ -121,7 +120,7 @@ func (s *sheet) header(t *stat.Table) {
 	s.endRow()
 }
 
-func (s *sheet) line(t *stat.Table, line *stat.Line) {
+func (s *sheet) line(t *Table, line *Line) {
 	s.add(inert(line.Label))
 	base := &line.Cells[0]
 	for i := range line.Cells {
@@ -166,7 +165,7 @@ func (s *sheet) line(t *stat.Table, line *stat.Line) {
 	s.endRow()
 }
 
-func (s *sheet) geomeans(t *stat.Table) {
+func (s *sheet) geomeans(t *Table) {
 	s.add("geomean")
 	for i, c := range t.Columns {
 		s.skipTo(i)

@@ -1,4 +1,4 @@
-package statreport
+package stat
 
 import (
 	"slices"

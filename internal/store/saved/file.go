@@ -1,4 +1,4 @@
-package result
+package saved
 
 import (
 	"bytes"
@@ -12,13 +12,10 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/atomicfile"
 	"github.com/tare/tare/internal/text/secret"
 )
-
-// Version is the version of the stored form of a Run. Version 2 added Round.Clock, without
-// which a reader would take the wrong times. A run of version 1 needs no migration.
-const Version = 2
 
 // DefaultDir returns where runs are saved: $TARE_RUNS, or else a folder in the
 // system's place for a user's state. It is neither a repository nor a cache.
@@ -50,7 +47,7 @@ const (
 
 // Save writes r into dir as gzipped JSON and returns the file's path. Names
 // sort by starting time.
-func Save(dir string, r *Run) (string, error) {
+func Save(dir string, r *result.Run) (string, error) {
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
 	if err := json.NewEncoder(zip).Encode(r); err != nil {
@@ -69,13 +66,13 @@ func Save(dir string, r *Run) (string, error) {
 
 // Load reads a run that Save wrote, and makes sure that it is intact. It hides any
 // secrets that were saved with it.
-func Load(path string) (*Run, error) {
+func Load(path string) (*result.Run, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	var r Run
+	var r result.Run
 	zip, err := gzip.NewReader(file)
 	if err == nil {
 		err = json.NewDecoder(zip).Decode(&r)
@@ -85,8 +82,8 @@ func Load(path string) (*Run, error) {
 		_, err = io.Copy(io.Discard, zip)
 	}
 	switch {
-	case r.Version > Version:
-		return nil, fmt.Errorf("%s has format version %d, and this tare reads up to %d; upgrade tare", path, r.Version, Version)
+	case r.Version > result.Version:
+		return nil, fmt.Errorf("%s has format version %d, and this tare reads up to %d; upgrade tare", path, r.Version, result.Version)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
 	case r.Version < 1:
@@ -102,7 +99,7 @@ func Load(path string) (*Run, error) {
 }
 
 // check makes sure that the parts of one pass fit one another.
-func check(run *Run) error {
+func check(run *result.Run) error {
 	if run == nil || len(run.Sides) == 0 {
 		return errors.New("it has no sides")
 	}
@@ -111,12 +108,12 @@ func check(run *Run) error {
 		if b == nil {
 			return fmt.Errorf("benchmark %d is null", i+1)
 		}
-		if len(b.Outcomes) != sides || slices.ContainsFunc(b.Rounds, func(r Round) bool { return len(r.Samples) != sides }) {
+		if len(b.Outcomes) != sides || slices.ContainsFunc(b.Rounds, func(r result.Round) bool { return len(r.Samples) != sides }) {
 			return fmt.Errorf("%s does not have the run's %d sides", b.Name, sides)
 		}
-		runs := func(o Outcome) bool { return o.State == Runs }
-		paired := b.Method != Unpaired && runs(b.Outcomes[0]) && slices.ContainsFunc(b.Outcomes[1:], runs)
-		if paired && slices.ContainsFunc(b.With(Counted), func(r Round) bool { return r.Samples[0] == nil }) {
+		runs := func(o result.Outcome) bool { return o.State == result.Runs }
+		paired := b.Method != result.Unpaired && runs(b.Outcomes[0]) && slices.ContainsFunc(b.Outcomes[1:], runs)
+		if paired && slices.ContainsFunc(b.With(result.Counted), func(r result.Round) bool { return r.Samples[0] == nil }) {
 			return fmt.Errorf("a round of %s lacks the base's sample", b.Name)
 		}
 	}

@@ -1,7 +1,6 @@
-package statreport
+package stat
 
 import (
-	"github.com/tare/tare/internal/command/stat"
 	"github.com/tare/tare/internal/report"
 )
 
@@ -13,6 +12,6 @@ type jsonReport struct {
 }
 
 // JSON returns every row of r, which has been described, and the problems with its inputs' lines.
-func JSON(r *stat.Result, opts report.Options, problems []string) any {
+func JSON(r *Result, opts report.Options, problems []string) any {
 	return &jsonReport{JSONReport: report.JSON(r.Report, opts, ""), Results: r.Results, Problems: append([]string{}, problems...)}
 }
