@@ -1,12 +1,11 @@
-// Package gosource reads Go files as declarations: which one holds a line,
-// whether two versions of one differ, and which of their lines correspond.
+// Package gosource is the one index of Go declarations. It says which one holds a
+// line, whether two versions of one differ, and which of their lines correspond.
 // It does not check types, so it reads any file that parses.
 package gosource
 
 import (
 	"go/ast"
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"slices"
 	"strings"
@@ -20,53 +19,49 @@ type Position struct {
 
 // A File is a source file. Its line numbers ignore //line directives.
 type File struct {
-	Path  string
-	Decls []*Decl // none if it is not Go
+	Path   string
+	Text   string
+	Syntax *ast.File // with comments, and with local names resolved
+	Err    error     // why only a part of it parses, or none
+	Decls  []*Decl   // in order; none if it is not Go
 
 	lines []string
 	token *token.File
 }
 
-// A Decl is a function, or one name declared at the top level of a package.
+// A Decl is a function, a method, or one name declared at the top level of a package.
 type Decl struct {
 	Name        string      // a method is (*T).M or T.M, as in a stack trace
+	Ident       string      // the name without a receiver
+	Receiver    string      // the name of a method's type
 	Kind        token.Token // FUNC, VAR, CONST or TYPE
 	File        *File
 	First, Last int // lines
 
-	node ast.Node
-	text string
+	Node  ast.Node     // the function or the spec, which the names of one spec share
+	Group *ast.GenDecl // that holds the spec; nil for a function
+	Text  string       // of Node
 }
 
 // Parse reads as much of a file as parses.
 func Parse(path string, content []byte) *File {
 	text := string(content)
-	f := &File{Path: path, lines: strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")}
+	f := &File{Path: path, Text: text}
+	f.lines = strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
 	files := token.NewFileSet()
-	syntax, _ := parser.ParseFile(files, path, content, parser.SkipObjectResolution)
-	f.token = files.File(syntax.Package)
-	if f.token == nil {
-		return f
-	}
-	add := func(name string, kind token.Token, node ast.Node) {
-		start, end := f.token.Offset(node.Pos()), f.token.Offset(node.End())
-		if start < end {
-			f.Decls = append(f.Decls, &Decl{name, kind, f, f.line(node.Pos()), f.line(node.End()), node, text[start:end]})
-		}
-	}
-	for _, decl := range syntax.Decls {
+	f.Syntax, f.Err = parser.ParseFile(files, path, text, parser.ParseComments)
+	f.token = files.File(f.Syntax.FileStart)
+	for _, decl := range f.Syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			add(receiver(decl)+decl.Name.Name, token.FUNC, decl)
+			f.add(token.FUNC, decl, nil, decl.Name)
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				switch spec := spec.(type) {
 				case *ast.TypeSpec:
-					add(spec.Name.Name, decl.Tok, spec)
+					f.add(decl.Tok, spec, decl, spec.Name)
 				case *ast.ValueSpec:
-					for _, name := range spec.Names {
-						add(name.Name, decl.Tok, spec)
-					}
+					f.add(decl.Tok, spec, decl, spec.Names...)
 				}
 			}
 		}
@@ -74,30 +69,44 @@ func Parse(path string, content []byte) *File {
 	return f
 }
 
-func (f *File) line(pos token.Pos) int { return f.token.PositionFor(pos, false).Line }
-
-// receiver returns what goes before the name of a method.
-func receiver(decl *ast.FuncDecl) (prefix string) {
-	if decl.Recv == nil || len(decl.Recv.List) == 0 {
-		return ""
+func (f *File) add(kind token.Token, node ast.Node, group *ast.GenDecl, names ...*ast.Ident) {
+	start, end := f.Offset(node.Pos()), f.Offset(node.End())
+	if start >= end {
+		return // the parser made it up, to recover from an error
 	}
-	pointer := false
-	ast.Inspect(decl.Recv.List[0].Type, func(n ast.Node) bool {
+	receiver, prefix := receiverOf(node)
+	for _, id := range names {
+		f.Decls = append(f.Decls, &Decl{
+			Name: prefix + id.Name, Ident: id.Name, Receiver: receiver, Kind: kind,
+			File: f, First: f.line(node.Pos()), Last: f.line(node.End()),
+			Node: node, Group: group, Text: f.Text[start:end],
+		})
+	}
+}
+
+// receiverOf returns the name of a method's type, and what a stack trace puts before
+// the method's name. Both are empty for any other declaration.
+func receiverOf(node ast.Node) (name, prefix string) {
+	function, ok := node.(*ast.FuncDecl)
+	if !ok || function.Recv.NumFields() == 0 {
+		return "", ""
+	}
+	before, after := "", "."
+	for n := range ast.Preorder(function.Recv.List[0].Type) {
 		switch n := n.(type) {
 		case *ast.StarExpr:
-			pointer = true
+			before, after = "(*", ")."
 		case *ast.Ident:
-			if prefix == "" {
-				prefix = n.Name
-			}
+			return n.Name, before + n.Name + after
 		}
-		return prefix == ""
-	})
-	if pointer {
-		return "(*" + prefix + ")."
 	}
-	return prefix + "."
+	return "", ""
 }
+
+// Offset returns the index in f.Text of a position in f.Syntax.
+func (f *File) Offset(pos token.Pos) int { return f.token.Offset(pos) }
+
+func (f *File) line(pos token.Pos) int { return f.token.PositionFor(pos, false).Line }
 
 // Line returns the text of a line, and whether f has it. A nil File has none.
 func (f *File) Line(number int) (string, bool) {
@@ -122,41 +131,4 @@ func (f *File) At(line int) *Decl {
 		return nil
 	}
 	return f.Decls[i]
-}
-
-// words returns d's tokens of the kinds that keep accepts.
-func (d *Decl) words(keep func(token.Token) bool) []string {
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(d.text)), []byte(d.text), nil, 0)
-	var words []string
-	for {
-		switch _, kind, text := s.Scan(); {
-		case kind == token.EOF:
-			return words
-		case !keep(kind):
-		case kind.IsLiteral():
-			words = append(words, text)
-		default:
-			words = append(words, kind.String())
-		}
-	}
-}
-
-// Same reports whether two declarations differ at most in comments and layout.
-func Same(a, b *Decl) bool {
-	// Semicolons and commas come and go as lines are broken.
-	meant := func(t token.Token) bool { return t != token.SEMICOLON && t != token.COMMA }
-	return a.text == b.text || slices.Equal(a.words(meant), b.words(meant))
-}
-
-// SameLiterals reports whether two declarations have the same strings and
-// numbers, which their machine code may only point to.
-func SameLiterals(a, b *Decl) bool {
-	literal := func(t token.Token) bool { return t.IsLiteral() && t != token.IDENT }
-	return slices.Equal(a.words(literal), b.words(literal))
-}
-
-// Mentions returns the identifiers in d, in order and with repeats.
-func (d *Decl) Mentions() []string {
-	return d.words(func(t token.Token) bool { return t == token.IDENT })
 }

@@ -73,6 +73,7 @@ func TestSame(t *testing.T) {
 	for body, want := range map[string][2]bool{
 		"// note\nx := g(\n1,\n\"a\",\n)": {true, true},
 		`y := g(1, "a")`:                  {false, true},
+		`x := g(1); "a"`:                  {false, true},
 		`x := g(1, "b")`:                  {false, false},
 	} {
 		other := function(3, body)

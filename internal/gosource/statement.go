@@ -25,7 +25,7 @@ func (f *File) Statement(line int) (s Statement) {
 	if decl == nil {
 		return s
 	}
-	ast.Inspect(decl.node, func(n ast.Node) bool {
+	ast.Inspect(decl.Node, func(n ast.Node) bool {
 		if n == nil || f.line(n.Pos()) > line || f.line(n.End()) < line {
 			return false
 		}
@@ -44,7 +44,7 @@ func (f *File) Statement(line int) (s Statement) {
 			_, s.Stores = n.Lhs[0].(*ast.IndexExpr)
 			s.Accumulates = accumulates(n)
 			if name, ok := n.Lhs[0].(*ast.Ident); ok && makesString(n.Rhs[0]) {
-				s.Keys = indexes(decl.node, name.Name)
+				s.Keys = indexes(decl.Node, name.Name)
 			}
 		case *ast.IndexExpr:
 			s.Keys = s.Keys || makesString(n.Index)

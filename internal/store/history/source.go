@@ -1,11 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/scanner"
 	"go/token"
 	"hash/crc32"
 	"maps"
@@ -14,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/gosource"
 )
 
 // digestSources gives each reading a digest of its benchmark, so that an edit to
@@ -38,60 +37,31 @@ func (e *Entry) digestSources(ctx context.Context, repo *git.Repo) {
 	}
 }
 
-// tests holds the source of the declarations in test files, by folder and then by
-// name. A method goes under the name of its type.
-type tests map[string]map[string][]string
+// tests holds the declarations of test files, by folder and then by name. A method goes
+// under the name of its type.
+type tests map[string]map[string][]*gosource.Decl
 
 func testsOf(files map[string]string) tests {
 	t := make(tests)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		positions := token.NewFileSet()
-		file, err := parser.ParseFile(positions, name, files[name], parser.SkipObjectResolution)
-		if err != nil {
-			continue
-		}
-		dir := path.Dir(name)
+		file, dir := gosource.Parse(name, []byte(files[name])), path.Dir(name)
 		if t[dir] == nil {
-			t[dir] = make(map[string][]string)
+			t[dir] = make(map[string][]*gosource.Decl)
 		}
-		declare := func(id *ast.Ident, node ast.Node) {
-			text := files[name][positions.Position(node.Pos()).Offset:positions.Position(node.End()).Offset]
-			t[dir][id.Name] = append(t[dir][id.Name], text)
-		}
-		ast.Inspect(file, func(node ast.Node) bool {
-			switch node := node.(type) {
-			case *ast.File, *ast.GenDecl:
-				return true
-			case *ast.FuncDecl:
-				declare(owner(node), node)
-			case *ast.TypeSpec:
-				declare(node.Name, node)
-			case *ast.ValueSpec:
-				for _, id := range node.Names {
-					declare(id, node)
-				}
+		for _, d := range file.Decls {
+			owner := cmp.Or(d.Receiver, d.Ident)
+			if file.Err == nil && owner != "_" {
+				t[dir][owner] = append(t[dir][owner], d)
 			}
-			return false
-		})
-		delete(t[dir], "_")
+		}
 	}
 	return t
 }
 
-// owner returns the name of a function, or of a method's type.
-func owner(f *ast.FuncDecl) *ast.Ident {
-	if f.Recv != nil && len(f.Recv.List) > 0 {
-		for node := range ast.Preorder(f.Recv.List[0].Type) {
-			if id, ok := node.(*ast.Ident); ok {
-				return id
-			}
-		}
-	}
-	return f.Name
-}
-
 // digest sums up a function and all that it names in its package's test files, in
 // turn. Comments and formatting do not count. It is zero if there is no such function.
+//
+// Histories store it, so any change to what is summed would show as an edit to every benchmark.
 func (t tests) digest(importPath, function string) uint32 {
 	declared := t[t.folder(importPath, function)]
 	if declared[function] == nil {
@@ -99,15 +69,14 @@ func (t tests) digest(importPath, function string) uint32 {
 	}
 	sum := crc32.NewIEEE()
 	for names, i := []string{function}, 0; i < len(names); i++ {
-		text := strings.Join(declared[names[i]], "\n")
-		var s scanner.Scanner
-		s.Init(token.NewFileSet().AddFile("", -1, len(text)), []byte(text), nil, 0)
-		for _, kind, word := s.Scan(); kind != token.EOF; _, kind, word = s.Scan() {
-			if kind != token.SEMICOLON && kind != token.COMMA {
-				fmt.Fprintln(sum, kind, word)
-			}
-			if declared[word] != nil && !slices.Contains(names, word) {
-				names = append(names, word)
+		for _, d := range declared[names[i]] {
+			for word := range gosource.Tokens(d.Text) {
+				if word.Kind != token.SEMICOLON && word.Kind != token.COMMA {
+					fmt.Fprintln(sum, word.Kind, word.Text)
+				}
+				if declared[word.Text] != nil && !slices.Contains(names, word.Text) {
+					names = append(names, word.Text)
+				}
 			}
 		}
 	}

@@ -32,7 +32,7 @@ func (p *plan) conflict() *conflict {
 	}
 	for _, b := range p.base.decls {
 		if b.kind == unparsed && p.displaced[b] {
-			return conflictf(b, "cannot parse base's %v", b.file.err)
+			return conflictf(b, "cannot parse base's %v", b.file.Err)
 		}
 	}
 	return p.checkSettings()
@@ -40,12 +40,12 @@ func (p *plan) conflict() *conflict {
 
 func (p *plan) checkSyntax(d *decl) *conflict {
 	if d.kind == unparsed {
-		return conflictf(d, "cannot parse head's %v", d.file.err)
+		return conflictf(d, "cannot parse head's %v", d.file.Err)
 	}
 	rivals := p.rivals(d)
 	for _, b := range p.base.decls {
 		if b.kind == unparsed && slices.ContainsFunc(rivals, func(r *decl) bool { return r == b || slices.Contains(b.needs, r) }) {
-			return conflictf(d, "cannot parse base's %v", b.file.err)
+			return conflictf(d, "cannot parse base's %v", b.file.Err)
 		}
 	}
 	return nil

@@ -69,7 +69,7 @@ func (d *decl) symbol(name string) symbol { return symbol{d.file.external, name}
 // String names d in a Reason.
 func (d *decl) String() string {
 	if len(d.names) == 0 || d.kind == unparsed {
-		return "the set-up in " + d.file.name
+		return "the set-up in " + d.file.Path
 	}
 	return d.names[0]
 }
@@ -122,4 +122,18 @@ func digests(decls set[*decl]) set[string] {
 // needsAny reports whether d directly needs one of decls.
 func (d *decl) needsAny(decls set[*decl]) bool {
 	return slices.ContainsFunc(d.needs, func(n *decl) bool { return decls[n] })
+}
+
+// directives returns the comments of d that instruct the compiler.
+func (d *decl) directives() []*ast.Comment {
+	if d.doc == nil {
+		return nil
+	}
+	var list []*ast.Comment
+	for _, c := range d.doc.List {
+		if strings.HasPrefix(c.Text, "//go:") && !strings.HasPrefix(c.Text, "//go:generate") {
+			list = append(list, c)
+		}
+	}
+	return list
 }

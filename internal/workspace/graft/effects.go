@@ -35,7 +35,7 @@ func (w *walker) findEffects() {
 }
 
 func (w *walker) addSetting(n ast.Node, target symbol) {
-	w.effects = append(w.effects, effect{target: target, text: w.file.digest(w.file.span(n), w.qualifiers)})
+	w.effects = append(w.effects, effect{target: target, text: w.digestOf(n)})
 }
 
 // outside reports whether e starts with a name from outside the test files.
@@ -72,7 +72,7 @@ func (w *walker) callEffect(call *ast.CallExpr) {
 	case strings.Contains(lower, "register"), name == "Handle", name == "HandleFunc", imp != nil && imp.path == "expvar":
 		key := firstString(call)
 		if key == "" {
-			key = w.file.digest(w.file.span(call), w.qualifiers)
+			key = w.digestOf(call)
 		}
 		w.effects = append(w.effects, effect{text: name + " " + key, registration: true})
 	}

@@ -2,33 +2,34 @@ package graft
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
-// A Replacement replaces whole files of base's with head's, and can put them back.
+// A Replacement replaces whole files of base's, and can put them back.
 // The zero Replacement has replaced none.
 type Replacement struct {
-	originals map[string]*original // by path; nil where base had no file
+	originals map[string]*content // by path; nil where base had no file
+	made      []string            // directories that did not exist, parents first
+}
+
+// A content is what a file holds. A nil one stands for no file.
+type content struct {
+	data []byte
+	mode fs.FileMode
 }
 
 // Lay makes the named files in baseDir what they are in headDir. One that head lacks is removed.
 func (r *Replacement) Lay(baseDir, headDir string, names []string) error {
-	if r.originals == nil {
-		r.originals = make(map[string]*original)
-	}
 	for _, name := range names {
-		path := filepath.Join(baseDir, name)
-		ours, errBase := readOriginal(path)
-		theirs, errHead := readOriginal(filepath.Join(headDir, name))
-		if err := errors.Join(errBase, errHead); err != nil {
+		theirs, err := readContent(filepath.Join(headDir, name))
+		if err != nil {
 			return err
 		}
-		if _, saved := r.originals[path]; !saved {
-			r.originals[path] = ours
-		}
-		if err := theirs.writeTo(path); err != nil {
+		if err := r.put(filepath.Join(baseDir, name), theirs); err != nil {
 			return err
 		}
 	}
@@ -37,16 +38,66 @@ func (r *Replacement) Lay(baseDir, headDir string, names []string) error {
 
 // Undo gives base its own files again.
 func (r *Replacement) Undo() error {
-	for path, file := range r.originals {
-		if err := file.writeTo(path); err != nil {
+	for path, original := range r.originals {
+		if err := original.writeTo(path); err != nil {
 			return err
 		}
 		delete(r.originals, path)
 	}
+	for _, dir := range slices.Backward(r.made) {
+		_ = os.Remove(dir) // fails if something else has been put there
+	}
+	r.made = nil
 	return nil
 }
 
-func readOriginal(path string) (*original, error) {
+// put replaces the file at path, and remembers what Undo needs.
+func (r *Replacement) put(path string, c *content) error {
+	if r.originals == nil {
+		r.originals = make(map[string]*content)
+	}
+	if _, saved := r.originals[path]; !saved {
+		original, err := readContent(path)
+		if err != nil {
+			return err
+		}
+		r.originals[path] = original
+	}
+	at := len(r.made)
+	for dir := filepath.Dir(path); isAbsent(dir); dir = filepath.Dir(dir) {
+		r.made = slices.Insert(r.made, at, dir)
+	}
+	return c.writeTo(path)
+}
+
+// overlay makes dir hold what it began with, and over that the files, by slash-separated name.
+func (r *Replacement) overlay(dir string, files map[string][]byte) error {
+	if err := r.Undo(); err != nil {
+		return err
+	}
+	for name, data := range files {
+		if err := r.put(filepath.Join(dir, filepath.FromSlash(name)), &content{data, 0o644}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// had reports whether there was a file at path before any was replaced.
+func (r *Replacement) had(path string) bool {
+	if original, saved := r.originals[path]; saved {
+		return original != nil
+	}
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func readContent(path string) (*content, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -55,12 +106,40 @@ func readOriginal(path string) (*original, error) {
 		return nil, err
 	}
 	data, err := os.ReadFile(path)
-	return &original{data, info.Mode().Perm()}, err
+	return &content{data, info.Mode().Perm()}, err
 }
 
-func (f *original) writeTo(path string) error {
-	if f == nil {
+func (c *content) writeTo(path string) error {
+	if c == nil {
 		return os.RemoveAll(path)
 	}
-	return writeFile(path, f.data, f.mode)
+	return writeFile(path, c.data, c.mode)
+}
+
+// writeFile replaces the file at path by renaming a new one over it, so that it
+// may be read-only, and whatever it is linked to stays as it is.
+func writeFile(path string, data []byte, mode fs.FileMode) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("write %s: %w", path, err)
+		}
+	}()
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	tmp, err := os.CreateTemp(filepath.Dir(path), ".graft")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(tmp.Name())
+	_, err = tmp.Write(data)
+	if err := errors.Join(err, tmp.Chmod(mode), tmp.Close()); err != nil {
+		return err
+	}
+	err = os.Rename(tmp.Name(), path)
+	// Windows will not replace a read-only file, but will remove one.
+	if errors.Is(err, fs.ErrPermission) && os.Remove(path) == nil {
+		err = os.Rename(tmp.Name(), path)
+	}
+	return err
 }

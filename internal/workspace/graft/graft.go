@@ -74,7 +74,7 @@ func Apply(ctx context.Context, base, head Package, want func(name string) bool,
 
 	s := newSearch(p, compile)
 	if err := s.run(ctx, wanted); err != nil {
-		if undo := s.folder.show(nil); undo != nil {
+		if undo := s.laid.Undo(); undo != nil {
 			return nil, fmt.Errorf("%w; restore %s: %w", err, base.Dir, undo)
 		}
 		return nil, err

@@ -25,25 +25,34 @@ type importSpec struct {
 	guessed bool   // which declarations use it is a guess, for the compiler to correct
 }
 
-func (f *file) addImport(g *ast.GenDecl, spec *ast.ImportSpec) {
-	imp := &importSpec{span: f.span(spec), spec: f.span(spec)}
-	if !g.Lparen.IsValid() {
-		imp.span = f.span(g)
+func (f *file) addImports() {
+	for _, d := range f.Syntax.Decls {
+		group, ok := d.(*ast.GenDecl)
+		if !ok || group.Tok != token.IMPORT {
+			return // the imports come first
+		}
+		for _, s := range group.Specs {
+			spec := s.(*ast.ImportSpec)
+			imp := &importSpec{span: f.span(spec), spec: f.span(spec)}
+			if !group.Lparen.IsValid() {
+				imp.span = f.span(group)
+			}
+			imp.path, _ = strconv.Unquote(spec.Path.Value) // the parser has checked it
+			if spec.Name != nil {
+				imp.alias = spec.Name.Name
+			}
+			f.imports = append(f.imports, imp)
+		}
 	}
-	imp.path, _ = strconv.Unquote(spec.Path.Value) // the parser has checked it
-	if spec.Name != nil {
-		imp.alias = spec.Name.Name
-	}
-	f.imports = append(f.imports, imp)
 }
 
 // nameImports works out the name by which f knows each import.
 func (s *side) nameImports(f *file, known map[string]string) {
-	if f.syntax == nil {
+	if f.Err != nil {
 		return
 	}
 	qualifiers := set[string]{}
-	for n := range ast.Preorder(f.syntax) {
+	for n := range ast.Preorder(f.Syntax) {
 		if sel, ok := n.(*ast.SelectorExpr); ok {
 			if id, ok := sel.X.(*ast.Ident); ok && id.Obj == nil {
 				qualifiers[id.Name] = true

@@ -1,137 +1,110 @@
 package graft
 
 import (
-	"bytes"
 	"go/ast"
-	"go/parser"
 	"go/token"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/gosource"
 )
 
-// A file is a Go source file, split into declarations.
+// A file is a Go source file, split into declarations. Its path is its base name.
 type file struct {
-	name     string
-	src      []byte
+	*gosource.File
 	pkg      string
-	external bool      // belongs to the _test package
-	syntax   *ast.File // nil if err is set
-	err      error     // why it does not parse
+	external bool // belongs to the _test package
 	imports  []*importSpec
 	decls    []*decl
 }
 
-// parseFile splits src into declarations. A file that does not parse becomes
-// one declaration, which can be compared and shared but never edited.
-func parseFile(name string, src []byte) *file {
-	f := &file{name: name, src: src}
-	// The parser's own resolution is what tells local names from the rest.
-	syntax, err := parser.ParseFile(token.NewFileSet(), name, src, parser.ParseComments)
-	f.pkg = syntax.Name.Name
-	f.external = strings.HasSuffix(name, "_test.go") && strings.HasSuffix(f.pkg, "_test")
+// readFile splits a file into declarations. One that does not parse becomes a
+// single declaration, which can be compared and shared but never edited.
+func readFile(dir, name string) (*file, error) {
+	content, err := os.ReadFile(filepath.Join(dir, name))
 	if err != nil {
-		f.err = err
-		f.decls = []*decl{f.skim()}
-		return f
+		return nil, err
 	}
-	f.syntax = syntax
-	for _, d := range syntax.Decls {
-		switch d := d.(type) {
-		case *ast.FuncDecl:
-			f.addFunc(d)
-		case *ast.GenDecl:
-			f.addGroup(d)
+	f := &file{File: gosource.Parse(name, content)}
+	f.pkg = f.Syntax.Name.Name
+	f.external = strings.HasSuffix(name, "_test.go") && strings.HasSuffix(f.pkg, "_test")
+	if f.Err != nil {
+		f.decls = []*decl{f.skim()}
+		return f, nil
+	}
+	f.addImports()
+	var d *decl
+	for _, source := range f.Decls {
+		if d == nil || d.node != source.Node && d.node != source.Group {
+			d = f.newDecl(source)
+			f.decls = append(f.decls, d)
+		}
+		if d.kind == methodDecl {
+			d.names = []string{d.recv + "." + source.Ident}
+		} else if source.Ident != "_" && (source.Ident != "init" || d.kind != funcDecl) {
+			d.names = append(d.names, source.Ident)
 		}
 	}
-	return f
+	return f, nil
 }
 
-func (f *file) span(n ast.Node) span {
-	return span{int(n.Pos() - f.syntax.FileStart), int(n.End() - f.syntax.FileStart)}
-}
+func (f *file) span(n ast.Node) span { return span{f.Offset(n.Pos()), f.Offset(n.End())} }
+
+func (f *file) text(s span) string { return f.Text[s.start:s.end] }
 
 // withSemicolon extends s over an explicit semicolon, which could not stay
 // behind on its own.
 func (f *file) withSemicolon(s span) span {
-	rest := bytes.TrimLeft(f.src[s.end:], " \t\r")
-	for bytes.HasPrefix(rest, []byte("/*")) {
-		_, rest, _ = bytes.Cut(rest[2:], []byte("*/"))
-		rest = bytes.TrimLeft(rest, " \t\r")
+	const blanks = " \t\r"
+	rest := strings.TrimLeft(f.Text[s.end:], blanks)
+	for strings.HasPrefix(rest, "/*") {
+		_, rest, _ = strings.Cut(rest[2:], "*/")
+		rest = strings.TrimLeft(rest, blanks)
 	}
-	if bytes.HasPrefix(rest, []byte(";")) {
-		s.end = len(f.src) - len(rest) + 1
+	if strings.HasPrefix(rest, ";") {
+		s.end = len(f.Text) - len(rest) + 1
 	}
 	return s
 }
 
-// add records a declaration whose text is outer and whose meaning is node.
-func (f *file) add(k kind, outer, node ast.Node, doc *ast.CommentGroup) *decl {
-	d := &decl{span: f.withSemicolon(f.span(outer)), file: f, node: node, doc: doc, kind: k}
-	if doc != nil {
-		d.start = f.span(doc).start
+// newDecl returns the smallest piece of f that holds source and can be copied or removed.
+func (f *file) newDecl(source *gosource.Decl) *decl {
+	d := &decl{file: f, node: source.Node, recv: source.Receiver}
+	switch node := source.Node.(type) {
+	case *ast.FuncDecl:
+		d.kind, d.doc = funcDecl, node.Doc
+		d.setup = source.Name == "init" || source.Name == "TestMain"
+		if node.Recv.NumFields() > 0 {
+			d.kind = methodDecl
+		}
+	case *ast.TypeSpec:
+		d.kind, d.doc = typeDecl, node.Doc
+	case *ast.ValueSpec:
+		d.kind, d.doc = constDecl, node.Doc
+		if source.Kind == token.VAR {
+			d.kind, d.setup = varDecl, slices.ContainsFunc(node.Values, isCall)
+		}
 	}
-	f.decls = append(f.decls, d)
+	outer, group := d.node, source.Group
+	// An ordered group is taken whole at its first constant, so the rest need not ask.
+	if d.kind == constDecl && d.node == group.Specs[0] && ordered(group) {
+		d.node = group
+	}
+	if group != nil && (d.node == group || !group.Lparen.IsValid()) {
+		outer, d.doc = group, group.Doc
+	}
+	d.span = f.withSemicolon(f.span(outer))
+	if d.doc != nil {
+		d.start = f.span(d.doc).start
+	}
 	return d
 }
 
-func (f *file) addFunc(fn *ast.FuncDecl) {
-	d := f.add(funcDecl, fn, fn, fn.Doc)
-	switch name := fn.Name.Name; {
-	case fn.Recv != nil && len(fn.Recv.List) > 0:
-		d.kind = methodDecl
-		if id := rootIdent(fn.Recv.List[0].Type); id != nil {
-			d.recv = id.Name
-		}
-		d.names = []string{d.recv + "." + name}
-	case name == "init":
-		d.setup = true
-	case name != "_":
-		d.names = []string{name}
-		d.setup = name == "TestMain"
-	}
-}
-
-func (f *file) addGroup(g *ast.GenDecl) {
-	if g.Tok == token.CONST && ordered(g) {
-		d := f.add(constDecl, g, g, g.Doc)
-		for _, spec := range g.Specs {
-			d.declare(spec.(*ast.ValueSpec).Names...)
-		}
-		return
-	}
-	for _, spec := range g.Specs {
-		add := func(k kind, doc *ast.CommentGroup) *decl {
-			if g.Lparen.IsValid() {
-				return f.add(k, spec, spec, doc)
-			}
-			return f.add(k, g, spec, g.Doc)
-		}
-		switch spec := spec.(type) {
-		case *ast.ImportSpec:
-			f.addImport(g, spec)
-		case *ast.TypeSpec:
-			add(typeDecl, spec.Doc).declare(spec.Name)
-		case *ast.ValueSpec:
-			if g.Tok == token.CONST {
-				add(constDecl, spec.Doc).declare(spec.Names...)
-				continue
-			}
-			d := add(varDecl, spec.Doc)
-			d.declare(spec.Names...)
-			d.setup = slices.ContainsFunc(spec.Values, func(e ast.Expr) bool {
-				_, ok := e.(*ast.CallExpr)
-				return ok
-			})
-		}
-	}
-}
-
-func (d *decl) declare(names ...*ast.Ident) {
-	for _, id := range names {
-		if id.Name != "_" {
-			d.names = append(d.names, id.Name)
-		}
-	}
+func isCall(e ast.Expr) bool {
+	_, ok := e.(*ast.CallExpr)
+	return ok
 }
 
 // ordered reports whether a constant's value depends on its place in g.
@@ -153,44 +126,36 @@ func ordered(g *ast.GenDecl) bool {
 
 // skim guesses from tokens alone what an unparsed file declares and uses.
 func (f *file) skim() *decl {
-	d := &decl{span: span{0, len(f.src)}, file: f, kind: unparsed, selectors: set[string]{}}
+	d := &decl{span: span{0, len(f.Text)}, file: f, kind: unparsed, selectors: set[string]{}}
 	var (
 		depth   int
 		keyword token.Token // the latest at top level
 		prev    token.Token
 	)
-	for t := range tokens(f.src) {
-		switch t.kind {
+	for t := range gosource.Tokens(f.Text) {
+		switch t.Kind {
 		case token.LPAREN, token.LBRACE, token.LBRACK:
 			depth++
 		case token.RPAREN, token.RBRACE, token.RBRACK:
 			depth--
 		case token.FUNC, token.TYPE, token.VAR, token.CONST, token.IMPORT:
-			if t.offset == 0 || f.src[t.offset-1] == '\n' {
-				depth, keyword = 0, t.kind
+			if t.Offset == 0 || f.Text[t.Offset-1] == '\n' {
+				depth, keyword = 0, t.Kind
 			}
 		case token.IDENT:
 			inGroup := depth == 1 && keyword != token.FUNC && (prev == token.LPAREN || prev == token.SEMICOLON)
-			if keyword != token.IMPORT && (inGroup || depth == 0 && prev == keyword) && t.text != "_" && t.text != "init" {
-				d.names = append(d.names, t.text)
+			if keyword != token.IMPORT && (inGroup || depth == 0 && prev == keyword) && t.Text != "_" && t.Text != "init" {
+				d.names = append(d.names, t.Text)
 			}
-			d.selectors[t.text] = true
-			d.refs = append(d.refs, ref{symbol: d.symbol(t.text)})
+			d.selectors[t.Text] = true
+			d.refs = append(d.refs, ref{symbol: d.symbol(t.Text)})
 			if f.external && prev == token.PERIOD {
-				d.refs = append(d.refs, ref{symbol: symbol{name: t.text}})
+				d.refs = append(d.refs, ref{symbol: symbol{name: t.Text}})
 			}
 		}
-		prev = t.kind
+		prev = t.Kind
 	}
 	return d
-}
-
-// rootIdent returns the x of x, *x, x.f, x[i] and the like, or nil.
-func rootIdent(e ast.Expr) *ast.Ident {
-	if e := rootPath(e); len(e) > 0 {
-		return e[0]
-	}
-	return nil
 }
 
 // rootPath returns x, f and g for an expression such as (*x.f)[i].g.

@@ -1,9 +1,9 @@
 package graft
 
 import (
-	"bytes"
 	"fmt"
 	"go/token"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,12 +22,12 @@ func (f *file) apply(edits []edit) []byte {
 	var out []byte
 	done := 0
 	for _, e := range edits {
-		out = append(out, f.src[done:e.start]...)
+		out = append(out, f.Text[done:e.start]...)
 		out = append(out, e.text...)
-		out = append(out, strings.Repeat("\n", bytes.Count(f.src[e.start:e.end], []byte("\n")))...)
+		out = append(out, strings.Repeat("\n", strings.Count(f.text(e.span), "\n"))...)
 		done = e.end
 	}
-	return append(out, f.src[done:]...)
+	return append(out, f.Text[done:]...)
 }
 
 // A rendering is a plan written out.
@@ -37,13 +37,13 @@ type rendering struct {
 }
 
 // render writes out p. Imports in unused are taken to be so, whatever p guesses.
-// exists reports whether base has a file of some name.
+// exists reports whether base has a file at some path.
 func (p *plan) render(unused set[*importSpec], exists func(string) bool) rendering {
 	r := rendering{map[string][]byte{}, map[string]*file{}}
 	for _, f := range p.base.files {
-		r.origin[f.name] = f
+		r.origin[f.Path] = f
 		if edits := p.editBase(f, unused); len(edits) > 0 {
-			r.files[f.name] = f.apply(edits)
+			r.files[f.Path] = f.apply(edits)
 		}
 	}
 	for _, f := range p.head.files {
@@ -52,8 +52,8 @@ func (p *plan) render(unused set[*importSpec], exists func(string) bool) renderi
 		}
 		// The name sorts next to the original, which keeps the order of
 		// initialization, and implies no build constraint.
-		stem := strings.TrimSuffix(f.name, ".go") + "_graft"
-		for exists(stem + "_test.go") {
+		stem := strings.TrimSuffix(f.Path, ".go") + "_graft"
+		for exists(filepath.Join(p.base.dir, stem+"_test.go")) {
 			stem += "x"
 		}
 		name := stem + "_test.go"
@@ -61,7 +61,7 @@ func (p *plan) render(unused set[*importSpec], exists func(string) bool) renderi
 		r.files[name] = f.apply(p.editHead(f, unused, r.files))
 		// A constraint on the Go version also selects the language, so it
 		// stays. Should it leave the file out, the build must fail.
-		if v := f.syntax.GoVersion; v != "" {
+		if v := f.Syntax.GoVersion; v != "" {
 			r.files[stem+"_guard_test.go"] = fmt.Appendf(nil, "//go:build !%s\n\npackage %s\n\nvar _ int = %q\n", v, f.pkg, "needs "+v)
 		}
 	}
@@ -70,7 +70,7 @@ func (p *plan) render(unused set[*importSpec], exists func(string) bool) renderi
 
 // editBase returns the edits that make room in base's f.
 func (p *plan) editBase(f *file, unused set[*importSpec]) []edit {
-	if f.err != nil {
+	if f.Err != nil {
 		return nil
 	}
 	var edits []edit
@@ -148,13 +148,13 @@ func (p *plan) editHead(f *file, unused set[*importSpec], out map[string][]byte)
 // known to hold, to the Go version that they imply.
 func (f *file) editConstraints() []edit {
 	var edits []edit
-	for _, group := range f.syntax.Comments {
+	for _, group := range f.Syntax.Comments {
 		for _, c := range group.List {
 			switch {
-			case c.Pos() > f.syntax.Package:
+			case c.Pos() > f.Syntax.Package:
 				return edits
-			case strings.HasPrefix(c.Text, "//go:build") && f.syntax.GoVersion != "":
-				edits = append(edits, edit{f.span(c), "//go:build " + f.syntax.GoVersion})
+			case strings.HasPrefix(c.Text, "//go:build") && f.Syntax.GoVersion != "":
+				edits = append(edits, edit{f.span(c), "//go:build " + f.Syntax.GoVersion})
 			case strings.HasPrefix(c.Text, "//go:build"), strings.HasPrefix(c.Text, "// +build"):
 				edits = append(edits, edit{span: f.span(c)})
 			}

@@ -5,13 +5,15 @@ import (
 	"go/ast"
 	"go/token"
 	"strings"
+
+	"github.com/tare/tare/internal/gosource"
 )
 
 // A walker collects what one declaration mentions.
 type walker struct {
 	*decl
 	side       *side
-	qualifiers map[int]string                 // offset of a package name -> import path
+	qualifiers map[int]string                 // import paths, by the offsets of the package names that stand for them
 	notRefs    set[*ast.Ident]                // fields, methods, labels and package names
 	written    set[*ast.Ident]                // operands that may be changed
 	elided     map[*ast.CompositeLit]ast.Expr // types that an enclosing literal implies
@@ -20,7 +22,7 @@ type walker struct {
 // scan fills in d's refs, selectors, imports, loop, effects and digest.
 func (s *side) scan(d *decl) {
 	if d.kind == unparsed {
-		d.digest = d.file.digest(d.span, nil)
+		d.digest = gosource.Digest(d.file.Text, nil)
 		return
 	}
 	d.selectors, d.imports = set[string]{}, set[*importSpec]{}
@@ -30,10 +32,19 @@ func (s *side) scan(d *decl) {
 		d.loop |= loopStyleOf(n)
 	}
 	w.findEffects()
-	d.digest = fmt.Sprint(d.file.external, d.kind, d.file.digest(d.file.span(d.node), w.qualifiers))
+	d.digest = fmt.Sprint(d.file.external, d.kind, w.digestOf(d.node))
 	for _, c := range d.directives() {
 		d.digest += strings.Join(strings.Fields(c.Text), " ")
 	}
+}
+
+// digestOf sums up the code of a node. The name of an import does not count, and its path does.
+func (w *walker) digestOf(n ast.Node) string {
+	part, paths := w.file.span(n), make(map[int]string)
+	for offset, path := range w.qualifiers {
+		paths[offset-part.start] = path
+	}
+	return gosource.Digest(w.file.text(part), paths)
 }
 
 // visit sees parents before their children, and so can mark identifiers before
@@ -85,7 +96,7 @@ func (w *walker) visit(n ast.Node) {
 
 // global reports whether id is declared outside any function.
 func (w *walker) global(id *ast.Ident) bool {
-	return id.Name != "_" && (id.Obj == nil || id.Obj == w.file.syntax.Scope.Lookup(id.Name))
+	return id.Name != "_" && (id.Obj == nil || id.Obj == w.file.Syntax.Scope.Lookup(id.Name))
 }
 
 // receiver marks the type parameters of a method, which the parser declares

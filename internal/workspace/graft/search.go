@@ -1,7 +1,6 @@
 package graft
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"regexp"
@@ -13,18 +12,18 @@ import (
 // A search looks for the most benchmarks that can be grafted together.
 type search struct {
 	*pair
-	folder  *folder
+	laid    Replacement // over base's folder
 	compile func(context.Context) error
 
-	grafted set[string]       // the best so far
-	files   map[string][]byte // what grafts them
-	reasons map[string]string
-	broken  set[*decl] // declarations of base's that the compiler rejected
-	probed  bool       // base has been compiled as it was
+	grafted   set[string]       // the best so far
+	files     map[string][]byte // what grafts them
+	reasons   map[string]string
+	broken    set[*decl] // declarations of base's that the compiler rejected
+	triedBare bool       // base has been compiled with nothing grafted
 }
 
 func newSearch(p *pair, compile func(context.Context) error) *search {
-	return &search{pair: p, folder: newFolder(p.base.dir), compile: compile, reasons: map[string]string{}, broken: set[*decl]{}}
+	return &search{pair: p, compile: compile, reasons: map[string]string{}, broken: set[*decl]{}}
 }
 
 // run grafts as many of the named benchmarks as it can.
@@ -32,7 +31,7 @@ func (s *search) run(ctx context.Context, names []string) error {
 	if err := s.add(ctx, names); err != nil {
 		return err
 	}
-	return s.folder.show(s.files)
+	return s.laid.overlay(s.base.dir, s.files)
 }
 
 // add tries the named benchmarks along with those already grafted. When that
@@ -86,10 +85,10 @@ func (s *search) blame(names []string, causes []conflict) []string {
 // hopeless reports whether base fails in the same way with nothing grafted.
 // It asks the compiler only once.
 func (s *search) hopeless(ctx context.Context, f *failure) (bool, error) {
-	if s.probed || s.grafted != nil {
+	if s.triedBare || s.grafted != nil {
 		return false, nil
 	}
-	s.probed = true
+	s.triedBare = true
 	output, err := s.build(ctx, nil)
 	return output != "" && summarize(output) == f.summary, err
 }
@@ -109,7 +108,7 @@ func (s *search) try(ctx context.Context, names []string) (*failure, error) {
 		if c := p.conflict(); c != nil {
 			return &failure{c.reason, []conflict{*c}}, ctx.Err()
 		}
-		r := p.render(unused, s.folder.had)
+		r := p.render(unused, s.laid.had)
 		output, err := s.build(ctx, r.files)
 		if err != nil {
 			return nil, err
@@ -130,7 +129,7 @@ func (s *search) build(ctx context.Context, files map[string][]byte) (string, er
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	if err := s.folder.show(files); err != nil {
+	if err := s.laid.overlay(s.base.dir, files); err != nil {
 		return "", err
 	}
 	failed := s.compile(ctx)
@@ -149,7 +148,7 @@ func (s *search) diagnose(p *plan, r rendering, output string, unused set[*impor
 		if src == nil {
 			continue
 		}
-		reason := src.name + ":" + strconv.Itoa(c.line) + ": " + c.message
+		reason := src.Path + ":" + strconv.Itoa(c.line) + ": " + c.message
 		var at *importSpec
 		for _, imp := range src.imports {
 			if src.covers(imp.span, c.line) {
@@ -166,7 +165,7 @@ func (s *search) diagnose(p *plan, r rendering, output string, unused set[*impor
 			switch {
 			case p.copied[d] && (here || at != nil && (d.imports[at] || at.name == "_")):
 				f.causes = append(f.causes, conflict{d, reason})
-			case here && src.name == c.file && !p.kept[d] && !p.dropped[d]:
+			case here && src.Path == c.file && !p.kept[d] && !p.dropped[d]:
 				s.broken[d], mended = true, true
 			}
 		}
@@ -176,8 +175,8 @@ func (s *search) diagnose(p *plan, r rendering, output string, unused set[*impor
 
 // covers reports whether part of f touches the line.
 func (f *file) covers(part span, line int) bool {
-	first := 1 + bytes.Count(f.src[:part.start], []byte("\n"))
-	return first <= line && line <= first+bytes.Count(f.src[part.start:part.end], []byte("\n"))
+	first := 1 + strings.Count(f.Text[:part.start], "\n")
+	return first <= line && line <= first+strings.Count(f.text(part), "\n")
 }
 
 // A complaint is a message from the go command about a line of a test file.

@@ -46,7 +46,7 @@ func loadSide(p Package, baseModule string) (*side, error) {
 	for _, d := range s.decls {
 		s.scan(d)
 		if err := d.readEmbeds(s.dir); err != nil {
-			return nil, fmt.Errorf("read files embedded by %s: %w", filepath.Join(s.dir, d.file.name), err)
+			return nil, fmt.Errorf("read files embedded by %s: %w", filepath.Join(s.dir, d.file.Path), err)
 		}
 	}
 	s.link()
@@ -59,11 +59,10 @@ func (s *side) read(testFiles []string) error {
 		if filepath.Base(name) != name || !strings.HasSuffix(name, "_test.go") {
 			return fmt.Errorf("%q is not the base name of a test file", name)
 		}
-		src, err := os.ReadFile(filepath.Join(s.dir, name))
+		f, err := readFile(s.dir, name)
 		if err != nil {
 			return err
 		}
-		f := parseFile(name, src)
 		s.files = append(s.files, f)
 		s.decls = append(s.decls, f.decls...)
 		if f.pkg != "" {
@@ -86,11 +85,11 @@ func (s *side) read(testFiles []string) error {
 		if e.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || name[0] == '.' || name[0] == '_' {
 			continue
 		}
-		src, err := os.ReadFile(filepath.Join(s.dir, name))
+		f, err := readFile(s.dir, name)
 		if err != nil {
 			return err
 		}
-		if f := parseFile(name, src); f.pkg == s.pkg || s.pkg == "" && f.pkg != "main" {
+		if f.pkg == s.pkg || s.pkg == "" && f.pkg != "main" {
 			s.codeFiles = append(s.codeFiles, f)
 			f.index(s.code)
 		}
