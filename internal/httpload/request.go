@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/tare/tare/internal/text/decode"
 )
 
 // A Request is one kind of request, and the checks on its reply. The tags are
@@ -44,12 +46,12 @@ func ReadRequests(path string) ([]Request, error) {
 		Version  int       `toml:"version"`
 		Requests []Request `toml:"request"`
 	}{Version: fileVersion}
-	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))).DisallowUnknownFields().Decode(&file)
+	err = toml.NewDecoder(decode.Reader(bytes.NewReader(data))).DisallowUnknownFields().Decode(&file)
 	switch {
 	case file.Version != fileVersion:
 		return nil, fmt.Errorf("%s has version %d, and this tare reads version %d; upgrade tare", path, file.Version, fileVersion)
 	case err != nil:
-		return nil, placeError(path, err)
+		return nil, placeError(path, data, err)
 	case len(file.Requests) == 0:
 		return nil, fmt.Errorf("%s has no requests; start each with a line [[request]]", path)
 	}
@@ -62,7 +64,13 @@ func ReadRequests(path string) ([]Request, error) {
 }
 
 // placeError says where a file is wrong. It does not show the line, which may hold a secret.
-func placeError(path string, err error) error {
+func placeError(path string, data []byte, err error) error {
+	for i, line := range strings.Split(string(decode.Bytes(data)), "\n") {
+		fault := decode.Fault(line)
+		if fault != "" {
+			return fmt.Errorf("%s:%d: %s", path, i+1, fault)
+		}
+	}
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("%s:%d: unknown key %q; a [[request]] has name, method, url, headers, body, body-file, weight, status, contains and matches",

@@ -185,6 +185,8 @@ func noResults(in *input) error {
 			names = append(names, e.Name)
 		}
 		why = "every benchmark in it failed or skipped itself: " + phrase.Some(names)
+	case in.Garbled.Line > 0:
+		why = fmt.Sprintf("line %d may be the cause: %s", in.Garbled.Line, in.Garbled.Message)
 	}
 	return fmt.Errorf("%s holds no benchmark results; %s", in.name(), why)
 }

@@ -25,21 +25,25 @@ type Collections struct {
 func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []result.Diagnostic, error) {
 	in, done := interruptible(ctx, r)
 	defer done()
-	var log gctrace.Log
-	if _, err := io.Copy(&log, in); err != nil && ctx.Err() == nil {
+	log, err := gctrace.Read(in)
+	if err != nil && ctx.Err() == nil {
 		return nil, nil, fmt.Errorf("read %s: %w", name, err)
 	}
-	log.Flush()
 	const remedy = "run the program with GODEBUG=gctrace=1 and keep its standard error, as in ./app 2>gc.log or ./app 2>&1 | tare gc"
 	switch {
 	case log.Lines == 0:
 		return nil, nil, fmt.Errorf("%s is empty; %s", name, remedy)
+	case len(log.Processes) == 0 && log.Garbled != "":
+		return nil, nil, fmt.Errorf("%s has no collection; %s", name, log.Garbled)
 	case len(log.Processes) == 0 && log.Torn > 0:
 		return nil, nil, fmt.Errorf("%s has %s like the collector's, but none is whole; keep the program's other output apart from standard error", name, phrase.Count(log.Torn, "line"))
 	case len(log.Processes) == 0:
 		return nil, nil, fmt.Errorf("%s has no collection in its %s; %s", name, phrase.Count(log.Lines, "line"), remedy)
 	}
-	found, warnings := summarise(Source{Name: name}, &log, 0)
+	found, warnings := summarise(Source{Name: name}, log, 0)
+	if log.Garbled != "" {
+		warnings = append(warnings, result.Diagnostic{Code: "garbled-log", Message: "in " + name + ", " + log.Garbled})
+	}
 	return found, warnings, nil
 }
 

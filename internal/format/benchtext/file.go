@@ -19,6 +19,7 @@ type File struct {
 	Endings  []Ending
 	Deaths   []Death
 	Problems []Problem // by line
+	Garbled  Problem   // the first line that is not UTF-8, even if it spoils nothing; zero if all are
 
 	// Closed says that go test ended some package, with a line such as PASS, and Unclosed
 	// that no such line follows some results. Cut says that the input ends within a result.

@@ -11,31 +11,31 @@ import (
 // escapes matches a terminal's control sequences, such as colours and titles.
 var escapes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\)|[()][0-9A-B])`)
 
+// garbled stands for a byte that is not text.
+const garbled = string(utf8.RuneError)
+
 // plain returns a line as valid UTF-8 with nothing invisible in it but white space.
 func plain(line []byte) string {
 	if !bytes.ContainsFunc(line, func(r rune) bool { return r > '~' || r < ' ' && r != '\t' && r != '\n' && r != '\r' }) {
 		return string(line)
 	}
-	// PowerShell appends UTF-16 to a file in any encoding. Dropping the zero bytes,
-	// below, recovers its ASCII.
-	line = bytes.TrimPrefix(line, []byte("\xff\xfe"))
-	var text strings.Builder
-	for len(line) > 0 {
-		r, size := utf8.DecodeRune(line)
-		if r == utf8.RuneError && size == 1 {
-			r = rune(line[0]) // Latin-1
-		}
-		line = line[size:]
+	visible := bytes.Map(func(r rune) rune {
 		switch {
-		case r == 0, r == '\ufeff', r == '\u200b', r == '\x1a':
+		case r == 0:
+			return utf8.RuneError
+		case r == '\ufeff', r == '\u200b', r == '\x1a':
+			return -1
 		case r > '~' && unicode.IsSpace(r):
-			text.WriteByte(' ')
-		default:
-			text.WriteRune(r)
+			return ' '
 		}
-	}
-	return escapes.ReplaceAllString(text.String(), "")
+		return r
+	}, trimPadding(line))
+	return escapes.ReplaceAllString(string(visible), "")
 }
+
+// trimPadding removes the zero bytes that a rotated log may start with, and that a
+// crash may leave at its end.
+func trimPadding(line []byte) []byte { return bytes.Trim(line, "\x00") }
 
 // marginLength returns how much of the start of line is like margin, or zero if
 // it is not. Any number is like any other, so one timestamp stands for them all.

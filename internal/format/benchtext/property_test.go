@@ -112,19 +112,13 @@ func TestResavingChangesNothing(t *testing.T) {
 		"spaces": replacing("\t", "    "), "no-break spaces": replacing("\t", "\u00a0"),
 		"trailing blanks": replacing("\n", " \t\n"), "double spacing": replacing("\n", "\n\n"),
 		"UTF-16LE": inUTF16(binary.LittleEndian, "\ufeff"), "UTF-16BE": inUTF16(binary.BigEndian, "\ufeff"),
-		"UTF-16LE without a mark": inUTF16(binary.LittleEndian, ""), "UTF-16BE without a mark": inUTF16(binary.BigEndian, ""),
 		"gzip": zipped, "events": asEvents, "timestamps": stamped,
 		"events with timestamps": func(text string) string { return stamped(asEvents(text)) },
 		"byte order mark":        func(text string) string { return "\ufeff" + text },
 		"no final newline":       strings.TrimSpace,
 		"fenced":                 func(text string) string { return "# Results\n\n```text\n" + text + "```\n" },
-		"Latin-1": func(text string) string {
-			var out []byte
-			for _, r := range text {
-				out = append(out, byte(r))
-			}
-			return string(out)
-		},
+		"a log in Latin-1":       replacing("PASS\n", "caf\xe9 opens /opt/1\nPASS\n"),
+		"zero bytes around it":   func(text string) string { return "\x00\x00" + text + "\x00\x00" },
 		"colours": eachLine(func(_ int, line string) string {
 			return "\x1b[1;32m" + strings.ReplaceAll(line, "\t", "\x1b[0m\t") + "\x1b[K"
 		}),

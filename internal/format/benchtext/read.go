@@ -3,46 +3,49 @@ package benchtext
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"io"
 	"math"
+	"regexp"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tare/tare/internal/format/loadtext"
 	"github.com/tare/tare/internal/format/section"
+	"github.com/tare/tare/internal/text/decode"
 )
 
 // ErrSavedRun is Read's error for a run that tare saved, which is not text.
 var ErrSavedRun = errors.New("it is a saved run")
 
-// Read reads all the results in r, which may be compressed with gzip and may be
-// in UTF-16. If it has sections that tare marked, only those count. If it
-// has no results, the summaries of load tools stand in for them.
+// Read reads all the results in r, which may be compressed with gzip. If it has
+// sections that tare marked, only those count. If it has no results, the summaries
+// of load tools stand in for them.
 func Read(r io.Reader) (*File, error) {
-	text, err := decode(r)
+	data, err := unpack(r)
 	if err != nil {
 		return nil, err
 	}
 	rd := new(reader)
 	rd.reset()
 	var loads loadtext.Reader
-	lines := bufio.NewScanner(text)
+	lines := bufio.NewScanner(decode.Reader(data))
 	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
 	lines.Split(splitLines)
 	for lines.Scan() {
 		rd.line++
-		if line := lines.Bytes(); rd.outside || !rd.main.clean(line) {
-			rd.read(line)
-			if rd.Results == 0 {
-				loads.Line(rd.line, string(line))
-			}
+		line := lines.Bytes()
+		if !rd.outside && rd.main.clean(line) {
+			continue
+		}
+		rd.read(line)
+		if rd.Results == 0 {
+			loads.Line(rd.line, string(line))
 		}
 	}
-	switch err := lines.Err(); {
+	err = lines.Err()
+	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		rd.problem(rd.line, "the compressed data breaks off here")
 		rd.Cut = true
@@ -71,32 +74,25 @@ func orLoads(file *File, loads *loadtext.File) (_ *File, err error) {
 	return file, nil
 }
 
-// decode undoes compression and UTF-16.
-func decode(r io.Reader) (io.Reader, error) {
+// unpack undoes compression, and refuses what is known not to be text.
+func unpack(r io.Reader) (io.Reader, error) {
 	in := bufio.NewReader(r)
 	start, err := in.Peek(16)
 	if err != nil && err != io.EOF {
 		return nil, err
 	}
 	has := func(prefix string) bool { return bytes.HasPrefix(start, []byte(prefix)) }
-	wide := func(order unicode.Endianness) (io.Reader, error) {
-		return transform.NewReader(in, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), nil
-	}
 	switch {
 	case has("\x1f\x8b"):
 		unzipped, err := gzip.NewReader(in)
 		if err != nil {
 			return nil, err
 		}
-		return decode(unzipped)
+		return unpack(unzipped)
 	case has("PK\x03\x04"), has("\x28\xb5\x2f\xfd"), has("\xfd7zXZ"), has("BZh9"):
 		return nil, errors.New("it is compressed, and not with gzip; unpack it first")
 	case has(`{"version":`) && isSavedRun(in):
 		return nil, ErrSavedRun
-	case has("\xff\xfe"), len(start) >= 4 && start[0] != 0 && start[1] == 0 && start[3] == 0:
-		return wide(unicode.LittleEndian)
-	case has("\xfe\xff"), len(start) >= 4 && start[0] == 0 && start[1] != 0 && start[2] == 0:
-		return wide(unicode.BigEndian)
 	}
 	return in, nil
 }
@@ -123,6 +119,11 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 type reader struct {
 	*collector
 	line int
+
+	// fault is why the latest line that was not UTF-8 was not, and faultTold the latest
+	// line whose result was refused for that.
+	fault     string
+	faultTold int
 
 	main     *stream
 	packages map[string]*stream // of go test -json
@@ -155,7 +156,8 @@ func (r *reader) read(raw []byte) {
 		return
 	}
 	line := plain(raw)
-	switch mark := strings.TrimSpace(line); {
+	mark := strings.TrimSpace(line)
+	switch {
 	case mark == section.Begin:
 		if !r.marked {
 			r.reset()
@@ -167,9 +169,27 @@ func (r *reader) read(raw []byte) {
 		r.fenced = !r.fenced
 	case r.marked && !r.fenced && !strings.HasPrefix(line, "    ") && !strings.HasPrefix(line, "\t"):
 		// All but the section's code is for people.
-	case r.outside, r.event(line):
-	default:
+	case !r.outside:
+		r.dispatch(line, decode.Fault(string(trimPadding(raw))))
+	}
+}
+
+// likeResult matches a result whose separators may be lost, but seldom a line of a log.
+var likeResult = regexp.MustCompile(`Benchmark\S*\s+\d+\s+[-\d]|\d ?[\pL-]+/op\b`)
+
+// dispatch gives a line to its stream. If the line has a fault in its encoding, and
+// would have been a result but for that, it says so.
+func (r *reader) dispatch(line, fault string) {
+	if fault != "" {
+		r.fault = fault
+		r.Garbled = cmp.Or(r.Garbled, Problem{r.line, fault})
+	}
+	before := r.Results
+	if !r.event(line) {
 		r.main.take(line)
+	}
+	if fault != "" && r.Results == before && r.faultTold != r.line && likeResult.MatchString(strings.ReplaceAll(line, garbled, "")) {
+		r.problem(r.line, "this result is not used: %s", fault)
 	}
 }
 

@@ -3,6 +3,7 @@ package benchtext
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tare/tare/internal/text/decode"
 )
 
 // digest returns a line for each unit of each series, then one for each problem.
@@ -97,6 +100,28 @@ func TestRead(t *testing.T) {
 		{"all in a comment", "// goos: linux\n// pkg: ex/a\n// BenchmarkA 1 5 ns/op\n", []string{"ex/a A 5 ns/op"}},
 		{"a marked section", "pkg: ex/old\nBenchmarkA 1 1 ns/op\n<!-- tare:begin -->\n| A | 5 ns/op |\n```\nBenchmarkA 1 5 ns/op\n```\n<!-- tare:end -->\nBenchmarkA 1 9 ns/op\n", []string{"A 5 ns/op"}},
 		{"a very long line", strings.Repeat("x 1 ", 1<<18) + "BenchmarkA 1 5 ns/op\n", []string{"A 5 ns/op"}},
+	} {
+		if diff := cmp.Diff(test.want, digest(mustRead(t, test.text))); diff != "" {
+			t.Errorf("%s: -want +got\n%s", test.name, diff)
+		}
+	}
+}
+
+func TestEncodingsAreNotGuessed(t *testing.T) {
+	const good = "BenchmarkA 1 5 ns/op\n"
+	latin, wide := decode.Fault("\xe9"), decode.Fault("\x00")
+	for _, test := range []struct {
+		name, text string
+		want       []string
+	}{
+		{"Latin-1 in logs", "caf\xe9\n\xe9 " + good + "BenchmarkA\tcaf\xe9\n1\t6 ns/op\n", []string{"A 5 6 ns/op"}},
+		{"Latin-1 in a name", good + "BenchmarkCaf\xe9 1 5 ns/op\n", []string{"A 5 ns/op", "2: the result of BenchmarkCaf\ufffd is not used: " + latin}},
+		{"Latin-1 in a unit", "BenchmarkA 1 5 \xb5s/op\n", []string{"1: the result of BenchmarkA is not used: " + latin}},
+		{"Latin-1 spaces", strings.ReplaceAll(good, " ", "\xa0"), []string{"1: this result is not used: " + latin}},
+		{"UTF-16LE with no mark", inUTF16(binary.LittleEndian, "")("goos: linux\n" + good), []string{"2: this result is not used: " + wide}},
+		{"UTF-16BE with no mark", inUTF16(binary.BigEndian, "")(good), []string{"1: this result is not used: " + wide}},
+		{"events with no mark", inUTF16(binary.LittleEndian, "")(events("a", good)), []string{"1: this result is not used: " + wide}},
+		{"UTF-16 after UTF-8", good + inUTF16(binary.LittleEndian, "\ufeff")(good), []string{"A 5 ns/op", "2: this result is not used: " + wide}},
 	} {
 		if diff := cmp.Diff(test.want, digest(mustRead(t, test.text))); diff != "" {
 			t.Errorf("%s: -want +got\n%s", test.name, diff)

@@ -118,6 +118,11 @@ func (s *stream) use(name string, n numbers, whole bool) {
 		s.Cut = true
 		return
 	}
+	if s.fault != "" && strings.Contains(name+strings.Join(n.units, ""), garbled) {
+		s.problem(s.line, "the result of %s is not used: %s", name, s.fault)
+		s.faultTold = s.line
+		return
+	}
 	if len(n.rest) > 0 {
 		s.problem(s.line, "the result of %s is used without the text after it, %s", name, quote(strings.Join(n.rest, " ")))
 	}

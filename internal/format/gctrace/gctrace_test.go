@@ -3,7 +3,6 @@ package gctrace
 import (
 	"flag"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -16,9 +15,7 @@ import (
 )
 
 func read(text string) *Log {
-	l := new(Log)
-	io.WriteString(l, text)
-	l.Flush()
+	l, _ := Read(strings.NewReader(text)) // from memory
 	return l
 }
 
@@ -59,6 +56,17 @@ func TestFormats(t *testing.T) {
 			t.Errorf("%.200q has %d processes", text, len(l.Processes))
 		} else if diff := cmp.Diff(&Process{label, []Cycle{want}}, l.Processes[0], roughly); diff != "" {
 			t.Errorf("%.200q:\n%s", text, diff)
+		}
+	}
+	for text, want := range map[string]string{
+		string(wide[2:]):                               "line 1 is not used: it has zero bytes",
+		modern + "\n" + string(wide):                   "line 2 is not used: it has zero bytes",
+		"\n" + strings.ReplaceAll(modern, " ", "\xa0"): "line 2 is not used: it is not UTF-8",
+		"caf\xe9\n\x00\x00\xe9 " + modern:              "",
+	} {
+		got := read(text).Garbled
+		if !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%q is garbled as %q, want %q", text, got, want)
 		}
 	}
 	if l := read(modern + " (forced)\n"); !l.Processes[0].Cycles[0].Forced {

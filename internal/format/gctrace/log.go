@@ -2,9 +2,13 @@ package gctrace
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/text/decode"
 )
 
 // A Log is an io.Writer that picks the cycles out of whatever it is given, and
@@ -13,6 +17,9 @@ type Log struct {
 	Processes []*Process // in the order of their first cycles
 	Lines     int
 	Torn      int // lines of cycles that other output cut into
+
+	// Garbled names the first line that would be a cycle but for its encoding, and says why.
+	Garbled string
 
 	partial []byte
 	recent  []*Process // those that the next cycle may continue, the latest first
@@ -28,6 +35,14 @@ const (
 	longestLine = 16 << 10 // of a longer line, the end is kept
 	mostAtOnce  = 256      // processes whose lines may alternate
 )
+
+// Read reads a saved log. With an error, it also returns what it had by then.
+func Read(r io.Reader) (*Log, error) {
+	log := new(Log)
+	_, err := io.Copy(log, decode.Reader(r))
+	log.Flush()
+	return log, err
+}
 
 func (l *Log) Write(data []byte) (int, error) {
 	for line := range bytes.Lines(data) {
@@ -47,13 +62,26 @@ func (l *Log) Flush() {
 		return
 	}
 	l.Lines++
-	switch c, prefix, ok, torn := parse(l.partial); {
+	c, prefix, ok, torn := parse(l.partial)
+	switch {
 	case ok:
 		l.add(c, labelOf(prefix))
 	case torn:
 		l.Torn++
+	case l.Garbled == "":
+		l.noteGarbled(string(l.partial))
 	}
 	l.partial = l.partial[:0]
+}
+
+// likeCycle matches the opening of a cycle with zero or invalid bytes in it.
+var likeCycle = regexp.MustCompile(`g\x00?c[\x00 \x{FFFD}]+[\d\x00]+[\x00 \x{FFFD}]+@`)
+
+func (l *Log) noteGarbled(line string) {
+	fault := decode.Fault(line)
+	if fault != "" && likeCycle.MatchString(line) {
+		l.Garbled = fmt.Sprintf("line %d is not used: %s", l.Lines, fault)
+	}
 }
 
 // add gives c to the process that it best continues, or else to a new one.

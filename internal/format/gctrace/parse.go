@@ -51,10 +51,6 @@ var (
 // parse finds a cycle in a line, and returns what precedes it. If torn, the line
 // has the opening of a cycle, but other output cut into the rest.
 func parse(line []byte) (c Cycle, prefix string, ok, torn bool) {
-	// PowerShell redirects as UTF-16.
-	if bytes.IndexByte(line, 0) >= 0 {
-		line = bytes.ReplaceAll(line, []byte{0}, nil)
-	}
 	if !bytes.Contains(line, []byte(" @")) {
 		return c, "", false, false
 	}

@@ -16,11 +16,9 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/decode"
 )
 
 // A File is what one input holds. If it is empty, no load tool wrote the input.
@@ -46,10 +44,10 @@ type Problem struct {
 	Message string
 }
 
-// Read reads all of r, which may be in UTF-16 if it starts with a byte order mark.
+// Read reads all of r.
 func Read(r io.Reader) (*File, error) {
 	var reader Reader
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(decode.Reader(r))
 	lines.Buffer(nil, math.MaxInt)
 	for number := 1; lines.Scan(); number++ {
 		reader.Line(number, lines.Text())

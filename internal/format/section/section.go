@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/tare/tare/internal/sys/atomicfile"
+	"github.com/tare/tare/internal/text/decode"
 )
 
 // The section lies between these lines.
@@ -47,7 +49,10 @@ func updated(path string, text []byte) ([]byte, error) {
 }
 
 func replace(content, text []byte) ([]byte, error) {
-	if bytes.IndexByte(content, 0) >= 0 {
+	// The file's own bytes are kept, so they must be its text, after any byte order mark.
+	own := decode.Bytes(content)
+	mark, verbatim := bytes.CutSuffix(content, own)
+	if !verbatim || !utf8.Valid(mark) || bytes.IndexByte(own, 0) >= 0 {
 		return nil, errors.New("is not UTF-8 text; save it as that, or name another file")
 	}
 	newline := []byte("\n")
@@ -56,10 +61,10 @@ func replace(content, text []byte) ([]byte, error) {
 	}
 	section := bytes.ReplaceAll(slices.Concat([]byte(Begin+"\n"), text, []byte(End)), []byte("\n"), newline)
 
-	begins, ends := find(content, Begin), find(content, End)
+	begins, ends := find(own, Begin), find(own, End)
 	switch {
 	case len(begins) == 1 && len(ends) == 1 && begins[0] < ends[0]:
-		return slices.Concat(content[:begins[0]], section, content[ends[0]+len(End):]), nil
+		return slices.Concat(mark, own[:begins[0]], section, own[ends[0]+len(End):]), nil
 	case len(begins)+len(ends) > 0:
 		return nil, fmt.Errorf("must have one line %s and, after it, one line %s; mend them, or remove them all", Begin, End)
 	case len(content) == 0:
@@ -71,9 +76,8 @@ func replace(content, text []byte) ([]byte, error) {
 }
 
 // find returns where each line that holds only the marker begins.
-func find(content []byte, marker string) (offsets []int) {
-	text := bytes.TrimPrefix(content, []byte("\ufeff"))
-	at := len(content) - len(text)
+func find(text []byte, marker string) (offsets []int) {
+	at := 0
 	for line := range bytes.Lines(text) {
 		if string(bytes.TrimRight(line, " \t\r\n")) == marker {
 			offsets = append(offsets, at)

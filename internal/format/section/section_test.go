@@ -17,6 +17,11 @@ func TestReplace(t *testing.T) {
 		"a\n[\nall of my notes\n":   "must have one line",
 		"]\nmine\n[\n":              "must have one line",
 		"[\n]\nmine\n[\n]\n":        "must have one line",
+		"\xff\xfe":                  "is not UTF-8",
+		"\xff\xfe\x0d\x54":          "is not UTF-8",
+		"a\x00\n\x00":               "is not UTF-8",
+		"caf\xe9\n[\nold\n]\n\xb5":  "caf\xe9\n[\nnew\n]\n\xb5",
+		"\ufeffcaf\xe9\n":           "\ufeffcaf\xe9\n\n[\nnew\n]\n",
 		"\xff\xfea\x00\r\x00\n\x00": "is not UTF-8",
 	} {
 		got, err := replace([]byte(marks.Replace(before)), []byte("new\n"))
