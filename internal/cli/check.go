@@ -23,6 +23,7 @@ import (
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/atomicfile"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/text/decode"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -198,6 +199,7 @@ func (k *checkFlags) startFile(ctx context.Context, c *call) error {
 		if content, err = os.ReadFile(path); err != nil {
 			return err
 		}
+		content = decode.Bytes(content) // what is added is UTF-8
 	}
 	if !bytes.HasSuffix(content, []byte("\n")) {
 		content = append(content, '\n')

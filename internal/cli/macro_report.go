@@ -9,8 +9,8 @@ import (
 	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/report/macroreport"
 	"github.com/tare/tare/internal/report/tracereport"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
@@ -31,7 +31,7 @@ func (m *macroFlags) rendering(ctx context.Context, c *call, r *compare.Report, 
 	var readings []macroReading
 	for _, s := range r.Run.Services {
 		for _, kind := range []result.Kind{result.CPUProfile, result.HeapProfile, result.Trace} {
-			paths, ops := macroreport.Recordings(s, kind)
+			paths, ops := report.Recordings(s, kind)
 			if paths == nil || kind != result.Trace && !m.why {
 				continue
 			}
@@ -44,22 +44,22 @@ func (m *macroFlags) rendering(ctx context.Context, c *call, r *compare.Report, 
 		}
 	}
 	out.document = func() *document.Document {
-		d := macroreport.New(r, m.output.Options)
+		d := report.New(r, m.output.Options)
 		for _, reading := range readings {
 			more := reading.document()
 			d.Add(document.Heading(fmt.Sprintf("The %s recordings of %s", reading.Kind, reading.Scenario)))
 			d.Add(more.Blocks...)
 			for _, w := range more.Warnings {
-				d.Add(document.Note{Text: w.Message, Remedy: w.Remedy})
+				d.Add(document.Note{Diagnostic: w})
 			}
 		}
 		return d
 	}
 	out.json = func() any {
 		return struct {
-			*macroreport.JSONReport
+			*report.JSONReport
 			Readings []macroReading `json:"readings,omitempty"`
-		}{macroreport.JSON(r, m.output.Options, saved), readings}
+		}{report.JSON(r, m.output.Options, saved), readings}
 	}
 	return out
 }
@@ -74,7 +74,7 @@ func (m *macroReading) read(ctx context.Context, in why.Reading, all bool) error
 		m.Report, m.document = whyreport.JSON(r, opts), func() *document.Document { return whyreport.New(r, opts) }
 		return nil
 	}
-	r := &tracereport.Report{Top: 6}
+	r := &tracereport.Report{Top: tracereport.DefaultTop}
 	for _, path := range in.Sources {
 		file, err := os.Open(path)
 		if err != nil {
@@ -85,7 +85,8 @@ func (m *macroReading) read(ctx context.Context, in why.Reading, all bool) error
 		if err != nil {
 			return err
 		}
-		r.Traces, r.Warnings = append(r.Traces, trace), append(r.Warnings, trace.Warnings()...)
+		r.Traces = append(r.Traces, &tracereport.Trace{Name: trace.Name, Summary: trace.Summary})
+		r.Warnings = append(r.Warnings, trace.Warnings()...)
 	}
 	m.Report, m.document = r.JSON(), r.Document
 	return nil

@@ -10,7 +10,6 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/report/macroreport"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/saved"
 )
@@ -31,8 +30,8 @@ func (o *runOutput) declare(flags *flag.FlagSet, others ...string) {
 // If that was saved, path is where.
 func (o *runOutput) rendering(r *compare.Report, path string) rendering {
 	return rendering{
-		document: func() *document.Document { return macroreport.New(r, o.Options) },
-		json:     func() any { return macroreport.JSON(r, o.Options, path) },
+		document: func() *document.Document { return report.New(r, o.Options) },
+		json:     func() any { return report.JSON(r, o.Options, path) },
 		others:   map[string]func() ([]byte, error){"bench": func() ([]byte, error) { return report.Bench(r.Run), nil }},
 		warnings: r.Run.Warnings,
 	}

@@ -42,7 +42,7 @@ Examples:
   curl 'localhost:6060/debug/pprof/trace?seconds=5' | tare trace
 `,
 		setUp: func(flags *flag.FlagSet) action {
-			t := &traceFlags{top: 6}
+			t := &traceFlags{top: tracereport.DefaultTop}
 			t.declare(flags, "500ms")
 			flags.StringVar(&t.profiles, "profiles", "", "keep the recorded traces in `folder`, for go tool trace")
 			flags.Func("top", "list `n` kinds of goroutine, and as many places of waiting (default 6)", countTo(&t.top))
@@ -85,8 +85,13 @@ func (t *traceFlags) run(ctx context.Context, c *call) error {
 	if len(traces) == 0 {
 		return err
 	}
-	r := &tracereport.Report{Traces: traces, Top: t.top, Warnings: notes.Warnings}
+	r := &tracereport.Report{Top: t.top, Warnings: notes.Warnings}
 	for _, trace := range traces {
+		shown := &tracereport.Trace{Name: trace.Name, Package: trace.Package, Path: trace.Path, Summary: trace.Summary}
+		if trace.Sample != nil && !trace.Program {
+			shown.Operations = trace.Sample.N
+		}
+		r.Traces = append(r.Traces, shown)
 		r.Warnings = append(r.Warnings, trace.Warnings()...)
 	}
 	return t.publish(c, rendering{document: r.Document, json: r.JSON, warnings: r.Warnings}, notes, err)

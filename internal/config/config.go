@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/decode"
 )
 
 // FileName is the name that Load looks for.
@@ -74,10 +75,7 @@ func searchPath(dir string) []string {
 
 // Parse reads the content of a tare.toml. Messages call it path.
 func Parse(path string, data []byte) (*File, error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		return nil, fmt.Errorf("%s is in UTF-16; save it as UTF-8", path)
-	}
+	data = decode.Bytes(data)
 	var raw struct {
 		Version  int               `toml:"version"`
 		Defaults map[string]any    `toml:"defaults"`

@@ -31,7 +31,8 @@ func TestParse(t *testing.T) {
 		},
 		Directions: map[string]metric.Direction{"sec/frame": metric.Higher},
 	}
-	for _, text := range []string{sample, "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n")} {
+	wide := "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00" // UTF-16
+	for _, text := range []string{sample, wide, "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n")} {
 		got, err := Parse("tare.toml", []byte(text))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
@@ -47,7 +48,6 @@ func TestErrors(t *testing.T) {
 		"[defaults]\ntime = 5s":      "tare.toml:2: ",
 		"[defaults]\nbench = {a=1}":  "tare.toml:2: bench must be",
 		"[units]\n\nhits = \"more\"": `tare.toml:3: "more" is not a direction`,
-		"\xff\xfe[\x00":              "UTF-16",
 	} {
 		if _, err := Parse("tare.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %s", text, err, want)

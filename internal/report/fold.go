@@ -84,7 +84,7 @@ func gather(rows []compare.Row, key func(compare.Row) string) (keys []string, na
 
 // skipRemarks groups skipped rows by their reason.
 func skipRemarks(run *result.Run, rows []compare.Row) (remarks []string) {
-	reasons, names := gather(rows, func(row compare.Row) string { return notes(run, row)[0].Text })
+	reasons, names := gather(rows, func(row compare.Row) string { return notes(run, row)[0].Message })
 	for _, reason := range reasons {
 		remarks = append(remarks, fmt.Sprintf("%s %s (%s)", phrase.Count(len(names[reason]), "benchmark"), reason, phrase.Some(names[reason])))
 	}

@@ -26,6 +26,9 @@ type JSONReport struct {
 	Growth      any                 `json:"growth,omitempty"`
 	Remarks     []string            `json:"remarks"`
 	Warnings    []result.Diagnostic `json:"warnings"`
+
+	// The stored form of a scenario is a promise too, so it serves as it is.
+	Scenarios []*result.Service `json:"scenarios,omitempty"`
 }
 
 type jsonChange struct {
@@ -62,10 +65,11 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 	out := &JSONReport{
 		Schema: 1, Title: run.Title, Note: run.Note, Machine: run.Machine,
 		Tolerance: run.Rules.Tolerance, Seconds: run.Seconds, Saved: saved,
-		Sides:    append([]result.Side{}, run.Sides...),
-		Growth:   growthJSON(r, opts.Growth),
-		Remarks:  append(append([]string{}, codeRemarks(r)...), run.Remarks...),
-		Warnings: append([]result.Diagnostic{}, run.Warnings...),
+		Sides:     append([]result.Side{}, run.Sides...),
+		Growth:    growthJSON(r, opts.Growth),
+		Remarks:   append(append([]string{}, codeRemarks(r)...), run.Remarks...),
+		Warnings:  append([]result.Diagnostic{}, run.Warnings...),
+		Scenarios: run.Services,
 	}
 	if len(run.Sides) == 1 {
 		out.Summaries = jsonSummaries(r.Summaries)

@@ -27,17 +27,19 @@ func notes(run *result.Run, row compare.Row) []document.Note {
 		all = append(outcomeNotes(" in base, "+run.Sides[0].Label, base), outcomeNotes(" in head, "+run.Sides[row.Side].Label, head)...)
 	}
 	if b.Identical {
-		all = append(all, document.Note{Text: "not compared, since nothing that its package is built from differs", Remedy: "-count 1 compares it all the same"})
+		all = append(all, document.NewNote("not compared, since nothing that its package is built from differs",
+			"-count 1 compares it all the same"))
 	}
 	if b.Grafted {
-		all = append(all, document.Note{Text: "head added or edited this benchmark, so head's version ran on both sides", Remedy: "-graft=false runs each side's own"})
+		all = append(all, document.NewNote("head added or edited this benchmark, so head's version ran on both sides",
+			"-graft=false runs each side's own"))
 	}
 	return append(all, warningNotes(b)...)
 }
 
 // outcomeNotes explains an outcome that gave no samples.
 func outcomeNotes(where string, o result.Outcome) []document.Note {
-	note := document.Note{Text: fmt.Sprintf("%s%s: %s", o.State, where, o.Reason)}
+	note := document.NewNote(fmt.Sprintf("%s%s: %s", o.State, where, o.Reason), "")
 	switch o.State {
 	case result.Skipped:
 	case result.Failed:
@@ -61,7 +63,7 @@ func warningNotes(b *result.Benchmark) (all []document.Note) {
 		if named && strings.HasPrefix(w.Message, string(compare.Suspect)+":") {
 			continue
 		}
-		all = append(all, document.Note{Text: w.Message, Remedy: w.Remedy})
+		all = append(all, document.Note{Diagnostic: w})
 	}
 	return all
 }

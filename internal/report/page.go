@@ -137,32 +137,16 @@ func unitRemarks(row compare.Row, siblings []compare.Row) []document.Block {
 // summaryPage arranges a run of one side for HTML: its tables, with lines that
 // open to their samples.
 func summaryPage(r *compare.Report, opts Options) []document.Block {
-	type key struct{ pkg, name string }
-	name, summaries := namer(r.Run), make(map[key][]compare.Summary)
+	measured := make(map[*result.Benchmark]bool)
 	for _, s := range r.Summaries {
-		if k := (key{s.Benchmark.Package, name(s.Benchmark)}); s.N > 0 {
-			summaries[k] = append(summaries[k], s)
+		if s.N > 0 {
+			measured[s.Benchmark] = true
 		}
 	}
-	blocks := summaryTables(r, opts)
-	for i, block := range blocks {
-		t, ok := block.(*document.Table)
-		if !ok {
-			continue
+	return summaryTables(r, opts, func(line *document.Line, s compare.Summary, main bool) {
+		if s.N > 0 {
+			line.Detail = func() []document.Block { return sampleBlocks(r.Run, s.Benchmark, s.Unit) }
+			line.Open = main && len(measured) <= fewLines
 		}
-		for _, section := range t.Sections {
-			for j := range section.Lines {
-				line := &section.Lines[j]
-				own := summaries[key{section.Caption, line.Cells[0]}]
-				if own == nil {
-					continue
-				}
-				// A line is about the unit that it names, or else the first.
-				s := own[max(0, slices.IndexFunc(own, func(s compare.Summary) bool { return s.Unit == line.Cells[1] }))]
-				line.Detail = func() []document.Block { return sampleBlocks(r.Run, s.Benchmark, s.Unit) }
-				line.Open = i == 0 && len(summaries) <= fewLines
-			}
-		}
-	}
-	return blocks
+	})
 }

@@ -1,9 +1,10 @@
 // Package report presents measurements: as a document.Document for people, and
-// as JSON for programs. Its subpackages do the same for the other commands.
+// as JSON for programs. Its subpackages do the same for what else several commands report.
 package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,8 +24,12 @@ type Options struct {
 // New arranges a report for reading.
 func New(r *compare.Report, opts Options) *document.Document {
 	d := Begin(r.Run)
+	opts.Memory = opts.Memory || len(r.Run.Services) > 0
 	if len(r.Run.Sides) == 1 {
-		d.Add(document.Choice{Plain: summaryTables(r, opts), Page: func() []document.Block { return summaryPage(r, opts) }})
+		d.Add(document.Choice{
+			Plain: summaryTables(r, opts, func(*document.Line, compare.Summary, bool) {}),
+			Page:  func() []document.Block { return summaryPage(r, opts) },
+		})
 	} else {
 		shown, folded := fold(r, opts)
 		d.Add(document.Choice{
@@ -37,6 +42,7 @@ func New(r *compare.Report, opts Options) *document.Document {
 	}
 	d.Add(document.Choice{Page: func() []document.Block { return latencyBlocks(r.Run) }})
 	d.Add(GrowthBlocks(r, opts.Growth)...)
+	d.Add(serviceBlocks(r.Run)...)
 	return d
 }
 
@@ -93,24 +99,21 @@ func facts(run *result.Run) []string {
 
 // methods counts the benchmarks by how they were measured.
 func methods(run *result.Run) string {
-	var shared, turns, identical int
+	counts := make(map[string]int)
+	var identical int
 	for _, b := range run.Benchmarks {
 		switch {
 		case b.Identical:
 			identical++
-		case b.End == "" || b.Method == "" || len(run.Sides) == 1:
-		case b.Method == result.Shared:
-			shared++
-		default:
-			turns++
+		case b.End != "" && b.Method != "" && len(run.Sides) > 1:
+			brief, _ := methodWords(b.Method)
+			counts[brief]++
 		}
 	}
 	var parts []string
-	if shared > 0 {
-		parts = append(parts, fmt.Sprintf("%d on a shared core", shared))
-	}
-	if turns > 0 {
-		parts = append(parts, fmt.Sprintf("%d in turns", turns))
+	// In reverse order, the shared core comes before turns.
+	for _, brief := range slices.Backward(slices.Sorted(maps.Keys(counts))) {
+		parts = append(parts, fmt.Sprint(counts[brief], " ", brief))
 	}
 	if identical > 0 {
 		parts = append(parts, fmt.Sprintf("%d built from the same source", identical))
@@ -119,6 +122,23 @@ func methods(run *result.Run) string {
 		return ""
 	}
 	return strings.Join(parts, ", ") + "; "
+}
+
+// methodWords says how samples were taken: briefly, to follow a count of benchmarks, and
+// in full. A method that has no words of its own goes by its name.
+func methodWords(m result.Method) (brief, full string) {
+	switch m {
+	case result.Shared:
+		return "on a shared core", "taken at once on a shared core"
+	case result.Turns:
+		return "in turns", "taken in turns"
+	case result.GoTest:
+		return "in turns", "taken in turns, each as under go test"
+	case result.Unpaired:
+		return "unpaired", "unpaired"
+	}
+	brief = fmt.Sprintf("by the %s method", m)
+	return brief, "taken " + brief
 }
 
 // unsureRemarks says what to do about the rows that ran out of time.

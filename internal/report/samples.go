@@ -162,12 +162,11 @@ func methodPhrase(run *result.Run, b *result.Benchmark) string {
 	if len(run.Sides) == 1 {
 		return ""
 	}
-	text := map[result.Method]string{
-		result.Shared:   ", taken at once on a shared core",
-		result.Turns:    ", taken in turns",
-		result.GoTest:   ", taken in turns, each as under go test",
-		result.Unpaired: ", unpaired",
-	}[b.Method]
+	var text string
+	if b.Method != "" {
+		_, full := methodWords(b.Method)
+		text = ", " + full
+	}
 	if b.Why != "" {
 		text += " (" + b.Why + ")"
 	}

@@ -15,7 +15,8 @@ import (
 
 // summaryTables arranges a run of one side: what go test would report, then what
 // it leaves out, each with a line for a benchmark, and then the benchmarks' own metrics.
-func summaryTables(r *compare.Report, opts Options) []document.Block {
+// Adorn adds what only a page shows to the line of a summary, in the main table or in the last.
+func summaryTables(r *compare.Report, opts Options, adorn func(line *document.Line, s compare.Summary, main bool)) []document.Block {
 	units := summaryColumns(r.Summaries, opts)
 	split := len(units)
 	if at := slices.Index(units, metric.CPUTime); at >= 0 {
@@ -33,12 +34,13 @@ func summaryTables(r *compare.Report, opts Options) []document.Block {
 			if at := slices.Index(units, rest[0].Unit); at >= 0 {
 				cells[at] = withMargin(rest[0])
 			} else if metric.Of(rest[0].Unit).Kind == metric.Custom {
-				custom.Add(b.Package, document.Line{Cells: []string{name(b), rest[0].Unit, withMargin(rest[0])}})
+				line := document.Line{Cells: []string{name(b), rest[0].Unit, withMargin(rest[0])}}
+				adorn(custom.Add(b.Package, line), rest[0], false)
 			}
 		}
 		line := summaryLine(usual, first)
 		line.Cells = slices.Concat([]string{name(b)}, cells[:split], line.Cells)
-		usual.Add(b.Package, line)
+		adorn(usual.Add(b.Package, line), first, true)
 		if strings.Join(cells[split:], "") != "" {
 			extra.Add(b.Package, document.Line{Cells: slices.Concat([]string{name(b)}, cells[split:])})
 		}

@@ -43,12 +43,14 @@ func (r Report) Document() *document.Document {
 		d.Add(stepNote(step))
 	}
 	if r.Finding == bisect.Several && len(r.Steps) == 0 {
-		d.Add(document.Note{Text: "No commit holds a quarter of it.", Remedy: "tare history can measure every commit, and draw the slope"})
+		d.Add(document.NewNote("No commit holds a quarter of it.", "tare history can measure every commit, and draw the slope"))
 	}
 	if slices.ContainsFunc(r.Steps, func(s bisect.Step) bool { return s.Row.Benchmark.Edited }) {
-		d.Add(document.Note{Text: "The benchmark's latest version does not compile before that step, which may be only an edit to it.", Remedy: "read that commit's change to the benchmark"})
+		d.Add(document.NewNote("The benchmark's latest version does not compile before that step, which may be only an edit to it.",
+			"read that commit's change to the benchmark"))
 	} else if r.Finding == bisect.Unsure {
-		d.Add(document.Note{Text: "The measurements were too noisy, or were cut short.", Remedy: "allow more with -time and -max-time; tare doctor says how noisy this machine is"})
+		d.Add(document.NewNote("The measurements were too noisy, or were cut short.",
+			"allow more with -time and -max-time; tare doctor says how noisy this machine is"))
 	}
 	for _, note := range report.Notes(r.Ends.Run, row.Benchmark) {
 		d.Add(note)
@@ -99,9 +101,11 @@ func stepNote(step bisect.Step) document.Note {
 	for _, c := range step.Commits {
 		names = append(names, name(c))
 	}
-	note := document.Note{Text: fmt.Sprintf("%s: %s against its parent", step.Commits[0].Hash, change(step.Row)), Remedy: step.Commits[0].Subject}
+	note := document.NewNote(fmt.Sprintf("%s: %s against its parent", step.Commits[0].Hash, change(step.Row)),
+		step.Commits[0].Subject)
 	if len(names) > 1 {
-		note = document.Note{Text: fmt.Sprintf("%s against %.7s, with one of:", change(step.Row), step.From.Hash), Remedy: phrase.Some(names)}
+		note = document.NewNote(fmt.Sprintf("%s against %.7s, with one of:", change(step.Row), step.From.Hash),
+			phrase.Some(names))
 	}
 	switch {
 	case step.MergedBy != nil:
@@ -117,7 +121,7 @@ func (r Report) table() *document.Table {
 	for _, c := range r.Comparisons {
 		line := t.AddLine(c.From.Hash[:7], c.To.Hash[:7], change(c.Row), string(c.Row.Verdict))
 		for _, w := range c.Row.Benchmark.Warnings {
-			line.Footnotes = append(line.Footnotes, t.Cite(document.Note{Text: w.Message, Remedy: w.Remedy}))
+			line.Footnotes = append(line.Footnotes, t.Cite(document.Note{Diagnostic: w}))
 		}
 	}
 	return t

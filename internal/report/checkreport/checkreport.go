@@ -36,7 +36,7 @@ func (r Report) Whole() *result.Run {
 		whole.Seconds += run.Seconds
 		whole.Remarks, whole.Warnings = distinct.Append(whole.Remarks, run.Remarks...), distinct.Append(whole.Warnings, run.Warnings...)
 	}
-	whole.Benchmarks = nil
+	whole.Benchmarks, whole.Services = nil, nil
 	return &whole
 }
 
@@ -48,10 +48,10 @@ func (r Report) Document(all bool) *document.Document {
 	d.Title = r.headline()
 
 	for _, f := range r.Findings {
-		d.Add(document.Note{Text: f.Message, Remedy: f.Remedy})
+		d.Add(document.NewNote(f.Message, f.Remedy))
 	}
 	for _, sentence := range r.review() {
-		d.Add(document.Note{Text: sentence})
+		d.Add(document.NewNote(sentence, ""))
 	}
 	lines := slices.Clone(r.Lines)
 	slices.SortStableFunc(lines, func(a, b gate.Line) int { return urgency(a.State) - urgency(b.State) })
@@ -197,9 +197,9 @@ func measured(l gate.Line) (value, interval string) {
 // notes returns what a reader needs in order to act on a line.
 func notes(l gate.Line) (all []document.Note) {
 	if l.State != budget.Held && l.State != budget.New {
-		note := document.Note{Text: fmt.Sprintf("%s:%d", l.Budget.File, l.Budget.Line)}
+		note := document.NewNote(fmt.Sprintf("%s:%d", l.Budget.File, l.Budget.Line), "")
 		if l.Budget.Requirement != "" {
-			note.Text += ": " + l.Budget.Requirement
+			note.Message += ": " + l.Budget.Requirement
 		}
 		if l.State == budget.Removed {
 			note.Remedy = "if the benchmark was meant to go, remove the budget, or name it in the budget's skip"
@@ -210,14 +210,14 @@ func notes(l gate.Line) (all []document.Note) {
 		all = append(all, note)
 	}
 	if l.Status == gate.NoAnswer {
-		all = append(all, document.Note{Text: "it " + l.Lacks.Reason, Remedy: l.Lacks.Remedy})
+		all = append(all, document.NewNote("it "+l.Lacks.Reason, l.Lacks.Remedy))
 	}
 	if l.State == budget.Accepted {
-		all = append(all, document.Note{Text: source(*l.Acceptance) + " accepts it" + because(*l.Acceptance)})
+		all = append(all, document.NewNote(source(*l.Acceptance)+" accepts it"+because(*l.Acceptance), ""))
 	}
 	if l.State == budget.Broken {
 		for i, cause := range l.Benchmark.Causes {
-			note := document.Note{Text: "likely cause: " + cause.String()}
+			note := document.NewNote("likely cause: "+cause.String(), "")
 			if i == 0 || cause.Remedy != l.Benchmark.Causes[i-1].Remedy {
 				note.Remedy = cause.Remedy
 			}
@@ -225,7 +225,7 @@ func notes(l gate.Line) (all []document.Note) {
 		}
 	}
 	if l.Row != nil && l.Row.Doubt == compare.BelowResolution {
-		all = append(all, document.Note{Text: "the step is within what go test rounds away", Remedy: "leave out -plain"})
+		all = append(all, document.NewNote("the step is within what go test rounds away", "leave out -plain"))
 	}
 	return append(all, report.Notes(l.Run, l.Benchmark)...)
 }

@@ -38,7 +38,7 @@ func checks(checks []doctor.Check) *document.Table {
 	for _, c := range checks {
 		line := document.Line{Cells: []string{c.Name, c.Finding, string(c.Status)}, Tone: tones[c.Status]}
 		if c.Remedy != "" {
-			line.Footnotes = []int{t.Cite(document.Note{Text: c.Remedy})}
+			line.Footnotes = []int{t.Cite(document.NewNote(c.Remedy, ""))}
 		}
 		section.Lines = append(section.Lines, line)
 	}

@@ -70,7 +70,7 @@ func (a abridgement) keep(lines, passages int) *Document {
 	d := &Document{Title: clip(a.Title)}
 	room := passages
 	for _, w := range a.Warnings[:min(room, len(a.Warnings))] {
-		d.Warnings = append(d.Warnings, result.Diagnostic{Message: clip(w.Message), Remedy: clip(w.Remedy)})
+		d.Warnings = append(d.Warnings, clipDiagnostic(w))
 	}
 	room -= len(d.Warnings)
 	d.Facts = clipAll(a.Facts[:min(room, len(a.Facts))])
@@ -172,7 +172,12 @@ func clipAll(texts []string) (clipped []string) {
 	return clipped
 }
 
-func clipNote(n Note) Note { return Note{clip(n.Text), clip(n.Remedy), clip(n.Output)} }
+func clipNote(n Note) Note { return Note{clipDiagnostic(n.Diagnostic), clip(n.Output)} }
+
+func clipDiagnostic(d result.Diagnostic) result.Diagnostic {
+	d.Message, d.Remedy = clip(d.Message), clip(d.Remedy)
+	return d
+}
 
 func clipPassage(block Block) Block {
 	switch b := block.(type) {

@@ -38,19 +38,23 @@ type Heading string
 // A Paragraph is some sentences. In text, a run of them is a run of lines.
 type Paragraph string
 
-// A Note is a finding, with what to do about it.
+// A Note is a diagnostic as a reader sees it. Its remedy may be empty.
 type Note struct {
-	Text   string
-	Remedy string // may be empty
+	result.Diagnostic
 	Output string // what a failure printed; may be empty
+}
+
+// NewNote returns a note that only people read, and that so needs no code.
+func NewNote(message, remedy string) Note {
+	return Note{Diagnostic: result.Diagnostic{Message: message, Remedy: remedy}}
 }
 
 // String returns the finding and its remedy as one sentence.
 func (n Note) String() string {
 	if n.Remedy == "" {
-		return n.Text
+		return n.Message
 	}
-	return n.Text + "; " + n.Remedy
+	return n.Message + "; " + n.Remedy
 }
 
 // A Listing is lines of source code.
@@ -157,7 +161,7 @@ const (
 // Cite returns the number of a footnote, adding it if its text is new.
 func (t *Table) Cite(note Note) int {
 	for i, old := range t.Footnotes {
-		if old.Text == note.Text {
+		if old.Message == note.Message {
 			return i + 1
 		}
 	}

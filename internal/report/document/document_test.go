@@ -20,7 +20,7 @@ import (
 
 // saying returns a document that has text in every place that takes any.
 func saying(text string) *Document {
-	note := Note{text, text, text}
+	note := Note{result.Diagnostic{Message: text, Remedy: text}, text}
 	detail := func() []Block { return []Block{Paragraph(text)} }
 	return &Document{
 		Title: text, Facts: []string{text}, Warnings: []result.Diagnostic{{Message: text, Remedy: text}},
@@ -116,7 +116,7 @@ func TestMarkdownCutsTheLeastUrgent(t *testing.T) {
 		kind := []Line{{Group: "same"}, {Group: "better", Tone: Good}, {Group: "worse", Tone: Bad}}[i%3]
 		kind.Cells, kind.Weight = []string{fmt.Sprint("row", i), kind.Group}, float64(i)
 		if i == 0 || i == 8999 {
-			kind.Footnotes = []int{table.Cite(Note{Text: fmt.Sprint("about row", i)})}
+			kind.Footnotes = []int{table.Cite(NewNote(fmt.Sprint("about row", i), ""))}
 		}
 		table.Sections[0].Lines = append(table.Sections[0].Lines, kind)
 	}

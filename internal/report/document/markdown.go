@@ -39,7 +39,7 @@ func WholeMarkdown(d *Document) []byte {
 		}
 	}
 	for _, w := range d.Warnings {
-		markdownNote(&out, "**Warning:** ", Note{Text: w.Message, Remedy: w.Remedy})
+		markdownNote(&out, "**Warning:** ", Note{Diagnostic: w})
 	}
 	return out.Bytes()
 }

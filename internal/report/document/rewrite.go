@@ -67,11 +67,12 @@ func (w rewriting) later(blocks func() []Block) func() []Block {
 }
 
 func (w rewriting) warning(warning result.Diagnostic) result.Diagnostic {
-	return result.Diagnostic{Message: w.Output(warning.Message), Remedy: w.Text(warning.Remedy)}
+	warning.Message, warning.Remedy = w.Output(warning.Message), w.Text(warning.Remedy)
+	return warning
 }
 
 func (w rewriting) note(n Note) Note {
-	return Note{Text: w.Output(n.Text), Remedy: w.Text(n.Remedy), Output: w.Output(n.Output)}
+	return Note{w.warning(n.Diagnostic), w.Output(n.Output)}
 }
 
 func (w rewriting) sourceLine(line SourceLine) SourceLine {

@@ -87,7 +87,7 @@ func (w *textWriter) block(block Block) {
 }
 
 func (w *textWriter) note(marker string, n Note) {
-	w.line("", marker+inert(n.Text))
+	w.line("", marker+inert(n.Message))
 	if n.Remedy != "" {
 		w.line("", "    "+inert(n.Remedy))
 	}

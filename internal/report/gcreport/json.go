@@ -17,20 +17,25 @@ type reportJSON struct {
 }
 
 type processJSON struct {
-	Name           string     `json:"name"`
-	Package        string     `json:"package,omitempty"`
-	Procs          int        `json:"procs"`
-	Duration       float64    `json:"seconds"`
-	Collections    int        `json:"collections"`
-	Forced         int        `json:"forced"`
-	Missing        int        `json:"missing"`
-	Frequency      *float64   `json:"frequency"`
-	CPUShare       *float64   `json:"cpu_share"`
-	AssistShare    *float64   `json:"assist_share"`
-	AllocationRate *float64   `json:"allocation_rate"`
-	Pauses         pausesJSON `json:"pauses"`
-	Heap           heapJSON   `json:"heap"`
-	Findings       []finding  `json:"findings"`
+	Name           string        `json:"name"`
+	Package        string        `json:"package,omitempty"`
+	Procs          int           `json:"procs"`
+	Duration       float64       `json:"seconds"`
+	Collections    int           `json:"collections"`
+	Forced         int           `json:"forced"`
+	Missing        int           `json:"missing"`
+	Frequency      *float64      `json:"frequency"`
+	CPUShare       *float64      `json:"cpu_share"`
+	AssistShare    *float64      `json:"assist_share"`
+	AllocationRate *float64      `json:"allocation_rate"`
+	Pauses         pausesJSON    `json:"pauses"`
+	Heap           heapJSON      `json:"heap"`
+	Findings       []findingJSON `json:"findings"`
+}
+
+type findingJSON struct {
+	Kind string `json:"kind"` // the same as its code
+	result.Diagnostic
 }
 
 type pausesJSON struct {
@@ -82,12 +87,16 @@ type figuresJSON struct {
 func (s *Summary) JSON() any {
 	out := reportJSON{Schema: 1, Warnings: append([]result.Diagnostic{}, s.Warnings...)}
 	for _, c := range s.Processes {
+		found := []findingJSON{}
+		for _, d := range findings(c) {
+			found = append(found, findingJSON{d.Code, d})
+		}
 		out.Processes = append(out.Processes, processJSON{
 			Name: c.Name, Package: c.Package, Procs: c.Procs, Duration: c.Span, Collections: c.Collections, Forced: c.Forced, Missing: c.Missing,
 			Frequency: report.Number(c.Frequency), CPUShare: report.Number(c.CPUShare), AssistShare: report.Number(c.AssistShare), AllocationRate: report.Number(c.AllocationRate),
 			Pauses:   pausesJSON{c.PauseTotal, c.PauseP50, c.PauseP99, c.PauseMax},
 			Heap:     heapJSON{c.PeakHeap, c.LiveFirst, c.LiveLast, c.LiveMax, c.GoalLast, report.Number(c.Growth)},
-			Findings: findings(c),
+			Findings: found,
 		})
 	}
 	return out

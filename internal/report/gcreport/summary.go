@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tare/tare/internal/analysis/collector"
 	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/internal/report/document"
@@ -65,7 +66,7 @@ func facts(c *observe.Collections) string {
 
 func details(c *observe.Collections) (blocks []document.Block) {
 	if c.Collections == 0 {
-		return []document.Block{document.Note{Text: "the collector never ran"}}
+		return []document.Block{document.NewNote("the collector never ran", "")}
 	}
 	table := document.NewTable("measure", ">value", "detail")
 	// add leaves out what the cycles are too few to show.
@@ -94,41 +95,16 @@ func details(c *observe.Collections) (blocks []document.Block) {
 
 	blocks = append(blocks, table)
 	for _, f := range findings(c) {
-		blocks = append(blocks, document.Note{Text: f.Message, Remedy: f.Remedy})
+		blocks = append(blocks, document.Note{Diagnostic: f})
 	}
 	return append(blocks, plots(c)...)
 }
 
-type finding struct {
-	Kind    string `json:"kind"`
-	Message string `json:"message"`
-	Remedy  string `json:"remedy"`
-}
-
-// findings puts into words what stands out.
-func findings(c *observe.Collections) []finding {
-	found := []finding{}
-	most := func(n int) bool { return n >= 3 && 2*n >= c.Collections }
-	switch {
-	case most(c.Squeezed):
-		found = append(found, finding{"squeezed",
-			fmt.Sprintf("%d collections had under a quarter of the live heap to allocate in, as happens near GOMEMLIMIT", c.Squeezed),
-			"raise GOMEMLIMIT or GOGC, or keep less alive"})
-	case most(c.Forced):
-		found = append(found, finding{"forced",
-			fmt.Sprintf("%d collections were forced", c.Forced),
-			"look for calls of runtime.GC and debug.FreeOSMemory; package testing makes one before each run of a benchmark"})
-	case c.CPUShare >= 0.1 && c.Collections >= 3:
-		found = append(found, finding{"costly",
-			fmt.Sprintf("the collector took %s of the processors' time", percent(c.CPUShare)),
-			"tare why finds the allocations, and tare gc -tune finds what more memory would buy"})
-	}
-	if c.Growing {
-		found = append(found, finding{"growing",
-			fmt.Sprintf("the live heap was still growing at the end, by %s a second", size(c.Growth)),
-			"if the program should have settled by then, compare two heap profiles to find what it keeps"})
-	}
-	return found
+func findings(c *observe.Collections) []result.Diagnostic {
+	return collector.Findings(collector.Work{
+		Cycles: c.Collections, Forced: c.Forced, Squeezed: c.Squeezed,
+		CPUShare: c.CPUShare, Growing: c.Growing, Growth: size(c.Growth),
+	})
 }
 
 func plots(c *observe.Collections) []document.Block {

@@ -43,28 +43,25 @@ func advice(r *gctune.Result) document.Note {
 	const longer = "allow more -time, or use a quieter machine"
 	switch {
 	case r.Verdict == gctune.Recommended:
-		note := document.Note{Text: fmt.Sprintf("use %v: time %s against the default, with a peak of %s in place of %s",
-			best.Setting, change(best.Change), peak(best), peak(base))}
+		note := document.NewNote(fmt.Sprintf("use %v: time %s against the default, with a peak of %s in place of %s",
+			best.Setting, change(best.Change), peak(best), peak(base)), "")
 		if best.GOGC == gctune.Off {
 			note.Remedy = "with GOGC=off, the collector thrashes if the live heap ever nears the limit"
 		}
 		return note
 	case r.Verdict == gctune.KeepDefault && r.NeverCollects:
-		return document.Note{Text: "keep the default: the collector never runs, so tuning does not matter here"}
+		return document.NewNote("keep the default: the collector never runs, so tuning does not matter here", "")
 	case r.Verdict == gctune.KeepDefault:
-		return document.Note{Text: fmt.Sprintf("keep the default: no setting%s gains %.0f%%, so tuning does not matter here", within(r), 100*gctune.Worthwhile)}
+		return document.NewNote(fmt.Sprintf("keep the default: no setting%s gains %.0f%%, so tuning does not matter here", within(r), 100*gctune.Worthwhile), "")
 	case r.Verdict == gctune.NothingFits:
-		return document.Note{
-			Text:   fmt.Sprintf("nothing fits in %s: the lowest peak was %s, with %v", size(float64(r.Cap)), peak(best), best.Setting),
-			Remedy: "raise the cap, or keep less alive; tare why shows what holds memory",
-		}
+		return document.NewNote(fmt.Sprintf("nothing fits in %s: the lowest peak was %s, with %v", size(float64(r.Cap)), peak(best), best.Setting),
+			"raise the cap, or keep less alive; tare why shows what holds memory")
 	case best.State == gctune.Rare || base.State == gctune.Rare:
-		return document.Note{Text: "no recommendation: the runs had too few collections to show their costs", Remedy: "lengthen them with -benchtime"}
+		return document.NewNote("no recommendation: the runs had too few collections to show their costs",
+			"lengthen them with -benchtime")
 	}
-	return document.Note{
-		Text:   fmt.Sprintf("keep the default for now: no setting%s was shown to beat it, though %v may, at %s", within(r), best.Setting, change(best.Change)),
-		Remedy: longer,
-	}
+	return document.NewNote(fmt.Sprintf("keep the default for now: no setting%s was shown to beat it, though %v may, at %s", within(r), best.Setting, change(best.Change)),
+		longer)
 }
 
 func within(r *gctune.Result) string {
@@ -87,7 +84,7 @@ func trials(r *gctune.Result) *document.Table {
 			line.Cells[2], line.Cells[3] = document.Percent(t.Change.Value), bounds(t.Change)
 		}
 		if t.Reason != "" {
-			line.Footnotes = []int{table.Cite(document.Note{Text: t.Reason})}
+			line.Footnotes = []int{table.Cite(document.NewNote(t.Reason, ""))}
 		}
 	}
 	return table

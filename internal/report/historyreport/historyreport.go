@@ -209,7 +209,7 @@ func (v *view) changes() []document.Block {
 		where, subject := v.short(f.By), clip(v.Commits[f.By].Subject)
 		line := document.Line{Tone: tone(f.Verdict), Weight: weight(f.Finding)}
 		cite := func(text, remedy string) {
-			line.Footnotes = append(line.Footnotes, t.Cite(document.Note{Text: text, Remedy: remedy}))
+			line.Footnotes = append(line.Footnotes, t.Cite(document.NewNote(text, remedy)))
 		}
 		if !isParent(v.Timeline, f.Finding) {
 			where, subject = v.short(f.After)+".."+where, ""

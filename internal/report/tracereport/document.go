@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/analysis/collector"
 	"github.com/tare/tare/internal/analysis/tracesum"
-	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/phrase"
@@ -16,10 +16,22 @@ import (
 
 // A Report is some traces. There is at least one.
 type Report struct {
-	Traces   []*observe.Trace
+	Traces   []*Trace
 	Top      int // how many places and kinds of goroutine to list for each
 	Warnings []result.Diagnostic
 }
+
+// A Trace is one execution trace, summarised.
+type Trace struct {
+	Name       string // of a file, a benchmark or a program
+	Package    string // empty for a file
+	Path       string // where a recording was kept, if it was
+	Operations int    // of a benchmark; otherwise zero
+	*tracesum.Summary
+}
+
+// DefaultTop is the Top that fits a screen.
+const DefaultTop = 6
 
 // Document arranges r for people.
 func (r *Report) Document() *document.Document {
@@ -36,10 +48,10 @@ func (r *Report) Document() *document.Document {
 	return d
 }
 
-func facts(t *observe.Trace) string {
+func facts(t *Trace) string {
 	text := fmt.Sprintf("%s on %s, %s", seconds(t.Duration), phrase.Count(t.Procs, "processor"), phrase.Count(t.Goroutines(), "goroutine"))
-	if t.Sample != nil && !t.Program {
-		text += ", " + phrase.Count(t.Sample.N, "operation")
+	if t.Operations > 0 {
+		text += ", " + phrase.Count(t.Operations, "operation")
 	}
 	if t.Path != "" {
 		text += "; saved as " + t.Path
@@ -63,7 +75,7 @@ func (r *Report) overview() *document.Table {
 	return table
 }
 
-func (r *Report) details(t *observe.Trace) (blocks []document.Block) {
+func (r *Report) details(t *Trace) (blocks []document.Block) {
 	patterns := t.Patterns()
 	for _, p := range patterns {
 		blocks = append(blocks, explain(t.Summary, p))
@@ -92,11 +104,8 @@ func measures(s *tracesum.Summary) *document.Table {
 		detail = fmt.Sprintf("of the time used; %s, pauses %s in all, longest %s", phrase.Count(s.Collections, "collection"), seconds(s.Pauses.Total), seconds(s.Pauses.Max))
 	}
 	line := table.AddLine("collector", percent(s.CollectorShare()), detail)
-	if s.CollectorShare() >= 0.2 {
-		line.Footnotes = []int{table.Cite(document.Note{
-			Text:   "the collector takes much of the program's time",
-			Remedy: "tare why finds the allocations, and tare gc -tune finds what more memory would buy",
-		})}
+	if d, found := collector.Costly(s.CollectorShare()); found {
+		line.Footnotes = []int{table.Cite(document.Note{Diagnostic: d})}
 	}
 
 	detail = "none"

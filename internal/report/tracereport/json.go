@@ -2,7 +2,6 @@ package tracereport
 
 import (
 	"github.com/tare/tare/internal/analysis/tracesum"
-	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -39,8 +38,7 @@ type placeJSON struct {
 type patternJSON struct {
 	Kind tracesum.Kind `json:"kind"`
 	placeJSON
-	Message string `json:"message"`
-	Remedy  string `json:"remedy"`
+	result.Diagnostic
 }
 
 type spreadJSON struct {
@@ -85,7 +83,7 @@ func (r *Report) JSON() any {
 	return out
 }
 
-func traceOf(t *observe.Trace) traceJSON {
+func traceOf(t *Trace) traceJSON {
 	out := traceJSON{
 		Name: t.Name, Package: t.Package, Saved: t.Path, Complete: t.Lost == nil,
 		Duration: t.Duration.Seconds(), Procs: t.Procs, Cores: t.CoresUsed(), Goroutines: t.Goroutines(),
@@ -94,7 +92,7 @@ func traceOf(t *observe.Trace) traceJSON {
 	}
 	for _, p := range t.Patterns() {
 		note := explain(t.Summary, p)
-		out.Patterns = append(out.Patterns, patternJSON{p.Kind, placeJSON(p.Place), note.Text, note.Remedy})
+		out.Patterns = append(out.Patterns, patternJSON{p.Kind, placeJSON(p.Place), note.Diagnostic})
 	}
 	for _, g := range t.Groups {
 		group := groupJSON{g.Start.Function, nil, g.Count, g.Peak, g.Running.Seconds(), g.Ready.Seconds(), (g.Peers + g.External).Seconds()}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tare/tare/internal/analysis/tracesum"
 	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -52,7 +53,7 @@ func explain(s *tracesum.Summary, p tracesum.Pattern) document.Note {
 		text = fmt.Sprintf("goroutines were parked %d times at %s, once for every %s that the program ran", p.Count, p.Place, seconds(s.Time[tracesum.Program]/time.Duration(p.Count)))
 		remedy = "send batches rather than single items, or give the channel a buffer"
 	}
-	return document.Note{Text: titleOf(p) + ": " + text, Remedy: remedy}
+	return document.Note{Diagnostic: result.Diagnostic{Code: string(p.Kind), Message: titleOf(p) + ": " + text, Remedy: remedy}}
 }
 
 func place(w *tracesum.Wait) string {
@@ -66,13 +67,13 @@ func place(w *tracesum.Wait) string {
 func allClear(s *tracesum.Summary) document.Note {
 	switch {
 	case s.Duration < tracesum.Shortest:
-		return document.Note{Text: "no pattern: the trace is too short to tell"}
+		return document.NewNote("no pattern: the trace is too short to tell", "")
 	case s.Quiet() > 0.25:
-		return document.Note{Text: fmt.Sprintf("no pattern: for %s of the time every goroutine was waiting", percent(s.Quiet()))}
+		return document.NewNote(fmt.Sprintf("no pattern: for %s of the time every goroutine was waiting", percent(s.Quiet())), "")
 	case s.Procs == 1:
-		return document.Note{Text: "no pattern: with one processor, nothing can run in parallel"}
+		return document.NewNote("no pattern: with one processor, nothing can run in parallel", "")
 	case s.Saturated() >= 0.5:
-		return document.Note{Text: fmt.Sprintf("no pattern: there was work for every processor %s of the time", percent(s.Saturated()))}
+		return document.NewNote(fmt.Sprintf("no pattern: there was work for every processor %s of the time", percent(s.Saturated())), "")
 	}
-	return document.Note{Text: fmt.Sprintf("no pattern explains why there was work for every processor only %s of the time", percent(s.Saturated()))}
+	return document.NewNote(fmt.Sprintf("no pattern explains why there was work for every processor only %s of the time", percent(s.Saturated())), "")
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/analysis/tracesum"
-	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/report/document"
 )
 
@@ -49,7 +48,7 @@ func TestPatternInEachFormat(t *testing.T) {
 	s := restless(2)
 	start := tracesum.Place{Function: "a.b/c.<b>", File: "/src/c.go", Line: 7}
 	s.Groups = []*tracesum.Group{{Start: start, Count: 1, Peak: 1, Running: s.Duration, Alone: s.Duration}}
-	r := &Report{Traces: []*observe.Trace{{Source: observe.Source{Name: "x"}, Summary: s}}, Top: 1}
+	r := &Report{Traces: []*Trace{{Name: "x", Summary: s}}, Top: 1}
 
 	data, err := json.Marshal(r.JSON())
 	if want := `"patterns":[{"kind":"serial","function":"a.b/c.\u003cb\u003e","file":"/src/c.go","line":7,`; err != nil || !strings.Contains(string(data), want) {

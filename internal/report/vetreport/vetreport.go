@@ -35,7 +35,7 @@ func Document(r *vet.Report) *document.Document {
 func Text(r *vet.Report) []byte {
 	var text strings.Builder
 	for _, note := range slices.Concat(notes(r.Findings, found), notes(r.Fixed, mended), lapses(r.Unjudged)) {
-		text.WriteString(document.Printable(note.Text) + "\n")
+		text.WriteString(document.Printable(note.Message) + "\n")
 		if note.Remedy != "" {
 			text.WriteString("\t" + document.Printable(note.Remedy) + "\n")
 		}
@@ -93,7 +93,7 @@ func notes(findings []lint.Finding, word func(f lint.Finding, benchmarks string)
 		f := sharing[c][0]
 		note := word(f, phrase.Some(names))
 		if f.Cause != f.Position {
-			note.Text += fmt.Sprintf(" (see %s)", place(f.Cause))
+			note.Message += fmt.Sprintf(" (see %s)", place(f.Cause))
 		}
 		notes = append(notes, note)
 	}
@@ -101,17 +101,18 @@ func notes(findings []lint.Finding, word func(f lint.Finding, benchmarks string)
 }
 
 func found(f lint.Finding, benchmarks string) document.Note {
-	return document.Note{Text: fmt.Sprintf("%s: %s: %s: %s", place(f.Position), f.Rule, benchmarks, f.Message), Remedy: f.Remedy}
+	return document.NewNote(fmt.Sprintf("%s: %s: %s: %s", place(f.Position), f.Rule, benchmarks, f.Message), f.Remedy)
 }
 
 func mended(f lint.Finding, benchmarks string) document.Note {
-	return document.Note{Text: fmt.Sprintf("%s: mended %s in %s", place(f.Position), f.Rule, benchmarks)}
+	return document.NewNote(fmt.Sprintf("%s: mended %s in %s", place(f.Position), f.Rule, benchmarks), "")
 }
 
 func lapses(lapses []vet.Lapse) []document.Note {
 	var notes []document.Note
 	for _, l := range lapses {
-		notes = append(notes, document.Note{Text: fmt.Sprintf("%s: Benchmark%s was not judged by running: %s", l.Package, l.Benchmark, l.Reason), Remedy: l.Remedy})
+		notes = append(notes, document.NewNote(fmt.Sprintf("%s: Benchmark%s was not judged by running: %s", l.Package, l.Benchmark, l.Reason),
+			l.Remedy))
 	}
 	return notes
 }

@@ -47,7 +47,7 @@ func New(r *why.Report, opts Options) *document.Document {
 		d.Add(document.Choice{Plain: w.plainDetail(), Page: w.pageDetail})
 	}
 	for _, remark := range r.Remarks {
-		d.Add(document.Note{Text: remark})
+		d.Add(document.NewNote(remark, ""))
 	}
 	return d
 }
@@ -174,7 +174,7 @@ func (w writer) causes() (blocks []document.Block) {
 		if c.Direction != "" {
 			label += ", " + string(c.Direction)
 		}
-		note := document.Note{Text: strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line))) + ": " + Sentence(c)}
+		note := document.NewNote(strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line)))+": "+Sentence(c), "")
 		if i == 0 || c.Remedy != w.Causes[i-1].Remedy {
 			note.Remedy = c.Remedy
 		}

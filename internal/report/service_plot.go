@@ -1,4 +1,4 @@
-package macroreport
+package report
 
 import (
 	"github.com/tare/tare/internal/report/chart"

@@ -1,6 +1,4 @@
-// Package macroreport adds to the report on a run what its scenarios showed beside
-// their samples. A run without scenarios is reported as by package report.
-package macroreport
+package report
 
 import (
 	"fmt"
@@ -8,50 +6,31 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/judge/compare"
-	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
-// New arranges a report for reading.
-func New(r *compare.Report, opts report.Options) *document.Document {
-	run := r.Run
-	if len(run.Services) > 0 {
-		opts.Memory = true
-	}
-	d := report.New(r, opts)
+// serviceBlocks gives what the scenarios of a run showed beside their samples.
+func serviceBlocks(run *result.Run) (all []document.Block) {
 	for _, s := range run.Services {
 		at := slices.IndexFunc(run.Benchmarks, func(b *result.Benchmark) bool { return b.Name == s.Scenario })
 		if at < 0 || len(s.Sides) != len(run.Sides) {
 			continue
 		}
-		blocks := slices.Concat(leakBlocks(run, s), method(run.Benchmarks[at], s), percentileBlocks(run, s), recordedBlocks(s))
+		blocks := slices.Concat(leakBlocks(run, s), loadBlocks(run.Benchmarks[at], s), percentileBlocks(run, s), recordedBlocks(s))
 		if len(blocks) > 0 {
-			d.Add(document.Heading("Scenario " + s.Scenario))
-			d.Add(blocks...)
-			d.Add(document.Choice{Page: func() []document.Block { return seriesBlocks(run, s) }})
+			all = append(all, document.Heading("Scenario "+s.Scenario))
+			all = append(all, blocks...)
+			all = append(all, document.Choice{Page: func() []document.Block { return seriesBlocks(run, s) }})
 		}
 	}
-	return d
+	return all
 }
 
-// A JSONReport is the JSON form of a report. The stored form of a scenario is a
-// promise too, so it serves as it is.
-type JSONReport struct {
-	*report.JSONReport
-	Scenarios []*result.Service `json:"scenarios,omitempty"`
-}
-
-// JSON returns every row of r. If the run was saved, saved is where.
-func JSON(r *compare.Report, opts report.Options, saved string) *JSONReport {
-	return &JSONReport{report.JSON(r, opts, saved), r.Run.Services}
-}
-
-// method says how the samples were taken.
-func method(b *result.Benchmark, s *result.Service) []document.Block {
+// loadBlocks says how the samples were taken.
+func loadBlocks(b *result.Benchmark, s *result.Service) []document.Block {
 	starts := len(b.With(result.Counted))
 	if starts == 0 {
 		return nil
@@ -116,7 +95,7 @@ func leakNote(role string, leak result.Leak) document.Note {
 	if leak.Function != "" {
 		text += fmt.Sprintf("; %s %s (%s:%d)", where, leak.Function, leak.File, leak.Line)
 	}
-	return document.Note{Text: text, Remedy: remedy + "; if it has a bound, a longer -soak will reach that"}
+	return document.NewNote(text, remedy+"; if it has a bound, a longer -soak will reach that")
 }
 
 // percentileBlocks sets the sides' percentiles from histograms next to each other.
@@ -126,7 +105,7 @@ func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
 	for i, side := range s.Sides {
 		columns = append(columns, ">"+run.Role(i), ">its bucket")
 		for _, p := range side.Percentiles {
-			if find(rows, p) < 0 {
+			if findPercentile(rows, p) < 0 {
 				rows = append(rows, p)
 			}
 		}
@@ -138,7 +117,7 @@ func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
 	for _, row := range rows {
 		cells := []string{row.Metric, fmt.Sprintf("p%.6g", 100*row.Q)}
 		for _, side := range s.Sides {
-			if at := find(side.Percentiles, row); at >= 0 {
+			if at := findPercentile(side.Percentiles, row); at >= 0 {
 				cells = append(cells, percentileCells(side.Percentiles[at])...)
 			} else {
 				cells = append(cells, "", "")
@@ -149,7 +128,7 @@ func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
 	return []document.Block{t, document.Paragraph("A histogram tells only which bucket holds a percentile, so these are guesses within it, and get no verdict.")}
 }
 
-func find(all []result.Percentile, like result.Percentile) int {
+func findPercentile(all []result.Percentile, like result.Percentile) int {
 	return slices.IndexFunc(all, func(p result.Percentile) bool { return p.Metric == like.Metric && p.Q == like.Q })
 }
 
