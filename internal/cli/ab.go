@@ -54,7 +54,7 @@ type abFlags struct {
 
 func (a *abFlags) declare(flags *flag.FlagSet) {
 	a.measureFlags.declare(flags, true, 10*time.Second)
-	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&a.Tolerance))
+	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&a.Method.Tolerance))
 	a.gate.declare(flags)
 	a.output.declare(flags)
 }
@@ -63,7 +63,7 @@ func (a *abFlags) run(ctx context.Context, c *call) error {
 	if err := a.complete(c); err != nil {
 		return err
 	}
-	a.Sampling.Limit = a.gate.Limit
+	a.Method.Sampling.Limit = a.gate.Limit
 	r, err := a.measure(ctx, c)
 	if err != nil {
 		return err

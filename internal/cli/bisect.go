@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/command/bisect"
-	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report/bisectreport"
 	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/workspace"
 )
 
 func bisectCommand() command {
@@ -57,7 +57,7 @@ type bisectFlags struct {
 func (b *bisectFlags) declare(flags *flag.FlagSet) {
 	b.sideFlags.declare(flags, true)
 	b.declareSampling(flags, 10*time.Second)
-	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&b.Tolerance))
+	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&b.Method.Tolerance))
 	flags.StringVar(&b.unit, "unit", "", "follow the change in this `unit` (default sec/op if that changed, or else another)")
 	flags.BoolVar(&b.explain, "why", true, "end with tare why on the commit (default true)")
 	b.output.declare(flags)
@@ -69,11 +69,11 @@ func (b *bisectFlags) run(ctx context.Context, c *call) error {
 		return err
 	}
 	switch {
-	case b.Base == "":
+	case b.Sides.Base == "":
 		return errors.New("name the revision from before the change with -base, as in tare bisect -base v1.4.0 -bench Encode")
-	case len(b.Heads) > 1 || len(b.Rivals) > 0 || slices.ContainsFunc(b.Targets, experiment.IsBinary):
+	case len(b.Sides.Heads) > 1 || len(b.Selection.Rivals) > 0 || slices.ContainsFunc(b.Selection.Patterns, workspace.IsBinary):
 		return errors.New("bisect searches the commits from one base to one head; leave out -vs, test binaries and any second -head")
-	case !slices.Equal(b.BaseFlags, b.HeadFlags) || !slices.Equal(b.BaseEnv, b.HeadEnv):
+	case !slices.Equal(b.Sides.BaseFlags, b.Sides.HeadFlags) || !slices.Equal(b.Sides.BaseEnv, b.Sides.HeadEnv):
 		return errors.New("every commit must be built and run alike; give base and head the same flags and environment, or use GOFLAGS")
 	}
 	if b.MaxTime > 0 {
@@ -81,14 +81,16 @@ func (b *bisectFlags) run(ctx context.Context, c *call) error {
 		ctx, cancel = awake.WithTimeout(ctx, b.MaxTime)
 		defer cancel()
 	}
-	found, err := bisect.Run(ctx, bisect.Options{Options: b.Options, Unit: metric.Tidy(b.unit)})
+	found, err := bisect.Run(ctx, bisect.Options{Environment: b.Environment, Plan: b.Plan, Unit: metric.Tidy(b.unit)})
 	if found == nil {
 		return err
 	}
-	r := bisectreport.Report{Report: found, Options: whyreport.Options{Dir: b.Dir}}
-	if found.Culprit() != nil && b.explain && len(b.Commands) == 0 {
+	r := bisectreport.Report{Report: found, Options: whyreport.Options{Dir: b.Sides.Dir}}
+	if found.Culprit() != nil && b.explain && len(b.Selection.Commands) == 0 {
 		var failed error
-		r.Why, failed = why.Run(ctx, why.Options{Options: found.Sides, Budget: 2 * b.Sampling.Budget})
+		r.Why, failed = why.Run(ctx, why.Options{
+			Environment: b.Environment, Sides: found.Plan.Sides, Selection: found.Plan.Selection, Budget: 2 * b.Method.Sampling.Budget,
+		})
 		if failed != nil && ctx.Err() == nil {
 			c.stderr.Warn(result.Diagnostic{Message: "the commit could not be explained: " + failed.Error()})
 		}

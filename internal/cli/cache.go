@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/store/cache"
+	"github.com/tare/tare/internal/workspace"
 )
 
 func cacheCommand() command {
@@ -52,11 +52,11 @@ Examples:
 
 // useCache gives a workflow the cache and its bound. Every command that builds
 // trims the same cache, so the bound is no flag of one of them.
-func useCache(opts *experiment.Options) (err error) {
+func useCache(env *workspace.Environment) (err error) {
 	size := cmp.Or(os.Getenv("TARE_CACHE_SIZE"), "2GiB")
-	if err := sizeTo(&opts.CacheSize)(size); err != nil {
+	if err := sizeTo(&env.CacheSize)(size); err != nil {
 		return fmt.Errorf("TARE_CACHE_SIZE cannot be %q: %w", size, err)
 	}
-	opts.Cache, err = cache.Open()
+	env.Cache, err = cache.Open()
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/command/check"
-	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/gate"
@@ -25,6 +24,7 @@ import (
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/decode"
 	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/workspace"
 )
 
 func checkCommand() command {
@@ -106,18 +106,20 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 	if err := k.complete(c); err != nil {
 		return err
 	}
-	if len(k.Heads) > 1 || slices.ContainsFunc(k.Targets, experiment.IsBinary) {
+	if len(k.Sides.Heads) > 1 || slices.ContainsFunc(k.Selection.Patterns, workspace.IsBinary) {
 		return errors.New("budgets hold the benchmarks of one head to their limits; for several heads or test binaries, use tare ab -fail-over")
 	}
-	k.GuessMain = false
+	if k.Selection.Kind == workspace.BenchmarksOrProgram {
+		k.Selection.Kind = workspace.Benchmarks
+	}
 	if k.start {
 		return k.startFile(ctx, c)
 	}
 	if !c.given("bench") {
-		k.Bench = benchname.Pattern{}
+		k.Selection.Bench = benchname.Pattern{}
 	}
 	file := *k.file
-	if rel, err := filepath.Rel(k.Dir, file.Path); err == nil {
+	if rel, err := filepath.Rel(k.Sides.Dir, file.Path); err == nil {
 		file.Path = filepath.ToSlash(rel)
 	}
 	budgets, err := budget.Parse(&file)
@@ -125,7 +127,10 @@ func (k *checkFlags) run(ctx context.Context, c *call) error {
 		return err
 	}
 
-	opts := check.Options{Options: k.Options, File: k.file, Budgets: budgets, Acceptances: k.acceptances, TimeGiven: timeGiven}
+	opts := check.Options{
+		Environment: k.Environment, Plan: k.Plan,
+		File: k.file, Budgets: budgets, Acceptances: k.acceptances, TimeGiven: timeGiven,
+	}
 	start := awake.Now()
 	run, err := check.Run(ctx, opts)
 	if run == nil {
@@ -156,7 +161,7 @@ func (k *checkFlags) addCauses(ctx context.Context, opts check.Options, r checkr
 	}
 	for b, causes := range check.Explain(ctx, opts, r.Lines) {
 		for _, cause := range causes {
-			b.Causes = append(b.Causes, whyreport.Brief(cause, whyreport.Options{Dir: k.Dir}))
+			b.Causes = append(b.Causes, whyreport.Brief(cause, whyreport.Options{Dir: k.Sides.Dir}))
 		}
 	}
 }
@@ -183,11 +188,11 @@ func checkAnswer(c *call, r checkreport.Report, o output) error {
 
 // startFile adds budgets to tare.toml, or makes one in the working directory.
 func (k *checkFlags) startFile(ctx context.Context, c *call) error {
-	path, content := filepath.Join(k.Dir, "tare.toml"), []byte("version = 1\n")
+	path, content := filepath.Join(k.Sides.Dir, "tare.toml"), []byte("version = 1\n")
 	if len(k.file.Budgets) > 0 {
 		return fmt.Errorf("%s has budgets already, and -init would repeat them; edit it, or remove them first", k.file.Path)
 	}
-	budgets, count, err := check.Start(ctx, k.Options, k.file.Path)
+	budgets, count, err := check.Start(ctx, k.Environment, k.Plan, k.file.Path)
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func (h *historyFlags) declare(flags *flag.FlagSet) {
 	flags.StringVar(&h.unit, "unit", "", "show only this `unit`")
 	flags.Func("last", "show only the latest `n` commits", countTo(&h.last))
 	flags.BoolVar(&h.all, "all", false, "judge the commits of every branch as one line")
-	flags.Func("tolerance", "the smallest change, in `percent`, to look for (default 2%)", percentTo(&h.Tolerance))
+	flags.Func("tolerance", "the smallest change, in `percent`, to look for (default 2%)", percentTo(&h.Method.Tolerance))
 	h.output.output.declare(flags)
 	flags.BoolVar(&h.output.All, "v", false, "list every unit and every line")
 }

@@ -116,10 +116,10 @@ func (h *historyFlags) prepare(ctx context.Context, c *call) (historyPlace, *his
 	if err != nil {
 		return place, nil, err
 	}
-	if h.Stdin == "-" {
+	if h.Selection.Stdin == "-" {
 		return place, nil, errors.New("a history needs the same input for every commit; give -stdin a file")
 	}
-	h.Single, h.Graft, h.BaseFlags, h.BaseEnv = false, true, h.HeadFlags, h.HeadEnv
+	h.Sides.Single, h.Sides.Graft, h.Sides.BaseFlags, h.Sides.BaseEnv = false, true, h.Sides.HeadFlags, h.Sides.HeadEnv
 	store, err := place.openToWrite(ctx, c)
 	return place, store, err
 }
@@ -130,10 +130,10 @@ func (h *historyFlags) measureHead(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	if len(h.Heads) == 0 {
-		h.Heads = []string{"HEAD"}
+	if len(h.Sides.Heads) == 0 {
+		h.Sides.Heads = []string{"HEAD"}
 	}
-	head, err := place.repo.Pedigree(ctx, h.Heads[0])
+	head, err := place.repo.Pedigree(ctx, h.Sides.Heads[0])
 	if err != nil {
 		return err
 	}
@@ -143,18 +143,18 @@ func (h *historyFlags) measureHead(ctx context.Context, c *call) error {
 		if err != nil {
 			return err
 		}
-		h.Base = h.reference
+		h.Sides.Base = h.reference
 		if base.Hash == head.Hash {
-			return fmt.Errorf("%s is the reference itself; name an earlier commit with -reference", h.Heads[0])
+			return fmt.Errorf("%s is the reference itself; name an earlier commit with -reference", h.Sides.Heads[0])
 		}
 	case len(head.Parents) == 0:
-		h.Single = true // the first commit has nothing to be compared with
+		h.Sides.Single = true // the first commit has nothing to be compared with
 	default:
 		base, _, err := place.repo.Parentage(ctx, head.Commit)
 		if err != nil {
 			return err
 		}
-		h.Base = fmt.Sprintf("%.12s", base.Hash)
+		h.Sides.Base = fmt.Sprintf("%.12s", base.Hash)
 	}
 
 	measured, err := h.measure(ctx, c)
@@ -184,9 +184,10 @@ func (h *historyFlags) backfill(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	h.Tests, h.Vet, h.Shard, h.note = "", false, shard.Spec{}, "" // whatever tare.toml says
+	h.Selection.Shard, h.note = shard.Spec{}, "" // whatever tare.toml says
 	tally, err := backfill.Run(ctx, place.repo, store, backfill.Options{
-		Measure: h.Options, Range: commits, Reference: h.reference, Every: h.every,
+		Environment: h.Environment, Sides: h.Sides, Selection: h.Selection, Method: h.Method, MaxTime: h.MaxTime,
+		Range: commits, Reference: h.reference, Every: h.every,
 		Label: func(run *result.Run) { h.label(c, run) }, Secrets: c.secrets,
 	})
 	if tally != (backfill.Tally{}) {
@@ -205,7 +206,7 @@ func (h *historyFlags) backfill(ctx context.Context, c *call) error {
 	}
 	// Show what was measured, along the line that the range follows.
 	if _, tip, _ := strings.Cut(commits, ".."); tip != "" {
-		h.Heads = []string{tip}
+		h.Sides.Heads = []string{tip}
 	}
 	c.args = nil
 	return h.render(ctx, c, place)

@@ -34,19 +34,19 @@ func (h *historyFlags) show(ctx context.Context, c *call) error {
 	switch err = cmp.Or(err, h.output.check()); {
 	case err != nil:
 		return err
-	case h.Tolerance == 0:
+	case h.Method.Tolerance == 0:
 		return errors.New("-tolerance must be above zero")
-	case len(h.Heads) > 1:
+	case len(h.Sides.Heads) > 1:
 		return errors.New("a history is judged along one line of commits; give -head once")
-	case len(h.Heads) > 0 && place.repo == nil:
+	case len(h.Sides.Heads) > 0 && place.repo == nil:
 		return place.noRepo
 	}
 	return h.render(ctx, c, place)
 }
 
 func (h *historyFlags) render(ctx context.Context, c *call, place historyPlace) error {
-	bench := cmp.Or(h.Bench.Text, ".")
-	if len(h.mains)+len(h.Commands) > 0 {
+	bench := cmp.Or(h.Selection.Bench.Text, ".")
+	if len(h.mains)+len(h.Selection.Commands) > 0 {
 		bench = "." // a default for -bench is not about programs
 	}
 	filter, err := newHistoryFilter(bench, c.args)
@@ -57,22 +57,22 @@ func (h *historyFlags) render(ctx context.Context, c *call, place historyPlace) 
 	if err != nil {
 		return err
 	}
-	opts := timeline.Options{Last: h.last, Unit: metric.Tidy(h.unit), Tolerance: h.Tolerance, Directions: place.settings.Directions}
+	opts := timeline.Options{Last: h.last, Unit: metric.Tidy(h.unit), Tolerance: h.Method.Tolerance, Directions: place.settings.Directions}
 	if place.repo != nil && !h.all {
 		// A repository without commits is as good as none.
-		if tip, err := place.repo.Resolve(ctx, append(h.Heads, "HEAD")[0]); err == nil {
+		if tip, err := place.repo.Resolve(ctx, append(h.Sides.Heads, "HEAD")[0]); err == nil {
 			line, whole, err := place.repo.Mainline(ctx, "", tip.Hash)
 			opts.Mainline, opts.Shallow = line, !whole
 			if err != nil {
 				return err
 			}
-		} else if len(h.Heads) > 0 {
+		} else if len(h.Sides.Heads) > 0 {
 			return err
 		}
 	}
 	t := timeline.New(store, opts)
 	if len(t.Series) == 0 && len(filter.seen) > 0 && (c.given("bench") || len(c.args) > 0 || h.unit != "") {
-		return filter.noMatch(h.Bench.Text, h.unit)
+		return filter.noMatch(h.Selection.Bench.Text, h.unit)
 	}
 	return h.output.write(c, rendering{
 		document: func() *document.Document {

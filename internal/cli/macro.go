@@ -73,16 +73,16 @@ func (m *macroFlags) declare(flags *flag.FlagSet) {
 		}
 	})
 	flags.Bool("args", false, "add the rest of the line to the service's arguments")
-	flags.BoolVar(&m.Single, "single", false, "measure one revision: the working tree, or else -head")
+	flags.BoolVar(&m.Sides.Single, "single", false, "measure one revision: the working tree, or else -head")
 	flags.BoolVar(&m.hold, "hold", false, "start the scenario, say where it listens, and leave it running; measure nothing")
 
-	flags.Func("count", "take at least `n` starts a side", countTo(&m.Sampling.Count))
-	flags.Func("time", "the budget, a `duration`, for the starts of one scenario (default 1m, and up to 10m for its first six)", durationTo(&m.Sampling.Budget))
-	flags.Func("duration", "load each start for `duration`, in place of the scenario's", durationTo(&m.Sampling.Length))
+	flags.Func("count", "take at least `n` starts a side", countTo(&m.Method.Sampling.Count))
+	flags.Func("time", "the budget, a `duration`, for the starts of one scenario (default 1m, and up to 10m for its first six)", durationTo(&m.Method.Sampling.Budget))
+	flags.Func("duration", "load each start for `duration`, in place of the scenario's", durationTo(&m.Method.Sampling.Length))
 	flags.Func("soak", "watch each side for leaks for `duration`, in place of the scenario's; 0 for not at all", durationTo(&m.soak))
 	flags.Func("max-time", "bound the whole command by `duration`", durationTo(&m.MaxTime))
-	flags.BoolVar(&m.Plain, "plain", false, "run one side at a time, on the binaries as built")
-	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&m.Tolerance))
+	flags.BoolVar(&m.Method.Plain, "plain", false, "run one side at a time, on the binaries as built")
+	flags.Func("tolerance", "the largest change, in `percent`, to call the same (default 2%)", percentTo(&m.Method.Tolerance))
 	m.gate.declare(flags)
 
 	flags.BoolVar(&m.why, "why", false, "take CPU and heap profiles under load, and add what tare why makes of them")
@@ -94,31 +94,32 @@ func (m *macroFlags) declare(flags *flag.FlagSet) {
 }
 
 func (m *macroFlags) options(c *call) (opts macro.Options, err error) {
-	if i := slices.IndexFunc([]string{"base", "base-flags", "base-env"}, c.given); i >= 0 && m.Single {
+	if i := slices.IndexFunc([]string{"base", "base-flags", "base-env"}, c.given); i >= 0 && m.Sides.Single {
 		return opts, errors.New("-single measures one revision, and the flags for a base name a second; leave one out")
 	}
 	// A default for -time is meant for one benchmark, and is too little for a service.
-	budget, timed := m.Sampling.Budget, c.given("time")
-	if m.Single {
+	budget, timed := m.Method.Sampling.Budget, c.given("time")
+	if m.Sides.Single {
 		m.ignored = []string{"fail-over"} // a default for it is meant for comparisons
 	}
 	if err := errors.Join(m.complete(c), m.output.check()); err != nil {
 		return opts, err
 	}
-	m.Sampling.Budget = budget
+	m.Method.Sampling.Budget = budget
 	if !timed {
-		m.Sampling.Budget, m.Sampling.Stretch = macro.DefaultBudget, macro.DefaultStretch
+		m.Method.Sampling.Budget, m.Method.Sampling.Stretch = macro.DefaultBudget, macro.DefaultStretch
 	}
 	switch {
-	case m.Sampling.Budget == 0:
+	case m.Method.Sampling.Budget == 0:
 		return opts, errors.New("-time must be above zero")
-	case m.Tolerance == 0:
+	case m.Method.Tolerance == 0:
 		return opts, errors.New("-tolerance must be above zero, or nothing could ever be called the same")
-	case m.Single:
-		m.Base = "" // tare.toml may have given one
 	}
-	m.Sampling.Limit = m.gate.Limit
-	opts = macro.Options{Options: m.Options, File: m.file, Scenarios: c.args, Command: c.words, RecordIn: m.profiles}
+	m.Method.Sampling.Limit = m.gate.Limit
+	opts = macro.Options{
+		Environment: m.Environment, Sides: m.Sides, Method: m.Method, MaxTime: m.MaxTime, Args: m.Selection.Args,
+		File: m.file, Scenarios: c.args, Command: c.words, RecordIn: m.profiles,
+	}
 	if c.given("soak") {
 		opts.Soak = &m.soak
 	}
@@ -129,7 +130,7 @@ func (m *macroFlags) options(c *call) (opts macro.Options, err error) {
 		opts.Record = append(opts.Record, result.Trace)
 	}
 	if m.profiles != "" {
-		opts.Outputs = append(opts.Outputs, m.profiles)
+		opts.Sides.Outputs = append(opts.Sides.Outputs, m.profiles)
 	} else if opts.Record != nil {
 		opts.RecordIn, err = profilesDir()
 	}

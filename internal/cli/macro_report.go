@@ -36,7 +36,7 @@ func (m *macroFlags) rendering(ctx context.Context, c *call, r *compare.Report, 
 				continue
 			}
 			reading := macroReading{Scenario: s.Scenario, Kind: kind}
-			if err := reading.read(ctx, why.Reading{Sources: paths, Ops: ops, Dir: m.Dir, Status: c.stderr.Status}, m.output.All); err != nil {
+			if err := reading.read(ctx, why.Reading{Sources: paths, Ops: ops, Dir: m.Sides.Dir, Status: c.stderr.Status}, m.output.All); err != nil {
 				out.warnings = append(out.warnings, result.Diagnostic{Message: err.Error(), Remedy: "the report names the files, for another try"})
 				continue
 			}

@@ -35,17 +35,17 @@ func (m *measureFlags) declare(flags *flag.FlagSet, comparing bool, budget time.
 	flags.BoolVar(&m.test, "test", false, "run the tests of every side first")
 	flags.StringVar(&m.runPattern, "run", "", "first run the tests that match `regexp`")
 
-	m.Vet = true
+	m.Checks.Vet = true
 	flags.Func("vet", "with `off`, do not put the findings of tare vet beside the rows", func(text string) error {
-		m.Vet = text != "off"
-		if m.Vet && text != "on" {
+		m.Checks.Vet = text != "off"
+		if m.Checks.Vet && text != "on" {
 			return errors.New("write on or off")
 		}
 		return nil
 	})
 
 	flags.Func("shard", "measure only part `I/N` of the benchmarks, for tare report to merge", func(text string) (err error) {
-		m.Shard.Index, m.Shard.Count, err = shard.Parse(text)
+		m.Selection.Shard.Index, m.Selection.Shard.Count, err = shard.Parse(text)
 		return err
 	})
 	flags.StringVar(&m.costs, "costs", "", "balance the shards by the times in an earlier run: a saved `file`, or a folder of its shards")
@@ -57,24 +57,24 @@ func (m *measureFlags) complete(c *call) error {
 	if err := cmp.Or(m.sideFlags.complete(c), m.completeSampling(c)); err != nil {
 		return err
 	}
-	if m.costs != "" && m.Shard.Count > 0 {
+	if m.costs != "" && m.Selection.Shard.Count > 0 {
 		paths, err := saved.Gather("", []string{m.costs})
 		if err == nil {
-			m.Shard.Costs, err = saved.OpenWhole(paths)
+			m.Selection.Shard.Costs, err = saved.OpenWhole(paths)
 		}
 		if err != nil {
 			return fmt.Errorf("-costs: %w", err)
 		}
 	}
 	if (m.test || m.runPattern != "") && m.runPattern != "^$" {
-		m.Tests = cmp.Or(m.runPattern, ".")
+		m.Checks.Tests = cmp.Or(m.runPattern, ".")
 	}
 	return m.output.check()
 }
 
 // measure runs the workflow, and publishes whatever it found.
 func (m *measureFlags) measure(ctx context.Context, c *call) (*compare.Report, error) {
-	run, err := experiment.Run(ctx, m.Options)
+	run, err := experiment.Run(ctx, m.Environment, m.Plan)
 	if run == nil {
 		return nil, err
 	}
@@ -96,13 +96,13 @@ func (m *measureFlags) label(c *call, run *result.Run) {
 func (m *measureFlags) settings(c *call) []string {
 	settings := inheritedSettings()
 	switch {
-	case m.Sampling.Iterations > 0:
-		settings = append(settings, fmt.Sprintf("-benchtime=%dx", m.Sampling.Iterations))
-	case m.Sampling.Length > 0:
-		settings = append(settings, fmt.Sprint("-benchtime=", m.Sampling.Length))
+	case m.Method.Sampling.Iterations > 0:
+		settings = append(settings, fmt.Sprintf("-benchtime=%dx", m.Method.Sampling.Iterations))
+	case m.Method.Sampling.Length > 0:
+		settings = append(settings, fmt.Sprint("-benchtime=", m.Method.Sampling.Length))
 	}
-	if m.Stdin != "" {
-		settings = append(settings, "-stdin="+filepath.ToSlash(filepath.Clean(m.Stdin)))
+	if m.Selection.Stdin != "" {
+		settings = append(settings, "-stdin="+filepath.ToSlash(filepath.Clean(m.Selection.Stdin)))
 	}
 	for _, command := range c.values["prepare"] {
 		settings = append(settings, "-prepare="+command)

@@ -60,7 +60,7 @@ func (r *runFlags) declare(flags *flag.FlagSet) {
 	r.measureFlags.declare(flags, false, 3*time.Second)
 	flags.Lookup("count").Usage = "take at least `n` samples"
 	flags.Lookup("test").Usage = "run the tests first"
-	flags.Func("tolerance", "stop sampling once the time is known to within `percent` (default 2%)", percentTo(&r.Tolerance))
+	flags.Func("tolerance", "stop sampling once the time is known to within `percent` (default 2%)", percentTo(&r.Method.Tolerance))
 	flags.StringVar(&r.doc, "doc", "", "write or refresh tare's section of a Markdown `file`, such as BENCHMARK.md")
 	r.growth.declare(flags)
 	r.output.declare(flags, "bench")
@@ -91,7 +91,7 @@ func (r *runFlags) checkDoc(c *call) error {
 	if r.doc == "" {
 		return nil
 	}
-	if r.Shard.Count > 0 {
+	if r.Selection.Shard.Count > 0 {
 		return fmt.Errorf("a shard would replace all the results in %s with a part; leave out -doc or -shard", r.doc)
 	}
 	if sameFile(r.doc, r.output.file) {
@@ -100,7 +100,7 @@ func (r *runFlags) checkDoc(c *call) error {
 	if atomicfile.IsStream(r.doc) {
 		return fmt.Errorf("-doc %s is a log or a device, and has no section to refresh; name a Markdown file", r.doc)
 	}
-	r.Outputs = append(r.Outputs, r.doc)
+	r.Sides.Outputs = append(r.Sides.Outputs, r.doc)
 	return cmp.Or(checkFile("-doc", r.doc), c.spareInputs("-doc", r.doc), section.Check(r.doc))
 }
 

@@ -35,7 +35,7 @@ func (o *observeFlags) options(c *call) (observe.Options, error) {
 	if err == nil {
 		err = o.output.check()
 	}
-	return observe.Options{Options: o.Options, Length: o.length, N: o.n}, err
+	return observe.Options{Environment: o.Environment, Sides: o.Sides, Selection: o.Selection, Length: o.length, N: o.n}, err
 }
 
 // inputs returns the files that the arguments name, where - is standard input, or

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // Each function here returns a setter for flag.FlagSet.Func, whose error says
@@ -173,7 +173,7 @@ func splitWords(text string) ([]string, error) {
 	return words, nil
 }
 
-func commandTo(list *[]experiment.CommandLine) func(string) error {
+func commandTo(list *[]workspace.CommandLine) func(string) error {
 	return func(text string) error {
 		words, err := splitWords(text)
 		switch {
@@ -187,7 +187,7 @@ func commandTo(list *[]experiment.CommandLine) func(string) error {
 				return fmt.Errorf(`no shell reads it, so %s would be an argument; write sh -c "...", or -stdin for input`, word)
 			}
 		}
-		*list = append(*list, experiment.CommandLine{Text: text, Words: words})
+		*list = append(*list, workspace.CommandLine{Text: text, Words: words})
 		return nil
 	}
 }

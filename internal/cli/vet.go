@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/command/vet"
-	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/vetreport"
 	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/workspace"
 )
 
 func vetCommand() command {
@@ -84,11 +84,12 @@ type vetFlags struct {
 }
 
 func (v *vetFlags) declare(flags *flag.FlagSet) {
-	v.Sides = experiment.Options{Name: "vet", Single: true, Timeout: 2 * time.Minute}
+	v.Environment.Name = "vet"
+	v.Sides = workspace.Spec{Single: true, Timeout: 2 * time.Minute}
 	v.Time, v.memory = 5*time.Second, 1<<30
 	flags.BoolVar(&v.Fix, "fix", false, "apply the mends with which the benchmarks still pass, and report what remains")
 	flags.Func("rules", "check only the rules in this comma-separated `list`; -name leaves one out", v.setRules)
-	flags.Func("bench", "check only benchmarks that match `regexp` (default .)", patternTo(func(p benchname.Pattern) { v.Sides.Bench = p }))
+	flags.Func("bench", "check only benchmarks that match `regexp` (default .)", patternTo(func(p benchname.Pattern) { v.Selection.Bench = p }))
 	flags.StringVar(&v.Sides.Tags, "tags", "", "a `list` of build tags")
 	flags.BoolVar(&v.Run, "run", false, "also run the benchmarks, to check what only running shows")
 	flags.Func("time", "with -run, the `duration` allowed to one benchmark (default 5s)", durationTo(&v.Time))
@@ -139,14 +140,14 @@ func (v *vetFlags) complete(c *call) (err error) {
 	if v.Sides.Dir, err = os.Getwd(); err != nil {
 		return err
 	}
-	v.Memory, v.Sides.Targets, v.Sides.Args, v.Sides.Progress = uint64(v.memory), c.args, c.passed, c.stderr
+	v.Memory, v.Selection.Patterns, v.Selection.Args, v.Environment.Progress = uint64(v.memory), c.args, c.passed, c.stderr
 	if !c.given("bench") {
-		if v.Sides.Bench, err = benchname.ParsePattern("."); err != nil {
+		if v.Selection.Bench, err = benchname.ParsePattern("."); err != nil {
 			return err
 		}
 	}
 	if v.Run {
-		if err := useCache(&v.Sides); err != nil {
+		if err := useCache(&v.Environment); err != nil {
 			return err
 		}
 	}

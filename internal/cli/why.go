@@ -68,7 +68,7 @@ func (w *whyFlags) declare(flags *flag.FlagSet) {
 	w.sideFlags.declare(flags, true)
 	flags.Lookup("head").Usage = "the `revision` to explain"
 	flags.Lookup("vs").Usage = "a rival `benchmark` of the one that -bench names"
-	flags.BoolVar(&w.Single, "single", false, "explain one revision: the working tree, or else -head")
+	flags.BoolVar(&w.Sides.Single, "single", false, "explain one revision: the working tree, or else -head")
 	flags.Func("time", "the budget, a `duration`, for the CPU profiles of one benchmark (default 20s; 3s with -single; 10s for a server)", durationTo(&w.own.Budget))
 	flags.Func("max-time", "bound the whole command by `duration`", durationTo(&w.MaxTime))
 	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", countTo(&w.own.Top))
@@ -99,28 +99,25 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 	if err := w.complete(c); err != nil {
 		return err
 	}
-	if w.Single {
-		w.Base = "" // tare.toml may have given one
-	}
 	w.own.SaveIn = w.profiles
 	if w.profiles != "" {
-		w.Outputs = append(w.Outputs, w.profiles)
+		w.Sides.Outputs = append(w.Sides.Outputs, w.profiles)
 	} else if dir, err := profilesDir(); err == nil {
 		w.own.SaveIn = dir + "-why"
 	}
 
 	var r *why.Report
 	var err error
-	w.own.Options = w.Options
+	w.own.Environment, w.own.Sides, w.own.Selection, w.own.MaxTime = w.Environment, w.Sides, w.Selection, w.MaxTime
 	if reading {
-		r, err = why.Read(ctx, why.Reading{Sources: c.args, Ops: w.ops, Dir: w.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Status: c.stderr.Status})
+		r, err = why.Read(ctx, why.Reading{Sources: c.args, Ops: w.ops, Dir: w.Sides.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Status: c.stderr.Status})
 	} else {
 		r, err = why.Run(ctx, w.own)
 	}
 	if err != nil {
 		return err
 	}
-	opts := whyreport.Options{Dir: w.Dir, All: w.all}
+	opts := whyreport.Options{Dir: w.Sides.Dir, All: w.all}
 	err = w.output.write(c, rendering{
 		document: func() *document.Document { return whyreport.New(r, opts) },
 		json:     func() any { return whyreport.JSON(r, opts) },
@@ -144,7 +141,7 @@ func (w *whyFlags) run(ctx context.Context, c *call) error {
 func (w *whyFlags) check(c *call, reading bool) error {
 	comparing := []string{"base", "base-flags", "base-env", "vs"}
 	building := slices.Concat(comparing, []string{"head", "head-flags", "head-env", "bench", "main", "stdin", "cpu", "tags", "memprofilerate"})
-	if i := slices.IndexFunc(comparing, c.given); i >= 0 && w.Single {
+	if i := slices.IndexFunc(comparing, c.given); i >= 0 && w.Sides.Single {
 		return fmt.Errorf("-single explains one revision, and -%s names a second side; leave one out", comparing[i])
 	}
 	if i := slices.IndexFunc(building, c.given); i >= 0 && reading {

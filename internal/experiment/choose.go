@@ -12,33 +12,32 @@ import (
 // choose keeps, of all that was listed, the benchmarks that this machine is to
 // measure, and fixes how the report's confidence is divided.
 func (j *job) choose(ctx context.Context) error {
-	j.dropDonor()
 	var all []*result.Benchmark
 	listed := true
 	for _, s := range j.suites {
-		s.markUnproven(s.benchmarks...)
+		s.MarkUnproven(s.benchmarks...)
 		all, listed = append(all, s.benchmarks...), listed && s.listed
 	}
-	for _, pattern := range j.Required {
+	for _, pattern := range j.Selection.Required {
 		if listed && !slices.ContainsFunc(all, pattern.Selects) {
 			return j.noMatch(ctx, pattern)
 		}
 	}
-	if j.Keep != nil {
-		all = slices.DeleteFunc(all, func(b *result.Benchmark) bool { return !j.Keep(b) })
+	if j.Selection.Keep != nil {
+		all = slices.DeleteFunc(all, func(b *result.Benchmark) bool { return !j.Selection.Keep(b) })
 	}
 	for _, b := range all {
 		if !b.Identical {
-			j.run.Rules.Family += max(j.Passes, 1) * comparisons(b)
+			j.run.Rules.Family += max(j.Method.Passes, 1) * comparisons(b)
 		}
 	}
-	if j.Shard.Count > 0 {
+	if j.Selection.Shard.Count > 0 {
 		if !listed {
 			return errors.New("-max-time left no time to list every benchmark, which each shard must do; allow more")
 		}
 		whole := len(all)
-		all, j.run.Shard = j.Shard.Choose(all, j.Single, fmt.Sprintf("%v %t %t %t %q", j.CPU, j.Graft, j.Plain, j.OneLayout, j.Args))
-		j.Progress.Say(fmt.Sprintf("shard %d of %d has %d of the %d benchmarks", j.Shard.Index, j.Shard.Count, len(all), whole))
+		all, j.run.Shard = j.Selection.Shard.Choose(all, j.Sides.Single, fmt.Sprintf("%v %t %t %t %q", j.Selection.CPU, j.Sides.Graft, j.Method.Plain, j.Method.OneLayout, j.Selection.Args))
+		j.ws.Progress.Say(fmt.Sprintf("shard %d of %d has %d of the %d benchmarks", j.Selection.Shard.Index, j.Selection.Shard.Count, len(all), whole))
 	}
 
 	chosen := make(map[*result.Benchmark]bool)

@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // identicalCost is about what it takes to find the values of a benchmark that is not compared.
@@ -22,13 +23,14 @@ func (j *job) estimate() (count int) {
 		for _, b := range s.benchmarks {
 			var cost, timed time.Duration
 			var sides int
-			for _, p := range s.parts {
-				if p != nil && p.leaves[b].Outcome.State == result.Runs {
-					cost, timed, sides = cost+p.leaves[b].Cost, timed+p.leaves[b].Timed, sides+1
+			for i, p := range s.parts {
+				if b.Outcomes[i].State == result.Runs {
+					ownCost, ownTimed := p.costs(b)
+					cost, timed, sides = cost+ownCost, timed+ownTimed, sides+1
 				}
 			}
 			n := time.Duration(max(sides, 1))
-			low, high, feasible := j.Sampling.Estimate(cost/n, timed/n, sides)
+			low, high, feasible := j.Method.Sampling.Estimate(cost/n, timed/n, sides)
 			if b.Identical {
 				low, high = 3*cost+identicalCost, 3*cost+identicalCost
 			}
@@ -37,7 +39,7 @@ func (j *job) estimate() (count int) {
 				continue
 			}
 			count++
-			if sides > 1 || j.Single {
+			if sides > 1 || j.Sides.Single {
 				least, most = least+low, most+high
 			}
 		}
@@ -49,21 +51,29 @@ func (j *job) estimate() (count int) {
 		least, most = min(least, awake.Until(j.deadline)), min(most, awake.Until(j.deadline))
 	}
 	what := "benchmark"
-	if j.whole {
+	if j.programs() {
 		what = "program"
 	}
 	span := phrase.Roughly(least)
 	if phrase.Roughly(most) != span {
 		span += " to " + phrase.Roughly(most)
 	}
-	j.Progress.Say(fmt.Sprintf("measuring %s, which should take about %s", phrase.Count(count, what), span))
+	j.ws.Progress.Say(fmt.Sprintf("measuring %s, which should take about %s", phrase.Count(count, what), span))
 	return count
+}
+
+// costs returns how long one iteration of b takes on a side where it runs, and how much of that is timed.
+func (p *part) costs(b *result.Benchmark) (cost, timed time.Duration) {
+	if p.command != nil {
+		return p.first.Wall, p.first.Wall
+	}
+	return p.leaves[b].Cost, p.leaves[b].Timed
 }
 
 // tooSlow ends a benchmark that takes cost for one iteration on all its sides.
 func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
 	b.End, b.RoundSeconds = result.OutOfTime, cost.Seconds()
-	if sides < 2 && !j.Single {
+	if sides < 2 && !j.Sides.Single {
 		return
 	}
 	need := phrase.Roughly(cost * (stats.FirstLook + 2))
@@ -75,7 +85,7 @@ func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
 
 // A tally shows how far measuring has come.
 type tally struct {
-	Progress
+	workspace.Progress
 	total, finished int
 	start, shown    time.Time
 	end             time.Time // zero until there is something to go by

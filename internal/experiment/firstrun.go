@@ -8,22 +8,25 @@ import (
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
-	"github.com/tare/tare/internal/subject/program"
 )
 
 // noteFirstRuns records each side's first run of a program, and what that showed.
-func (j *job) noteFirstRuns(b *result.Benchmark, firsts []program.Trial) {
-	for side, first := range firsts {
-		b.FirstRuns = append(b.FirstRuns, first.Sample)
-		if first.Daemon {
+func (s *suite) noteFirstRuns(b *result.Benchmark) {
+	b.FirstRuns = make([]*result.Sample, len(s.parts))
+	for side, p := range s.parts {
+		if p == nil {
+			continue
+		}
+		b.FirstRuns[side] = p.first.Sample
+		if p.first.Daemon {
 			b.Unproven = true
 			b.Warnings = append(b.Warnings, result.Diagnostic{
-				Message: fmt.Sprintf("in %s it leaves a process that does not end, whose work is not measured", j.sides[side]),
+				Message: fmt.Sprintf("in %s it leaves a process that does not end, whose work is not measured", p.Side),
 				Remedy:  "have the command end that process, or start it before tare",
 			})
 		}
 	}
-	if slices.ContainsFunc(firsts, func(first program.Trial) bool { return first.Tiny }) {
+	if slices.ContainsFunc(s.parts, func(p *part) bool { return p != nil && p.first.Tiny }) {
 		b.Warnings = append(b.Warnings, result.Diagnostic{
 			Message: "a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
 			Remedy:  "to compare memory, use a larger input",
@@ -39,7 +42,7 @@ func (j *job) checkFirstRuns(s *suite) {
 		var skipsWork bool
 		for side, first := range b.FirstRuns {
 			if first != nil {
-				times = append(times, fmt.Sprintf("%v in %s", first.Wall.Round(time.Millisecond), j.sides[side]))
+				times = append(times, fmt.Sprintf("%v in %s", first.Wall.Round(time.Millisecond), j.ws.Sides[side]))
 				skipsWork = skipsWork || didMore(first, b.With(result.Counted), side)
 			}
 		}

@@ -23,13 +23,13 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 		return nil
 	}
 	var template measure.Group
-	if j.whole {
+	if j.programs() {
 		template = j.programGroup(s)
 	} else {
 		template = j.group(s, canPin)
 	}
 	fewest := 8
-	if j.Single {
+	if j.Sides.Single {
 		fewest = 32 // sizes that are fitted to one curve should meet the machine alike
 	}
 	var groups []measure.Group
@@ -95,7 +95,7 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	primers := s.primers()
 	for i, p := range s.parts {
 		if p != nil && p.binary != nil {
-			g.Subjects[i] = subject{part: p, suite: s, layouts: s.layouts, primers: primers, defaultProcs: len(j.CPU) == 0, thorough: j.Single}
+			g.Subjects[i] = subject{part: p, suite: s, layouts: s.layouts, primers: primers, defaultProcs: len(j.Selection.CPU) == 0, thorough: j.Sides.Single}
 		}
 	}
 	switch {
@@ -112,37 +112,19 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	return g
 }
 
-// canShuffle reports whether every side of a suite can be linked in other layouts.
-func (j *job) canShuffle(s *suite) bool {
-	if j.Plain || j.OneLayout {
-		return false
-	}
-	all := true
-	for i, p := range s.parts {
-		if p == nil || p.binary == nil {
-			continue
-		}
-		if shuffle, _ := p.binary.Layouts(); !shuffle {
-			j.warnOfLayout(i, p)
-			all = false
-		}
-	}
-	return all
-}
-
 // match returns the source of a suite's layouts, or nil if it has only one.
 func (j *job) match(s *suite) *gotest.Match {
-	if !j.canShuffle(s) {
+	if !j.Method.Relinks() || !j.ws.CanRelink(s.Suite) {
 		return nil
 	}
-	m := &gotest.Match{Cache: j.Cache, Patience: stats.FirstLook, Memory: host.FreeMemory(os.DirFS("/")) / 4}
+	m := &gotest.Match{Cache: j.ws.Cache, Patience: stats.FirstLook, Memory: host.FreeMemory(os.DirFS("/")) / 4}
 	for _, p := range s.parts {
 		if p != nil && p.binary != nil {
 			m.Binaries = append(m.Binaries, p.binary)
 			m.Memory -= min(m.Memory, p.listing.PeakMemory)
 		}
 	}
-	m.Building = func(version string) { j.Progress.Status("building a linker, once for " + version) }
+	m.Building = func(version string) { j.ws.Progress.Status("building a linker, once for " + version) }
 	m.Failed = func(err error) {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		j.run.Warn("layouts-unmatched", "the sides' layouts could not be matched, so verdicts take longer; Go's linker could not be adapted: "+reason,
@@ -170,13 +152,4 @@ func (s *suite) primers() map[string]bool {
 		}
 	}
 	return primers
-}
-
-func (j *job) warnOfLayout(i int, p *part) {
-	const effect = "code layout is not covered: moving a function can change its speed by several percent, and the intervals leave that out"
-	if j.sides[i].binary != "" {
-		j.run.Warn("one-layout", "with prebuilt binaries, "+effect, "compare revisions or builds, which tare can link in many layouts")
-	} else {
-		j.run.Warn("one-layout", "with "+p.binary.GoVersion+", "+effect, "build with Go 1.23 or later")
-	}
 }

@@ -34,7 +34,7 @@ func (j *job) lanes(cores []int) []int {
 // measure samples every suite that was prepared.
 func (j *job) measure(ctx context.Context) error {
 	engine := &measure.Engine{
-		Options: j.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
+		Options: j.Method.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
 		Now: awake.Now, Suspended: awake.Suspended,
 		Cores: host.Cores(), Stir: host.Stir, Slices: host.Slices(),
 		Stolen: func(core int) time.Duration { return host.Stolen(os.DirFS("/"), core) },
@@ -46,13 +46,13 @@ func (j *job) measure(ctx context.Context) error {
 	runtime.GOMAXPROCS(procs + lanes)
 	defer runtime.GOMAXPROCS(procs)
 
-	tally := &tally{Progress: j.Progress, total: j.estimate(), start: awake.Now()}
+	tally := &tally{Progress: j.ws.Progress, total: j.estimate(), start: awake.Now()}
 	engine.Progress, engine.Finished = tally.show, func() { tally.finished++ }
 	for _, s := range j.suites {
 		for _, batch := range j.batches(j.groups(s, len(engine.Cores) > 0), lanes) {
 			if j.MaxTime > 0 {
 				share := max(awake.Until(j.deadline)/time.Duration(tally.total-tally.finished), leastBudget)
-				engine.Budget, engine.Stretch = min(j.Sampling.Budget, share), min(j.Sampling.Stretch, 2*share)
+				engine.Budget, engine.Stretch = min(j.Method.Sampling.Budget, share), min(j.Method.Sampling.Stretch, 2*share)
 			}
 			if err := engine.Measure(ctx, batch...); err != nil || ctx.Err() != nil {
 				s.layouts.Close()
@@ -61,14 +61,10 @@ func (j *job) measure(ctx context.Context) error {
 			tally.forecast()
 		}
 		s.layouts.Close()
-		j.remarkOnCode(s)
+		j.ws.RemarkOnCode(s.Suite)
 		j.checkFirstRuns(s)
-		for _, p := range s.parts {
-			if p != nil && p.binary != nil {
-				p.binary.DropLayouts()
-			}
-		}
-		if err := j.Cache.Trim(j.CacheSize); err != nil {
+		s.DropLayouts()
+		if err := j.ws.Cache.Trim(j.ws.CacheSize); err != nil {
 			j.run.Warn("cache-not-trimmed", err.Error(), "empty it with tare cache -clean")
 		}
 	}
@@ -80,7 +76,7 @@ func (j *job) warnIfEmpty(b *result.Benchmark) {
 	for side := range b.Outcomes {
 		if compare.LooksEmpty(b, side, j.run.Machine) {
 			b.Warnings = append(b.Warnings, result.Diagnostic{
-				Message: fmt.Sprintf("suspect: in %s it takes no longer than an empty loop, so the compiler may have removed its work", j.sides[side]),
+				Message: fmt.Sprintf("suspect: in %s it takes no longer than an empty loop, so the compiler may have removed its work", j.ws.Sides[side]),
 				Remedy:  "loop with b.Loop, or assign the result to a package-level variable",
 			})
 			return

@@ -29,7 +29,7 @@ func (e *NoMatchError) Error() string {
 
 // noMatch explains a pattern that selects nothing, with the nearest names.
 func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
-	if len(j.names) == 0 {
+	if len(j.ws.Names) == 0 {
 		return &NoMatchError{Pattern: pattern}
 	}
 	// The slip may be in the name of a sub-benchmark, and only running tells those.
@@ -40,13 +40,13 @@ func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 			if at := slices.IndexFunc(s.parts, func(p *part) bool { return p != nil && p.binary != nil }); at >= 0 {
 				listing, _ := s.parts[at].binary.List(ctx, top, gotest.Listing{})
 				for _, leaf := range listing.Leaves {
-					j.names = append(j.names, leaf.Name)
+					j.ws.Names = append(j.ws.Names, leaf.Name)
 				}
 			}
 		}
 	}
 	var names []string
-	for _, name := range j.names {
+	for _, name := range j.ws.Names {
 		names = append(names, benchname.Short(name))
 	}
 	typed := benchname.Short(strings.NewReplacer("^", "", "$", "", `\`, "").Replace(pattern.Text))
@@ -60,7 +60,7 @@ func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 
 // checkRivals makes sure that each rival has something to be compared with.
 func (j *job) checkRivals(ctx context.Context) error {
-	for i, rival := range j.Rivals {
+	for i, rival := range j.Selection.Rivals {
 		var present, paired bool
 		for _, s := range j.suites {
 			paired = paired || !s.listed
@@ -72,7 +72,7 @@ func (j *job) checkRivals(ctx context.Context) error {
 		switch {
 		case paired:
 		case present:
-			return fmt.Errorf("%s and %s have no sub-benchmark names in common; rivals must lie in one package, and name their cases alike", j.Rivals[0].Text, rival.Text)
+			return fmt.Errorf("%s and %s have no sub-benchmark names in common; rivals must lie in one package, and name their cases alike", j.Selection.Rivals[0].Text, rival.Text)
 		default:
 			return j.noMatch(ctx, rival)
 		}

@@ -32,17 +32,17 @@ func (j *job) pair(s *suite) error {
 		}
 		lists[i], p.leaves = p.listing.Leaves, make(map[*result.Benchmark]gotest.Leaf)
 		if p.fault != nil {
-			for _, function := range p.functions {
+			for _, function := range p.Functions {
 				lists[i] = append(lists[i], gotest.Leaf{Name: function, Outcome: *p.fault})
 			}
 		}
 	}
 	var matches []match
-	if len(j.Rivals) == 0 {
+	if len(j.Selection.Rivals) == 0 {
 		matches = matchNames(lists)
 	} else {
 		var err error
-		if matches, err = matchRivals(lists, j.Rivals); err != nil {
+		if matches, err = matchRivals(lists, j.Selection.Rivals); err != nil {
 			return err
 		}
 	}
@@ -52,28 +52,27 @@ func (j *job) pair(s *suite) error {
 		if !s.listed && slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Name == "" }) {
 			continue
 		}
-		j.addBenchmarks(s, m)
+		for _, procs := range j.procs() {
+			s.benchmarks = append(s.benchmarks, s.newBenchmark(m, procs))
+		}
 	}
 	return nil
 }
 
-// addBenchmarks adds the benchmark of a match, at each GOMAXPROCS.
-func (j *job) addBenchmarks(s *suite, m match) {
-	procs := j.CPU
-	if len(procs) == 0 {
-		procs = []int{0}
+// procs returns the values of GOMAXPROCS to run at, where zero is the default.
+func (j *job) procs() []int {
+	if len(j.Selection.CPU) == 0 {
+		return []int{0}
 	}
-	for _, n := range procs {
-		s.benchmarks = append(s.benchmarks, j.newBenchmark(s, m, n))
-	}
+	return j.Selection.CPU
 }
 
-func (j *job) newBenchmark(s *suite, m match, procs int) *result.Benchmark {
-	e := s.edits[benchname.Function(m.name())]
+func (s *suite) newBenchmark(m match, procs int) *result.Benchmark {
+	e := s.Edits[benchname.Function(m.name())]
 	b := &result.Benchmark{
-		Package: s.importPath, Name: benchname.Short(m.name()), Procs: procs,
-		Grafted: e.grafted, Edited: len(e.warnings) > 0 || s.ownData, Warnings: slices.Concat(e.warnings, s.warnings),
-		Identical: s.identical && !slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Outcome.State != result.Runs }),
+		Package: s.ImportPath, Name: benchname.Short(m.name()), Procs: procs,
+		Grafted: e.Grafted, Edited: len(e.Warnings) > 0 || s.OwnData, Warnings: slices.Concat(e.Warnings, s.Warnings),
+		Identical: s.Identical && !slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Outcome.State != result.Runs }),
 		End:       result.Cut, // until the engine says otherwise
 	}
 	for i, leaf := range m {

@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // leaves reads names with spaces between them. One that ends in ! failed.
@@ -90,7 +91,7 @@ func TestMatchRivals(t *testing.T) {
 func TestUnlistedFunctionsAreNamed(t *testing.T) {
 	s := &suite{
 		parts:      make([]*part, 2),
-		functions:  []string{"BenchmarkA", "BenchmarkB", "BenchmarkC"},
+		Suite:      &workspace.Suite{Functions: []string{"BenchmarkA", "BenchmarkB", "BenchmarkC"}},
 		benchmarks: []*result.Benchmark{{Name: "A/1"}, {Name: "B/1"}},
 	}
 	s.addUnlisted(2)

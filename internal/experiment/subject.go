@@ -3,12 +3,14 @@ package experiment
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/subject/program"
 )
 
 // A subject presents one side's test binary to the engine.
@@ -107,4 +109,59 @@ func (p process) Run(ctx context.Context, b *result.Benchmark, request result.Re
 	}
 	request.Thorough = p.subject.thorough
 	return p.Process.Run(ctx, p.subject.leaves[b].Name, request)
+}
+
+// programGroup returns the one group of a program's suite.
+func (j *job) programGroup(s *suite) measure.Group {
+	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts)), Whole: true, NoSharing: "it is a whole program"}
+	if len(j.Selection.Commands) == 0 {
+		s.layouts = j.match(s)
+	}
+	g.Layouts = s.layouts != nil
+	for i, p := range s.parts {
+		if p != nil {
+			g.Subjects[i] = programSubject{part: p, layouts: s.layouts, procs: j.setProcs}
+		}
+	}
+	return g
+}
+
+// A programSubject presents one side's program to the engine.
+type programSubject struct {
+	*part
+	layouts *gotest.Match
+	procs   func(*result.Benchmark) int
+}
+
+func (s programSubject) Open(ctx context.Context, how measure.Opening, _ []*result.Benchmark) (measure.Process, error) {
+	p := programProcess{*s.command, s.procs}
+	if how.Layout != 0 {
+		binary, err := s.layouts.Layout(ctx, s.binary, how.Layout)
+		if err != nil {
+			return nil, err
+		}
+		p.command.Path = binary.Path
+	}
+	return p, nil
+}
+
+type programProcess struct {
+	command program.Command
+	procs   func(*result.Benchmark) int
+}
+
+func (programProcess) Seek(context.Context, *result.Benchmark) error { return nil }
+
+func (programProcess) Close(context.Context) {}
+
+func (p programProcess) Run(ctx context.Context, b *result.Benchmark, request result.Request) (*result.Sample, error) {
+	return atProcs(p.command, p.procs(b)).Run(ctx, request.N)
+}
+
+// atProcs returns c with its GOMAXPROCS set, unless procs is zero.
+func atProcs(c program.Command, procs int) program.Command {
+	if procs > 0 {
+		c.Env = append(slices.Clone(c.Env), fmt.Sprint("GOMAXPROCS=", procs))
+	}
+	return c
 }

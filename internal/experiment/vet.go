@@ -17,11 +17,11 @@ import (
 // sides are built. The function that it returns waits for that, so that nothing
 // runs beside a sample, and puts each finding on the rows that it concerns.
 func (j *job) startVet(ctx context.Context) (finish func()) {
-	last := len(j.sides) - 1
+	last := len(j.ws.Sides) - 1
 	packages := make(map[*gotest.Go][]string)
 	for _, s := range j.suites {
-		if p := s.parts[last]; j.Vet && p != nil && p.goCmd != nil && len(p.functions) > 0 {
-			packages[p.goCmd] = append(packages[p.goCmd], p.pkg.ImportPath)
+		if p := s.parts[last]; j.Checks.Vet && p != nil && p.Go != nil && len(p.Functions) > 0 {
+			packages[p.Go] = append(packages[p.Go], p.Package.ImportPath)
 		}
 	}
 	var findings []lint.Finding
@@ -44,7 +44,7 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 		<-done
 		for _, s := range j.suites {
 			for _, f := range findings {
-				if p := s.parts[last]; p != nil && p.pkg.ImportPath == f.Package {
+				if p := s.parts[last]; p != nil && p.Package.ImportPath == f.Package {
 					s.addFinding(f)
 				}
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
 
@@ -39,7 +38,7 @@ func (r *Repo) export(ctx context.Context, commit, dst string) error {
 		}
 		return r.matchLineEnds(ctx, git, entries)
 	})
-	if err != nil && strings.Contains(err.Error(), "unable to read") {
+	if said(err, "unable to read") {
 		return fmt.Errorf("%w\nthe repository lacks some of this commit's files: run `git fetch --refetch`, or clone it again", err)
 	}
 	if err != nil {

@@ -101,7 +101,7 @@ func (r *Repo) mergeBase(ctx context.Context, head Commit, branch string, cut []
 		return "", err
 	}
 	if slices.ContainsFunc(cut, func(end string) bool { return strings.Contains(own, end) }) {
-		return "", fmt.Errorf("this shallow clone lacks the history to find the merge base of %.12s and %s; run `git fetch --unshallow` or `git fetch --deepen=N`, or name a base revision", head.Hash, shortName(branch))
+		return "", fmt.Errorf("%w the history to find the merge base of %.12s and %s; run `git fetch --unshallow` or `git fetch --deepen=N`, or name a base revision", ErrShallow, head.Hash, shortName(branch))
 	}
 	return hash, nil
 }
@@ -122,10 +122,13 @@ func (r *Repo) parent(ctx context.Context, c Commit) (Commit, error) {
 	if ok, err := r.has(ctx, hash); err != nil {
 		return Commit{}, err
 	} else if !ok {
-		return Commit{}, fmt.Errorf("this shallow clone lacks the parent of %.12s; run `git fetch --deepen=1` or `git fetch --unshallow`", c.Hash)
+		return Commit{}, fmt.Errorf("%w the parent of %.12s; run `git fetch --deepen=1` or `git fetch --unshallow`", ErrShallow, c.Hash)
 	}
 	return r.Resolve(ctx, hash)
 }
+
+// ErrShallow marks a question that a shallow clone hides the answer to. It begins the sentence that says what is missing.
+var ErrShallow = errors.New("this shallow clone lacks")
 
 // shallowEnds returns the commits at which a shallow clone's history stops.
 // A full clone has none.

@@ -19,12 +19,16 @@ import (
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/text/secret"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // Options say what to backfill.
 type Options struct {
-	// Measure says how to measure two sides. Its MaxTime bounds the whole backfill.
-	Measure experiment.Options
+	Environment workspace.Environment
+	Sides       workspace.Spec // how to build a commit; the revisions are backfill's to choose
+	Selection   experiment.Selection
+	Method      experiment.Method
+	MaxTime     time.Duration // for the whole backfill; zero for no limit
 
 	Range     string // A..B, or A for A..HEAD
 	Reference string // empty to choose
@@ -53,7 +57,7 @@ type job struct {
 
 // progress passes on what the runs say, without repeating it for each commit.
 type progress struct {
-	to     experiment.Progress
+	to     workspace.Progress
 	commit string
 	said   map[string]bool
 }
@@ -70,8 +74,8 @@ func (p *progress) Say(text string) {
 // Run measures the commits that store lacks. It stores each as soon as it is done, so
 // after an interruption the same call carries on.
 func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Options) (Tally, error) {
-	j := &job{Options: opts, repo: repo, store: store, key: keyOf(repo, opts.Measure, opts.Secrets)}
-	j.progress = &progress{to: opts.Measure.Progress, said: make(map[string]bool)}
+	j := &job{Options: opts, repo: repo, store: store, key: keyOf(repo, opts)}
+	j.progress = &progress{to: opts.Environment.Progress, said: make(map[string]bool)}
 	hashes, err := j.commits(ctx)
 	if err == nil {
 		err = j.chooseReference(ctx, hashes)
@@ -86,13 +90,13 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 	missing := slices.DeleteFunc(slices.Clone(hashes), func(hash string) bool { return j.has(hash, false) })
 	tally := Tally{Known: len(hashes) - len(missing), Left: len(missing)}
 	if len(missing) > 0 {
-		j.Measure.Progress.Say(fmt.Sprintf("measuring %s, each with the reference %.7s (%s)", phrase.Count(len(missing), "commit"), j.reference.Hash, j.reference.Subject))
+		j.Environment.Progress.Say(fmt.Sprintf("measuring %s, each with the reference %.7s (%s)", phrase.Count(len(missing), "commit"), j.reference.Hash, j.reference.Subject))
 	}
 
 	limited := ctx
-	if j.Measure.MaxTime > 0 {
+	if j.MaxTime > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = awake.WithTimeout(ctx, j.Measure.MaxTime)
+		limited, cancel = awake.WithTimeout(ctx, j.MaxTime)
 		defer cancel()
 	}
 	start := awake.Now()
@@ -120,27 +124,28 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 		if tally.Left > 0 {
 			line += fmt.Sprintf(" (about %s left)", phrase.Roughly(awake.Since(start)/time.Duration(i+1)*time.Duration(tally.Left)))
 		}
-		j.Measure.Progress.Say(line)
+		j.Environment.Progress.Say(line)
 	}
 	return tally, nil
 }
 
 // keyOf sums up what is measured and how it is built, but not where or for how long.
 // It leaves out secrets, which could be guessed from a digest, and may be rotated.
-func keyOf(repo *git.Repo, m experiment.Options, secrets *secret.Set) string {
-	dir, _ := filepath.Rel(repo.Root, m.Dir) // it lies within
-	targets := m.Targets
+func keyOf(repo *git.Repo, opts Options) string {
+	sides, selection, secrets := opts.Sides, opts.Selection, opts.Secrets
+	dir, _ := filepath.Rel(repo.Root, sides.Dir) // it lies within
+	targets := selection.Patterns
 	if len(targets) == 0 {
 		targets = []string{"./..."}
 	}
 	var commands []string
-	for _, c := range m.Commands {
+	for _, c := range selection.Commands {
 		commands = append(commands, c.Text)
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v %q %q %q %q %q %q %t %t",
-		filepath.ToSlash(dir), targets, m.Bench.Text, m.CPU, m.Tags,
-		secrets.Words(m.HeadFlags), secrets.Words(m.HeadEnv), secrets.Words(m.Args), secrets.Words(commands),
-		m.Stdin, m.Main, m.Plain))
+		filepath.ToSlash(dir), targets, selection.Bench.Text, selection.CPU, sides.Tags,
+		secrets.Words(sides.HeadFlags), secrets.Words(sides.HeadEnv), secrets.Words(selection.Args), secrets.Words(commands),
+		selection.Stdin, selection.Kind == workspace.Programs, opts.Method.Plain))
 	return fmt.Sprintf("%x", sum[:6])
 }
 

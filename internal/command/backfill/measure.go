@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // The sides of each run. The commit is the base, since it is most often the older.
@@ -18,11 +19,11 @@ const commitSide, referenceSide = 0, 1
 // measure runs the reference's benchmarks on a commit and on the reference. If the
 // commit is at fault, it returns an entry that says so.
 func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) {
-	opts := j.Measure
-	opts.Base, opts.Heads, opts.Donor = hash, []string{j.reference.Hash}, j.reference.Hash
-	opts.MaxTime, opts.Progress = 0, j.progress
-	run, err := experiment.Run(ctx, opts)
-	switch unbuilt, ok := errors.AsType[*experiment.BuildError](err); {
+	env, sides := j.Environment, j.Sides
+	env.Progress = j.progress
+	sides.Base, sides.Heads, sides.GraftFrom = hash, []string{j.reference.Hash}, j.reference.Hash
+	run, err := experiment.Run(ctx, env, experiment.Plan{Sides: sides, Selection: j.Selection, Method: j.Method})
+	switch unbuilt, ok := errors.AsType[*workspace.BuildError](err); {
 	case ok && unbuilt.Side == commitSide:
 		return j.failure(ctx, hash, "it does not build: "+complaint(unbuilt))
 	case ok:
@@ -54,9 +55,8 @@ func (j *job) failure(ctx context.Context, hash, why string) (*history.Entry, er
 }
 
 // complaint returns the first thing that the go command had to say.
-func complaint(err *experiment.BuildError) (first string) {
-	_, output, _ := strings.Cut(err.Error(), "\n")
-	for line := range strings.Lines(output) {
+func complaint(err *workspace.BuildError) (first string) {
+	for line := range strings.Lines(err.Output) {
 		first = strings.TrimSpace(line)
 		if !strings.HasPrefix(first, "#") {
 			break

@@ -1,7 +1,7 @@
 // Package bisect is the workflow of tare bisect: it confirms a change between two
 // revisions, and finds the commits that made it.
 //
-// Every comparison is one run of package ab, on copies of two commits, with the
+// Every comparison is one run of package experiment, on copies of two commits, with the
 // head revision's version of the benchmark on both.
 package bisect
 
@@ -21,12 +21,14 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/workspace"
 )
 
-// Options say what to search for. Those of ab name one base and at most one head.
+// Options say what to search for.
 type Options struct {
-	experiment.Options
-	Unit string // tidy; empty to choose
+	Environment     workspace.Environment
+	experiment.Plan        // compares the ends: one base, and at most one head
+	Unit            string // tidy; empty to choose
 }
 
 // A Finding is the kind of answer.
@@ -53,8 +55,8 @@ type Report struct {
 	Unfit       []Unfit
 	Seconds     float64
 
-	// Sides are the options that compare the commit, if one was found, with its parent.
-	Sides experiment.Options
+	// Plan compares the commit, if one was found, with its parent.
+	Plan experiment.Plan
 }
 
 // A Step is a confirmed change from one commit to a later one.
@@ -118,7 +120,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		}
 	}
 	if culprit := r.Culprit(); culprit != nil {
-		r.Sides = j.sides(culprit.From, culprit.Commits[0])
+		r.Plan = j.plan(culprit.From, culprit.Commits[0])
 	}
 	r.Seconds = awake.Since(j.start).Seconds()
 	if ctx.Err() != nil {
@@ -129,24 +131,24 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 
 // line returns the commits from the base to the head.
 func (j *job) line(ctx context.Context) (line []git.Link, err error) {
-	if j.repo, err = git.Open(ctx, j.Dir); err != nil {
+	if j.repo, err = git.Open(ctx, j.Sides.Dir); err != nil {
 		return nil, err
 	}
-	if len(j.Heads) == 0 {
-		j.Heads = []string{"HEAD"}
+	if len(j.Sides.Heads) == 0 {
+		j.Sides.Heads = []string{"HEAD"}
 	}
-	base, errBase := j.repo.Resolve(ctx, j.Base)
-	head, errHead := j.repo.Resolve(ctx, j.Heads[0])
+	base, errBase := j.repo.Resolve(ctx, j.Sides.Base)
+	head, errHead := j.repo.Resolve(ctx, j.Sides.Heads[0])
 	if err := cmp.Or(errBase, errHead); err != nil {
 		return nil, err
 	}
 	if base.Hash == head.Hash {
-		return nil, fmt.Errorf("%s and %s are the same commit; name an older one with -base", j.Base, j.Heads[0])
+		return nil, fmt.Errorf("%s and %s are the same commit; name an older one with -base", j.Sides.Base, j.Sides.Heads[0])
 	}
-	if info, err := os.Stat(j.Stdin); j.Stdin == "-" || err == nil && !info.Mode().IsRegular() && j.Stdin != os.DevNull {
+	if info, err := os.Stat(j.Selection.Stdin); j.Selection.Stdin == "-" || err == nil && !info.Mode().IsRegular() && j.Selection.Stdin != os.DevNull {
 		return nil, errors.New("-stdin must name a file, since every comparison reads it again")
 	}
-	j.Donor = head.Hash
+	j.Sides.GraftFrom = head.Hash
 	if line, err = j.repo.Line(ctx, base, head); !errors.Is(err, git.ErrNotAncestor) {
 		return line, err
 	}
@@ -156,14 +158,14 @@ func (j *job) line(ctx context.Context) (line []git.Link, err error) {
 	} else if ok {
 		remedy = fmt.Sprintf("search from where they part, with -base %.12s", fork.Hash)
 	}
-	return nil, fmt.Errorf("%s is not an ancestor of %s; %s", j.Base, j.Heads[0], remedy)
+	return nil, fmt.Errorf("%s is not an ancestor of %s; %s", j.Sides.Base, j.Sides.Heads[0], remedy)
 }
 
 // confirm compares the ends, and chooses the row to follow.
 func (j *job) confirm(ctx context.Context) error {
-	opts := j.Options.Options
+	plan := j.Plan
 	for range 2 {
-		run, err := experiment.Run(ctx, opts)
+		run, err := experiment.Run(ctx, j.Environment, plan)
 		if err != nil {
 			return err
 		}
@@ -184,7 +186,7 @@ func (j *job) confirm(ctx context.Context) error {
 			break
 		}
 		// Nothing can be found without this, so it is worth another and longer try.
-		opts.Sampling.Budget *= 3
+		plan.Method.Sampling.Budget *= 3
 	}
 	return nil
 }

@@ -12,32 +12,32 @@ import (
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/workspace"
 )
 
-// sides returns the options that compare two commits on the benchmark that is followed.
-func (j *job) sides(from, to git.Commit) experiment.Options {
-	opts := j.Options.Options.Only(j.report.Change.Benchmark)
-	opts.Base, opts.Heads = from.Hash[:12], []string{to.Hash[:12]}
-	opts.Tests, opts.MaxTime, opts.Vet = "", 0, false
-	return opts
+// plan returns the comparison of two commits on the benchmark that is followed.
+func (j *job) plan(from, to git.Commit) experiment.Plan {
+	sides := j.Sides
+	sides.Base, sides.Heads = from.Hash[:12], []string{to.Hash[:12]}
+	return experiment.Plan{Sides: sides, Selection: j.Only(j.report.Change.Benchmark), Method: j.Method}
 }
 
 // read compares two commits, until their share of the change is clear enough.
 func (j *job) read(ctx context.Context, from, to git.Commit, decisive bool) (reading, error) {
-	opts := j.sides(from, to)
-	opts.Progress = stepProgress{j.Progress, fmt.Sprintf("%.7s to %.7s: ", from.Hash, to.Hash)}
-	opts.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool {
+	env, plan := j.Environment, j.plan(from, to)
+	env.Progress = stepProgress{j.Environment.Progress, fmt.Sprintf("%.7s to %.7s: ", from.Hash, to.Hash)}
+	plan.Method.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool {
 		row, ok := j.row(compare.Benchmark(b, rules, result.Settled))
 		return !ok || j.share(row).margin <= leastShare && (!decisive || row.Verdict != compare.Unsure)
 	}
 	if decisive {
-		opts.Sampling.Budget *= 2
+		plan.Method.Sampling.Budget *= 2
 	}
-	run, err := experiment.Run(ctx, opts)
+	run, err := experiment.Run(ctx, env, plan)
 	if ctx.Err() != nil {
 		return reading{}, ctx.Err()
 	}
-	if failure, ok := errors.AsType[*experiment.BuildError](err); ok {
+	if failure, ok := errors.AsType[*workspace.BuildError](err); ok {
 		return reading{}, j.unfit([]git.Commit{from, to}[min(failure.Side, 1)], "it does not build")
 	} else if err != nil {
 		return reading{}, fmt.Errorf("compare %.12s with %.12s: %w", to.Hash, from.Hash, err)
@@ -54,13 +54,13 @@ func (j *job) read(ctx context.Context, from, to git.Commit, decisive bool) (rea
 	}
 	j.report.Comparisons = append(j.report.Comparisons, Comparison{from, to, row})
 	r := j.share(row)
-	j.Progress.Say(fmt.Sprintf("%.7s to %.7s holds %.0f%% of the change", from.Hash, to.Hash, max(100*r.share, 0)))
+	j.Environment.Progress.Say(fmt.Sprintf("%.7s to %.7s holds %.0f%% of the change", from.Hash, to.Hash, max(100*r.share, 0)))
 	return r, nil
 }
 
 func (j *job) unfit(c git.Commit, reason string) error {
 	j.report.Unfit = append(j.report.Unfit, Unfit{c, reason})
-	j.Progress.Say(fmt.Sprintf("stepping round %.7s: %s", c.Hash, reason))
+	j.Environment.Progress.Say(fmt.Sprintf("stepping round %.7s: %s", c.Hash, reason))
 	return fmt.Errorf("%.12s: %w: %s", c.Hash, errUnfit, reason)
 }
 
@@ -115,7 +115,7 @@ func (j *job) branches(ctx context.Context, merge git.Link, parent git.Commit) (
 
 // A stepProgress shows the work of one comparison among many, and leaves no lines.
 type stepProgress struct {
-	experiment.Progress
+	workspace.Progress
 	prefix string
 }
 

@@ -22,12 +22,14 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/workspace"
 )
 
-// Options say what to check. Those of ab give the sides, and the packages of a
-// budget that names none. Their Bench, if it has a Text, narrows every budget.
+// Options say what to check. The Plan gives the sides, and the packages of a
+// budget that names none. Its Bench, if it has a Text, narrows every budget.
 type Options struct {
-	experiment.Options
+	Environment workspace.Environment
+	experiment.Plan
 	File    *config.File
 	Budgets []result.Budget
 
@@ -109,7 +111,7 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	switch {
 	case run != nil:
 		r.addTo(run)
-	case err == nil && opts.Bench.Text != "":
+	case err == nil && opts.Selection.Bench.Text != "":
 		err = errors.New("-bench matches nothing that a budget names; leave it out to check them all")
 	case err == nil:
 		err = errors.New("the budgets name nothing that head has, so nothing was measured")
@@ -124,7 +126,7 @@ func runPasses(ctx context.Context, opts Options) (*result.Run, error) {
 	found := findings{matched: make(map[int]bool), inHead: make(map[int]bool)}
 	for i, p := range passes {
 		o := opts
-		o.Passes = sampling(passes)
+		o.Method.Passes = sampling(passes)
 		if o.MaxTime > 0 {
 			// Whatever one pass leaves goes to those that follow.
 			o.MaxTime = max((o.MaxTime-awake.Since(start))/time.Duration(max(sampling(passes[i:]), 1)), time.Second)
@@ -132,13 +134,13 @@ func runPasses(ctx context.Context, opts Options) (*result.Run, error) {
 		if slices.ContainsFunc(runs, func(run *result.Run) bool {
 			return slices.Equal(run.Budgets[0].Packages, p.packages) && run.Budgets[0].Scenario == ""
 		}) {
-			o.Tests = ""
+			o.Checks.Tests = ""
 		}
 		var run *result.Run
 		switch {
 		case p.scenario == "":
-			run, err = p.run(ctx, o.Options, found)
-		case opts.Bench.Text == "":
+			run, err = p.run(ctx, o, found)
+		case opts.Selection.Bench.Text == "":
 			run, err = p.runScenario(ctx, o, i)
 		}
 		if run != nil {
@@ -162,14 +164,14 @@ func runPasses(ctx context.Context, opts Options) (*result.Run, error) {
 
 // run measures one pass. It returns neither a run nor an error if the pass turns
 // out to be of no use.
-func (p *pass) run(ctx context.Context, o experiment.Options, found findings) (*result.Run, error) {
+func (p *pass) run(ctx context.Context, o Options, found findings) (*result.Run, error) {
 	if p.single && !slices.ContainsFunc(p.budgets, func(b result.Budget) bool { return !found.matched[b.Line] || found.inHead[b.Line] }) {
 		return nil, nil // all that it names was removed
 	}
-	if err := p.configure(&o, found); err != nil {
+	if err := p.configure(&o.Plan, found); err != nil {
 		return nil, err
 	}
-	run, err := experiment.Run(ctx, o)
+	run, err := experiment.Run(ctx, o.Environment, o.Plan)
 	if run != nil {
 		run.Budgets = p.budgets
 		for _, b := range p.budgets {
@@ -177,18 +179,18 @@ func (p *pass) run(ctx context.Context, o experiment.Options, found findings) (*
 		}
 	}
 	noMatch, unmatched := errors.AsType[*experiment.NoMatchError](err)
-	build, unbuilt := errors.AsType[*experiment.BuildError](err)
+	build, unbuilt := errors.AsType[*workspace.BuildError](err)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return run, err
 	case unmatched:
 		for _, b := range p.budgets {
-			if !found.matched[b.Line] && (b.Bench == noMatch.Pattern.Text || noMatch.Pattern.Text == o.Bench.Text) {
+			if !found.matched[b.Line] && (b.Bench == noMatch.Pattern.Text || noMatch.Pattern.Text == o.Selection.Bench.Text) {
 				return nil, fmt.Errorf("%s:%d: bench: %w", b.File, b.Line, err)
 			}
 		}
 		return nil, nil // all that it named was removed
-	case !slices.ContainsFunc(p.budgets, p.measures) && (o.Base == "" || unbuilt && build.Side == 0):
+	case !slices.ContainsFunc(p.budgets, p.measures) && (o.Sides.Base == "" || unbuilt && build.Side == 0):
 		return nil, nil // there may be no base that works, and nothing needs one
 	case p.base != "" || p.packages != nil:
 		return run, fmt.Errorf("for the budget at %s:%d: %w", p.budgets[0].File, p.budgets[0].Line, err)
@@ -197,8 +199,8 @@ func (p *pass) run(ctx context.Context, o experiment.Options, found findings) (*
 }
 
 // configure turns the options of the whole check into those of the pass.
-func (p *pass) configure(o *experiment.Options, found findings) error {
-	narrow := o.Bench
+func (p *pass) configure(o *experiment.Plan, found findings) error {
+	narrow := o.Selection.Bench
 	var texts []string
 	var names []func(*result.Benchmark) bool
 	for _, b := range p.budgets {
@@ -209,14 +211,14 @@ func (p *pass) configure(o *experiment.Options, found findings) error {
 		names = append(names, budget.Names(b))
 		texts = append(texts, b.Bench)
 		if !found.matched[b.Line] {
-			o.Required = append(o.Required, pattern)
+			o.Selection.Required = append(o.Selection.Required, pattern)
 		}
 	}
 	var err error
-	if o.Bench, err = benchname.ParsePattern(strings.Join(texts, "|")); err != nil {
+	if o.Selection.Bench, err = benchname.ParsePattern(strings.Join(texts, "|")); err != nil {
 		return err
 	}
-	o.Keep = func(b *result.Benchmark) bool {
+	o.Selection.Keep = func(b *result.Benchmark) bool {
 		removed := b.Outcomes[len(b.Outcomes)-1].State == result.Absent
 		keep := false
 		for i, each := range p.budgets {
@@ -227,7 +229,7 @@ func (p *pass) configure(o *experiment.Options, found findings) error {
 		}
 		return keep && (narrow.Text == "" || narrow.Selects(b))
 	}
-	p.sampleForBudgets(&o.Sampling)
+	p.sampleForBudgets(&o.Method.Sampling)
 	p.chooseSides(o)
 	return nil
 }
@@ -239,15 +241,15 @@ func (p *pass) sampleForBudgets(o *measure.Options) {
 }
 
 // chooseSides sets the pass's revisions and packages.
-func (p *pass) chooseSides(o *experiment.Options) {
-	if p.packages != nil || len(o.Targets) == 0 {
-		o.Targets = p.targets(o.Dir)
+func (p *pass) chooseSides(o *experiment.Plan) {
+	if p.packages != nil || len(o.Selection.Patterns) == 0 {
+		o.Selection.Patterns = p.targets(o.Sides.Dir)
 	}
 	switch {
 	case p.single:
-		o.Single, o.Base = true, ""
+		o.Sides.Single, o.Sides.Base = true, ""
 	case p.base != "":
-		o.Base = p.base
+		o.Sides.Base = p.base
 	}
 }
 

@@ -25,10 +25,12 @@ func Explain(ctx context.Context, opts Options, lines []gate.Line) map[*result.B
 			continue
 		}
 		p := pass{single: l.Limit != budget.Change, base: l.Budget.Base, packages: l.Budget.Packages, budgets: []result.Budget{l.Budget}}
-		sides := opts.Options
-		p.chooseSides(&sides)
-		sides.Tests, sides.Vet = "", false
-		r, err := why.Run(ctx, why.Options{Options: sides.Only(l.Benchmark), Budget: min(opts.Sampling.Budget, 10*time.Second)})
+		plan := opts.Plan
+		p.chooseSides(&plan)
+		r, err := why.Run(ctx, why.Options{
+			Environment: opts.Environment, Sides: plan.Sides, Selection: plan.Only(l.Benchmark),
+			MaxTime: plan.MaxTime, Budget: min(opts.Method.Sampling.Budget, 10*time.Second),
+		})
 		if ctx.Err() != nil {
 			break
 		}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/config"
-	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/result"
@@ -28,11 +27,11 @@ type review struct {
 func newReview(ctx context.Context, opts Options) (*review, error) {
 	r := &review{Gate: result.Gate{Acceptances: opts.Acceptances}}
 	// Not every check needs a base. A pass that does will say why there is none.
-	sides, err := experiment.Sides(ctx, opts.Options)
+	sides, err := opts.ChooseSides(ctx)
 	if err != nil || sides[0].Commit == "" || sides[0].Dirty {
 		return r, ctx.Err()
 	}
-	repo, err := git.Open(ctx, opts.Dir)
+	repo, err := git.Open(ctx, opts.Sides.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -47,16 +46,16 @@ func newReview(ctx context.Context, opts Options) (*review, error) {
 }
 
 func (r *review) findEdits(ctx context.Context, repo *git.Repo, opts Options) error {
-	base, err := r.budgetsAt(ctx, repo, opts.Dir, r.sides[0])
+	base, err := r.budgetsAt(ctx, repo, opts.Sides.Dir, r.sides[0])
 	if err != nil {
 		return err
 	}
 	r.BudgetEdits = budget.Edits(base, opts.Budgets)
-	if len(r.BudgetEdits) > 0 || len(opts.Heads) == 0 {
+	if len(r.BudgetEdits) > 0 || len(opts.Sides.Heads) == 0 {
 		return nil
 	}
 	// The budgets in force are the working tree's, and a named head may have others.
-	head, err := r.budgetsAt(ctx, repo, opts.Dir, r.sides[1])
+	head, err := r.budgetsAt(ctx, repo, opts.Sides.Dir, r.sides[1])
 	r.BudgetEdits = budget.Edits(base, head)
 	return err
 }

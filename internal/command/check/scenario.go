@@ -25,7 +25,7 @@ func checkScenarios(opts Options) error {
 func (p *pass) runScenario(ctx context.Context, opts Options, n int) (*result.Run, error) {
 	// The shards take such passes in turn, from the last, which has the fewest benchmarks.
 	var shard *result.Shard
-	if s := opts.Shard; s.Count > 0 {
+	if s := opts.Selection.Shard; s.Count > 0 {
 		shard = &result.Shard{Index: s.Index, Count: s.Count, Plan: p.scenario, Elsewhere: s.Count-n%s.Count != s.Index}
 	}
 	if shard != nil && shard.Elsewhere {
@@ -35,14 +35,17 @@ func (p *pass) runScenario(ctx context.Context, opts Options, n int) (*result.Ru
 		}, nil
 	}
 
-	o := macro.Options{Options: opts.Options, File: opts.File, Scenarios: []string{p.scenario}, Soak: new(time.Duration(0))}
-	p.chooseSides(&o.Options)
-	// The flags that size a benchmark's samples mean nothing to a service.
-	o.Args, o.Sampling.Length, o.Sampling.Iterations = nil, 0, 0
-	if !opts.TimeGiven {
-		o.Sampling.Budget, o.Sampling.Stretch = max(o.Sampling.Budget, macro.DefaultBudget), macro.DefaultStretch
+	p.chooseSides(&opts.Plan)
+	o := macro.Options{
+		Environment: opts.Environment, Sides: opts.Sides, Method: opts.Method, MaxTime: opts.MaxTime, Sharded: shard != nil,
+		File: opts.File, Scenarios: []string{p.scenario}, Soak: new(time.Duration(0)),
 	}
-	p.sampleForBudgets(&o.Sampling)
+	// The flags that size a benchmark's samples mean nothing to a service.
+	o.Method.Sampling.Length, o.Method.Sampling.Iterations = 0, 0
+	if !opts.TimeGiven {
+		o.Method.Sampling.Budget, o.Method.Sampling.Stretch = max(o.Method.Sampling.Budget, macro.DefaultBudget), macro.DefaultStretch
+	}
+	p.sampleForBudgets(&o.Method.Sampling)
 	run, err := macro.Run(ctx, o)
 	if run == nil {
 		return nil, err

@@ -16,28 +16,29 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // Start runs the benchmarks briefly, and returns budgets for those that work, as
 // TOML, with their number: one on the time of each function, and one on its allocations.
 // They are for the given tare.toml, or for a new one in the working directory.
-func Start(ctx context.Context, opts experiment.Options, file string) (text []byte, count int, err error) {
-	opts.Single, opts.Base, opts.Vet = true, "", false
-	opts.Sampling = measure.Options{Budget: time.Millisecond, Length: 20 * time.Millisecond, Count: 2}
-	run, err := experiment.Run(ctx, opts)
+func Start(ctx context.Context, env workspace.Environment, plan experiment.Plan, file string) (text []byte, count int, err error) {
+	plan.Sides.Single, plan.Checks.Vet = true, false
+	plan.Method.Sampling = measure.Options{Budget: time.Millisecond, Length: 20 * time.Millisecond, Count: 2}
+	run, err := experiment.Run(ctx, env, plan)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, 0, err
 	}
 
 	// Without packages, a budget would name those that did not run as well.
-	part := len(opts.Targets) > 0 || file != "" && filepath.Dir(file) != opts.Dir
+	part := len(plan.Selection.Patterns) > 0 || file != "" && filepath.Dir(file) != plan.Sides.Dir
 	var out bytes.Buffer
 	for rest := run.Benchmarks; len(rest) > 0; {
 		function, n := benchname.Function(rest[0].Name), 1
 		for n < len(rest) && rest[n].Package == rest[0].Package && benchname.Function(rest[n].Name) == function {
 			n++
 		}
-		count += startFunction(&out, rest[:n], opts.Bench.Levels(), part || namesake(run, rest[0]))
+		count += startFunction(&out, rest[:n], plan.Selection.Bench.Levels(), part || namesake(run, rest[0]))
 		rest = rest[n:]
 	}
 	return out.Bytes(), count, nil

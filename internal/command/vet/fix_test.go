@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tare/tare/internal/analysis/lint"
-	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/workspace"
 )
 
 func TestEditedKeepsLayout(t *testing.T) {
@@ -66,7 +66,7 @@ func TestBadMendIsNotWritten(t *testing.T) {
 	at := strings.Index(source, "int")
 	bad := &lint.Report{Findings: []lint.Finding{{Fix: []lint.Edit{{File: path, Start: at, End: at + 3, Text: "nowhere"}}}}}
 	bad.Sources = map[string][]byte{path: []byte(source)}
-	_, err := new(Report).mend(t.Context(), Options{Sides: experiment.Options{Dir: dir, Progress: quiet{}}}, bad)
+	_, err := new(Report).mend(t.Context(), Options{Sides: workspace.Spec{Dir: dir}, Environment: workspace.Environment{Progress: quiet{}}}, bad)
 	if left, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "undefined: nowhere") || string(left) != source {
 		t.Errorf("left %q after %v", left, err)
 	}

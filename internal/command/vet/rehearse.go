@@ -51,7 +51,7 @@ func (opts Options) rehearse(
 	}
 	// Running benchmarks would disturb another run's samples.
 	hold, err := lock.Acquire(ctx, "tare vet", func(ahead []lock.Holder) {
-		opts.Sides.Progress.Say("waiting for another measurement to finish: " + ahead[0].String())
+		opts.Environment.Progress.Say("waiting for another measurement to finish: " + ahead[0].String())
 	})
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (r *rehearsal) tryPackage(ctx context.Context, pkg string, fixes []lint.Fin
 	}
 	var failures []failure
 	for _, function := range slices.Sorted(maps.Keys(reached)) {
-		r.Sides.Progress.Status("trying the mended " + function)
+		r.Environment.Progress.Status("trying the mended " + function)
 		out, err := r.run(ctx, binary, dir, "-test.bench=^"+function+"$")
 		if err != nil || skipLine.Match(out) {
 			reason, remedy := r.explain(out, err)
@@ -104,7 +104,7 @@ func (r *rehearsal) tryPackage(ctx context.Context, pkg string, fixes []lint.Fin
 	}
 
 	// One benchmark may leave behind what another then meets.
-	r.Sides.Progress.Status("trying all the benchmarks of " + pkg + " together")
+	r.Environment.Progress.Status("trying all the benchmarks of " + pkg + " together")
 	together := []string{"-test.bench=.", "-test.benchtime=1x"}
 	out, mendedErr := r.run(ctx, binary, dir, together...)
 	if mendedErr == nil {
@@ -123,7 +123,7 @@ func (r *rehearsal) tryPackage(ctx context.Context, pkg string, fixes []lint.Fin
 
 // build returns the path of a package's test binary, with texts in place of their files.
 func (r *rehearsal) build(ctx context.Context, pkg string, texts map[string][]byte) (string, error) {
-	r.Sides.Progress.Status("building " + pkg)
+	r.Environment.Progress.Status("building " + pkg)
 	dir, err := os.MkdirTemp(r.goCommand.Scratch, "")
 	if err != nil {
 		return "", err
@@ -157,7 +157,7 @@ func (r *rehearsal) run(ctx context.Context, binary, dir string, flags ...string
 
 	// Flags must come before any argument that is none.
 	own := slices.Concat([]string{"-test.run=^$", "-test.v", "-test.paniconexit0"}, flags)
-	cmd := exec.Command(binary, slices.Concat(own, r.Sides.Args)...)
+	cmd := exec.Command(binary, slices.Concat(own, r.Selection.Args)...)
 	cmd.Dir = dir
 	cmd.Env = slices.Concat(cmd.Environ(), r.goCommand.Env)
 	out, err := combinedOutput(ctx, cmd)

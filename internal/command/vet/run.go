@@ -11,23 +11,24 @@ import (
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // run builds the benchmarks, and tries each at growing iteration counts.
 func (r *Report) run(ctx context.Context, opts Options, functions []lint.Function) error {
-	return experiment.Inspect(ctx, opts.Sides, func(stage *experiment.Stage) error {
-		r.Warnings = append(r.Warnings, stage.Run.Warnings...)
+	return experiment.WithTargets(ctx, opts.Environment, opts.Sides, opts.Selection, func(w *workspace.Workspace, targets []*experiment.Target) error {
+		r.Warnings = append(r.Warnings, w.Run.Warnings...)
 		clock := new(clock)
-		for i, target := range stage.Targets {
+		for i, target := range targets {
 			b := target.Benchmark
-			opts.Sides.Progress.Status(fmt.Sprintf("running %s (%d of %d)", b.Name, i+1, len(stage.Targets)))
+			opts.Environment.Progress.Status(fmt.Sprintf("running %s (%d of %d)", b.Name, i+1, len(targets)))
 			at := slices.IndexFunc(functions, func(f lint.Function) bool {
 				return f.Package == b.Package && benchname.Short(f.Name) == benchname.Function(b.Name)
 			})
-			if target.Probes[0] == nil {
+			if target.Runners[0] == nil {
 				r.Unjudged = append(r.Unjudged, Lapse{Package: b.Package, Benchmark: b.Name, Reason: b.Outcomes[0].Error()})
 			} else if at >= 0 {
-				t := &trial{record: capped(target.Probes[0].Record, opts.Memory), cycle: clock.cycle, time: opts.Time, memory: opts.Memory, sizedByN: functions[at].SizedByN}
+				t := &trial{record: capped(target.Runners[0].Record, opts.Memory), cycle: clock.cycle, time: opts.Time, memory: opts.Memory, sizedByN: functions[at].SizedByN}
 				if err := r.try(ctx, opts, t, b, functions[at]); err != nil {
 					return err
 				}

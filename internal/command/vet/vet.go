@@ -14,12 +14,14 @@ import (
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // Options say what to check.
 type Options struct {
-	// Sides gives the folder, the packages, the benchmarks and how to build them.
-	Sides experiment.Options
+	Environment workspace.Environment
+	Sides       workspace.Spec // of a single side
+	Selection   experiment.Selection
 
 	Rules []string // all, if empty
 	Fix   bool
@@ -84,12 +86,11 @@ func (opts Options) settings() gotest.Settings {
 
 // read checks the source, with texts in place of the files at their paths.
 func (opts Options) read(ctx context.Context, texts map[string][]byte) (*lint.Report, error) {
-	sides := opts.Sides
-	patterns := sides.Targets
+	patterns := opts.Selection.Patterns
 	if len(patterns) == 0 {
 		patterns = []string{"./..."}
 	}
-	sides.Progress.Status("reading " + strings.Join(patterns, " "))
+	opts.Environment.Progress.Status("reading " + strings.Join(patterns, " "))
 	read, err := lint.RunEdited(ctx, opts.settings(), texts, patterns...)
 	if err != nil {
 		return nil, err
@@ -98,12 +99,12 @@ func (opts Options) read(ctx context.Context, texts map[string][]byte) (*lint.Re
 	read.Functions = slices.DeleteFunc(read.Functions, func(f lint.Function) bool { return !opts.selects(f.Name) })
 	read.Findings = slices.DeleteFunc(read.Findings, func(f lint.Finding) bool { return !opts.selects(f.Function) || !opts.wants(f.Rule) })
 	if all > 0 && len(read.Functions) == 0 {
-		return nil, fmt.Errorf("-bench %s matches none of the %d benchmark functions; go test -list Benchmark names them", sides.Bench.Text, all)
+		return nil, fmt.Errorf("-bench %s matches none of the %d benchmark functions; go test -list Benchmark names them", opts.Selection.Bench.Text, all)
 	}
 	return read, nil
 }
 
-func (opts Options) selects(function string) bool { return opts.Sides.Bench.Enters(function) }
+func (opts Options) selects(function string) bool { return opts.Selection.Bench.Enters(function) }
 
 func (opts Options) wants(rule string) bool {
 	return len(opts.Rules) == 0 || slices.Contains(opts.Rules, rule)

@@ -81,7 +81,7 @@ const (
 
 // Run tunes each target. With an error, it also returns what it had by then.
 func Run(ctx context.Context, opts Options) (results []*Result, notes observe.Notes, err error) {
-	notes, err = observe.Each(ctx, opts.Options.Options, func(target observe.Target) error {
+	notes, err = observe.Each(ctx, opts.Options, func(target observe.Target) error {
 		t := &tuner{
 			Options: opts, result: &Result{Source: target.Source, Cap: opts.Cap},
 			record: target.Record, count: target.RecordCounting,

@@ -24,7 +24,7 @@ func (t *trial) conclude() {
 		if found.ToolFailure != "" {
 			t.doubt(fmt.Sprintf("in %s, %s", t.Run.Role(side), found.ToolFailure), "see what it prints; k6 does so when a threshold is crossed")
 		}
-		if (side > 0 || t.Single) && t.bench.Outcomes[side].State.Broken() {
+		if (side > 0 || t.Sides.Single) && t.bench.Outcomes[side].State.Broken() {
 			t.Run.Broken = true
 		}
 		t.doubtCollector(rounds, side)

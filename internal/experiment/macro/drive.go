@@ -153,7 +153,7 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 	in.values["duration"] = wholeUnits(length)
 	var printed bytes.Buffer
 	spec := service.Spec{
-		Name: "the load tool " + filepath.Base(l.Run[0]), Words: in.expandAll(l.Run), Dir: in.job.root, Env: in.job.Env,
+		Name: "the load tool " + filepath.Base(l.Run[0]), Words: in.expandAll(l.Run), Dir: in.job.root, Env: in.job.workspace.ChildEnv,
 		LogFile: filepath.Join(in.dir, "command.log"), Stdout: &printed,
 	}
 	// Tools exit with an error when requests fail or a threshold is crossed.

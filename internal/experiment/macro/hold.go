@@ -42,16 +42,16 @@ func (t *trial) hold(w io.Writer) error {
 		in.list(&listing, t.Run.Role(side))
 		context.AfterFunc(in.alive, func() { ended <- in })
 	}
-	t.Progress.Status("")
+	t.Environment.Progress.Status("")
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, t.secrets.scrub(listing.String()))
 	if err := table.Flush(); err != nil {
 		return err
 	}
 	if !t.sayIfUnconfined() {
-		t.Progress.Say("warning: " + t.Run.Warnings[len(t.Run.Warnings)-1].Message)
+		t.Environment.Progress.Say("warning: " + t.Run.Warnings[len(t.Run.Warnings)-1].Message)
 	}
-	t.Progress.Say(t.bench.Name + " is running; Ctrl-C stops it")
+	t.Environment.Progress.Say(t.bench.Name + " is running; Ctrl-C stops it")
 	in := <-ended
 	if err := in.died(""); err != nil {
 		return fmt.Errorf("in %s, %w", t.Run.Role(in.side), err)

@@ -20,17 +20,22 @@ import (
 	"github.com/tare/tare/internal/subject/service"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // DefaultBudget is the time for the starts of one scenario, if Sampling gives none.
 // Its first six may go on to DefaultStretch.
 const DefaultBudget, DefaultStretch = time.Minute, 10 * time.Minute
 
-// Options say what to run. Of ab's, those that choose sides apply, with Passes,
-// Plain, Sampling, Tolerance, Directions and MaxTime. Sampling.Length replaces the
-// duration of each scenario's load.
+// Options say what to run.
 type Options struct {
-	experiment.Options
+	Environment workspace.Environment
+	Sides       workspace.Spec
+	Method      experiment.Method // its Sampling.Length replaces the duration of each scenario's load
+	MaxTime     time.Duration     // zero for no limit
+	Args        []string          // added to the service's
+	Sharded     bool              // as in workspace.Targets
+
 	File      *config.File
 	Scenarios []string // none for all
 	Command   []string // the command line, to be saved without its secrets
@@ -45,8 +50,10 @@ type Options struct {
 // A job is one run of the workflow.
 type job struct {
 	Options
-	*experiment.Yard
-	root      string // the folder of tare.toml
+	workspace *workspace.Workspace
+	Run       *result.Run
+	relinks   map[*workspace.Suite]bool // whether its starts come from many layouts
+	root      string                    // the folder of tare.toml
 	scenarios []config.Scenario
 	runtime   service.Runtime
 	ports     service.Ports
@@ -89,27 +96,50 @@ func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
 	if j.scenarios, err = choose(opts.File, opts.Scenarios); err != nil {
 		return err
 	}
-	sides := opts.Options
-	sides.Targets, sides.Main, sides.Commands, sides.Rivals, sides.Stdin = nil, false, nil, nil, ""
-	j.secrets.addEnv(slices.Concat(opts.BaseEnv, opts.HeadEnv))
+	targets := workspace.Targets{Kind: workspace.Services, Args: opts.Args, Sharded: opts.Sharded}
+	j.secrets.addEnv(slices.Concat(opts.Sides.BaseEnv, opts.Sides.HeadEnv))
 	for _, s := range j.scenarios {
 		if err := j.check(s); err != nil {
 			return err
 		}
-		sides.Targets = append(sides.Targets, j.target(s))
+		targets.Patterns = append(targets.Patterns, j.target(s))
 	}
-	err = experiment.BuildMains(ctx, sides, probeSource(), func(yard *experiment.Yard) error {
-		j.Yard = yard
-		err := use(j)
-		if left := j.runtime.Close(); left != nil {
-			j.Run.Warn("cgroup-left", left.Error(), "remove it with rmdir once its processes have ended; the next run tries too")
-		}
-		j.Run.Command = slices.Clone(j.Command)
-		j.secrets.scrubRun(j.Run)
-		return err
-	})
-	if _, building := errors.AsType[*experiment.BuildError](err); err != nil && !building && ctx.Err() == nil {
+	if j.workspace, err = workspace.New(ctx, opts.Environment, opts.Sides, targets); err == nil {
+		err = j.workspace.Use(ctx, func() error { return j.buildAndUse(ctx, use) })
+	}
+	if _, building := errors.AsType[*workspace.BuildError](err); err != nil && !building && ctx.Err() == nil {
 		return errors.New(j.secrets.scrub(err.Error()))
+	}
+	return err
+}
+
+func (j *job) buildAndUse(ctx context.Context, use func(*job) error) error {
+	w := j.workspace
+	if err := w.Find(ctx); err != nil {
+		return err
+	}
+	if err := w.BuildServices(ctx, probeSource()); err != nil {
+		return err
+	}
+	j.relinks = make(map[*workspace.Suite]bool)
+	for _, s := range w.Suites {
+		j.relinks[s] = j.Method.Relinks() && w.CanRelink(s)
+	}
+	j.Run = w.Run
+	j.Run.Sides, j.Run.Rules = w.Records(), j.Method.Rules()
+
+	err := use(j)
+	if err := j.runtime.Close(); err != nil {
+		j.Run.Warn("cgroup-left", err.Error(), "remove it with rmdir once its processes have ended; the next run tries too")
+	}
+	j.Run.Command = slices.Clone(j.Command)
+	j.secrets.scrubRun(j.Run)
+	for _, b := range j.Run.Benchmarks {
+		for _, s := range w.Suites {
+			if s.ImportPath == b.Package {
+				s.MarkUnproven(b)
+			}
+		}
 	}
 	return err
 }
@@ -149,7 +179,7 @@ func (j *job) measure(ctx context.Context, deadline time.Time) error {
 	directions[metric.CollectorShare] = metric.Lower
 	maps.Copy(directions, rules.Directions)
 	rules.Directions = directions
-	rules.Family = max(j.Passes, 1) * len(j.scenarios) * max(len(j.Run.Sides)-1, 1)
+	rules.Family = max(j.Method.Passes, 1) * len(j.scenarios) * max(len(j.Run.Sides)-1, 1)
 
 	var trials []*trial
 	for _, s := range j.scenarios {

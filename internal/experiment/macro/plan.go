@@ -28,7 +28,7 @@ func (t *trial) plan() error {
 	if t.bench.Why != "" {
 		return nil
 	}
-	t.Progress.Status(t.bench.Name + ": trying the sides side by side")
+	t.Environment.Progress.Status(t.bench.Name + ": trying the sides side by side")
 	windows, err := t.undisturbedRound(t.sides(), 0, 2*leastSlice)
 	if failure, failed := errors.AsType[sideFailure](err); failed && failure.Ended && failure.side != 0 {
 		// It may have wanted a port or a file that the base held. If not, it will fail again.
@@ -111,7 +111,7 @@ func (t *trial) knownObstacle() string {
 	// A side would save up its quota while it waited.
 	saves := func(s config.Supervision) bool { return s.CPUs != math.Ceil(s.CPUs) }
 	switch {
-	case t.Plain:
+	case t.Method.Plain:
 		return "-plain asks for that"
 	case t.Exclusive:
 		return "the scenario is exclusive"

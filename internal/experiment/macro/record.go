@@ -75,7 +75,7 @@ func (in *instance) finishProfile(path string, kind result.Kind, length time.Dur
 	})
 	p.DurationNanos = int64(length)
 	for _, f := range p.Function {
-		f.Filename = in.job.OwnPaths(in.side, f.Filename)
+		f.Filename = in.job.workspace.Sides[in.side].OwnPaths(f.Filename)
 	}
 	var out bytes.Buffer
 	err = p.Write(&out)

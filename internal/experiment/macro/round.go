@@ -44,7 +44,7 @@ func (t *trial) round(order []int, layout int, slice time.Duration) ([]*window, 
 func (t *trial) together(windows []*window, order []int, layout int, slice time.Duration) error {
 	// Linking would disturb a side that is already up.
 	for _, side := range order {
-		if _, err := t.main.Binary(t.shared.alive, side, layout); err != nil {
+		if _, err := t.binary(t.shared.alive, side, layout); err != nil {
 			return err
 		}
 	}

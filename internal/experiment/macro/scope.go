@@ -28,7 +28,7 @@ type scope struct {
 }
 
 func (j *job) newScope(outer *scope) (*scope, error) {
-	dir, err := os.MkdirTemp(j.Scratch, "start")
+	dir, err := os.MkdirTemp(j.workspace.Scratch, "start")
 	return &scope{job: j, outer: outer, dir: dir, values: map[string]string{"root": j.root}}, err
 }
 

@@ -28,7 +28,7 @@ func (t *trial) watch(side int) error {
 	if length == 0 && len(t.Record) == 0 && sampled {
 		return nil
 	}
-	t.Progress.Status(fmt.Sprintf("%s: watching %s for leaks", t.bench.Name, t.Run.Role(side)))
+	t.Environment.Progress.Status(fmt.Sprintf("%s: watching %s for leaks", t.bench.Name, t.Run.Role(side)))
 	in, err := t.start(side, 0)
 	if err != nil {
 		return err
@@ -46,7 +46,7 @@ func (t *trial) watch(side int) error {
 	}
 	for _, kind := range t.Record {
 		if err == nil {
-			t.Progress.Status(fmt.Sprintf("%s: recording %s", t.bench.Name, t.Run.Role(side)))
+			t.Environment.Progress.Status(fmt.Sprintf("%s: recording %s", t.bench.Name, t.Run.Role(side)))
 			err = in.record(kind)
 		}
 	}
@@ -117,7 +117,7 @@ func (in *instance) soak(length time.Duration) (err error) {
 			leak := result.Leak{Kind: kind, From: g.values[0], To: g.values[3*stages], Requests: requests, Seconds: film.elapsed.Seconds(), Rested: rested}
 			leak.Returned = rested-leak.From < (leak.To-leak.From)/10
 			at := after[kind].grownSince(before[kind])
-			leak.Function, leak.File, leak.Line = at.function, in.job.OwnPaths(in.side, at.file), at.line
+			leak.Function, leak.File, leak.Line = at.function, in.job.workspace.Sides[in.side].OwnPaths(at.file), at.line
 			found.Leaks = append(found.Leaks, leak)
 		}
 	}

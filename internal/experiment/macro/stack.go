@@ -40,7 +40,7 @@ type server struct {
 }
 
 func (t *trial) newStack(ctx context.Context, outer *scope, side, layout int) (*stack, error) {
-	binary, err := t.main.Binary(ctx, side, layout)
+	binary, err := t.binary(ctx, side, layout)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (t *trial) newStack(ctx context.Context, outer *scope, side, layout int) (*
 	if err != nil {
 		return nil, err
 	}
-	scope.values["binary"], scope.values["source"] = binary, t.Folder(side, t.root)
+	scope.values["binary"], scope.values["source"] = binary, t.workspace.Folder(t.workspace.Sides[side], t.root)
 	s := &stack{scope: scope, client: service.Client(t.Load.Insecure)}
 	s.alive, s.end = context.WithCancel(ctx)
 	return s, nil
@@ -80,7 +80,7 @@ func (s *stack) startProcesses(all []config.Process, wanted func(config.Process)
 
 // start writes a server's files, runs its set-up, starts it, waits for it and seeds it.
 func (s *stack) start(l launch) error {
-	env := slices.Clone(s.job.Env)
+	env := slices.Clone(s.job.workspace.ChildEnv)
 	if l.CPUs > 0 {
 		env = append(env, fmt.Sprint("GOMAXPROCS=", math.Ceil(l.CPUs)))
 	}

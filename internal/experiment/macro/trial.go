@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/config"
-	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure"
@@ -19,13 +18,14 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // A trial is the measurement of one scenario.
 type trial struct {
 	*job
 	config.Scenario
-	main   *experiment.Main
+	main   *workspace.Suite
 	random *rand.Rand
 	shared *stack // while it runs
 
@@ -43,25 +43,26 @@ func (j *job) newTrial(s config.Scenario) (t *trial, err error) {
 	sides := len(j.Run.Sides)
 	t = &trial{
 		job: j, Scenario: s, random: rand.New(rand.NewPCG(j.Run.Seed, uint64(len(j.Run.Benchmarks)))),
-		length:     cmp.Or(j.Sampling.Length, s.Load.Duration.Duration, defaultDuration),
-		sampling:   j.Sampling,
+		length:     cmp.Or(j.Method.Sampling.Length, s.Load.Duration.Duration, defaultDuration),
+		sampling:   j.Method.Sampling,
 		histograms: make([][]histogram, sides), causes: make([]string, sides),
 	}
-	t.sampling.Budget = cmp.Or(j.Sampling.Budget, DefaultBudget)
+	t.sampling.Budget = cmp.Or(j.Method.Sampling.Budget, DefaultBudget)
 	switch {
 	case s.Load.Warmup != nil:
 		t.warmup = s.Load.Warmup.Duration
 	case len(s.Load.Run) == 0:
 		t.warmup = defaultWarmup
 	}
-	if t.main, err = j.Main(j.target(s)); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.Place("package"), err)
+	t.main = j.workspace.Suite(j.target(s))
+	if t.main == nil {
+		return nil, fmt.Errorf("%s: %s is not one package; name the one that starts the service", s.Place("package"), j.target(s))
 	}
 	t.bench = &result.Benchmark{Package: t.main.ImportPath, Name: s.Name, Method: result.Turns, End: result.Cut}
 	t.found = &result.Service{Scenario: s.Name, Load: t.describeLoad(), Limits: describeLimits(s.Supervision), Sides: make([]result.ServiceSide, sides)}
 	for side := range sides {
 		state := result.Absent
-		if t.main.Exists(side) {
+		if t.main.Parts[side] != nil {
 			state = result.Runs
 		}
 		t.bench.Outcomes = append(t.bench.Outcomes, result.Outcome{State: state})
@@ -91,7 +92,7 @@ func (t *trial) withShared(ctx context.Context, use func() error) (err error) {
 		return err
 	}
 	defer t.shared.stop()
-	t.Progress.Status("starting what " + t.Scenario.Name + " needs")
+	t.Environment.Progress.Status("starting what " + t.Scenario.Name + " needs")
 	if err = t.shared.startProcesses(t.Processes, func(p config.Process) bool { return p.Shared }); err == nil {
 		err = use()
 	}
@@ -124,7 +125,7 @@ func (t *trial) absorb(err error) error {
 		return err
 	}
 	t.bench.Outcomes[failure.side] = result.Outcome{
-		State: result.Failed, Reason: failure.Name + " " + failure.Reason, Output: t.OwnPaths(failure.side, failure.Log),
+		State: result.Failed, Reason: failure.Name + " " + failure.Reason, Output: t.workspace.Sides[failure.side].OwnPaths(failure.Log),
 	}
 	return nil
 }
@@ -140,7 +141,7 @@ func (t *trial) sample() error {
 	layouts, first := t.random.Perm(64), awake.Now()
 	var order []int
 	for n := 0; t.comparable(); {
-		t.Progress.Status(fmt.Sprintf("%s: start %d", b.Name, n+1))
+		t.Environment.Progress.Status(fmt.Sprintf("%s: start %d", b.Name, n+1))
 		// Each order is followed by its reverse, so that no side gains by going first.
 		if sides := t.sides(); n%2 == 1 && len(order) == len(sides) {
 			order = slices.Clone(order)
@@ -150,7 +151,7 @@ func (t *trial) sample() error {
 			t.random.Shuffle(len(order), func(i, k int) { order[i], order[k] = order[k], order[i] })
 		}
 		layout := 1 + n - n%len(layouts) + layouts[n%len(layouts)]
-		if t.Plain {
+		if t.Method.Plain {
 			layout = 0
 		}
 		windows, err := t.undisturbedRound(order, layout, t.slice)
@@ -204,7 +205,7 @@ func (t *trial) record(role result.Role, order []int, layout int, windows []*win
 // Only latency and CPU time hold a scenario up: a service's tails and memory vary
 // too much for anyone to wait until they are the same.
 func (t *trial) settled(n int) bool {
-	rules, sampling := t.Run.Rules, t.Sampling
+	rules, sampling := t.Run.Rules, t.Method.Sampling
 	switch {
 	case stats.LookShare(n) == 0 || n < sampling.Count:
 		return false
@@ -227,4 +228,12 @@ func isLeading(unit string) bool { return unit == metric.Time || unit == metric.
 // doubt adds a warning to the scenario's rows, once.
 func (t *trial) doubt(message, remedy string) {
 	t.bench.Warnings = distinct.Append(t.bench.Warnings, result.Diagnostic{Message: message, Remedy: remedy})
+}
+
+// binary returns the path of a side's service, in a layout if every side can be linked again.
+func (t *trial) binary(ctx context.Context, side, layout int) (string, error) {
+	if !t.relinks[t.main] {
+		layout = 0
+	}
+	return t.workspace.Relink(ctx, t.main.Parts[side], layout)
 }

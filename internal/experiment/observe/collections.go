@@ -51,7 +51,7 @@ func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []r
 // returns what it had by then.
 func RecordCollections(ctx context.Context, opts Options) (all []*Collections, notes Notes, err error) {
 	var warnings []result.Diagnostic
-	notes, err = Each(ctx, opts.Options, func(t Target) (err error) {
+	notes, err = Each(ctx, opts, func(t Target) (err error) {
 		var log *gctrace.Log
 		if t.Sample, log, err = t.watch(ctx, result.Recording{N: opts.N, Length: opts.Length}); err != nil {
 			return err

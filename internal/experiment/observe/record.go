@@ -11,11 +11,14 @@ import (
 
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // Options say what to record.
 type Options struct {
-	experiment.Options // of a single side
+	Environment workspace.Environment
+	Sides       workspace.Spec // of a single side
+	Selection   experiment.Selection
 
 	// A benchmark runs for N operations or, if that is zero, for about Length. A
 	// program runs once.
@@ -26,7 +29,7 @@ type Options struct {
 // A Target is a benchmark or a program that is ready to run.
 type Target struct {
 	Source
-	*experiment.Probe
+	*experiment.Runner
 	Scratch string // a folder that lasts as long as the target
 
 	// Status shows progress, after the target's name and its place among the others.
@@ -43,20 +46,20 @@ type Notes struct {
 
 // Each builds the targets and calls use for each in turn. If use returns a
 // *result.Outcome, that is noted and the rest go on. It is an error if none succeeds.
-func Each(ctx context.Context, opts experiment.Options, use func(Target) error) (notes Notes, err error) {
+func Each(ctx context.Context, opts Options, use func(Target) error) (notes Notes, err error) {
 	var done int
 	var troubles []string
-	err = experiment.Inspect(ctx, opts, func(stage *experiment.Stage) error {
-		notes.Warnings = stage.Run.Warnings
-		for i, t := range stage.Targets {
-			source := Source{Name: nameOf(t, stage.Targets), Package: t.Benchmark.Package, Program: t.Program}
+	err = experiment.WithTargets(ctx, opts.Environment, opts.Sides, opts.Selection, func(w *workspace.Workspace, targets []*experiment.Target) error {
+		notes.Warnings = w.Run.Warnings
+		for i, t := range targets {
+			source := Source{Name: nameOf(t, targets), Package: t.Benchmark.Package, Program: t.Program}
 			var err error = &t.Benchmark.Outcomes[0]
-			if probe := t.Probes[0]; probe != nil {
+			if runner := t.Runners[0]; runner != nil {
 				status := func(text string) {
-					opts.Progress.Status(fmt.Sprintf("%s (%d of %d): %s", source.Name, i+1, len(stage.Targets), text))
+					opts.Environment.Progress.Status(fmt.Sprintf("%s (%d of %d): %s", source.Name, i+1, len(targets), text))
 				}
 				status("running")
-				err = use(Target{source, probe, stage.Scratch, status, opts.HeadEnv})
+				err = use(Target{source, runner, w.Scratch, status, opts.Sides.HeadEnv})
 			}
 			outcome, own := errors.AsType[*result.Outcome](err)
 			switch {

@@ -46,7 +46,7 @@ func ReadTrace(ctx context.Context, name string, r io.Reader) (*Trace, error) {
 // RecordTraces traces each target, and keeps the files in the folder dir unless that
 // is empty. With an error, it also returns what it had by then.
 func RecordTraces(ctx context.Context, opts Options, dir string) (traces []*Trace, notes Notes, err error) {
-	notes, err = Each(ctx, opts.Options, func(t Target) (err error) {
+	notes, err = Each(ctx, opts, func(t Target) (err error) {
 		recording := filepath.Join(t.Scratch, "trace.out")
 		defer os.Remove(recording)
 		if t.Sample, err = t.Record(ctx, result.Recording{Kind: result.Trace, Path: recording, N: opts.N, Length: opts.Length}); err != nil {
@@ -58,7 +58,7 @@ func RecordTraces(ctx context.Context, opts Options, dir string) (traces []*Trac
 		}
 		defer file.Close()
 		t.Status("reading the trace")
-		s, err := tracesum.Read(ctx, file, t.OwnPath)
+		s, err := tracesum.Read(ctx, file, t.Side.OwnPaths)
 		if err != nil {
 			return fmt.Errorf("read the trace of %s: %w", t.Name, err)
 		}

@@ -21,9 +21,9 @@ import (
 func (j *job) open(ctx context.Context, t *experiment.Target) (q *inquiry, err error) {
 	q = &inquiry{job: j, target: t, evidence: &evidence{profiles: make(map[profdiff.Metric]profdiff.Sides)}}
 	var key [2]string
-	for i, p := range t.Probes {
-		side := i + len(q.probes) - len(t.Probes)
-		q.probes[side], key[side], q.sides = p, p.Binary, append(q.sides, side)
+	for i, p := range t.Runners {
+		side := i + len(q.runners) - len(t.Runners)
+		q.runners[side], key[side], q.sides = p, p.Binary.Path, append(q.sides, side)
 	}
 	if j.builds[key] == nil {
 		if j.builds[key], err = q.readBuild(ctx); err != nil {
@@ -41,7 +41,7 @@ func (q *inquiry) readBuild(ctx context.Context) (*build, error) {
 	var dependencies [2][]gotest.Package
 	for _, side := range q.sides {
 		var err error
-		switch p := q.probes[side]; {
+		switch p := q.runners[side]; {
 		case p.Go == nil:
 		case q.target.Program:
 			dependencies[side], err = p.Go.Packages(ctx, "-deps", p.Package.ImportPath)
@@ -54,36 +54,36 @@ func (q *inquiry) readBuild(ctx context.Context) (*build, error) {
 	}
 	b := new(build)
 	for _, side := range q.sides {
-		p := q.probes[side]
-		b.code[side] = newCode(func(file string) string { return p.OwnPath(filepath.FromSlash(file)) })
+		p := q.runners[side]
+		b.code[side] = newCode(func(file string) string { return p.Side.OwnPaths(filepath.FromSlash(file)) })
 		if p.Go != nil {
 			b.code[side].list(p, q.target.Program, dependencies[side], dependencies[1-side])
 		} else if side == head {
-			b.code[side].dir = q.Dir
+			b.code[side].dir = q.Sides.Dir
 		}
 	}
-	if q.Single {
+	if q.Sides.Single {
 		return b, nil
 	}
 	b.edits = findEdits(b.code)
-	if len(q.Rivals) > 0 {
+	if len(q.Selection.Rivals) > 0 {
 		b.unlike = true
 		return b, nil
 	}
-	b.machine = samecode.Open(q.probes[base].Binary, q.probes[head].Binary)
-	if b.machine == nil && q.probes[head].Go == nil {
+	b.machine = samecode.Open(q.runners[base].Binary.Path, q.runners[head].Binary.Path)
+	if b.machine == nil && q.runners[head].Go == nil {
 		q.warn("the binaries are stripped, or not ELF, so their machine code cannot be compared and a cause may be only where the linker put a function",
 			"build them without -ldflags=-s, or name revisions")
 	}
-	sides := q.stage.Run.Sides
+	sides := q.workspace.Run.Sides
 	b.unlike = !slices.Equal(sides[base].Env, sides[head].Env) || sides[base].Go != sides[head].Go ||
-		b.machine == nil && (q.probes[head].Go == nil || !slices.Equal(sides[base].Flags, sides[head].Flags))
+		b.machine == nil && (q.runners[head].Go == nil || !slices.Equal(sides[base].Flags, sides[head].Flags))
 	return b, nil
 }
 
 // list records which files are the user's own: those of the modules being
 // developed, and of any other whose version differs on the other side.
-func (c *code) list(p *experiment.Probe, program bool, packages, others []gotest.Package) {
+func (c *code) list(p *experiment.Runner, program bool, packages, others []gotest.Package) {
 	versions := make(map[string]string)
 	for _, other := range others {
 		if other.Module != nil {
@@ -117,7 +117,7 @@ func (c *code) list(p *experiment.Probe, program bool, packages, others []gotest
 // findBenchmark returns the declaration of the benchmark in head, or nil.
 func (q *inquiry) findBenchmark() *place {
 	name, _, _ := strings.Cut(q.target.Benchmark.Name, "/")
-	c, p := q.code[head], q.probes[head].Package
+	c, p := q.code[head], q.runners[head].Package
 	for _, file := range p.TestFiles() {
 		if source := c.file(filepath.ToSlash(filepath.Join(p.Dir, file))); source != nil {
 			for _, decl := range source.Decls {
@@ -159,21 +159,21 @@ func (q *inquiry) askCompiler(ctx context.Context) error {
 	}
 	q.asked = wanted
 	for _, side := range q.sides {
-		p := q.probes[side]
-		if side == head && q.compared() && p.Binary == q.probes[base].Binary {
+		p := q.runners[side]
+		if side == head && q.compared() && p.Binary.Path == q.runners[base].Binary.Path {
 			q.decisions[head] = q.decisions[base]
 			continue
 		}
-		q.Progress.Status(fmt.Sprintf("%s: asking the compiler for its decisions", q.target.Benchmark.Name))
+		q.Environment.Progress.Status(fmt.Sprintf("%s: asking the compiler for its decisions", q.target.Benchmark.Name))
 		log, err := compiler.Ask(ctx, compiler.Build{
-			Command: p.Command, Flags: p.Go.Flags, Package: p.Package.ImportPath, Test: !q.target.Program, Scratch: q.stage.Scratch,
+			Command: p.Go.Command, Flags: p.Go.Flags, Package: p.Package.ImportPath, Test: !q.target.Program, Scratch: q.workspace.Scratch,
 		}, slices.Sorted(maps.Keys(wanted)))
 		if err != nil {
 			q.decisions = [2]*compiler.Log{}
 			if ctx.Err() != nil {
 				return err
 			}
-			q.warn("escapes, inlining and bounds checks were not looked at: "+p.OwnPath(err.Error()), "see them with go build -gcflags=-m")
+			q.warn("escapes, inlining and bounds checks were not looked at: "+p.Side.OwnPaths(err.Error()), "see them with go build -gcflags=-m")
 			return nil
 		}
 		log.Rename(q.code[side].locate)
@@ -185,9 +185,9 @@ func (q *inquiry) askCompiler(ctx context.Context) error {
 // needsCompiler reports whether the compiler's decisions could explain anything.
 func (q *inquiry) needsCompiler() bool {
 	switch {
-	case q.probes[head].Go == nil:
+	case q.runners[head].Go == nil:
 		return false
-	case q.Single:
+	case q.Sides.Single:
 		return q.size(profdiff.Bytes) >= 1
 	}
 	l := q.ledger()

@@ -25,7 +25,7 @@ func (j *job) choose(ctx context.Context, all []*inquiry) ([]*inquiry, error) {
 		return all, nil
 	}
 	all = spread(all)
-	if j.Single {
+	if j.Sides.Single {
 		j.warnOfRest(all[min(j.Top, len(all)):])
 		return all[:min(j.Top, len(all))], nil
 	}

@@ -13,7 +13,7 @@ import (
 
 // repeats returns how many rounds of another kind to take, if each costs what the last did.
 func (q *inquiry) repeats(most int) int {
-	if q.Single {
+	if q.Sides.Single {
 		return 1
 	}
 	return min(max(int(q.Budget/4/max(q.cost, 1)), 2), most)

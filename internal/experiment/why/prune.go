@@ -25,8 +25,8 @@ const keptFolders = 20
 func (j *job) reproducible() bool {
 	uncommitted := func(s result.Side) bool { return s.Commit == "" || s.Dirty }
 	program := func(t *experiment.Target) bool { return t.Program }
-	return len(j.Args) == 0 && !slices.ContainsFunc(j.stage.Run.Sides, uncommitted) &&
-		!slices.ContainsFunc(j.stage.Targets, program)
+	return len(j.Selection.Args) == 0 && !slices.ContainsFunc(j.workspace.Run.Sides, uncommitted) &&
+		!slices.ContainsFunc(j.targets, program)
 }
 
 // Prune lists the profiles that r saved, if they can be made again, and removes the

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/workspace"
 )
 
 func TestPrune(t *testing.T) {
@@ -63,7 +64,7 @@ func TestOnlyCommitsAreReproducible(t *testing.T) {
 		"a whole program": {head: commit, program: true},
 	} {
 		run := &result.Run{Sides: []result.Side{commit, c.head}}
-		j := &job{stage: &experiment.Stage{Run: run, Targets: []*experiment.Target{{Program: c.program}}}}
+		j := &job{workspace: &workspace.Workspace{Run: run}, targets: []*experiment.Target{{Program: c.program}}}
 		if got := j.reproducible(); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}

@@ -20,10 +20,10 @@ import (
 type inquiry struct {
 	*job
 	*evidence
-	target *experiment.Target
-	probes [2]*experiment.Probe
-	sides  []int // those that exist
-	files  map[result.Kind][2][]*profdiff.File
+	target  *experiment.Target
+	runners [2]*experiment.Runner
+	sides   []int // those that exist
+	files   map[result.Kind][2][]*profdiff.File
 
 	n       [2]int        // operations in one round
 	cost    time.Duration // of the last round
@@ -38,15 +38,15 @@ const shortest = 150 * time.Millisecond
 // going first. A layout of zero is the binary as built.
 func (q *inquiry) round(ctx context.Context, r result.Recording, n [2]int, layout int) error {
 	count := len(q.files[r.Kind][head])
-	q.Progress.Status(fmt.Sprintf("%s: %s profile %d", q.target.Benchmark.Name, r.Kind, count+1))
-	order, probes := slices.Clone(q.sides), q.probes
+	q.Environment.Progress.Status(fmt.Sprintf("%s: %s profile %d", q.target.Benchmark.Name, r.Kind, count+1))
+	order, runners := slices.Clone(q.sides), q.runners
 	if count%2 == 1 {
 		slices.Reverse(order)
 	}
 	for _, side := range order {
 		if layout != 0 {
 			var err error
-			if probes[side], q.aligned, err = probes[side].Relink(ctx, layout); err != nil {
+			if runners[side], q.aligned, err = runners[side].Relink(ctx, layout); err != nil {
 				return err
 			}
 		}
@@ -56,8 +56,8 @@ func (q *inquiry) round(ctx context.Context, r result.Recording, n [2]int, layou
 	var files [2]*profdiff.File
 	for _, side := range order {
 		var err error
-		r.Path, r.N = filepath.Join(q.stage.Scratch, "recording"), n[side]
-		samples[side], err = probes[side].Record(ctx, r)
+		r.Path, r.N = filepath.Join(q.workspace.Scratch, "recording"), n[side]
+		samples[side], err = runners[side].Record(ctx, r)
 		if outcome, ok := errors.AsType[*result.Outcome](err); ok {
 			return &sideFailure{side, outcome}
 		} else if err != nil {
@@ -150,7 +150,7 @@ func (q *inquiry) pilot(ctx context.Context) error {
 func (q *inquiry) length() time.Duration {
 	// Slow set-up is paid for each recording, so those had better be few and long.
 	length := min(max(q.cost/time.Duration(2*len(q.sides)), shortest), time.Second)
-	if q.Single {
+	if q.Sides.Single {
 		length = max(length, min(q.Budget/4, time.Second))
 	}
 	// So they had if a short one would miss the collector.
@@ -184,7 +184,7 @@ func (q *inquiry) profileCPU(ctx context.Context) error {
 		// On a busy machine a round may get too little of a core to show anything.
 		starved := q.cpuTime() < 250*time.Millisecond && rounds < 2*usual && used < budget+5*time.Second
 		if used+q.cost/2 > budget && !starved {
-			return rounds >= fewest || q.Single && rounds > 0
+			return rounds >= fewest || q.Sides.Single && rounds > 0
 		}
 		return q.compared() && rounds >= usual && rounds%2 == 0 && q.ledger().settled()
 	}

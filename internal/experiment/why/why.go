@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/experiment"
@@ -22,11 +21,15 @@ import (
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/workspace"
 )
 
-// Options say what to explain. The zero values of those that are not ab's are usable.
+// Options say what to explain. The zero values of the last group are usable.
 type Options struct {
-	experiment.Options
+	Environment workspace.Environment
+	Sides       workspace.Spec
+	Selection   experiment.Selection
+	MaxTime     time.Duration // zero for no limit
 
 	Budget   time.Duration // for the CPU profiles of one subject
 	Top      int           // the most subjects to explain
@@ -37,17 +40,18 @@ type Options struct {
 // A job is one run of the workflow.
 type job struct {
 	Options
-	stage    *experiment.Stage
-	report   *Report
-	builds   map[[2]string]*build // by the paths of the binaries
-	stems    map[string]int       // of the names of saved files, with how often each was wanted
-	deadline time.Time            // zero if there is none
+	workspace *workspace.Workspace
+	targets   []*experiment.Target
+	report    *Report
+	builds    map[[2]string]*build // by the paths of the binaries
+	stems     map[string]int       // of the names of saved files, with how often each was wanted
+	deadline  time.Time            // zero if there is none
 }
 
 // Run builds and profiles the sides. If no sides are named and there is nothing
 // to compare with, it explains the source as it stands.
 func Run(ctx context.Context, opts Options) (*Report, error) {
-	if len(opts.Heads) > 1 || len(opts.Rivals) > 2 {
+	if len(opts.Sides.Heads) > 1 || len(opts.Selection.Rivals) > 2 {
 		return nil, errors.New("why explains one head against one base; run it once for each, or rank them first with tare ab")
 	}
 	j := &job{Options: opts, report: new(Report), builds: make(map[[2]string]*build), stems: make(map[string]int)}
@@ -59,16 +63,16 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		defer cancel()
 	}
 	if reason := j.nothingToCompare(ctx); reason != "" {
-		j.Single = true
+		j.Sides.Single = true
 		j.report.Remarks = append(j.report.Remarks, "There is nothing to compare with, "+reason+", so this is where the time and memory go.")
 	}
-	if j.Single {
+	if j.Sides.Single {
 		j.Budget, j.Top = cmp.Or(j.Budget, 3*time.Second), cmp.Or(j.Top, 10)
 	}
 	j.Budget, j.Top = cmp.Or(j.Budget, 20*time.Second), cmp.Or(j.Top, 5)
 
-	err := experiment.Inspect(ctx, j.Options.Options, func(stage *experiment.Stage) error {
-		j.stage = stage
+	err := experiment.WithTargets(ctx, j.Environment, j.Sides, j.Selection, func(w *workspace.Workspace, targets []*experiment.Target) error {
+		j.workspace, j.targets = w, targets
 		return j.explainAll(ctx)
 	})
 	switch {
@@ -78,15 +82,15 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		return nil, errors.New("time ran out before anything was profiled; allow more with -max-time")
 	case ctx.Err() == nil && err != nil:
 		return nil, err
-	case j.stage == nil:
+	case j.workspace == nil:
 		return nil, errors.New("nothing could be built to profile; tare ab says more")
 	}
-	r, run := j.report, j.stage.Run
-	if j.defaultSides() && !slices.ContainsFunc(j.Targets, experiment.IsBinary) && len(r.Findings()) == 0 && !r.Broken {
+	r, run := j.report, j.workspace.Run
+	if j.defaultSides() && !slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary) && len(r.Findings()) == 0 && !r.Broken {
 		r.Remarks = append(r.Remarks, "To see where the time and memory go, add -single.")
 	}
 	run.Seconds = awake.Since(start).Seconds()
-	r.Run, r.Title, r.Compared = run, run.Title, !j.Single
+	r.Run, r.Title, r.Compared = run, run.Title, !j.Sides.Single
 	r.reproducible = j.reproducible()
 	r.Remarks, r.Warnings = slices.Concat(run.Remarks, r.Remarks), slices.Concat(run.Warnings, r.Warnings)
 	slices.SortStableFunc(r.Subjects, func(a, b *Subject) int {
@@ -97,7 +101,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 
 // defaultSides reports whether two sides are wanted, and no flag names them.
 func (j *job) defaultSides() bool {
-	return !j.Single && j.Base == "" && len(j.Heads)+len(j.Rivals)+len(j.BaseFlags)+len(j.HeadFlags)+len(j.BaseEnv)+len(j.HeadEnv) == 0
+	return !j.Sides.Single && j.Sides.Base == "" && len(j.Sides.Heads)+len(j.Selection.Rivals)+len(j.Sides.BaseFlags)+len(j.Sides.HeadFlags)+len(j.Sides.BaseEnv)+len(j.Sides.HeadEnv) == 0
 }
 
 // nothingToCompare says why the default sides do not exist, if they are wanted and do not.
@@ -105,13 +109,13 @@ func (j *job) nothingToCompare(ctx context.Context) string {
 	if !j.defaultSides() {
 		return ""
 	}
-	if slices.ContainsFunc(j.Targets, experiment.IsBinary) {
-		if len(j.Targets) == 1 {
+	if slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary) {
+		if len(j.Selection.Patterns) == 1 {
 			return "given one binary"
 		}
 		return ""
 	}
-	repo, err := git.Open(ctx, j.Dir)
+	repo, err := git.Open(ctx, j.Sides.Dir)
 	if errors.Is(err, git.ErrNoRepository) {
 		return "outside a repository"
 	} else if err != nil {
@@ -121,11 +125,11 @@ func (j *job) nothingToCompare(ctx context.Context) string {
 	if err != nil {
 		return "before the first commit"
 	}
-	if dirty, err := repo.Dirty(ctx, j.Outputs...); err != nil || dirty {
+	if dirty, err := repo.Dirty(ctx, j.Sides.Outputs...); err != nil || dirty {
 		return ""
 	}
 	// A shallow clone has a history, and ab says how to fetch it.
-	if _, _, err := repo.Parentage(ctx, commit); err != nil && !strings.Contains(err.Error(), "shallow") {
+	if _, _, err := repo.Parentage(ctx, commit); err != nil && !errors.Is(err, git.ErrShallow) {
 		return "in a clean tree at its first commit"
 	}
 	return ""
@@ -134,8 +138,8 @@ func (j *job) nothingToCompare(ctx context.Context) string {
 func (j *job) explainAll(ctx context.Context) error {
 	var inquiries []*inquiry
 	var absent []string
-	for _, t := range j.stage.Targets {
-		if slices.Contains(t.Probes, nil) {
+	for _, t := range j.targets {
+		if slices.Contains(t.Runners, nil) {
 			absent = append(absent, j.noteAbsent(t)...)
 			continue
 		}
@@ -197,7 +201,7 @@ func (j *job) explain(ctx context.Context, q *inquiry) error {
 func (j *job) noteAbsent(t *experiment.Target) []string {
 	for side, o := range t.Benchmark.Outcomes {
 		if o.State.Broken() {
-			last := len(t.Probes) - 1
+			last := len(t.Runners) - 1
 			_ = j.failure(t, &sideFailure{side + head - last, &o})
 			return nil
 		}
@@ -218,7 +222,7 @@ func (j *job) failure(t *experiment.Target, err error) error {
 		return err
 	}
 	where := ""
-	if !j.Single {
+	if !j.Sides.Single {
 		where = either(f.side, " in head", " in base")
 	}
 	j.warn(fmt.Sprintf("%s %s%s: %s", t.Benchmark.Name, f.State, where, f.Reason), "make it run to its end; tare ab and tare run show what it printed")

@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"context"
@@ -14,25 +14,17 @@ import (
 	"github.com/tare/tare/internal/workspace/graft"
 )
 
-// An edit is what a reader must know of a benchmark function that differs
-// between the sides.
-type edit struct {
-	grafted  bool
-	warnings []result.Diagnostic
-}
-
 // graft gives side i the last head's version of the suite's benchmarks, where
 // that is wanted and compiles, and records the differences that remain.
-func (j *job) graft(ctx context.Context, s *suite, i int) error {
-	if err := j.sides[i].helpers.Undo(); err != nil {
+func (w *Workspace) graft(ctx context.Context, s *Suite, i int) error {
+	if err := w.Sides[i].helpers.Undo(); err != nil {
 		return err
 	}
-	last := len(j.sides) - 1
-	p, donor := s.parts[i], s.parts[last]
-	if _, copied := j.sides[i].relative(p.pkg.Dir); !copied || i == last || donor == nil || len(j.Rivals) > 0 || s.identical {
+	p, from := s.Parts[i], s.graftPart
+	if _, copied := w.Sides[i].relative(p.Package.Dir); !copied || w.Sides[i] == w.graftSide || from == nil || len(w.Rivals) > 0 || s.Identical {
 		return nil
 	}
-	dependencies, err := donor.goCmd.Dependencies(ctx, donor.pkg)
+	dependencies, err := from.Go.Dependencies(ctx, from.Package)
 	if err != nil {
 		return err
 	}
@@ -40,59 +32,59 @@ func (j *job) graft(ctx context.Context, s *suite, i int) error {
 	for _, d := range dependencies {
 		names[d.ImportPath] = d.Name
 	}
-	base := graft.Package{Dir: p.pkg.Dir, TestFiles: p.pkg.TestFiles(), ImportNames: names}
-	head := graft.Package{Dir: donor.pkg.Dir, TestFiles: donor.pkg.TestFiles(), ImportNames: names}
+	base := graft.Package{Dir: p.Package.Dir, TestFiles: p.Package.TestFiles(), ImportNames: names}
+	head := graft.Package{Dir: from.Package.Dir, TestFiles: from.Package.TestFiles(), ImportNames: names}
 
-	helpers, err := j.editedHelpers(ctx, s, i, dependencies)
+	helpers, err := w.editedHelpers(ctx, s, i, dependencies)
 	if err != nil {
 		return err
 	}
 	plain := slices.DeleteFunc(slices.Clone(helpers), func(h helper) bool { return !h.plain })
-	differs := j.codeDiffers(ctx, i, p, dependencies, plain)
+	differs := w.codeDiffers(ctx, i, p, dependencies, plain)
 
 	var changes []graft.Change
 	var shared []helper
 	var why string // no graft was tried
-	if j.Graft && (j.Donor != "" || differs) {
-		changes, shared, err = j.graftWithHelpers(ctx, i, p, base, head, plain)
+	if w.Graft && (w.GraftFrom != "" || differs) {
+		changes, shared, err = w.graftWithHelpers(ctx, i, p, base, head, plain)
 		if err == nil {
-			err = j.graftTestdata(i, p.pkg.Dir)
+			err = w.graftTestdata(i, p.Package.Dir)
 		}
 	} else {
 		why = "only test files changed"
-		if !j.Graft {
+		if !w.Graft {
 			why = "-graft=false was given"
 		}
 		changes, err = graft.Changes(base, head)
 		if len(differingFiles(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata"), nil)) > 0 {
-			s.ownData = true
-			s.warnings = distinct.Append(s.warnings, result.Diagnostic{
+			s.OwnData = true
+			s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
 				Message: "the package's testdata differs, and each side used its own, since " + why,
 				Remedy:  "if this benchmark reads it, read the change as the effect of that too",
 			})
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("compare the benchmarks of %s: %w; -graft=false runs each side's own", s.importPath, err)
+		return fmt.Errorf("compare the benchmarks of %s: %w; -graft=false runs each side's own", s.ImportPath, err)
 	}
 
-	j.reportHelpers(s, helpers, shared, why)
-	j.warnOfEditedInput(s, i, shared)
-	s.unedited = !differs && len(changes) == 0 && !s.ownData
+	w.reportHelpers(s, helpers, shared, why)
+	w.warnOfEditedInput(s, i, shared)
+	s.unedited = !differs && len(changes) == 0 && !s.OwnData
 
-	if s.edits == nil {
-		s.edits = make(map[string]edit)
+	if s.Edits == nil {
+		s.Edits = make(map[string]Edit)
 	}
 	for _, change := range changes {
-		e := s.edits[change.Name]
+		e := s.Edits[change.Name]
 		switch {
 		case change.Grafted:
-			e.grafted = true
-			p.functions = append(p.functions, change.Name)
+			e.Grafted = true
+			p.Functions = append(p.Functions, change.Name)
 		case !change.New:
-			e.warnings = append(e.warnings, ownVersions(change, why, p.goCmd.Version)...)
+			e.Warnings = append(e.Warnings, ownVersions(change, why, p.Go.Version)...)
 		}
-		s.edits[change.Name] = e
+		s.Edits[change.Name] = e
 	}
 	return nil
 }
@@ -117,9 +109,9 @@ func ownVersions(change graft.Change, why, goVersion string) []result.Diagnostic
 
 // codeDiffers reports whether side i's package is built from anything other than
 // the last head's is, test files and the given helpers aside. In doubt it says so.
-func (j *job) codeDiffers(ctx context.Context, i int, p *part, headDependencies []gotest.Package, helpers []helper) bool {
-	ours, theirs := j.sides[i], j.sides[len(j.sides)-1]
-	dependencies, err := p.goCmd.Dependencies(ctx, p.pkg)
+func (w *Workspace) codeDiffers(ctx context.Context, i int, p *Part, headDependencies []gotest.Package, helpers []helper) bool {
+	ours, theirs := w.Sides[i], w.graftSide
+	dependencies, err := p.Go.Dependencies(ctx, p.Package)
 	if err != nil {
 		return true
 	}
@@ -127,7 +119,7 @@ func (j *job) codeDiffers(ctx context.Context, i int, p *part, headDependencies 
 	// imported by a file that differs.
 	for _, d := range dependencies {
 		at := slices.IndexFunc(headDependencies, func(h gotest.Package) bool { return h.ImportPath == d.ImportPath })
-		if at < 0 && d.ImportPath == p.pkg.ImportPath {
+		if at < 0 && d.ImportPath == p.Package.ImportPath {
 			return true
 		}
 		if at < 0 || slices.ContainsFunc(helpers, func(h helper) bool { return h.importPath == plainPath(d) }) {
@@ -149,8 +141,8 @@ func (j *job) codeDiffers(ctx context.Context, i int, p *part, headDependencies 
 
 // graftTestdata gives side i the last head's testdata, in dir and in the folders
 // above it, where packages often share theirs.
-func (j *job) graftTestdata(i int, dir string) error {
-	ours, theirs := j.sides[i], j.sides[len(j.sides)-1]
+func (w *Workspace) graftTestdata(i int, dir string) error {
+	ours, theirs := w.Sides[i], w.graftSide
 	for {
 		rel, ok := ours.relative(dir)
 		if !ok {
@@ -166,7 +158,7 @@ func (j *job) graftTestdata(i int, dir string) error {
 				files[k] = filepath.ToSlash(filepath.Join(rel, files[k]))
 			}
 			if len(files) > 0 {
-				j.run.Remarks = append(j.run.Remarks, fmt.Sprintf("Head's test data was used on both sides: %s.", phrase.Some(files)))
+				w.Run.Remarks = append(w.Run.Remarks, fmt.Sprintf("Head's test data was used on both sides: %s.", phrase.Some(files)))
 			}
 		}
 		dir = filepath.Dir(dir)

@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"io/fs"

@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"context"
@@ -18,31 +18,31 @@ import (
 
 // findUnproven records, for each suite, what some side had to take from the user's
 // tree or to do without. A change may lie in just that.
-func (j *job) findUnproven(ctx context.Context) error {
-	if j.sides[0].root == "" {
+func (w *Workspace) findUnproven(ctx context.Context) error {
+	if w.Sides[0].root == "" {
 		return nil
 	}
-	for _, s := range j.suites {
-		s.unproven = j.missingInput(s)
+	for _, s := range w.Suites {
+		s.Unproven = w.missingInput(s)
 	}
-	if j.oneRevision(ctx) {
+	if w.oneRevision(ctx) {
 		return nil
 	}
-	toolchain := j.editedToolchain()
-	for _, s := range j.suites {
-		s.unproven = append(s.unproven, toolchain...)
+	toolchain := w.editedToolchain()
+	for _, s := range w.Suites {
+		s.Unproven = append(s.Unproven, toolchain...)
 		var files []string
 		reason := "which no //go:generate directive makes"
-		if j.Prepare != "" {
+		if w.Prepare != "" {
 			reason = "which the command of -prepare did not make"
 		}
-		for i, side := range j.sides {
-			if s.parts[i] == nil || !j.builds(s) {
+		for i, side := range w.Sides {
+			if s.Parts[i] == nil || !w.builds(s) {
 				continue
 			}
-			shared, err := j.notOwn(ctx, side, s.parts[i])
+			shared, err := w.notOwn(ctx, side, s.Parts[i])
 			if err != nil {
-				return j.buildError(i, err)
+				return w.buildError(i, err)
 			}
 			files = distinct.Append(files, shared...)
 			if len(shared) > 0 && side.trouble != "" {
@@ -50,7 +50,7 @@ func (j *job) findUnproven(ctx context.Context) error {
 			}
 		}
 		if len(files) > 0 {
-			s.unproven = append(s.unproven, result.Diagnostic{
+			s.Unproven = append(s.Unproven, result.Diagnostic{
 				Message: fmt.Sprintf("not every side has its own version of the ignored %s, %s, so a change there would go unseen",
 					filepath.ToSlash(phrase.Some(files)), reason),
 				Remedy: "give -prepare a command that makes it, such as -prepare 'make generate'",
@@ -62,34 +62,34 @@ func (j *job) findUnproven(ctx context.Context) error {
 
 // oneRevision reports whether all sides are of one source, so that they may fairly share
 // ignored files. A lone side must be the source that the user has.
-func (j *job) oneRevision(ctx context.Context) bool {
-	first := j.sides[0]
-	if j.Single && first.commit != nil {
+func (w *Workspace) oneRevision(ctx context.Context) bool {
+	first := w.Sides[0]
+	if w.Single && first.commit != nil {
 		head, err := first.repo.Resolve(ctx, "HEAD")
 		return err == nil && head.Hash == first.Commit
 	}
-	return !slices.ContainsFunc(j.sides, func(s *side) bool { return s.Commit != first.Commit || s.Dirty != first.Dirty })
+	return !slices.ContainsFunc(w.Sides, func(s *Side) bool { return s.Commit != first.Commit || s.Dirty != first.Dirty })
 }
 
 // notOwn returns the ignored files that a part rests on, and that its side did not make.
-func (j *job) notOwn(ctx context.Context, s *side, p *part) (files []string, err error) {
-	if p.goCmd == nil {
-		program, _ := s.relative(p.command.Path)
+func (w *Workspace) notOwn(ctx context.Context, s *Side, p *Part) (files []string, err error) {
+	if p.Go == nil {
+		program, _ := s.relative(p.Command.Path)
 		if slices.Contains(s.tree.Programs, program) {
 			files = append(files, program)
 		}
 		return append(files, s.borrowedGo()...), nil
 	}
-	names := namesIn(p.pkg)
+	names := namesIn(p.Package)
 	for _, program := range s.tree.Programs {
-		if names(program) && builtFromModule(filepath.Join(s.root, program), p.pkg) {
+		if names(program) && builtFromModule(filepath.Join(s.root, program), p.Package) {
 			files = append(files, program)
 		}
 	}
 	if len(s.tree.Borrowed)+len(s.tree.Vendors) == 0 {
 		return files, nil
 	}
-	dependencies, err := j.builtFrom(ctx, p.goCmd, p.pkg)
+	dependencies, err := w.builtFrom(ctx, p.Go, p.Package)
 	for _, d := range dependencies {
 		dir, _ := s.relative(d.Dir)
 		for _, file := range s.dropped {
@@ -126,15 +126,15 @@ func namesIn(p gotest.Package) func(path string) bool {
 
 // missingInput returns a warning if a suite's benchmarks seem to read data that was
 // too large to copy. Without it they might pass, and measure nothing.
-func (j *job) missingInput(s *suite) []result.Diagnostic {
+func (w *Workspace) missingInput(s *Suite) []result.Diagnostic {
 	var missing []string
-	for i, p := range s.parts {
-		if p == nil || !j.builds(s) {
+	for i, p := range s.Parts {
+		if p == nil || !w.builds(s) {
 			continue
 		}
-		names := namesIn(p.pkg)
-		testdata, _ := j.sides[i].relative(filepath.Join(p.pkg.Dir, "testdata"))
-		for _, path := range j.sides[i].tree.LeftOut {
+		names := namesIn(p.Package)
+		testdata, _ := w.Sides[i].relative(filepath.Join(p.Package.Dir, "testdata"))
+		for _, path := range w.Sides[i].tree.LeftOut {
 			// Many a benchmark that walks a tree names node_modules, only to pass over it.
 			named := filepath.Base(path) != "node_modules" && names(path)
 			if named || path == testdata || strings.HasPrefix(path, testdata+string(filepath.Separator)) {
@@ -151,27 +151,27 @@ func (j *job) missingInput(s *suite) []result.Diagnostic {
 const copyRemedy = "if a benchmark reads it, raise TARE_COPY_SIZE, or keep it outside the repository and give its whole path"
 
 // warnOfLeftOut names the data that the sides' copies lack.
-func (j *job) warnOfLeftOut() {
+func (w *Workspace) warnOfLeftOut() {
 	var paths []string
-	for _, s := range j.sides {
+	for _, s := range w.Sides {
 		paths = distinct.Append(paths, s.tree.LeftOut...)
 	}
 	if len(paths) > 0 {
-		limit := float64(j.CopySize) / (1 << 20)
-		j.run.Warn("data-not-copied", fmt.Sprintf("the sides' copies lack %s: they take only %.6g MiB of ignored or outside data",
+		limit := float64(w.CopySize) / (1 << 20)
+		w.Run.Warn("data-not-copied", fmt.Sprintf("the sides' copies lack %s: they take only %.6g MiB of ignored or outside data",
 			phrase.Some(paths), limit), copyRemedy)
 	}
 }
 
 // editedToolchain returns a warning if the sides are checkouts of Go whose compilers or
 // linkers differ in source, since all are built with the programs that the user has.
-func (j *job) editedToolchain() []result.Diagnostic {
-	base := j.sides[0]
-	if !base.tree.GOROOT || j.Prepare != "" {
+func (w *Workspace) editedToolchain() []result.Diagnostic {
+	base := w.Sides[0]
+	if !base.tree.GOROOT || w.Prepare != "" {
 		return nil
 	}
 	built := func(file string) bool { return checkout.IsCompiled(file) && !strings.HasSuffix(file, "_test.go") }
-	for _, s := range j.sides[1:] {
+	for _, s := range w.Sides[1:] {
 		for _, tool := range []string{"asm", "cgo", "compile", "internal", "link"} {
 			dir := filepath.Join("src", "cmd", tool)
 			if len(differingFiles(filepath.Join(base.root, dir), filepath.Join(s.root, dir), built)) > 0 {
@@ -185,13 +185,13 @@ func (j *job) editedToolchain() []result.Diagnostic {
 	return nil
 }
 
-// markUnproven keeps the suite's benchmarks from being called the same, if a side is not its own.
-func (s *suite) markUnproven(benchmarks ...*result.Benchmark) {
-	if len(s.unproven) == 0 {
+// MarkUnproven keeps the suite's benchmarks from being called the same, if a side is not its own.
+func (s *Suite) MarkUnproven(benchmarks ...*result.Benchmark) {
+	if len(s.Unproven) == 0 {
 		return
 	}
 	for _, b := range benchmarks {
 		b.Unproven = true
-		b.Warnings = append(b.Warnings, s.unproven...)
+		b.Warnings = append(b.Warnings, s.Unproven...)
 	}
 }

@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"os"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/tare/tare/internal/git/gittest"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/store/shard"
 )
 
 type files = gittest.Files
@@ -36,26 +35,26 @@ func module(t *testing.T, more files) gittest.Folder {
 }
 
 // sidesOf makes the sides of repo, and finds their suites.
-func sidesOf(t *testing.T, repo gittest.Folder, opts Options) *job {
+func sidesOf(t *testing.T, repo gittest.Folder, spec Spec) *Workspace {
 	t.Helper()
-	opts.Dir, opts.PrepareDir, opts.Progress = repo.Path, repo.Path, quiet{}
-	opts.Bench, _ = benchname.ParsePattern(".")
-	j := newJob(opts)
-	j.scratch, _ = filepath.EvalSymlinks(t.TempDir())
-	if err := j.chooseSides(t.Context()); err != nil {
+	spec.Dir, spec.PrepareDir = repo.Path, repo.Path
+	all, _ := benchname.ParsePattern(".")
+	w, err := New(t.Context(), Environment{Progress: quiet{}}, spec, Targets{Bench: all})
+	if err != nil {
 		t.Fatal(err)
 	}
-	if err := j.findSuites(t.Context()); err != nil {
+	w.Scratch, _ = filepath.EvalSymlinks(t.TempDir())
+	if err := w.Find(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	return j
+	return w
 }
 
 // wantFile checks how a file ends on each side; "absent" stands for none.
-func wantFile(t *testing.T, j *job, name string, ends ...string) {
+func wantFile(t *testing.T, w *Workspace, name string, ends ...string) {
 	t.Helper()
 	for i, want := range ends {
-		text, err := os.ReadFile(filepath.Join(j.sides[i].root, name))
+		text, err := os.ReadFile(filepath.Join(w.Sides[i].root, name))
 		if err != nil {
 			text = []byte("absent")
 		}
@@ -66,11 +65,11 @@ func wantFile(t *testing.T, j *job, name string, ends ...string) {
 }
 
 // wantUnproven checks the first suite's warning for some words, or that it has none.
-func wantUnproven(t *testing.T, j *job, words string) {
+func wantUnproven(t *testing.T, w *Workspace, words string) {
 	t.Helper()
 	var text string
-	for _, w := range j.suites[0].unproven {
-		text += w.Message
+	for _, d := range w.Suites[0].Unproven {
+		text += d.Message
 	}
 	if !strings.Contains(text, words) || words == "" && text != "" {
 		t.Errorf("the suite is unproven by %q, want %q", text, words)
@@ -92,11 +91,11 @@ func TestEachSideGeneratesItsOwn(t *testing.T) {
 		"work_gen.go": "package m // stale", "new_gen.go": "package m // stale",
 	})
 	repo.Freeze()
-	j := sidesOf(t, repo, Options{})
-	wantFile(t, j, "work_gen.go", "base", "head")
-	wantFile(t, j, "new_gen.go", "absent", "head")
-	wantFile(t, j, "tracked.txt", "as committed", "as committed")
-	wantUnproven(t, j, "")
+	w := sidesOf(t, repo, Spec{})
+	wantFile(t, w, "work_gen.go", "base", "head")
+	wantFile(t, w, "new_gen.go", "absent", "head")
+	wantFile(t, w, "tracked.txt", "as committed", "as committed")
+	wantUnproven(t, w, "")
 }
 
 func TestGeneratorsThatDoNotServe(t *testing.T) {
@@ -111,9 +110,9 @@ func TestGeneratorsThatDoNotServe(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			repo := module(t, files{"doc.go": generating(test.generator), "work.tmpl": "package m // base"})
 			repo.Write(files{"work.tmpl": "package m // head", "work_gen.go": "package m // the user's"})
-			j := sidesOf(t, repo, Options{Timeout: test.timeout})
-			wantFile(t, j, "work_gen.go", "the user's", "the user's")
-			wantUnproven(t, j, test.warning)
+			w := sidesOf(t, repo, Spec{Timeout: test.timeout})
+			wantFile(t, w, "work_gen.go", "the user's", "the user's")
+			wantUnproven(t, w, test.warning)
 		})
 	}
 }
@@ -122,24 +121,24 @@ func TestPrepare(t *testing.T) {
 	repo := module(t, files{"m.go": "package m\nimport _ \"embed\"\n//go:embed a_gen.txt\nvar a string\n", "a": "base"})
 	repo.Write(files{"a": "head", "a_gen.txt": "the user's"})
 	repo.Freeze()
-	j := sidesOf(t, repo, Options{Prepare: "test -e a_gen.txt || cp a a_gen.txt"})
-	wantFile(t, j, "a_gen.txt", "base", "head")
-	wantUnproven(t, j, "")
-	wantUnproven(t, sidesOf(t, repo, Options{Prepare: "true"}), "a_gen.txt, which the command of -prepare did not make")
-	wantFile(t, sidesOf(t, repo, Options{Prepare: "cp a a_gen.txt", Single: true}), "a_gen.txt", "head")
+	w := sidesOf(t, repo, Spec{Prepare: "test -e a_gen.txt || cp a a_gen.txt"})
+	wantFile(t, w, "a_gen.txt", "base", "head")
+	wantUnproven(t, w, "")
+	wantUnproven(t, sidesOf(t, repo, Spec{Prepare: "true"}), "a_gen.txt, which the command of -prepare did not make")
+	wantFile(t, sidesOf(t, repo, Spec{Prepare: "cp a a_gen.txt", Single: true}), "a_gen.txt", "head")
 }
 
 func TestGeneratorsRunOnlyForTheBuild(t *testing.T) {
 	mark := filepath.Join(t.TempDir(), "ran")
 	repo := module(t, files{"doc.go": generating("touch " + mark), "m.s": `#include "../include/used_gen.h"`})
 	repo.Write(files{"m.go": "package m", "unused/u_gen.go": "package unused", "include/other_gen.h": ""})
-	wantUnproven(t, sidesOf(t, repo, Options{}), "")
+	wantUnproven(t, sidesOf(t, repo, Spec{}), "")
 	if _, err := os.Stat(mark); err == nil {
 		t.Error("a generator ran, though no ignored file is built")
 	}
 	repo.Write(files{"include/used_gen.h": ""})
-	j := sidesOf(t, repo, Options{})
-	if _, err := os.Stat(mark); err != nil || !j.generated {
+	w := sidesOf(t, repo, Spec{})
+	if _, err := os.Stat(mark); err != nil || w.generators != haveRun {
 		t.Error("no generator ran for a header that assembly includes")
 	}
 }
@@ -154,18 +153,18 @@ func TestIgnoredVendorIsMadeAgain(t *testing.T) {
 		"lib/l.go": "package lib // head", "vendor/example.com/lib/l.go": "package lib // the user's",
 		"vendor/modules.txt": "# example.com/lib v0.0.0 => ./lib\n## explicit; go 1.24\nexample.com/lib\n",
 	})
-	j := sidesOf(t, repo, Options{})
-	wantFile(t, j, "vendor/example.com/lib/l.go", "base", "head")
-	wantUnproven(t, j, "")
+	w := sidesOf(t, repo, Spec{})
+	wantFile(t, w, "vendor/example.com/lib/l.go", "base", "head")
+	wantUnproven(t, w, "")
 }
 
 func TestInputThatWasLeftOut(t *testing.T) {
 	repo := module(t, nil)
 	repo.Write(files{"m.go": "package m", "testdata/big_gen.bin": "data"})
-	j := sidesOf(t, repo, Options{CopySize: 1})
-	wantUnproven(t, j, "big_gen.bin, which was left out")
-	if len(j.run.Warnings) != 1 || !strings.Contains(j.run.Warnings[0].Remedy, "TARE_COPY_SIZE") {
-		t.Errorf("the warnings are %v", j.run.Warnings)
+	w := sidesOf(t, repo, Spec{CopySize: 1})
+	wantUnproven(t, w, "big_gen.bin, which was left out")
+	if len(w.Run.Warnings) != 1 || !strings.Contains(w.Run.Warnings[0].Remedy, "TARE_COPY_SIZE") {
+		t.Errorf("the warnings are %v", w.Run.Warnings)
 	}
 }
 
@@ -186,13 +185,13 @@ func TestStrayFiles(t *testing.T) {
 		{"testdata/input", "text", false, true},
 	} {
 		repo.Write(files{test.name: test.text})
-		j := newJob(Options{Dir: repo.Path, Shard: shard.Spec{Index: 1, Count: 2}})
-		if err := j.chooseSides(t.Context()); err != nil {
+		w, err := New(t.Context(), Environment{}, Spec{Dir: repo.Path}, Targets{Sharded: true})
+		if err != nil {
 			t.Fatal(err)
 		}
-		base, head := j.sides[0], j.sides[1]
+		base, head := w.Sides[0], w.Sides[1]
 		if (base.Subject == "base") != test.stray || (head.Edits != "") != test.digested || head.commit != nil {
-			t.Errorf("with %s, %s; the digest is %q", test.name, j.run.Title, head.Edits)
+			t.Errorf("with %s, %s; the digest is %q", test.name, w.Run.Title, head.Edits)
 		}
 		repo.Remove(test.name)
 	}
@@ -218,11 +217,11 @@ func TestOnlyInertPackagesAreSkipped(t *testing.T) {
 		"run/x_test.go": using("x.org/dep/run", "F"), "native/x_test.go": using("x.org/dep/native", "F"),
 	})
 	repo.Write(files{"m.go": "package m // edited"})
-	j := sidesOf(t, repo, Options{})
-	j.findIdentical(t.Context())
-	for _, s := range j.suites {
-		if s.identical != skipped[s.key] {
-			t.Errorf("%s: skipped = %t", s.key, s.identical)
+	w := sidesOf(t, repo, Spec{})
+	w.FindIdentical(t.Context())
+	for _, s := range w.Suites {
+		if s.Identical != skipped[s.key] {
+			t.Errorf("%s: skipped = %t", s.key, s.Identical)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"context"
@@ -16,117 +16,95 @@ import (
 	"github.com/tare/tare/internal/workspace/checkout"
 )
 
-// runTests runs the tests of every side, if asked: those of the targets, and of
-// every package that was edited. A head that fails them is not worth measuring.
-func (j *job) runTests(ctx context.Context) error {
-	if j.Tests == "" {
-		return nil
-	}
-	edited, err := j.editedPaths(ctx)
+// Test runs the tests that match a pattern on every side: those of the targets, and of
+// every package that was edited. If a head fails them, it marks the Run as broken.
+func (w *Workspace) Test(ctx context.Context, pattern string) error {
+	edited, err := w.editedPaths(ctx)
 	if err != nil {
 		return err
 	}
-	for i, side := range j.sides {
-		j.Progress.Status("testing " + side.String())
-		ran, err := j.testSide(ctx, i, edited)
+	for i, side := range w.Sides {
+		w.Progress.Status("testing " + side.String())
+		ran, err := w.testSide(ctx, i, pattern, edited)
 		failure, failed := errors.AsType[*gotest.CommandError](err)
 		switch {
 		case err == nil && ran == 0:
-			j.run.Warn("no-tests-ran", "no tests ran in "+strings.TrimSuffix(j.describe(i), ",")+", so nothing shows that its answers are right",
+			w.Run.Warn("no-tests-ran", "no tests ran in "+strings.TrimSuffix(w.Sides[i].Describe(), ",")+", so nothing shows that its answers are right",
 				"check the pattern of -run, or name the packages whose tests cover this code")
 		case err == nil:
-			remark := fmt.Sprintf("%s ran and passed in %s", phrase.Count(ran, "test"), strings.TrimSuffix(j.describe(i), ","))
-			j.Progress.Say(remark)
-			j.run.Remarks = append(j.run.Remarks, remark+".")
+			remark := fmt.Sprintf("%s ran and passed in %s", phrase.Count(ran, "test"), strings.TrimSuffix(w.Sides[i].Describe(), ","))
+			w.Progress.Say(remark)
+			w.Run.Remarks = append(w.Run.Remarks, remark+".")
 		case !failed:
 			return err
-		case j.isBase(i):
-			j.Progress.Say(j.ownPaths(i, failure.Output))
-			j.run.Warn("base-fails-tests", j.describe(i)+" fails its tests",
+		case w.Sides[i].isBase():
+			w.Progress.Say(w.Sides[i].OwnPaths(failure.Output))
+			w.Run.Warn("base-fails-tests", w.Sides[i].Describe()+" fails its tests",
 				"if it gives wrong answers, its speed may be no fair mark: choose another with -base")
 		default:
-			j.Progress.Say(j.ownPaths(i, failure.Output))
-			j.run.Broken = true
-			j.run.Remarks = append(j.run.Remarks, "Nothing was measured, because a head fails its tests.")
-			j.run.Warn("head-fails-tests", j.describe(i)+" fails its tests", "mend them, or measure anyway by leaving out -test and -run")
+			w.Progress.Say(w.Sides[i].OwnPaths(failure.Output))
+			w.Run.Broken = true
+			w.Run.Remarks = append(w.Run.Remarks, "Nothing was measured, because a head fails its tests.")
+			w.Run.Warn("head-fails-tests", w.Sides[i].Describe()+" fails its tests", "mend them, or measure anyway by leaving out -test and -run")
 			return nil
 		}
 	}
-	j.tested = true
 	return nil
-}
-
-// checkTeardown reports a test binary that failed after its benchmarks had passed,
-// as a TestMain that looks for leaked goroutines makes it.
-func (j *job) checkTeardown(s *suite) {
-	failure := func(p *part) string {
-		if p == nil {
-			return ""
-		}
-		return p.listing.Teardown
-	}
-	for i, p := range s.parts {
-		if failure(p) != "" {
-			j.run.Warn("teardown-fails", fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.describe(i), s.importPath, failure(p)),
-				"go test -run '^$' -bench . shows the whole message")
-			j.run.Broken = j.run.Broken || j.Single || i > 0 && failure(s.parts[0]) == ""
-		}
-	}
 }
 
 // testSide runs side i's tests, and returns how many ran. If they fail, the error is a
 // *gotest.CommandError, and if they do not compile, a *BuildError.
-func (j *job) testSide(ctx context.Context, i int, edited []string) (ran int, err error) {
-	var parts []*part
-	for _, s := range j.suites {
-		switch p := s.parts[i]; {
-		case p == nil || p.goCmd == nil && j.whole:
-		case p.goCmd == nil:
-			if err := p.binary.Test(ctx, j.Tests); err != nil {
+func (w *Workspace) testSide(ctx context.Context, i int, pattern string, edited []string) (ran int, err error) {
+	var parts []*Part
+	for _, s := range w.Suites {
+		switch p := s.Parts[i]; {
+		case p == nil || p.Command != nil:
+		case p.Go == nil:
+			if err := p.Binary.Test(ctx, pattern); err != nil {
 				return 0, err
 			}
-			return p.binary.CountTests(ctx, j.Tests)
+			return p.Binary.CountTests(ctx, pattern)
 		default:
 			parts = append(parts, p)
 		}
 	}
-	others, err := j.editedPackages(ctx, i, edited)
+	others, err := w.editedPackages(ctx, i, edited)
 	if err != nil {
 		return 0, err
 	}
-	others = slices.DeleteFunc(others, func(other *part) bool {
-		return slices.ContainsFunc(parts, func(p *part) bool { return p.pkg.Dir == other.pkg.Dir })
+	others = slices.DeleteFunc(others, func(other *Part) bool {
+		return slices.ContainsFunc(parts, func(p *Part) bool { return p.Package.Dir == other.Package.Dir })
 	})
-	ran, err = j.testParts(ctx, i, parts, j.Args)
+	ran, err = w.testParts(ctx, i, pattern, parts, w.Args)
 	if err != nil {
 		return 0, err
 	}
 	// The arguments are for the targets. Another package's binary would refuse their flags.
-	more, err := j.testParts(ctx, i, others, nil)
-	if broken, ok := errors.AsType[*BuildError](err); ok && j.isBase(i) && !j.mayLackSources(ctx, err) {
-		err = &gotest.CommandError{Output: broken.message} // it can still be measured
+	more, err := w.testParts(ctx, i, pattern, others, nil)
+	if broken, ok := errors.AsType[*BuildError](err); ok && w.Sides[i].isBase() && !w.mayLackSources(ctx, err) {
+		err = &gotest.CommandError{Output: broken.Error()} // it can still be measured
 	}
 	return ran + more, err
 }
 
-func (j *job) testParts(ctx context.Context, i int, parts []*part, args []string) (ran int, err error) {
+func (w *Workspace) testParts(ctx context.Context, i int, pattern string, parts []*Part, args []string) (ran int, err error) {
 	var commands []*gotest.Go
 	packages := make(map[*gotest.Go][]gotest.Package)
 	for _, p := range parts {
-		if len(p.pkg.TestFiles()) > 0 {
-			commands = distinct.Append(commands, p.goCmd)
-			packages[p.goCmd] = append(packages[p.goCmd], p.pkg)
+		if len(p.Package.TestFiles()) > 0 {
+			commands = distinct.Append(commands, p.Go)
+			packages[p.Go] = append(packages[p.Go], p.Package)
 		}
 	}
 	for _, g := range commands {
-		n, err := g.Test(ctx, j.Tests, packages[g], args)
+		n, err := g.Test(ctx, pattern, packages[g], args)
 		ran += n
 		if err == nil {
 			continue
 		}
 		if _, failed := errors.AsType[*gotest.CommandError](err); failed {
 			if broken := g.CompileAll(ctx, packages[g]); broken != nil {
-				return ran, j.buildError(i, broken)
+				return ran, w.buildError(i, broken)
 			}
 		}
 		return ran, err
@@ -136,9 +114,9 @@ func (j *job) testParts(ctx context.Context, i int, parts []*part, args []string
 
 // editedPaths returns the paths, relative to the top of the repository, at which the
 // sides differ. Where they are one working tree, those are its edits.
-func (j *job) editedPaths(ctx context.Context) (files []string, err error) {
-	first := j.sides[0]
-	for _, s := range j.sides[1:] {
+func (w *Workspace) editedPaths(ctx context.Context) (files []string, err error) {
+	first := w.Sides[0]
+	for _, s := range w.Sides[1:] {
 		if s.root != "" {
 			files = append(files, differingFiles(first.root, s.root, nil)...)
 		}
@@ -146,11 +124,11 @@ func (j *job) editedPaths(ctx context.Context) (files []string, err error) {
 	if !first.Dirty {
 		return files, nil
 	}
-	repo, err := git.Open(ctx, j.Dir)
+	repo, err := git.Open(ctx, w.Dir)
 	if err != nil {
 		return nil, err
 	}
-	edits, err := repo.Edits(ctx, j.Outputs...)
+	edits, err := repo.Edits(ctx, w.Outputs...)
 	for _, e := range edits {
 		files = append(files, e.Path)
 	}
@@ -158,14 +136,14 @@ func (j *job) editedPaths(ctx context.Context) (files []string, err error) {
 }
 
 // editedPackages returns side i's packages that are built or tested with one of the files.
-func (j *job) editedPackages(ctx context.Context, i int, files []string) (parts []*part, err error) {
-	s := j.sides[i]
+func (w *Workspace) editedPackages(ctx context.Context, i int, files []string) (parts []*Part, err error) {
+	s := w.Sides[i]
 	if len(files) == 0 {
 		return nil, nil
 	}
 	root := s.root
 	if root == "" {
-		repo, err := git.Open(ctx, j.Dir)
+		repo, err := git.Open(ctx, w.Dir)
 		if err != nil {
 			return nil, err
 		}
@@ -182,21 +160,21 @@ func (j *job) editedPackages(ctx context.Context, i int, files []string) (parts 
 		return nil, nil
 	}
 	for _, query := range queries(root, root, targets) {
-		g, err := j.openGo(ctx, s, query.dir)
+		g, err := w.openGo(ctx, s, query.dir)
 		var packages []gotest.Package
 		if err == nil {
 			packages, err = g.Packages(ctx, query.patterns...)
 		}
 		if failure, ok := errors.AsType[*gotest.CommandError](err); ok {
 			// Such as a module that the workspace leaves out.
-			reason, _, _ := strings.Cut(j.ownPaths(i, failure.Output), "\n")
-			j.run.Warn("tests-not-run", fmt.Sprintf("in %s the tests of some edited packages cannot be run: %s", j.describe(i), reason),
+			reason, _, _ := strings.Cut(w.Sides[i].OwnPaths(failure.Output), "\n")
+			w.Run.Warn("tests-not-run", fmt.Sprintf("in %s the tests of some edited packages cannot be run: %s", w.Sides[i].Describe(), reason),
 				"run them with go test")
 		} else if err != nil {
 			return nil, err
 		}
 		for _, p := range packages {
-			parts = append(parts, &part{goCmd: g, pkg: p})
+			parts = append(parts, &Part{Go: g, Package: p})
 		}
 	}
 	return parts, nil

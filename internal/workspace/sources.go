@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"context"
@@ -17,32 +17,32 @@ import (
 // makeSources has each side make its ignored sources, if a build uses any. It leaves
 // in a side's tree.Borrowed those that are still the user's. If it finds the suites
 // on the way, and they still hold, it leaves those too.
-func (j *job) makeSources(ctx context.Context) error {
-	if j.sides[0].root == "" {
+func (w *Workspace) makeSources(ctx context.Context) error {
+	if w.Sides[0].root == "" {
 		return nil
 	}
-	for _, s := range j.sides {
-		j.makeVendors(ctx, s)
+	for _, s := range w.Sides {
+		w.makeVendors(ctx, s)
 	}
-	if j.Prepare == "" && !j.lacking {
-		needed, err := j.usesBorrowed(ctx)
+	if w.Prepare == "" && w.generators != required {
+		needed, err := w.usesBorrowed(ctx)
 		if err != nil {
 			return err
 		}
 		if !needed {
-			for _, s := range j.sides {
+			for _, s := range w.Sides {
 				s.tree.Borrowed = nil
 			}
 			return nil
 		}
 	}
 
-	j.generated = true
-	makers := make(map[string]*side)
-	for i, s := range j.sides {
-		remake := j.generate
-		if j.Prepare != "" {
-			remake = j.runPrepare
+	w.generators = haveRun
+	makers := make(map[string]*Side)
+	for i, s := range w.Sides {
+		remake := w.generate
+		if w.Prepare != "" {
+			remake = w.runPrepare
 		}
 		written, err := remake(ctx, i)
 		if err != nil {
@@ -55,30 +55,30 @@ func (j *job) makeSources(ctx context.Context) error {
 			makers[file] = s
 		}
 	}
-	j.suites = nil
-	if !slices.ContainsFunc(j.sides, func(s *side) bool { return len(s.tree.Borrowed) > 0 }) {
+	w.Suites = nil
+	if !slices.ContainsFunc(w.Sides, func(s *Side) bool { return len(s.tree.Borrowed) > 0 }) {
 		return nil
 	}
-	if len(j.Commands) == 0 {
-		if err := j.findPackages(ctx); err != nil {
+	if len(w.Commands) == 0 {
+		if err := w.findPackages(ctx); err != nil {
 			return err
 		}
 	}
-	for i := range j.sides {
-		if err := j.dropForeign(ctx, i, makers); err != nil {
+	for i := range w.Sides {
+		if err := w.dropForeign(ctx, i, makers); err != nil {
 			return err
 		}
 	}
-	j.suites = nil
+	w.Suites = nil
 	return nil
 }
 
 // makeVendors makes those of a side's ignored vendor folders that the user's cannot stand for.
-func (j *job) makeVendors(ctx context.Context, s *side) {
+func (w *Workspace) makeVendors(ctx context.Context, s *Side) {
 	s.tree.Vendors = slices.DeleteFunc(s.tree.Vendors, func(rel string) bool {
-		j.Progress.Status("vendoring for " + s.String())
+		w.Progress.Status("vendoring for " + s.String())
 		dir := filepath.Join(s.root, rel)
-		g, err := j.openGo(ctx, s, dir)
+		g, err := w.openGo(ctx, s, dir)
 		if err == nil {
 			err = g.Vendor(ctx)
 		}
@@ -89,18 +89,18 @@ func (j *job) makeVendors(ctx context.Context, s *side) {
 }
 
 // usesBorrowed reports whether any side builds what is to be measured from an ignored file.
-func (j *job) usesBorrowed(ctx context.Context) (bool, error) {
-	if !slices.ContainsFunc(j.sides, func(s *side) bool { return len(s.tree.Borrowed) > 0 }) {
+func (w *Workspace) usesBorrowed(ctx context.Context) (bool, error) {
+	if !slices.ContainsFunc(w.Sides, func(s *Side) bool { return len(s.tree.Borrowed) > 0 }) {
 		return false, nil
 	}
-	if len(j.Commands) > 0 {
-		return slices.ContainsFunc(j.sides, func(s *side) bool { return len(s.borrowedGo()) > 0 }), nil
+	if len(w.Commands) > 0 {
+		return slices.ContainsFunc(w.Sides, func(s *Side) bool { return len(s.borrowedGo()) > 0 }), nil
 	}
-	if err := j.findPackages(ctx); err != nil {
+	if err := w.findPackages(ctx); err != nil {
 		return false, err
 	}
-	for i := range j.sides {
-		used, err := j.borrowedInUse(ctx, i)
+	for i := range w.Sides {
+		used, err := w.borrowedInUse(ctx, i)
 		if len(used) > 0 || err != nil {
 			return len(used) > 0, err
 		}
@@ -109,15 +109,15 @@ func (j *job) usesBorrowed(ctx context.Context) (bool, error) {
 }
 
 // borrowedInUse returns the borrowed files that side i builds what is to be measured from.
-func (j *job) borrowedInUse(ctx context.Context, i int) (used []string, err error) {
-	s := j.sides[i]
-	if len(j.Commands) > 0 || len(s.tree.Borrowed) == 0 {
+func (w *Workspace) borrowedInUse(ctx context.Context, i int) (used []string, err error) {
+	s := w.Sides[i]
+	if len(w.Commands) > 0 || len(s.tree.Borrowed) == 0 {
 		return s.borrowedGo(), nil
 	}
-	for g, packages := range j.wanted(i) {
-		dependencies, err := j.builtFrom(ctx, g, packages...)
+	for g, packages := range w.wanted(i) {
+		dependencies, err := w.builtFrom(ctx, g, packages...)
 		if err != nil {
-			return nil, j.buildError(i, err)
+			return nil, w.buildError(i, err)
 		}
 		used = append(used, s.borrowedBy(dependencies)...)
 	}
@@ -125,29 +125,33 @@ func (j *job) borrowedInUse(ctx context.Context, i int) (used []string, err erro
 }
 
 // wanted returns side i's packages that are to be built, by their go command.
-func (j *job) wanted(i int) map[*gotest.Go][]gotest.Package {
+func (w *Workspace) wanted(i int) map[*gotest.Go][]gotest.Package {
 	packages := make(map[*gotest.Go][]gotest.Package)
-	for _, s := range j.suites {
-		if p := s.parts[i]; p != nil && j.builds(s) {
-			packages[p.goCmd] = append(packages[p.goCmd], p.pkg)
+	for _, s := range w.Suites {
+		p := s.graftPart
+		if i < len(s.Parts) {
+			p = s.Parts[i]
+		}
+		if p != nil && w.builds(s) {
+			packages[p.Go] = append(packages[p.Go], p.Package)
 		}
 	}
 	return packages
 }
 
 // builds reports whether a suite has anything to measure.
-func (j *job) builds(s *suite) bool { return j.services || len(s.functions) > 0 }
+func (w *Workspace) builds(s *Suite) bool { return w.Found == Services || len(s.Functions) > 0 }
 
 // builtFrom returns the packages in the binaries that are made of the given ones.
-func (j *job) builtFrom(ctx context.Context, g *gotest.Go, packages ...gotest.Package) ([]gotest.Package, error) {
-	if j.whole || j.services {
+func (w *Workspace) builtFrom(ctx context.Context, g *gotest.Go, packages ...gotest.Package) ([]gotest.Package, error) {
+	if w.Found != Benchmarks {
 		return g.Linked(ctx, packages...)
 	}
 	return g.Dependencies(ctx, packages...)
 }
 
 // borrowedBy returns the side's borrowed files that the packages are built from.
-func (s *side) borrowedBy(packages []gotest.Package) (used []string) {
+func (s *Side) borrowedBy(packages []gotest.Package) (used []string) {
 	built := make(map[string]bool)
 	var native []string
 	for _, p := range packages {
@@ -182,7 +186,7 @@ func (s *side) borrowedBy(packages []gotest.Package) (used []string) {
 }
 
 // borrowedGo returns the borrowed Go files in packages, any of which a command might build.
-func (s *side) borrowedGo() []string {
+func (s *Side) borrowedGo() []string {
 	return slices.DeleteFunc(slices.Clone(s.tree.Borrowed), func(file string) bool {
 		return filepath.Ext(file) != ".go" || outsidePackages(file)
 	})
@@ -213,9 +217,9 @@ func readAll(files []string) string {
 // dropForeign removes from side i the borrowed files that belong to another revision:
 // those that another side's generators made and its own did not, provided that it
 // compiles without them. If it does not compile with the rest, those go too.
-func (j *job) dropForeign(ctx context.Context, i int, makers map[string]*side) error {
-	s := j.sides[i]
-	used, err := j.borrowedInUse(ctx, i)
+func (w *Workspace) dropForeign(ctx context.Context, i int, makers map[string]*Side) error {
+	s := w.Sides[i]
+	used, err := w.borrowedInUse(ctx, i)
 	if err != nil || len(used) == 0 {
 		return err
 	}
@@ -224,7 +228,7 @@ func (j *job) dropForeign(ctx context.Context, i int, makers map[string]*side) e
 		return makers[file] == nil || s.trouble != "" && s.trouble != makers[file].trouble
 	})
 	if len(foreign) > 0 {
-		dropped, err := j.tryWithout(ctx, i, foreign)
+		dropped, err := w.tryWithout(ctx, i, foreign)
 		if dropped {
 			isForeign := func(file string) bool { return slices.Contains(foreign, file) }
 			s.tree.Borrowed = slices.DeleteFunc(s.tree.Borrowed, isForeign)
@@ -233,10 +237,10 @@ func (j *job) dropForeign(ctx context.Context, i int, makers map[string]*side) e
 			return err
 		}
 	}
-	if j.compiles(ctx, i) {
+	if w.compiles(ctx, i) {
 		return nil
 	}
-	dropped, err := j.tryWithout(ctx, i, used)
+	dropped, err := w.tryWithout(ctx, i, used)
 	if dropped {
 		// Something other than go generate might have made this side a version that fits.
 		s.dropped = used
@@ -245,20 +249,20 @@ func (j *job) dropForeign(ctx context.Context, i int, makers map[string]*side) e
 }
 
 // tryWithout removes files from side i if it then compiles, and reports whether it did.
-func (j *job) tryWithout(ctx context.Context, i int, files []string) (bool, error) {
-	aside, err := j.setAside(j.sides[i], files)
+func (w *Workspace) tryWithout(ctx context.Context, i int, files []string) (bool, error) {
+	aside, err := w.setAside(w.Sides[i], files)
 	if err != nil {
 		return false, err
 	}
-	if j.compiles(ctx, i) {
+	if w.compiles(ctx, i) {
 		return true, nil
 	}
 	return false, aside.putBack()
 }
 
 // compiles reports whether side i's packages do. One that no longer has any files does not count.
-func (j *job) compiles(ctx context.Context, i int) bool {
-	for g, packages := range j.wanted(i) {
+func (w *Workspace) compiles(ctx context.Context, i int) bool {
+	for g, packages := range w.wanted(i) {
 		packages = slices.DeleteFunc(packages, func(p gotest.Package) bool { return !hasGoFiles(p.Dir) })
 		if len(packages) > 0 && g.CompileAll(ctx, packages) != nil {
 			return false

@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"bytes"
@@ -101,9 +101,9 @@ type stash struct {
 
 // setAside moves those of the files that exist out of a side's copy, and removes the
 // folders that this empties.
-func (j *job) setAside(from *side, files []string) (*stash, error) {
+func (w *Workspace) setAside(from *Side, files []string) (*stash, error) {
 	root := from.root
-	dir, err := os.MkdirTemp(j.scratch, "aside")
+	dir, err := os.MkdirTemp(w.Scratch, "aside")
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"bytes"
@@ -40,70 +40,70 @@ func within(ctx context.Context, limit time.Duration, f func(context.Context) er
 
 // replaceable returns the borrowed files that are set aside while generators run. One
 // that found them might take them to be up to date, or read another revision's code.
-func (s *side) replaceable() []string {
+func (s *Side) replaceable() []string {
 	return slices.DeleteFunc(slices.Clone(s.tree.Borrowed), func(file string) bool {
 		return strings.HasPrefix(file, ".") // such as .venv, which holds the generators' own tools
 	})
 }
 
 // runPrepare runs the command of -prepare in side i, and returns the files that it wrote.
-func (j *job) runPrepare(ctx context.Context, i int) (map[string]bool, error) {
-	s := j.sides[i]
-	j.Progress.Status("preparing " + s.String())
+func (w *Workspace) runPrepare(ctx context.Context, i int) (map[string]bool, error) {
+	s := w.Sides[i]
+	w.Progress.Status("preparing " + s.String())
 	before := stampFiles(s.root)
-	aside, err := j.setAside(s, s.replaceable())
+	aside, err := w.setAside(s, s.replaceable())
 	if err != nil {
 		return nil, err
 	}
 	var output bytes.Buffer
 	run := func(ctx context.Context) error {
-		cmd := exec.Command("sh", "-c", j.Prepare)
+		cmd := exec.Command("sh", "-c", w.Prepare)
 		if runtime.GOOS == "windows" {
-			cmd = exec.Command("cmd", "/C", j.Prepare)
+			cmd = exec.Command("cmd", "/C", w.Prepare)
 		}
-		cmd.Dir, _, _ = localPattern(j.Dir, s.dir, j.PrepareDir)
-		cmd.Env = slices.Concat(cmd.Environ(), j.childEnv, s.tree.Env, s.Env)
+		cmd.Dir, _, _ = localPattern(w.Dir, s.dir, w.PrepareDir)
+		cmd.Env = slices.Concat(cmd.Environ(), w.ChildEnv, s.tree.Env, s.Env)
 		output.Reset()
 		cmd.Stdout, cmd.Stderr = &output, &output
 		return proc.Run(ctx, cmd)
 	}
-	failure := within(ctx, prepareTimeouts*j.Timeout, run)
+	failure := within(ctx, prepareTimeouts*w.Timeout, run)
 	if err := aside.putBack(); err != nil {
 		return nil, err
 	}
 	if _, exited := errors.AsType[*exec.ExitError](failure); exited && len(aside.files) > 0 {
 		// A generator may need an earlier version of its own output.
-		failure = within(ctx, prepareTimeouts*j.Timeout, run)
+		failure = within(ctx, prepareTimeouts*w.Timeout, run)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if failure != nil {
-		return nil, &BuildError{i, strings.TrimSpace(fmt.Sprintf("in %s the command of -prepare fails: %v\n%s",
-			j.describe(i), failure, j.ownPaths(i, output.String())))}
+		summary := fmt.Sprintf("in %s the command of -prepare fails: %v", s.Describe(), failure)
+		return nil, &BuildError{Side: s.index, Output: s.OwnPaths(output.String()), summary: summary}
 	}
 	return stampFiles(s.root).changedSince(before), nil
 }
 
 // generate runs go generate in side i, and returns the ignored files that it wrote.
 // Whatever else it did is undone, since the revision's own files are what is measured.
-func (j *job) generate(ctx context.Context, i int) (map[string]bool, error) {
-	s := j.sides[i]
+func (w *Workspace) generate(ctx context.Context, i int) (map[string]bool, error) {
+	s := w.Sides[i]
 	dirs := generatorFolders(s.root)
 	if len(dirs) == 0 {
 		return nil, nil
 	}
-	j.Progress.Status("running go generate in " + s.String())
-	g, err := j.openGo(ctx, s, s.dir)
+	w.Progress.Status("running go generate in " + s.String())
+	g, err := w.openGo(ctx, s, s.dir)
 	if err != nil {
-		return nil, j.buildError(i, err)
+		return nil, w.buildError(i, err)
 	}
 	before := stampFiles(s.root)
-	aside, err := j.setAside(s, s.replaceable())
+	aside, err := w.setAside(s, s.replaceable())
 	if err != nil {
 		return nil, err
 	}
-	r := &generation{side: s, goCmd: g, timeout: j.Timeout, written: make(map[string]bool)}
+	r := &generation{side: s, goCmd: g, timeout: w.Timeout, written: make(map[string]bool)}
 	r.run(ctx, dirs)
 	if len(r.failures) > 0 && !r.hung {
 		// A generator may need an earlier version of its own output, or a later package's.
@@ -120,8 +120,8 @@ func (j *job) generate(ctx context.Context, i int) (map[string]bool, error) {
 		rel, _ := s.relative(dir)
 		name := strings.TrimSuffix("./"+filepath.ToSlash(rel), "/.")
 		failed = append(failed, name)
-		output := j.ownPaths(i, r.failures[dir].Error())
-		j.Progress.Say(fmt.Sprintf("in %s go generate failed in %s: %s", j.describe(i), name, output))
+		output := w.Sides[i].OwnPaths(r.failures[dir].Error())
+		w.Progress.Say(fmt.Sprintf("in %s go generate failed in %s: %s", w.Sides[i].Describe(), name, output))
 	}
 	if len(failed) > 0 {
 		s.trouble = "go generate failed in " + strings.Join(failed, ", ")
@@ -137,26 +137,26 @@ func (j *job) generate(ctx context.Context, i int) (map[string]bool, error) {
 	if len(touched) == 0 {
 		return kept, nil
 	}
-	return kept, j.copyAgain(ctx, i, slices.Collect(maps.Keys(kept)))
+	return kept, w.copyAgain(ctx, i, slices.Collect(maps.Keys(kept)))
 }
 
 // copyAgain makes side i's copy anew, but for the given files.
-func (j *job) copyAgain(ctx context.Context, i int, keep []string) error {
-	s := j.sides[i]
-	aside, err := j.setAside(s, keep)
+func (w *Workspace) copyAgain(ctx context.Context, i int, keep []string) error {
+	s := w.Sides[i]
+	aside, err := w.setAside(s, keep)
 	if err != nil {
 		return err
 	}
-	if err := j.discardCopy(i); err != nil {
+	if err := w.discardCopy(s); err != nil {
 		return err
 	}
-	tree, err := j.checkOut(ctx, i)
+	tree, err := w.checkOut(ctx, i)
 	if err != nil {
 		return err
 	}
 	s.tree.Vendors = tree.Vendors
-	j.makeVendors(ctx, s)
-	if _, err := j.setAside(s, keep); err != nil {
+	w.makeVendors(ctx, s)
+	if _, err := w.setAside(s, keep); err != nil {
 		return err
 	}
 	return aside.putBack()
@@ -165,7 +165,7 @@ func (j *job) copyAgain(ctx context.Context, i int, keep []string) error {
 // A generation is the generators of one side at work, a package at a time, so that one
 // that fails spoils only its own output.
 type generation struct {
-	side    *side
+	side    *Side
 	goCmd   *gotest.Go
 	timeout time.Duration
 
@@ -199,7 +199,7 @@ func (r *generation) run(ctx context.Context, dirs []string) {
 }
 
 // ignoredAmong returns those of the side's files that it or the user ignores.
-func (s *side) ignoredAmong(ctx context.Context, files map[string]bool) (map[string]bool, error) {
+func (s *Side) ignoredAmong(ctx context.Context, files map[string]bool) (map[string]bool, error) {
 	mirror, err := git.Open(ctx, s.root)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"bytes"
@@ -22,8 +22,8 @@ type worktreeEdits struct {
 	onlyStrays []string // every edit, if all are untracked files that no build uses
 }
 
-func (j *job) findEdits(ctx context.Context, repo *git.Repo) (worktreeEdits, error) {
-	edits, err := repo.Edits(ctx, j.Outputs...)
+func (w *Workspace) findEdits(ctx context.Context, repo *git.Repo) (worktreeEdits, error) {
+	edits, err := repo.Edits(ctx, w.Outputs...)
 	found := worktreeEdits{any: len(edits) > 0}
 	if err != nil || !found.any {
 		return found, err
@@ -45,7 +45,7 @@ func (j *job) findEdits(ctx context.Context, repo *git.Repo) (worktreeEdits, err
 	if len(used) == 0 {
 		found.onlyStrays = strays
 	}
-	if j.Shard.Count > 0 {
+	if w.Sharded {
 		// A stray file may be input that the shards must agree on, or the last shard's report.
 		read, err := namedInSource(ctx, repo, strays)
 		if err != nil {
@@ -121,15 +121,15 @@ func namedInSource(ctx context.Context, repo *git.Repo, paths []string) ([]strin
 
 // lookPastStrays gives a working tree whose only edits are stray files the base that a
 // clean one would have, so that HEAD is not compared with itself. Head keeps the files.
-func (j *job) lookPastStrays(ctx context.Context, strays []string) {
-	head := j.sides[0]
+func (w *Workspace) lookPastStrays(ctx context.Context, strays []string) {
+	head := w.Sides[0]
 	base, why, err := head.repo.Parentage(ctx, *head.commit)
 	if err != nil {
 		return // HEAD is the only base there is
 	}
 	head.Label, head.commit = why, &base
-	j.title("its " + head.String())
-	j.run.Remarks = append(j.run.Remarks, fmt.Sprintf(
+	w.title("its " + head.String())
+	w.Run.Remarks = append(w.Run.Remarks, fmt.Sprintf(
 		"The working tree is HEAD but for untracked files that no build uses: %s. To judge those alone, give -base HEAD.",
 		phrase.Some(strays)))
 }

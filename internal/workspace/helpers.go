@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"cmp"
@@ -43,17 +43,16 @@ func looksLikeHelper(p gotest.Package, dir string) bool {
 }
 
 // editedHelpers returns the helpers of a suite in which side i differs from the last head.
-func (j *job) editedHelpers(ctx context.Context, s *suite, i int, dependencies []gotest.Package) ([]helper, error) {
-	last := len(j.sides) - 1
-	ours, theirs, donor := j.sides[i], j.sides[last], s.parts[last]
-	product := importedBy(donor.pkg.ImportPath, dependencies)
+func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, i int, dependencies []gotest.Package) ([]helper, error) {
+	ours, theirs, from := w.Sides[i], w.graftSide, s.graftPart
+	product := importedBy(from.Package.ImportPath, dependencies)
 	var helpers []helper
 	var siblings []gotest.Package
 	for _, d := range dependencies {
 		importPath := plainPath(d)
 		dir, copied := theirs.relative(d.Dir)
 		vendored := slices.Contains(strings.Split(filepath.ToSlash(dir), "/"), "vendor")
-		if !copied || d.Standard || vendored || d.Dir == donor.pkg.Dir || product[importPath] {
+		if !copied || d.Standard || vendored || d.Dir == from.Package.Dir || product[importPath] {
 			continue
 		}
 		h := helper{importPath: importPath, dir: dir}
@@ -70,12 +69,12 @@ func (j *job) editedHelpers(ctx context.Context, s *suite, i int, dependencies [
 		if len(h.code) == 0 && (len(h.data) == 0 || !named) {
 			continue
 		}
-		if !named && !hasFunctions(donor.pkg) && theirs.seemsMeasured(d, donor.pkg, dependencies) {
+		if !named && !hasFunctions(from.Package) && theirs.seemsMeasured(d, from.Package, dependencies) {
 			continue
 		}
 		if siblings == nil {
 			var err error
-			if siblings, err = donor.goCmd.Siblings(ctx, donor.pkg); err != nil {
+			if siblings, err = from.Go.Siblings(ctx, from.Package); err != nil {
 				return nil, err
 			}
 		}
@@ -86,7 +85,7 @@ func (j *job) editedHelpers(ctx context.Context, s *suite, i int, dependencies [
 		if inProduct && !named {
 			continue
 		}
-		measured := slices.ContainsFunc(j.suites, func(other *suite) bool { return other.key == dir && j.builds(other) })
+		measured := slices.ContainsFunc(w.Suites, func(other *Suite) bool { return other.key == dir && w.builds(other) })
 		h.plain = named && !inProduct && !measured
 		helpers = append(helpers, h)
 	}
@@ -95,7 +94,7 @@ func (j *job) editedHelpers(ctx context.Context, s *suite, i int, dependencies [
 
 // seemsMeasured reports whether d is the subject of a package that has only benchmarks:
 // it has tests of its own, or they use nothing else of the repository but what it imports.
-func (s *side) seemsMeasured(d, benchmarks gotest.Package, dependencies []gotest.Package) bool {
+func (s *Side) seemsMeasured(d, benchmarks gotest.Package, dependencies []gotest.Package) bool {
 	below := importedBy(plainPath(d), dependencies)
 	return len(d.TestFiles()) > 0 || !slices.ContainsFunc(dependencies, func(other gotest.Package) bool {
 		dir, copied := s.relative(other.Dir)
@@ -162,8 +161,8 @@ func editedFiles(p gotest.Package, other string) []string {
 }
 
 // layHelpers gives side i the last head's code of the helpers, until the side's next suite.
-func (j *job) layHelpers(i int, helpers []helper) error {
-	ours, theirs := j.sides[i], j.sides[len(j.sides)-1]
+func (w *Workspace) layHelpers(i int, helpers []helper) error {
+	ours, theirs := w.Sides[i], w.graftSide
 	for _, h := range helpers {
 		err := ours.helpers.Lay(filepath.Join(ours.root, h.dir), filepath.Join(theirs.root, h.dir), h.code)
 		if err != nil {
@@ -175,32 +174,32 @@ func (j *job) layHelpers(i int, helpers []helper) error {
 
 // graftWithHelpers grafts the benchmarks of side i along with the helpers, or without
 // them if the side does not then compile. It returns those that were grafted.
-func (j *job) graftWithHelpers(ctx context.Context, i int, p *part, base, head graft.Package, helpers []helper) (
+func (w *Workspace) graftWithHelpers(ctx context.Context, i int, p *Part, base, head graft.Package, helpers []helper) (
 	[]graft.Change, []helper, error) {
-	compile := func(ctx context.Context) error { return p.goCmd.Compile(ctx, p.pkg) }
-	if err := j.layHelpers(i, helpers); err != nil {
+	compile := func(ctx context.Context) error { return p.Go.Compile(ctx, p.Package) }
+	if err := w.layHelpers(i, helpers); err != nil {
 		return nil, nil, err
 	}
-	changes, err := graft.Apply(ctx, base, head, j.Bench.Enters, compile)
+	changes, err := graft.Apply(ctx, base, head, w.Bench.Enters, compile)
 	if err != nil || len(helpers) == 0 {
 		return changes, nil, err
 	}
 	if !slices.ContainsFunc(changes, func(c graft.Change) bool { return c.Grafted }) && compile(ctx) != nil {
-		if err := j.sides[i].helpers.Undo(); err != nil {
+		if err := w.Sides[i].helpers.Undo(); err != nil {
 			return nil, nil, err
 		}
-		return j.graftWithHelpers(ctx, i, p, base, head, nil)
+		return w.graftWithHelpers(ctx, i, p, base, head, nil)
 	}
-	return changes, helpers, j.graftHelperData(i, helpers)
+	return changes, helpers, w.graftHelperData(i, helpers)
 }
 
 // reportHelpers says which of a suite's helpers were grafted, and warns of the rest.
 // why is the reason that no graft was tried, if none was.
-func (j *job) reportHelpers(s *suite, helpers, grafted []helper, why string) {
+func (w *Workspace) reportHelpers(s *Suite, helpers, grafted []helper, why string) {
 	for _, h := range helpers {
 		if slices.ContainsFunc(grafted, func(g helper) bool { return g.dir == h.dir }) {
 			remark := fmt.Sprintf("Head's version of the helper package %s was used on both sides.", h.importPath)
-			j.run.Remarks = distinct.Append(j.run.Remarks, remark)
+			w.Run.Remarks = distinct.Append(w.Run.Remarks, remark)
 			continue
 		}
 		if h.added {
@@ -210,8 +209,8 @@ func (j *job) reportHelpers(s *suite, helpers, grafted []helper, why string) {
 		if h.plain {
 			reason = cmp.Or(why, "head's does not compile against base")
 		}
-		s.ownData = true
-		s.warnings = distinct.Append(s.warnings, result.Diagnostic{
+		s.OwnData = true
+		s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
 			Message: fmt.Sprintf("the tests' helper package %s was edited, and each side ran its own version, since %s",
 				h.importPath, reason),
 			Remedy: "if it makes this benchmark's input, read the change as the effect of that edit too",
@@ -220,14 +219,14 @@ func (j *job) reportHelpers(s *suite, helpers, grafted []helper, why string) {
 }
 
 // graftHelperData gives side i, for good, the data that the helpers read while they run.
-func (j *job) graftHelperData(i int, helpers []helper) error {
-	ours, theirs := j.sides[i], j.sides[len(j.sides)-1]
+func (w *Workspace) graftHelperData(i int, helpers []helper) error {
+	ours, theirs := w.Sides[i], w.graftSide
 	for _, h := range helpers {
 		dir := filepath.Join(ours.root, h.dir)
 		if err := new(graft.Replacement).Lay(dir, filepath.Join(theirs.root, h.dir), h.data); err != nil {
 			return fmt.Errorf("give head's %s to %s: %w", h.importPath, ours, err)
 		}
-		if err := j.graftTestdata(i, dir); err != nil {
+		if err := w.graftTestdata(i, dir); err != nil {
 			return err
 		}
 	}
@@ -236,15 +235,14 @@ func (j *job) graftHelperData(i int, helpers []helper) error {
 
 // warnOfEditedInput warns of data outside testdata that a suite's tests name, and in
 // which side i differs from the last head. It is not grafted: it may be the change itself.
-func (j *job) warnOfEditedInput(s *suite, i int, grafted []helper) {
-	last := len(j.sides) - 1
-	ours, theirs := j.sides[i], j.sides[last]
+func (w *Workspace) warnOfEditedInput(s *Suite, i int, grafted []helper) {
+	ours, theirs := w.Sides[i], w.graftSide
 	if ours.editedData == nil {
 		embedded := checkout.Embedded(theirs.root)
 		isData := func(file string) bool { return !checkout.IsSource(file) && !outsidePackages(filepath.Dir(file)) }
 		ours.editedData = new(slices.DeleteFunc(differingFiles(ours.root, theirs.root, isData), embedded))
 	}
-	names := namesIn(s.parts[last].pkg)
+	names := namesIn(s.graftPart.Package)
 	var read []string
 	for _, file := range *ours.editedData {
 		dir := filepath.Dir(file)
@@ -254,8 +252,8 @@ func (j *job) warnOfEditedInput(s *suite, i int, grafted []helper) {
 		}
 	}
 	if len(read) > 0 {
-		s.ownData = true
-		s.warnings = distinct.Append(s.warnings, result.Diagnostic{
+		s.OwnData = true
+		s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
 			Message: fmt.Sprintf("the package's tests name %s, which was edited, and each side used its own", phrase.Some(read)),
 			Remedy:  "if this benchmark reads it, read the change as the effect of that too, or move it to testdata",
 		})

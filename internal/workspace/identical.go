@@ -1,4 +1,4 @@
-package experiment
+package workspace
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"github.com/tare/tare/internal/subject/gotest"
 )
 
-// findIdentical marks the suites that an edit cannot have touched, which need no
+// FindIdentical marks the suites that an edit cannot have touched, which need no
 // comparing. It must run before anything is grafted.
 //
 // It errs toward measuring. The sides must differ in nothing but Go files, since a
@@ -19,48 +19,49 @@ import (
 // unable to read files or start programs. And some suite must be built from an edited
 // file: a run in which nothing seems to differ is a test of the noise, or of something
 // unseen.
-func (j *job) findIdentical(ctx context.Context) {
-	base := j.sides[0]
-	unlike := func(s *side) bool {
+func (w *Workspace) FindIdentical(ctx context.Context) {
+	base := w.Sides[0]
+	unlike := func(s *Side) bool {
 		return s.root == "" || s.Go != base.Go || !slices.Equal(s.Flags, base.Flags) || !slices.Equal(s.Env, base.Env)
 	}
-	if len(j.suites) < 2 || j.Single || j.recording || j.hasDonor || len(j.Rivals) > 0 || j.Sampling.Count > 0 || slices.ContainsFunc(j.sides, unlike) {
+	suites := slices.DeleteFunc(slices.Clone(w.Suites), func(s *Suite) bool { return !w.builds(s) })
+	if len(suites) < 2 || w.Single || w.GraftFrom != "" || len(w.Rivals) > 0 || slices.ContainsFunc(w.Sides, unlike) {
 		return
 	}
 	var edited []string
-	for _, s := range j.sides[1:] {
+	for _, s := range w.Sides[1:] {
 		edited = append(edited, differingFiles(base.root, s.root, nil)...)
 	}
 	edited = slices.DeleteFunc(edited, func(file string) bool {
 		return filepath.Base(file) == "tare.toml" || git.IsLitter(filepath.Base(file))
 	})
-	if len(edited) == 0 || slices.ContainsFunc(edited, func(file string) bool { return !j.isGoFile(file) }) {
+	if len(edited) == 0 || slices.ContainsFunc(edited, func(file string) bool { return !w.isGoFile(file) }) {
 		return
 	}
-	var identical []*suite
+	var identical []*Suite
 	touched, inert := false, make(inertness)
-	for _, s := range j.suites {
-		if slices.Contains(s.parts, nil) {
+	for _, s := range suites {
+		if slices.Contains(s.Parts, nil) {
 			touched = true
 			continue
 		}
-		p := s.parts[0]
-		dependencies, err := p.goCmd.Dependencies(ctx, p.pkg)
+		p := s.Parts[0]
+		dependencies, err := p.Go.Dependencies(ctx, p.Package)
 		switch {
 		case err != nil || base.mayUse(dependencies, edited):
 			touched = true
-		case len(s.unproven) == 0 && inert.of(dependencies):
+		case len(s.Unproven) == 0 && inert.of(dependencies):
 			identical = append(identical, s)
 		}
 	}
 	for _, s := range identical {
-		s.identical = touched
+		s.Identical = touched
 	}
 }
 
 // isGoFile reports whether a relative path is Go source outside testdata, and on no side a link.
-func (j *job) isGoFile(file string) bool {
-	linked := slices.ContainsFunc(j.sides, func(s *side) bool {
+func (w *Workspace) isGoFile(file string) bool {
+	linked := slices.ContainsFunc(w.Sides, func(s *Side) bool {
 		_, err := os.Readlink(filepath.Join(s.root, file))
 		return err == nil
 	})
@@ -69,7 +70,7 @@ func (j *job) isGoFile(file string) bool {
 }
 
 // mayUse reports whether a test binary that has the dependencies may be built from any of the edited files.
-func (s *side) mayUse(dependencies []gotest.Package, edited []string) bool {
+func (s *Side) mayUse(dependencies []gotest.Package, edited []string) bool {
 	uses := func(d gotest.Package) bool {
 		dir, copied := s.relative(d.Dir)
 		if d.Error != nil || !copied {

@@ -1,0 +1,74 @@
+package experiment
+
+import (
+	"maps"
+	"time"
+
+	"github.com/tare/tare/internal/measure"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/store/shard"
+	"github.com/tare/tare/internal/workspace"
+)
+
+// A Plan is everything that one run measures, and how.
+type Plan struct {
+	Sides     workspace.Spec
+	Selection Selection
+	Method    Method
+	Checks    Checks
+	MaxTime   time.Duration // for everything; zero for no limit
+}
+
+// A Selection says which benchmarks or programs run, and with what.
+type Selection struct {
+	workspace.Targets
+	CPU   []int  // values of GOMAXPROCS; none for go test's default
+	Stdin string // the file that a whole program reads; - for tare's own input
+
+	// Of the benchmarks that Bench selects, some must match each of Required. Those
+	// for which Keep, if not nil, is true are divided among the shards.
+	Required []benchname.Pattern
+	Keep     func(*result.Benchmark) bool
+	Shard    shard.Spec
+
+	sampling measure.Options // of the run that Only narrowed, so that listing finds what it found
+}
+
+// Only returns the selection of one benchmark or program of an earlier run of p.
+func (p Plan) Only(b *result.Benchmark) Selection {
+	s := Selection{Targets: p.Selection.Targets, CPU: p.Selection.CPU, Stdin: p.Selection.Stdin, sampling: p.Method.Sampling}
+	s.Bench = benchname.Exactly(b)
+	s.Keep = func(other *result.Benchmark) bool {
+		return other.Package == b.Package && other.Name == b.Name && other.Procs == b.Procs
+	}
+	return s
+}
+
+// A Method says how samples are taken, and by which rules they are judged.
+type Method struct {
+	Sampling  measure.Options
+	OneLayout bool // link no other, though the hook stays
+	Plain     bool // take turns on the binaries as built
+
+	Tolerance  float64
+	Directions map[string]metric.Direction
+	Passes     int // the runs that share one report's confidence, if more than this
+}
+
+// Rules returns the rules that a run starts with, in a map of its own.
+func (m Method) Rules() result.Rules {
+	rules := result.Rules{Tolerance: m.Tolerance, Directions: make(map[string]metric.Direction)}
+	maps.Copy(rules.Directions, m.Directions)
+	return rules
+}
+
+// Relinks reports whether samples are to come from many layouts.
+func (m Method) Relinks() bool { return !m.Plain && !m.OneLayout }
+
+// Checks say what is done before measuring.
+type Checks struct {
+	Tests string // if not empty, the pattern of the tests to run
+	Vet   bool   // put the findings of package lint on the rows
+}

@@ -1,0 +1,69 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/workspace"
+)
+
+// prepare builds and lists the suites, and pairs their benchmarks across the
+// sides. Under a time limit it keeps half for measuring.
+func (j *job) prepare(ctx context.Context) error {
+	if j.programs() {
+		return j.preparePrograms(ctx)
+	}
+	j.suites = slices.DeleteFunc(j.suites, func(s *suite) bool { return len(s.Functions) == 0 })
+	defer j.startVet(ctx)()
+	// A count asks for samples of everything, and a recording is not a comparison.
+	if j.Method.Sampling.Count == 0 && j.hook != workspace.Recording {
+		j.ws.FindIdentical(ctx)
+	}
+	for _, s := range j.suites {
+		if j.MaxTime > 0 && j.listedSome() && awake.Until(j.deadline) < j.MaxTime/2 {
+			return nil
+		}
+		if err := j.ws.Build(ctx, s.Suite, j.hook); err != nil {
+			return err
+		}
+		j.ws.Progress.Status("listing " + s.ImportPath)
+		if err := j.list(ctx, s); err != nil {
+			return err
+		}
+		if err := j.pair(s); err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(j.suites, func(s *suite) bool { return len(s.benchmarks) > 0 || !s.listed }) {
+		return j.noMatch(ctx, j.ws.Sides[0].Pattern)
+	}
+	return j.checkRivals(ctx)
+}
+
+// listedSome reports whether there is anything to measure yet.
+func (j *job) listedSome() bool {
+	return slices.ContainsFunc(j.suites, func(s *suite) bool {
+		return slices.ContainsFunc(s.benchmarks, func(b *result.Benchmark) bool { return comparisons(b) > 0 })
+	})
+}
+
+// checkTeardown reports a test binary that failed after its benchmarks had passed,
+// as a TestMain that looks for leaked goroutines makes it.
+func (j *job) checkTeardown(s *suite) {
+	failure := func(p *part) string {
+		if p == nil {
+			return ""
+		}
+		return p.listing.Teardown
+	}
+	for i, p := range s.parts {
+		if failure(p) != "" {
+			j.run.Warn("teardown-fails", fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.ws.Sides[i].Describe(), s.ImportPath, failure(p)),
+				"go test -run '^$' -bench . shows the whole message")
+			j.run.Broken = j.run.Broken || j.Sides.Single || i > 0 && failure(s.parts[0]) == ""
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/workspace"
+)
+
+// A Target is one leaf benchmark or one whole program, on every side.
+type Target struct {
+	Benchmark *result.Benchmark // its package, name, procs and outcomes
+
+	// Program says that it is a main package, and that an operation is one run.
+	Program bool
+	// Edited says that head changed the benchmark's own source. If Benchmark.Grafted
+	// is set, head's version runs on every side.
+	Edited bool
+
+	Runners []*Runner // by side; nil where it does not run
+}
+
+// A Runner runs a target on one side. Its Part has the binary as built, in whatever layout it runs.
+type Runner struct {
+	*workspace.Part
+
+	job       *job
+	suite     *suite
+	part      part
+	benchmark *result.Benchmark
+}
+
+// WithTargets makes the sides as Run does, but able to record profiles and traces, and
+// calls use while they exist and the machine is reserved. Only ctx ends a recording.
+// The workspace's Run is complete, but for its benchmarks.
+func WithTargets(ctx context.Context, env workspace.Environment, sides workspace.Spec, selection Selection,
+	use func(*workspace.Workspace, []*Target) error) error {
+	if len(selection.Commands) > 0 {
+		return errors.New("only a program that tare builds can be recorded; name its main package with -main")
+	}
+	started := awake.Now()
+	plan := Plan{Sides: sides, Selection: selection, Method: Method{Sampling: selection.sampling}}
+	ws, err := plan.workspace(ctx, env)
+	if err != nil {
+		return err
+	}
+	return ws.Use(ctx, func() error {
+		j := newJob(ws, plan, started)
+		j.hook = workspace.Recording
+		if err := j.take(ctx, j.find, j.prepare, j.choose); err != nil {
+			return err
+		}
+		j.conclude(ctx)
+		j.run.Benchmarks = nil
+		var targets []*Target
+		for _, s := range j.suites {
+			for _, b := range s.benchmarks {
+				targets = append(targets, j.target(s, b))
+			}
+		}
+		return use(ws, targets)
+	})
+}
+
+func (j *job) target(s *suite, b *result.Benchmark) *Target {
+	b.End = ""
+	t := &Target{Benchmark: b, Program: j.programs(), Runners: make([]*Runner, len(s.parts))}
+	for i, p := range s.parts {
+		if b.Outcomes[i].State != result.Runs {
+			continue
+		}
+		t.Runners[i] = &Runner{Part: p.Part, job: j, suite: s, part: *p, benchmark: b}
+		if t.Program {
+			continue
+		}
+		edit := s.Edits[benchname.Function(p.leaves[b].Name)]
+		t.Edited = t.Edited || edit.Grafted || len(edit.Warnings) > 0
+		if !p.binary.Hooked {
+			j.run.Warn("set-up-recorded", "the binaries are as go test builds them, so what is recorded includes the benchmarks' set-up",
+				"name revisions or packages, which tare can build to leave set-up out")
+		}
+	}
+	return t
+}
+
+// Relink returns a runner that records from the layout with the given seed, and
+// whether its functions are aligned. If the binary cannot be linked again, that is r.
+func (r *Runner) Relink(ctx context.Context, seed int) (relinked *Runner, aligned bool, err error) {
+	shuffle, align := r.part.binary.Layouts()
+	if !shuffle {
+		return r, false, nil
+	}
+	relinked = new(*r)
+	relinked.part.binary, err = r.part.binary.Layout(ctx, seed, align, r.job.ws.Cache)
+	return relinked, align, err
+}
+
+// Record runs the target in a fresh process. If it fails or hangs there, the error
+// is a *result.Outcome.
+func (r *Runner) Record(ctx context.Context, recording result.Recording) (*result.Sample, error) {
+	record := r.recordBenchmark
+	if r.part.command != nil {
+		record = r.recordProgram
+	}
+	sample, err := record(ctx, recording)
+	outcome, failed := errors.AsType[*result.Outcome](err)
+	if failed {
+		outcome.Reason, outcome.Output = r.Side.OwnPaths(outcome.Reason), r.Side.OwnPaths(outcome.Output)
+	}
+	return sample, err
+}
+
+func (r *Runner) recordProgram(ctx context.Context, recording result.Recording) (*result.Sample, error) {
+	command := atProcs(*r.part.command, r.job.setProcs(r.benchmark))
+	command.Path = r.part.binary.Path
+	return command.Record(ctx, recording)
+}
+
+// recordBenchmark runs a benchmark by itself or, if it fails so, after those before it.
+func (r *Runner) recordBenchmark(ctx context.Context, recording result.Recording) (*result.Sample, error) {
+	binary, name, procs := r.part.binary, r.part.leaves[r.benchmark].Name, r.job.setProcs(r.benchmark)
+	sample, err := binary.Process([]string{name}, r.suite.primers()).Record(ctx, name, procs, recording)
+	outcome, _ := errors.AsType[*result.Outcome](err)
+	earlier := r.suite.earlier(&r.part, name)
+	if outcome == nil || outcome.State == result.Hung || len(earlier) == 0 {
+		return sample, err
+	}
+	return binary.ProcessAfter(earlier, name).Record(ctx, name, procs, recording)
+}
+
+// setProcs returns the GOMAXPROCS to set for b, or zero to leave that to each side's environment.
+func (j *job) setProcs(b *result.Benchmark) int {
+	if len(j.Selection.CPU) == 0 {
+		return 0
+	}
+	return b.Procs
+}

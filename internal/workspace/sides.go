@@ -1,0 +1,272 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/result"
+)
+
+// chooseSides works out the sides from the options, and titles the run.
+func (w *Workspace) chooseSides(ctx context.Context) (err error) {
+	revisions := slices.DeleteFunc(append([]string{w.Base}, w.Heads...), func(s string) bool { return s == "" })
+	oneSource := len(w.Rivals) > 0 || len(w.BaseFlags)+len(w.HeadFlags)+len(w.BaseEnv)+len(w.HeadEnv) > 0
+	switch {
+	case w.Single:
+		err = w.singleSide(ctx)
+	case len(w.Commands) > 1 && (len(revisions) > 0 || oneSource):
+		return errors.New("several -exec commands are compared with each other; to compare revisions or environments, give one")
+	case len(w.Commands) > 1:
+		for _, line := range w.Commands {
+			w.Sides = append(w.Sides, &Side{Side: result.Side{Label: line.Text}})
+		}
+	case slices.ContainsFunc(w.Patterns, IsBinary):
+		if len(revisions) > 0 {
+			return errors.New("test binaries cannot be compared with revisions; leave out -base and -head")
+		}
+		err = w.binarySides(w.Patterns)
+	case w.Base != "" && len(w.Heads) > 0 && !slices.ContainsFunc(revisions, func(s string) bool { return !IsBinary(s) }):
+		err = w.binarySides(revisions)
+	case len(w.Rivals) > 0 && (w.Base != "" || len(w.Heads) > 1):
+		return errors.New("-vs compares benchmarks within one revision; leave out -base, and give -head at most once")
+	case oneSource && w.Base == "" && len(w.Heads) <= 1:
+		err = w.oneSourceSides(ctx)
+	default:
+		err = w.revisionSides(ctx)
+	}
+	if err != nil {
+		return err
+	}
+
+	for i, s := range w.Sides {
+		s.index, s.Pattern = i, w.Bench
+		s.Flags, s.Env = w.HeadFlags, w.HeadEnv
+		switch {
+		case w.Single:
+		case i == 0:
+			s.role, s.Flags, s.Env = "base", w.BaseFlags, w.BaseEnv
+		default:
+			s.role = "head"
+		}
+		if len(w.Rivals) > 0 {
+			s.Pattern, s.Label = w.Rivals[i], w.Rivals[i].Text
+		}
+		if s.Label == "" {
+			s.Label = cmp.Or(strings.Join(slices.Concat(s.Env, s.Flags), " "), "the default build")
+		}
+		if s.commit != nil {
+			s.Commit, s.Subject = s.commit.Hash, s.commit.Subject
+		}
+		if s.prebuilt == "" {
+			s.Flags = withTags(s.Flags, w.Tags)
+		}
+	}
+	switch {
+	case w.Single:
+		w.Run.Title = w.Sides[0].String()
+	case w.Run.Title == "":
+		w.title(w.Sides[0].String())
+	}
+	return w.chooseGraftSide(ctx)
+}
+
+// chooseGraftSide finds the side whose benchmarks the others get.
+func (w *Workspace) chooseGraftSide(ctx context.Context) error {
+	head := w.Sides[len(w.Sides)-1]
+	w.graftSide = head
+	if w.GraftFrom == "" {
+		return nil
+	}
+	commit, err := head.repo.Resolve(ctx, w.GraftFrom)
+	w.graftSide = new(*head)
+	w.graftSide.index, w.graftSide.Label, w.graftSide.commit = len(w.Sides), w.GraftFrom, &commit
+	return err
+}
+
+// singleSide makes the one side of a run that compares nothing.
+func (w *Workspace) singleSide(ctx context.Context) error {
+	switch binaries := slices.ContainsFunc(w.Patterns, IsBinary); {
+	case len(w.Heads) > 1 || binaries && len(w.Patterns)+len(w.Heads) > 1:
+		return errors.New("this takes one revision or one test binary; tare ab compares several")
+	case binaries:
+		return w.binarySides(w.Patterns)
+	}
+	s, err := w.oneSource(ctx)
+	w.Sides = []*Side{&s}
+	switch {
+	case len(w.Heads) > 0:
+		s.Label = w.Heads[0]
+	case s.Commit == "":
+		s.Label = filepath.Base(w.Dir)
+	case s.Dirty:
+		s.Label = fmt.Sprintf("the working tree, edited since %.7s", s.Commit)
+	default:
+		s.Label = fmt.Sprintf("HEAD (%.7s)", s.Commit)
+	}
+	return err
+}
+
+// withTags adds the tags of every side to one side's flags. Of several -tags
+// flags the go command heeds only the last, so the lists are joined.
+func withTags(flags []string, tags string) []string {
+	if tags == "" {
+		return flags
+	}
+	var rest []string
+	var own string
+	for i := 0; i < len(flags); i++ {
+		switch name, value, joined := strings.Cut(flags[i], "="); {
+		case name != "-tags" && name != "--tags":
+			rest = append(rest, flags[i])
+		case joined:
+			own = value
+		case i+1 < len(flags):
+			i++
+			own = flags[i]
+		}
+	}
+	all := strings.FieldsFunc(tags+","+own, func(r rune) bool { return r == ',' || r == ' ' })
+	return append(rest, "-tags="+strings.Join(all, ","))
+}
+
+// title names the run by its heads and the given words for its base.
+func (w *Workspace) title(base string) {
+	var heads []string
+	for _, s := range w.Sides[1:] {
+		heads = append(heads, s.String())
+	}
+	w.Run.Title = strings.Join(heads, " and ") + " against " + base
+}
+
+// String names a side for a reader.
+func (s *Side) String() string {
+	if s.commit == nil || strings.HasPrefix(s.commit.Hash, s.Label) {
+		return s.Label
+	}
+	return fmt.Sprintf("%s (%.7s)", s.Label, s.commit.Hash)
+}
+
+// IsBinary reports whether an argument names a test binary, not packages or a revision.
+func IsBinary(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() || strings.HasSuffix(path, ".test") && err != nil
+}
+
+func (w *Workspace) binarySides(paths []string) error {
+	switch {
+	case slices.ContainsFunc(paths, func(path string) bool { return filepath.Ext(path) == ".go" }):
+		return errors.New("single Go files cannot be compared; name their package, such as . or ./codec")
+	case len(w.BaseFlags)+len(w.HeadFlags) > 0:
+		return errors.New("build flags do not apply to prebuilt test binaries; give them to go test -c")
+	case w.Single:
+	case len(paths) == 1 && len(w.Rivals)+len(w.BaseEnv)+len(w.HeadEnv) > 0:
+		for range max(len(w.Rivals), 2) {
+			w.Sides = append(w.Sides, &Side{prebuilt: paths[0]})
+		}
+		return nil
+	case len(paths) == 1:
+		return fmt.Errorf("%s has nothing to be compared with; name two test binaries, base first", paths[0])
+	case len(w.Rivals) > 0:
+		return errors.New("-vs compares benchmarks within one binary; name only one")
+	}
+	for _, path := range paths {
+		w.Sides = append(w.Sides, &Side{Side: result.Side{Label: path}, prebuilt: path})
+	}
+	return nil
+}
+
+// oneSourceSides makes sides that differ only in settings or in benchmarks.
+func (w *Workspace) oneSourceSides(ctx context.Context) error {
+	source, err := w.oneSource(ctx)
+	for range max(len(w.Rivals), 2) {
+		s := source
+		w.Sides = append(w.Sides, &s)
+	}
+	return err
+}
+
+// oneSource returns the side of the revision that was named. Without one, it is
+// the source where it lies, which needs no repository and, without -prepare, no copy.
+func (w *Workspace) oneSource(ctx context.Context) (source Side, err error) {
+	repo, err := git.Open(ctx, w.Dir)
+	switch {
+	case len(w.Heads) > 0:
+		if err != nil {
+			return source, err
+		}
+		commit, err := repo.Resolve(ctx, w.Heads[0])
+		return Side{repo: repo, commit: &commit}, err
+	case err != nil && w.Prepare != "":
+		return source, fmt.Errorf("-prepare runs in a copy of a repository: %w", err)
+	case err == nil:
+		// This is only for the record.
+		if commit, err := repo.Resolve(ctx, "HEAD"); err == nil {
+			source.Commit, source.Subject = commit.Hash, commit.Subject
+			edits, _ := w.findEdits(ctx, repo)
+			source.Dirty, source.Edits = edits.any, edits.digest
+		}
+		if w.Prepare != "" {
+			source.repo = repo
+		}
+	}
+	return source, nil
+}
+
+func (w *Workspace) revisionSides(ctx context.Context) error {
+	repo, err := git.Open(ctx, w.Dir)
+	if errors.Is(err, git.ErrNoRepository) {
+		return fmt.Errorf("%w\nwithout a repository, compare builds (-head-flags, -head-env), benchmarks (-vs) or test binaries", err)
+	}
+	if err != nil {
+		return err
+	}
+	revision := func(name string) (*Side, error) {
+		commit, err := repo.Resolve(ctx, name)
+		return &Side{Side: result.Side{Label: name}, repo: repo, commit: &commit}, err
+	}
+
+	names := w.Heads
+	if len(names) == 0 {
+		names = []string{"HEAD"}
+	}
+	w.Sides = make([]*Side, 1+len(names))
+	for i, name := range names {
+		if w.Sides[1+i], err = revision(name); err != nil {
+			return err
+		}
+	}
+	head := w.Sides[1]
+	if len(w.Heads) == 0 {
+		edits, err := w.findEdits(ctx, repo)
+		if err != nil {
+			return err
+		}
+		if edits.any {
+			record := result.Side{Label: "the working tree", Commit: head.commit.Hash, Dirty: true, Edits: edits.digest}
+			w.Sides[0], w.Sides[1] = head, &Side{Side: record, repo: repo}
+		}
+		if len(edits.onlyStrays) > 0 && w.Base == "" {
+			w.lookPastStrays(ctx, edits.onlyStrays)
+		}
+	}
+
+	switch {
+	case w.Base != "":
+		w.Sides[0], err = revision(w.Base)
+	case w.Sides[0] == nil:
+		base, why, err := repo.Parentage(ctx, *head.commit)
+		if err != nil {
+			return err
+		}
+		w.Sides[0] = &Side{Side: result.Side{Label: why}, repo: repo, commit: &base}
+		w.title("its " + w.Sides[0].String())
+	}
+	return err
+}
