@@ -1,9 +1,11 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -27,9 +29,16 @@ type machine struct {
 	aloneNoise, sharedNoise float64
 	// One sample in stallEvery meets a stall, whose size has no finite variance.
 	stallEvery int
+	// steal is the part of the time for which a host takes a core away, in bursts of
+	// about stealBurst. To a thread's clocks that looks like sleep.
+	steal float64
+	// cores is 2 if it is zero. With parallel, each may serve a benchmark of its own.
+	cores    int
+	parallel bool
 
 	mu      sync.Mutex
 	elapsed time.Duration
+	stolen  time.Duration
 	opened  int
 	closed  int
 }
@@ -38,6 +47,8 @@ type machine struct {
 type workload struct {
 	cpu, asleep, others, untimed time.Duration
 	fixed                        time.Duration // timed set-up
+	threads                      int           // among which cpu is divided, if several
+	live                         float64       // bytes that survive a collection; with none, there is no collector
 
 	rareEvery           int // every so many operations cost more:
 	rareCPU, rareAsleep time.Duration
@@ -52,7 +63,83 @@ type workload struct {
 	fail         func(result.Request) *result.Outcome
 }
 
-const µs = time.Microsecond
+const (
+	µs         = time.Microsecond
+	stealBurst = 10 * time.Millisecond
+)
+
+// The collector marks a byte in markTime. A quarter of that is assists by the benchmark's
+// thread, and the rest goes to a spare core if there is one. It stops the world for gcPause.
+const (
+	markTime  = 0.5 // nanoseconds
+	gcPause   = 100 * µs
+	leastGoal = 4 << 20
+)
+
+// A cost is the time of some operations, by where it is spent.
+type cost struct {
+	running, asleep, others time.Duration
+	collections             float64
+}
+
+func (w workload) heapGoal() float64 { return max(2*w.live, leastGoal) }
+
+// cost returns that of n operations on so many cores, without noise. Package testing
+// collects before each run, so one that is short meets less than its share of collections.
+func (w workload) cost(n time.Duration, cores int) cost {
+	c := cost{running: n * w.cpu, asleep: n * w.asleep, others: n * w.others}
+	if w.threads > 1 {
+		c.running = n * w.cpu / time.Duration(min(w.threads, cores))
+		c.others += n*w.cpu - c.running
+	}
+	c.running += w.fixed
+	if w.rareEvery > 0 {
+		rare := n / time.Duration(w.rareEvery)
+		c.running += rare * w.rareCPU
+		c.asleep += rare * w.rareAsleep
+	}
+	if w.live == 0 {
+		return c
+	}
+	c.collections = math.Floor(float64(n) * w.bytes / (w.heapGoal() - w.live))
+	marking := time.Duration(c.collections * w.live * markTime)
+	c.running += marking / 4
+	c.asleep += time.Duration(c.collections) * gcPause
+	if cores > max(w.threads, 1) {
+		c.others += marking * 3 / 4
+	} else {
+		c.running += marking * 3 / 4
+	}
+	return c
+}
+
+// change returns what a very long go test run would show of head against base.
+func (m *machine) change(base, head workload) float64 {
+	const n = 1e8
+	b, h := base.cost(n, m.coreCount()), head.cost(n, m.coreCount())
+	return float64(h.running+h.asleep)/float64(b.running+b.asleep) - 1
+}
+
+func (m *machine) coreCount() int { return cmp.Or(m.cores, 2) }
+
+// stealFrom returns how long the host keeps a thread waiting that runs for so long.
+func (m *machine) stealFrom(running time.Duration, random *rand.Rand) (stolen time.Duration) {
+	if m.steal == 0 {
+		return 0
+	}
+	gap := float64(stealBurst) / m.steal
+	for at := gap * random.ExpFloat64(); at < float64(running); at += gap * random.ExpFloat64() {
+		stolen += time.Duration(float64(stealBurst) * random.ExpFloat64())
+	}
+	m.stolen += stolen
+	return stolen
+}
+
+func (m *machine) stolenSoFar(int) time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.stolen
+}
 
 func (m *machine) now() time.Time {
 	m.mu.Lock()
@@ -63,8 +150,8 @@ func (m *machine) now() time.Time {
 // compare measures benchmarks, each given as its workloads by side.
 func (m *machine) compare(t testing.TB, opts Options, benchmarks ...[]workload) *compare.Report {
 	run, engine, group := m.setUp(opts, benchmarks)
-	for _, b := range run.Benchmarks {
-		group.Benchmarks = []*result.Benchmark{b}
+	for batch := range slices.Chunk(run.Benchmarks, max(len(engine.Lanes), 1)) {
+		group.Benchmarks = batch
 		if err := engine.Measure(t.Context(), group); err != nil {
 			t.Fatal(err)
 		}
@@ -90,7 +177,14 @@ func (m *machine) setUp(opts Options, benchmarks [][]workload) (*result.Run, *En
 		opts.Budget, opts.Stretch = 10*time.Second, time.Minute
 	}
 	stir := func(int) func() { return func() {} }
-	return run, &Engine{Options: opts, Rules: run.Rules, Seed: m.seed, Now: m.now, Cores: []int{0, 1}, Stir: stir}, group
+	engine := &Engine{Options: opts, Rules: run.Rules, Seed: m.seed, Now: m.now, Stir: stir, Stolen: m.stolenSoFar}
+	for core := range m.coreCount() {
+		engine.Cores = append(engine.Cores, core)
+	}
+	if m.parallel {
+		engine.Lanes, engine.Slices = engine.Cores, true
+	}
+	return run, engine, group
 }
 
 type subject struct {
@@ -140,11 +234,8 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 	if n == 0 {
 		n = max(r.Length/(w.cpu+w.asleep), 1)
 	}
-	cpu, asleep := w.fixed+n*w.cpu, n*w.asleep
-	if w.rareEvery > 0 {
-		rare := n / time.Duration(w.rareEvery)
-		cpu, asleep = cpu+rare*w.rareCPU, asleep+rare*w.rareAsleep
-	}
+	c := w.cost(n, p.coreCount())
+	cpu := c.running
 
 	layout := rand.New(rand.NewPCG(p.seed, uint64(p.layout<<32|index<<4|p.side)))
 	p.mu.Lock()
@@ -172,12 +263,22 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 		factor *= p.slowness(moment)
 	}
 	cpu = time.Duration(float64(cpu) * factor)
-	s := &result.Sample{N: int(n), Wall: cpu + asleep, Total: cpu + asleep + n*w.untimed, TimerStarts: 1 + w.resets, TimerStops: 1}
+	asleep := c.asleep + p.stealFrom(cpu, p.random)
+	s := &result.Sample{N: int(n), Wall: cpu + asleep, TimerStarts: 1 + w.resets, TimerStops: 1}
+	p.elapsed += s.Wall + n*w.untimed
+	if shared {
+		s.Queued = cpu // while the other side runs
+		s.Wall += s.Queued
+	}
+	s.Total = s.Wall + n*w.untimed
+	if w.live > 0 {
+		s.Collections, s.HeapGoal = int(c.collections), uint64(w.heapGoal())
+	}
 	if w.untimed > 0 {
 		s.TimerStops = int(n)
 	}
 	if r.Watch {
-		s.Running, s.Others, s.Resident, s.Wrote = cpu, n*w.others, w.resident, w.writes
+		s.Running, s.Others, s.Resident, s.Wrote = cpu, c.others, w.resident+uint64(2*w.live), w.writes
 	}
 	s.Set(float64(s.Wall)/float64(n), "ns/op")
 	s.Set(w.bytes+w.once/float64(n), "B/op")
@@ -185,7 +286,6 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 		s.Set(float64(s.Wall)/float64(n)/10*(1+1e-3*p.random.Float64()), "ns/item")
 		s.Reported = []string{"sec/item"}
 	}
-	p.elapsed += s.Total
 	return s, nil
 }
 
