@@ -172,10 +172,11 @@ func (b *Binary) list(ctx context.Context, pattern benchname.Pattern, earlier Li
 	for blamed := make(map[string]bool); ; {
 		culprit, err := pass(ctx)
 		outcome, crashed := errors.AsType[*result.Outcome](err)
+		_, badFlag := errors.AsType[unknownFlagError](err)
 		switch {
 		case !crashed:
 			return l.Listing, err
-		case strings.HasPrefix(outcome.Reason, unknownFlag) && len(l.done) == 0:
+		case badFlag && len(l.done) == 0:
 			return l.Listing, fmt.Errorf("%s: %s; check what follows -args", filepath.Base(b.Path), outcome.Reason)
 		case culprit == "" && len(l.done) == 0:
 			return l.Listing, outcome
@@ -248,7 +249,7 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 			if n := l.counts[e.name]; n > 0 {
 				request = result.Request{N: n}
 			}
-			s.run(request)
+			s.run(request, false)
 			continue
 		}
 		if !l.done[e.name] && e.state != parent {

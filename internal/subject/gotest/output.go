@@ -20,6 +20,7 @@ type tail struct {
 	lines   []string
 	partial []byte
 	crash   string
+	badFlag bool // the crash is package flag's complaint
 }
 
 const (
@@ -27,8 +28,10 @@ const (
 	longestLine = 64 << 10
 )
 
-// unknownFlag begins package flag's complaint.
-const unknownFlag = "flag provided but not defined: "
+// An unknownFlagError is the outcome of a binary that was given a flag that it does not have.
+type unknownFlagError struct{ *result.Outcome }
+
+func (e unknownFlagError) Unwrap() error { return e.Outcome }
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
@@ -51,10 +54,9 @@ func (t *tail) add(line string) {
 		t.each(line)
 	}
 	if t.crash == "" {
-		for _, start := range []string{"panic: ", "fatal error: ", unknownFlag} {
-			if strings.HasPrefix(line, start) {
-				t.crash, t.lines = line, nil
-			}
+		t.badFlag = strings.HasPrefix(line, "flag provided but not defined: ")
+		if t.badFlag || strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
+			t.crash, t.lines = line, nil
 		}
 	} else if len(t.lines) == tailLines {
 		return // the top of a stack trace says more than its end
@@ -69,7 +71,7 @@ func (t *tail) add(line string) {
 func (t *tail) forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.lines, t.partial, t.crash = nil, nil, ""
+	t.lines, t.partial, t.crash, t.badFlag = nil, nil, "", false
 }
 
 func (t *tail) String() string {
@@ -79,9 +81,12 @@ func (t *tail) String() string {
 }
 
 // died explains a process that ended, with the given error from Wait, before it
-// had done what was asked.
-func (t *tail) died(err error) *result.Outcome {
+// had done what was asked. The explanation is, or wraps, a *result.Outcome.
+func (t *tail) died(err error) error {
 	o := &result.Outcome{State: result.Failed, Reason: t.crash, Output: t.String()}
+	if t.badFlag {
+		return unknownFlagError{o}
+	}
 	if o.Reason != "" {
 		return o
 	}

@@ -40,7 +40,9 @@ func TestTraceWords(t *testing.T) {
 	})
 }
 
-const ran = `ran "BenchmarkA/b" runs "" 1000 2 5000000 4000000 900000 4100000 64 1500 30 1 4194304 1 7000 4100000 9000000 0 0 2 5000000 false false false false 0 0 "tare-quantile-0.99" 5000 "tare-quantile-0.5" 10 "ns/item" 2.5 "ratio" NaN "hits/op" 3` + "\n"
+const ran = `ran name="BenchmarkA/b" state="runs" log="a=1 \"b\"" n=1000 procs=2 wall=5000000 running=4000000 queued=900000 ` +
+	`all-threads=4100000 processed=64 allocated=1500 allocs=30 collections=1 wrote=false metric="5000 tare-quantile-0.99" ` +
+	`metric="10 tare-quantile-0.5" metric="2.5 ns/item" metric="NaN ratio" metric="3 hits/op"` + "\n"
 
 func TestParseEvent(t *testing.T) {
 	e, err := parseEvent(ran)
@@ -54,9 +56,17 @@ func TestParseEvent(t *testing.T) {
 	}
 }
 
+func TestBadEvents(t *testing.T) {
+	for _, line := range []string{"", "went", "ran m=1", "ran n=x", "at name=A", `at name="A`} {
+		if _, err := parseEvent(line); err == nil {
+			t.Errorf("%q is accepted", line)
+		}
+	}
+}
+
 func FuzzParseEvent(f *testing.F) {
 	f.Add(ran)
-	f.Add(`at "BenchmarkA" 12`)
+	f.Add(`at name="BenchmarkA" pid=12`)
 	f.Fuzz(func(t *testing.T, line string) {
 		if e, err := parseEvent(line); err == nil {
 			for unit, value := range e.sample.Values {

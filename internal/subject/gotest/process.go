@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
@@ -58,14 +57,15 @@ func (p *Process) Seek(ctx context.Context, name string) error {
 	if !p.binary.Hooked {
 		return nil
 	}
-	if p.session != nil && p.session.at == name {
-		if !p.session.spent {
-			return nil
-		}
+	switch s := p.session; {
+	case s == nil:
+	case s.at == name && !s.spent:
+		return nil
+	case s.at == name, s.at == "": // it has returned from b.Loop, or a sample was abandoned
 		p.Close(ctx)
 	}
 	if p.session != nil {
-		if err := p.advance(ctx, name); err == nil || ctx.Err() != nil {
+		if err := p.walkTo(ctx, name); err == nil || ctx.Err() != nil {
 			return err
 		}
 		// The benchmark lay behind us, or what went wrong was left over from
@@ -76,7 +76,7 @@ func (p *Process) Seek(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return p.advance(ctx, name)
+	return p.walkTo(ctx, name)
 }
 
 // iterationsBefore returns how many iterations of a benchmark must be run on the way to the named one.
@@ -95,14 +95,14 @@ func (p *Process) iterationsBefore(benchmark, name string) int {
 	return 0
 }
 
-// advance walks the tree of benchmarks until the named one awaits a command.
+// walkTo walks the tree of benchmarks until the named one awaits a command.
 // After an error there is no session.
-func (p *Process) advance(ctx context.Context, name string) error {
+func (p *Process) walkTo(ctx context.Context, name string) error {
 	s := p.session
 	var blocked error // why a parent did not lead to it
 	for s.at != name {
 		if n := p.iterationsBefore(s.at, name); s.at != "" && !s.ran && n > 0 {
-			s.run(result.Request{N: n})
+			s.run(result.Request{N: n}, false)
 		} else {
 			s.leave()
 		}
@@ -127,43 +127,25 @@ func (p *Process) advance(ctx context.Context, name string) error {
 
 // Run takes one sample.
 func (p *Process) Run(ctx context.Context, name string, request result.Request) (*result.Sample, error) {
-	if !p.binary.Hooked || request.Length > 0 {
-		return p.binary.runPlain(ctx, p.earlier, name, request)
+	r, err := p.Start(ctx, name, request)
+	if err == nil {
+		_, err = r.Advance(ctx, 0)
 	}
-	if err := p.Seek(ctx, name); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	s, start := p.session, time.Now()
-	s.output.forget()
-	s.run(request)
-	e, err := s.next(ctx)
-	switch {
-	case errors.Is(err, errFinished):
-		p.session = nil
-		return nil, s.output.died(nil)
-	case err != nil:
-		p.session = nil
-		return nil, err
-	case e.state == result.Runs:
-		e.sample.At, e.sample.Total = start, time.Since(start)
-		if request.Thorough {
-			e.sample.SetFootprint()
-		}
-		proc.Freeze(s.pid)
-		return &e.sample, nil
-	}
-	p.Close(ctx)
-	if e.state == result.Failed || e.state == result.Skipped {
-		return nil, ended(e.state, e.log)
-	}
-	return nil, &result.Outcome{State: result.Failed, Reason: "it has sub-benchmarks now, and had none when it was listed"}
+	return r.Sample()
 }
 
-// Close ends the operating-system process, if one is running. The Process can
-// still be used.
+// Close ends the operating-system process, if one is running, and with it any sample that is
+// paused. The Process can still be used.
 func (p *Process) Close(ctx context.Context) {
-	if p.session != nil {
+	switch {
+	case p.session == nil:
+	case p.session.at == "":
+		p.session.kill()
+	default:
 		p.session.finish(ctx)
-		p.session = nil
 	}
+	p.session = nil
 }

@@ -114,7 +114,7 @@ func exercise(t *testing.T, b *Binary) {
 	if shuffle, align := b.Layouts(); shuffle {
 		b = exerciseLayouts(t, b, align)
 	}
-	listing, lines := list(t, b, "^Benchmark[^H]", Listing{})
+	listing, lines := list(t, b, "^Benchmark[^HC]", Listing{})
 	want := []string{
 		"Parse/a+b runs", "Parse/a+b2 runs", "Parse/two_words/(x) runs", "Parse/two_words runs", "Parse/a+b#01 runs", "ParseAll runs",
 		"Panic failed panic: index is corrupt", "Exit failed exit status 3: giving up",
@@ -124,7 +124,7 @@ func exercise(t *testing.T, b *Binary) {
 	if diff := cmp.Diff(want, lines); diff != "" {
 		t.Errorf("listing:\n%s", diff)
 	}
-	if _, again := list(t, b, "^Benchmark[^H]", listing); !slices.Equal(again, want) {
+	if _, again := list(t, b, "^Benchmark[^HC]", listing); !slices.Equal(again, want) {
 		t.Errorf("listing again gave %q", again)
 	}
 	for pattern, want := range map[string][]string{
@@ -165,6 +165,8 @@ func exercise(t *testing.T, b *Binary) {
 	if got := s.Values; got["procs"] != 3 || got["allocs/op"] < allocs || got["allocs/op"] > allocs+0.01 || got["B/s"] == 0 {
 		t.Errorf("Report gave %v", got)
 	}
+
+	exercisePauses(t, b)
 
 	if cores := host.Cores(); b.Hooked && len(cores) > 0 {
 		// The thread's clock must stand still in sleep, however slow the machine.

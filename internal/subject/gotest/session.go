@@ -3,11 +3,12 @@ package gotest
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
+	"os/exec"
 	"time"
 
 	"github.com/tare/tare/internal/result"
@@ -23,6 +24,7 @@ type session struct {
 	output   *tail
 	commands *os.File
 	events   chan string // closed when the process ends
+	freezes  *os.File    // the log of freezes; nil if a run cannot be frozen
 	pid      int
 	uses     *processUses
 
@@ -54,12 +56,15 @@ func startSession(b *Binary, output *tail, flags ...string) (*session, error) {
 	cmd.Stdout, cmd.Stderr = output, output
 	in, errIn := proc.Inherit(cmd, theirCommands)
 	out, errOut := proc.Inherit(cmd, theirEvents)
-	cmd.Env = append(cmd.Env, quantilesVariable, fmt.Sprintf("TARE_HOOK=%d %d %d", in, out, b.seed))
-	if err = errors.Join(errIn, errOut); err == nil {
+	hook := fmt.Sprintf("TARE_HOOK=commands=%d events=%d freezes=%d seed=%d", in, out, s.shareFreezes(cmd), b.seed)
+	cmd.Env = append(cmd.Env, quantilesVariable, hook)
+	err = errors.Join(errIn, errOut)
+	if err == nil {
 		s.tree, err = proc.Start(cmd)
 	}
 	if err != nil {
 		commands.Close()
+		s.freezes.Close()
 		events.Close()
 		return nil, err
 	}
@@ -77,14 +82,30 @@ func startSession(b *Binary, output *tail, flags ...string) (*session, error) {
 	return s, nil
 }
 
-// run tells the benchmark that is waiting to run.
-func (s *session) run(r result.Request) {
-	if !r.Pin {
-		r.Core = -1
+// shareFreezes creates the log of freezes, and returns the descriptor by which cmd will know
+// it. That is zero if there can be none.
+func (s *session) shareFreezes(cmd *exec.Cmd) uintptr {
+	if !proc.CanFreeze {
+		return 0
 	}
+	file, err := os.CreateTemp("", "tare-freezes")
+	if err != nil {
+		return 0
+	}
+	os.Remove(file.Name())
+	s.freezes = file
+	fd, _ := proc.Inherit(cmd, file) // which cannot fail where a process can be frozen
+	return fd
+}
+
+func (s *session) logFreeze(f proc.Interval) error {
+	return binary.Write(s.freezes, binary.NativeEndian, f)
+}
+
+// run tells the benchmark that is waiting to run, and whether it may be frozen meanwhile.
+func (s *session) run(r result.Request, freezes bool) {
 	s.set = r.Set
-	s.send(fmt.Sprintf("run %d %d %t %d %d %d %t %t %t %d %d %t %d\n",
-		r.N, r.Procs, r.Watch, r.Core, r.Slice, r.Expect, r.Thorough, r.Record, r.Collects, r.SetAt, r.Nice, r.Pause, r.Fill))
+	s.send(runCommand(r, freezes))
 }
 
 // leave tells the process to go on to the next benchmark.
@@ -106,40 +127,51 @@ func (s *session) send(command string) {
 func (s *session) next(ctx context.Context) (event, error) {
 	ctx, cancel := withTimeout(ctx, s.timeout)
 	defer cancel()
+	return s.nextBefore(ctx, nil)
+}
+
+// errSliceOver says that a process has not yet answered, and is still running.
+var errSliceOver = errors.New("the slice is over")
+
+// nextBefore is next without a timeout. It returns errSliceOver at the end of the slice.
+func (s *session) nextBefore(ctx context.Context, sliceEnd <-chan time.Time) (event, error) {
 	for {
 		select {
-		case line, ok := <-s.events:
-			switch {
-			case !ok:
-				return event{}, s.await(ctx)
-			case line == "set\n":
-				s.set()
-				_, _ = io.WriteString(s.commands, "go\n")
-			case strings.HasPrefix(line, usesPrefix):
-				s.uses.read(line)
-			default:
-				return s.read(line)
-			}
+		case <-sliceEnd:
+			return event{}, errSliceOver
 		case <-ctx.Done():
 			s.kill()
 			return event{}, context.Cause(ctx)
+		case line, ok := <-s.events:
+			if !ok {
+				return event{}, s.await(ctx)
+			}
+			if line == "set\n" { // the other sides may be starting, so it is not parsed
+				s.set()
+				_, _ = io.WriteString(s.commands, "go\n")
+				continue
+			}
+			e, err := parseEvent(line)
+			if err != nil {
+				s.kill()
+				return e, err
+			}
+			if e.verb != "uses" {
+				return s.note(e), nil
+			}
+			s.uses.add(e.kind, e.name)
 		}
 	}
 }
 
-// read takes in an event that leaves the process waiting for a command.
-func (s *session) read(line string) (event, error) {
-	e, err := parseEvent(line)
-	if err != nil {
-		s.kill()
-		return e, err
-	}
+// note takes in an event that leaves the process waiting for a command.
+func (s *session) note(e event) event {
 	s.at, s.pid = e.name, max(s.pid, e.pid)
 	s.ran = e.state != ""
 	s.spent = e.sample.Loop.Used && !e.paused
 	s.uses.function = benchname.Function(e.name)
 	e.sample.Wrote = e.sample.Wrote || s.uses.wrote
-	return e, nil
+	return e
 }
 
 // await waits for a process that has closed its pipe.
@@ -170,6 +202,7 @@ func (s *session) finish(ctx context.Context) {
 func (s *session) kill() {
 	s.tree.Kill()
 	s.commands.Close()
+	s.freezes.Close()
 }
 
 // withTimeout returns a context whose cause, after the timeout, is that a benchmark

@@ -1,7 +1,6 @@
 package gotest
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -78,17 +77,11 @@ func (s SideUses) process(dir string) *processUses {
 	return &processUses{SideUses: s, started: time.Now().Add(-lag), dir: dir, seen: make(map[string]bool)}
 }
 
-// usesPrefix begins the events of hook/uses.go.
-const usesPrefix = "uses "
-
 // firstEphemeral is the lowest port that a system gives to whoever asks for any.
 const firstEphemeral = 32768
 
-func (p *processUses) read(line string) {
-	var kind, name string
-	if _, err := fmt.Sscanf(line, usesPrefix+"%s %q", &kind, &name); err != nil {
-		return
-	}
+// add takes in an event of hook/uses.go.
+func (p *processUses) add(kind, name string) {
 	switch kind {
 	case "folder":
 		p.dir = name

@@ -27,20 +27,20 @@ const (
 // On Linux those are known. Elsewhere they are those that hold its standard output.
 func (u *usage) awaitDescendants(start time.Time, drained <-chan struct{}, how policy) {
 	var orphans proc.Usage
-	var wall time.Duration
+	var whole proc.Interval
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		orphans = proc.AwaitOrphans()
 		<-drained
-		wall = time.Since(start)
+		whole = proc.Since(start)
 	}()
 	if how == awaitUnlessIdle && !endsWhileBusy(ended) {
 		u.Daemon = true
 		return
 	}
 	<-ended
-	u.Wall = wall
+	u.Runs[0] = whole
 	u.User += orphans.User
 	u.System += orphans.System
 	u.Peaks = max(u.Peaks, orphans.Peak)

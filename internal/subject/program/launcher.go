@@ -2,6 +2,7 @@ package program
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -26,8 +27,9 @@ func init() {
 	_ = json.Unmarshal([]byte(os.Args[3]), &env)
 	var total usage
 	proc.AdoptOrphans()
+	fmt.Println(os.Getpid()) // for tare to pause it by
 	shrink()
-	for n, _ := strconv.Atoi(os.Args[1]); total.Runs < n && total.Failure == ""; {
+	for n, _ := strconv.Atoi(os.Args[1]); len(total.Runs) < n && total.Failure == ""; {
 		u, err := runOnce(os.Args[5:], env, os.Args[2], policy(os.Args[4]))
 		total.add(u)
 		if err != nil {
@@ -72,7 +74,7 @@ func runOnce(args, env []string, stdin string, descendants policy) (usage, error
 	if err != nil {
 		return usage{}, err
 	}
-	u := usage{Runs: 1, Wall: time.Since(start)}
+	u := usage{Runs: []proc.Interval{proc.Since(start)}}
 	state := cmd.ProcessState
 	u.User, u.System, u.Peaks = state.UserTime(), state.SystemTime(), proc.PeakMemory(state)
 	u.ReadDisk = proc.ReadDisk(state)

@@ -8,21 +8,15 @@ package program
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/recording"
-	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/proc"
 )
 
@@ -43,12 +37,14 @@ type Command struct {
 // Run runs c n times, and returns the mean cost of one run. If any run fails or
 // hangs, the error is a *result.Outcome.
 func (c Command) Run(ctx context.Context, n int) (*result.Sample, error) {
-	start := time.Now()
-	u, err := c.launch(ctx, max(n, 1), c.policy(), io.Discard)
+	r, err := c.Start(ctx, result.Request{N: n})
+	if err == nil {
+		_, err = r.Advance(ctx, 0)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return u.sample(start), nil
+	return r.Sample()
 }
 
 // A Trial is a program's first run.
@@ -62,11 +58,11 @@ type Trial struct {
 // Try runs c once.
 func (c Command) Try(ctx context.Context) (Trial, error) {
 	start := time.Now()
-	u, err := c.launch(ctx, 1, awaitUnlessIdle, io.Discard)
+	u, err := c.launch(ctx, awaitUnlessIdle, io.Discard)
 	if err != nil {
 		return Trial{}, err
 	}
-	return Trial{Sample: u.sample(start), Tiny: u.Peaks > 0 && u.Peaks <= u.Floor, Daemon: u.Daemon}, nil
+	return Trial{Sample: u.sample(start, time.Since(start)), Tiny: u.Peaks > 0 && u.Peaks <= u.Floor, Daemon: u.Daemon}, nil
 }
 
 func (c Command) policy() policy {
@@ -85,7 +81,7 @@ func (c Command) Record(ctx context.Context, r result.Recording) (*result.Sample
 	profiles := recording.Collector{Recording: r}
 	var sum usage
 	for start := time.Now(); ; {
-		u, err := c.launch(ctx, 1, c.policy(), r.Output)
+		u, err := c.launch(ctx, c.policy(), r.Output)
 		if err == nil {
 			err = profiles.Add(u.User + u.System)
 		}
@@ -93,42 +89,17 @@ func (c Command) Record(ctx context.Context, r result.Recording) (*result.Sample
 			return nil, err
 		}
 		sum.add(u)
-		if r.Kind == "" || r.Kind == result.Trace || r.N > 0 && sum.Runs >= r.N || r.N == 0 && time.Since(start) >= r.Length {
-			return sum.sample(start), profiles.Write()
+		if r.Kind == "" || r.Kind == result.Trace || r.N > 0 && len(sum.Runs) >= r.N || r.N == 0 && time.Since(start) >= r.Length {
+			return sum.sample(start, time.Since(start)), profiles.Write()
 		}
 	}
 }
 
-// launch has a launcher run c n times.
-func (c Command) launch(ctx context.Context, n int, descendants policy, stderr io.Writer) (u usage, err error) {
-	self, err := os.Executable()
-	if err != nil {
-		return u, err
-	}
-	if c.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = awake.WithTimeoutCause(ctx, c.Timeout, &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)})
-		defer cancel()
-	}
-	env, err := json.Marshal(c.Env)
-	if err != nil {
-		return u, err
-	}
-	var report strings.Builder
-	var last lastBytes
-	cmd := exec.Command(self, append([]string{strconv.Itoa(n), c.Stdin, string(env), string(descendants), c.Path}, c.Args...)...)
-	cmd.Args[0], cmd.Dir = launcherName, c.Dir
-	cmd.Stdout, cmd.Stderr = &report, io.MultiWriter(&last, stderr)
-	err = proc.Run(ctx, cmd)
-	switch _, exited := errors.AsType[*exec.ExitError](err); {
-	case err != nil && !exited:
-		return u, err
-	case json.Unmarshal([]byte(report.String()), &u) != nil:
-		return u, fmt.Errorf("launch %s: %v\n%s", c.Path, err, last)
-	case u.Failure != "":
-		return u, failure(u.Failure, strings.TrimSpace(strings.ToValidUTF8(string(last), "")))
-	}
-	return u, nil
+// launch has a launcher run c once.
+func (c Command) launch(ctx context.Context, descendants policy, stderr io.Writer) (usage, error) {
+	r := &Running{command: c, life: ctx, n: 1, descendants: descendants, stderr: stderr}
+	_, err := r.Advance(ctx, 0)
+	return r.usage, err
 }
 
 // failure describes a run that ended badly, by the last that it printed.
@@ -162,29 +133,36 @@ func (l *lastBytes) Write(p []byte) (int, error) {
 
 // A usage is what some runs took in all.
 type usage struct {
-	Runs               int
-	Wall, User, System time.Duration
-	Peaks              uint64 // bytes; zero where unknown
-	Floor              uint64 // the least peak that the system would have shown
-	Failure            string // how the last run ended, if not well
-	Daemon             bool   // as in Command
-	ReadDisk           bool   // as in result.Sample
+	Runs         []proc.Interval
+	User, System time.Duration
+	Peaks        uint64 // bytes; zero where unknown
+	Floor        uint64 // the least peak that the system would have shown
+	Failure      string // how the last run ended, if not well
+	Daemon       bool   // as in Command
+	ReadDisk     bool   // as in result.Sample
 }
 
 func (u *usage) add(more usage) {
-	u.Runs, u.Peaks = u.Runs+more.Runs, u.Peaks+more.Peaks
-	u.Wall, u.User, u.System = u.Wall+more.Wall, u.User+more.User, u.System+more.System
+	u.Runs = append(u.Runs, more.Runs...)
+	u.Peaks += more.Peaks
+	u.User += more.User
+	u.System += more.System
 	u.Daemon, u.ReadDisk = u.Daemon || more.Daemon, u.ReadDisk || more.ReadDisk
 }
 
-func (u usage) sample(start time.Time) *result.Sample {
-	s := &result.Sample{
-		At: start, N: u.Runs, Wall: u.Wall, Total: time.Since(start),
-		CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(u.Runs), ReadDisk: u.ReadDisk,
+// sample returns the mean of the runs, which took total in all, without the pauses.
+func (u usage) sample(start time.Time, total time.Duration, pauses ...proc.Interval) *result.Sample {
+	n := len(u.Runs)
+	s := &result.Sample{At: start, N: n, Total: total, CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(n), ReadDisk: u.ReadDisk}
+	for _, run := range u.Runs {
+		s.Wall += run.Length
+		for _, pause := range pauses {
+			s.Wall -= run.Overlap(pause)
+		}
 	}
-	for unit, total := range map[string]time.Duration{metric.Time: u.Wall, metric.UserTime: u.User, metric.SystemTime: u.System} {
-		s.Set(total.Seconds()/float64(u.Runs), unit)
-	}
+	s.Set(s.Wall.Seconds()/float64(n), metric.Time)
+	s.Set(u.User.Seconds()/float64(n), metric.UserTime)
+	s.Set(u.System.Seconds()/float64(n), metric.SystemTime)
 	if s.PeakMemory > 0 {
 		s.Set(float64(s.PeakMemory), metric.PeakMemory)
 	}

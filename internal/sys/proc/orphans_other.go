@@ -12,3 +12,9 @@ func AwaitOrphans() Usage { return Usage{} }
 
 // DescendantsCPU returns 0, since it is unknown here.
 func DescendantsCPU() time.Duration { return 0 }
+
+// Descendants cannot be found here, so a pause freezes the process group and no more.
+
+func freezeDescendants(int, map[int]bool) []int { return nil }
+
+func thawEach([]int) {}

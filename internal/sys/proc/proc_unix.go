@@ -18,6 +18,9 @@ func Inherit(cmd *exec.Cmd, file *os.File) (uintptr, error) {
 	return uintptr(2 + len(cmd.ExtraFiles)), nil
 }
 
+// CanFreeze says that Freeze has an effect.
+const CanFreeze = true
+
 // Freeze stops the program with the given id, as started by Start, and the
 // children in its process group. Where that cannot be done it does nothing.
 func Freeze(pid int) { signalGroup(pid, syscall.SIGSTOP) }

@@ -21,6 +21,9 @@ func Inherit(cmd *exec.Cmd, file *os.File) (uintptr, error) {
 	return handle, err
 }
 
+// CanFreeze says that Freeze has an effect.
+const CanFreeze = false
+
 // Freeze does nothing: Windows has no documented way to stop a process.
 func Freeze(pid int) {}
 

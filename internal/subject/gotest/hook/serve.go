@@ -3,7 +3,7 @@
 // This file is laid over package testing in the binaries that tare builds. It
 // lets tare decide, at each benchmark, whether to run it and for how many
 // iterations, and it reads more clocks wherever the benchmark's timer moves.
-// ../hook.go describes the protocol and the calls patched into benchmark.go.
+// ../hook.go has the calls patched into benchmark.go.
 //
 // It must compile with Go 1.22 and later, and import only what testing already
 // depends on. It leaves no goroutine running. Without TARE_HOOK in the
@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 	"unsafe"
 )
@@ -27,6 +28,13 @@ var tare struct {
 	kept             []unsafe.Pointer
 	lastThorough     *B
 	recorder         tareRecorder // nil unless the binary was built to record
+
+	freezes     *os.File // tare's log of when it kept this process frozen
+	freezesRead int64    // bytes
+	freeze      struct { // the entry last read
+		unixNano int64
+		length   time.Duration
+	}
 }
 
 // A tareRecorder writes a profile or a trace of the time when a timer runs.
@@ -47,7 +55,7 @@ type tareClocks struct {
 type tareRequest struct {
 	n, core, setAt, nice int
 	watch, collects      bool
-	pauses               bool
+	pauses, freezes      bool
 	slice, fill          time.Duration
 }
 
@@ -65,21 +73,28 @@ type tareTimer struct {
 	starts, stops     int
 	resets            int
 	began             time.Time
+	timed             time.Duration // b.duration when the timer last stopped
 }
 
 func init() {
-	var commands, events uintptr
-	var seed uint64
-	if n, _ := fmt.Sscan(os.Getenv("TARE_HOOK"), &commands, &events, &seed); n != 3 {
+	settings := tareFields(strings.Fields(os.Getenv("TARE_HOOK")))
+	if settings.get("events") == 0 {
 		return
 	}
 	// Programs that a benchmark starts, this binary among them, are not driven.
 	os.Unsetenv("TARE_HOOK")
-	tareKeepPrivate(commands)
-	tareKeepPrivate(events)
-	tare.commands = os.NewFile(commands, "tare commands")
-	tare.events = os.NewFile(events, "tare events")
+	inherited := func(key string) *os.File {
+		fd := uintptr(settings.get(key))
+		tareKeepPrivate(fd)
+		return os.NewFile(fd, "tare "+key)
+	}
+	tare.commands = inherited("commands")
+	tare.events = inherited("events")
+	if settings.get("freezes") != 0 {
+		tare.freezes = inherited("freezes")
+	}
 	tareWatchUses()
+	seed := uint64(settings.get("seed"))
 	if seed != 0 {
 		tareShiftHeap(seed)
 	}
@@ -131,22 +146,6 @@ func (b *B) tareStart() {
 	}
 }
 
-func tareSend(event []byte) {
-	tare.sent += len(event)
-	tare.events.Write(event)
-}
-
-var tareSet = []byte("set\n")
-
-// tareAwaitStart lets the sides of a round start together, however long each took
-// to collect its garbage and to set up. It allocates nothing.
-func tareAwaitStart() {
-	tareSend(tareSet)
-	if _, err := tare.commands.Read(tare.word[:]); err != nil {
-		os.Exit(2)
-	}
-}
-
 // tareStop runs after the wall clock is read, and reads memStats.
 func (b *B) tareStop() {
 	t := b.tareTimer()
@@ -163,6 +162,10 @@ func (b *B) tareStop() {
 	if t.footprint != nil {
 		t.footprint.cpu += tareProcessTime() - t.footprint.startCPU
 	}
+	if t.freezes {
+		b.duration -= tareFrozenWithin(b.tareStarted(), b.duration-t.timed)
+		t.timed = b.duration
+	}
 	runtime.ReadMemStats(&memStats)
 	t.gcs += memStats.NumGC - t.startGCs
 	t.pause += memStats.PauseTotalNs - t.startPause
@@ -178,7 +181,7 @@ func (b *B) tareReset() {
 	if t == nil {
 		return
 	}
-	t.clocks, t.gcs, t.pause, t.stops = tareClocks{}, 0, 0, 0
+	t.clocks, t.gcs, t.pause, t.stops, t.timed = tareClocks{}, 0, 0, 0, 0
 	if t.footprint != nil {
 		t.footprint.cpu = 0
 	}
@@ -201,7 +204,7 @@ func (b *B) tareServe() bool {
 		return false
 	}
 	tareSendUses()
-	tareSend(fmt.Appendf(nil, "at %q %d\n", b.name, os.Getpid()))
+	tareSend(fmt.Appendf(nil, "at name=%q pid=%d\n", b.name, os.Getpid()))
 	call := new(tareCall)
 	for {
 		t, procs := b.tareAwaitRun()
@@ -224,41 +227,6 @@ func (b *B) tareServe() bool {
 		b.tareAwaitCall(call)
 	}
 	return true
-}
-
-// tareAwaitRun reads a command, and makes ready for it. It returns nil if that is to leave.
-func (b *B) tareAwaitRun() (t *tareTimer, procs int) {
-	// Only one command is ever under way, so one read gets all of it.
-	var command [256]byte
-	size, err := tare.commands.Read(command[:])
-	if err != nil {
-		os.Exit(2)
-	}
-	t = &tareTimer{b: b}
-	var thorough, record bool
-	var pace time.Duration
-	_, err = fmt.Sscanf(string(command[:size]), "run %d %d %t %d %d %d %t %t %t %d %d %t %d",
-		&t.n, &procs, &t.watch, &t.core, &t.slice, &pace, &thorough, &record, &t.collects, &t.setAt, &t.nice, &t.pauses, &t.fill)
-	if err != nil {
-		return nil, 0
-	}
-	if procs == 0 {
-		procs = cpuList[0]
-	}
-	runtime.GOMAXPROCS(procs)
-	if pace > 0 {
-		// RunParallel sizes its batches by the previous run. After a
-		// short one they would be tiny, and handing them out would be
-		// most of what was measured.
-		b.previousN, b.previousDuration = t.n, pace
-	}
-	if thorough {
-		t.footprint = new(tareFootprint)
-	}
-	if record {
-		t.recorder = tare.recorder
-	}
-	return t, procs
 }
 
 // tareRun calls b's function, or resumes the call that is paused, and waits until
@@ -324,29 +292,4 @@ func (b *B) tareFill(t *tareTimer) *tareTimer {
 	again := &tareTimer{b: b, call: new(tareCall), tareRequest: tareRequest{n: n}}
 	b.tareRun(again)
 	return again
-}
-
-func (b *B) tareReport(t *tareTimer, procs int) {
-	state := "runs"
-	switch {
-	case b.failed:
-		state = "failed"
-	case b.skipped || b.finished:
-		state = "skipped"
-	case b.hasSub.Load():
-		state = "parent"
-	}
-	event := fmt.Sprintf("ran %q %s %q %d %d %d %d %d %d %d %d %d %d %d %d", b.name, state, b.output,
-		t.call.iterations(b), procs, b.duration, t.clocks.thread, t.clocks.queued, t.clocks.process,
-		b.bytes, b.netBytes, b.netAllocs, t.gcs, memStats.NextGC, t.stops)
-	var f tareFootprint
-	if t.footprint != nil {
-		f = *t.footprint
-	}
-	event += fmt.Sprintf(" %d %d %d %d %d %d %d %t", t.pause, f.cpu, f.peak, f.goroutines, f.aftermath, t.starts, t.thread.resident(), t.thread.wrote())
-	event += fmt.Sprintf(" %t %t %t %d %d", t.call.loops, t.call.reports(b), t.call.paused, t.call.earlierN, t.call.earlierTime)
-	for unit, value := range b.extra {
-		event += fmt.Sprintf(" %q %g", unit, value)
-	}
-	tareSend([]byte(event + "\n"))
 }

@@ -123,7 +123,7 @@ func (o tareOpen) kind() string {
 }
 
 func tareUse(events []byte, kind, name string) []byte {
-	return fmt.Appendf(events, "uses %s %q\n", kind, name)
+	return fmt.Appendf(events, "uses kind=%q name=%q\n", kind, name)
 }
 
 // tareSendUses reports what was opened since the last time, and what is open now.

@@ -77,3 +77,21 @@ func BenchmarkWhere(b *testing.B) {
 	pc, _, _, _ := runtime.Caller(0)
 	fmt.Printf("\nat %x\nat %p\n", pc, &kept)
 }
+
+// BenchmarkCount adds a byte to a file in each iteration, and spends as long with its timer stopped.
+func BenchmarkCount(b *testing.B) {
+	file, err := os.Create(os.Getenv("ODD_COUNT"))
+	if err != nil {
+		b.Skip("nowhere to count")
+	}
+	defer file.Close()
+	dot := []byte(".")
+	b.ResetTimer()
+	for range b.N {
+		time.Sleep(2 * time.Millisecond)
+		b.StopTimer()
+		file.Write(dot)
+		time.Sleep(2 * time.Millisecond)
+		b.StartTimer()
+	}
+}

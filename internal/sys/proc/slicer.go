@@ -1,0 +1,90 @@
+package proc
+
+import (
+	"context"
+	"time"
+
+	"github.com/tare/tare/internal/sys/awake"
+)
+
+// An Interval is a stretch of time, in a form that processes can exchange.
+type Interval struct {
+	UnixNano int64 // when it began
+	Length   time.Duration
+}
+
+// Since returns the interval from start to now.
+func Since(start time.Time) Interval { return Interval{start.UnixNano(), time.Since(start)} }
+
+// Overlap returns the time that lies in both intervals.
+func (i Interval) Overlap(other Interval) time.Duration {
+	from := time.Duration(other.UnixNano - i.UnixNano)
+	return max(min(from+other.Length, i.Length)-max(from, 0), 0)
+}
+
+// A Slicer runs a program a slice at a time, and keeps the pauses out of its elapsed time and its timeout.
+type Slicer struct {
+	Began time.Time
+
+	timeout  time.Duration // zero for none
+	cause    error
+	spent    time.Duration // of the timeout
+	resumed  time.Time     // on the awake clock
+	pausedAt time.Time     // zero while the program runs
+	paused   time.Duration
+
+	leader    int
+	frozen    []int        // its descendants
+	strangers map[int]bool // processes that are known to be none of those
+}
+
+// NewSlicer returns a Slicer for work that begins now, and that ends with the given cause if it
+// runs for longer than the timeout. A timeout of zero never comes.
+func NewSlicer(timeout time.Duration, cause error) *Slicer {
+	return &Slicer{Began: time.Now(), timeout: timeout, cause: cause, strangers: make(map[int]bool)}
+}
+
+// Limit begins a slice of length d. The context ends with what is left of the timeout, and the
+// channel delivers at the end of the slice, or never if d is zero.
+func (s *Slicer) Limit(ctx context.Context, d time.Duration) (context.Context, <-chan time.Time, context.CancelFunc) {
+	var end <-chan time.Time
+	if d > 0 {
+		end = time.After(d)
+	}
+	s.resumed = awake.Now()
+	if s.timeout == 0 {
+		return ctx, end, func() {}
+	}
+	ctx, cancel := awake.WithTimeoutCause(ctx, s.timeout-s.spent, s.cause)
+	return ctx, end, cancel
+}
+
+// Pause freezes the program with the given id, as Freeze does. On Linux it also freezes
+// descendants that have left the process group, and waits until no thread of any is running.
+func (s *Slicer) Pause(pid int) {
+	s.leader = pid
+	Freeze(pid)
+	s.frozen = freezeDescendants(pid, s.strangers)
+	s.spent += awake.Since(s.resumed)
+	s.pausedAt = time.Now()
+}
+
+// Resume ends the pause, if there is one. It first gives the pause to note, and if that fails
+// the program stays frozen.
+func (s *Slicer) Resume(note func(Interval) error) error {
+	if s.pausedAt.IsZero() {
+		return nil
+	}
+	pause := Since(s.pausedAt)
+	if err := note(pause); err != nil {
+		return err
+	}
+	s.paused += pause.Length
+	s.pausedAt = time.Time{}
+	Thaw(s.leader)
+	thawEach(s.frozen)
+	return nil
+}
+
+// Elapsed returns the time since Began, less the pauses that have ended.
+func (s *Slicer) Elapsed() time.Duration { return time.Since(s.Began) - s.paused }
