@@ -43,10 +43,9 @@ func check(ctx context.Context, e event) (status int, err error) {
 	// Benchmarks' names and output must not pass for commands to the runner.
 	resume := rand.Text()
 	fmt.Printf("::stop-commands::%s\n", resume)
-	var log bytes.Buffer
-	status = cli.Main(ctx, words, os.Stdout, io.MultiWriter(os.Stdout, &log))
+	status, complaints := cli.Run(ctx, words, os.Stdout, os.Stdout)
 	fmt.Printf("::%s::\n", resume)
-	_, complaint, _ := strings.Cut(log.String(), "tare: ")
+	complaint := strings.Join(complaints, "\n")
 	if status == 2 {
 		annotate("error", "", 0, complaint)
 	}

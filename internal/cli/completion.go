@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/tare/tare/internal/command"
 )
 
 //go:embed completion/*
@@ -15,12 +17,12 @@ var completionScripts embed.FS
 
 func shells() []string { return []string{"bash", "zsh", "fish"} }
 
-func completionCommand() command {
-	return command{
-		name:    "completion",
-		usage:   "bash|zsh|fish",
-		summary: "print a script that completes tare's commands and flags",
-		help: `Completion prints a script for your shell to load when it starts.
+func completionCommand() command.Command {
+	return command.Command{
+		Name:    "completion",
+		Usage:   "bash|zsh|fish",
+		Summary: "print a script that completes tare's commands and flags",
+		Help: `Completion prints a script for your shell to load when it starts.
 
 Examples:
 
@@ -28,16 +30,16 @@ Examples:
   source <(tare completion zsh)      in ~/.zshrc, after compinit
   tare completion fish | source      in ~/.config/fish/config.fish
 `,
-		setUp: func(*flag.FlagSet) action {
-			return func(_ context.Context, c *call) error {
-				if len(c.args) != 1 || !slices.Contains(shells(), c.args[0]) {
+		Declare: func(*command.Flags) command.Action {
+			return func(_ context.Context, c *command.Call) error {
+				if len(c.Args) != 1 || !slices.Contains(shells(), c.Args[0]) {
 					return errors.New("name one shell: tare completion bash, zsh or fish")
 				}
-				script, err := template.ParseFS(completionScripts, "completion/tare."+c.args[0])
+				script, err := template.ParseFS(completionScripts, "completion/tare."+c.Args[0])
 				if err != nil {
 					return err
 				}
-				return script.Execute(c.stdout, completions())
+				return script.Execute(c.Stdout, completions())
 			}
 		},
 	}
@@ -55,7 +57,7 @@ type completion struct {
 func completions() []completion {
 	var names []string
 	for _, c := range commands() {
-		names = append(names, c.name)
+		names = append(names, c.Name)
 	}
 	words := map[string][]string{"help": names, "completion": shells()}
 	// The scripts put summaries between single quotes.
@@ -63,17 +65,17 @@ func completions() []completion {
 
 	var all []completion
 	for _, c := range commands() {
-		entry := completion{Name: c.name, Summary: plain.Replace(c.summary), Words: strings.Join(words[c.name], " ")}
-		flags, _ := c.declare()
+		entry := completion{Name: c.Name, Summary: plain.Replace(c.Summary), Words: strings.Join(words[c.Name], " ")}
+		flags, _ := declare(c)
 		flags.VisitAll(func(f *flag.Flag) {
 			value, usage := flag.UnquoteUsage(f)
 			var choices []string
-			if format, ok := f.Value.(*format); ok {
-				choices = format.known
+			if f.Name == "format" {
+				choices = flags.Output.Formats
 			}
 			entry.Flags = append(entry.Flags, completion{
 				Name: f.Name, Summary: plain.Replace(usage), Words: strings.Join(choices, " "),
-				TakesValue: !isSwitch(f), Revision: value == "revision",
+				TakesValue: !command.IsSwitch(f), Revision: value == "revision",
 			})
 		})
 		all = append(all, entry)

@@ -6,56 +6,64 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/tare/tare/internal/command"
 )
 
-func helpCommand() command {
-	return command{
-		name:    "help",
-		usage:   "[command]",
-		summary: "describe a command, with examples",
-		help: `Help lists the commands, or describes one.
+func helpCommand() command.Command {
+	return command.Command{
+		Name:    "help",
+		Usage:   "[command]",
+		Summary: "describe a command, with examples",
+		Help: `Help lists the commands, or describes one.
 
 Example:
 
   tare help ab
 `,
-		setUp: func(*flag.FlagSet) action {
-			return func(_ context.Context, c *call) error {
-				text := overview()
-				if len(c.args) > 0 {
-					cmd, err := lookUp(c.args[0])
-					if err != nil {
-						return err
-					}
-					text = cmd.manual()
-					if len(c.args) > 1 && cmd.topic != nil {
-						if text, err = cmd.topic(c.args[1]); err != nil {
-							return err
-						}
-					}
+		Declare: func(*command.Flags) command.Action {
+			return func(_ context.Context, c *command.Call) error {
+				text, err := helpOn(c.Args)
+				if err == nil {
+					_, err = io.WriteString(c.Stdout, text)
 				}
-				_, err := io.WriteString(c.stdout, text)
 				return err
 			}
 		},
 	}
 }
 
+// helpOn returns the help on a command, on a topic of it, or with no words on them all.
+func helpOn(words []string) (string, error) {
+	if len(words) == 0 {
+		return overview(), nil
+	}
+	c, err := lookUp(words[0])
+	switch {
+	case err != nil:
+		return "", err
+	case len(words) > 1 && c.Topic != nil:
+		return c.Topic(words[1])
+	}
+	return manual(c), nil
+}
+
 func overview() string {
 	var text strings.Builder
-	text.WriteString("Tare says whether a change made Go code faster, and how sure that is.\n\nUsage: tare <command> [flags] [arguments]\n\nCommands:\n\n")
+	text.WriteString("Tare says whether a change made Go code faster, and how sure that is.\n\n")
+	text.WriteString("Usage: tare <command> [flags] [arguments]\n\nCommands:\n\n")
 	for _, c := range commands() {
-		fmt.Fprintf(&text, "  %-11s %s\n", c.name, c.summary)
+		fmt.Fprintf(&text, "  %-11s %s\n", c.Name, c.Summary)
 	}
 	text.WriteString("\nEdit some Go code, then run \"tare ab\". \"tare help ab\" has more examples.\n")
 	return text.String()
 }
 
-func (c command) manual() string {
+func manual(c command.Command) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Usage: %s\n\n%s", strings.TrimSpace("tare "+c.name+" "+c.usage), c.help)
-	flags, _ := c.declare()
-	if len(flagNames(flags)) > 0 {
+	fmt.Fprintf(&text, "Usage: %s\n\n%s", strings.TrimSpace("tare "+c.Name+" "+c.Usage), c.Help)
+	flags, _ := declare(c)
+	if len(flagNames(flags.FlagSet)) > 0 {
 		text.WriteString("\nFlags:\n\n")
 	}
 	flags.VisitAll(func(f *flag.Flag) {

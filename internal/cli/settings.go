@@ -1,75 +1,178 @@
 package cli
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/text/secret"
 )
 
-// workingDir returns the working directory, without symbolic links.
-func workingDir() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
+// parse reads flags as go test does: with one dash or two, before or after other
+// arguments, and up to -- or -args or, in a command that wraps another, up to that.
+func parse(c *command.Call, words []string) error {
+	c.Settings = make(command.Settings)
+	for len(words) > 0 {
+		word := words[0]
+		words = words[1:]
+		if word == "--" {
+			c.Args = append(c.Args, words...)
+			return nil
+		}
+		if len(word) < 2 || word[0] != '-' {
+			c.Args = append(c.Args, word)
+			if c.Command.Wraps {
+				c.Args = append(c.Args, words...)
+				return nil
+			}
+			continue
+		}
+		name, value, hasValue := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
+		f := c.Flags.Lookup(name)
+		switch {
+		case name == "h" || name == "help":
+			return flag.ErrHelp
+		case f == nil:
+			return unknownFlag(name, c.Flags)
+		case name == "args":
+			return set(c, name, command.Setting{Values: words, Origin: command.CommandLine})
+		case hasValue:
+		case command.IsSwitch(f):
+			value = "true"
+		case len(words) == 0:
+			return fmt.Errorf("-%s needs a value", name)
+		default:
+			value, words = words[0], words[1:]
+		}
+		if err := set(c, name, command.Setting{Values: []string{value}, Origin: command.CommandLine}); err != nil {
+			return err
+		}
 	}
-	return filepath.EvalSymlinks(dir)
+	return nil
 }
 
-// loadConfig returns the working directory and the tare.toml that applies there.
-func loadConfig() (dir string, file *config.File, err error) {
-	if dir, err = workingDir(); err != nil {
-		return "", nil, fmt.Errorf("find the working directory: %w", err)
+// set gives a flag some more values, and records them with their origin.
+func set(c *command.Call, name string, s command.Setting) error {
+	// The words after -args are for another program, so nothing parses them.
+	for i := 0; i < len(s.Values) && name != "args"; i++ {
+		err := c.Flags.Set(name, s.Values[i])
+		if err != nil && command.IsSwitch(c.Flags.Lookup(name)) {
+			err = errors.New("write true or false")
+		}
+		if err != nil {
+			return fmt.Errorf("-%s cannot be %q: %w", name, s.Values[i], err)
+		}
 	}
-	if file, err = config.Load(dir); err != nil {
-		return "", nil, err
+	s.Values = slices.Concat(c.Settings[name].Values, s.Values)
+	c.Settings[name] = s
+	return nil
+}
+
+// unknownFlag names the commands that have a flag, and what it may be a slip for.
+func unknownFlag(name string, flags *flag.FlagSet) error {
+	var owners []string
+	for _, c := range commands() {
+		theirs, _ := declare(c)
+		if theirs.Lookup(name) != nil {
+			owners = append(owners, c.Name)
+		}
 	}
+	message := "unknown flag -" + name
+	if owners != nil {
+		message += "; it belongs to tare " + phrase.Some(owners)
+	}
+	if slip := near.Suggest("-", name, flagNames(flags)); slip != "" {
+		message += ";" + slip
+	}
+	return errors.New(message)
+}
+
+func flagNames(flags *flag.FlagSet) []string {
+	var names []string
+	flags.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })
+	return names
+}
+
+// readConfig gives a call its working directory, and the tare.toml that applies there.
+// With an error, the call has an empty one.
+func readConfig(c *command.Call) error {
+	c.Config = new(config.File)
+	dir, err := os.Getwd()
+	if err == nil {
+		c.Dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return fmt.Errorf("find the working directory: %w", err)
+	}
+	file, err := config.Load(c.Dir)
+	if err != nil {
+		return err
+	}
+	c.Config = file
+	return nil
+}
+
+// findSecrets returns those in the command line, in tare.toml's defaults and in the
+// environment. It needs no parsed flags, so even an error in those can be hidden.
+func findSecrets(c *command.Call) *secret.Set {
+	secrets := new(secret.Set)
+	secrets.AddCommand(c.Words)
+	typed := slices.Clone(c.Words)
+	for _, d := range c.Config.Defaults {
+		secrets.AddFlag(d.Flag, d.Values...)
+		typed = append(typed, d.Values...)
+	}
+	secrets.AddInherited(os.Environ(), typed)
+	return secrets
+}
+
+// applyDefaults sets the flags that tare.toml gives and the command line does not, of
+// those whose defaults the command takes.
+func applyDefaults(c *command.Call) error {
+	if c.Command.Defaults == nil {
+		return nil
+	}
+	if err := checkKeys(c.Config.Defaults); err != nil {
+		return err
+	}
+	// All are chosen before any is set, so that the choice goes by the command line alone.
+	chosen := slices.DeleteFunc(slices.Clone(c.Config.Defaults), func(d config.Default) bool {
+		return c.Flags.Lookup(d.Flag) == nil || c.Typed(d.Flag) || !c.Command.Defaults(c, d.Flag)
+	})
+	for _, d := range chosen {
+		if d.Flag == "cpu" {
+			d.Values = []string{strings.Join(d.Values, ",")} // it takes a list, and does not repeat
+		}
+		if len(d.Values) == 0 {
+			continue
+		}
+		if err := set(c, d.Flag, command.Setting{Values: d.Values, Origin: command.File, Place: d.Place}); err != nil {
+			return fmt.Errorf("%s: %w", d.Place, err)
+		}
+	}
+	return nil
+}
+
+// checkKeys refuses a default for a flag that no command has.
+func checkKeys(defaults []config.Default) error {
 	var known []string
 	for _, c := range commands() {
-		flags, _ := c.declare()
-		known = append(known, flagNames(flags)...)
+		flags, _ := declare(c)
+		known = append(known, flagNames(flags.FlagSet)...)
 	}
-	for _, d := range file.Defaults {
-		if !slices.Contains(known, d.Flag) {
-			return "", nil, fmt.Errorf("%s: unknown key %q;%s [defaults] holds the flags that tare help ab lists, and those of other commands",
-				d.Place, d.Flag, suggest("", d.Flag, known))
-		}
-	}
-	return dir, file, nil
-}
-
-// settings reads tare.toml, and applies its defaults for the named flags. Others
-// are meant for commands that measure, and may mean something else here.
-func (c *call) settings(flags ...string) (*config.File, error) {
-	_, file, err := loadConfig()
-	if err != nil {
-		return nil, err
-	}
-	return file, c.applyDefaults(slices.DeleteFunc(file.Defaults, func(d config.Default) bool { return !slices.Contains(flags, d.Flag) }))
-}
-
-// applyDefaults sets the command's flags that tare.toml gives and the command line does not.
-func (c *call) applyDefaults(defaults []config.Default) error {
 	for _, d := range defaults {
-		switch {
-		case c.flags.Lookup(d.Flag) == nil || c.given(d.Flag):
-			continue
-		case d.Flag == "args":
-			if c.passed == nil {
-				c.passed = d.Values
-			}
-			continue
-		case d.Flag == "cpu":
-			d.Values = []string{strings.Join(d.Values, ",")}
-		}
-		for _, value := range d.Values {
-			if err := c.set(d.Flag, value); err != nil {
-				return fmt.Errorf("%s: %w", d.Place, err)
-			}
+		if !slices.Contains(known, d.Flag) {
+			return fmt.Errorf("%s: unknown key %q;%s [defaults] holds the flags that tare help ab lists, and those of other commands",
+				d.Place, d.Flag, near.Suggest("", d.Flag, known))
 		}
 	}
-	return c.guardOutput() // a default may name the output, or an input
+	return nil
 }

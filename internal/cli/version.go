@@ -2,35 +2,27 @@ package cli
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"runtime"
-	"runtime/debug"
+
+	"github.com/tare/tare/internal/command"
 )
 
-func versionCommand() command {
-	return command{
-		name:    "version",
-		summary: "print the version of tare",
-		help: `Version prints the version of tare, and of the Go that built it.
+func versionCommand() command.Command {
+	return command.Command{
+		Name:    "version",
+		Summary: "print the version of tare",
+		Help: `Version prints the version of tare, and of the Go that built it.
 
 Example:
 
   tare version
 `,
-		setUp: func(*flag.FlagSet) action {
-			return func(_ context.Context, c *call) error {
-				_, err := fmt.Fprintf(c.stdout, "tare %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		Declare: func(*command.Flags) command.Action {
+			return func(_ context.Context, c *command.Call) error {
+				_, err := fmt.Fprintf(c.Stdout, "tare %s %s %s/%s\n", command.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 				return err
 			}
 		},
 	}
-}
-
-// version returns what the go command stamped into the binary.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

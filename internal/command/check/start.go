@@ -4,25 +4,31 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/sys/atomicfile"
+	"github.com/tare/tare/internal/text/decode"
+	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace"
 )
 
-// Start runs the benchmarks briefly, and returns budgets for those that work, as
+// startingBudgets runs the benchmarks briefly, and returns budgets for those that work, as
 // TOML, with their number: one on the time of each function, and one on its allocations.
 // They are for the given tare.toml, or for a new one in the working directory.
-func Start(ctx context.Context, env workspace.Environment, plan experiment.Plan, file string) (text []byte, count int, err error) {
+func startingBudgets(ctx context.Context, env workspace.Environment, plan experiment.Plan, file string) (text []byte, count int, err error) {
 	plan.Sides.Single, plan.Checks.Vet = true, false
 	plan.Method.Sampling = measure.Options{Budget: time.Millisecond, Length: 20 * time.Millisecond, Count: 2}
 	run, err := experiment.Run(ctx, env, plan)
@@ -101,4 +107,34 @@ func quote(text string) string {
 		return "'" + text + "'"
 	}
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
+}
+
+// startFile adds budgets to tare.toml, or makes one in the working directory.
+func (k *options) startFile(ctx context.Context, c *command.Call) error {
+	path, content := filepath.Join(k.Sides.Dir, "tare.toml"), []byte("version = 1\n")
+	if len(c.Config.Budgets) > 0 {
+		return fmt.Errorf("%s has budgets already, and -init would repeat them; edit it, or remove them first", c.Config.Path)
+	}
+	budgets, count, err := startingBudgets(ctx, k.Environment, k.Plan, c.Config.Path)
+	if err != nil {
+		return err
+	}
+	if count == 0 {
+		return errors.New("every benchmark failed or skipped itself, so none has a budget; tare run says why")
+	}
+	if c.Config.Path != "" {
+		path = c.Config.Path
+		if content, err = os.ReadFile(path); err != nil {
+			return err
+		}
+		content = decode.Bytes(content) // what is added is UTF-8
+	}
+	if !bytes.HasSuffix(content, []byte("\n")) {
+		content = append(content, '\n')
+	}
+	if err := atomicfile.Write(path, append(content, budgets...)); err != nil {
+		return err
+	}
+	c.Say(fmt.Sprintf("wrote %s to %s; keep those that matter, and tare check enforces them", phrase.Count(count, "budget"), path))
+	return nil
 }

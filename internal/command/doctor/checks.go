@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/host"
 )
 
@@ -23,29 +24,28 @@ const (
 
 // A Check is one thing that can disturb a benchmark.
 type Check struct {
-	Name    string
-	Status  Status
-	Finding string
-	Remedy  string // for a warning
+	Name              string
+	Status            Status
+	result.Diagnostic // with a remedy only for a warning
 }
 
 func fine(format string, args ...any) Check {
-	return Check{Status: Fine, Finding: fmt.Sprintf(format, args...)}
+	return Check{Status: Fine, Diagnostic: result.Diagnostic{Message: fmt.Sprintf(format, args...)}}
 }
 
 func warning(finding, remedy string) Check {
-	return Check{Status: Warning, Finding: finding, Remedy: remedy}
+	return Check{Status: Warning, Diagnostic: result.Diagnostic{Message: finding, Remedy: remedy}}
 }
 
 func unknown(why string) Check {
 	if runtime.GOOS != "linux" {
 		why = "tare reads this only on Linux"
 	}
-	return Check{Status: Unknown, Finding: why}
+	return Check{Status: Unknown, Diagnostic: result.Diagnostic{Message: why}}
 }
 
-func (c Check) named(name string) Check {
-	c.Name = name
+func (c Check) named(name, code string) Check {
+	c.Name, c.Code = name, code
 	return c
 }
 
@@ -62,21 +62,22 @@ type exam struct {
 
 func (e exam) checks() []Check {
 	checks := []Check{
-		e.governor().named("governor"),
-		e.turbo().named("turbo"),
-		e.smt().named("smt"),
-		e.aslr().named("aslr"),
-		e.power().named("power"),
-		e.temperature().named("temperature"),
-		e.throttling().named("throttling"),
-		e.virtual().named("virtual machine"),
-		e.steal().named("steal time"),
-		e.quota().named("cpu quota"),
-		e.swap().named("swap"),
-		e.busy().named("busy processes"),
+		e.governor().named("governor", "governor"),
+		e.turbo().named("turbo", "turbo"),
+		e.smt().named("smt", "smt"),
+		e.aslr().named("aslr", "aslr"),
+		e.power().named("power", "power"),
+		e.temperature().named("temperature", "temperature"),
+		e.throttling().named("throttling", "throttling"),
+		e.virtual().named("virtual machine", "virtual-machine"),
+		e.steal().named("steal time", "steal-time"),
+		e.quota().named("cpu quota", "cpu-quota"),
+		e.swap().named("swap", "swap"),
+		e.busy().named("busy processes", "busy-processes"),
 	}
 	if e.abandoned {
-		checks = append(checks, warning("a tare lock that crashed left its settings in force", "run sudo tare lock -restore").named("settings"))
+		left := warning("a tare lock that crashed left its settings in force", "run sudo tare lock -restore")
+		checks = append(checks, left.named("settings", "abandoned-settings"))
 	}
 	return checks
 }

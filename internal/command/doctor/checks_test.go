@@ -74,7 +74,7 @@ func TestChecks(t *testing.T) {
 		"busy with tare":   {examOf(desktop, stat(self, "tare", 50, 1).With(tree{"proc/stat": "cpu 750 0 200 5000 10 0 0 0"})), map[string]string{"busy processes": "^fine"}},
 	} {
 		for _, c := range test.exam.checks() {
-			got := fmt.Sprintf("%s: %s; %s", c.Status, c.Finding, c.Remedy)
+			got := fmt.Sprintf("%s: %s; %s", c.Status, c.Message, c.Remedy)
 			if !regexp.MustCompile(test.want[c.Name]).MatchString(got) || (c.Status == Warning) != (c.Remedy != "") {
 				t.Errorf("%s: %s is %q, want %s", name, c.Name, got, test.want[c.Name])
 			}

@@ -60,10 +60,10 @@ func (r *Report) try(ctx context.Context, opts Options, t *trial, b *result.Benc
 		r.Unjudged = append(r.Unjudged, lapse)
 	}
 	for _, s := range symptoms {
-		if !opts.wants(s.rule) || slices.ContainsFunc(function.Doc, func(comment string) bool { _, explained := benchmodel.Ignores(comment, s.rule); return explained }) {
+		if !opts.wants(s.Code) || slices.ContainsFunc(function.Doc, func(comment string) bool { _, explained := benchmodel.Ignores(comment, s.Code); return explained }) {
 			continue
 		}
-		f := lint.Finding{Rule: s.rule, Message: s.message, Remedy: s.remedy, Position: function.Position, Cause: function.Position, Package: b.Package, Function: function.Name}
+		f := lint.Finding{Rule: s.Code, Message: s.Message, Remedy: s.Remedy, Position: function.Position, Cause: function.Position, Package: b.Package, Function: function.Name}
 		if top := benchname.Function(b.Name); top != b.Name {
 			f.Subs = []string{b.Name[len(top)+1:]}
 		}

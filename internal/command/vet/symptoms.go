@@ -11,11 +11,13 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 )
 
-// A symptom is what a run shows to be wrong.
+// symptom returns what a run shows to be wrong. Its code is the name of the rule.
 //
 // Each check is so made that a busy machine hides symptoms and does not cause them:
 // it goes by the CPU clock or by counts, and must see the same again in fresh processes.
-type symptom struct{ rule, message, remedy string }
+func symptom(rule, message, remedy string) *result.Diagnostic {
+	return &result.Diagnostic{Code: rule, Message: message, Remedy: remedy}
+}
 
 // cpu returns the seconds of CPU time that one operation took, or of wall time if that
 // was less, or is all that is known.
@@ -41,9 +43,9 @@ func (t *trial) fixedCost() bool {
 	return len(t.ladder) > 1 && flat(t.ladder[0], t.top()) && t.top().N < 64
 }
 
-// costStirs reports whether the cost of an operation has risen twice running, but not
+// costMayRise reports whether the cost of an operation has risen twice running, but not
 // yet three times. It may still level off.
-func (t *trial) costStirs() bool {
+func (t *trial) costMayRise() bool {
 	n := len(t.ladder)
 	return rising([3]*result.Sample(t.ladder[n-3:])) && (n == 3 || cpu(t.ladder[n-3]) < 3*cpu(t.ladder[n-4]))
 }
@@ -52,7 +54,7 @@ func (t *trial) costStirs() bool {
 // it lies in memory, and a little for the clock.
 const emptyCycles = 2.25
 
-func (t *trial) checkEmpty(ctx context.Context) (*symptom, error) {
+func (t *trial) checkEmpty(ctx context.Context) (*result.Diagnostic, error) {
 	// Parallel work is as cheap as its cost on all cores together.
 	cost := func(s *result.Sample) float64 { return max(cpu(s), s.CPU.Seconds()/float64(s.N)) }
 	s := t.top()
@@ -62,8 +64,10 @@ func (t *trial) checkEmpty(ctx context.Context) (*symptom, error) {
 	}
 	limit := func() float64 { return emptyCycles * t.cycle() }
 	if before := t.ladder[len(t.ladder)-2]; each < limit() && (cpu(s) < t.cycle()/10 || cpu(before) > 3*cpu(s) && s.Wall < telling) {
-		return &symptom{costVaries, fmt.Sprintf("%d operations were timed at %s in all, which is too little for a loop, so ns/op is a fixed time divided by b.N", s.N, seconds(s.Wall.Seconds())),
-			"do the work once for each of b.N iterations, with the timer running and never reset"}, nil
+		return symptom(costVaries,
+			fmt.Sprintf("%d operations were timed at %s in all, which is too little for a loop, so ns/op is a fixed time divided by b.N",
+				s.N, seconds(s.Wall.Seconds())),
+			"do the work once for each of b.N iterations, with the timer running and never reset"), nil
 	}
 	// A neighbour on the same core slows even the CPU clock, but not every short run.
 	for repeats := 0; repeats < 12 && each >= limit() && each < 2.5*limit() && ctx.Err() == nil; repeats++ {
@@ -74,11 +78,13 @@ func (t *trial) checkEmpty(ctx context.Context) (*symptom, error) {
 	if each >= limit() {
 		return nil, nil
 	}
-	return &symptom{emptyLoop, fmt.Sprintf("an operation takes %s, and a turn of an empty loop %s to %s, so the compiler has deleted the work, or it is too small to time", seconds(each), seconds(t.cycle()), seconds(limit())),
-		"vary the input, keep the result, and do more in one operation"}, nil
+	return symptom(emptyLoop,
+		fmt.Sprintf("an operation takes %s, and a turn of an empty loop %s to %s, so the compiler has deleted the work, or it is too small to time",
+			seconds(each), seconds(t.cycle()), seconds(limit())),
+		"vary the input, keep the result, and do more in one operation"), nil
 }
 
-func (t *trial) checkCost(ctx context.Context) (*symptom, error) {
+func (t *trial) checkCost(ctx context.Context) (*result.Diagnostic, error) {
 	if len(t.ladder) < 3 {
 		return nil, nil
 	}
@@ -91,8 +97,10 @@ func (t *trial) checkCost(ctx context.Context) (*symptom, error) {
 		if err != nil || !flat(first, top) {
 			return nil, err
 		}
-		return &symptom{costVaries, fmt.Sprintf("one operation took %s and %d took %s, so ns/op is mostly a fixed time divided by b.N", seconds(work(first).Seconds()), top.N, seconds(work(top).Seconds())),
-			"call b.ResetTimer() after the preparation, and do the work once for each iteration"}, nil
+		return symptom(costVaries,
+			fmt.Sprintf("one operation took %s and %d took %s, so ns/op is mostly a fixed time divided by b.N",
+				seconds(work(first).Seconds()), top.N, seconds(work(top).Seconds())),
+			"call b.ResetTimer() after the preparation, and do the work once for each iteration"), nil
 	}
 	three := [3]*result.Sample(t.ladder[len(t.ladder)-3:])
 	if middle, top := three[1], three[2]; !rising(three) && cpu(top) >= 25*cpu(middle) && top.N > middle.N+1 {
@@ -105,8 +113,10 @@ func (t *trial) checkCost(ctx context.Context) (*symptom, error) {
 	}
 	for repeats := 0; rising(three); repeats++ {
 		if repeats == len(three) {
-			return &symptom{costVaries, fmt.Sprintf("an operation takes %s in a run of %d, and %s in a run of %d, so ns/op depends on -benchtime", seconds(cpu(three[0])), three[0].N, seconds(cpu(three[2])), three[2].N),
-				"give every iteration the same input and the same state"}, nil
+			return symptom(costVaries,
+				fmt.Sprintf("an operation takes %s in a run of %d, and %s in a run of %d, so ns/op depends on -benchtime",
+					seconds(cpu(three[0])), three[0].N, seconds(cpu(three[2])), three[2].N),
+				"give every iteration the same input and the same state"), nil
 		}
 		var err error
 		if three[2-repeats], err = t.again(ctx, three[2-repeats]); err != nil {
@@ -137,13 +147,13 @@ func (t *trial) gained(s *result.Sample) float64 {
 	return (float64(s.HeapGoal) - float64(t.ladder[0].HeapGoal)) / 2
 }
 
-// heapStirs reports whether the heap has begun to grow, but too little to be sure.
-func (t *trial) heapStirs() bool {
+// heapMayGrow reports whether the heap has begun to grow, but too little to be sure.
+func (t *trial) heapMayGrow() bool {
 	gained := t.gained(t.top())
 	return !t.sizedByN && gained >= 1<<20 && gained >= 2*t.gained(t.ladder[len(t.ladder)-2]) && gained < max(muchMemory, 16*t.top().Values[metric.Bytes])
 }
 
-func (t *trial) checkMemory(ctx context.Context) (*symptom, error) {
+func (t *trial) checkMemory(ctx context.Context) (*result.Diagnostic, error) {
 	if t.sizedByN || len(t.ladder) < 3 {
 		return nil, nil
 	}
@@ -161,19 +171,23 @@ func (t *trial) checkMemory(ctx context.Context) (*symptom, error) {
 		return nil, err
 	}
 	kept := min(gained(top), gained(second))
-	return &symptom{memoryGrows, fmt.Sprintf("the heap holds %s more after %d operations than after one, so the collector's share of ns/op depends on -benchtime, and a long run can exhaust memory", benchunit.Scale(kept, benchunit.Binary)+"B", top.N),
-		"free or reuse what each iteration makes"}, nil
+	return symptom(memoryGrows,
+		fmt.Sprintf("the heap holds %s more after %d operations than after one, so the collector's share of ns/op depends on -benchtime, and a long run can exhaust memory",
+			benchunit.Scale(kept, benchunit.Binary)+"B", top.N),
+		"free or reuse what each iteration makes"), nil
 }
 
 // leftWork reports whether goroutines were busy after the run that gave s.
 func leftWork(s *result.Sample) bool { return s.Aftermath >= 4*time.Millisecond }
 
-func (t *trial) checkGoroutines(ctx context.Context) (*symptom, error) {
+func (t *trial) checkGoroutines(ctx context.Context) (*result.Diagnostic, error) {
 	s := t.top()
 	for repeats := 0; leftWork(s); repeats++ {
 		if repeats == 2 {
-			return &symptom{workAfterTimer, fmt.Sprintf("goroutines were still at work after the timer stopped, and used %s of CPU time in the next 20 ms, so ns/op leaves some work out", seconds(s.Aftermath.Seconds())),
-				"wait for them while the timer runs, and end them before returning"}, nil
+			return symptom(workAfterTimer,
+				fmt.Sprintf("goroutines were still at work after the timer stopped, and used %s of CPU time in the next 20 ms, so ns/op leaves some work out",
+					seconds(s.Aftermath.Seconds())),
+				"wait for them while the timer runs, and end them before returning"), nil
 		}
 		// A collection that is under way would pass for their work.
 		var err error

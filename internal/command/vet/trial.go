@@ -40,15 +40,15 @@ type trial struct {
 
 // run returns the symptoms that held on repetition. If it could not see enough to
 // clear the benchmark, it also says why.
-func (t *trial) run(ctx context.Context) ([]symptom, error) {
+func (t *trial) run(ctx context.Context) ([]result.Diagnostic, error) {
 	ctx, cancel := awake.WithTimeoutCause(ctx, t.time, errTime)
 	defer cancel()
 	// Some of the time is kept for repeating what looks wrong.
 	climbing, stop := awake.WithTimeoutCause(ctx, t.time*2/3, errTime)
 	defer stop()
 	stopped := t.climb(climbing)
-	var symptoms []symptom
-	for _, check := range []func(context.Context) (*symptom, error){t.checkEmpty, t.checkCost, t.checkMemory, t.checkGoroutines} {
+	var symptoms []result.Diagnostic
+	for _, check := range []func(context.Context) (*result.Diagnostic, error){t.checkEmpty, t.checkCost, t.checkMemory, t.checkGoroutines} {
 		if len(t.ladder) == 0 {
 			break
 		}
@@ -95,7 +95,7 @@ func (t *trial) sample(ctx context.Context, r result.Recording) (*result.Sample,
 func (t *trial) next() (int, error) {
 	last := t.top()
 	// Work that is left behind is on no clock, so no forecast could hold more of it.
-	if last.N >= mostIterations || len(t.ladder) >= 3 && (leftWork(last) || work(last) >= enough && !t.fixedCost() && !t.costStirs() && !t.heapStirs()) {
+	if last.N >= mostIterations || len(t.ladder) >= 3 && (leftWork(last) || work(last) >= enough && !t.fixedCost() && !t.costMayRise() && !t.heapMayGrow()) {
 		return 0, nil
 	}
 	// Counts creep while they are small, since the cost may be exponential in them.

@@ -58,7 +58,7 @@ func (s simulated) run(seed uint64, load float64) (rules []string, spent, peak f
 	}
 	symptoms, err := t.run(context.Background())
 	for _, s := range symptoms {
-		rules = append(rules, s.rule)
+		rules = append(rules, s.Code)
 	}
 	return rules, spent, peak, err
 }

@@ -45,8 +45,10 @@ type Report struct {
 
 // A Lapse is a benchmark that running could not judge, or not in full.
 type Lapse struct {
-	Package, Benchmark string
-	Reason, Remedy     string
+	Package   string `json:"package"`
+	Benchmark string `json:"benchmark"`
+	Reason    string `json:"reason"`
+	Remedy    string `json:"remedy,omitempty"`
 }
 
 // Check does all that opts ask for.

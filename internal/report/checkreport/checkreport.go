@@ -28,8 +28,32 @@ type Report struct {
 	gate.Answer
 }
 
-// Whole returns the first pass with the time, remarks and warnings of them all.
-func (r Report) Whole() *result.Run {
+// Rendering returns the report in each format. With all, it folds no line. If the check
+// was saved, saved is where.
+func (r Report) Rendering(all bool, saved string) report.Rendering {
+	return report.Rendering{
+		Document: func() *document.Document { return r.document(all) },
+		JSON:     func() any { return r.json(saved) },
+		Others: map[string]func() ([]byte, error){
+			"junit": r.junit,
+			"bench": func() ([]byte, error) { return report.Bench(r.Run), nil },
+		},
+		Warnings: r.whole().Warnings,
+	}
+}
+
+// Failures returns a sentence, with its budget's place, on each line that fails.
+func (r Report) Failures() (sentences []string) {
+	for _, l := range r.Lines {
+		if l.Status == gate.Fail {
+			sentences = append(sentences, fmt.Sprintf("%s:%d: %s", l.Budget.File, l.Budget.Line, sentence(l)))
+		}
+	}
+	return sentences
+}
+
+// whole returns the first pass with the time, remarks and warnings of them all.
+func (r Report) whole() *result.Run {
 	whole := *r.Run
 	whole.Remarks, whole.Warnings = slices.Clone(whole.Remarks), slices.Clone(whole.Warnings)
 	for _, run := range r.Run.More {
@@ -40,9 +64,9 @@ func (r Report) Whole() *result.Run {
 	return &whole
 }
 
-// Document arranges the report for reading, with what fails first. With all, it folds no line.
-func (r Report) Document(all bool) *document.Document {
-	whole := r.Whole()
+// document arranges the report for reading, with what fails first. With all, it folds no line.
+func (r Report) document(all bool) *document.Document {
+	whole := r.whole()
 	d := report.Begin(whole)
 	d.Facts = slices.Insert(d.Facts, 0, d.Title)
 	d.Title = r.headline()
@@ -50,8 +74,8 @@ func (r Report) Document(all bool) *document.Document {
 	for _, f := range r.Findings {
 		d.Add(document.NewNote(f.Message, f.Remedy))
 	}
-	for _, sentence := range r.review() {
-		d.Add(document.NewNote(sentence, ""))
+	for _, text := range r.review() {
+		d.Add(document.NewNote(text, ""))
 	}
 	lines := slices.Clone(r.Lines)
 	slices.SortStableFunc(lines, func(a, b gate.Line) int { return urgency(a.State) - urgency(b.State) })
@@ -142,8 +166,8 @@ func lineName(l gate.Line) string {
 	return cmp.Or(l.Benchmark.Name, "Benchmark")
 }
 
-// Sentence says in one line what became of a limit.
-func Sentence(l gate.Line) string {
+// sentence says in one line what became of a limit.
+func sentence(l gate.Line) string {
 	if l.Status == gate.NoAnswer {
 		return l.Complaint()
 	}

@@ -45,10 +45,10 @@ type jsonLine struct {
 	Causes  []result.Cause `json:"causes,omitempty"`
 }
 
-// JSON returns every line, and the comparisons and summaries of every pass.
+// json returns every line, and the comparisons and summaries of every pass.
 // If the check was saved, saved is where.
-func (r Report) JSON(saved string) any {
-	out := jsonReport{JSONReport: report.JSON(compare.Run(r.Whole()), report.Options{}, saved), Budgets: []jsonLine{}}
+func (r Report) json(saved string) any {
+	out := jsonReport{JSONReport: report.JSON(compare.Run(r.whole()), report.Options{}, saved), Budgets: []jsonLine{}}
 	out.Passed, out.Edits, out.Acceptances = r.Status == gate.Pass, r.edits(), r.acceptances()
 	for _, run := range r.Run.Passes() {
 		pass := report.JSON(compare.Run(run), report.Options{}, "")
@@ -75,7 +75,7 @@ func (r Report) JSON(saved string) any {
 			Limit: l.Limit, Bound: map[budget.Limit]any{budget.Change: b.MaxChange, budget.Max: b.Max, budget.Min: b.Min, budget.Growth: b.Growth}[l.Limit],
 			Base: b.Base, At: b.At,
 			Value: report.Number(l.Value), Low: report.Number(l.Low), High: report.Number(l.High),
-			State: l.State, Fails: l.Status != gate.Pass, Message: Sentence(l),
+			State: l.State, Fails: l.Status != gate.Pass, Message: sentence(l),
 		}
 		if l.State == budget.Broken {
 			line.Causes = l.Benchmark.Causes

@@ -36,15 +36,15 @@ type junitMessage struct {
 	Detail  string `xml:",chardata"`
 }
 
-// JUnit returns the report as CI systems read test results: a case for each line,
+// junit returns the report as CI systems read test results: a case for each line,
 // which is skipped if it neither failed nor held.
-func (r Report) JUnit() ([]byte, error) {
-	suite := junitSuite{Name: "tare check", Seconds: float64(int(r.Whole().Seconds))}
+func (r Report) junit() ([]byte, error) {
+	suite := junitSuite{Name: "tare check", Seconds: float64(int(r.whole().Seconds))}
 	suite.Output = strings.Join(r.review(), "\n")
 	for _, l := range r.Lines {
 		c := junitCase{Class: l.Benchmark.Package, File: l.Budget.File, Line: l.Budget.Line}
 		c.Name = strings.TrimSpace(fmt.Sprintf("%s-%d %s %s", lineName(l), l.Benchmark.Procs, l.Budget.Unit, limitText(l)))
-		message := &junitMessage{Message: Sentence(l)}
+		message := &junitMessage{Message: sentence(l)}
 		for _, note := range notes(l) {
 			message.Detail += strings.TrimSpace(note.String()+"\n"+note.Output) + "\n"
 		}

@@ -47,3 +47,13 @@ func Distance(first, second string) int {
 	}
 	return d[len(a)][len(b)]
 }
+
+// Suggest returns a question, after a space, that names what typed may be a slip for. It
+// writes prefix before the name. If no name is near, it returns nothing.
+func Suggest(prefix, typed string, names []string) string {
+	typos := Typos(typed, names)
+	if len(typos) == 0 {
+		return ""
+	}
+	return " did you mean " + prefix + typos[0] + "?"
+}

@@ -1,0 +1,78 @@
+// Package ab is tare ab: it compares revisions, builds, benchmarks or whole programs.
+package ab
+
+import (
+	"context"
+
+	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/judge/gate"
+)
+
+// Command returns tare ab.
+func Command() command.Command {
+	return command.Command{
+		Name:    "ab",
+		Usage:   "[flags] [packages | base.test head.test] [-args ...]",
+		Summary: "compare revisions, builds, benchmarks or whole programs",
+		Help: `For each benchmark, ab gives the change, its interval and a verdict. All the
+intervals of one report hold together at 95%. Your files, index and stash are
+never changed.
+
+With no flags it compares the working tree with HEAD. If the tree is clean, it
+compares HEAD with its merge base with the default branch, or else its parent.
+The packages are ./... unless you name some.
+
+It exits 0 when done, 1 if head broke a benchmark or a test or went beyond
+-fail-over, 2 if it could not compare or -fail-over lacks the evidence to pass,
+and 130 if interrupted.
+
+Examples:
+
+  tare ab                                   your edits against HEAD
+  tare ab -bench Encode ./codec             only some benchmarks
+  tare ab -base v1.4.0 -head main           two revisions
+  tare ab -base main -head try1 -head try2  several against one
+  tare ab -head-flags=-pgo=cpu.pprof        one source, two builds
+  tare ab -head-env GOGC=400                one source, two environments
+  tare ab -bench Concat -vs Builder         rival implementations
+  tare ab old.test new.test                 prebuilt test binaries
+  tare ab -main ./cmd/wc -args big.txt      a whole program, built from each side
+  tare ab -exec 'gzip -c f' -exec 'xz -c f' any commands
+  tare ab -test -fail-over 5% -format markdown -o report.md
+`,
+		Declare:  declare,
+		Defaults: command.PlanDefaults,
+	}
+}
+
+type options struct {
+	command.MeasureFlags
+	gate command.Gate
+}
+
+func declare(flags *command.Flags) command.Action {
+	a := new(options)
+	a.DeclareSides(flags, command.HeadsUsage)
+	a.DeclareBenchmarks(flags)
+	a.DeclareRivals(flags)
+	a.DeclarePrograms(flags)
+	a.DeclareExec(flags)
+	a.DeclareMeasuring(flags, command.DefaultTime)
+	flags.DeclareTolerance(&a.Method.Tolerance)
+	a.gate.Declare(flags)
+	flags.DeclareOutput()
+	flags.DeclareRows(&a.Rows)
+	return a.run
+}
+
+func (a *options) run(ctx context.Context, c *command.Call) error {
+	if err := a.Resolve(c); err != nil {
+		return err
+	}
+	a.Method.Sampling.Limit = a.gate.Limit
+	r, err := a.Measure(ctx, c)
+	if err != nil {
+		return err
+	}
+	return c.Conclude(gate.Judge(r, a.gate.Options))
+}

@@ -1,0 +1,278 @@
+// Package passes measures what the budgets of tare check name, each benchmark until it
+// is settled against its own limits.
+//
+// A check takes a pass for each base that budgets compare with, and one of head
+// alone, on the wall clock, for the limits that need no base.
+package passes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/measure"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/workspace"
+)
+
+// Options say what to check. The Plan gives the sides, and the packages of a
+// budget that names none. Its Bench, if it has a Text, narrows every budget.
+type Options struct {
+	Environment workspace.Environment
+	experiment.Plan
+	File    *config.File
+	Budgets []result.Budget
+
+	Acceptances []result.Acceptance // beside those in the commits
+
+	// TimeTyped says that the command line has -time. A default for it is meant
+	// for one benchmark, and is too little for a scenario.
+	TimeTyped bool
+}
+
+// A pass is the budgets that one run can serve.
+type pass struct {
+	single   bool
+	base     string // empty for the base of the command line
+	packages []string
+	scenario string // in place of those
+	budgets  []result.Budget
+}
+
+// plan returns the passes, those that compare first. Every budget on benchmarks
+// is in one of those, since only a base can tell a benchmark that was removed from a slip.
+func plan(budgets []result.Budget) []*pass {
+	var passes []*pass
+	add := func(single bool, base string, b result.Budget) {
+		at := slices.IndexFunc(passes, func(p *pass) bool {
+			return p.single == single && p.base == base && p.scenario == b.Scenario && slices.Equal(p.packages, b.Packages)
+		})
+		if at < 0 {
+			at, passes = len(passes), append(passes, &pass{single: single, base: base, packages: b.Packages, scenario: b.Scenario})
+		}
+		passes[at].budgets = append(passes[at].budgets, b)
+	}
+	for _, b := range budgets {
+		if b.Scenario == "" || b.MaxChange != nil {
+			add(false, b.Base, b)
+		}
+	}
+	for _, b := range budgets {
+		if b.Absolute() {
+			add(true, "", b)
+		}
+	}
+	return passes
+}
+
+// measures reports whether the pass needs samples for a budget.
+func (p *pass) measures(b result.Budget) bool { return p.single || b.MaxChange != nil }
+
+// sampling counts the passes that take samples.
+func sampling(passes []*pass) (n int) {
+	for _, p := range passes {
+		if slices.ContainsFunc(p.budgets, p.measures) {
+			n++
+		}
+	}
+	return n
+}
+
+// findings say, by a budget's line, what earlier passes have listed of it: some
+// benchmark on either side, and some in head.
+type findings struct{ matched, inHead map[int]bool }
+
+// Run returns the first pass, with the others in its More. If ctx ends, it returns
+// those that it has. With an error it still does if anything had been measured.
+func Run(ctx context.Context, opts Options) (*result.Run, error) {
+	if err := checkScenarios(opts); err != nil {
+		return nil, err
+	}
+	r, err := newReview(ctx, opts)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(opts.Budgets) == 0 && len(r.BudgetEdits) > 0:
+		return r.alone(), nil
+	case len(opts.Budgets) == 0:
+		return nil, errors.New("there is no [[budget]] in a tare.toml, here or above; tare check -init writes some to start from")
+	}
+	run, err := runPasses(ctx, opts)
+	switch {
+	case run != nil:
+		r.addTo(run)
+	case err == nil && opts.Selection.Bench.Text != "":
+		err = errors.New("-bench matches nothing that a budget names; leave it out to check them all")
+	case err == nil:
+		err = errors.New("the budgets name nothing that head has, so nothing was measured")
+	}
+	return run, err
+}
+
+func runPasses(ctx context.Context, opts Options) (*result.Run, error) {
+	passes, start := plan(opts.Budgets), awake.Now()
+	var runs []*result.Run
+	var err error
+	found := findings{matched: make(map[int]bool), inHead: make(map[int]bool)}
+	for i, p := range passes {
+		o := opts
+		o.Method.Passes = sampling(passes)
+		if o.MaxTime > 0 {
+			// Whatever one pass leaves goes to those that follow.
+			o.MaxTime = max((o.MaxTime-awake.Since(start))/time.Duration(max(sampling(passes[i:]), 1)), time.Second)
+		}
+		if slices.ContainsFunc(runs, func(run *result.Run) bool {
+			return slices.Equal(run.Budgets[0].Packages, p.packages) && run.Budgets[0].Scenario == ""
+		}) {
+			o.Checks.Tests = ""
+		}
+		var run *result.Run
+		switch {
+		case p.scenario == "":
+			run, err = p.run(ctx, o, found)
+		case opts.Selection.Bench.Text == "":
+			run, err = p.runScenario(ctx, o, i)
+		}
+		if run != nil {
+			runs = append(runs, run)
+		}
+		if err != nil || ctx.Err() != nil || run != nil && run.Broken {
+			break
+		}
+	}
+	if len(runs) == 0 {
+		return nil, err
+	}
+	runs[0].More = runs[1:]
+	if ctx.Err() != nil {
+		runs[0].Stopped = "it was interrupted"
+	} else if err != nil {
+		runs[0].Stopped, _, _ = strings.Cut(err.Error(), "\n")
+	}
+	return runs[0], err
+}
+
+// run measures one pass. It returns neither a run nor an error if the pass turns
+// out to be of no use.
+func (p *pass) run(ctx context.Context, o Options, found findings) (*result.Run, error) {
+	if p.single && !slices.ContainsFunc(p.budgets, func(b result.Budget) bool { return !found.matched[b.Line] || found.inHead[b.Line] }) {
+		return nil, nil // all that it names was removed
+	}
+	if err := p.configure(&o.Plan, found); err != nil {
+		return nil, err
+	}
+	run, err := experiment.Run(ctx, o.Environment, o.Plan)
+	if run != nil {
+		run.Budgets = p.budgets
+		for _, b := range p.budgets {
+			found.matched[b.Line] = true
+		}
+	}
+	noMatch, unmatched := errors.AsType[*experiment.NoMatchError](err)
+	build, unbuilt := errors.AsType[*workspace.BuildError](err)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return run, err
+	case unmatched:
+		for _, b := range p.budgets {
+			if !found.matched[b.Line] && (b.Bench == noMatch.Pattern.Text || noMatch.Pattern.Text == o.Selection.Bench.Text) {
+				return nil, fmt.Errorf("%s:%d: bench: %w", b.File, b.Line, err)
+			}
+		}
+		return nil, nil // all that it named was removed
+	case !slices.ContainsFunc(p.budgets, p.measures) && (o.Sides.Base == "" || unbuilt && build.Side == 0):
+		return nil, nil // there may be no base that works, and nothing needs one
+	case p.base != "" || p.packages != nil:
+		return run, fmt.Errorf("for the budget at %s:%d: %w", p.budgets[0].File, p.budgets[0].Line, err)
+	}
+	return run, err
+}
+
+// configure turns the options of the whole check into those of the pass.
+func (p *pass) configure(o *experiment.Plan, found findings) error {
+	narrow := o.Selection.Bench
+	var texts []string
+	var names []func(*result.Benchmark) bool
+	for _, b := range p.budgets {
+		pattern, err := benchname.ParsePattern(b.Bench)
+		if err != nil {
+			return err
+		}
+		names = append(names, budget.Names(b))
+		texts = append(texts, b.Bench)
+		if !found.matched[b.Line] {
+			o.Selection.Required = append(o.Selection.Required, pattern)
+		}
+	}
+	var err error
+	if o.Selection.Bench, err = benchname.ParsePattern(strings.Join(texts, "|")); err != nil {
+		return err
+	}
+	o.Selection.Keep = func(b *result.Benchmark) bool {
+		removed := b.Outcomes[len(b.Outcomes)-1].State == result.Absent
+		keep := false
+		for i, each := range p.budgets {
+			if names[i](b) {
+				found.inHead[each.Line] = found.inHead[each.Line] || !removed
+				keep = keep || p.measures(each) || removed
+			}
+		}
+		return keep && (narrow.Text == "" || narrow.Selects(b))
+	}
+	p.sampleForBudgets(&o.Method.Sampling)
+	p.chooseSides(o)
+	return nil
+}
+
+// sampleForBudgets makes the budgets decide when a benchmark has samples enough.
+func (p *pass) sampleForBudgets(o *measure.Options) {
+	o.Budgets = p.budgets
+	o.Enough = func(b *result.Benchmark, rules result.Rules) bool { return budget.Settled(p.budgets, b, rules) }
+}
+
+// chooseSides sets the pass's revisions and packages.
+func (p *pass) chooseSides(o *experiment.Plan) {
+	if p.packages != nil || len(o.Selection.Patterns) == 0 {
+		o.Selection.Patterns = p.targets(o.Sides.Dir)
+	}
+	switch {
+	case p.single:
+		o.Sides.Single = true
+	case p.base != "":
+		o.Sides.Base = p.base
+	}
+}
+
+// targets returns the pass's packages as they would be typed in dir. In the file,
+// paths begin at its own folder.
+func (p *pass) targets(dir string) (targets []string) {
+	patterns := p.packages
+	if patterns == nil {
+		patterns = []string{"./..."}
+	}
+	top, _ := filepath.Rel(dir, filepath.Dir(absolute(dir, p.budgets[0].File)))
+	for _, pattern := range patterns {
+		if first, _, _ := strings.Cut(pattern, "/"); first == "." || first == ".." {
+			pattern = "./" + filepath.ToSlash(filepath.Join(cmp.Or(top, "."), pattern))
+		}
+		targets = append(targets, pattern)
+	}
+	return targets
+}
+
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

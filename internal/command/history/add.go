@@ -1,0 +1,216 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/command/history/backfill"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// add keeps saved runs: all of them, or none if any cannot be kept.
+func (h *options) add(ctx context.Context, c *command.Call) error {
+	place, err := h.locate(ctx, c)
+	if err != nil {
+		return err
+	}
+	store, err := place.openToWrite(ctx, c)
+	if err != nil {
+		return err
+	}
+	dir, err := saved.DefaultDir()
+	if len(c.Args) == 0 {
+		c.Args = []string{""}
+		if err != nil {
+			return err
+		}
+	}
+	paths, err := saved.Gather(dir, c.Args)
+	if err != nil {
+		return err
+	}
+	var all []*history.Entry
+	for _, path := range paths {
+		run, err := saved.Load(path)
+		if err != nil {
+			return err
+		}
+		entries, err := history.EntriesOf(ctx, place.repo, run)
+		if err != nil {
+			return fmt.Errorf("cannot add %s: %w", path, err)
+		}
+		all = append(all, entries...)
+	}
+	if err := keep(c, store, all); err != nil || h.Note == "" {
+		return err
+	}
+	for _, e := range all {
+		note := &history.Note{Written: time.Now().UTC(), Commit: e.Commit, Run: e.Run, Text: c.Secrets.Text(h.Note)}
+		if err := store.Annotate(note); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func keep(c *command.Call, store *history.History, entries []*history.Entry) error {
+	for _, e := range entries {
+		added, err := store.Add(e)
+		if err != nil {
+			return err
+		}
+		did := "added to"
+		if !added {
+			did = "already in"
+		}
+		c.Say(fmt.Sprintf("%s %s: run %s of %.7s (%s)", did, store.Dir, e.Run, e.Commit.Hash, e.Commit.Subject))
+	}
+	return nil
+}
+
+func (h *options) annotate(ctx context.Context, c *command.Call) error {
+	if len(c.Args) < 2 || strings.TrimSpace(strings.Join(c.Args[1:], "")) == "" {
+		return errors.New("a note needs a commit or a run, and some text, as in tare history note HEAD 'new parser'")
+	}
+	place, err := h.locate(ctx, c)
+	if err != nil {
+		return err
+	}
+	store, err := place.openToWrite(ctx, c)
+	if err != nil {
+		return err
+	}
+	note, unresolved := new(history.Note), place.noRepo
+	if place.repo != nil {
+		note.Commit, unresolved = history.Describe(ctx, place.repo, c.Args[0])
+	}
+	if unresolved != nil {
+		if note, err = store.Find(c.Args[0]); err != nil {
+			return err
+		} else if note == nil {
+			return fmt.Errorf("%w\nnor is %s a commit or a run that tare history list shows", unresolved, c.Args[0])
+		}
+	}
+	note.Written, note.Text = time.Now().UTC(), c.Secrets.Text(strings.Join(c.Args[1:], " "))
+	if err := store.Annotate(note); err != nil {
+		return err
+	}
+	c.Say(fmt.Sprintf("noted on %.7s (%s)", note.Commit.Hash, note.Commit.Subject))
+	return nil
+}
+
+// prepare sets the options for two commits that are built and run alike, and opens the history.
+func (h *options) prepare(ctx context.Context, c *command.Call) (location, *history.History, error) {
+	place, err := h.locate(ctx, c)
+	if err = cmp.Or(err, place.noRepo); err == nil {
+		err = h.Resolve(c)
+	}
+	if err != nil {
+		return place, nil, err
+	}
+	if h.Selection.Stdin == "-" {
+		return place, nil, errors.New("a history needs the same input for every commit; give -stdin a file")
+	}
+	h.Sides.Single, h.Sides.Graft = false, true
+	h.Sides.BaseFlags, h.Sides.BaseEnv = h.Sides.HeadFlags, h.Sides.HeadEnv
+	store, err := place.openToWrite(ctx, c)
+	return place, store, err
+}
+
+// measureHead measures a commit, and never the working tree, whose edits are no part of it.
+func (h *options) measureHead(ctx context.Context, c *command.Call) error {
+	place, store, err := h.prepare(ctx, c)
+	if err != nil {
+		return err
+	}
+	if len(h.Sides.Heads) == 0 {
+		h.Sides.Heads = []string{"HEAD"}
+	}
+	head, err := place.repo.Pedigree(ctx, h.Sides.Heads[0])
+	if err != nil {
+		return err
+	}
+	switch {
+	case h.reference != "":
+		base, err := place.repo.Resolve(ctx, h.reference)
+		if err != nil {
+			return err
+		}
+		h.Sides.Base = h.reference
+		if base.Hash == head.Hash {
+			return fmt.Errorf("%s is the reference itself; name an earlier commit with -reference", h.Sides.Heads[0])
+		}
+	case len(head.Parents) == 0:
+		h.Sides.Single = true // the first commit has nothing to be compared with
+	default:
+		base, _, err := place.repo.Parentage(ctx, head.Commit)
+		if err != nil {
+			return err
+		}
+		h.Sides.Base = fmt.Sprintf("%.12s", base.Hash)
+	}
+
+	measured, err := h.Measure(ctx, c)
+	if err != nil || ctx.Err() != nil {
+		return err
+	}
+	entries, err := history.EntriesOf(ctx, place.repo, measured.Run)
+	switch {
+	case err != nil && measured.Broken():
+		c.Complain("cannot add the run: " + err.Error())
+		return command.ErrNo
+	case err != nil:
+		return fmt.Errorf("cannot add the run: %w", err)
+	}
+	err = keep(c, store, entries)
+	if err == nil && measured.Broken() {
+		return command.ErrNo
+	}
+	return err
+}
+
+func (h *options) backfill(ctx context.Context, c *command.Call) error {
+	if len(c.Args) == 0 {
+		return errors.New("backfill needs a range of commits, as in tare history backfill HEAD~20..HEAD")
+	}
+	commits := c.Args[0]
+	c = afterFirst(c)
+	place, store, err := h.prepare(ctx, c)
+	if err != nil {
+		return err
+	}
+	tally, err := backfill.Run(ctx, place.repo, store, backfill.Options{
+		Environment: h.Environment, Sides: h.Sides, Selection: h.Selection, Method: h.Method, MaxTime: h.MaxTime,
+		Range: commits, Reference: h.reference, Every: h.every,
+		Label: func(run *result.Run) { h.Label(c, run) }, Secrets: c.Secrets,
+	})
+	if tally != (backfill.Tally{}) {
+		c.Say(fmt.Sprintf("%s measured, %d already in %s, %d passed over",
+			phrase.Count(tally.Measured, "commit"), tally.Known, store.Dir, tally.Failed))
+	}
+	if tally.Left > 0 && (err == nil || ctx.Err() != nil) {
+		c.Say(fmt.Sprintf("%s left; run the same command again to carry on", phrase.Count(tally.Left, "commit")))
+	}
+	switch {
+	case err != nil:
+		return err
+	case tally.Measured+tally.Known == 0 && tally.Left > 0:
+		return fmt.Errorf("-max-time %v passed before a commit was measured; allow more", h.MaxTime)
+	case tally.Measured+tally.Known == 0:
+		return errors.New("no commit could be measured; choose a later range, or other packages")
+	}
+	// Show what was measured, along the line that the range follows.
+	if _, tip, _ := strings.Cut(commits, ".."); tip != "" {
+		h.Sides.Heads = []string{tip}
+	}
+	c.Args = nil
+	return h.render(ctx, c, place)
+}

@@ -1,0 +1,211 @@
+// Package history is tare history: it keeps results by commit, and shows steps and drift in them.
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/store/history"
+	"github.com/tare/tare/internal/text/near"
+)
+
+// defaultStore is the folder at the top of a repository that holds its history.
+const defaultStore = "tare-history"
+
+// Command returns tare history.
+func Command() command.Command {
+	return command.Command{
+		Name:    "history",
+		Usage:   "[show | list | add | run | backfill | note] [flags] [arguments]",
+		Summary: "keep results by commit, and find steps and drift in them",
+		Help: `A history is a folder of small files that never change, so it can be committed or
+cached, and it merges without conflicts. It is ` + defaultStore + ` at the top of the
+repository, unless -store names another.
+
+  show [packages]             draw each benchmark, with steps, drift and breaks; the default
+  list                        list the runs that it holds
+  add [runs]                  keep saved runs, named as for tare report; by default the latest
+  run [packages]              measure HEAD together with its base, and keep that
+  backfill RANGE [packages]   measure past commits, each together with one reference
+  note COMMIT|RUN TEXT        remark on a commit or a run
+
+A change of machine, Go version, method or benchmark is a break, across which
+nothing is compared. An interrupted backfill carries on when it is run again.
+
+It exits 0 whatever it finds, 1 if the commit that run measured broke a benchmark,
+2 if it could not do what was asked, and 130 if interrupted.
+
+Examples:
+
+  tare history backfill HEAD~30 -bench Encode   the last 30 commits
+  tare history backfill v1.0..main -every 10    every tenth
+  tare history run                              in CI, after each merge
+  tare history run -reference v1.4.0            against a release, so that drift shows sooner
+  tare history add                              the latest tare ab or tare run
+  tare history note HEAD~3 'new parser'
+  tare history                                  every benchmark
+  tare history -bench Encode                    one, commit by commit
+  tare history -format html -o history.html     one page that needs no network
+`,
+		Declare:  declare,
+		Defaults: takesDefault,
+	}
+}
+
+type options struct {
+	command.MeasureFlags
+	store     string
+	reference string
+	every     int
+	unit      string
+	last      int
+	all       bool
+}
+
+func declare(flags *command.Flags) command.Action {
+	h := new(options)
+	h.DeclareHead(flags, "the `revision` that run measures, or whose line of commits show judges (default HEAD)")
+	h.DeclareBenchmarks(flags)
+	h.DeclarePrograms(flags)
+	h.DeclareExec(flags)
+	h.DeclareMeasuring(flags, command.DefaultTime)
+	flags.Lookup("bench").Usage = "show or measure only benchmarks that match `regexp` (default .)"
+	flags.StringVar(&h.store, "store", "", "the `folder` of the history")
+	flags.StringVar(&h.reference, "reference", "", "the `revision` that run and backfill measure each commit with")
+	flags.Func("every", "backfill only every `n`th commit", command.CountTo(&h.every))
+	flags.StringVar(&h.unit, "unit", "", "show only this `unit`")
+	flags.Func("last", "show only the latest `n` commits", command.CountTo(&h.last))
+	flags.BoolVar(&h.all, "all", false, "judge the commits of every branch as one line")
+	flags.Func("tolerance", "the smallest change, in `percent`, to look for (default 2%)", command.PercentTo(&h.Method.Tolerance))
+	flags.DeclareOutput()
+	flags.BoolVar(&h.Rows.All, "v", false, "list every unit and every line")
+	return h.run
+}
+
+// A verb is one thing that history does.
+type verb struct {
+	name     string
+	do       func(*options, context.Context, *command.Call) error
+	flags    string // those that it takes besides -store, with spaces between
+	defaults func(c *command.Call, flag string) bool
+}
+
+func verbs() []verb {
+	const measuring = "bench head-flags head-env tags args cpu prepare timeout main stdin exec " +
+		"benchtime count time max-time plain layouts reference tolerance format o v"
+	return []verb{
+		{"show", (*options).show, "bench unit last all head tolerance format o v", command.Only("tolerance")},
+		{"list", (*options).list, "format o v", command.Only()},
+		{"add", (*options).add, "note", command.Only()},
+		{"run", (*options).measureHead, measuring + " head note test run vet shard costs", command.PlanDefaults},
+		{"backfill", (*options).backfill, measuring + " every", backfillDefaults},
+		{"note", (*options).annotate, "", command.Only()},
+	}
+}
+
+// chooseVerb returns the verb of a call, and the call without that word.
+func chooseVerb(c *command.Call) (verb, *command.Call, error) {
+	all := verbs()
+	if len(c.Args) == 0 || strings.ContainsAny(c.Args[0], "./") {
+		return all[0], c, nil
+	}
+	var names []string
+	for _, v := range all {
+		if v.name == c.Args[0] {
+			return v, afterFirst(c), nil
+		}
+		names = append(names, v.name)
+	}
+	return verb{}, nil, fmt.Errorf("history cannot %q;%s it can %s, and -bench chooses benchmarks",
+		c.Args[0], near.Suggest("", c.Args[0], names), strings.Join(names, ", "))
+}
+
+// afterFirst returns c without its first argument, if it has any.
+func afterFirst(c *command.Call) *command.Call {
+	rest := *c
+	rest.Args = c.Args[min(len(c.Args), 1):]
+	return &rest
+}
+
+func takesDefault(c *command.Call, flag string) bool {
+	v, rest, err := chooseVerb(c)
+	return err == nil && (flag == "store" || v.defaults(rest, flag))
+}
+
+// backfillDefaults leaves out what is meant for one run. The first argument is the range.
+func backfillDefaults(c *command.Call, flag string) bool {
+	return command.PlanDefaultsBut("note", "shard", "costs")(afterFirst(c), flag)
+}
+
+func (h *options) run(ctx context.Context, c *command.Call) error {
+	v, rest, err := chooseVerb(c)
+	if err != nil {
+		return err
+	}
+	if name := c.TypedOtherThan(append(strings.Fields(v.flags), "store")...); name != "" {
+		return fmt.Errorf("-%s does not apply to tare history %s; leave it out", name, v.name)
+	}
+	return v.do(h, ctx, rest)
+}
+
+// A location is where a history lies, and the repository that it is about.
+type location struct {
+	dir    string
+	repo   *git.Repo // nil if there is none, and then
+	noRepo error     // why
+}
+
+// locate finds the history.
+func (h *options) locate(ctx context.Context, c *command.Call) (p location, err error) {
+	if c.Typed("store") && h.store == "" {
+		return p, errors.New("-store needs a folder")
+	}
+	top := c.Dir
+	p.repo, p.noRepo = git.Open(ctx, top)
+	switch {
+	case p.noRepo == nil:
+		top = p.repo.Root
+	case !errors.Is(p.noRepo, git.ErrNoRepository) && !errors.Is(p.noRepo, exec.ErrNotFound):
+		return p, p.noRepo
+	}
+	switch {
+	case c.Typed("store"):
+		p.dir = h.store
+	case !c.Given("store"):
+		p.dir = shorten(filepath.Join(top, defaultStore))
+	case filepath.IsAbs(h.store):
+		p.dir = shorten(h.store)
+	default:
+		p.dir = shorten(filepath.Join(c.DirOf("store"), h.store))
+	}
+	return p, nil
+}
+
+// shorten shortens a path that lies within the working directory.
+func shorten(path string) string {
+	if dir, err := os.Getwd(); err == nil {
+		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
+			return rel
+		}
+	}
+	return path
+}
+
+// openToWrite reads a history without its readings, and names any damaged files.
+func (p location) openToWrite(ctx context.Context, c *command.Call) (*history.History, error) {
+	store, err := history.Open(ctx, p.dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range store.Damaged {
+		c.Warn(w)
+	}
+	return store, nil
+}

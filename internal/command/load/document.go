@@ -1,0 +1,157 @@
+package load
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/latency"
+)
+
+// title says what was loaded.
+func title(r *httpload.Result) string {
+	var names []string
+	for _, part := range r.ByRequest {
+		names = append(names, part.Name)
+	}
+	return "Load on " + phrase.Some(names)
+}
+
+// method says how the load was sent.
+func method(r *httpload.Result) string {
+	text := phrase.Count(r.Workers, "worker") + ", each waiting for its reply"
+	if r.Offered > 0 {
+		text = fmt.Sprintf("%s requests a second, each timed from when it was due, at most %d at once", exact(r.Offered), r.Workers)
+	}
+	if r.HTTP2 > 0 {
+		text += ", over HTTP/2"
+	}
+	if r.Warmup > 0 {
+		text += ", after a warm-up of " + phrase.Count(int(r.Warmup), "request")
+	}
+	if r.Interrupted {
+		text += "; interrupted"
+	}
+	return text
+}
+
+// newDocument returns the report for Markdown and HTML.
+func newDocument(r *httpload.Result) *document.Document {
+	d := &document.Document{Title: title(r), Facts: []string{method(r)}, Warnings: r.Warnings}
+	d.Add(summaryTable(r))
+	if r.Succeeded() > 0 {
+		d.Add(document.Heading("Latency of the successes"), latencyTable(r))
+	}
+	if r.Failed > 0 {
+		d.Add(document.Heading("Failures"), failureTable(r))
+	}
+	d.Add(document.Choice{Page: func() []document.Block { return plots(r) }})
+	if len(r.ByRequest) > 1 {
+		d.Add(document.Heading("By request"), partTable(r))
+	}
+	if r.Succeeded() > 0 {
+		d.Add(document.Heading("Stages of the service time"), stageTable(r))
+	}
+	if len(r.Statuses) > 0 {
+		d.Add(document.Heading("Status codes"), statusTable(r))
+	}
+	return d
+}
+
+// table returns one whose first few columns are words, and the rest numbers.
+func table(words int, names []string, lines ...document.Line) *document.Table {
+	t := &document.Table{Sections: []document.Section{{Lines: lines}}}
+	for i, name := range names {
+		t.Columns = append(t.Columns, document.Column{Name: name, Numeric: i >= words})
+	}
+	return t
+}
+
+func line(cells ...string) document.Line { return document.Line{Cells: cells} }
+
+func summaryTable(r *httpload.Result) *document.Table {
+	names := []string{"time", "requests", "failed", "successes/s"}
+	cells := []string{short(r.Elapsed), count(r.Requests), count(r.Failed), document.Quantity(r.Rate(), metric.RequestRate)}
+	if r.Offered > 0 {
+		names, cells = append(names, "offered/s", "never sent"), append(cells, exact(r.Offered), count(r.Unsent))
+	}
+	return table(0, append(names, "received"), line(append(cells, document.Quantity(float64(r.Bytes), "B"))...))
+}
+
+func latencyTable(r *httpload.Result) *document.Table {
+	row := func(name string, d *latency.Distribution) document.Line {
+		return line(name, short(d.Mean()), short(d.Min()), short(d.Quantile(0.5)), short(d.Quantile(0.9)), short(d.Quantile(0.95)), short(d.Quantile(0.99)), short(d.Max()))
+	}
+	lines := []document.Line{row("latency", &r.Latency)}
+	if r.Offered > 0 {
+		lines = append(lines, row("queue wait", &r.Wait), row("service time", &r.Service))
+	}
+	return table(1, []string{"time", "mean", "min", "p50", "p90", "p95", "p99", "max"}, lines...)
+}
+
+func failureTable(r *httpload.Result) *document.Table {
+	var lines []document.Line
+	for _, f := range r.Failures {
+		lines = append(lines, line(string(f.Kind), f.Message, count(f.Count)))
+	}
+	return table(2, []string{"kind", "cause", "requests"}, lines...)
+}
+
+func partTable(r *httpload.Result) *document.Table {
+	var lines []document.Line
+	for _, part := range r.ByRequest {
+		cells := []string{part.Name, count(part.Requests), count(part.Failed), "", "", ""}
+		if d := part.Latency; d.Count() > 0 {
+			cells = append(cells[:3], short(d.Quantile(0.5)), short(d.Quantile(0.99)), short(d.Max()))
+		}
+		lines = append(lines, line(cells...))
+	}
+	return table(1, []string{"request", "requests", "failed", "p50", "p99", "max"}, lines...)
+}
+
+// stageNames returns hey's, in the order of httpload.Stages.
+func stageNames() []string {
+	return []string{"DNS+dialup", "DNS-lookup", "req write", "resp wait", "resp read"}
+}
+
+func stageTable(r *httpload.Result) *document.Table {
+	var lines []document.Line
+	for i, name := range stageNames() {
+		s := r.Stages[i]
+		lines = append(lines, line(name, short(s.Mean()), short(s.Min), short(s.Max)))
+	}
+	return table(1, []string{"stage", "mean", "min", "max"}, lines...)
+}
+
+func statusTable(r *httpload.Result) *document.Table {
+	var lines []document.Line
+	for _, status := range slices.Sorted(maps.Keys(r.Statuses)) {
+		lines = append(lines, line(strconv.Itoa(status), count(r.Statuses[status])))
+	}
+	return table(1, []string{"status", "replies"}, lines...)
+}
+
+// progress returns a line for a terminal.
+func progress(p httpload.Progress) string {
+	text := fmt.Sprintf("%v: %s", p.Elapsed.Truncate(time.Second), phrase.Count(int(p.Requests), "request"))
+	if p.Warming {
+		text = "warming up, " + text
+	}
+	if p.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", p.Failed)
+	}
+	if now := p.Latest; now.Requests > now.Failed {
+		text += fmt.Sprintf("; now %s/s, p50 %s, p99 %s", document.Quantity(now.Rate(), metric.RequestRate), short(now.P50), short(now.P99))
+	}
+	return text
+}
+
+func short(d time.Duration) string { return document.Quantity(d.Seconds(), "sec") }
+func count(n int64) string         { return strconv.FormatInt(n, 10) }
+func exact(x float64) string       { return strconv.FormatFloat(x, 'f', -1, 64) }

@@ -1,0 +1,136 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/store/shard"
+)
+
+// MeasureFlags are the flags of a command that measures benchmarks and saves the run.
+type MeasureFlags struct {
+	PlanFlags
+	Rows report.Options // for the command to set
+	Note string
+
+	test       bool
+	runPattern string
+	costs      string
+}
+
+// DeclareMeasuring is DeclareSampling with the flags for tests, vet, shards and a note.
+func (m *MeasureFlags) DeclareMeasuring(flags *Flags, budget time.Duration) {
+	m.DeclareSampling(flags, budget)
+	flags.BoolVar(&m.test, "test", false, "run the tests of every side first")
+	flags.StringVar(&m.runPattern, "run", "", "first run the tests that match `regexp`")
+
+	m.Checks.Vet = true
+	flags.Func("vet", "with `off`, do not put the findings of tare vet beside the rows", func(text string) error {
+		m.Checks.Vet = text != "off"
+		if m.Checks.Vet && text != "on" {
+			return errors.New("write on or off")
+		}
+		return nil
+	})
+
+	flags.Func("shard", "measure only part `I/N` of the benchmarks, for tare report to merge", func(text string) (err error) {
+		m.Selection.Shard.Index, m.Selection.Shard.Count, err = shard.Parse(text)
+		return err
+	})
+	flags.StringVar(&m.costs, "costs", "", "balance the shards by the times in an earlier run: a saved `file`, or a folder of its shards")
+
+	flags.StringVar(&m.Note, "note", "", "`text` to save with the run")
+}
+
+// Resolve is [PlanFlags.ResolveSampling] for these flags too.
+func (m *MeasureFlags) Resolve(c *Call) error {
+	if err := m.ResolveSampling(c); err != nil {
+		return err
+	}
+	if m.costs != "" && m.Selection.Shard.Count > 0 {
+		paths, err := saved.Gather("", []string{m.costs})
+		if err == nil {
+			m.Selection.Shard.Costs, err = saved.OpenWhole(paths)
+		}
+		if err != nil {
+			return fmt.Errorf("-costs: %w", err)
+		}
+	}
+	if (m.test || m.runPattern != "") && m.runPattern != "^$" {
+		m.Checks.Tests = cmp.Or(m.runPattern, ".")
+	}
+	return nil
+}
+
+// Measure runs the plan, and saves and reports whatever it found.
+func (m *MeasureFlags) Measure(ctx context.Context, c *Call) (*compare.Report, error) {
+	run, err := experiment.Run(ctx, m.Environment, m.Plan)
+	if run == nil {
+		return nil, err
+	}
+	m.Label(c, run)
+	path := c.Save(run)
+	defer c.SayWhere(path)
+	r := compare.Run(run)
+	return r, errors.Join(err, c.Write(report.OfRun(r, m.Rows, path)))
+}
+
+// Label adds to a run what only the command line knows.
+func (m *MeasureFlags) Label(c *Call, run *result.Run) {
+	run.Tare, run.Command, run.Note = Version(), c.Words, m.Note
+	for _, pass := range run.Passes() {
+		pass.Settings = m.settings(c)
+	}
+}
+
+// settings returns the run's Settings, which are never nil.
+func (m *MeasureFlags) settings(c *Call) []string {
+	settings := inheritedSettings()
+	switch {
+	case m.Method.Sampling.Iterations > 0:
+		settings = append(settings, fmt.Sprintf("-benchtime=%dx", m.Method.Sampling.Iterations))
+	case m.Method.Sampling.Length > 0:
+		settings = append(settings, fmt.Sprint("-benchtime=", m.Method.Sampling.Length))
+	}
+	if m.Selection.Stdin != "" {
+		settings = append(settings, "-stdin="+filepath.ToSlash(filepath.Clean(m.Selection.Stdin)))
+	}
+	for _, command := range c.Settings["prepare"].Values {
+		settings = append(settings, "-prepare="+command)
+	}
+	return settings
+}
+
+// inheritedSettings returns the variables that change the code that the go command
+// makes, or how the runtime behaves.
+func inheritedSettings() []string {
+	settings := []string{}
+	for _, name := range []string{
+		"GOFLAGS", "GOEXPERIMENT", "GOFIPS140", "GOAMD64", "GOARM64", "GOARM", "GO386",
+		"CGO_ENABLED", "CGO_CFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS", "GOGC", "GOMEMLIMIT", "GODEBUG",
+	} {
+		words := slices.DeleteFunc(strings.Fields(os.Getenv(name)), leavesCodeAlone)
+		if len(words) > 0 {
+			settings = append(settings, name+"="+strings.Join(words, " "))
+		}
+	}
+	return settings
+}
+
+// leavesCodeAlone reports whether a word of GOFLAGS is only about how the go command works.
+func leavesCodeAlone(word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return slices.Contains([]string{"-mod", "-modcacherw", "-buildvcs", "-count", "-p", "-v", "-vet"}, name)
+}

@@ -1,0 +1,171 @@
+// Package report is tare report: it lists saved runs, renders one again, or merges shards.
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/gate"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/checkreport"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/saved"
+)
+
+// mostListed is how many runs a list for people has, without -v.
+const mostListed = 30
+
+// Command returns tare report.
+func Command() command.Command {
+	return command.Command{
+		Name:    "report",
+		Usage:   "[flags] [run | shards...]",
+		Summary: "list saved runs, render one again, or merge shards",
+		Help: `Every run is saved with all its samples, in the folder that TARE_RUNS names or
+else in your state folder. Report renders one again, in any format, without
+measuring. Name it by its path, its position (1 is the latest, and the default),
+or the start of its name or of the id that -list shows.
+
+Several runs, or a folder of them, are merged. They must be all the shards of one
+run, each once.
+
+It exits as the check did, if the run is one, or as ab or macro would with
+-fail-over; 1 if -expect fails; 2 if it cannot find, read or merge the runs; and
+otherwise 0.
+
+Examples:
+
+  tare report                              the latest run
+  tare report -list                        the runs that are saved
+  tare report 2 -v                         the run before, with every row
+  tare report -format html -o report.html  one page, with plots, that needs no network
+  tare report -format markdown             a comment for a pull request
+  tare report -format bench > both.txt     the samples, for benchstat -col side both.txt
+  tare report shards/                      the whole, from what -shard saved there
+`,
+		ReadsRuns: true,
+		Declare:   declare,
+	}
+}
+
+type options struct {
+	list        bool
+	gate        command.Gate
+	acceptances []result.Acceptance
+	rows        report.Options
+	growth      command.Growth
+}
+
+func declare(flags *command.Flags) command.Action {
+	r := new(options)
+	flags.BoolVar(&r.list, "list", false, "list the saved runs, the latest first")
+	r.gate.Declare(flags)
+	flags.Func("accept", "in a check, "+command.AcceptUsage, command.AcceptTo(&r.acceptances))
+	flags.DeclareOutput("bench", "junit")
+	flags.DeclareRows(&r.rows)
+	r.growth.Declare(flags)
+	return r.run
+}
+
+func (r *options) run(ctx context.Context, c *command.Call) error {
+	switch {
+	case r.list && len(c.Args) > 0:
+		return fmt.Errorf("-list lists every run; to see one, run tare report %s", c.Args[0])
+	case r.list && slices.Contains([]string{"bench", "junit"}, c.Output.Format):
+		return fmt.Errorf("a list of runs has no samples for -format %s; leave out -list", c.Output.Format)
+	}
+	dir, err := saved.DefaultDir()
+	if err != nil && len(c.Args) == 0 {
+		return err
+	}
+	if r.list {
+		return r.listRuns(ctx, c, dir)
+	}
+	return r.render(c, dir)
+}
+
+func (r *options) render(c *command.Call, dir string) error {
+	names := c.Args
+	if len(names) == 0 {
+		names = []string{"1"}
+	}
+	paths, err := saved.Gather(dir, names)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(paths, func(path string) bool { return command.SameFile(path, c.Output.File) }) {
+		return fmt.Errorf("-o %s would overwrite the run itself; name another file", c.Output.File)
+	}
+	// A shard that is named in a folder is meant to be merged, even if it is alone there.
+	var run *result.Run
+	var path string
+	if info, failed := os.Stat(names[0]); len(paths) > 1 || failed == nil && info.IsDir() {
+		run, err = saved.OpenWhole(paths)
+	} else {
+		path = paths[0]
+		if run, err = saved.Load(path); err != nil {
+			err = fmt.Errorf("%w\ntare report -list shows which runs open; tare stat reads the output of go test", err)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if run.IsCheck() {
+		return r.renderCheck(c, run, path)
+	}
+	return r.renderRun(c, run, path)
+}
+
+func (r *options) renderRun(c *command.Call, run *result.Run, path string) error {
+	if c.Output.Format == "junit" {
+		return errors.New("-format junit is for the budgets of tare check, and this run has none")
+	}
+	if r.acceptances != nil {
+		return errors.New("-accept is for the budgets of tare check, and this run has none")
+	}
+	r.rows.Growth = r.growth.GrowthOptions
+	verdicts := compare.Run(run)
+	if err := c.Write(report.OfRun(verdicts, r.rows, path)); err != nil {
+		return err
+	}
+	if r.gate.Limit != nil {
+		if err := c.Conclude(gate.Judge(verdicts, r.gate.Options)); err != nil {
+			return err
+		}
+	}
+	return r.growth.Conclude(c, run)
+}
+
+func (r *options) renderCheck(c *command.Call, run *result.Run, path string) error {
+	run.Acceptances = append(run.Acceptances, r.acceptances...)
+	check := checkreport.Report{Run: run, Answer: gate.Judge(compare.Run(run), r.gate.Options)}
+	if err := c.Write(check.Rendering(r.rows.All, path)); err != nil {
+		return err
+	}
+	return c.ConcludeCheck(check.Answer, check.Failures())
+}
+
+func (r *options) listRuns(ctx context.Context, c *command.Call, dir string) error {
+	files, err := saved.List(dir)
+	if err != nil {
+		return err
+	}
+	all := len(files)
+	if !r.rows.All && c.Output.Format != "json" {
+		files = files[:min(all, mostListed)]
+	}
+	runs, err := saved.Glances(ctx, files)
+	if err != nil {
+		return err
+	}
+	return c.Write(report.Rendering{
+		Document: func() *document.Document { return listDocument(dir, runs, all) },
+		JSON:     func() any { return listJSON(runs) },
+	})
+}

@@ -1,0 +1,179 @@
+// Package why is tare why: it names the lines behind a change, or behind a cost.
+package why
+
+import (
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/result"
+)
+
+// Command returns tare why.
+func Command() command.Command {
+	return command.Command{
+		Name:    "why",
+		Usage:   "[flags] [packages | profiles | URL] [-args ...]",
+		Summary: "name the lines behind a change, or behind a cost",
+		Help: `Why profiles the sides of tare ab, compares them per operation with set-up left
+out, and asks the compiler what it decided differently. It gives a short ranked
+list of causes, each with its line, its share of the change and a remedy.
+
+With -single, or where there is nothing to compare with, it says where one
+revision's time and memory go: start there, before you have edited anything. It
+reads pprof files and servers in the same way.
+
+It exits 0 when done, whatever it found, 1 if a benchmark fails in head, and 2
+if it could not profile.
+
+Examples:
+
+  tare why -bench Encode ./codec             your edits against HEAD
+  tare why -base v1.4.0 -head main           whichever benchmarks changed
+  tare why -bench Concat -vs Builder         rival implementations
+  tare why -single -bench Encode             one revision
+  tare why -single -main . -args book.txt    a whole program
+  tare why cpu.pprof mem.pprof               saved profiles of one program
+  tare why old.pprof new.pprof               two of one kind, compared
+  tare why http://localhost:6060             a running server
+  tare why -format html -o why.html          with flame graphs
+`,
+		Declare:  declare,
+		Defaults: command.PlanDefaults,
+	}
+}
+
+type options struct {
+	command.PlanFlags
+	own why.Options
+	ops []float64
+	all bool
+
+	profiles string // the folder that the user named
+}
+
+func declare(flags *command.Flags) command.Action {
+	w := new(options)
+	w.DeclareSides(flags, "the `revision` to explain")
+	w.DeclareBenchmarks(flags)
+	w.DeclareRivals(flags)
+	w.DeclarePrograms(flags)
+	flags.Lookup("vs").Usage = "a rival `benchmark` of the one that -bench names"
+	flags.BoolVar(&w.Sides.Single, "single", false, "explain one revision: the working tree, or else -head")
+	flags.Func("time", "the budget, a `duration`, for the CPU profiles of one benchmark (default 20s; 3s with -single; 10s for a server)",
+		command.DurationTo(&w.own.Budget))
+	w.DeclareMaxTime(flags)
+	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", command.CountTo(&w.own.Top))
+	flags.Func("memprofilerate", "sample the heap once in `n` bytes (default every allocation, where that is affordable)",
+		command.CountTo(&w.own.HeapRate))
+	flags.Func("ops", "the operations that each saved profile covers, as a `list`", w.setOps)
+	flags.StringVar(&w.profiles, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs)")
+	flags.BoolVar(&w.all, "v", false, "list every table and the annotated source")
+	flags.DeclareOutput()
+	return w.run
+}
+
+func (w *options) setOps(text string) error {
+	w.ops = nil
+	for word := range strings.SplitSeq(text, ",") {
+		n, err := strconv.ParseUint(strings.TrimSpace(word), 10, 63)
+		if err != nil || n == 0 {
+			return errors.New("write a count for each profile, such as 52000,31000")
+		}
+		w.ops = append(w.ops, float64(n))
+	}
+	return nil
+}
+
+func (w *options) run(ctx context.Context, c *command.Call) error {
+	reading := slices.ContainsFunc(c.Args, namesProfiles)
+	if err := checkTyped(c, reading); err != nil {
+		return err
+	}
+	if err := w.Resolve(c); err != nil {
+		return err
+	}
+	w.own.SaveIn = w.profiles
+	if w.profiles != "" {
+		w.Sides.Outputs = append(w.Sides.Outputs, w.profiles)
+	} else if dir, err := command.ProfilesDir(); err == nil {
+		w.own.SaveIn = dir + "-why"
+	}
+
+	var r *why.Report
+	var err error
+	w.own.Environment, w.own.Sides, w.own.Selection, w.own.MaxTime = w.Environment, w.Sides, w.Selection, w.MaxTime
+	if reading {
+		r, err = why.Read(ctx, why.Reading{
+			Sources: c.Args, Ops: w.ops, Dir: w.Sides.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Status: c.Status,
+		})
+	} else {
+		r, err = why.Run(ctx, w.own)
+	}
+	if err != nil {
+		return err
+	}
+	opts := whyreport.Options{Dir: w.Sides.Dir, All: w.all}
+	err = c.Write(report.Rendering{
+		Document: func() *document.Document { return whyreport.New(r, opts) },
+		JSON:     func() any { return whyreport.JSON(r, opts) },
+		Warnings: r.Warnings,
+	})
+	if r.Saved != "" {
+		c.Say("profiles for go tool pprof are in " + r.Saved)
+	}
+	if r.Saved != "" && w.profiles == "" {
+		if err := why.Prune(r); err != nil {
+			c.Warn(result.Diagnostic{
+				Code: "profiles-not-removed", Message: "old profiles were not removed: " + err.Error(), Remedy: "remove them by hand",
+			})
+		}
+	}
+	if err == nil && r.Broken {
+		return command.ErrNo
+	}
+	return err
+}
+
+// checkTyped finds the flags on the command line that cannot apply.
+func checkTyped(c *command.Call, reading bool) error {
+	comparing := []string{"base", "base-flags", "base-env", "vs"}
+	building := slices.Concat(comparing, []string{"head", "head-flags", "head-env", "bench", "main", "stdin", "cpu", "tags", "memprofilerate"})
+	if name := c.FirstTyped(comparing...); name != "" && c.TypedOn("single") {
+		return fmt.Errorf("-single explains one revision, and -%s names a second side; leave one out", name)
+	}
+	if name := c.FirstTyped(building...); name != "" && reading {
+		return fmt.Errorf("-%s applies to what tare runs, and these profiles are already taken; leave it out", name)
+	}
+	if i := slices.IndexFunc(c.Args, func(arg string) bool { return !namesProfiles(arg) }); i >= 0 && reading {
+		return fmt.Errorf("%s is not a profile; name only profiles, which need no binary, or only packages", c.Args[i])
+	}
+	if c.Typed("ops") && !reading {
+		return errors.New("-ops applies to saved profiles; tare counts the operations of those that it takes")
+	}
+	return nil
+}
+
+// namesProfiles reports whether an argument names profiles, not packages or a test binary.
+func namesProfiles(arg string) bool {
+	info, err := os.Stat(arg)
+	if err != nil {
+		return why.IsURL(arg) || slices.Contains([]string{".pprof", ".prof", ".gz", ".out", ".profile"}, filepath.Ext(arg))
+	}
+	if info.Mode().IsRegular() {
+		_, err = buildinfo.ReadFile(arg)
+		return err != nil && filepath.Ext(arg) != ".go" && filepath.Ext(arg) != ".test"
+	}
+	return !info.IsDir()
+}
