@@ -31,13 +31,15 @@ func (j *job) choose(ctx context.Context) error {
 			j.run.Rules.Family += max(j.Method.Passes, 1) * comparisons(b)
 		}
 	}
-	if j.Selection.Shard.Count > 0 {
+	shard := j.Selection.Shard
+	if shard.Count > 0 {
 		if !listed {
 			return errors.New("-max-time left no time to list every benchmark, which each shard must do; allow more")
 		}
 		whole := len(all)
-		all, j.run.Shard = j.Selection.Shard.Choose(all, j.Sides.Single, fmt.Sprintf("%v %t %t %t %q", j.Selection.CPU, j.Sides.Graft, j.Method.Plain, j.Method.OneLayout, j.Selection.Args))
-		j.ws.Progress.Say(fmt.Sprintf("shard %d of %d has %d of the %d benchmarks", j.Selection.Shard.Index, j.Selection.Shard.Count, len(all), whole))
+		settings := fmt.Sprintf("%v %t %t %t %q", j.Selection.CPU, j.Sides.Graft, j.Method.Plain, j.Method.OneLayout, j.Selection.Args)
+		all, j.run.Shard = shard.Choose(all, j.Sides.Single, settings)
+		j.ws.Progress.Say(fmt.Sprintf("shard %d of %d has %d of the %d benchmarks", shard.Index, shard.Count, len(all), whole))
 	}
 
 	chosen := make(map[*result.Benchmark]bool)

@@ -21,6 +21,7 @@ func (s *suite) noteFirstRuns(b *result.Benchmark) {
 		if p.first.Daemon {
 			b.Unproven = true
 			b.Warnings = append(b.Warnings, result.Diagnostic{
+				Code:    "daemon-left",
 				Message: fmt.Sprintf("in %s it leaves a process that does not end, whose work is not measured", p.Side),
 				Remedy:  "have the command end that process, or start it before tare",
 			})
@@ -28,6 +29,7 @@ func (s *suite) noteFirstRuns(b *result.Benchmark) {
 	}
 	if slices.ContainsFunc(s.parts, func(p *part) bool { return p != nil && p.first.Tiny }) {
 		b.Warnings = append(b.Warnings, result.Diagnostic{
+			Code:    "peak-too-small",
 			Message: "a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
 			Remedy:  "to compare memory, use a larger input",
 		})
@@ -49,8 +51,10 @@ func (j *job) checkFirstRuns(s *suite) {
 		if skipsWork {
 			b.Unproven = true
 			b.Warnings = append(b.Warnings, result.Diagnostic{
-				Message: "the first run took " + strings.Join(times, " and ") + "; the rows show only later runs, which found its work done or cached",
-				Remedy:  "have the command remove what it leaves behind; or, if later runs are what matters, measure again now",
+				Code: "first-run",
+				Message: "the first run took " + strings.Join(times, " and ") +
+					"; the rows show only later runs, which found its work done or cached",
+				Remedy: "have the command remove what it leaves behind; or, if later runs are what matters, measure again now",
 			})
 		}
 	}

@@ -27,6 +27,9 @@ func (e *NoMatchError) Error() string {
 	return fmt.Sprintf("no benchmark matches %q; the nearest are %s", e.Pattern.Text, strings.Join(e.Nearest, ", "))
 }
 
+// The search for names to suggest runs benchmarks, and must not keep the user long from the error.
+const suggestionTime, mostSuggestions = 10 * time.Second, 5
+
 // noMatch explains a pattern that selects nothing, with the nearest names.
 func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 	if len(j.ws.Names) == 0 {
@@ -34,10 +37,11 @@ func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 	}
 	// The slip may be in the name of a sub-benchmark, and only running tells those.
 	if top, err := benchname.ParsePattern(pattern.Levels()[0]); err == nil {
-		ctx, cancel := awake.WithTimeout(ctx, 10*time.Second)
+		ctx, cancel := awake.WithTimeout(ctx, suggestionTime)
 		defer cancel()
 		for _, s := range j.suites {
-			if at := slices.IndexFunc(s.parts, func(p *part) bool { return p != nil && p.binary != nil }); at >= 0 {
+			at := slices.IndexFunc(s.parts, func(p *part) bool { return p != nil && p.binary != nil })
+			if at >= 0 {
 				listing, _ := s.parts[at].binary.List(ctx, top, gotest.Listing{})
 				for _, leaf := range listing.Leaves {
 					j.ws.Names = append(j.ws.Names, leaf.Name)
@@ -51,7 +55,7 @@ func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 	}
 	typed := benchname.Short(strings.NewReplacer("^", "", "$", "", `\`, "").Replace(pattern.Text))
 	nearest := near.Sorted(typed, names)
-	nearest = nearest[:min(len(nearest), 5)]
+	nearest = nearest[:min(len(nearest), mostSuggestions)]
 	for i := range nearest {
 		nearest[i] = "Benchmark" + nearest[i]
 	}
@@ -72,7 +76,8 @@ func (j *job) checkRivals(ctx context.Context) error {
 		switch {
 		case paired:
 		case present:
-			return fmt.Errorf("%s and %s have no sub-benchmark names in common; rivals must lie in one package, and name their cases alike", j.Selection.Rivals[0].Text, rival.Text)
+			return fmt.Errorf("%s and %s have no sub-benchmark names in common; "+
+				"rivals must lie in one package, and name their cases alike", j.Selection.Rivals[0].Text, rival.Text)
 		default:
 			return j.noMatch(ctx, rival)
 		}

@@ -121,8 +121,10 @@ func (mr *matcher) matches() []match {
 			}
 			for _, childKey := range mr.keys {
 				rest, beneath := strings.CutPrefix(childKey, key+"/")
-				if child := mr.byKey[childKey]; beneath && child[side].Name == "" {
-					child[side], passedOn = gotest.Leaf{Name: leaf.Name + "/" + strings.TrimSuffix(rest, apart), Outcome: leaf.Outcome}, true
+				child := mr.byKey[childKey]
+				if beneath && child[side].Name == "" {
+					child[side] = gotest.Leaf{Name: leaf.Name + "/" + strings.TrimSuffix(rest, apart), Outcome: leaf.Outcome}
+					passedOn = true
 				}
 			}
 		}
@@ -224,7 +226,8 @@ func matchRivals(lists [][]gotest.Leaf, rivals []benchname.Pattern) ([]match, er
 			}
 			m := mr.at(key, len(lists))
 			if m[side].Name != "" {
-				return nil, fmt.Errorf("%q matches both %s and %s, and a rival must be one benchmark; give its whole name", rivals[side].Text, m[side].Name, leaf.Name)
+				return nil, fmt.Errorf("%q matches both %s and %s, and a rival must be one benchmark; give its whole name",
+					rivals[side].Text, m[side].Name, leaf.Name)
 			}
 			m[side] = leaf
 		}

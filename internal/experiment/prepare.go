@@ -61,8 +61,8 @@ func (j *job) checkTeardown(s *suite) {
 	}
 	for i, p := range s.parts {
 		if failure(p) != "" {
-			j.run.Warn("teardown-fails", fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", j.ws.Sides[i].Describe(), s.ImportPath, failure(p)),
-				"go test -run '^$' -bench . shows the whole message")
+			message := fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", p.Side.Describe(), s.ImportPath, failure(p))
+			j.run.Warn("teardown-fails", message, "go test -run '^$' -bench . shows the whole message")
 			j.run.Broken = j.run.Broken || j.Sides.Single || i > 0 && failure(s.parts[0]) == ""
 		}
 	}

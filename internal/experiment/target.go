@@ -79,7 +79,8 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 		edit := s.Edits[benchname.Function(p.leaves[b].Name)]
 		t.Edited = t.Edited || edit.Grafted || len(edit.Warnings) > 0
 		if !p.binary.Hooked {
-			j.run.Warn("set-up-recorded", "the binaries are as go test builds them, so what is recorded includes the benchmarks' set-up",
+			j.run.Warn("set-up-recorded",
+				"the binaries are as go test builds them, so what is recorded includes the benchmarks' set-up",
 				"name revisions or packages, which tare can build to leave set-up out")
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/tare/tare/internal/analysis/lint"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // startVet begins to look for mistakes in the last side's benchmarks, while the
@@ -18,12 +18,14 @@ import (
 // runs beside a sample, and puts each finding on the rows that it concerns.
 func (j *job) startVet(ctx context.Context) (finish func()) {
 	last := len(j.ws.Sides) - 1
-	packages := make(map[*gotest.Go][]string)
+	var parts []*workspace.Part
 	for _, s := range j.suites {
-		if p := s.parts[last]; j.Checks.Vet && p != nil && p.Go != nil && len(p.Functions) > 0 {
-			packages[p.Go] = append(packages[p.Go], p.Package.ImportPath)
+		p := s.Parts[last]
+		if j.Checks.Vet && p != nil && p.Go != nil && len(p.Functions) > 0 {
+			parts = append(parts, p)
 		}
 	}
+	byCommand := workspace.ByCommand(parts)
 	var findings []lint.Finding
 	done := make(chan struct{})
 	go func() {
@@ -33,7 +35,11 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 			ctx, cancel = awake.WithTimeout(ctx, awake.Until(j.deadline)/3)
 			defer cancel()
 		}
-		for g, paths := range packages {
+		for g, packages := range byCommand {
+			var paths []string
+			for _, p := range packages {
+				paths = append(paths, p.ImportPath)
+			}
 			// Whatever keeps the linter from working, the build or tare vet explains.
 			if report, err := lint.Run(ctx, g.Settings, paths...); err == nil {
 				findings = append(findings, report.Findings...)
@@ -44,7 +50,8 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 		<-done
 		for _, s := range j.suites {
 			for _, f := range findings {
-				if p := s.parts[last]; p != nil && p.Package.ImportPath == f.Package {
+				p := s.parts[last]
+				if p != nil && p.Package.ImportPath == f.Package {
 					s.addFinding(f)
 				}
 			}
@@ -55,7 +62,8 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 // addFinding names the line of the cause, so that benchmarks which share a faulty
 // helper share one note.
 func (s *suite) addFinding(f lint.Finding) {
-	w := result.Diagnostic{Message: fmt.Sprintf("%s, at %s:%d: %s", f.Rule, filepath.Base(f.Cause.File), f.Cause.Line, f.Message), Remedy: f.Remedy}
+	message := fmt.Sprintf("%s, at %s:%d: %s", f.Rule, filepath.Base(f.Cause.File), f.Cause.Line, f.Message)
+	w := result.Diagnostic{Code: "vet-finding", Message: message, Remedy: f.Remedy}
 	for _, b := range s.benchmarks {
 		// Rivals give a row a name on each side.
 		if !slices.Contains(b.Warnings, w) && slices.ContainsFunc(s.parts, func(p *part) bool {

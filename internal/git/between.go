@@ -20,7 +20,8 @@ type Link struct {
 // Line returns commits from ancestor to descendant, both included, each a parent of
 // the next. At a merge it keeps to the first parent that descends from ancestor.
 func (r *Repo) Line(ctx context.Context, ancestor, descendant Commit) ([]Link, error) {
-	out, err := r.git().output(ctx, "rev-list", "--ancestry-path", "--format=%x00%H %P%x00%s", descendant.Hash, "^"+ancestor.Hash, "--")
+	out, err := r.git().output(ctx, "rev-list", "--ancestry-path", "--format=%x00%H %P%x00%s",
+		descendant.Hash, "^"+ancestor.Hash, "--")
 	if err != nil {
 		return nil, err
 	}

@@ -17,14 +17,7 @@ import (
 //
 // If the disk fills, the error matches [syscall.ENOSPC].
 func (r *Repo) Export(ctx context.Context, c Commit, dst string) error {
-	dst, err := filepath.Abs(dst)
-	if err == nil {
-		err = r.export(ctx, c.Hash, dst)
-	}
-	if err != nil {
-		return copyError(fmt.Sprintf("commit %.12s", c.Hash), dst, err)
-	}
-	return nil
+	return copyTo(fmt.Sprintf("commit %.12s", c.Hash), dst, func(dst string) error { return r.export(ctx, c.Hash, dst) })
 }
 
 func (r *Repo) export(ctx context.Context, commit, dst string) error {
@@ -55,15 +48,22 @@ func (r *Repo) export(ctx context.Context, commit, dst string) error {
 	return nil
 }
 
-// copyError describes a failure to copy what into dst.
-func copyError(what, dst string, err error) error {
+// copyTo calls write with the absolute path of dst, and describes its failure to copy what.
+func copyTo(what, dst string, write func(dst string) error) error {
+	dst, err := filepath.Abs(dst)
+	if err == nil {
+		err = write(dst)
+	}
 	switch {
+	case err == nil:
+		return nil
 	case errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("copy %s: the disk that holds %s is full; free some space: %w", what, dst, err)
 	case said(err, "promisor remote"):
 		return fmt.Errorf("copy %s: this partial clone lacks its files; check that its remote can be reached: %w", what, err)
 	case said(err, "filter"):
-		return fmt.Errorf("copy %s: a filter named in .gitattributes failed; check that it is installed and works from any folder: %w", what, err)
+		return fmt.Errorf("copy %s: a filter named in .gitattributes failed; "+
+			"check that it is installed and works from any folder: %w", what, err)
 	}
 	return fmt.Errorf("copy %s: %w", what, err)
 }

@@ -161,7 +161,7 @@ func TestSubmodules(t *testing.T) {
 
 func TestFullDisk(t *testing.T) {
 	cause := &exitError{verb: "read-tree", code: 128, stderr: "error: unable to create file a: No space left on device"}
-	err := copyError("commit 1234", "/cache", cause)
+	err := copyTo("commit 1234", "/cache", func(string) error { return cause })
 	wantError(t, err, "/cache is full")
 	if !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("%v does not match ENOSPC", err)

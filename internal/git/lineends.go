@@ -12,8 +12,6 @@ import (
 // largestText is the size beyond which a file is not read to see its line endings.
 const largestText = 64 << 20
 
-var lf, crlf = []byte("\n"), []byte("\r\n")
-
 // matchLineEnds gives the files that git has just checked out the line endings
 // of the user's, wherever git takes both for the same content. With
 // core.autocrlf, a checkout writes CRLF though the user's file may have LF, and
@@ -69,6 +67,7 @@ func mayDifferInLineEnds(pathA, pathB string) bool {
 
 // withLineEndsOf returns text with the line endings that model has.
 func withLineEndsOf(model, text []byte) []byte {
+	lf, crlf := []byte("\n"), []byte("\r\n")
 	plain := bytes.ReplaceAll(text, crlf, lf)
 	switch {
 	case bytes.Equal(plain, bytes.ReplaceAll(model, crlf, lf)):

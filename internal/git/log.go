@@ -23,6 +23,19 @@ func (r *Repo) Pedigree(ctx context.Context, rev string) (Pedigree, error) {
 	if err != nil {
 		return Pedigree{}, err
 	}
+	p, err := r.header(ctx, commit)
+	if err != nil {
+		return Pedigree{}, err
+	}
+	line, whole, err := r.Mainline(ctx, "", commit.Hash)
+	if whole {
+		p.Depth = len(line)
+	}
+	return p, err
+}
+
+// header reads a commit's time and parents from the object itself, which names them even where a shallow clone hides them.
+func (r *Repo) header(ctx context.Context, commit Commit) (Pedigree, error) {
 	object, err := r.git().output(ctx, "cat-file", "commit", commit.Hash)
 	if err != nil {
 		return Pedigree{}, err
@@ -30,7 +43,8 @@ func (r *Repo) Pedigree(ctx context.Context, rev string) (Pedigree, error) {
 	p := Pedigree{Commit: commit}
 	header, _, _ := strings.Cut(object, "\n\n")
 	for line := range strings.Lines(header) {
-		switch f := strings.Fields(line); {
+		f := strings.Fields(line)
+		switch {
 		case strings.HasPrefix(line, "parent ") && len(f) == 2:
 			p.Parents = append(p.Parents, f[1])
 		case strings.HasPrefix(line, "committer ") && len(f) > 2:
@@ -39,11 +53,7 @@ func (r *Repo) Pedigree(ctx context.Context, rev string) (Pedigree, error) {
 			p.Time = time.Unix(int64(seconds), 0).UTC()
 		}
 	}
-	line, whole, err := r.Mainline(ctx, "", commit.Hash)
-	if whole {
-		p.Depth = len(line)
-	}
-	return p, err
+	return p, nil
 }
 
 // Mainline returns the hashes on the first-parent line that ends at the commit tip,

@@ -27,14 +27,7 @@ func (r *Repo) Mirror(ctx context.Context, c *Commit, dst string) error {
 	if c != nil {
 		commit = c.Hash
 	}
-	dst, err := filepath.Abs(dst)
-	if err == nil {
-		err = r.mirror(ctx, commit, dst)
-	}
-	if err != nil {
-		return copyError("the repository", dst, err)
-	}
-	return nil
+	return copyTo("the repository", dst, func(dst string) error { return r.mirror(ctx, commit, dst) })
 }
 
 func (r *Repo) mirror(ctx context.Context, commit, dst string) error {

@@ -26,13 +26,12 @@ func (r *Repo) Parentage(ctx context.Context, head Commit) (base Commit, why str
 		return Commit{}, "", err
 	}
 	if branch != "" {
-		hash, err := r.mergeBase(ctx, head, branch, cut)
+		base, err := r.mergeBase(ctx, head, branch, cut)
 		if err != nil {
 			return Commit{}, "", err
 		}
-		if hash != "" && hash != head.Hash {
-			base, err = r.Resolve(ctx, hash)
-			return base, "merge base with " + shortName(branch), err
+		if base.Hash != "" && base.Hash != head.Hash {
+			return base, "merge base with " + shortName(branch), nil
 		}
 	}
 	if base, err = r.parent(ctx, head); err != nil {
@@ -84,47 +83,45 @@ func shortName(ref string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/")
 }
 
-// mergeBase returns the hash of the merge base of head and branch, or "" if
+// mergeBase returns the merge base of head and branch, which has no Hash if
 // they are unrelated. cut holds the ends of a shallow clone's history.
-func (r *Repo) mergeBase(ctx context.Context, head Commit, branch string, cut []string) (string, error) {
-	hash, err := r.git().line(ctx, "merge-base", head.Hash, branch)
-	if err != nil && !answeredNo(err) {
-		return "", err
-	}
-	if len(cut) == 0 || hash == head.Hash {
-		return hash, nil
+func (r *Repo) mergeBase(ctx context.Context, head Commit, branch string, cut []string) (Commit, error) {
+	fork, _, err := r.Fork(ctx, head.Hash, branch)
+	if err != nil || len(cut) == 0 || fork.Hash == head.Hash {
+		return fork, err
 	}
 	// Where either side's own history is cut short, what is missing may lead
 	// to a nearer common ancestor than any that git can see.
 	own, err := r.git().output(ctx, "rev-list", head.Hash+"..."+branch, "--")
 	if err != nil {
-		return "", err
+		return Commit{}, err
 	}
 	if slices.ContainsFunc(cut, func(end string) bool { return strings.Contains(own, end) }) {
-		return "", fmt.Errorf("%w the history to find the merge base of %.12s and %s; run `git fetch --unshallow` or `git fetch --deepen=N`, or name a base revision", ErrShallow, head.Hash, shortName(branch))
+		return Commit{}, fmt.Errorf("%w the history to find the merge base of %.12s and %s; "+
+			"run `git fetch --unshallow` or `git fetch --deepen=N`, or name a base revision", ErrShallow, head.Hash, shortName(branch))
 	}
-	return hash, nil
+	return fork, nil
 }
 
 // parent returns the first parent of c.
 func (r *Repo) parent(ctx context.Context, c Commit) (Commit, error) {
-	// The object itself names its parents even where a shallow clone hides them.
-	object, err := r.git().output(ctx, "cat-file", "commit", c.Hash)
+	p, err := r.header(ctx, c)
 	if err != nil {
 		return Commit{}, err
 	}
-	header, _, _ := strings.Cut(object, "\n\n")
-	_, rest, ok := strings.Cut(header, "\nparent ")
-	if !ok {
-		return Commit{}, fmt.Errorf("%.12s is the first commit and has no parent to compare with; edit the code, make another commit, or name a base revision", c.Hash)
+	if len(p.Parents) == 0 {
+		return Commit{}, fmt.Errorf("%.12s is the first commit and has no parent to compare with; "+
+			"edit the code, make another commit, or name a base revision", c.Hash)
 	}
-	hash, _, _ := strings.Cut(rest, "\n")
-	if ok, err := r.has(ctx, hash); err != nil {
+	present, err := r.has(ctx, p.Parents[0])
+	if err != nil {
 		return Commit{}, err
-	} else if !ok {
-		return Commit{}, fmt.Errorf("%w the parent of %.12s; run `git fetch --deepen=1` or `git fetch --unshallow`", ErrShallow, c.Hash)
 	}
-	return r.Resolve(ctx, hash)
+	if !present {
+		return Commit{}, fmt.Errorf("%w the parent of %.12s; run `git fetch --deepen=1` or `git fetch --unshallow`",
+			ErrShallow, c.Hash)
+	}
+	return r.Resolve(ctx, p.Parents[0])
 }
 
 // ErrShallow marks a question that a shallow clone hides the answer to. It begins the sentence that says what is missing.

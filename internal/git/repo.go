@@ -56,13 +56,15 @@ func discover(ctx context.Context, c command) (*Repo, error) {
 	root, err := c.line(ctx, "rev-parse", "--show-toplevel")
 	switch {
 	case said(err, "dubious ownership"), said(err, "unsafe repository"):
-		return nil, fmt.Errorf("git does not trust a repository that belongs to another user; if you do, add it to safe.directory: %w", err)
+		return nil, fmt.Errorf("git does not trust a repository that belongs to another user; "+
+			"if you do, add it to safe.directory: %w", err)
 	case said(err, "not a git repository (or any"):
 		return nil, fmt.Errorf("%s is %w; change to a folder in one, or run `git init` and commit", c.dir, ErrNoRepository)
 	case said(err, "must be run in a work tree"), err == nil && root == "":
 		return nil, fmt.Errorf("%s is %w that has a working tree; change to a folder in a checkout", c.dir, ErrNoRepository)
 	case said(err, "not a git repository"):
-		return nil, fmt.Errorf("the .git file for %s leads nowhere; if the repository has moved, run `git worktree repair` in it: %w", c.dir, err)
+		return nil, fmt.Errorf("the .git file for %s leads nowhere; "+
+			"if the repository has moved, run `git worktree repair` in it: %w", c.dir, err)
 	case err != nil:
 		return nil, err
 	}

@@ -22,17 +22,18 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (Commit, error) {
 	}
 	// Peel in a second step: a suffix would change the meaning of ":/text".
 	object, err := r.git().line(ctx, "rev-parse", "--verify", rev)
-	if exit := (*exitError)(nil); errors.As(err, &exit) {
-		return Commit{}, r.unresolved(ctx, rev, exit)
-	} else if err != nil {
-		return Commit{}, err
+	var out string
+	if err == nil {
+		out, err = r.git().line(ctx, "rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%s", object+"^{commit}", "--")
+		if said(err, "expected commit type") {
+			return Commit{}, fmt.Errorf("%q is a file or a folder, not a commit; give a branch, a tag or a commit hash", rev)
+		}
 	}
-	out, err := r.git().line(ctx, "rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%s", object+"^{commit}", "--")
-	if said(err, "expected commit type") {
-		return Commit{}, fmt.Errorf("%q is a file or a folder, not a commit; give a branch, a tag or a commit hash", rev)
-	} else if exit := (*exitError)(nil); errors.As(err, &exit) {
+	exit, failed := errors.AsType[*exitError](err)
+	if failed {
 		return Commit{}, r.unresolved(ctx, rev, exit)
-	} else if err != nil {
+	}
+	if err != nil {
 		return Commit{}, err
 	}
 	hash, subject, _ := strings.Cut(strings.TrimPrefix(out, "commit "), "\n")
@@ -68,7 +69,8 @@ func (r *Repo) unresolved(ctx context.Context, rev string, cause *exitError) err
 	}
 	switch {
 	case !born && (refs == "" || name == "HEAD" || name == ""):
-		return fmt.Errorf("cannot find %q: there are no commits yet; commit the code to compare with (`git add -A && git commit`)", rev)
+		return fmt.Errorf("cannot find %q: there are no commits yet; "+
+			"commit the code to compare with (`git add -A && git commit`)", rev)
 	case said(cause, "is ambiguous"):
 		return fmt.Errorf("revision %q is ambiguous; give more digits of the hash", rev)
 	case strings.Contains(rev, "..") && !strings.Contains(rev, ":"):
@@ -84,7 +86,8 @@ func (r *Repo) unresolved(ctx context.Context, rev string, cause *exitError) err
 		msg += " (did you mean " + strings.Join(names, " or ") + "?)"
 	}
 	if len(cut) > 0 {
-		return fmt.Errorf("%s; this is a shallow clone, which may lack it: run `git fetch --unshallow` or `git fetch --deepen=N`, and fetch any other branch by name", msg)
+		return fmt.Errorf("%s; this is a shallow clone, which may lack it: "+
+			"run `git fetch --unshallow` or `git fetch --deepen=N`, and fetch any other branch by name", msg)
 	}
 	return fmt.Errorf("%s; see `git log --oneline --all` for what is here, or run `git fetch`", msg)
 }

@@ -20,14 +20,7 @@ import (
 //
 // If the disk fills, the error matches [syscall.ENOSPC].
 func (r *Repo) Snapshot(ctx context.Context, dst string) error {
-	dst, err := filepath.Abs(dst)
-	if err == nil {
-		err = r.snapshot(ctx, dst)
-	}
-	if err != nil {
-		return copyError("the working tree", dst, err)
-	}
-	return nil
+	return copyTo("the working tree", dst, func(dst string) error { return r.snapshot(ctx, dst) })
 }
 
 func (r *Repo) snapshot(ctx context.Context, dst string) error {

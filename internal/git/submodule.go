@@ -51,7 +51,8 @@ func (r *Repo) exportSubmodule(ctx context.Context, commit string, e entry, dst 
 	if ok, err := sub.has(ctx, e.hash); err != nil {
 		return err
 	} else if !ok {
-		return fmt.Errorf("submodule %s lacks commit %.12s; run `git --git-dir=%q fetch origin %s`", e.path, e.hash, sub.gitDir, e.hash)
+		return fmt.Errorf("submodule %s lacks commit %.12s; run `git --git-dir=%q fetch origin %s`",
+			e.path, e.hash, sub.gitDir, e.hash)
 	}
 	return sub.export(ctx, e.hash, dst)
 }

@@ -31,14 +31,14 @@ func (w *Workspace) Build(ctx context.Context, s *Suite, hook Hook) error {
 		return w.buildPrograms(ctx, s, hook)
 	}
 	w.Progress.Status("building " + s.ImportPath)
-	parts := slices.DeleteFunc(slices.Clone(s.Parts), func(p *Part) bool { return p == nil || p.Go == nil })
+	parts := slices.DeleteFunc(s.present(), func(p *Part) bool { return p.Go == nil })
 	for _, p := range parts {
 		w.addHook(ctx, p.Go, hook)
 	}
 	// Heads come first, so that none is grafted unless it compiles.
 	for _, p := range slices.Backward(parts) {
-		if err := w.graft(ctx, s, p.Side.index); err != nil {
-			return w.buildError(p.Side.index, err)
+		if err := w.graft(ctx, s, p); err != nil {
+			return p.Side.buildError(err)
 		}
 		if len(p.Functions) == 0 {
 			continue
@@ -72,8 +72,8 @@ func (w *Workspace) addHook(ctx context.Context, g *gotest.Go, hook Hook) {
 }
 
 func (w *Workspace) buildPrograms(ctx context.Context, s *Suite, hook Hook) error {
-	for _, p := range s.Parts {
-		if p == nil || p.Command != nil {
+	for _, p := range s.present() {
+		if p.Command != nil {
 			continue
 		}
 		w.Progress.Status("building " + p.Package.ImportPath)
@@ -94,10 +94,7 @@ func (w *Workspace) buildPrograms(ctx context.Context, s *Suite, hook Hook) erro
 // BuildServices builds every suite of Services, with one more source file that only the go command sees.
 func (w *Workspace) BuildServices(ctx context.Context, extra []byte) error {
 	for _, s := range w.Suites {
-		for _, p := range s.Parts {
-			if p == nil {
-				continue
-			}
+		for _, p := range s.present() {
 			if err := w.buildService(ctx, p, extra); err != nil {
 				return err
 			}
@@ -131,7 +128,7 @@ func (w *Workspace) build(ctx context.Context, p *Part, compile func(context.Con
 	start := awake.Now()
 	binary, err := compile(ctx, p.Package)
 	if err != nil {
-		return w.buildError(p.Side.index, err)
+		return p.Side.buildError(err)
 	}
 	p.Side.BuildSeconds += awake.Since(start).Seconds()
 	w.adopt(p, binary)
@@ -157,8 +154,7 @@ type BuildError struct {
 func (e *BuildError) Error() string { return strings.TrimSpace(e.summary + "\n" + e.Output) }
 
 // buildError turns a complaint of the go command into a BuildError. Other errors pass through.
-func (w *Workspace) buildError(i int, err error) error {
-	s := w.Sides[i]
+func (s *Side) buildError(err error) error {
 	failure, ok := errors.AsType[*gotest.CommandError](err)
 	if !ok {
 		return err

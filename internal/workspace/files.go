@@ -2,13 +2,11 @@ package workspace
 
 import (
 	"bytes"
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -51,12 +49,14 @@ func (now stamps) changedSince(before stamps) map[string]bool {
 	return changed
 }
 
+// largeFile is the size from which files of one size and time are taken to be the same, unread.
+// Copies of the user's ignored data keep its time, and may be too large to read. Files that
+// were written for this run can share a time only where the clock counts whole seconds.
+const largeFile = 1 << 20
+
 // differingFiles returns the relative paths at which two trees differ, sorted. Either may
 // be missing. If among is not nil, only the files that it accepts are compared.
 func differingFiles(a, b string, among func(file string) bool) (files []string) {
-	// Copies of the user's ignored data keep its time, and may be too large to read. Files that
-	// were written for this run can share a time only where the clock counts whole seconds.
-	const large = 1 << 20
 	ours, theirs := stampFiles(a), stampFiles(b)
 	if among != nil {
 		maps.DeleteFunc(ours, func(file string, _ stamp) bool { return !among(file) })
@@ -71,7 +71,7 @@ func differingFiles(a, b string, among func(file string) bool) (files []string) 
 			first, _ := os.Readlink(filepath.Join(a, file))
 			second, _ := os.Readlink(filepath.Join(b, file))
 			same = first == second
-		case s != t || s.size < large || s.modified%int64(time.Second) == 0:
+		case s != t || s.size < largeFile || s.modified%int64(time.Second) == 0:
 			same = sameFile(filepath.Join(a, file), filepath.Join(b, file))
 		}
 		if !same {
@@ -91,53 +91,4 @@ func sameFile(a, b string) bool {
 	first, errA := os.ReadFile(a)
 	second, errB := os.ReadFile(b)
 	return errA == nil && errB == nil && bytes.Equal(first, second)
-}
-
-// A stash is files that have been moved out of a side's copy.
-type stash struct {
-	root, dir string
-	files     []string // each lies in dir, named by its index
-}
-
-// setAside moves those of the files that exist out of a side's copy, and removes the
-// folders that this empties.
-func (w *Workspace) setAside(from *Side, files []string) (*stash, error) {
-	root := from.root
-	dir, err := os.MkdirTemp(w.Scratch, "aside")
-	if err != nil {
-		return nil, err
-	}
-	s := &stash{root: root, dir: dir}
-	for _, file := range files {
-		err := os.Rename(filepath.Join(root, file), filepath.Join(dir, strconv.Itoa(len(s.files))))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		s.files = append(s.files, file)
-		parent := filepath.Dir(filepath.Join(root, file))
-		for parent != root && parent != from.dir && os.Remove(parent) == nil {
-			parent = filepath.Dir(parent)
-		}
-	}
-	return s, nil
-}
-
-// putBack returns each file to its place, unless another has taken it.
-func (s *stash) putBack() error {
-	for i, file := range s.files {
-		path := filepath.Join(s.root, file)
-		if _, err := os.Lstat(path); err == nil {
-			continue
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.Rename(filepath.Join(s.dir, strconv.Itoa(i)), path); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -46,9 +46,8 @@ func (s *Side) replaceable() []string {
 	})
 }
 
-// runPrepare runs the command of -prepare in side i, and returns the files that it wrote.
-func (w *Workspace) runPrepare(ctx context.Context, i int) (map[string]bool, error) {
-	s := w.Sides[i]
+// runPrepare runs the command of -prepare in a side, and returns the files that it wrote.
+func (w *Workspace) runPrepare(ctx context.Context, s *Side) (map[string]bool, error) {
 	w.Progress.Status("preparing " + s.String())
 	before := stampFiles(s.root)
 	aside, err := w.setAside(s, s.replaceable())
@@ -85,10 +84,9 @@ func (w *Workspace) runPrepare(ctx context.Context, i int) (map[string]bool, err
 	return stampFiles(s.root).changedSince(before), nil
 }
 
-// generate runs go generate in side i, and returns the ignored files that it wrote.
+// generate runs go generate in a side, and returns the ignored files that it wrote.
 // Whatever else it did is undone, since the revision's own files are what is measured.
-func (w *Workspace) generate(ctx context.Context, i int) (map[string]bool, error) {
-	s := w.Sides[i]
+func (w *Workspace) generate(ctx context.Context, s *Side) (map[string]bool, error) {
 	dirs := generatorFolders(s.root)
 	if len(dirs) == 0 {
 		return nil, nil
@@ -96,7 +94,7 @@ func (w *Workspace) generate(ctx context.Context, i int) (map[string]bool, error
 	w.Progress.Status("running go generate in " + s.String())
 	g, err := w.openGo(ctx, s, s.dir)
 	if err != nil {
-		return nil, w.buildError(i, err)
+		return nil, s.buildError(err)
 	}
 	before := stampFiles(s.root)
 	aside, err := w.setAside(s, s.replaceable())
@@ -120,8 +118,8 @@ func (w *Workspace) generate(ctx context.Context, i int) (map[string]bool, error
 		rel, _ := s.relative(dir)
 		name := strings.TrimSuffix("./"+filepath.ToSlash(rel), "/.")
 		failed = append(failed, name)
-		output := w.Sides[i].OwnPaths(r.failures[dir].Error())
-		w.Progress.Say(fmt.Sprintf("in %s go generate failed in %s: %s", w.Sides[i].Describe(), name, output))
+		output := s.OwnPaths(r.failures[dir].Error())
+		w.Progress.Say(fmt.Sprintf("in %s go generate failed in %s: %s", s.Describe(), name, output))
 	}
 	if len(failed) > 0 {
 		s.trouble = "go generate failed in " + strings.Join(failed, ", ")
@@ -137,29 +135,7 @@ func (w *Workspace) generate(ctx context.Context, i int) (map[string]bool, error
 	if len(touched) == 0 {
 		return kept, nil
 	}
-	return kept, w.copyAgain(ctx, i, slices.Collect(maps.Keys(kept)))
-}
-
-// copyAgain makes side i's copy anew, but for the given files.
-func (w *Workspace) copyAgain(ctx context.Context, i int, keep []string) error {
-	s := w.Sides[i]
-	aside, err := w.setAside(s, keep)
-	if err != nil {
-		return err
-	}
-	if err := w.discardCopy(s); err != nil {
-		return err
-	}
-	tree, err := w.checkOut(ctx, i)
-	if err != nil {
-		return err
-	}
-	s.tree.Vendors = tree.Vendors
-	w.makeVendors(ctx, s)
-	if _, err := w.setAside(s, keep); err != nil {
-		return err
-	}
-	return aside.putBack()
+	return kept, w.copyAgain(ctx, s, slices.Collect(maps.Keys(kept)))
 }
 
 // A generation is the generators of one side at work, a package at a time, so that one

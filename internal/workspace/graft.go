@@ -14,14 +14,15 @@ import (
 	"github.com/tare/tare/internal/workspace/graft"
 )
 
-// graft gives side i the last head's version of the suite's benchmarks, where
+// graft gives a part the graftSide's version of the suite's benchmarks, where
 // that is wanted and compiles, and records the differences that remain.
-func (w *Workspace) graft(ctx context.Context, s *Suite, i int) error {
-	if err := w.Sides[i].helpers.Undo(); err != nil {
+func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
+	if err := p.Side.helpers.Undo(); err != nil {
 		return err
 	}
-	p, from := s.Parts[i], s.graftPart
-	if _, copied := w.Sides[i].relative(p.Package.Dir); !copied || w.Sides[i] == w.graftSide || from == nil || len(w.Rivals) > 0 || s.Identical {
+	from := s.graftPart
+	_, copied := p.Side.relative(p.Package.Dir)
+	if !copied || from == p || from == nil || len(w.Rivals) > 0 || s.Identical {
 		return nil
 	}
 	dependencies, err := from.Go.Dependencies(ctx, from.Package)
@@ -35,20 +36,20 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, i int) error {
 	base := graft.Package{Dir: p.Package.Dir, TestFiles: p.Package.TestFiles(), ImportNames: names}
 	head := graft.Package{Dir: from.Package.Dir, TestFiles: from.Package.TestFiles(), ImportNames: names}
 
-	helpers, err := w.editedHelpers(ctx, s, i, dependencies)
+	helpers, err := w.editedHelpers(ctx, s, p.Side, dependencies)
 	if err != nil {
 		return err
 	}
 	plain := slices.DeleteFunc(slices.Clone(helpers), func(h helper) bool { return !h.plain })
-	differs := w.codeDiffers(ctx, i, p, dependencies, plain)
+	differs := w.codeDiffers(ctx, p, dependencies, plain)
 
 	var changes []graft.Change
 	var shared []helper
 	var why string // no graft was tried
 	if w.Graft && (w.GraftFrom != "" || differs) {
-		changes, shared, err = w.graftWithHelpers(ctx, i, p, base, head, plain)
+		changes, shared, err = w.graftWithHelpers(ctx, p, base, head, plain)
 		if err == nil {
-			err = w.graftTestdata(i, p.Package.Dir)
+			err = w.graftTestdata(p.Side, p.Package.Dir)
 		}
 	} else {
 		why = "only test files changed"
@@ -59,6 +60,7 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, i int) error {
 		if len(differingFiles(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata"), nil)) > 0 {
 			s.OwnData = true
 			s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
+				Code:    "testdata-differs",
 				Message: "the package's testdata differs, and each side used its own, since " + why,
 				Remedy:  "if this benchmark reads it, read the change as the effect of that too",
 			})
@@ -69,7 +71,7 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, i int) error {
 	}
 
 	w.reportHelpers(s, helpers, shared, why)
-	w.warnOfEditedInput(s, i, shared)
+	w.warnOfEditedInput(s, p.Side, shared)
 	s.unedited = !differs && len(changes) == 0 && !s.OwnData
 
 	if s.Edits == nil {
@@ -96,21 +98,28 @@ func ownVersions(change graft.Change, why, goVersion string) []result.Diagnostic
 		why = "head's does not compile against base: " + change.Reason
 		remedy = "check that both versions do the same work in one operation"
 	}
-	warnings := []result.Diagnostic{{Message: "the benchmark was edited, and each side ran its own version, since " + why, Remedy: remedy}}
+	warnings := []result.Diagnostic{{
+		Code:    "benchmark-edited",
+		Message: "the benchmark was edited, and each side ran its own version, since " + why,
+		Remedy:  remedy,
+	}}
 	if change.LoopChanged {
 		message := "one side loops with b.N and the other with b.Loop, so they are not comparable: b.Loop keeps results alive"
 		if strings.HasPrefix(goVersion, "go1.24") || strings.HasPrefix(goVersion, "go1.25") {
 			message += ", and in " + goVersion + " it prevents inlining, which can add allocations"
 		}
-		warnings = append(warnings, result.Diagnostic{Message: message, Remedy: "use the same kind of loop on both sides"})
+		warnings = append(warnings, result.Diagnostic{
+			Code:    "loops-differ",
+			Message: message,
+			Remedy:  "use the same kind of loop on both sides",
+		})
 	}
 	return warnings
 }
 
-// codeDiffers reports whether side i's package is built from anything other than
-// the last head's is, test files and the given helpers aside. In doubt it says so.
-func (w *Workspace) codeDiffers(ctx context.Context, i int, p *Part, headDependencies []gotest.Package, helpers []helper) bool {
-	ours, theirs := w.Sides[i], w.graftSide
+// codeDiffers reports whether a side's package is built from anything other than
+// the graftSide's is, test files and the given helpers aside. In doubt it says so.
+func (w *Workspace) codeDiffers(ctx context.Context, p *Part, headDependencies []gotest.Package, helpers []helper) bool {
 	dependencies, err := p.Go.Dependencies(ctx, p.Package)
 	if err != nil {
 		return true
@@ -126,8 +135,9 @@ func (w *Workspace) codeDiffers(ctx context.Context, i int, p *Part, headDepende
 			continue
 		}
 		h := headDependencies[at]
-		_, copied := ours.relative(d.Dir)
-		if _, both := theirs.relative(h.Dir); !copied && !both && (d.Standard || d.Dir == h.Dir) {
+		_, copied := p.Side.relative(d.Dir)
+		_, both := w.graftSide.relative(h.Dir)
+		if !copied && !both && (d.Standard || d.Dir == h.Dir) {
 			continue
 		}
 		if !slices.Equal(d.SourceFiles(), h.SourceFiles()) || slices.ContainsFunc(d.SourceFiles(), func(name string) bool {
@@ -139,10 +149,9 @@ func (w *Workspace) codeDiffers(ctx context.Context, i int, p *Part, headDepende
 	return false
 }
 
-// graftTestdata gives side i the last head's testdata, in dir and in the folders
+// graftTestdata gives a side the graftSide's testdata, in dir and in the folders
 // above it, where packages often share theirs.
-func (w *Workspace) graftTestdata(i int, dir string) error {
-	ours, theirs := w.Sides[i], w.graftSide
+func (w *Workspace) graftTestdata(ours *Side, dir string) error {
 	for {
 		rel, ok := ours.relative(dir)
 		if !ok {
@@ -150,7 +159,7 @@ func (w *Workspace) graftTestdata(i int, dir string) error {
 		}
 		if !slices.Contains(ours.testdata, rel) {
 			ours.testdata = append(ours.testdata, rel)
-			files, err := graft.Testdata(dir, filepath.Join(theirs.root, rel))
+			files, err := graft.Testdata(dir, filepath.Join(w.graftSide.root, rel))
 			if err != nil {
 				return fmt.Errorf("give head's testdata to %s: %w", ours, err)
 			}

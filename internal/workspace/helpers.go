@@ -42,15 +42,15 @@ func looksLikeHelper(p gotest.Package, dir string) bool {
 		slices.ContainsFunc(strings.Split(filepath.ToSlash(dir), "/"), helperName.MatchString)
 }
 
-// editedHelpers returns the helpers of a suite in which side i differs from the last head.
-func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, i int, dependencies []gotest.Package) ([]helper, error) {
-	ours, theirs, from := w.Sides[i], w.graftSide, s.graftPart
+// editedHelpers returns the helpers of a suite in which a side differs from the graftSide.
+func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dependencies []gotest.Package) ([]helper, error) {
+	from := s.graftPart
 	product := importedBy(from.Package.ImportPath, dependencies)
 	var helpers []helper
 	var siblings []gotest.Package
 	for _, d := range dependencies {
 		importPath := plainPath(d)
-		dir, copied := theirs.relative(d.Dir)
+		dir, copied := w.graftSide.relative(d.Dir)
 		vendored := slices.Contains(strings.Split(filepath.ToSlash(dir), "/"), "vendor")
 		if !copied || d.Standard || vendored || d.Dir == from.Package.Dir || product[importPath] {
 			continue
@@ -69,7 +69,7 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, i int, dependen
 		if len(h.code) == 0 && (len(h.data) == 0 || !named) {
 			continue
 		}
-		if !named && !hasFunctions(from.Package) && theirs.seemsMeasured(d, from.Package, dependencies) {
+		if !named && !hasFunctions(from.Package) && w.graftSide.seemsMeasured(d, from.Package, dependencies) {
 			continue
 		}
 		if siblings == nil {
@@ -79,7 +79,7 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, i int, dependen
 			}
 		}
 		inProduct := slices.ContainsFunc(siblings, func(p gotest.Package) bool {
-			rel, _ := theirs.relative(p.Dir)
+			rel, _ := w.graftSide.relative(p.Dir)
 			return slices.Contains(p.Imports, importPath) && !looksLikeHelper(p, rel)
 		})
 		if inProduct && !named {
@@ -160,11 +160,10 @@ func editedFiles(p gotest.Package, other string) []string {
 	})
 }
 
-// layHelpers gives side i the last head's code of the helpers, until the side's next suite.
-func (w *Workspace) layHelpers(i int, helpers []helper) error {
-	ours, theirs := w.Sides[i], w.graftSide
+// layHelpers gives a side the graftSide's code of the helpers, until the side's next suite.
+func (w *Workspace) layHelpers(ours *Side, helpers []helper) error {
 	for _, h := range helpers {
-		err := ours.helpers.Lay(filepath.Join(ours.root, h.dir), filepath.Join(theirs.root, h.dir), h.code)
+		err := ours.helpers.Lay(filepath.Join(ours.root, h.dir), filepath.Join(w.graftSide.root, h.dir), h.code)
 		if err != nil {
 			return fmt.Errorf("give head's %s to %s: %w", h.importPath, ours, err)
 		}
@@ -172,12 +171,12 @@ func (w *Workspace) layHelpers(i int, helpers []helper) error {
 	return nil
 }
 
-// graftWithHelpers grafts the benchmarks of side i along with the helpers, or without
+// graftWithHelpers grafts the benchmarks of a side along with the helpers, or without
 // them if the side does not then compile. It returns those that were grafted.
-func (w *Workspace) graftWithHelpers(ctx context.Context, i int, p *Part, base, head graft.Package, helpers []helper) (
+func (w *Workspace) graftWithHelpers(ctx context.Context, p *Part, base, head graft.Package, helpers []helper) (
 	[]graft.Change, []helper, error) {
 	compile := func(ctx context.Context) error { return p.Go.Compile(ctx, p.Package) }
-	if err := w.layHelpers(i, helpers); err != nil {
+	if err := w.layHelpers(p.Side, helpers); err != nil {
 		return nil, nil, err
 	}
 	changes, err := graft.Apply(ctx, base, head, w.Bench.Enters, compile)
@@ -185,12 +184,12 @@ func (w *Workspace) graftWithHelpers(ctx context.Context, i int, p *Part, base, 
 		return changes, nil, err
 	}
 	if !slices.ContainsFunc(changes, func(c graft.Change) bool { return c.Grafted }) && compile(ctx) != nil {
-		if err := w.Sides[i].helpers.Undo(); err != nil {
+		if err := p.Side.helpers.Undo(); err != nil {
 			return nil, nil, err
 		}
-		return w.graftWithHelpers(ctx, i, p, base, head, nil)
+		return w.graftWithHelpers(ctx, p, base, head, nil)
 	}
-	return changes, helpers, w.graftHelperData(i, helpers)
+	return changes, helpers, w.graftHelperData(p.Side, helpers)
 }
 
 // reportHelpers says which of a suite's helpers were grafted, and warns of the rest.
@@ -211,6 +210,7 @@ func (w *Workspace) reportHelpers(s *Suite, helpers, grafted []helper, why strin
 		}
 		s.OwnData = true
 		s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
+			Code: "helper-edited",
 			Message: fmt.Sprintf("the tests' helper package %s was edited, and each side ran its own version, since %s",
 				h.importPath, reason),
 			Remedy: "if it makes this benchmark's input, read the change as the effect of that edit too",
@@ -218,15 +218,14 @@ func (w *Workspace) reportHelpers(s *Suite, helpers, grafted []helper, why strin
 	}
 }
 
-// graftHelperData gives side i, for good, the data that the helpers read while they run.
-func (w *Workspace) graftHelperData(i int, helpers []helper) error {
-	ours, theirs := w.Sides[i], w.graftSide
+// graftHelperData gives a side, for good, the data that the helpers read while they run.
+func (w *Workspace) graftHelperData(ours *Side, helpers []helper) error {
 	for _, h := range helpers {
 		dir := filepath.Join(ours.root, h.dir)
-		if err := new(graft.Replacement).Lay(dir, filepath.Join(theirs.root, h.dir), h.data); err != nil {
+		if err := new(graft.Replacement).Lay(dir, filepath.Join(w.graftSide.root, h.dir), h.data); err != nil {
 			return fmt.Errorf("give head's %s to %s: %w", h.importPath, ours, err)
 		}
-		if err := w.graftTestdata(i, dir); err != nil {
+		if err := w.graftTestdata(ours, dir); err != nil {
 			return err
 		}
 	}
@@ -234,26 +233,26 @@ func (w *Workspace) graftHelperData(i int, helpers []helper) error {
 }
 
 // warnOfEditedInput warns of data outside testdata that a suite's tests name, and in
-// which side i differs from the last head. It is not grafted: it may be the change itself.
-func (w *Workspace) warnOfEditedInput(s *Suite, i int, grafted []helper) {
-	ours, theirs := w.Sides[i], w.graftSide
+// which a side differs from the graftSide. It is not grafted: it may be the change itself.
+func (w *Workspace) warnOfEditedInput(s *Suite, ours *Side, grafted []helper) {
 	if ours.editedData == nil {
-		embedded := checkout.Embedded(theirs.root)
+		embedded := checkout.Embedded(w.graftSide.root)
 		isData := func(file string) bool { return !checkout.IsSource(file) && !outsidePackages(filepath.Dir(file)) }
-		ours.editedData = new(slices.DeleteFunc(differingFiles(ours.root, theirs.root, isData), embedded))
+		ours.editedData = new(slices.DeleteFunc(differingFiles(ours.root, w.graftSide.root, isData), embedded))
 	}
 	names := namesIn(s.graftPart.Package)
 	var read []string
 	for _, file := range *ours.editedData {
 		dir := filepath.Dir(file)
 		shared := slices.ContainsFunc(grafted, func(h helper) bool { return h.dir == dir })
-		if !shared && (names(file) || dir != "." && names(dir) && !hasGoFiles(filepath.Join(theirs.root, dir))) {
+		if !shared && (names(file) || dir != "." && names(dir) && !hasGoFiles(filepath.Join(w.graftSide.root, dir))) {
 			read = append(read, filepath.ToSlash(file))
 		}
 	}
 	if len(read) > 0 {
 		s.OwnData = true
 		s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
+			Code:    "input-edited",
 			Message: fmt.Sprintf("the package's tests name %s, which was edited, and each side used its own", phrase.Some(read)),
 			Remedy:  "if this benchmark reads it, read the change as the effect of that too, or move it to testdata",
 		})

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"slices"
 )
 
 // CanRelink reports whether every side of a suite can be linked in other layouts, and warns of any that cannot.
@@ -16,7 +15,8 @@ func (w *Workspace) CanRelink(s *Suite) bool {
 		switch {
 		case shuffle:
 		case p.Side.prebuilt != "":
-			w.Run.Warn("one-layout", "with prebuilt binaries, "+effect, "compare revisions or builds, which tare can link in many layouts")
+			w.Run.Warn("one-layout", "with prebuilt binaries, "+effect,
+				"compare revisions or builds, which tare can link in many layouts")
 		default:
 			w.Run.Warn("one-layout", "with "+p.Binary.GoVersion+", "+effect, "build with Go 1.23 or later")
 		}
@@ -41,9 +41,4 @@ func (s *Suite) DropLayouts() {
 	for _, p := range s.Built() {
 		p.Binary.DropLayouts()
 	}
-}
-
-// Built returns the parts that have a binary.
-func (s *Suite) Built() []*Part {
-	return slices.DeleteFunc(slices.Clone(s.Parts), func(p *Part) bool { return p == nil || p.Binary == nil })
 }

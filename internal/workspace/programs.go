@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -11,24 +10,26 @@ import (
 	"strings"
 )
 
-// findCommands makes the suites of the command lines. Several are rivals if there
+// findCommands makes the suites of the command lines, if any. Several are rivals if there
 // is a side for each. One that runs on copied source does so in each side's copy.
-func (w *Workspace) findCommands(ctx context.Context) error {
-	w.Found = Programs
-	for i, s := range w.Sides {
+func (w *Workspace) findCommands() error {
+	for _, s := range w.Sides {
 		lines := w.Commands
 		if !w.Single && len(lines) > 1 {
-			lines = lines[i : i+1]
+			lines = lines[s.index : s.index+1]
 		}
-		for k, line := range lines {
+		for i, line := range lines {
+			w.Found = Programs
 			path, err := lookPath(line.Words[0], s.dir)
 			if err != nil {
-				return fmt.Errorf("%s cannot be run in %s: %w\n-exec takes a program and its arguments; for a shell's syntax write -exec 'sh -c \"...\"'", line.Words[0], s, err)
+				return fmt.Errorf("%s cannot be run in %s: %w\n"+
+					`-exec takes a program and its arguments; for a shell's syntax write -exec 'sh -c "..."'`, line.Words[0], s, err)
 			}
-			if i == 0 {
+			if s.index == 0 {
 				w.Suites = append(w.Suites, &Suite{Functions: []string{line.Text}, Parts: make([]*Part, len(w.Sides))})
 			}
-			w.Suites[k].Parts[i] = &Part{Side: s, Command: &Command{Path: path, Args: slices.Concat(line.Words[1:], w.Args), Dir: s.dir}}
+			command := &Command{Path: path, Args: slices.Concat(line.Words[1:], w.Args), Dir: s.dir}
+			w.Suites[i].Parts[s.index] = &Part{Side: s, Command: command}
 		}
 	}
 	return nil

@@ -28,16 +28,16 @@ func (w *Workspace) mayLackSources(ctx context.Context, err error) bool {
 	}
 	// An ordinary slip in the code should not set every generator running.
 	rules, _ := repo.Grep(ctx, ignoresSource, "*.gitignore")
-	return len(rules) > 0 || w.missesFiles(ctx, failure.Side)
+	return len(rules) > 0 || w.missesFiles(ctx, s)
 }
 
 // ignoresSource matches a line of a .gitignore that hides source files: it ends as they
 // do, or in a wildcard after part of a name such as zz_generated or .pb.
 const ignoresSource = `^[^#!].*(\.(go|s|c|h|syso)|(gen|pb|mock|templ)[^/]*\*)[[:space:]]*$`
 
-// missesFiles reports whether side i lacks a package that it imports or a file that it embeds.
-func (w *Workspace) missesFiles(ctx context.Context, i int) bool {
-	for g, packages := range w.wanted(i) {
+// missesFiles reports whether a side lacks a package that it imports or a file that it embeds.
+func (w *Workspace) missesFiles(ctx context.Context, s *Side) bool {
+	for g, packages := range w.wanted(s) {
 		dependencies, _ := w.builtFrom(ctx, g, packages...)
 		if slices.ContainsFunc(dependencies, func(d gotest.Package) bool { return d.Error != nil }) {
 			return true

@@ -8,16 +8,16 @@ import (
 
 // RemarkOnCode says so if two revisions of a suite compile to the same code.
 func (w *Workspace) RemarkOnCode(s *Suite) {
-	base := s.Parts[0]
-	if w.Sides[0].commit == nil || len(s.Unproven) > 0 || len(w.Rivals) > 0 || s.Identical {
+	built := s.Built()
+	if len(built) == 0 || !built[0].Side.isBase() || built[0].Side.commit == nil {
 		return
 	}
-	if base == nil || base.Binary == nil {
+	if len(s.Unproven) > 0 || len(w.Rivals) > 0 || s.Identical {
 		return
 	}
-	for i, p := range s.Parts {
-		if i > 0 && p != nil && p.Binary != nil && samecode.Identical(base.Binary.Path, p.Binary.Path) {
-			w.Sides[i].SameCode = append(w.Sides[i].SameCode, s.ImportPath)
+	for _, p := range built[1:] {
+		if samecode.Identical(built[0].Binary.Path, p.Binary.Path) {
+			p.Side.SameCode = append(p.Side.SameCode, s.ImportPath)
 		}
 	}
 }

@@ -92,7 +92,8 @@ func (w *Workspace) chooseGraftSide(ctx context.Context) error {
 
 // singleSide makes the one side of a run that compares nothing.
 func (w *Workspace) singleSide(ctx context.Context) error {
-	switch binaries := slices.ContainsFunc(w.Patterns, IsBinary); {
+	binaries := slices.ContainsFunc(w.Patterns, IsBinary)
+	switch {
 	case len(w.Heads) > 1 || binaries && len(w.Patterns)+len(w.Heads) > 1:
 		return errors.New("this takes one revision or one test binary; tare ab compares several")
 	case binaries:
@@ -122,7 +123,8 @@ func withTags(flags []string, tags string) []string {
 	var rest []string
 	var own string
 	for i := 0; i < len(flags); i++ {
-		switch name, value, joined := strings.Cut(flags[i], "="); {
+		name, value, joined := strings.Cut(flags[i], "=")
+		switch {
 		case name != "-tags" && name != "--tags":
 			rest = append(rest, flags[i])
 		case joined:

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,25 +27,22 @@ func (w *Workspace) makeSources(ctx context.Context) error {
 	}
 	if w.Prepare == "" && w.generators != required {
 		needed, err := w.usesBorrowed(ctx)
-		if err != nil {
-			return err
-		}
-		if !needed {
+		if err != nil || !needed {
 			for _, s := range w.Sides {
 				s.tree.Borrowed = nil
 			}
-			return nil
+			return err
 		}
 	}
 
 	w.generators = haveRun
 	makers := make(map[string]*Side)
-	for i, s := range w.Sides {
+	for _, s := range w.Sides {
 		remake := w.generate
 		if w.Prepare != "" {
 			remake = w.runPrepare
 		}
-		written, err := remake(ctx, i)
+		written, err := remake(ctx, s)
 		if err != nil {
 			return err
 		}
@@ -56,21 +54,24 @@ func (w *Workspace) makeSources(ctx context.Context) error {
 		}
 	}
 	w.Suites = nil
-	if !slices.ContainsFunc(w.Sides, func(s *Side) bool { return len(s.tree.Borrowed) > 0 }) {
+	if !w.borrows() {
 		return nil
 	}
-	if len(w.Commands) == 0 {
-		if err := w.findPackages(ctx); err != nil {
-			return err
-		}
+	if err := w.findPackages(ctx); err != nil {
+		return err
 	}
-	for i := range w.Sides {
-		if err := w.dropForeign(ctx, i, makers); err != nil {
+	for _, s := range w.Sides {
+		if err := w.dropForeign(ctx, s, makers); err != nil {
 			return err
 		}
 	}
 	w.Suites = nil
 	return nil
+}
+
+// borrows reports whether any side has ignored sources of the user's.
+func (w *Workspace) borrows() bool {
+	return slices.ContainsFunc(w.Sides, func(s *Side) bool { return len(s.tree.Borrowed) > 0 })
 }
 
 // makeVendors makes those of a side's ignored vendor folders that the user's cannot stand for.
@@ -90,17 +91,14 @@ func (w *Workspace) makeVendors(ctx context.Context, s *Side) {
 
 // usesBorrowed reports whether any side builds what is to be measured from an ignored file.
 func (w *Workspace) usesBorrowed(ctx context.Context) (bool, error) {
-	if !slices.ContainsFunc(w.Sides, func(s *Side) bool { return len(s.tree.Borrowed) > 0 }) {
+	if !w.borrows() {
 		return false, nil
-	}
-	if len(w.Commands) > 0 {
-		return slices.ContainsFunc(w.Sides, func(s *Side) bool { return len(s.borrowedGo()) > 0 }), nil
 	}
 	if err := w.findPackages(ctx); err != nil {
 		return false, err
 	}
-	for i := range w.Sides {
-		used, err := w.borrowedInUse(ctx, i)
+	for _, s := range w.Sides {
+		used, err := w.borrowedInUse(ctx, s)
 		if len(used) > 0 || err != nil {
 			return len(used) > 0, err
 		}
@@ -108,35 +106,34 @@ func (w *Workspace) usesBorrowed(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// borrowedInUse returns the borrowed files that side i builds what is to be measured from.
-func (w *Workspace) borrowedInUse(ctx context.Context, i int) (used []string, err error) {
-	s := w.Sides[i]
+// borrowedInUse returns the borrowed files that a side builds what is to be measured from.
+func (w *Workspace) borrowedInUse(ctx context.Context, s *Side) (used []string, err error) {
 	if len(w.Commands) > 0 || len(s.tree.Borrowed) == 0 {
 		return s.borrowedGo(), nil
 	}
-	for g, packages := range w.wanted(i) {
+	for g, packages := range w.wanted(s) {
 		dependencies, err := w.builtFrom(ctx, g, packages...)
 		if err != nil {
-			return nil, w.buildError(i, err)
+			return nil, s.buildError(err)
 		}
 		used = append(used, s.borrowedBy(dependencies)...)
 	}
 	return used, nil
 }
 
-// wanted returns side i's packages that are to be built, by their go command.
-func (w *Workspace) wanted(i int) map[*gotest.Go][]gotest.Package {
-	packages := make(map[*gotest.Go][]gotest.Package)
-	for _, s := range w.Suites {
-		p := s.graftPart
-		if i < len(s.Parts) {
-			p = s.Parts[i]
+// wanted returns a side's packages that are to be built, by their go command.
+func (w *Workspace) wanted(s *Side) iter.Seq2[*gotest.Go, []gotest.Package] {
+	var parts []*Part
+	for _, suite := range w.Suites {
+		p := suite.graftPart
+		if s.index < len(suite.Parts) {
+			p = suite.Parts[s.index]
 		}
-		if p != nil && w.builds(s) {
-			packages[p.Go] = append(packages[p.Go], p.Package)
+		if p != nil && w.builds(suite) {
+			parts = append(parts, p)
 		}
 	}
-	return packages
+	return ByCommand(parts)
 }
 
 // builds reports whether a suite has anything to measure.
@@ -214,12 +211,11 @@ func readAll(files []string) string {
 	return text.String()
 }
 
-// dropForeign removes from side i the borrowed files that belong to another revision:
+// dropForeign removes from a side the borrowed files that belong to another revision:
 // those that another side's generators made and its own did not, provided that it
 // compiles without them. If it does not compile with the rest, those go too.
-func (w *Workspace) dropForeign(ctx context.Context, i int, makers map[string]*Side) error {
-	s := w.Sides[i]
-	used, err := w.borrowedInUse(ctx, i)
+func (w *Workspace) dropForeign(ctx context.Context, s *Side, makers map[string]*Side) error {
+	used, err := w.borrowedInUse(ctx, s)
 	if err != nil || len(used) == 0 {
 		return err
 	}
@@ -228,7 +224,7 @@ func (w *Workspace) dropForeign(ctx context.Context, i int, makers map[string]*S
 		return makers[file] == nil || s.trouble != "" && s.trouble != makers[file].trouble
 	})
 	if len(foreign) > 0 {
-		dropped, err := w.tryWithout(ctx, i, foreign)
+		dropped, err := w.tryWithout(ctx, s, foreign)
 		if dropped {
 			isForeign := func(file string) bool { return slices.Contains(foreign, file) }
 			s.tree.Borrowed = slices.DeleteFunc(s.tree.Borrowed, isForeign)
@@ -237,10 +233,10 @@ func (w *Workspace) dropForeign(ctx context.Context, i int, makers map[string]*S
 			return err
 		}
 	}
-	if w.compiles(ctx, i) {
+	if w.compiles(ctx, s) {
 		return nil
 	}
-	dropped, err := w.tryWithout(ctx, i, used)
+	dropped, err := w.tryWithout(ctx, s, used)
 	if dropped {
 		// Something other than go generate might have made this side a version that fits.
 		s.dropped = used
@@ -248,21 +244,21 @@ func (w *Workspace) dropForeign(ctx context.Context, i int, makers map[string]*S
 	return err
 }
 
-// tryWithout removes files from side i if it then compiles, and reports whether it did.
-func (w *Workspace) tryWithout(ctx context.Context, i int, files []string) (bool, error) {
-	aside, err := w.setAside(w.Sides[i], files)
+// tryWithout removes files from a side if it then compiles, and reports whether it did.
+func (w *Workspace) tryWithout(ctx context.Context, s *Side, files []string) (bool, error) {
+	aside, err := w.setAside(s, files)
 	if err != nil {
 		return false, err
 	}
-	if w.compiles(ctx, i) {
+	if w.compiles(ctx, s) {
 		return true, nil
 	}
 	return false, aside.putBack()
 }
 
-// compiles reports whether side i's packages do. One that no longer has any files does not count.
-func (w *Workspace) compiles(ctx context.Context, i int) bool {
-	for g, packages := range w.wanted(i) {
+// compiles reports whether a side's packages do. One that no longer has any files does not count.
+func (w *Workspace) compiles(ctx context.Context, s *Side) bool {
+	for g, packages := range w.wanted(s) {
 		packages = slices.DeleteFunc(packages, func(p gotest.Package) bool { return !hasGoFiles(p.Dir) })
 		if len(packages) > 0 && g.CompileAll(ctx, packages) != nil {
 			return false

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,91 +24,85 @@ func (w *Workspace) Test(ctx context.Context, pattern string) error {
 	if err != nil {
 		return err
 	}
-	for i, side := range w.Sides {
-		w.Progress.Status("testing " + side.String())
-		ran, err := w.testSide(ctx, i, pattern, edited)
+	for _, s := range w.Sides {
+		w.Progress.Status("testing " + s.String())
+		ran, err := w.testSide(ctx, s, pattern, edited)
 		failure, failed := errors.AsType[*gotest.CommandError](err)
+		if failed {
+			w.Progress.Say(s.OwnPaths(failure.Output))
+		}
+		name := strings.TrimSuffix(s.Describe(), ",")
 		switch {
-		case err == nil && ran == 0:
-			w.Run.Warn("no-tests-ran", "no tests ran in "+strings.TrimSuffix(w.Sides[i].Describe(), ",")+", so nothing shows that its answers are right",
-				"check the pattern of -run, or name the packages whose tests cover this code")
-		case err == nil:
-			remark := fmt.Sprintf("%s ran and passed in %s", phrase.Count(ran, "test"), strings.TrimSuffix(w.Sides[i].Describe(), ","))
-			w.Progress.Say(remark)
-			w.Run.Remarks = append(w.Run.Remarks, remark+".")
-		case !failed:
-			return err
-		case w.Sides[i].isBase():
-			w.Progress.Say(w.Sides[i].OwnPaths(failure.Output))
-			w.Run.Warn("base-fails-tests", w.Sides[i].Describe()+" fails its tests",
+		case failed && s.isBase():
+			w.Run.Warn("base-fails-tests", s.Describe()+" fails its tests",
 				"if it gives wrong answers, its speed may be no fair mark: choose another with -base")
-		default:
-			w.Progress.Say(w.Sides[i].OwnPaths(failure.Output))
+		case failed:
 			w.Run.Broken = true
 			w.Run.Remarks = append(w.Run.Remarks, "Nothing was measured, because a head fails its tests.")
-			w.Run.Warn("head-fails-tests", w.Sides[i].Describe()+" fails its tests", "mend them, or measure anyway by leaving out -test and -run")
+			w.Run.Warn("head-fails-tests", s.Describe()+" fails its tests",
+				"mend them, or measure anyway by leaving out -test and -run")
 			return nil
+		case err != nil:
+			return err
+		case ran == 0:
+			w.Run.Warn("no-tests-ran", "no tests ran in "+name+", so nothing shows that its answers are right",
+				"check the pattern of -run, or name the packages whose tests cover this code")
+		default:
+			remark := fmt.Sprintf("%s ran and passed in %s", phrase.Count(ran, "test"), name)
+			w.Progress.Say(remark)
+			w.Run.Remarks = append(w.Run.Remarks, remark+".")
 		}
 	}
 	return nil
 }
 
-// testSide runs side i's tests, and returns how many ran. If they fail, the error is a
+// testSide runs a side's tests, and returns how many ran. If they fail, the error is a
 // *gotest.CommandError, and if they do not compile, a *BuildError.
-func (w *Workspace) testSide(ctx context.Context, i int, pattern string, edited []string) (ran int, err error) {
+func (w *Workspace) testSide(ctx context.Context, s *Side, pattern string, edited []string) (ran int, err error) {
 	var parts []*Part
-	for _, s := range w.Suites {
-		switch p := s.Parts[i]; {
-		case p == nil || p.Command != nil:
-		case p.Go == nil:
+	for _, suite := range w.Suites {
+		p := suite.Parts[s.index]
+		if s.prebuilt != "" {
 			if err := p.Binary.Test(ctx, pattern); err != nil {
 				return 0, err
 			}
 			return p.Binary.CountTests(ctx, pattern)
-		default:
+		}
+		if p != nil && p.Go != nil {
 			parts = append(parts, p)
 		}
 	}
-	others, err := w.editedPackages(ctx, i, edited)
+	others, err := w.editedPackages(ctx, s, edited)
 	if err != nil {
 		return 0, err
 	}
 	others = slices.DeleteFunc(others, func(other *Part) bool {
 		return slices.ContainsFunc(parts, func(p *Part) bool { return p.Package.Dir == other.Package.Dir })
 	})
-	ran, err = w.testParts(ctx, i, pattern, parts, w.Args)
+	ran, err = s.test(ctx, pattern, parts, w.Args)
 	if err != nil {
 		return 0, err
 	}
 	// The arguments are for the targets. Another package's binary would refuse their flags.
-	more, err := w.testParts(ctx, i, pattern, others, nil)
-	if broken, ok := errors.AsType[*BuildError](err); ok && w.Sides[i].isBase() && !w.mayLackSources(ctx, err) {
-		err = &gotest.CommandError{Output: broken.Error()} // it can still be measured
+	more, err := s.test(ctx, pattern, others, nil)
+	_, unbuilt := errors.AsType[*BuildError](err)
+	if unbuilt && s.isBase() && !w.mayLackSources(ctx, err) {
+		err = &gotest.CommandError{Output: err.Error()} // it can still be measured
 	}
 	return ran + more, err
 }
 
-func (w *Workspace) testParts(ctx context.Context, i int, pattern string, parts []*Part, args []string) (ran int, err error) {
-	var commands []*gotest.Go
-	packages := make(map[*gotest.Go][]gotest.Package)
-	for _, p := range parts {
-		if len(p.Package.TestFiles()) > 0 {
-			commands = distinct.Append(commands, p.Go)
-			packages[p.Go] = append(packages[p.Go], p.Package)
-		}
-	}
-	for _, g := range commands {
-		n, err := g.Test(ctx, pattern, packages[g], args)
+func (s *Side) test(ctx context.Context, pattern string, parts []*Part, args []string) (ran int, err error) {
+	parts = slices.DeleteFunc(parts, func(p *Part) bool { return len(p.Package.TestFiles()) == 0 })
+	for g, packages := range ByCommand(parts) {
+		n, err := g.Test(ctx, pattern, packages, args)
 		ran += n
-		if err == nil {
-			continue
-		}
 		if _, failed := errors.AsType[*gotest.CommandError](err); failed {
-			if broken := g.CompileAll(ctx, packages[g]); broken != nil {
-				return ran, w.buildError(i, broken)
-			}
+			err = cmp.Or(s.buildError(g.CompileAll(ctx, packages)), err)
 		}
-		return ran, err
+		if err != nil {
+			return ran, err
+		}
 	}
 	return ran, nil
 }
@@ -135,9 +130,8 @@ func (w *Workspace) editedPaths(ctx context.Context) (files []string, err error)
 	return files, err
 }
 
-// editedPackages returns side i's packages that are built or tested with one of the files.
-func (w *Workspace) editedPackages(ctx context.Context, i int, files []string) (parts []*Part, err error) {
-	s := w.Sides[i]
+// editedPackages returns a side's packages that are built or tested with one of the files.
+func (w *Workspace) editedPackages(ctx context.Context, s *Side, files []string) (parts []*Part, err error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
@@ -160,22 +154,17 @@ func (w *Workspace) editedPackages(ctx context.Context, i int, files []string) (
 		return nil, nil
 	}
 	for _, query := range queries(root, root, targets) {
-		g, err := w.openGo(ctx, s, query.dir)
-		var packages []gotest.Package
-		if err == nil {
-			packages, err = g.Packages(ctx, query.patterns...)
-		}
-		if failure, ok := errors.AsType[*gotest.CommandError](err); ok {
+		found, err := w.list(ctx, s, query)
+		failure, failed := errors.AsType[*gotest.CommandError](err)
+		if failed {
 			// Such as a module that the workspace leaves out.
-			reason, _, _ := strings.Cut(w.Sides[i].OwnPaths(failure.Output), "\n")
-			w.Run.Warn("tests-not-run", fmt.Sprintf("in %s the tests of some edited packages cannot be run: %s", w.Sides[i].Describe(), reason),
+			reason, _, _ := strings.Cut(s.OwnPaths(failure.Output), "\n")
+			w.Run.Warn("tests-not-run", "in "+s.Describe()+" the tests of some edited packages cannot be run: "+reason,
 				"run them with go test")
 		} else if err != nil {
 			return nil, err
 		}
-		for _, p := range packages {
-			parts = append(parts, &Part{Go: g, Package: p})
-		}
+		parts = append(parts, found...)
 	}
 	return parts, nil
 }

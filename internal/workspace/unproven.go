@@ -36,21 +36,19 @@ func (w *Workspace) findUnproven(ctx context.Context) error {
 		if w.Prepare != "" {
 			reason = "which the command of -prepare did not make"
 		}
-		for i, side := range w.Sides {
-			if s.Parts[i] == nil || !w.builds(s) {
-				continue
-			}
-			shared, err := w.notOwn(ctx, side, s.Parts[i])
+		for _, p := range w.toBuild(s) {
+			shared, err := w.notOwn(ctx, p)
 			if err != nil {
-				return w.buildError(i, err)
+				return p.Side.buildError(err)
 			}
 			files = distinct.Append(files, shared...)
-			if len(shared) > 0 && side.trouble != "" {
-				reason = "since " + side.trouble
+			if len(shared) > 0 && p.Side.trouble != "" {
+				reason = "since " + p.Side.trouble
 			}
 		}
 		if len(files) > 0 {
 			s.Unproven = append(s.Unproven, result.Diagnostic{
+				Code: "ignored-source-shared",
 				Message: fmt.Sprintf("not every side has its own version of the ignored %s, %s, so a change there would go unseen",
 					filepath.ToSlash(phrase.Some(files)), reason),
 				Remedy: "give -prepare a command that makes it, such as -prepare 'make generate'",
@@ -58,6 +56,14 @@ func (w *Workspace) findUnproven(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// toBuild returns a suite's parts, if it has anything to measure.
+func (w *Workspace) toBuild(s *Suite) []*Part {
+	if !w.builds(s) {
+		return nil
+	}
+	return s.present()
 }
 
 // oneRevision reports whether all sides are of one source, so that they may fairly share
@@ -72,7 +78,8 @@ func (w *Workspace) oneRevision(ctx context.Context) bool {
 }
 
 // notOwn returns the ignored files that a part rests on, and that its side did not make.
-func (w *Workspace) notOwn(ctx context.Context, s *Side, p *Part) (files []string, err error) {
+func (w *Workspace) notOwn(ctx context.Context, p *Part) (files []string, err error) {
+	s := p.Side
 	if p.Go == nil {
 		program, _ := s.relative(p.Command.Path)
 		if slices.Contains(s.tree.Programs, program) {
@@ -128,13 +135,10 @@ func namesIn(p gotest.Package) func(path string) bool {
 // too large to copy. Without it they might pass, and measure nothing.
 func (w *Workspace) missingInput(s *Suite) []result.Diagnostic {
 	var missing []string
-	for i, p := range s.Parts {
-		if p == nil || !w.builds(s) {
-			continue
-		}
+	for _, p := range w.toBuild(s) {
 		names := namesIn(p.Package)
-		testdata, _ := w.Sides[i].relative(filepath.Join(p.Package.Dir, "testdata"))
-		for _, path := range w.Sides[i].tree.LeftOut {
+		testdata, _ := p.Side.relative(filepath.Join(p.Package.Dir, "testdata"))
+		for _, path := range p.Side.tree.LeftOut {
 			// Many a benchmark that walks a tree names node_modules, only to pass over it.
 			named := filepath.Base(path) != "node_modules" && names(path)
 			if named || path == testdata || strings.HasPrefix(path, testdata+string(filepath.Separator)) {
@@ -145,7 +149,11 @@ func (w *Workspace) missingInput(s *Suite) []result.Diagnostic {
 	if len(missing) == 0 {
 		return nil
 	}
-	return []result.Diagnostic{{Message: "it may read " + phrase.Some(missing) + ", which was left out of the copies", Remedy: copyRemedy}}
+	return []result.Diagnostic{{
+		Code:    "input-not-copied",
+		Message: "it may read " + phrase.Some(missing) + ", which was left out of the copies",
+		Remedy:  copyRemedy,
+	}}
 }
 
 const copyRemedy = "if a benchmark reads it, raise TARE_COPY_SIZE, or keep it outside the repository and give its whole path"
@@ -176,6 +184,7 @@ func (w *Workspace) editedToolchain() []result.Diagnostic {
 			dir := filepath.Join("src", "cmd", tool)
 			if len(differingFiles(filepath.Join(base.root, dir), filepath.Join(s.root, dir), built)) > 0 {
 				return []result.Diagnostic{{
+					Code:    "toolchain-shared",
 					Message: "the sides differ in src/cmd/" + tool + ", but all were built with the toolchain that you last made",
 					Remedy:  "give -prepare a command that runs make.bash",
 				}}

@@ -99,7 +99,8 @@ func load(path string) (*image, bool) {
 	m.textEnd = section.Addr + section.Size
 	for _, s := range symbols {
 		start := s.Value - section.Addr
-		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Value >= section.Addr && start+s.Size <= uint64(len(text)) && !initialiser.MatchString(s.Name) {
+		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Value >= section.Addr && start+s.Size <= uint64(len(text)) &&
+			!initialiser.MatchString(s.Name) {
 			m.functions[s.Name] = function{m, s.Value, text[start : start+s.Size]}
 		}
 	}

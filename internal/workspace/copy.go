@@ -1,0 +1,135 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tare/tare/internal/workspace/checkout"
+)
+
+// copySource gives a side its own copy of the source, if it needs one and has none yet.
+func (w *Workspace) copySource(ctx context.Context, s *Side) error {
+	if s.repo == nil {
+		s.dir = w.Dir
+	}
+	if s.dir != "" {
+		return nil
+	}
+	w.Progress.Status("copying " + s.String())
+	tree, err := w.checkOut(ctx, s)
+	if err != nil {
+		return err
+	}
+	s.root, s.dir, s.tree = tree.Root, tree.Dir, tree
+	for _, note := range tree.Notes {
+		w.Run.Remarks = append(w.Run.Remarks, fmt.Sprintf("On %s: %s.", s, strings.TrimSuffix(note, ".")))
+	}
+	return nil
+}
+
+func (w *Workspace) checkOut(ctx context.Context, s *Side) (checkout.Tree, error) {
+	tree, err := checkout.Make(ctx, s.repo, s.commit, w.Dir, w.folder(s), w.CopySize)
+	if err != nil {
+		return tree, fmt.Errorf("copy %s: %w", s, err)
+	}
+	return tree, nil
+}
+
+// discardCopy clears the place of a side's copy, if it has one.
+func (w *Workspace) discardCopy(s *Side) error {
+	bin, err := os.MkdirTemp(w.Scratch, "old")
+	if err != nil {
+		return err
+	}
+	// Whatever cannot be removed now goes with the scratch folder.
+	defer os.RemoveAll(bin)
+	if err := os.Rename(w.folder(s), filepath.Join(bin, "copy")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("clear the copy of %s: %w", s, err)
+	}
+	return nil
+}
+
+// folder returns where a side is copied to.
+func (w *Workspace) folder(s *Side) string { return filepath.Join(w.Scratch, strconv.Itoa(s.index)) }
+
+// relative returns the path of dir within the side's copy, if it lies there.
+func (s *Side) relative(dir string) (string, bool) {
+	rel, err := filepath.Rel(s.root, dir)
+	return rel, s.root != "" && err == nil && filepath.IsLocal(rel)
+}
+
+// copyAgain makes a side's copy anew, but for the given files.
+func (w *Workspace) copyAgain(ctx context.Context, s *Side, keep []string) error {
+	aside, err := w.setAside(s, keep)
+	if err != nil {
+		return err
+	}
+	if err := w.discardCopy(s); err != nil {
+		return err
+	}
+	tree, err := w.checkOut(ctx, s)
+	if err != nil {
+		return err
+	}
+	s.tree.Vendors = tree.Vendors
+	w.makeVendors(ctx, s)
+	if _, err := w.setAside(s, keep); err != nil {
+		return err
+	}
+	return aside.putBack()
+}
+
+// A stash is files that have been moved out of a side's copy.
+type stash struct {
+	root, dir string
+	files     []string // each lies in dir, named by its index
+}
+
+// setAside moves those of the files that exist out of a side's copy, and removes the
+// folders that this empties.
+func (w *Workspace) setAside(from *Side, files []string) (*stash, error) {
+	root := from.root
+	dir, err := os.MkdirTemp(w.Scratch, "aside")
+	if err != nil {
+		return nil, err
+	}
+	s := &stash{root: root, dir: dir}
+	for _, file := range files {
+		err := os.Rename(filepath.Join(root, file), filepath.Join(dir, strconv.Itoa(len(s.files))))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.files = append(s.files, file)
+		parent := filepath.Dir(filepath.Join(root, file))
+		for parent != root && parent != from.dir && os.Remove(parent) == nil {
+			parent = filepath.Dir(parent)
+		}
+	}
+	return s, nil
+}
+
+// putBack returns each file to its place, unless another has taken it.
+func (s *stash) putBack() error {
+	for i, file := range s.files {
+		path := filepath.Join(s.root, file)
+		if _, err := os.Lstat(path); err == nil {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.Rename(filepath.Join(s.dir, strconv.Itoa(i)), path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
