@@ -10,6 +10,7 @@ import (
 
 	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // An arrangement sorts series into tables, lines and columns. Package benchproc
@@ -33,10 +34,10 @@ type arrangement struct {
 
 // A section is the tables that differ only in their unit.
 type section struct {
-	key        benchproc.Key
-	group      *group
-	tables     map[string]*Table
-	placements map[string][]*placement // by unit
+	key     benchproc.Key
+	group   *group
+	tables  map[string]*Table
+	columns map[string][]*column // by unit, those that have results
 }
 
 // A group is the sections within which benchmarks are compared. It has one,
@@ -70,7 +71,6 @@ type placement struct {
 	section *section
 	column  *column
 	kept    []int // the indexes of the units that pass the filter
-	series  int   // how many share it
 }
 
 // A column is a side. Its number is known once all have been seen.
@@ -104,7 +104,8 @@ func newArrangement(opts Options) (*arrangement, error) {
 			return nil, fmt.Errorf("%s: %w", p.flag, err)
 		}
 	}
-	a.other, a.rowsAreNames = parser.Residue(), opts.Row == Defaults().Row
+	a.other = parser.Residue()
+	a.rowsAreNames = opts.Row == Defaults().Row
 	fields := a.colBy.Fields()
 	a.columns.byFile = len(fields) == 1 && fields[0].Name == ".file"
 	return a, nil
@@ -172,7 +173,6 @@ func (a *arrangement) place(in *input) {
 			p.placement = a.placement(r, slices.Clone(kept))
 		}
 		last = p
-		p.series++
 
 		e := a.entry(p, r)
 		e.parts = append(e.parts, p)
@@ -183,7 +183,8 @@ func (a *arrangement) place(in *input) {
 func (a *arrangement) entry(p part, r *benchfmt.Result) *entry {
 	g := p.section.group
 	// By default a row is a name, and one input has its names in the order of another.
-	if next := g.cursor % max(len(g.entries), 1); a.rowsAreNames && next < len(g.entries) && g.entries[next].parts[0].Name == p.Name {
+	next := g.cursor % max(len(g.entries), 1)
+	if a.rowsAreNames && next < len(g.entries) && g.entries[next].parts[0].Name == p.Name {
 		g.cursor = next + 1
 		return g.entries[next]
 	}
@@ -191,7 +192,8 @@ func (a *arrangement) entry(p part, r *benchfmt.Result) *entry {
 	place, ok := g.places[row]
 	if !ok {
 		place = len(g.entries)
-		g.places[row], g.entries = place, append(g.entries, &entry{row: row, group: g, parts: make([]part, 0, 2)})
+		g.places[row] = place
+		g.entries = append(g.entries, &entry{row: row, group: g, parts: make([]part, 0, 2)})
 	}
 	g.cursor = place + 1
 	return g.entries[place]
@@ -201,7 +203,7 @@ func (a *arrangement) placement(r *benchfmt.Result, kept []int) *placement {
 	tableKey, colKey := a.tableBy.Project(r), a.colBy.Project(r)
 	p := &placement{section: a.sections[tableKey], column: a.columns.byKey[colKey], kept: kept}
 	if p.section == nil {
-		p.section = &section{key: tableKey, group: a.group(tableKey), tables: make(map[string]*Table), placements: make(map[string][]*placement)}
+		p.section = &section{key: tableKey, group: a.group(tableKey), tables: make(map[string]*Table), columns: make(map[string][]*column)}
 		a.sections[tableKey] = p.section
 	}
 	if p.column == nil {
@@ -210,10 +212,8 @@ func (a *arrangement) placement(r *benchfmt.Result, kept []int) *placement {
 	}
 	for _, i := range kept {
 		unit := r.Values[i].Unit
-		if p.section.placements[unit] == nil && !slices.Contains(a.units, unit) {
-			a.units = append(a.units, unit)
-		}
-		p.section.placements[unit] = append(p.section.placements[unit], p)
+		a.units = distinct.Append(a.units, unit)
+		p.section.columns[unit] = distinct.Append(p.section.columns[unit], p.column)
 	}
 	return p
 }

@@ -42,16 +42,6 @@ func ASCIIMarkup(text []byte) []byte {
 	return respell(text, func(r rune) string { return fmt.Sprintf("&#%d;", r) })
 }
 
-// simple reports whether text is all printable ASCII.
-func simple(text string) bool {
-	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
-			return false
-		}
-	}
-	return true
-}
-
 func respell(text []byte, spell func(rune) string) []byte {
 	out := make([]byte, 0, len(text))
 	for _, r := range string(text) {

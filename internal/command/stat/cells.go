@@ -1,10 +1,13 @@
 package stat
 
 import (
+	"fmt"
 	"math"
-	"strconv"
 
 	"golang.org/x/perf/benchmath"
+
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/result"
 )
 
 // A Layout says what the tables show, in text and in CSV. Each line has all of
@@ -26,74 +29,40 @@ func headings(tables []*Table, index int) (lines []string) {
 	return lines
 }
 
-// The functions below give the same text as benchmath's methods. They append it
-// without package fmt, which would take most of the time of a large report.
-
-// appendRange appends how far a cell's interval reaches, as a percentage of its center.
-func appendRange(text []byte, c *Cell) []byte {
-	if c.Low > 0 && c.Center > 0 && !math.IsInf(c.High, 0) {
-		return append(appendFixed(text, 100*max(c.High/c.Center-1, 1-c.Low/c.Center), 0), '%')
-	}
-	return append(text, benchmath.Summary{Center: c.Center, Lo: c.Low, Hi: c.High}.PctRangeString()...)
-}
-
-// appendDelta appends the change in the center from base to c.
-func appendDelta(text []byte, base, c *Cell, alpha float64) []byte {
+// headTitle says what a verdict compares, unless the table has just those two columns.
+func headTitle(t *Table, sides []result.Side, side int) string {
 	switch {
-	case c.P > alpha:
-		return append(text, '~')
-	case c.Center == base.Center:
-		return append(text, "0.00%"...)
-	case base.Center == 0:
-		return append(text, '?')
+	case len(t.Columns) == 2 && len(t.Heads) == 1 && t.Base == t.Columns[0].Side:
+		return ""
+	case t.Base == t.Columns[0].Side:
+		return sides[side].Label
 	}
-	return appendChange(text, c.Center/base.Center)
+	return sides[side].Label + " vs " + sides[t.Base].Label
 }
 
-// appendChange appends a ratio as a change, or a question mark if there is none.
-func appendChange(text []byte, ratio float64) []byte {
+// rangeText says how far a cell's interval reaches, as a percentage of its center.
+func (c *Cell) rangeText() string {
+	return benchmath.Summary{Center: c.Center, Lo: c.Low, Hi: c.High}.PctRangeString()
+}
+
+// against returns the change in the center from base to c, and the test behind it.
+func (c *Cell) against(base *Cell, alpha float64) (delta, test string) {
+	comparison := benchmath.Comparison{P: c.P, N1: len(base.Values), N2: len(c.Values), Alpha: alpha}
+	return comparison.FormatDelta(base.Center, c.Center), comparison.String()
+}
+
+// ratioText returns a ratio as a change, or a question mark if there is none.
+func ratioText(ratio float64) string {
 	if math.IsNaN(ratio) {
-		return append(text, '?')
+		return "?"
 	}
-	if ratio >= 1 {
-		text = append(text, '+')
-	}
-	return append(appendFixed(text, (ratio-1)*100, 2), '%')
+	return fmt.Sprintf("%+.2f%%", (ratio-1)*100)
 }
 
-// appendTest appends the p-value of c against base, and their sizes.
-func appendTest(text []byte, base, c *Cell) []byte {
-	if c.P != 0 {
-		text = append(appendFixed(append(text, "p="...), c.P, 3), ' ')
+// moreSamples returns about how many more samples each side needs for a verdict, or zero.
+func moreSamples(row *compare.Row) int {
+	if row.Verdict != compare.Unsure || row.Doubt != "" {
+		return 0
 	}
-	text = strconv.AppendInt(append(text, "n="...), int64(len(base.Values)), 10)
-	if len(c.Values) != len(base.Values) {
-		text = strconv.AppendInt(append(text, '+'), int64(len(c.Values)), 10)
-	}
-	return text
-}
-
-// appendFixed is strconv.AppendFloat in the format 'f', and is quicker for a number
-// that is small and is not close to a tie in rounding.
-func appendFixed(text []byte, x float64, decimals int) []byte {
-	scale := math.Pow10(decimals)
-	scaled := math.Abs(x) * scale
-	whole := math.Floor(scaled + 0.5)
-	if !(scaled < 1e9) || decimals > 9 || math.Abs(math.Abs(scaled-whole)-0.5) < 1e-6 {
-		return strconv.AppendFloat(text, x, 'f', decimals, 64)
-	}
-	if math.Signbit(x) {
-		text = append(text, '-')
-	}
-	var digits [12]byte
-	at := len(digits)
-	for n, place := uint32(whole), 0; n > 0 || place <= decimals; n, place = n/10, place+1 {
-		if place == decimals && place > 0 {
-			at--
-			digits[at] = '.'
-		}
-		at--
-		digits[at] = '0' + byte(n%10)
-	}
-	return append(text, digits[at:]...)
+	return row.MorePairs
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
@@ -45,18 +46,15 @@ type sheet struct {
 
 	rows int // finished
 	row  []string
-	text []byte
 }
 
 func (s *sheet) add(cells ...string) { s.row = append(s.row, cells...) }
-
-func (s *sheet) addText(text []byte) { s.text, s.row = text[:0], append(s.row, string(text)) }
 
 func (s *sheet) addNumber(x float64) {
 	if math.IsNaN(x) {
 		s.add("")
 	} else {
-		s.addText(strconv.AppendFloat(s.text, x, 'g', -1, 64))
+		s.add(strconv.FormatFloat(x, 'g', -1, 64))
 	}
 }
 
@@ -80,13 +78,20 @@ func (s *sheet) padTo(cells int) {
 	}
 }
 
-// note adds a note on the next cell.
-func (s *sheet) note(text string) {
-	var letters []byte
-	for n := len(s.row) + 1; n > 0; n = (n - 1) / 26 {
-		letters = append([]byte{'A' + byte((n-1)%26)}, letters...)
+// note adds notes on the next cell.
+func (s *sheet) note(notes []string) {
+	for _, text := range notes {
+		s.notes = fmt.Appendf(s.notes, "%s%d: %s\n", columnLetters(len(s.row)), s.rows+1, inert(text))
 	}
-	s.notes = fmt.Appendf(s.notes, "%s%d: %s\n", letters, s.rows+1, inert(text))
+}
+
+// columnLetters names a column as a spreadsheet does: A for 0, and AA for 26.
+func columnLetters(index int) string {
+	last := string(rune('A' + index%26))
+	if index < 26 {
+		return last
+	}
+	return columnLetters(index/26-1) + last
 }
 
 func verdictHeadings() []string { return []string{"change", "low", "high", "verdict", "more samples"} }
@@ -129,55 +134,53 @@ func (s *sheet) line(t *Table, line *Line) {
 			continue
 		}
 		s.skipTo(i)
-		for _, note := range c.Notes {
-			s.note(note.Error())
-		}
+		s.note(c.Notes)
 		s.addNumber(c.Center)
 		if !s.NoRange {
-			s.addText(appendRange(s.text, c))
+			s.add(c.rangeText())
 		}
 		if i > 0 && base.Values != nil {
-			if c.TestNote != nil {
-				s.note(c.TestNote.Error())
-			}
-			s.addText(appendDelta(s.text, base, c, s.Alpha))
-			s.addText(appendTest(s.text, base, c))
+			s.note(c.TestNotes)
+			s.add(c.against(base, s.Alpha))
 		}
 	}
 	for _, side := range t.Heads {
 		s.skipTo(len(t.Columns))
 		end := len(s.row) + len(verdictHeadings())
-		if row := t.Verdict(line, side); row != nil {
-			for _, fraction := range []float64{row.Change, row.Low, row.High} {
-				if math.IsNaN(fraction) || math.IsInf(fraction, 0) {
-					s.add("")
-				} else {
-					s.addText(appendChange(s.text, 1+fraction))
-				}
-			}
-			s.add(string(row.Verdict))
-			if moreSamples(row) > 0 {
-				s.add(strconv.Itoa(moreSamples(row)))
-			}
+		row := t.Verdict(line, side)
+		if row != nil {
+			s.verdict(row)
 		}
 		s.padTo(end)
 	}
 	s.endRow()
 }
 
+func (s *sheet) verdict(row *compare.Row) {
+	for _, fraction := range []float64{row.Change, row.Low, row.High} {
+		if math.IsNaN(fraction) || math.IsInf(fraction, 0) {
+			s.add("")
+		} else {
+			s.add(ratioText(1 + fraction))
+		}
+	}
+	s.add(string(row.Verdict))
+	if moreSamples(row) > 0 {
+		s.add(strconv.Itoa(moreSamples(row)))
+	}
+}
+
 func (s *sheet) geomeans(t *Table) {
 	s.add("geomean")
 	for i, c := range t.Columns {
 		s.skipTo(i)
-		for _, note := range c.Notes {
-			s.note(note)
-		}
+		s.note(c.Notes)
 		s.addNumber(c.Geomean)
 		if !s.NoRange {
 			s.add("")
 		}
 		if i > 0 {
-			s.addText(appendChange(s.text, c.Ratio))
+			s.add(ratioText(c.Ratio))
 		}
 	}
 	s.skipTo(len(t.Columns))
@@ -187,9 +190,7 @@ func (s *sheet) geomeans(t *Table) {
 
 // inert returns a user's text in a form that a spreadsheet does not take for a formula.
 func inert(text string) string {
-	if !simple(text) {
-		text = document.Printable(text)
-	}
+	text = document.Printable(text)
 	start := strings.TrimLeft(text, " ")
 	if len(start) < 2 || !strings.ContainsRune("=+-@", rune(start[0])) {
 		return text

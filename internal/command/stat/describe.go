@@ -88,7 +88,7 @@ func (r *Result) noteCells() {
 			b.Warnings = distinct.Append(b.Warnings, w)
 		}
 		if cell.Doubts&mixed != 0 {
-			add(cell.Notes[0].Error(), "add the key to -row, or to -ignore if they belong together")
+			add(cell.Notes[0], "add the key to -row, or to -ignore if they belong together")
 		}
 		for _, w := range all {
 			if cell.Doubts&w.doubt != 0 && w.tag != "" {

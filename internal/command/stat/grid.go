@@ -2,121 +2,137 @@ package stat
 
 import (
 	"slices"
-	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
 )
 
-// A grid aligns text in columns. A table may have many thousands of lines, so it
-// keeps no cells: the table is drawn once to measure it, and once more to write it.
+// A grid aligns text in columns. It is filled a line at a time, and then rendered.
 type grid struct {
 	columns []gridColumn
-	banners []banner
-
-	writing bool
-	out     []byte
-	at      int // how wide the line is so far
+	lines   [][]gridCell
+	line    []gridCell // the one being filled
 }
 
+// A gridCell is text in the columns from first up to end.
+type gridCell struct {
+	first, end int
+	mark       string // goes in the gap before it
+	text       string
+	align      alignment
+}
+
+type alignment int
+
+const (
+	alignLeft alignment = iota
+	alignCenter
+	alignRight
+)
+
 type gridColumn struct {
-	gap     int  // before it, unless it is empty
-	right   bool // aligned so
-	elastic bool // it takes up the room that a banner needs
+	gap     int // before it, unless it is empty
+	align   alignment
+	elastic bool // it takes up the room that a heading over several columns needs
 
 	start, width int // the gap is part of both
 }
 
-// A banner is a heading over several columns.
-type banner struct{ first, end, width int }
-
-func widthOf(text []byte) int {
-	width := len(text)
-	for _, b := range text {
-		switch {
-		case b < utf8.RuneSelf:
-		case b >= 0xcc: // nothing before U+0300 is wide or combines
-			return (&runewidth.Condition{}).StringWidth(string(text))
-		case !utf8.RuneStart(b):
-			width--
+// widthOf returns how many cells of a terminal text takes, whatever the locale.
+func widthOf(text string) int {
+	const firstCombining = '\u0300' // nothing before it is wide or combines
+	width := 0
+	for _, r := range text {
+		if r >= firstCombining {
+			return (&runewidth.Condition{}).StringWidth(text)
 		}
+		width++
 	}
 	return width
 }
 
-// put sets text in a column of the current line. Any mark goes in the gap.
-func (g *grid) put(column int, mark string, text []byte) {
-	c, width := &g.columns[column], widthOf(text)
-	switch {
-	case len(text) == 0 && mark == "":
-	case !g.writing:
-		c.width = max(c.width, c.gap+width)
-	case c.right:
-		g.mark(c, mark)
-		g.write(c.start+c.width-width, text, width)
-	default:
-		g.mark(c, mark)
-		g.write(c.start+c.gap, text, width)
+// put sets text in one column of the current line.
+func (g *grid) put(column int, mark, text string) {
+	if text != "" || mark != "" {
+		g.span(column, column+1, mark, text, g.columns[column].align)
 	}
 }
 
-// span sets a heading over the columns from first up to end.
-func (g *grid) span(first, end int, mark, text string, centred bool) {
-	c, width := &g.columns[first], widthOf([]byte(text))
-	if !g.writing {
-		g.banners = append(g.banners, banner{first, end, c.gap + width})
-		return
-	}
-	start := c.start + c.gap
-	if last := g.columns[end-1]; centred {
-		start += (last.start + last.width - start - width) / 2
-	}
-	g.mark(c, mark)
-	g.write(start, []byte(text), width)
-}
-
-// mark writes a sign in the gap before a column, after one space.
-func (g *grid) mark(c *gridColumn, sign string) {
-	if sign != "" {
-		g.write(c.start+1, []byte(sign), utf8.RuneCountInString(sign))
-	}
-}
-
-func (g *grid) write(start int, text []byte, width int) {
-	if len(text) == 0 {
-		return
-	}
-	const spaces = "                                                                "
-	for ; g.at < start; g.at += min(start-g.at, len(spaces)) {
-		g.out = append(g.out, spaces[:min(start-g.at, len(spaces))]...)
-	}
-	g.out, g.at = append(g.out, text...), g.at+width
+// span sets text over the columns from first up to end.
+func (g *grid) span(first, end int, mark, text string, align alignment) {
+	g.line = append(g.line, gridCell{first, end, mark, text, align})
 }
 
 func (g *grid) endLine() {
-	if g.writing {
-		g.out, g.at = append(g.out, '\n'), 0
+	g.lines = append(g.lines, slices.Clone(g.line))
+	g.line = g.line[:0]
+}
+
+// render appends the lines to out.
+func (g *grid) render(out []byte) []byte {
+	g.fit()
+	last := g.columns[len(g.columns)-1]
+	out = slices.Grow(out, len(g.lines)*(last.start+last.width))
+	for _, line := range g.lines {
+		at := 0
+		write := func(start int, text string) {
+			for ; text != "" && at < start; at++ {
+				out = append(out, ' ')
+			}
+			out = append(out, text...)
+			at += widthOf(text)
+		}
+		for _, cell := range line {
+			write(g.columns[cell.first].start+1, cell.mark)
+			write(g.startOf(cell), cell.text)
+		}
+		out = append(out, '\n')
+	}
+	return out
+}
+
+// startOf returns where a cell's text starts in its line.
+func (g *grid) startOf(cell gridCell) int {
+	first, last := g.columns[cell.first], g.columns[cell.end-1]
+	start := first.start + first.gap
+	spare := last.start + last.width - start - widthOf(cell.text)
+	switch cell.align {
+	case alignCenter:
+		return start + spare/2
+	case alignRight:
+		return start + spare
+	}
+	return start
+}
+
+// fit gives each column its width and its start. Headings come last, the narrowest first.
+func (g *grid) fit() {
+	var spans []gridCell
+	for _, line := range g.lines {
+		for _, cell := range line {
+			if cell.end > cell.first+1 {
+				spans = append(spans, cell)
+				continue
+			}
+			c := &g.columns[cell.first]
+			c.width = max(c.width, c.gap+widthOf(cell.text))
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b gridCell) int { return (a.end - a.first) - (b.end - b.first) })
+	for _, cell := range spans {
+		g.widen(cell)
+	}
+	for i := 1; i < len(g.columns); i++ {
+		g.columns[i].start = g.columns[i-1].start + g.columns[i-1].width
 	}
 }
 
-// settle ends measuring, and returns the width of a line.
-func (g *grid) settle() (total int) {
-	slices.SortStableFunc(g.banners, func(a, b banner) int { return (a.end - a.first) - (b.end - b.first) })
-	for _, b := range g.banners {
-		g.widen(b)
-	}
-	for i := range g.columns {
-		g.columns[i].start, total = total, total+g.columns[i].width
-	}
-	g.writing = true
-	return total
-}
-
-// widen makes the elastic columns under a banner wide enough for it, and as
+// widen makes the elastic columns under a heading wide enough for it, and as
 // nearly equal as their contents allow.
-func (g *grid) widen(b banner) {
+func (g *grid) widen(cell gridCell) {
 	var elastic []*gridColumn
-	lacking, room := b.width, b.width
-	for i := b.first; i < b.end; i++ {
+	room := g.columns[cell.first].gap + widthOf(cell.text)
+	lacking := room
+	for i := cell.first; i < cell.end; i++ {
 		c := &g.columns[i]
 		lacking -= c.width
 		if c.elastic {
@@ -129,7 +145,7 @@ func (g *grid) widen(b banner) {
 		return
 	}
 	if elastic == nil {
-		g.columns[b.end-1].width += lacking
+		g.columns[cell.end-1].width += lacking
 	}
 	slices.SortStableFunc(elastic, func(a, b *gridColumn) int { return b.width - a.width })
 	for i, c := range elastic {

@@ -86,14 +86,10 @@ func (r *Result) gather() {
 	tables := slices.Clone(r.Tables)
 	slices.SortStableFunc(tables, func(a, b *Table) int { return metric.Compare(a.Unit, b.Unit) })
 	for _, t := range tables {
-		room := make([][]float64, sides*len(t.Lines))
 		for _, line := range t.Lines {
 			e := line.entry
-			if e.Metrics == nil {
-				e.Metrics = make([]compare.Metric, 0, len(e.parts[0].kept))
-			}
-			if n := len(e.Metrics); n == 0 || e.Metrics[n-1].Unit != t.Unit {
-				e.Metrics, room = append(e.Metrics, compare.Metric{Unit: t.Unit, Sides: room[:sides], Exact: t.exact}), room[sides:]
+			if len(e.Metrics) == 0 || e.Metrics[len(e.Metrics)-1].Unit != t.Unit {
+				e.Metrics = append(e.Metrics, compare.Metric{Unit: t.Unit, Sides: make([][]float64, sides), Exact: t.exact})
 			}
 			for i, cell := range line.Cells {
 				side := t.Columns[i].Side

@@ -44,42 +44,43 @@ func measure(tables []*Table, opts Options) {
 // A meter computes the cells of one line after another.
 type meter struct {
 	Options
-	ranks      stats.RankTest
-	sorter     stats.Sorter
-	base, head benchmath.Sample // each in ascending order
+	ranks stats.RankTest
 
-	enough    int // samples for the U test to reach Alpha
-	notEnough error
-	noBounds  []error // the note on an interval that is infinite
+	single *benchmath.Summary // of some sample of one value
+	tooFew []string           // the note on samples that are too small for any difference to show
+	needed int                // the samples that are not
 }
 
 func newMeter(opts Options) *meter {
-	n, ok := stats.RankSamples(opts.Alpha, 9)
+	needed, reachable := stats.RankSamples(opts.Alpha, mostSamplesNamed-1)
 	relation := ">="
-	if !ok {
-		relation, n = ">", 10
+	if !reachable {
+		relation, needed = ">", mostSamplesNamed
 	}
-	return &meter{Options: opts, enough: n, notEnough: fmt.Errorf("need %s %d samples to detect a difference at alpha level %v", relation, n, opts.Alpha)}
+	note := fmt.Sprintf("need %s %d samples to detect a difference at alpha level %v", relation, needed, opts.Alpha)
+	return &meter{Options: opts, needed: needed, tooFew: []string{note}}
 }
 
 func (m *meter) line(t *Table, cells []Cell) {
+	var base []float64
 	for i := range cells {
-		cell, sample := &cells[i], &m.head
-		if i == 0 {
-			sample = &m.base
-		}
+		cell := &cells[i]
 		if cell.Values == nil {
 			continue
 		}
-		sample.Values = m.sorter.Sorted(sample.Values[:0], cell.Values)
+		sample := &benchmath.Sample{Values: slices.Clone(cell.Values)}
+		slices.Sort(sample.Values)
 		m.summarise(cell, sample, t.exact)
 		if t.Unit == metric.Time && cell.Doubts&mixed == 0 && sample.Values[0] > 0 {
 			if _, _, ok := stats.TwoClusters(sample.Values); ok {
 				cell.Doubts |= Clusters
 			}
 		}
-		if i > 0 && cells[0].Values != nil && !t.exact {
-			cell.P, cell.TestNote = m.test(m.base.Values, m.head.Values)
+		switch {
+		case i == 0:
+			base = sample.Values
+		case base != nil && !t.exact:
+			cell.P, cell.TestNotes = m.test(base, sample.Values)
 		}
 	}
 }
@@ -91,23 +92,19 @@ func (m *meter) summarise(cell *Cell, sample *benchmath.Sample, exact bool) {
 		s = benchmath.AssumeExact.Summary(sample, m.Confidence)
 	case m.DropOutliers:
 		s = dropOutliers(cell, sample)
-	case m.noBounds != nil && len(sample.Values) == 1:
-		// A file of single results is common, and its note is slow to word.
-		s = benchmath.Summary{Center: sample.Values[0], Lo: math.Inf(-1), Hi: math.Inf(1), Warnings: m.noBounds}
+	case len(sample.Values) == 1:
+		// A file of single results is common, and the note that they all share is slow to word.
+		if m.single == nil {
+			m.single = new(benchmath.AssumeNothing.Summary(sample, m.Confidence))
+		}
+		s = *m.single
+		s.Center = sample.Values[0]
 	default:
 		s = benchmath.AssumeNothing.Summary(sample, m.Confidence)
-		if s.Warnings != nil {
-			if m.noBounds == nil {
-				m.noBounds = slices.Clip(s.Warnings)
-			}
-			s.Warnings = m.noBounds
-		}
 	}
 	cell.Center, cell.Low, cell.High = s.Center, s.Lo, s.Hi
-	if cell.Notes == nil {
-		cell.Notes = s.Warnings
-	} else {
-		cell.Notes = append(cell.Notes, s.Warnings...)
+	for _, warning := range s.Warnings {
+		cell.Notes = append(cell.Notes, warning.Error())
 	}
 }
 
@@ -129,35 +126,39 @@ func dropOutliers(cell *Cell, sample *benchmath.Sample) benchmath.Summary {
 }
 
 // test returns the p-value for two samples in ascending order, and any note on it.
-func (m *meter) test(base, head []float64) (float64, error) {
+func (m *meter) test(base, head []float64) (p float64, notes []string) {
 	switch m.Test {
 	case NoTest:
 		return 0, nil
 	case TTest:
 		r, err := moremath.TwoSampleWelchTTest(moremath.Sample{Xs: base}, moremath.Sample{Xs: head}, moremath.LocationDiffers)
 		if err != nil {
-			return 1, err
+			return 1, []string{err.Error()}
 		}
 		return max(r.P, math.SmallestNonzeroFloat64), nil
 	}
 	p, ok := m.ranks.P(base, head)
-	if ok && math.Abs(p-m.Alpha) < 1e-12 {
+	if !ok {
+		return 1, []string{moremath.ErrSamplesEqual.Error()}
+	}
+	if math.Abs(p-m.Alpha) < roundingSlack {
 		p = roundedAsBenchstat(p, base, head)
 	}
-	switch {
-	case !ok:
-		return 1, moremath.ErrSamplesEqual
-	case p > m.Alpha && max(len(base), len(head)) < m.enough:
-		return p, m.notEnough
-	default:
-		return p, nil
+	if p > m.Alpha && max(len(base), len(head)) < m.needed {
+		return p, m.tooFew
 	}
+	return p, nil
 }
+
+const (
+	mostSamplesNamed = 10    // by benchstat's note on too few; it says only that more are needed
+	roundingSlack    = 1e-12 // the most by which two ways to the same p-value differ
+)
 
 // roundedAsBenchstat returns p with the last digits that benchstat gives it. They
 // decide where p is alpha itself, as it can be for three samples a side and 0.1.
 func roundedAsBenchstat(p float64, base, head []float64) float64 {
-	if r, err := moremath.MannWhitneyUTest(base, head, moremath.LocationDiffers); err == nil && math.Abs(r.P-p) < 1e-12 {
+	if r, err := moremath.MannWhitneyUTest(base, head, moremath.LocationDiffers); err == nil && math.Abs(r.P-p) < roundingSlack {
 		return r.P
 	}
 	return p

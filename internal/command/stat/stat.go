@@ -77,8 +77,7 @@ type Table struct {
 	Heads []int
 
 	exact bool
-	place []int  // by side, the index in Columns
-	spare []Cell // for lines to come
+	place []int // by side, the index in Columns
 }
 
 // A Column is one side of a table.
@@ -103,12 +102,12 @@ type Line struct {
 type Cell struct {
 	Values            []float64 // in the order read, less any outliers that were dropped
 	Center, Low, High float64   // a bound is infinite if there are too few values
-	Notes             []error
+	Notes             []string
 
 	// P is the p-value against the line's first cell, if that is another and is not
 	// empty. It is zero for a difference that needs no test.
-	P        float64
-	TestNote error
+	P         float64
+	TestNotes []string
 
 	Doubts Doubts
 }

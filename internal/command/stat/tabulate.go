@@ -1,7 +1,6 @@
 package stat
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"sort"
@@ -29,7 +28,7 @@ func (a *arrangement) tabulate(exact map[string]bool) []*Table {
 			groups = append(groups, s.group)
 		}
 		for _, unit := range a.units {
-			if s.placements[unit] != nil {
+			if s.columns[unit] != nil {
 				s.tables[unit] = a.newTable(s, unit, exact[unit])
 				tables = append(tables, s.tables[unit])
 			}
@@ -53,18 +52,13 @@ func (a *arrangement) newTable(s *section, unit string, exact bool) *Table {
 	for _, f := range a.tableBy.FlattenedFields() {
 		t.Keys = append(t.Keys, benchtext.Setting{Key: f.Name, Value: s.key.Get(f)})
 	}
-	series := make(map[*column]int)
-	for _, p := range s.placements[unit] {
-		series[p.column] += p.series
-	}
-	lines := min(slices.Max(slices.Collect(maps.Values(series))), len(s.group.entries)) // a guess
-	t.Lines, t.spare = make([]Line, 0, lines), make([]Cell, lines*len(series))
-	for c := range series {
+	for _, c := range s.columns[unit] {
 		column := Column{Side: c.side}
 		for _, f := range a.colBy.FlattenedFields() {
 			column.Values = append(column.Values, c.key.Get(f))
 		}
-		t.Columns, s.group.sides = append(t.Columns, column), append(s.group.sides, c.side)
+		t.Columns = append(t.Columns, column)
+		s.group.sides = append(s.group.sides, c.side)
 	}
 	slices.SortFunc(t.Columns, func(a, b Column) int { return a.Side - b.Side })
 	for i, c := range t.Columns {
@@ -75,7 +69,7 @@ func (a *arrangement) newTable(s *section, unit string, exact bool) *Table {
 
 // fill adds the lines of an entry to its tables.
 func (a *arrangement) fill(e *entry) {
-	var merged map[*Cell]bool
+	merged := make(map[*Cell]bool)
 	for _, p := range e.parts {
 		for _, i := range p.kept {
 			cell := p.section.tables[p.Shape.Units[i].Tidy].cell(e, p.column.side)
@@ -84,24 +78,18 @@ func (a *arrangement) fill(e *entry) {
 				continue
 			}
 			cell.Values = append(cell.Values, p.Values(i)...)
-			if merged == nil {
-				merged = make(map[*Cell]bool)
-			}
 			merged[cell] = true
 		}
 	}
-	if merged != nil {
+	if len(merged) > 0 {
 		a.noteMerges(e, merged)
 	}
 }
 
 // cell returns an entry's cell on a side. The entry's line is the last, or is new.
 func (t *Table) cell(e *entry, side int) *Cell {
-	if n := len(t.Lines); n == 0 || t.Lines[n-1].entry != e {
-		if len(t.spare) == 0 {
-			t.spare = make([]Cell, len(t.Columns))
-		}
-		t.Lines, t.spare = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: t.spare[:len(t.Columns)], entry: e}), t.spare[len(t.Columns):]
+	if len(t.Lines) == 0 || t.Lines[len(t.Lines)-1].entry != e {
+		t.Lines = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: make([]Cell, len(t.Columns)), entry: e})
 	}
 	return &t.Lines[len(t.Lines)-1].Cells[t.place[side]]
 }
@@ -125,7 +113,7 @@ func (a *arrangement) noteMerges(e *entry, merged map[*Cell]bool) {
 			names = append(names, f.Name)
 		}
 		if names != nil {
-			cell.Notes = append(cell.Notes, errors.New("benchmarks vary in "+strings.Join(names, ", ")))
+			cell.Notes = append(cell.Notes, "benchmarks vary in "+strings.Join(names, ", "))
 			cell.Doubts |= mixed
 		}
 	}

@@ -12,29 +12,25 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // Text renders the tables for a font of fixed width.
 func Text(r *Result, opts Layout) []byte {
-	tables, size := make([]*textTable, len(r.Tables)), 0
+	var out []byte
 	for i, table := range r.Tables {
-		tables[i] = newTextTable(table, r.Report.Run.Sides, opts)
-		tables[i].draw()
-		size += (tables[i].settle() + 8) * (len(table.Lines) + 8)
-	}
-	out := make([]byte, 0, size)
-	for i, t := range tables {
+		t := newTextTable(table, r.Report.Run.Sides, opts)
 		if i > 0 {
 			out = append(out, '\n')
 		}
 		for _, line := range headings(r.Tables, i) {
-			out = append(append(out, t.safe(line)...), '\n')
+			out = fmt.Appendln(out, t.safe(line))
 		}
-		t.out = out
 		t.draw()
-		out = t.out
+		out = t.render(out)
 		for i, note := range t.notes {
-			out = fmt.Appendf(out, "%s %s\n", t.appendNumber(nil, i+1), t.safe(note))
+			out = fmt.Appendln(out, t.superscript(i+1), t.safe(note))
 		}
 	}
 	return out
@@ -69,27 +65,32 @@ type textTable struct {
 	rule, plusMinus string
 	edge            int // the column of the rule that ends benchstat's part
 
-	notes   []string
-	numbers map[string]int // of the notes
-	text    []byte
-	centers []float64
+	notes []string // the footnotes, in the order first cited
 }
 
 func newTextTable(table *Table, sides []result.Side, opts Layout) *textTable {
-	t := &textTable{Table: table, Layout: opts, sides: sides, class: benchunit.ClassOf(table.Unit), rule: "│", plusMinus: "±", numbers: make(map[string]int)}
+	t := &textTable{Table: table, Layout: opts, sides: sides, class: benchunit.ClassOf(table.Unit), rule: "│", plusMinus: "±"}
 	if opts.ASCII {
 		t.rule, t.plusMinus = "|", "+-"
 	}
-	t.columns = []gridColumn{{}}
+	add := func(gap int, align alignment) { t.columns = append(t.columns, gridColumn{gap: gap, align: align}) }
+	add(0, alignLeft) // the label
 	for i := range table.Columns {
-		t.columns = append(t.columns, gridColumn{gap: 3, right: true, elastic: true}, gridColumn{gap: 2 + widthOf([]byte(t.plusMinus)), right: true}, gridColumn{gap: 1})
+		t.columns = append(t.columns, gridColumn{gap: 3, align: alignRight, elastic: true})
+		add(2+widthOf(t.plusMinus), alignRight)
+		add(1, alignLeft)
 		if i > 0 {
-			t.columns = append(t.columns, gridColumn{gap: 2, right: true}, gridColumn{gap: 1}, gridColumn{gap: 1})
+			add(2, alignRight)
+			add(1, alignLeft)
+			add(1, alignLeft)
 		}
 	}
-	t.edge, t.columns = len(t.columns), append(t.columns, gridColumn{gap: 2})
+	t.edge = len(t.columns)
+	add(2, alignLeft)
 	for i := range table.Heads {
-		t.columns = append(t.columns, gridColumn{gap: 1 + 2*min(i, 1), right: true}, gridColumn{gap: 2, right: true}, gridColumn{gap: 2})
+		add(1+2*min(i, 1), alignRight)
+		add(2, alignRight)
+		add(2, alignLeft)
 	}
 	return t
 }
@@ -99,10 +100,11 @@ func (t *textTable) first(column int) int { return 1 + max(column*perColumn-(per
 
 // safe returns a user's text as it can be shown.
 func (t *textTable) safe(text string) string {
-	if simple(text) {
-		return text
-	}
-	text = document.Printable(text)
+	return t.spelled(document.Printable(text))
+}
+
+// spelled returns text in ASCII, if the layout asks for that.
+func (t *textTable) spelled(text string) string {
 	if t.ASCII {
 		return string(ASCII([]byte(text)))
 	}
@@ -127,29 +129,30 @@ func (t *textTable) drawHeader() {
 			for to < len(t.Columns) && slices.Equal(t.Columns[to].Values[:level+1], values) {
 				to++
 			}
-			t.span(t.first(from), t.first(to), t.rule, t.safe(values[level]), true)
+			t.span(t.first(from), t.first(to), t.rule, t.safe(values[level]), alignCenter)
 			from = to
 		}
-		t.put(t.edge, t.rule, nil)
+		t.put(t.edge, t.rule, "")
 		for i := 0; i < len(t.Heads) && level == levels-1; i++ {
-			t.drawHead(i, t.safe(headTitle(t.Table, t.sides, t.Heads[i])))
+			at, mark := t.verdictColumn(i)
+			t.span(at, at+perVerdict, mark, t.safe(headTitle(t.Table, t.sides, t.Heads[i])), alignLeft)
 		}
 		t.endLine()
 	}
 
 	for i := range t.Columns {
 		at := t.first(i)
-		t.span(at, at+delta, t.rule, t.safe(t.Unit), true)
+		t.span(at, at+delta, t.rule, t.safe(t.Unit), alignCenter)
 		if i > 0 {
-			t.span(at+delta, at+perColumn, "", "vs base", false)
+			t.span(at+delta, at+perColumn, "", "vs base", alignLeft)
 		}
 	}
-	t.put(t.edge, t.rule, nil)
+	t.put(t.edge, t.rule, "")
 	for i := range t.Heads {
 		at, mark := t.verdictColumn(i)
-		t.put(at+change, mark, []byte("change"))
-		t.put(at+interval, "", []byte("95% interval"))
-		t.put(at+verdict, "", []byte("verdict"))
+		t.put(at+change, mark, "change")
+		t.put(at+interval, "", "95% interval")
+		t.put(at+verdict, "", "verdict")
 	}
 	t.endLine()
 }
@@ -162,170 +165,104 @@ func (t *textTable) verdictColumn(head int) (at int, mark string) {
 	return t.edge + 1 + head*perVerdict, mark
 }
 
-func (t *textTable) drawHead(head int, title string) {
-	at, mark := t.verdictColumn(head)
-	t.span(at, at+perVerdict, mark, title, false)
-}
-
-// headTitle says what a verdict compares, unless the table has just those two columns.
-func headTitle(t *Table, sides []result.Side, side int) string {
-	switch {
-	case len(t.Columns) == 2 && len(t.Heads) == 1 && t.Base == t.Columns[0].Side:
-		return ""
-	case t.Base == t.Columns[0].Side:
-		return sides[side].Label
-	}
-	return sides[side].Label + " vs " + sides[t.Base].Label
-}
-
 func (t *textTable) drawLine(line *Line) {
-	t.text = append(t.text[:0], t.safe(line.Label)...)
-	t.put(0, "", t.text)
-	t.centers = t.centers[:0]
-	for i := range line.Cells {
-		t.centers = append(t.centers, line.Cells[i].Center)
+	t.put(0, "", t.safe(line.Label))
+	var centers []float64
+	for _, c := range line.Cells {
+		centers = append(centers, c.Center)
 	}
-	scale := benchunit.CommonScale(t.centers, t.class)
+	scale := benchunit.CommonScale(centers, t.class)
 	base := &line.Cells[0]
 	for i := range line.Cells {
 		c, at := &line.Cells[i], t.first(i)
 		if c.Values == nil {
 			continue
 		}
-		t.putValue(at+center, c.Center, scale)
+		t.put(at+center, "", t.spelled(scale.Format(c.Center)))
 		if !t.NoRange {
-			t.text = appendRange(t.text[:0], c)
-			t.put(at+spread, t.plusMinus, t.spelled(t.text))
+			t.put(at+spread, t.plusMinus, t.spelled(c.rangeText()))
 		}
-		t.text = t.text[:0]
-		for _, note := range c.Notes {
-			t.cite(note.Error())
-		}
-		t.put(at+centerNotes, "", t.text)
-		if i == 0 || base.Values == nil {
-			continue
-		}
-		t.text = appendDelta(t.text[:0], base, c, t.Alpha)
-		t.put(at+delta, "", t.text)
-		t.text = append(appendTest(append(t.text[:0], '('), base, c), ')')
-		t.put(at+test, "", t.text)
-		t.text = t.text[:0]
-		if c.TestNote != nil {
-			t.cite(c.TestNote.Error())
-			t.put(at+testNotes, "", t.text)
+		t.cite(at+centerNotes, c.Notes)
+		if i > 0 && base.Values != nil {
+			deltaText, testText := c.against(base, t.Alpha)
+			t.put(at+delta, "", deltaText)
+			t.put(at+test, "", "("+testText+")")
+			t.cite(at+testNotes, c.TestNotes)
 		}
 	}
 	for i, side := range t.Heads {
-		if row := t.Verdict(line, side); row != nil {
+		row := t.Verdict(line, side)
+		if row != nil {
 			t.drawVerdict(i, row, t.Doubts(line, side))
 		}
 	}
 	t.endLine()
 }
 
-func (t *textTable) putValue(column int, value float64, scale benchunit.Scaler) {
-	t.text = append(appendFixed(t.text[:0], value/scale.Factor, scale.Prec), scale.Prefix...)
-	t.put(column, "", t.spelled(t.text))
-}
-
-func (t *textTable) spelled(text []byte) []byte {
-	if t.ASCII {
-		return ASCII(text)
-	}
-	return text
-}
+// leastFactor is the ratio, 2.0 once rounded, from which a change is also given as a factor.
+const leastFactor = 1.995
 
 func (t *textTable) drawVerdict(head int, row *compare.Row, doubts Doubts) {
 	at, _ := t.verdictColumn(head)
 	if row.Doubt != compare.Suspect {
-		t.text = appendPercent(t.text[:0], row.Change)
-		if ratio := row.Head / row.Base; ratio >= 1.995 && row.Base > 0 {
-			t.text = fmt.Appendf(t.text, " (%s)", document.Factor(ratio))
+		text := document.Percent(row.Change)
+		ratio := row.Head / row.Base
+		if ratio >= leastFactor && row.Base > 0 {
+			text += " (" + document.Factor(ratio) + ")"
 		}
-		t.put(at+change, "", t.spelled(t.text))
+		t.put(at+change, "", t.spelled(text))
 		if row.Low < row.High {
-			t.text = appendPercent(append(appendPercent(t.text[:0], row.Low), " to "...), row.High)
-			t.put(at+interval, "", t.spelled(t.text))
+			t.put(at+interval, "", t.spelled(document.Percent(row.Low)+" to "+document.Percent(row.High)))
 		}
 	}
-	t.text = append(t.text[:0], row.Verdict...)
+	text := string(row.Verdict)
 	if row.Doubt != "" {
-		t.text = append(append(t.text, ", "...), row.Doubt...)
+		text += ", " + string(row.Doubt)
 	}
-	if more := moreSamples(row); more > 0 {
-		t.text = append(strconv.AppendInt(append(t.text, ", needs about "...), int64(more), 10), " more samples"...)
-		if more == 1 {
-			t.text = t.text[:len(t.text)-1]
-		}
+	more := moreSamples(row)
+	if more > 0 {
+		text += ", needs about " + phrase.Count(more, "more sample")
 	}
-	if tags := doubts.Tags(); tags != nil {
-		t.text = fmt.Appendf(t.text, " (%s)", strings.Join(tags, ", "))
+	tags := doubts.Tags()
+	if tags != nil {
+		text += " (" + strings.Join(tags, ", ") + ")"
 	}
-	t.put(at+verdict, "", t.text)
-}
-
-// appendPercent appends document.Percent(change), whose usual cases it makes itself.
-func appendPercent(text []byte, change float64) []byte {
-	size, decimals := math.Abs(change), 1
-	if !(size >= 0.00005 && size < 0.9995) {
-		return append(text, document.Percent(change)...)
-	}
-	if size < 0.001 {
-		decimals = 2
-	}
-	if change > 0 {
-		text = append(text, '+')
-	}
-	return append(appendFixed(text, 100*change, decimals), '%')
-}
-
-// moreSamples returns about how many more samples each side needs for a verdict, or zero.
-func moreSamples(row *compare.Row) int {
-	if row.Verdict != compare.Unsure || row.Doubt != "" {
-		return 0
-	}
-	return row.MorePairs
+	t.put(at+verdict, "", text)
 }
 
 func (t *textTable) drawGeomeans() {
-	t.put(0, "", []byte("geomean"))
+	t.put(0, "", "geomean")
 	for i, c := range t.Columns {
 		at := t.first(i)
 		if !math.IsNaN(c.Geomean) {
-			t.putValue(at+center, c.Geomean, benchunit.CommonScale([]float64{c.Geomean}, t.class))
+			t.put(at+center, "", t.spelled(benchunit.Scale(c.Geomean, t.class)))
 		}
-		if i > 0 {
-			t.columns[at+delta].right = !math.IsNaN(c.Ratio)
-			t.put(at+delta, "", appendChange(t.text[:0], c.Ratio))
-			t.columns[at+delta].right = true
+		switch {
+		case i == 0:
+		case math.IsNaN(c.Ratio):
+			t.span(at+delta, at+delta+1, "", ratioText(c.Ratio), alignLeft) // as benchstat does
+		default:
+			t.put(at+delta, "", ratioText(c.Ratio))
 		}
-		t.text = t.text[:0]
-		for _, note := range c.Notes {
-			t.cite(note)
-		}
-		t.put(t.first(i+1)-1, "", t.text)
+		t.cite(t.first(i+1)-1, c.Notes)
 	}
 	t.endLine()
 }
 
-// cite appends the number of a footnote to t.text.
-func (t *textTable) cite(note string) {
-	if t.numbers[note] == 0 {
-		t.notes = append(t.notes, note)
-		t.numbers[note] = len(t.notes)
+// cite puts the numbers of footnotes in a column.
+func (t *textTable) cite(column int, notes []string) {
+	var numbers []string
+	for _, note := range notes {
+		t.notes = distinct.Append(t.notes, note)
+		numbers = append(numbers, t.superscript(slices.Index(t.notes, note)+1))
 	}
-	if len(t.text) > 0 {
-		t.text = append(t.text, ' ')
-	}
-	t.text = t.appendNumber(t.text, t.numbers[note])
+	t.put(column, "", strings.Join(numbers, " "))
 }
 
-func (t *textTable) appendNumber(text []byte, n int) []byte {
+func (t *textTable) superscript(n int) string {
 	if t.ASCII {
-		return fmt.Appendf(text, "[%d]", n)
+		return fmt.Sprintf("[%d]", n)
 	}
-	if n >= 10 {
-		text = t.appendNumber(text, n/10)
-	}
-	return append(text, [...]string{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"}[n%10]...)
+	digits := []rune("⁰¹²³⁴⁵⁶⁷⁸⁹")
+	return strings.Map(func(digit rune) rune { return digits[digit-'0'] }, strconv.Itoa(n))
 }

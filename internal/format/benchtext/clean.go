@@ -2,12 +2,14 @@ package benchtext
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 )
 
 // This file is the fast way through a line. It takes only what go test itself
 // prints, and allocates nothing. Whatever it declines is read again with care.
+//
+// Package benchfmt takes a quarter of benchstat's time just to read large samples, and
+// strconv.ParseFloat is not much quicker. With either, tare stat would not be three
+// times as fast as benchstat. BenchmarkStat in cmd/tare measures that.
 
 const prefix = "Benchmark"
 
@@ -25,10 +27,7 @@ func (s *stream) clean(line []byte) bool {
 	}
 	// The newline at the end stops each loop that follows.
 	end := len(prefix)
-	if last := s.last; last != nil && len(line) > end+len(last.Name) && string(line[end:end+len(last.Name)]) == last.Name {
-		end += len(last.Name)
-	}
-	for line[end]-'!' <= '~'-'!' {
+	for '!' <= line[end] && line[end] <= '~' {
 		end++
 	}
 	name := line[len(prefix):end]
@@ -74,19 +73,6 @@ func (s *stream) cleanValues(line []byte, at int, shape *Shape) bool {
 // skipBlanks returns the index of the first byte from at on that is neither a
 // space nor a tab.
 func skipBlanks(line []byte, at int) int {
-	for {
-		if line[at] == '\t' {
-			at++
-		}
-		if at+8 > len(line) {
-			break
-		}
-		// Much of a line is padding, so this takes eight bytes at a time.
-		at += bits.TrailingZeros64(binary.LittleEndian.Uint64(line[at:])^0x2020202020202020) / 8
-		if line[at] != ' ' && line[at] != '\t' {
-			return at
-		}
-	}
 	for line[at] == ' ' || line[at] == '\t' {
 		at++
 	}
@@ -108,10 +94,11 @@ func decimal(line []byte, start int) (value float64, end int) {
 		}
 		value = float64(n) / float64(scale)
 	}
-	if end-start > 15 {
+	const exactDigits = 15 // that a float64 holds
+	if end-start > exactDigits {
 		return 0, start
 	}
 	return value, end
 }
 
-func isDigit(b byte) bool { return b-'0' <= 9 }
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }

@@ -14,12 +14,18 @@ type collector struct {
 	File
 	configs map[string]*Config
 	shapes  map[string]*Shape
-	index   map[*Config]map[string]*Series // by name; the latest of its shapes
-	last    *Series
+	series  map[seriesKey]*Series
+	last    *Series // the one that the latest result went to
+}
+
+type seriesKey struct {
+	config *Config
+	name   string
+	shape  *Shape
 }
 
 func newCollector() *collector {
-	return &collector{configs: make(map[string]*Config), shapes: make(map[string]*Shape), index: make(map[*Config]map[string]*Series)}
+	return &collector{configs: make(map[string]*Config), shapes: make(map[string]*Shape), series: make(map[seriesKey]*Series)}
 }
 
 func (c *collector) problem(line int, format string, args ...any) {
@@ -35,7 +41,7 @@ func (c *collector) config(settings []Setting) *Config {
 	config := c.configs[key.String()]
 	if config == nil {
 		config = &Config{slices.Clone(settings)}
-		c.configs[key.String()], c.index[config] = config, make(map[string]*Series)
+		c.configs[key.String()] = config
 	}
 	return config
 }
@@ -57,58 +63,28 @@ func (c *collector) shape(units []string) *Shape {
 
 // add records a result, whose values are in the units as written.
 func (c *collector) add(config *Config, name []byte, shape *Shape, values []float64) {
-	// A result nearly always belongs with the one before, or follows it as it did last time.
 	s := c.last
-	switch {
-	case s.is(config, name, shape):
-	case s != nil && s.next.is(config, name, shape):
-		s = s.next
-	default:
-		s = c.find(config, name, shape)
-		if c.last != nil {
-			c.last.next = s
-		}
-	}
-	if s.count == s.room {
-		s.resize(s.room + s.room/2 + 4)
+	if s == nil || s.Config != config || s.Shape != shape || s.Name != string(name) {
+		s = c.find(seriesKey{config, string(name), shape})
 	}
 	for i, v := range values {
-		s.values[i*s.room+s.count] = v * shape.Units[i].factor
+		s.values[i] = append(s.values[i], v*shape.Units[i].factor)
 	}
-	s.count++
 	c.last = s
 	c.Results++
 }
 
-func (s *Series) is(config *Config, name []byte, shape *Shape) bool {
-	return s != nil && s.Config == config && s.Shape == shape && s.Name == string(name)
-}
-
-// resize makes room for so many results.
-func (s *Series) resize(room int) {
-	values := make([]float64, room*len(s.Shape.Units))
-	for i := range s.Shape.Units {
-		copy(values[i*room:], s.Values(i))
-	}
-	s.values, s.room = values, room
-}
-
-func (c *collector) find(config *Config, name []byte, shape *Shape) *Series {
-	names := c.index[config]
-	latest := names[string(name)]
-	for s := latest; s != nil; s = s.sibling {
-		if s.Shape == shape {
-			return s
+func (c *collector) find(key seriesKey) *Series {
+	s := c.series[key]
+	if s == nil {
+		s = &Series{Config: key.config, Name: key.name, Shape: key.shape, values: make([][]float64, len(key.shape.Units))}
+		// With -count, each series is as long as the one before.
+		for i := 0; i < len(s.values) && len(c.Series) > 0; i++ {
+			s.values[i] = make([]float64, 0, len(c.Series[len(c.Series)-1].values[0]))
 		}
+		c.series[key] = s
+		c.Series = append(c.Series, s)
 	}
-	s := &Series{Config: config, Name: string(name), Shape: shape, sibling: latest}
-	// With -count, each series is as long as the one before.
-	room := 1
-	if n := len(c.Series); n > 0 {
-		room = c.Series[n-1].count
-	}
-	s.resize(room)
-	c.Series, names[s.Name] = append(c.Series, s), s
 	return s
 }
 

@@ -40,17 +40,11 @@ type Series struct {
 	Shape  *Shape
 	Origin *result.Benchmark // if it comes from a saved run
 
-	count, room int
-	values      []float64 // room for the values in the first unit, then in the second, and so on
-
-	sibling *Series // an earlier one that differs only in shape
-	next    *Series // the one whose result last followed one of this
+	values [][]float64 // by unit
 }
 
 // Values returns the values in the i'th unit, tidied, in the order read.
-func (s *Series) Values(i int) []float64 {
-	return slices.Clip(s.values[i*s.room:][:s.count])
-}
+func (s *Series) Values(i int) []float64 { return slices.Clip(s.values[i]) }
 
 // A Shape is the units of a result line.
 type Shape struct{ Units []Unit }

@@ -110,20 +110,6 @@ func TestWelch(t *testing.T) {
 	}
 }
 
-func TestSorter(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 3))
-	var sorter Sorter
-	for i := range 200 {
-		xs := make([]float64, random.IntN(500))
-		for j := range xs {
-			xs[j] = []float64{random.NormFloat64(), math.Exp(40 * random.NormFloat64()), float64(random.IntN(3)), 7, 5e-324 * float64(j)}[i%5]
-		}
-		if got := sorter.Sorted(nil, xs); !slices.Equal(got, slices.Sorted(slices.Values(xs))) {
-			t.Fatalf("%v became %v", xs, got)
-		}
-	}
-}
-
 func TestTrend(t *testing.T) {
 	// By hand: the slope is 0.8, on a mean of 3, with a standard error of √0.12.
 	got := TrendOf([]float64{1, 3, 2, 5, 4})
