@@ -13,12 +13,12 @@ import (
 
 	"github.com/tare/tare/benchlint"
 	"github.com/tare/tare/internal/analysis/lint"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 func check(t *testing.T, dir string) *lint.Report {
 	t.Helper()
-	report, err := lint.Run(t.Context(), gotest.Settings{Dir: dir, Env: []string{"GOWORK=off"}}, "./...")
+	report, err := lint.Run(t.Context(), gocmd.Settings{Dir: dir, Env: []string{"GOWORK=off"}}, "./...")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/subject/program"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/workspace"
@@ -35,17 +35,16 @@ type suite struct {
 	parts      []*part // by side; nil where it does not exist
 	listed     bool    // all its functions have been listed
 	benchmarks []*result.Benchmark
-	layouts    *gotest.Match // nil until it is measured, and if it has only one
 }
 
 // A part is one side's share of a suite: benchmarks, or a whole program.
 type part struct {
 	*workspace.Part
 
-	binary  *gotest.Binary // nil for a command line, and where there is nothing to run
-	listing gotest.Listing
-	fault   *result.Outcome                   // what kept every benchmark from running
-	leaves  map[*result.Benchmark]gotest.Leaf // this side's counterpart of each row
+	binary  *benchmark.Binary // nil for a whole program, and where there is nothing to run
+	listing benchmark.Listing
+	fault   *result.Outcome                      // what kept every benchmark from running
+	leaves  map[*result.Benchmark]benchmark.Leaf // this side's counterpart of each row
 
 	command *program.Command // nil unless it is a whole program
 	first   program.Trial    // has no Sample if the program failed

@@ -3,14 +3,12 @@ package experiment
 import (
 	"os"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/host"
 )
 
@@ -79,8 +77,7 @@ func (j *job) batches(groups []measure.Group, lanes int) (batches [][]measure.Gr
 func (j *job) group(s *suite, canPin bool) measure.Group {
 	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts))}
 	g.Listed, g.Conflict = s.listedOn, s.conflict
-	s.layouts = j.match(s)
-	g.Layouts = s.layouts != nil
+	g.Layouts = j.matchLayouts(s)
 	var memory uint64
 	for _, p := range s.parts {
 		if p == nil || p.binary == nil {
@@ -95,7 +92,7 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	primers := s.primers()
 	for i, p := range s.parts {
 		if p != nil && p.binary != nil {
-			g.Subjects[i] = subject{part: p, suite: s, layouts: s.layouts, primers: primers, defaultProcs: len(j.Selection.CPU) == 0, thorough: j.Sides.Single}
+			g.Subjects[i] = subject{part: p, suite: s, ws: j.ws, primers: primers, defaultProcs: len(j.Selection.CPU) == 0, thorough: j.Sides.Single}
 		}
 	}
 	switch {
@@ -112,25 +109,19 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	return g
 }
 
-// match returns the source of a suite's layouts, or nil if it has only one.
-func (j *job) match(s *suite) *gotest.Match {
+// matchLayouts readies a suite's layouts, and reports whether it has more than one.
+func (j *job) matchLayouts(s *suite) bool {
 	if !j.Method.Relinks() || !j.ws.CanRelink(s.Suite) {
-		return nil
+		return false
 	}
-	m := &gotest.Match{Cache: j.ws.Cache, Patience: stats.FirstLook, Memory: host.FreeMemory(os.DirFS("/")) / 4}
+	memory := host.FreeMemory(os.DirFS("/")) / 4
 	for _, p := range s.parts {
-		if p != nil && p.binary != nil {
-			m.Binaries = append(m.Binaries, p.binary)
-			m.Memory -= min(m.Memory, p.listing.PeakMemory)
+		if p != nil {
+			memory -= min(memory, p.listing.PeakMemory)
 		}
 	}
-	m.Building = func(version string) { j.ws.Progress.Status("building a linker, once for " + version) }
-	m.Failed = func(err error) {
-		reason, _, _ := strings.Cut(err.Error(), "\n")
-		j.run.Warn("layouts-unmatched", "the sides' layouts could not be matched, so verdicts take longer; Go's linker could not be adapted: "+reason,
-			"upgrade tare if this Go is newer than it, and make sure that GOROOT has src/cmd")
-	}
-	return m
+	j.ws.MatchLayouts(s.Suite, stats.FirstLook, memory)
+	return true
 }
 
 // primers returns the sub-benchmarks that are run once even when they are not

@@ -3,20 +3,14 @@ package experiment
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/store/cache"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/workspace"
 )
@@ -28,7 +22,7 @@ const listingFill = 500 * time.Microsecond
 // only some, and then the suite is not marked as listed.
 func (j *job) list(ctx context.Context, s *suite) error {
 	complete := true
-	uses := new(gotest.Uses)
+	uses := new(benchmark.Uses)
 	fill := listingFill
 	// With a fixed count, a benchmark's input may last for no more. A recording finds its own pace.
 	if j.Method.Sampling.Iterations > 0 || j.hook == workspace.Recording {
@@ -39,19 +33,14 @@ func (j *job) list(ctx context.Context, s *suite) error {
 		if p == nil || p.Binary == nil {
 			continue
 		}
-		p.binary = p.Binary
+		p.binary = &benchmark.Binary{Binary: *p.Binary, Fill: fill, FullCount: j.Method.Sampling.GoTestCount, Uses: uses.Side(i)}
 		limited, cancel := ctx, func() {}
 		if j.MaxTime > 0 {
 			limited, cancel = awake.WithTimeout(ctx, share)
 		}
-		key := cache.Key(slices.Concat([]string{"listing", fill.String(), p.binary.Hash, j.ws.Sides[i].Pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}, j.ws.Sides[i].Env, j.Selection.Args)...)
-		p.binary.Fill, p.binary.FullCount, p.binary.Uses = fill, j.Method.Sampling.GoTestCount, uses.Side(i)
-		listing, err := p.binary.List(limited, j.ws.Sides[i].Pattern, j.recall(key))
+		listing, err := p.binary.ListCached(limited, p.Side.Pattern, p.Side.Env, j.ws.Cache, j.ws.Scratch)
 		cancel()
 		p.listing, s.ImportPath = listing, cmp.Or(s.ImportPath, listing.Package)
-		if err == nil && listing.Slow() {
-			j.remember(key, listing)
-		}
 		maps.Copy(j.run.Rules.Directions, listing.Directions)
 		maps.Copy(j.run.Rules.Directions, j.Method.Directions) // the user's word overrides the benchmarks'
 
@@ -69,28 +58,6 @@ func (j *job) list(ctx context.Context, s *suite) error {
 	}
 	s.listed = complete
 	return nil
-}
-
-// recall returns the listing cached under key, if any. Nothing rests on it being
-// current: it only spares known leaves their first run.
-func (j *job) recall(key string) (listing gotest.Listing) {
-	path := filepath.Join(j.ws.Scratch, key)
-	defer os.Remove(path)
-	if j.ws.Cache.Get(key, path) {
-		if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &listing) != nil {
-			return gotest.Listing{}
-		}
-	}
-	return listing
-}
-
-// remember caches a listing.
-func (j *job) remember(key string, listing gotest.Listing) {
-	path := filepath.Join(j.ws.Scratch, key)
-	defer os.Remove(path)
-	if data, err := json.Marshal(listing); err == nil && os.WriteFile(path, data, 0o644) == nil {
-		j.ws.Cache.Put(key, path)
-	}
 }
 
 // addUnlisted stands the top-level functions in for whatever was not listed, so

@@ -55,15 +55,14 @@ func (j *job) measure(ctx context.Context) error {
 				engine.Budget, engine.Stretch = min(j.Method.Sampling.Budget, share), min(j.Method.Sampling.Stretch, 2*share)
 			}
 			if err := engine.Measure(ctx, batch...); err != nil || ctx.Err() != nil {
-				s.layouts.Close()
+				s.DropLayouts()
 				return err
 			}
 			tally.forecast()
 		}
-		s.layouts.Close()
+		s.DropLayouts()
 		j.ws.RemarkOnCode(s.Suite)
 		j.checkFirstRuns(s)
-		s.DropLayouts()
 		if err := j.ws.Cache.Trim(j.ws.CacheSize); err != nil {
 			j.run.Warn("cache-not-trimmed", err.Error(), "empty it with tare cache -clean")
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/near"
 )
@@ -42,7 +42,7 @@ func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 		for _, s := range j.suites {
 			at := slices.IndexFunc(s.parts, func(p *part) bool { return p != nil && p.binary != nil })
 			if at >= 0 {
-				listing, _ := s.parts[at].binary.List(ctx, top, gotest.Listing{})
+				listing, _ := s.parts[at].binary.List(ctx, top, benchmark.Listing{})
 				for _, leaf := range listing.Leaves {
 					j.ws.Names = append(j.ws.Names, leaf.Name)
 				}

@@ -10,30 +10,30 @@ import (
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/subject/benchmark"
 )
 
 // A match is the leaves, by side, that one row compares. Where a side has none,
 // the leaf's name is empty.
-type match []gotest.Leaf
+type match []benchmark.Leaf
 
 // name returns the first side's name for the match.
 func (m match) name() string {
-	return m[slices.IndexFunc(m, func(leaf gotest.Leaf) bool { return leaf.Name != "" })].Name
+	return m[slices.IndexFunc(m, func(leaf benchmark.Leaf) bool { return leaf.Name != "" })].Name
 }
 
 // pair matches the leaves of a suite across its sides, and makes a benchmark of
 // each match at each GOMAXPROCS.
 func (j *job) pair(s *suite) error {
-	lists := make([][]gotest.Leaf, len(s.parts))
+	lists := make([][]benchmark.Leaf, len(s.parts))
 	for i, p := range s.parts {
 		if p == nil {
 			continue
 		}
-		lists[i], p.leaves = p.listing.Leaves, make(map[*result.Benchmark]gotest.Leaf)
+		lists[i], p.leaves = p.listing.Leaves, make(map[*result.Benchmark]benchmark.Leaf)
 		if p.fault != nil {
 			for _, function := range p.Functions {
-				lists[i] = append(lists[i], gotest.Leaf{Name: function, Outcome: *p.fault})
+				lists[i] = append(lists[i], benchmark.Leaf{Name: function, Outcome: *p.fault})
 			}
 		}
 	}
@@ -49,7 +49,7 @@ func (j *job) pair(s *suite) error {
 
 	for _, m := range matches {
 		// A side whose listing was cut short may just not have reached it.
-		if !s.listed && slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Name == "" }) {
+		if !s.listed && slices.ContainsFunc(m, func(leaf benchmark.Leaf) bool { return leaf.Name == "" }) {
 			continue
 		}
 		for _, procs := range j.procs() {
@@ -72,7 +72,7 @@ func (s *suite) newBenchmark(m match, procs int) *result.Benchmark {
 	b := &result.Benchmark{
 		Package: s.ImportPath, Name: benchname.Short(m.name()), Procs: procs,
 		Grafted: e.Grafted, Edited: len(e.Warnings) > 0 || s.OwnData, Warnings: slices.Concat(e.Warnings, s.Warnings),
-		Identical: s.Identical && !slices.ContainsFunc(m, func(leaf gotest.Leaf) bool { return leaf.Outcome.State != result.Runs }),
+		Identical: s.Identical && !slices.ContainsFunc(m, func(leaf benchmark.Leaf) bool { return leaf.Outcome.State != result.Runs }),
 		End:       result.Cut, // until the engine says otherwise
 	}
 	for i, leaf := range m {
@@ -110,8 +110,8 @@ const apart = "\x00"
 // one side passes that on to the sub-benchmarks that it has on others, and then
 // needs no row of its own.
 func (mr *matcher) matches() []match {
-	stopped := func(leaf gotest.Leaf) bool { return leaf.Name != "" && leaf.Outcome.State != result.Runs }
-	runs := func(leaf gotest.Leaf) bool { return leaf.Outcome.State == result.Runs }
+	stopped := func(leaf benchmark.Leaf) bool { return leaf.Name != "" && leaf.Outcome.State != result.Runs }
+	runs := func(leaf benchmark.Leaf) bool { return leaf.Outcome.State == result.Runs }
 	var all []match
 	for _, key := range mr.keys {
 		m, passedOn := mr.byKey[key], false
@@ -123,7 +123,7 @@ func (mr *matcher) matches() []match {
 				rest, beneath := strings.CutPrefix(childKey, key+"/")
 				child := mr.byKey[childKey]
 				if beneath && child[side].Name == "" {
-					child[side] = gotest.Leaf{Name: leaf.Name + "/" + strings.TrimSuffix(rest, apart), Outcome: leaf.Outcome}
+					child[side] = benchmark.Leaf{Name: leaf.Name + "/" + strings.TrimSuffix(rest, apart), Outcome: leaf.Outcome}
 					passedOn = true
 				}
 			}
@@ -136,7 +136,7 @@ func (mr *matcher) matches() []match {
 }
 
 // matchNames pairs leaves that have the same name.
-func matchNames(lists [][]gotest.Leaf) []match {
+func matchNames(lists [][]benchmark.Leaf) []match {
 	var mr matcher
 	siblings := make([]map[string][]string, len(lists))
 	for side, leaves := range lists {
@@ -158,7 +158,7 @@ func matchNames(lists [][]gotest.Leaf) []match {
 var numbered = regexp.MustCompile(`#\d{2,}$`)
 
 // childrenOf returns the sorted names directly beneath each parent.
-func childrenOf(leaves []gotest.Leaf) map[string][]string {
+func childrenOf(leaves []benchmark.Leaf) map[string][]string {
 	children := make(map[string][]string)
 	for _, leaf := range leaves {
 		levels := strings.Split(leaf.Name, "/")
@@ -194,7 +194,7 @@ func renumbered(name string, base, side map[string][]string) bool {
 
 // matchRivals pairs leaves whose names agree at every level but those where the
 // rivals' patterns differ.
-func matchRivals(lists [][]gotest.Leaf, rivals []benchname.Pattern) ([]match, error) {
+func matchRivals(lists [][]benchmark.Leaf, rivals []benchname.Pattern) ([]match, error) {
 	var mr matcher
 	for side, leaves := range lists {
 		own := rivals[side].Levels()
@@ -205,7 +205,7 @@ func matchRivals(lists [][]gotest.Leaf, rivals []benchname.Pattern) ([]match, er
 			})
 		}
 		// Where a pattern spells out a name, it does not mean longer ones too.
-		spelled := func(leaf gotest.Leaf) bool {
+		spelled := func(leaf benchmark.Leaf) bool {
 			for level, name := range strings.Split(leaf.Name, "/") {
 				if differs(level) && benchname.Short(name) != benchname.Short(own[level]) {
 					return false
@@ -214,7 +214,7 @@ func matchRivals(lists [][]gotest.Leaf, rivals []benchname.Pattern) ([]match, er
 			return true
 		}
 		if slices.ContainsFunc(leaves, spelled) {
-			leaves = slices.DeleteFunc(slices.Clone(leaves), func(leaf gotest.Leaf) bool { return !spelled(leaf) })
+			leaves = slices.DeleteFunc(slices.Clone(leaves), func(leaf benchmark.Leaf) bool { return !spelled(leaf) })
 		}
 
 		for _, leaf := range leaves {

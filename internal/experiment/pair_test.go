@@ -8,16 +8,16 @@ import (
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/workspace"
 )
 
 // leaves reads names with spaces between them. One that ends in ! failed.
-func leaves(sides ...string) (lists [][]gotest.Leaf) {
+func leaves(sides ...string) (lists [][]benchmark.Leaf) {
 	for _, side := range sides {
-		var list []gotest.Leaf
+		var list []benchmark.Leaf
 		for _, name := range strings.Fields(side) {
-			leaf := gotest.Leaf{Name: "Benchmark" + strings.TrimSuffix(name, "!"), Outcome: result.Outcome{State: result.Runs}}
+			leaf := benchmark.Leaf{Name: "Benchmark" + strings.TrimSuffix(name, "!"), Outcome: result.Outcome{State: result.Runs}}
 			if strings.HasSuffix(name, "!") {
 				leaf.Outcome.State = result.Failed
 			}

@@ -35,7 +35,6 @@ func (j *job) preparePrograms(ctx context.Context) error {
 			if p == nil {
 				continue
 			}
-			p.binary = p.Binary
 			p.command = &program.Command{
 				Path: p.Command.Path, Args: p.Command.Args, Dir: p.Command.Dir,
 				Env: slices.Concat(j.ws.ChildEnv, p.Side.Env), Stdin: stdin, Timeout: j.Sides.Timeout,

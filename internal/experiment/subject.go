@@ -9,15 +9,16 @@ import (
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/subject/program"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // A subject presents one side's test binary to the engine.
 type subject struct {
 	*part
 	suite   *suite
-	layouts *gotest.Match
+	ws      *workspace.Workspace
 	primers map[string]bool
 
 	// defaultProcs leaves GOMAXPROCS to each side, whose environment may set it.
@@ -28,10 +29,11 @@ type subject struct {
 func (s subject) Open(ctx context.Context, how measure.Opening, benchmarks []*result.Benchmark) (measure.Process, error) {
 	binary := s.binary
 	if how.Layout != 0 {
-		var err error
-		if binary, err = s.layouts.Layout(ctx, binary, how.Layout); err != nil {
+		path, err := s.ws.Relink(ctx, s.Part, how.Layout)
+		if err != nil {
 			return nil, err
 		}
+		binary = binary.InLayout(path, how.Layout)
 	}
 	if how.Shared {
 		binary = binary.KeepingMemory()
@@ -48,7 +50,7 @@ func (s subject) Open(ctx context.Context, how measure.Opening, benchmarks []*re
 
 // earlier returns the leaves that run before the named one on a side. Each has the
 // same count on every side, so that what it leaves behind is alike.
-func (s *suite) earlier(side *part, name string) []gotest.Leaf {
+func (s *suite) earlier(side *part, name string) []benchmark.Leaf {
 	fewest := make(map[string]int)
 	for _, p := range s.parts {
 		if p == nil {
@@ -73,7 +75,7 @@ func (s *suite) listedOn(b *result.Benchmark, side int) measure.Listed {
 		return measure.Listed{}
 	}
 	leaf := p.leaves[b]
-	first := slices.IndexFunc(p.listing.Leaves, func(leaf gotest.Leaf) bool { return leaf.Outcome.State == result.Runs })
+	first := slices.IndexFunc(p.listing.Leaves, func(leaf benchmark.Leaf) bool { return leaf.Outcome.State == result.Runs })
 	return measure.Listed{
 		N: leaf.N, Timed: leaf.Timed, Reports: leaf.Reports,
 		Cost:    p.listing.Startup + p.listing.Setup[benchname.Function(leaf.Name)] + leaf.Cost,
@@ -96,7 +98,7 @@ func (s *suite) conflict(b *result.Benchmark) string {
 
 type process struct {
 	subject subject
-	*gotest.Process
+	*benchmark.Process
 }
 
 func (p process) Seek(ctx context.Context, b *result.Benchmark) error {
@@ -114,13 +116,10 @@ func (p process) Run(ctx context.Context, b *result.Benchmark, request result.Re
 // programGroup returns the one group of a program's suite.
 func (j *job) programGroup(s *suite) measure.Group {
 	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts)), Whole: true, NoSharing: "it is a whole program"}
-	if len(j.Selection.Commands) == 0 {
-		s.layouts = j.match(s)
-	}
-	g.Layouts = s.layouts != nil
+	g.Layouts = len(j.Selection.Commands) == 0 && j.matchLayouts(s)
 	for i, p := range s.parts {
 		if p != nil {
-			g.Subjects[i] = programSubject{part: p, layouts: s.layouts, procs: j.setProcs}
+			g.Subjects[i] = programSubject{part: p, ws: j.ws, procs: j.setProcs}
 		}
 	}
 	return g
@@ -129,18 +128,18 @@ func (j *job) programGroup(s *suite) measure.Group {
 // A programSubject presents one side's program to the engine.
 type programSubject struct {
 	*part
-	layouts *gotest.Match
-	procs   func(*result.Benchmark) int
+	ws    *workspace.Workspace
+	procs func(*result.Benchmark) int
 }
 
 func (s programSubject) Open(ctx context.Context, how measure.Opening, _ []*result.Benchmark) (measure.Process, error) {
 	p := programProcess{*s.command, s.procs}
 	if how.Layout != 0 {
-		binary, err := s.layouts.Layout(ctx, s.binary, how.Layout)
+		path, err := s.ws.Relink(ctx, s.Part, how.Layout)
 		if err != nil {
 			return nil, err
 		}
-		p.command.Path = binary.Path
+		p.command.Path = path
 	}
 	return p, nil
 }

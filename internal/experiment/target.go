@@ -90,13 +90,18 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 // Relink returns a runner that records from the layout with the given seed, and
 // whether its functions are aligned. If the binary cannot be linked again, that is r.
 func (r *Runner) Relink(ctx context.Context, seed int) (relinked *Runner, aligned bool, err error) {
-	shuffle, align := r.part.binary.Layouts()
-	if !shuffle {
+	if r.Binary.Link == nil {
 		return r, false, nil
 	}
+	path, err := r.job.ws.RelinkAligned(ctx, r.Part, seed)
 	relinked = new(*r)
-	relinked.part.binary, err = r.part.binary.Layout(ctx, seed, align, r.job.ws.Cache)
-	return relinked, align, err
+	if r.part.command != nil {
+		relinked.part.command = new(*r.part.command)
+		relinked.part.command.Path = path
+	} else {
+		relinked.part.binary = r.part.binary.InLayout(path, seed)
+	}
+	return relinked, r.Binary.Link.CanAlign, err
 }
 
 // Record runs the target in a fresh process. If it fails or hangs there, the error
@@ -115,9 +120,7 @@ func (r *Runner) Record(ctx context.Context, recording result.Recording) (*resul
 }
 
 func (r *Runner) recordProgram(ctx context.Context, recording result.Recording) (*result.Sample, error) {
-	command := atProcs(*r.part.command, r.job.setProcs(r.benchmark))
-	command.Path = r.part.binary.Path
-	return command.Record(ctx, recording)
+	return atProcs(*r.part.command, r.job.setProcs(r.benchmark)).Record(ctx, recording)
 }
 
 // recordBenchmark runs a benchmark by itself or, if it fails so, after those before it.

@@ -2,16 +2,14 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // A Hook says what tare adds to the binaries that it builds.
@@ -51,7 +49,7 @@ func (w *Workspace) Build(ctx context.Context, s *Suite, hook Hook) error {
 }
 
 // addHook makes g's test binaries carry the hook, or warns that they cannot.
-func (w *Workspace) addHook(ctx context.Context, g *gotest.Go, hook Hook) {
+func (w *Workspace) addHook(ctx context.Context, g *gocmd.Go, hook Hook) {
 	if hook == NoHook || slices.Contains(w.hooked, g) {
 		return
 	}
@@ -111,20 +109,14 @@ func (w *Workspace) buildService(ctx context.Context, p *Part, extra []byte) err
 		return errors.New("tare needs the go command's -overlay for its probe; leave that flag out")
 	}
 	w.Progress.Status("building " + p.Package.ImportPath)
-	source, index := filepath.Join(w.Scratch, "extra.go"), filepath.Join(w.Scratch, "extra.json")
-	overlay, _ := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(p.Package.Dir, "zz_tare.go"): source}})
-	if err := errors.Join(os.WriteFile(source, extra, 0o644), os.WriteFile(index, overlay, 0o644)); err != nil {
-		return err
-	}
-	flags := p.Go.Flags
-	p.Go.Flags = append(slices.Clone(flags), "-overlay", index)
-	err := w.build(ctx, p, p.Go.BuildMain)
-	p.Go.Flags = flags
-	return err
+	files := gocmd.Overlay{filepath.Join(p.Package.Dir, "zz_tare.go"): extra}
+	return w.build(ctx, p, func(ctx context.Context, main gocmd.Package) (*gocmd.Binary, error) {
+		return p.Go.BuildMainWith(ctx, main, files)
+	})
 }
 
 // build gives p the binary that compile makes of its package.
-func (w *Workspace) build(ctx context.Context, p *Part, compile func(context.Context, gotest.Package) (*gotest.Binary, error)) error {
+func (w *Workspace) build(ctx context.Context, p *Part, compile func(context.Context, gocmd.Package) (*gocmd.Binary, error)) error {
 	start := awake.Now()
 	binary, err := compile(ctx, p.Package)
 	if err != nil {
@@ -136,7 +128,7 @@ func (w *Workspace) build(ctx context.Context, p *Part, compile func(context.Con
 }
 
 // adopt makes binary the one that p runs.
-func (w *Workspace) adopt(p *Part, binary *gotest.Binary) {
+func (w *Workspace) adopt(p *Part, binary *gocmd.Binary) {
 	binary.Args, binary.Timeout = w.Args, w.Timeout
 	p.Binary = binary
 	p.Side.Go = binary.GoVersion
@@ -155,7 +147,7 @@ func (e *BuildError) Error() string { return strings.TrimSpace(e.summary + "\n" 
 
 // buildError turns a complaint of the go command into a BuildError. Other errors pass through.
 func (s *Side) buildError(err error) error {
-	failure, ok := errors.AsType[*gotest.CommandError](err)
+	failure, ok := errors.AsType[*gocmd.CommandError](err)
 	if !ok {
 		return err
 	}

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/git"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // prepareTimeouts is how many times -timeout the command of -prepare may take. It may
@@ -142,7 +142,7 @@ func (w *Workspace) generate(ctx context.Context, s *Side) (map[string]bool, err
 // that fails spoils only its own output.
 type generation struct {
 	side    *Side
-	goCmd   *gotest.Go
+	goCmd   *gocmd.Go
 	timeout time.Duration
 
 	written  map[string]bool  // by those that succeeded

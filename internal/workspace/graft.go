@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/workspace/gocmd"
 	"github.com/tare/tare/internal/workspace/graft"
 )
 
@@ -119,7 +119,7 @@ func ownVersions(change graft.Change, why, goVersion string) []result.Diagnostic
 
 // codeDiffers reports whether a side's package is built from anything other than
 // the graftSide's is, test files and the given helpers aside. In doubt it says so.
-func (w *Workspace) codeDiffers(ctx context.Context, p *Part, headDependencies []gotest.Package, helpers []helper) bool {
+func (w *Workspace) codeDiffers(ctx context.Context, p *Part, headDependencies []gocmd.Package, helpers []helper) bool {
 	dependencies, err := p.Go.Dependencies(ctx, p.Package)
 	if err != nil {
 		return true
@@ -127,7 +127,7 @@ func (w *Workspace) codeDiffers(ctx context.Context, p *Part, headDependencies [
 	// A package that only one side imports is either for its tests alone, or
 	// imported by a file that differs.
 	for _, d := range dependencies {
-		at := slices.IndexFunc(headDependencies, func(h gotest.Package) bool { return h.ImportPath == d.ImportPath })
+		at := slices.IndexFunc(headDependencies, func(h gocmd.Package) bool { return h.ImportPath == d.ImportPath })
 		if at < 0 && d.ImportPath == p.Package.ImportPath {
 			return true
 		}

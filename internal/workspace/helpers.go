@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/checkout"
+	"github.com/tare/tare/internal/workspace/gocmd"
 	"github.com/tare/tare/internal/workspace/graft"
 )
 
@@ -37,17 +37,17 @@ var helperName = regexp.MustCompile(
 		`|^(fixture|mock|fake|stub)s?$|^(corpus|corpora|golden)$|[^aenost]tests?$|.test(ing|utils?|helpers?)$`)
 
 // looksLikeHelper reports whether a package is test code by its folder's name or its imports.
-func looksLikeHelper(p gotest.Package, dir string) bool {
+func looksLikeHelper(p gocmd.Package, dir string) bool {
 	return slices.Contains(p.Imports, "testing") ||
 		slices.ContainsFunc(strings.Split(filepath.ToSlash(dir), "/"), helperName.MatchString)
 }
 
 // editedHelpers returns the helpers of a suite in which a side differs from the graftSide.
-func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dependencies []gotest.Package) ([]helper, error) {
+func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dependencies []gocmd.Package) ([]helper, error) {
 	from := s.graftPart
 	product := importedBy(from.Package.ImportPath, dependencies)
 	var helpers []helper
-	var siblings []gotest.Package
+	var siblings []gocmd.Package
 	for _, d := range dependencies {
 		importPath := plainPath(d)
 		dir, copied := w.graftSide.relative(d.Dir)
@@ -78,7 +78,7 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 				return nil, err
 			}
 		}
-		inProduct := slices.ContainsFunc(siblings, func(p gotest.Package) bool {
+		inProduct := slices.ContainsFunc(siblings, func(p gocmd.Package) bool {
 			rel, _ := w.graftSide.relative(p.Dir)
 			return slices.Contains(p.Imports, importPath) && !looksLikeHelper(p, rel)
 		})
@@ -94,9 +94,9 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 
 // seemsMeasured reports whether d is the subject of a package that has only benchmarks:
 // it has tests of its own, or they use nothing else of the repository but what it imports.
-func (s *Side) seemsMeasured(d, benchmarks gotest.Package, dependencies []gotest.Package) bool {
+func (s *Side) seemsMeasured(d, benchmarks gocmd.Package, dependencies []gocmd.Package) bool {
 	below := importedBy(plainPath(d), dependencies)
-	return len(d.TestFiles()) > 0 || !slices.ContainsFunc(dependencies, func(other gotest.Package) bool {
+	return len(d.TestFiles()) > 0 || !slices.ContainsFunc(dependencies, func(other gocmd.Package) bool {
 		dir, copied := s.relative(other.Dir)
 		apart := other.Dir != d.Dir && other.Dir != benchmarks.Dir && !below[plainPath(other)]
 		return copied && apart && !other.Standard && !looksLikeHelper(other, dir)
@@ -113,13 +113,13 @@ func belowCommon(dir, other string) string {
 }
 
 // plainPath returns p's import path, without the test that it was recompiled for.
-func plainPath(p gotest.Package) string {
+func plainPath(p gocmd.Package) string {
 	importPath, _, _ := strings.Cut(p.ImportPath, " ")
 	return importPath
 }
 
 // importedBy returns all that a package imports, directly or not, when built without its tests.
-func importedBy(importPath string, dependencies []gotest.Package) map[string]bool {
+func importedBy(importPath string, dependencies []gocmd.Package) map[string]bool {
 	imports := make(map[string][]string)
 	for _, d := range dependencies {
 		imports[d.ImportPath] = d.Imports
@@ -135,7 +135,7 @@ func importedBy(importPath string, dependencies []gotest.Package) map[string]boo
 }
 
 // hasFunctions reports whether p has code of its own for benchmarks to measure.
-func hasFunctions(p gotest.Package) bool {
+func hasFunctions(p gocmd.Package) bool {
 	return slices.ContainsFunc(slices.Concat(p.GoFiles, p.CgoFiles), func(name string) bool {
 		return strings.Contains(readAll([]string{filepath.Join(p.Dir, name)}), "\nfunc ")
 	})
@@ -143,7 +143,7 @@ func hasFunctions(p gotest.Package) bool {
 
 // editedFiles returns the files of p, tests aside, that differ from those in the folder other.
 // They include data that lies beside its source.
-func editedFiles(p gotest.Package, other string) []string {
+func editedFiles(p gocmd.Package, other string) []string {
 	names := slices.Clone(p.EmbedFiles)
 	for _, dir := range []string{p.Dir, other} {
 		entries, _ := os.ReadDir(dir)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/git"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // FindIdentical marks the suites that an edit cannot have touched, which need no
@@ -70,8 +70,8 @@ func (w *Workspace) isGoFile(file string) bool {
 }
 
 // mayUse reports whether a test binary that has the dependencies may be built from any of the edited files.
-func (s *Side) mayUse(dependencies []gotest.Package, edited []string) bool {
-	uses := func(d gotest.Package) bool {
+func (s *Side) mayUse(dependencies []gocmd.Package, edited []string) bool {
+	uses := func(d gocmd.Package) bool {
 		dir, copied := s.relative(d.Dir)
 		if d.Error != nil || !copied {
 			return d.Error != nil
@@ -87,7 +87,7 @@ func (s *Side) mayUse(dependencies []gotest.Package, edited []string) bool {
 		})
 	}
 	// A linked folder, too, may be an edited one under another name.
-	return slices.ContainsFunc(dependencies, func(d gotest.Package) bool {
+	return slices.ContainsFunc(dependencies, func(d gocmd.Package) bool {
 		real, _ := filepath.EvalSymlinks(d.Dir)
 		_, inside := s.relative(real)
 		return uses(d) || inside && real != d.Dir

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // A package is inert if no use of it can start a program, read a file of the repository
@@ -40,8 +40,8 @@ type inertness map[string]bool
 
 // of reports whether all the code in a test binary, the standard library aside, is
 // provably inert. In doubt it is not.
-func (known inertness) of(dependencies []gotest.Package) bool {
-	byPath := make(map[string]gotest.Package)
+func (known inertness) of(dependencies []gocmd.Package) bool {
+	byPath := make(map[string]gocmd.Package)
 	for _, d := range dependencies {
 		byPath[d.ImportPath] = d
 	}
@@ -67,14 +67,14 @@ func (known inertness) of(dependencies []gotest.Package) bool {
 		known[importPath] = answer
 		return answer
 	}
-	return !slices.ContainsFunc(dependencies, func(d gotest.Package) bool {
+	return !slices.ContainsFunc(dependencies, func(d gocmd.Package) bool {
 		// A standard package is judged by who imports it, unless its own tests are in the binary.
 		return d.Standard && len(d.BuildFiles()) > len(d.SourceFiles()) || !d.Standard && !inert(d.ImportPath)
 	})
 }
 
 // usesOnlyHarmless reports whether p keeps to the harmless names, and to what it imports.
-func usesOnlyHarmless(p gotest.Package) bool {
+func usesOnlyHarmless(p gocmd.Package) bool {
 	if !slices.ContainsFunc(p.Imports, func(path string) bool { return harmless[path] != nil || path == "unsafe" }) {
 		return true
 	}

@@ -2,6 +2,9 @@ package workspace
 
 import (
 	"context"
+	"strings"
+
+	"github.com/tare/tare/internal/workspace/layout"
 )
 
 // CanRelink reports whether every side of a suite can be linked in other layouts, and warns of any that cannot.
@@ -10,10 +13,9 @@ func (w *Workspace) CanRelink(s *Suite) bool {
 		"and the intervals leave that out"
 	all := true
 	for _, p := range s.Built() {
-		shuffle, _ := p.Binary.Layouts()
-		all = all && shuffle
+		all = all && p.Binary.Link != nil
 		switch {
-		case shuffle:
+		case p.Binary.Link != nil:
 		case p.Side.prebuilt != "":
 			w.Run.Warn("one-layout", "with prebuilt binaries, "+effect,
 				"compare revisions or builds, which tare can link in many layouts")
@@ -24,21 +26,42 @@ func (w *Workspace) CanRelink(s *Suite) bool {
 	return all
 }
 
-// Relink returns the path of a part's binary in the layout of a seed. That of seed 0 is as built.
-func (w *Workspace) Relink(ctx context.Context, p *Part, seed int) (string, error) {
-	if seed == 0 {
-		return p.Binary.Path, nil
+// MatchLayouts makes Relink give each function of a suite the same address on every side, where it can.
+// The suite must be one that CanRelink. Patience and memory are as in layout.Match.
+func (w *Workspace) MatchLayouts(s *Suite, patience int, memory uint64) {
+	m := &layout.Match{Cache: w.Cache, Patience: patience, Memory: memory}
+	m.Building = func(version string) { w.Progress.Status("building a linker, once for " + version) }
+	m.Failed = func(err error) {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		w.Run.Warn("layouts-unmatched",
+			"the sides' layouts could not be matched, so verdicts take longer; Go's linker could not be adapted: "+reason,
+			"upgrade tare if this Go is newer than it, and make sure that GOROOT has src/cmd")
 	}
-	binary, err := p.Binary.Layout(ctx, seed, false, w.Cache)
-	if err != nil {
-		return "", err
+	for _, p := range s.Built() {
+		m.Binaries, p.match = append(m.Binaries, p.Binary), m
 	}
-	return binary.Path, nil
 }
 
-// DropLayouts frees the disk that the suite's layouts so far take.
+// Relink returns the path of a part's binary in the layout of a seed. That of seed 0 is as built.
+func (w *Workspace) Relink(ctx context.Context, p *Part, seed int) (string, error) {
+	switch {
+	case seed == 0:
+		return p.Binary.Path, nil
+	case p.match != nil:
+		return p.match.Layout(ctx, p.Binary, seed)
+	}
+	return layout.Shuffle(ctx, p.Binary, seed, false, w.Cache)
+}
+
+// RelinkAligned is Relink without matching, and with each function on a cache line if the linker can do that.
+func (w *Workspace) RelinkAligned(ctx context.Context, p *Part, seed int) (string, error) {
+	return layout.Shuffle(ctx, p.Binary, seed, p.Binary.Link.CanAlign, w.Cache)
+}
+
+// DropLayouts ends the suite's linkers, and frees the disk that its layouts so far take.
 func (s *Suite) DropLayouts() {
 	for _, p := range s.Built() {
-		p.Binary.DropLayouts()
+		p.match.Close()
+		layout.Drop(p.Binary)
 	}
 }

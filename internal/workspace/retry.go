@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/git"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // mayLackSources reports whether err is a failure to build that generators might mend,
@@ -39,7 +39,7 @@ const ignoresSource = `^[^#!].*(\.(go|s|c|h|syso)|(gen|pb|mock|templ)[^/]*\*)[[:
 func (w *Workspace) missesFiles(ctx context.Context, s *Side) bool {
 	for g, packages := range w.wanted(s) {
 		dependencies, _ := w.builtFrom(ctx, g, packages...)
-		if slices.ContainsFunc(dependencies, func(d gotest.Package) bool { return d.Error != nil }) {
+		if slices.ContainsFunc(dependencies, func(d gocmd.Package) bool { return d.Error != nil }) {
 			return true
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/workspace/checkout"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // A copy starts with the user's ignored sources, which were generated from the user's
@@ -122,7 +122,7 @@ func (w *Workspace) borrowedInUse(ctx context.Context, s *Side) (used []string, 
 }
 
 // wanted returns a side's packages that are to be built, by their go command.
-func (w *Workspace) wanted(s *Side) iter.Seq2[*gotest.Go, []gotest.Package] {
+func (w *Workspace) wanted(s *Side) iter.Seq2[*gocmd.Go, []gocmd.Package] {
 	var parts []*Part
 	for _, suite := range w.Suites {
 		p := suite.graftPart
@@ -140,7 +140,7 @@ func (w *Workspace) wanted(s *Side) iter.Seq2[*gotest.Go, []gotest.Package] {
 func (w *Workspace) builds(s *Suite) bool { return w.Found == Services || len(s.Functions) > 0 }
 
 // builtFrom returns the packages in the binaries that are made of the given ones.
-func (w *Workspace) builtFrom(ctx context.Context, g *gotest.Go, packages ...gotest.Package) ([]gotest.Package, error) {
+func (w *Workspace) builtFrom(ctx context.Context, g *gocmd.Go, packages ...gocmd.Package) ([]gocmd.Package, error) {
 	if w.Found != Benchmarks {
 		return g.Linked(ctx, packages...)
 	}
@@ -148,7 +148,7 @@ func (w *Workspace) builtFrom(ctx context.Context, g *gotest.Go, packages ...got
 }
 
 // borrowedBy returns the side's borrowed files that the packages are built from.
-func (s *Side) borrowedBy(packages []gotest.Package) (used []string) {
+func (s *Side) borrowedBy(packages []gocmd.Package) (used []string) {
 	built := make(map[string]bool)
 	var native []string
 	for _, p := range packages {
@@ -259,7 +259,7 @@ func (w *Workspace) tryWithout(ctx context.Context, s *Side, files []string) (bo
 // compiles reports whether a side's packages do. One that no longer has any files does not count.
 func (w *Workspace) compiles(ctx context.Context, s *Side) bool {
 	for g, packages := range w.wanted(s) {
-		packages = slices.DeleteFunc(packages, func(p gotest.Package) bool { return !hasGoFiles(p.Dir) })
+		packages = slices.DeleteFunc(packages, func(p gocmd.Package) bool { return !hasGoFiles(p.Dir) })
 		if len(packages) > 0 && g.CompileAll(ctx, packages) != nil {
 			return false
 		}

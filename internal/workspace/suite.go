@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // Find makes the source of every side, and finds its packages and their benchmarks.
@@ -56,9 +56,9 @@ func (w *Workspace) findSuites(ctx context.Context) error {
 }
 
 // openGo returns a side's go command for one of its folders.
-func (w *Workspace) openGo(ctx context.Context, s *Side, dir string) (*gotest.Go, error) {
+func (w *Workspace) openGo(ctx context.Context, s *Side, dir string) (*gocmd.Go, error) {
 	env := slices.Concat(w.ChildEnv, s.tree.Env, s.Env)
-	return gotest.Open(ctx, gotest.Settings{Dir: dir, Env: env, Flags: s.Flags, Scratch: w.Scratch})
+	return gocmd.Open(ctx, gocmd.Settings{Dir: dir, Env: env, Flags: s.Flags, Scratch: w.Scratch})
 }
 
 // list returns a side's parts for the packages of a query.
@@ -162,7 +162,7 @@ func (w *Workspace) findPrebuilt(ctx context.Context) error {
 	suite := &Suite{Parts: make([]*Part, len(w.Sides))}
 	w.Suites = []*Suite{suite}
 	for _, s := range w.Sides {
-		binary, importPath, err := gotest.Prebuilt(s.prebuilt)
+		binary, importPath, err := gocmd.Prebuilt(s.prebuilt)
 		if errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("there is no test binary %s; make one with go test -c -o %[1]s", s.prebuilt)
 		}
@@ -194,14 +194,14 @@ func (s *Suite) Built() []*Part {
 }
 
 // ByCommand yields each go command of the parts with its packages, in the order first seen.
-func ByCommand(parts []*Part) iter.Seq2[*gotest.Go, []gotest.Package] {
-	var commands []*gotest.Go
-	packages := make(map[*gotest.Go][]gotest.Package)
+func ByCommand(parts []*Part) iter.Seq2[*gocmd.Go, []gocmd.Package] {
+	var commands []*gocmd.Go
+	packages := make(map[*gocmd.Go][]gocmd.Package)
 	for _, p := range parts {
 		commands = distinct.Append(commands, p.Go)
 		packages[p.Go] = append(packages[p.Go], p.Package)
 	}
-	return func(yield func(*gotest.Go, []gotest.Package) bool) {
+	return func(yield func(*gocmd.Go, []gocmd.Package) bool) {
 		for _, g := range commands {
 			if !yield(g, packages[g]) {
 				return

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/git"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/checkout"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // Test runs the tests that match a pattern on every side: those of the targets, and of
@@ -27,7 +27,7 @@ func (w *Workspace) Test(ctx context.Context, pattern string) error {
 	for _, s := range w.Sides {
 		w.Progress.Status("testing " + s.String())
 		ran, err := w.testSide(ctx, s, pattern, edited)
-		failure, failed := errors.AsType[*gotest.CommandError](err)
+		failure, failed := errors.AsType[*gocmd.CommandError](err)
 		if failed {
 			w.Progress.Say(s.OwnPaths(failure.Output))
 		}
@@ -57,7 +57,7 @@ func (w *Workspace) Test(ctx context.Context, pattern string) error {
 }
 
 // testSide runs a side's tests, and returns how many ran. If they fail, the error is a
-// *gotest.CommandError, and if they do not compile, a *BuildError.
+// *gocmd.CommandError, and if they do not compile, a *BuildError.
 func (w *Workspace) testSide(ctx context.Context, s *Side, pattern string, edited []string) (ran int, err error) {
 	var parts []*Part
 	for _, suite := range w.Suites {
@@ -87,7 +87,7 @@ func (w *Workspace) testSide(ctx context.Context, s *Side, pattern string, edite
 	more, err := s.test(ctx, pattern, others, nil)
 	_, unbuilt := errors.AsType[*BuildError](err)
 	if unbuilt && s.isBase() && !w.mayLackSources(ctx, err) {
-		err = &gotest.CommandError{Output: err.Error()} // it can still be measured
+		err = &gocmd.CommandError{Output: err.Error()} // it can still be measured
 	}
 	return ran + more, err
 }
@@ -97,7 +97,7 @@ func (s *Side) test(ctx context.Context, pattern string, parts []*Part, args []s
 	for g, packages := range ByCommand(parts) {
 		n, err := g.Test(ctx, pattern, packages, args)
 		ran += n
-		if _, failed := errors.AsType[*gotest.CommandError](err); failed {
+		if _, failed := errors.AsType[*gocmd.CommandError](err); failed {
 			err = cmp.Or(s.buildError(g.CompileAll(ctx, packages)), err)
 		}
 		if err != nil {
@@ -155,7 +155,7 @@ func (w *Workspace) editedPackages(ctx context.Context, s *Side, files []string)
 	}
 	for _, query := range queries(root, root, targets) {
 		found, err := w.list(ctx, s, query)
-		failure, failed := errors.AsType[*gotest.CommandError](err)
+		failure, failed := errors.AsType[*gocmd.CommandError](err)
 		if failed {
 			// Such as a module that the workspace leaves out.
 			reason, _, _ := strings.Cut(s.OwnPaths(failure.Output), "\n")

@@ -10,10 +10,10 @@ import (
 	"sync"
 
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/checkout"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // findUnproven records, for each suite, what some side had to take from the user's
@@ -115,14 +115,14 @@ func (w *Workspace) notOwn(ctx context.Context, p *Part) (files []string, err er
 }
 
 // builtFromModule reports whether the file at path is a program of p's module.
-func builtFromModule(path string, p gotest.Package) bool {
+func builtFromModule(path string, p gocmd.Package) bool {
 	info, err := buildinfo.ReadFile(path)
 	return err == nil && p.Module != nil && info.Main.Path == p.Module.Path
 }
 
 // namesIn returns a function that reports whether the name of a file or folder is part of
 // a path in p's test files.
-func namesIn(p gotest.Package) func(path string) bool {
+func namesIn(p gocmd.Package) func(path string) bool {
 	var files []string
 	for _, name := range p.TestFiles() {
 		files = append(files, filepath.Join(p.Dir, name))

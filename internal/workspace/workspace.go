@@ -20,11 +20,12 @@ import (
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/lock"
 	"github.com/tare/tare/internal/workspace/checkout"
+	"github.com/tare/tare/internal/workspace/gocmd"
 	"github.com/tare/tare/internal/workspace/graft"
+	"github.com/tare/tare/internal/workspace/layout"
 )
 
 // A Workspace is the sides of one run, and what is built on them. Its embedded values are those given to New.
@@ -45,9 +46,9 @@ type Workspace struct {
 	Suites []*Suite
 	Names  []string // of every benchmark function, selected or not
 
-	graftSide  *Side        // whose benchmarks are grafted: the last head, or GraftFrom
-	generators generators   // how far they have come
-	hooked     []*gotest.Go // the go commands that were asked to carry the hook
+	graftSide  *Side       // whose benchmarks are grafted: the last head, or GraftFrom
+	generators generators  // how far they have come
+	hooked     []*gocmd.Go // the go commands that were asked to carry the hook
 }
 
 // generators is the state of the commands that make ignored sources.
@@ -109,12 +110,14 @@ type Edit struct {
 // A Part is one side's share of a suite.
 type Part struct {
 	Side      *Side
-	Go        *gotest.Go // nil for a prebuilt binary or a command line
-	Package   gotest.Package
+	Go        *gocmd.Go // nil for a prebuilt binary or a command line
+	Package   gocmd.Package
 	Functions []string // that this side's pattern enters
 
-	Binary  *gotest.Binary // nil until built, for a command line, and where there is nothing to run
-	Command *Command       // nil unless the suite is of Programs
+	Binary  *gocmd.Binary // nil until built, for a command line, and where there is nothing to run
+	Command *Command      // nil unless the suite is of Programs
+
+	match *layout.Match // of all the suite's parts; nil unless their layouts are matched
 }
 
 // A Command is how to run a whole program.

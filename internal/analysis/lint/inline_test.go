@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // TestInliningAgreesWithCompiler holds the estimate that two rules rest on to the
@@ -30,7 +30,7 @@ func TestInliningAgreesWithCompiler(t *testing.T) {
 	for _, m := range regexp.MustCompile(`(?m)(\w+/\w+\.go:\d+):\d+: can inline \S+ with cost (\d+)`).FindAllStringSubmatch(filepath.ToSlash(string(out)), -1) {
 		costs[m[1]], _ = strconv.Atoi(m[2])
 	}
-	l, err := newLoader(t.Context(), gotest.Settings{}, packages)
+	l, err := newLoader(t.Context(), gocmd.Settings{}, packages)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ import (
 
 	"github.com/tare/tare/benchlint"
 	"github.com/tare/tare/internal/analysis/benchmodel"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // A Report is what Run found.
@@ -92,14 +92,14 @@ func RuleName(a *analysis.Analyzer) string { return strings.ReplaceAll(a.Name, "
 
 // Run checks the packages that the patterns match, as the go command sees them with
 // these settings. It fails if any of them does not compile.
-func Run(ctx context.Context, settings gotest.Settings, patterns ...string) (*Report, error) {
+func Run(ctx context.Context, settings gocmd.Settings, patterns ...string) (*Report, error) {
 	return RunEdited(ctx, settings, nil, patterns...)
 }
 
 // RunEdited is like Run, with texts in place of the files at their paths. They must
 // import what the files do.
 func RunEdited(
-	ctx context.Context, settings gotest.Settings, texts map[string][]byte, patterns ...string,
+	ctx context.Context, settings gocmd.Settings, texts map[string][]byte, patterns ...string,
 ) (*Report, error) {
 	l, err := newLoader(ctx, settings, patterns)
 	if err != nil {

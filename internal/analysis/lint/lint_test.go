@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 func TestConcerns(t *testing.T) {
@@ -35,7 +35,7 @@ func TestNewerGo(t *testing.T) {
 	}
 }
 
-func module(t testing.TB, files map[string]string) gotest.Settings {
+func module(t testing.TB, files map[string]string) gocmd.Settings {
 	dir := t.TempDir()
 	files["go.mod"] = "module example.com/p\ngo 1.22\n"
 	for name, text := range files {
@@ -47,7 +47,7 @@ func module(t testing.TB, files map[string]string) gotest.Settings {
 			t.Fatal(err)
 		}
 	}
-	return gotest.Settings{Dir: dir, Env: []string{"GOWORK=off"}}
+	return gocmd.Settings{Dir: dir, Env: []string{"GOWORK=off"}}
 }
 
 // An external test sees the package with its tests, also through a helper that was
@@ -78,7 +78,9 @@ func TestCgo(t *testing.T) {
 	settings := module(t, map[string]string{
 		"p.go": "package p\n// static int half(int x) { return x / 2; }\nimport \"C\"\nfunc Half(x int) int { return int(C.half(C.int(x))) }",
 		"p_test.go": `package p
-import "testing"
+import (
+"testing"
+)
 func BenchmarkStays(b *testing.B) { for i := range b.N { Half(i) } }
 func BenchmarkOnce(b *testing.B) { Half(1) }`,
 	})
@@ -94,7 +96,7 @@ func BenchmarkOnce(b *testing.B) { Half(1) }`,
 func BenchmarkRun(b *testing.B) {
 	b.Run("lint", func(b *testing.B) {
 		for b.Loop() {
-			if _, err := Run(b.Context(), gotest.Settings{}, "encoding/json"); err != nil {
+			if _, err := Run(b.Context(), gocmd.Settings{}, "encoding/json"); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -15,8 +15,8 @@ import (
 	"sync"
 
 	"github.com/tare/tare/internal/analysis/callee"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // A listed is what go list says of a package.
@@ -43,8 +43,8 @@ type loader struct {
 	edited       map[string][]byte // read in place of the files at these paths
 }
 
-func newLoader(ctx context.Context, settings gotest.Settings, patterns []string) (*loader, error) {
-	g, err := gotest.Open(ctx, settings)
+func newLoader(ctx context.Context, settings gocmd.Settings, patterns []string) (*loader, error) {
+	g, err := gocmd.Open(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func checkRelease(own, theirs string) error {
 }
 
 // list runs go list, and fails if any package that it names has an error.
-func list(ctx context.Context, g *gotest.Go, args ...string) ([]*listed, error) {
+func list(ctx context.Context, g *gocmd.Go, args ...string) ([]*listed, error) {
 	out, err := goOutput(ctx, g, slices.Concat([]string{"list", "-e"}, g.Flags, args)...)
 	if err != nil {
 		return nil, err
@@ -127,13 +127,13 @@ func list(ctx context.Context, g *gotest.Go, args ...string) ([]*listed, error) 
 	return packages, nil
 }
 
-func goOutput(ctx context.Context, g *gotest.Go, args ...string) ([]byte, error) {
+func goOutput(ctx context.Context, g *gocmd.Go, args ...string) ([]byte, error) {
 	var out, diagnostics bytes.Buffer
 	cmd := g.Command(args...)
 	cmd.Stdout, cmd.Stderr = &out, &diagnostics
 	err := proc.Run(ctx, cmd)
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		err = &gotest.CommandError{Output: strings.TrimSpace(diagnostics.String())}
+		err = &gocmd.CommandError{Output: strings.TrimSpace(diagnostics.String())}
 	}
 	return out.Bytes(), err
 }

@@ -15,10 +15,10 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/analysis/lint"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/lock"
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // A failure is a benchmark that was not seen to pass once mended.
@@ -31,7 +31,7 @@ type failure struct {
 // they are.
 type rehearsal struct {
 	Options
-	goCommand     *gotest.Go
+	goCommand     *gocmd.Go
 	read          *lint.Report      // of the source before the fixes
 	before, after map[string][]byte // the texts that take the place of files, by path
 }
@@ -65,7 +65,7 @@ func (opts Options) rehearse(
 	}
 	defer os.RemoveAll(settings.Scratch)
 	r := &rehearsal{Options: opts, read: read, before: before, after: after}
-	if r.goCommand, err = gotest.Open(ctx, settings); err != nil {
+	if r.goCommand, err = gocmd.Open(ctx, settings); err != nil {
 		return nil, err
 	}
 	var all []failure

@@ -13,8 +13,8 @@ import (
 	"github.com/tare/tare/internal/analysis/lint"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject/gotest"
 	"github.com/tare/tare/internal/workspace"
+	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // Options say what to check.
@@ -77,9 +77,9 @@ func Check(ctx context.Context, opts Options) (*Report, error) {
 }
 
 // settings returns how to build the packages.
-func (opts Options) settings() gotest.Settings {
+func (opts Options) settings() gocmd.Settings {
 	sides := opts.Sides
-	settings := gotest.Settings{Dir: sides.Dir, Env: sides.HeadEnv, Flags: sides.HeadFlags}
+	settings := gocmd.Settings{Dir: sides.Dir, Env: sides.HeadEnv, Flags: sides.HeadFlags}
 	if sides.Tags != "" {
 		settings.Flags = append([]string{"-tags=" + sides.Tags}, settings.Flags...)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result/metric"
-	"github.com/tare/tare/internal/subject/gotest"
+	"github.com/tare/tare/internal/workspace/gocmd"
 	"github.com/tare/tare/internal/workspace/samecode"
 )
 
@@ -38,7 +38,7 @@ func (j *job) open(ctx context.Context, t *experiment.Target) (q *inquiry, err e
 
 // readBuild compares the source and the machine code of a target's binaries.
 func (q *inquiry) readBuild(ctx context.Context) (*build, error) {
-	var dependencies [2][]gotest.Package
+	var dependencies [2][]gocmd.Package
 	for _, side := range q.sides {
 		var err error
 		switch p := q.runners[side]; {
@@ -83,7 +83,7 @@ func (q *inquiry) readBuild(ctx context.Context) (*build, error) {
 
 // list records which files are the user's own: those of the modules being
 // developed, and of any other whose version differs on the other side.
-func (c *code) list(p *experiment.Runner, program bool, packages, others []gotest.Package) {
+func (c *code) list(p *experiment.Runner, program bool, packages, others []gocmd.Package) {
 	versions := make(map[string]string)
 	for _, other := range others {
 		if other.Module != nil {

@@ -1,0 +1,70 @@
+// Package benchmark lists the benchmarks in a test binary, and runs them one sample at a time.
+//
+// A binary that tare builds carries a hook in package testing, through which one process
+// serves many samples and reports more than go test prints. Any other binary is driven
+// by its flags, one process for each sample.
+package benchmark
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/workspace/gocmd"
+)
+
+// A Binary is a test binary, and what is known of how to run its benchmarks.
+type Binary struct {
+	gocmd.Binary
+	Fill time.Duration // how long a quick benchmark runs when it is listed; zero for one iteration
+	Uses SideUses      // hears what its processes use; may be zero
+
+	// FullCount, if not nil, returns go test's count for a benchmark of the given pace.
+	FullCount func(pace time.Duration) int
+
+	seed     int               // of its layout; zero as built
+	listener func(line string) // if not nil, hears what its benchmarks print
+}
+
+// InLayout returns b as it was linked again at path. The seed of that layout also moves
+// the first objects on its heap.
+func (b *Binary) InLayout(path string, seed int) *Binary {
+	moved := *b
+	moved.Path, moved.seed = path, seed
+	return &moved
+}
+
+// KeepingMemory returns b set to keep the pages that it frees, unless the user
+// has said otherwise. The collection before each sample makes the runtime hand
+// most of a small heap back to the system. In a long run that happens once; in
+// short ones, faulting it back in would be the largest source of noise.
+func (b *Binary) KeepingMemory() *Binary {
+	setting := "GODEBUG=madvdontneed=0"
+	for _, variable := range slices.Backward(slices.Concat(os.Environ(), b.Env)) {
+		if own, ok := strings.CutPrefix(variable, "GODEBUG="); ok {
+			setting += "," + own // the last setting of a name wins
+			break
+		}
+	}
+	keeping := *b
+	keeping.Env = append(slices.Clone(b.Env), setting)
+	return &keeping
+}
+
+// ended returns the outcome of a benchmark that skipped itself or failed, from its log.
+func ended(state result.State, log string) *result.Outcome {
+	o := &result.Outcome{State: state, Reason: "no reason given"}
+	if found := logLine.FindAllStringSubmatch(log, -1); found != nil {
+		o.Reason = gocmd.Shorten(found[len(found)-1][1])
+	}
+	if state == result.Failed {
+		o.Output = strings.TrimSpace(log[max(len(log)-4096, 0):])
+	}
+	return o
+}
+
+// logLine matches the first line of text in a message from b.Log and its kin.
+var logLine = regexp.MustCompile(`(?m)^\s*\S+\.go:\d+: \s*(\S.*)$`)

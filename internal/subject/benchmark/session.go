@@ -1,0 +1,206 @@
+package benchmark
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/workspace/gocmd"
+)
+
+// A session is the conversation with one process of a hooked binary.
+type session struct {
+	timeout  time.Duration
+	tree     *proc.Tree
+	output   *gocmd.Output
+	commands *os.File
+	events   chan string // closed when the process ends
+	freezes  *os.File    // the log of freezes; nil if a run cannot be frozen
+	pid      int
+	uses     *processUses
+
+	at    string // the benchmark that awaits a command, if any
+	ran   bool   // it has been run
+	spent bool   // it uses b.Loop and has returned, so this process must not call it again
+	set   func() // returns when the run may start
+}
+
+// errFinished is the end of a process that was not running a benchmark.
+var errFinished = errors.New("the test binary finished")
+
+func startSession(b *Binary, output *gocmd.Output, flags ...string) (*session, error) {
+	theirCommands, commands, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirCommands.Close()
+	events, theirEvents, err := os.Pipe()
+	if err != nil {
+		commands.Close()
+		return nil, err
+	}
+	defer theirEvents.Close()
+
+	s := &session{timeout: b.Timeout, output: output, commands: commands, events: make(chan string, 1)}
+	s.uses = b.Uses.process(b.Dir)
+	cmd := b.Command(flags...)
+	cmd.Stdout, cmd.Stderr = output, output
+	in, errIn := proc.Inherit(cmd, theirCommands)
+	out, errOut := proc.Inherit(cmd, theirEvents)
+	hook := fmt.Sprintf("TARE_HOOK=commands=%d events=%d freezes=%d seed=%d", in, out, s.shareFreezes(cmd), b.seed)
+	cmd.Env = append(cmd.Env, quantilesVariable, hook)
+	err = errors.Join(errIn, errOut)
+	if err == nil {
+		s.tree, err = proc.Start(cmd)
+	}
+	if err != nil {
+		commands.Close()
+		s.freezes.Close()
+		events.Close()
+		return nil, err
+	}
+	go func() {
+		defer close(s.events)
+		defer events.Close()
+		for lines := bufio.NewReader(events); ; {
+			line, err := lines.ReadString('\n')
+			if err != nil {
+				return
+			}
+			s.events <- line
+		}
+	}()
+	return s, nil
+}
+
+// shareFreezes creates the log of freezes, and returns the descriptor by which cmd will know
+// it. That is zero if there can be none.
+func (s *session) shareFreezes(cmd *exec.Cmd) uintptr {
+	if !proc.CanFreeze {
+		return 0
+	}
+	file, err := os.CreateTemp("", "tare-freezes")
+	if err != nil {
+		return 0
+	}
+	os.Remove(file.Name())
+	s.freezes = file
+	fd, _ := proc.Inherit(cmd, file) // which cannot fail where a process can be frozen
+	return fd
+}
+
+func (s *session) logFreeze(f proc.Interval) error {
+	return binary.Write(s.freezes, binary.NativeEndian, f)
+}
+
+// run tells the benchmark that is waiting to run, and whether it may be frozen meanwhile.
+func (s *session) run(r result.Request, freezes bool) {
+	s.set = r.Set
+	s.send(runCommand(r, freezes))
+}
+
+// leave tells the process to go on to the next benchmark.
+func (s *session) leave() {
+	if s.at != "" {
+		s.send("leave\n")
+	}
+}
+
+func (s *session) send(command string) {
+	s.at = ""
+	proc.Thaw(s.pid)
+	// If the process is gone, next says so.
+	_, _ = io.WriteString(s.commands, command)
+}
+
+// next returns the next event. After an error the process is gone: the error is
+// ctx's cause, an outcome for whatever was running, or errFinished.
+func (s *session) next(ctx context.Context) (event, error) {
+	ctx, cancel := gocmd.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	return s.nextBefore(ctx, nil)
+}
+
+// errSliceOver says that a process has not yet answered, and is still running.
+var errSliceOver = errors.New("the slice is over")
+
+// nextBefore is next without a timeout. It returns errSliceOver at the end of the slice.
+func (s *session) nextBefore(ctx context.Context, sliceEnd <-chan time.Time) (event, error) {
+	for {
+		select {
+		case <-sliceEnd:
+			return event{}, errSliceOver
+		case <-ctx.Done():
+			s.kill()
+			return event{}, context.Cause(ctx)
+		case line, ok := <-s.events:
+			if !ok {
+				return event{}, s.await(ctx)
+			}
+			if line == "set\n" { // the other sides may be starting, so it is not parsed
+				s.set()
+				_, _ = io.WriteString(s.commands, "go\n")
+				continue
+			}
+			e, err := parseEvent(line)
+			if err != nil {
+				s.kill()
+				return e, err
+			}
+			if e.verb != "uses" {
+				return s.note(e), nil
+			}
+			s.uses.add(e.kind, e.name)
+		}
+	}
+}
+
+// note takes in an event that leaves the process waiting for a command.
+func (s *session) note(e event) event {
+	s.at, s.pid = e.name, max(s.pid, e.pid)
+	s.ran = e.state != ""
+	s.spent = e.sample.Loop.Used && !e.paused
+	s.uses.function = benchname.Function(e.name)
+	e.sample.Wrote = e.sample.Wrote || s.uses.wrote
+	return e
+}
+
+// await waits for a process that has closed its pipe.
+func (s *session) await(ctx context.Context) error {
+	defer s.kill()
+	select {
+	case <-s.tree.Done():
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if err := s.tree.Wait(); err != nil {
+		return s.output.Died(err)
+	}
+	return errFinished
+}
+
+// finish lets the process run to its end, past all remaining benchmarks, so
+// that their parents and TestMain clean up as they would under go test.
+func (s *session) finish(ctx context.Context) {
+	for {
+		s.leave()
+		if _, err := s.next(ctx); err != nil {
+			return
+		}
+	}
+}
+
+func (s *session) kill() {
+	s.tree.Kill()
+	s.commands.Close()
+	s.freezes.Close()
+}

@@ -1,0 +1,140 @@
+package gocmd
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"go/scanner"
+	"go/token"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tare/tare/internal/result/benchname"
+)
+
+// A Package is what go list says of one.
+type Package struct {
+	ImportPath string
+	Name       string
+	Dir        string
+	Standard   bool
+	Module     *struct{ Path, Version, Dir string }
+	Error      *struct{ Err string }
+	Imports    []string // known only of Dependencies and Linked
+
+	GoFiles, CgoFiles, CFiles, CXXFiles, HFiles, SFiles, SysoFiles, EmbedFiles []string
+	MFiles, FFiles, SwigFiles, SwigCXXFiles                                    []string
+	TestGoFiles, XTestGoFiles                                                  []string
+}
+
+// packageFields spares go list the work for the rest.
+const packageFields = "-json=ImportPath,Name,Dir,Standard,Module,Error," +
+	"GoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles,TestGoFiles,XTestGoFiles," +
+	"MFiles,FFiles,SwigFiles,SwigCXXFiles"
+
+// Packages returns the packages that match the patterns. A pattern that names
+// no package gives one with an Error and no files.
+func (g *Go) Packages(ctx context.Context, patterns ...string) ([]Package, error) {
+	return g.list(ctx, packageFields, patterns...)
+}
+
+// Dependencies returns every package in the test binaries of packages, in no useful order.
+func (g *Go) Dependencies(ctx context.Context, packages ...Package) ([]Package, error) {
+	paths := importPaths(packages)
+	all, err := g.list(ctx, packageFields+",Imports", slices.Concat([]string{"-deps", "-test"}, paths)...)
+	// The generated main package has no source of its own.
+	return slices.DeleteFunc(all, func(d Package) bool {
+		tested, ok := strings.CutSuffix(d.ImportPath, ".test")
+		return ok && slices.Contains(paths, tested)
+	}), err
+}
+
+// Linked is Dependencies without the tests: packages, and all that they import.
+func (g *Go) Linked(ctx context.Context, packages ...Package) ([]Package, error) {
+	return g.list(ctx, packageFields+",Imports", append([]string{"-deps"}, importPaths(packages)...)...)
+}
+
+// Siblings returns the packages of p's module, with their names, folders and imports.
+func (g *Go) Siblings(ctx context.Context, p Package) ([]Package, error) {
+	if p.Module == nil {
+		return nil, nil
+	}
+	return g.list(ctx, "-json=ImportPath,Name,Dir,Imports", filepath.Join(p.Module.Dir, "..."))
+}
+
+func importPaths(packages []Package) (paths []string) {
+	for _, p := range packages {
+		paths = append(paths, p.ImportPath)
+	}
+	return paths
+}
+
+func (g *Go) list(ctx context.Context, fields string, args ...string) ([]Package, error) {
+	out, _, err := g.run(ctx, slices.Concat([]string{"list", "-e", fields}, g.Flags, args)...)
+	if err != nil {
+		return nil, err
+	}
+	var packages []Package
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var p Package
+		if err := decoder.Decode(&p); err != nil {
+			return nil, fmt.Errorf("read the output of go list: %w", err)
+		}
+		packages = append(packages, p)
+	}
+	return packages, nil
+}
+
+// TestFiles returns the names of p's test files, internal and external.
+func (p Package) TestFiles() []string { return slices.Concat(p.TestGoFiles, p.XTestGoFiles) }
+
+// SourceFiles returns the names of the files, tests aside, that p is built from.
+func (p Package) SourceFiles() []string {
+	return slices.DeleteFunc(p.BuildFiles(), func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+}
+
+// BuildFiles returns the names of all the files that p is built from. Among
+// Dependencies, those of a package under test include its test files.
+func (p Package) BuildFiles() []string {
+	return slices.Concat(p.GoFiles, p.EmbedFiles, p.NativeFiles())
+}
+
+// NativeFiles returns the names of those that are not pure Go: cgo's, assembly and objects.
+func (p Package) NativeFiles() []string {
+	return slices.Concat(p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles, p.SysoFiles,
+		p.MFiles, p.FFiles, p.SwigFiles, p.SwigCXXFiles)
+}
+
+// Benchmarks returns the names of p's top-level benchmarks, without building
+// it. It only scans for tokens, so a syntax error hides none.
+func (p Package) Benchmarks() ([]string, error) {
+	var names []string
+	for _, file := range p.TestFiles() {
+		source, err := os.ReadFile(filepath.Join(p.Dir, file))
+		if err != nil {
+			return nil, err
+		}
+		var s scanner.Scanner
+		s.Init(token.NewFileSet().AddFile(file, -1, len(source)), source, nil, 0)
+		for previous := token.ILLEGAL; previous != token.EOF; {
+			_, current, text := s.Scan()
+			if previous == token.FUNC && current == token.IDENT && isBenchmark(text) {
+				names = append(names, text)
+			}
+			previous = current
+		}
+	}
+	return names, nil
+}
+
+// isBenchmark is go test's rule: BenchmarkFoo is one, and Benchmarking is not.
+func isBenchmark(function string) bool {
+	rest, ok := strings.CutPrefix(function, benchname.Prefix)
+	first, _ := utf8.DecodeRuneInString(rest)
+	return ok && !unicode.IsLower(first)
+}

@@ -1,0 +1,8 @@
+//go:build extra
+
+package where
+
+//go:noinline
+func extra() int { return len(kept) }
+
+var _ = extra()
