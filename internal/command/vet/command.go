@@ -1,3 +1,4 @@
+// Package vet is tare vet: it finds benchmarks that measure the wrong thing.
 package vet
 
 import (
@@ -10,7 +11,9 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/command/vet/inspect"
 	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/text/near"
 	"github.com/tare/tare/internal/workspace"
 )
@@ -51,21 +54,21 @@ Examples:
 
 func ruleList() string {
 	lists := map[bool]string{false: "Rules:\n\n", true: "\nWith -run:\n\n"}
-	for _, r := range Rules() {
+	for _, r := range inspect.Rules() {
 		lists[r.Runs] += fmt.Sprintf("  %-22s %s\n", r.Name, r.Summary)
 	}
 	return lists[false] + lists[true]
 }
 
-func findRule(name string) (Rule, error) {
+func findRule(name string) (inspect.Rule, error) {
 	var names []string
-	for _, r := range Rules() {
+	for _, r := range inspect.Rules() {
 		if r.Name == name {
 			return r, nil
 		}
 		names = append(names, r.Name)
 	}
-	return Rule{}, fmt.Errorf("there is no rule %q;%s tare help vet lists the rules", name, near.Suggest("", name, names))
+	return inspect.Rule{}, fmt.Errorf("there is no rule %q;%s tare help vet lists the rules", name, near.Suggest("", name, names))
 }
 
 func topic(name string) (string, error) {
@@ -74,7 +77,7 @@ func topic(name string) (string, error) {
 }
 
 type commandFlags struct {
-	Options
+	inspect.Options
 	memory int64
 }
 
@@ -110,7 +113,7 @@ func (v *commandFlags) setRules(list string) error {
 		}
 	}
 	v.Rules = nil
-	for _, r := range Rules() {
+	for _, r := range inspect.Rules() {
 		if (wanted == nil || slices.Contains(wanted, r.Name)) && !slices.Contains(unwanted, r.Name) {
 			v.Rules = append(v.Rules, r.Name)
 		}
@@ -147,14 +150,14 @@ func (v *commandFlags) run(ctx context.Context, c *command.Call) error {
 	if err := v.complete(c); err != nil {
 		return err
 	}
-	r, err := Check(ctx, v.Options)
+	r, err := inspect.Check(ctx, v.Options)
 	if err != nil {
 		return err
 	}
 	return c.Finish(report.Rendering{
-		Document: r.document,
-		JSON:     r.json,
-		Others:   map[string]func() ([]byte, error){"text": func() ([]byte, error) { return r.text(), nil }},
+		Document: func() *document.Document { return newDocument(r) },
+		JSON:     func() any { return newJSON(r) },
+		Others:   map[string]func() ([]byte, error){"text": func() ([]byte, error) { return plainText(r), nil }},
 		Warnings: r.Warnings,
 	}, len(r.Findings) > 0, nil)
 }

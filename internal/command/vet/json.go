@@ -4,16 +4,17 @@ import (
 	"path/filepath"
 
 	"github.com/tare/tare/internal/analysis/lint"
+	"github.com/tare/tare/internal/command/vet/inspect"
 	"github.com/tare/tare/internal/result/benchname"
 )
 
 type jsonReport struct {
-	Schema    int           `json:"schema"`
-	Findings  []jsonFinding `json:"findings"`
-	Fixed     []jsonFinding `json:"fixed,omitempty"`
-	Functions int           `json:"functions"`
-	Ran       int           `json:"ran,omitempty"`
-	Unjudged  []Lapse       `json:"unjudged,omitempty"`
+	Schema    int             `json:"schema"`
+	Findings  []jsonFinding   `json:"findings"`
+	Fixed     []jsonFinding   `json:"fixed,omitempty"`
+	Functions int             `json:"functions"`
+	Ran       int             `json:"ran,omitempty"`
+	Unjudged  []inspect.Lapse `json:"unjudged,omitempty"`
 }
 
 type jsonFinding struct {
@@ -34,8 +35,8 @@ type jsonPlace struct {
 	Column int    `json:"column"`
 }
 
-// json returns the report for programs.
-func (r *Report) json() any {
+// newJSON returns the report for programs.
+func newJSON(r *inspect.Report) any {
 	return jsonReport{
 		Schema: 1, Findings: jsonFindings(r.Findings), Fixed: jsonFindings(r.Fixed), Functions: r.Functions, Ran: r.Ran, Unjudged: r.Unjudged,
 	}

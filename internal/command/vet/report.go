@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/analysis/lint"
+	"github.com/tare/tare/internal/command/vet/inspect"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
-// document returns the report for people.
-func (r *Report) document() *document.Document {
+// newDocument returns the report for people.
+func newDocument(r *inspect.Report) *document.Document {
 	d := &document.Document{Title: "tare vet", Facts: summary(r), Warnings: r.Warnings}
 	for _, part := range []struct {
 		heading string
@@ -28,9 +29,9 @@ func (r *Report) document() *document.Document {
 	return d
 }
 
-// text returns the report for a terminal. Each finding begins a line with its place,
+// plainText returns the report for a terminal. Each finding begins a line with its place,
 // as the compiler's errors do, so that editors can jump to it.
-func (r *Report) text() []byte {
+func plainText(r *inspect.Report) []byte {
 	var text strings.Builder
 	for _, note := range slices.Concat(notes(r.Findings, found), notes(r.Fixed, mended), lapses(r.Unjudged)) {
 		text.WriteString(document.Printable(note.Message) + "\n")
@@ -45,7 +46,7 @@ func (r *Report) text() []byte {
 	return []byte(text.String())
 }
 
-func summary(r *Report) []string {
+func summary(r *inspect.Report) []string {
 	line := "no findings"
 	if len(r.Findings) > 0 {
 		line = phrase.Count(len(r.Findings), "finding")
@@ -106,7 +107,7 @@ func mended(f lint.Finding, benchmarks string) document.Note {
 	return document.NewNote(fmt.Sprintf("%s: mended %s in %s", place(f.Position), f.Rule, benchmarks), "")
 }
 
-func lapses(lapses []Lapse) []document.Note {
+func lapses(lapses []inspect.Lapse) []document.Note {
 	var notes []document.Note
 	for _, l := range lapses {
 		notes = append(notes, document.NewNote(fmt.Sprintf("%s: Benchmark%s was not judged by running: %s", l.Package, l.Benchmark, l.Reason),

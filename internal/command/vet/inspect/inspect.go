@@ -1,6 +1,6 @@
-// Package vet is the workflow of tare vet: it reads benchmarks, mends them, and runs
+// Package inspect is the workflow of tare vet: it reads benchmarks, mends them, and runs
 // them to see what reading cannot show.
-package vet
+package inspect
 
 import (
 	"context"
