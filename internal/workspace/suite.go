@@ -134,12 +134,9 @@ func (w *Workspace) setPart(s *Suite, p *Part, functions []string) {
 	s.Parts[p.Side.index] = p
 	w.Names = append(w.Names, functions...)
 	for _, function := range functions {
-		if !p.Side.Pattern.Enters(function) {
-			continue
-		}
-		p.Functions = append(p.Functions, function)
-		if !slices.Contains(s.Functions, function) {
-			s.Functions = append(s.Functions, function)
+		if p.Side.Pattern.Enters(function) {
+			p.Functions = append(p.Functions, function)
+			s.Functions = distinct.Append(s.Functions, function)
 		}
 	}
 }

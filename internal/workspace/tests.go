@@ -63,10 +63,7 @@ func (w *Workspace) testSide(ctx context.Context, s *Side, pattern string, edite
 	for _, suite := range w.Suites {
 		p := suite.Parts[s.index]
 		if s.prebuilt != "" {
-			if err := p.Binary.Test(ctx, pattern); err != nil {
-				return 0, err
-			}
-			return p.Binary.CountTests(ctx, pattern)
+			return p.Binary.Test(ctx, pattern)
 		}
 		if p != nil && p.Go != nil {
 			parts = append(parts, p)

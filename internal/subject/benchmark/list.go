@@ -295,7 +295,8 @@ func (l *lister) passPlain(ctx context.Context) (culprit string, err error) {
 	// a better witness than the last name announced.
 	if crash, ok := errors.AsType[*result.Outcome](err); ok {
 		for _, name := range slices.Backward(t.announced) {
-			if function := "." + benchname.Function(name); strings.Contains(crash.Output, function+"(") || strings.Contains(crash.Output, function+".") {
+			function := "." + benchname.Function(name)
+			if strings.Contains(crash.Output, function+"(") || strings.Contains(crash.Output, function+".") {
 				return name, err
 			}
 		}

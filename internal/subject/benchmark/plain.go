@@ -169,7 +169,8 @@ func (b *Binary) runPlain(ctx context.Context, earlier []Leaf, name string, requ
 	}
 	bench := strings.Join(append(patterns, benchname.Quote(name)), "|")
 	// Without the skip, a sibling named name/more would run as well.
-	t, err := b.readPlain(ctx, request.Procs, "-test.bench="+bench, "-test.skip="+benchname.Quote(name)+"/", "-test.benchtime="+benchtime)
+	t, err := b.readPlain(ctx, request.Procs,
+		"-test.bench="+bench, "-test.skip="+benchname.Quote(name)+"/", "-test.benchtime="+benchtime)
 	if _, own := errors.AsType[*result.Outcome](err); err != nil && !(own && t.finished) {
 		return nil, err
 	}

@@ -13,9 +13,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tare/tare/internal/result/benchname"
-	"github.com/tare/tare/internal/sys/proc"
 )
 
 // A Binary is a test binary or a main package's, and how to run it.
@@ -124,39 +121,6 @@ func (g *Go) buildArgs(verb []string, p Package, output string, flags ...string)
 		flags = append(flags, "-overlay", g.overlay)
 	}
 	return slices.Concat(verb, []string{"-o", output}, flags, g.Flags, []string{p.ImportPath})
-}
-
-// Test runs b's tests that match the pattern. If any fails, the error is a
-// *CommandError.
-func (b *Binary) Test(ctx context.Context, pattern string) error {
-	var output Output
-	cmd := b.Command("-test.run="+pattern, "-test.timeout=10m")
-	cmd.Stdout, cmd.Stderr = &output, &output
-	err := proc.Run(ctx, cmd)
-	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		return &CommandError{Output: output.String()}
-	}
-	return err
-}
-
-// Benchmarks returns the names of b's top-level benchmarks. If b fails before
-// it can tell, the error is a *result.Outcome.
-func (b *Binary) Benchmarks(ctx context.Context) ([]string, error) {
-	var names []string
-	output := &Output{Each: func(line string) {
-		if isBenchmark(line) && !strings.Contains(line, " ") {
-			names = append(names, line)
-		}
-	}}
-	cmd := b.Command("-test.list=^" + benchname.Prefix)
-	cmd.Stdout, cmd.Stderr = output, output
-	ctx, cancel := WithTimeout(ctx, b.Timeout)
-	defer cancel()
-	err := proc.Run(ctx, cmd)
-	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		return nil, output.Died(err)
-	}
-	return names, err
 }
 
 // Command returns the command that runs b's benchmarks with the given flags.

@@ -119,7 +119,8 @@ func (g *Go) lay(ctx context.Context, more func(o Overlay, goroot string) error)
 	if err != nil {
 		return err
 	}
-	listed, _, err := g.run(ctx, slices.Concat([]string{"list", "-export", "-overlay", index, "-f", "{{.GoFiles}}"}, g.Flags, []string{"testing"})...)
+	verb := []string{"list", "-export", "-overlay", index, "-f", "{{.GoFiles}}"}
+	listed, _, err := g.run(ctx, slices.Concat(verb, g.Flags, []string{"testing"})...)
 	if _, failed := errors.AsType[*CommandError](err); err != nil && !failed {
 		return err
 	}

@@ -86,6 +86,7 @@ func loopPatches(source []byte) []Patch {
 	// Loop must stay small enough to be inlined.
 	return []Patch{
 		{`return b\.loopSlowPath\(\)`, `return b.tareSlowPath()`, 1},
-		{`\z`, "\n//go:noinline\nfunc (b *B) tareSlowPath() bool { return b.tareLoop((*B).loopSlowPath, func(b *B) { " + rewind + " }) }\n", 1},
+		{`\z`, "\n//go:noinline\nfunc (b *B) tareSlowPath() bool { " +
+			"return b.tareLoop((*B).loopSlowPath, func(b *B) { " + rewind + " }) }\n", 1},
 	}
 }

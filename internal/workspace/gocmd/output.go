@@ -36,78 +36,78 @@ type UnknownFlagError struct{ *result.Outcome }
 
 func (e UnknownFlagError) Unwrap() error { return e.Outcome }
 
-func (t *Output) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (o *Output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	for piece := range bytes.Lines(p) {
-		t.partial = append(t.partial, piece...)
+		o.partial = append(o.partial, piece...)
 		if piece[len(piece)-1] == '\n' {
-			t.add(strings.TrimRight(string(t.partial), "\r\n"))
-			t.partial = t.partial[:0]
-		} else if len(t.partial) > 2*LongestLine {
+			o.add(strings.TrimRight(string(o.partial), "\r\n"))
+			o.partial = o.partial[:0]
+		} else if len(o.partial) > 2*LongestLine {
 			// A result comes at the end of its line.
-			t.partial = append(t.partial[:0], t.partial[len(t.partial)-LongestLine:]...)
+			o.partial = append(o.partial[:0], o.partial[len(o.partial)-LongestLine:]...)
 		}
 	}
 	return len(p), nil
 }
 
-func (t *Output) add(line string) {
-	if t.Each != nil {
-		t.Each(line)
+func (o *Output) add(line string) {
+	if o.Each != nil {
+		o.Each(line)
 	}
-	if t.crash == "" {
-		t.badFlag = strings.HasPrefix(line, "flag provided but not defined: ")
-		if t.badFlag || strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
-			t.crash, t.lines = line, nil
+	if o.crash == "" {
+		o.badFlag = strings.HasPrefix(line, "flag provided but not defined: ")
+		if o.badFlag || strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
+			o.crash, o.lines = line, nil
 		}
-	} else if len(t.lines) == MostLines {
+	} else if len(o.lines) == MostLines {
 		return // the top of a stack trace says more than its end
 	}
-	if len(t.lines) == MostLines {
-		t.lines = t.lines[1:]
+	if len(o.lines) == MostLines {
+		o.lines = o.lines[1:]
 	}
-	t.lines = append(t.lines, Shorten(strings.TrimPrefix(line, Frame)))
+	o.lines = append(o.lines, Shorten(strings.TrimPrefix(line, Frame)))
 }
 
 // Crashed reports whether a line has announced a crash.
-func (t *Output) Crashed() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.crash != ""
+func (o *Output) Crashed() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.crash != ""
 }
 
 // Forget drops what was printed so far.
-func (t *Output) Forget() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.lines, t.partial, t.crash, t.badFlag = nil, nil, "", false
+func (o *Output) Forget() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.lines, o.partial, o.crash, o.badFlag = nil, nil, "", false
 }
 
-func (t *Output) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.Join(t.lines, "\n") + "\n" + Shorten(string(t.partial)))
+func (o *Output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return strings.TrimSpace(strings.Join(o.lines, "\n") + "\n" + Shorten(string(o.partial)))
 }
 
 // Died explains a process that ended, with the given error from Wait, before it
 // had done what was asked. The explanation is, or wraps, a *result.Outcome.
-func (t *Output) Died(err error) error {
-	o := &result.Outcome{State: result.Failed, Reason: t.crash, Output: t.String()}
-	if t.badFlag {
-		return UnknownFlagError{o}
+func (o *Output) Died(err error) error {
+	outcome := &result.Outcome{State: result.Failed, Reason: o.crash, Output: o.String()}
+	if o.badFlag {
+		return UnknownFlagError{outcome}
 	}
-	if o.Reason != "" {
-		return o
+	if outcome.Reason != "" {
+		return outcome
 	}
-	o.Reason = "the test binary exited without running it"
+	outcome.Reason = "the test binary exited without running it"
 	if err != nil {
-		o.Reason = err.Error()
+		outcome.Reason = err.Error()
 	}
-	if last := lastMessage(o.Output); last != "" {
-		o.Reason += ": " + last
+	if last := lastMessage(outcome.Output); last != "" {
+		outcome.Reason += ": " + last
 	}
-	return o
+	return outcome
 }
 
 // routine matches the lines that a test binary prints whatever happens.

@@ -6,10 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"go/token"
 	"os/exec"
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/proc"
 )
 
@@ -59,21 +61,46 @@ func (g *Go) CompileAll(ctx context.Context, packages []Package) error {
 	return err
 }
 
-// CountTests returns how many of b's top-level tests Test would run for the pattern.
-func (b *Binary) CountTests(ctx context.Context, pattern string) (n int, err error) {
+// Test is Go.Test for a binary that is already built. It counts top-level tests, even those that skip themselves.
+func (b *Binary) Test(ctx context.Context, pattern string) (ran int, err error) {
 	top, _, _ := strings.Cut(pattern, "/")
-	output := &Output{Each: func(line string) {
-		for _, kind := range []string{"Test", "Example", "Fuzz"} {
-			if strings.HasPrefix(line, kind) && !strings.Contains(line, " ") {
-				n++
-			}
-		}
-	}}
-	cmd := b.Command("-test.list=" + cmp.Or(top, "."))
-	cmd.Stdout, cmd.Stderr = output, output
-	err = proc.Run(ctx, cmd)
+	_, output, err := b.run(ctx, "-test.run="+pattern, "-test.timeout=10m")
+	var names []string
+	if err == nil {
+		names, output, err = b.run(ctx, "-test.list="+cmp.Or(top, "."))
+	}
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		return 0, &CommandError{Output: output.String()}
 	}
-	return n, err
+	for _, name := range names {
+		if strings.HasPrefix(name, "Test") || strings.HasPrefix(name, "Example") || strings.HasPrefix(name, "Fuzz") {
+			ran++
+		}
+	}
+	return ran, err
+}
+
+// Benchmarks returns the names of b's top-level benchmarks. If b fails before
+// it can tell, the error is a *result.Outcome.
+func (b *Binary) Benchmarks(ctx context.Context) ([]string, error) {
+	ctx, cancel := WithTimeout(ctx, b.Timeout)
+	defer cancel()
+	names, output, err := b.run(ctx, "-test.list=^"+benchname.Prefix)
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		return nil, output.Died(err)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !isBenchmark(name) }), err
+}
+
+// run runs b to its end. names are the lines of its output that could name a function.
+func (b *Binary) run(ctx context.Context, flags ...string) (names []string, output *Output, err error) {
+	output = &Output{Each: func(line string) {
+		if token.IsIdentifier(line) {
+			names = append(names, line)
+		}
+	}}
+	cmd := b.Command(flags...)
+	cmd.Stdout, cmd.Stderr = output, output
+	err = proc.Run(ctx, cmd)
+	return names, output, err
 }
