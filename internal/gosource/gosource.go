@@ -116,6 +116,18 @@ func (f *File) Line(number int) (string, bool) {
 	return f.lines[number-1], true
 }
 
+// Lookup returns the first declaration with a name, or nil.
+func (f *File) Lookup(name string) *Decl {
+	if f != nil {
+		for _, d := range f.Decls {
+			if d.Name == name {
+				return d
+			}
+		}
+	}
+	return nil
+}
+
 // At returns the declaration that holds a line, or nil.
 func (f *File) At(line int) *Decl {
 	if f == nil {

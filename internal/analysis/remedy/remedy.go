@@ -7,6 +7,7 @@ import (
 
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/gosource"
+	"github.com/tare/tare/internal/result"
 )
 
 // A Site is a line of source and what it cost. Each stack holds only the frames
@@ -14,13 +15,6 @@ import (
 type Site struct {
 	gosource.Statement
 	Time, Memory, Waiting []profdiff.Stack
-}
-
-// Advice is a recognised pattern.
-type Advice struct {
-	Pattern string // a short name that stays the same, for scripts
-	Finding string // what the line does, as a predicate: "grows a slice"
-	Remedy  string
 }
 
 // A concern is a cost that a rule can explain.
@@ -34,7 +28,8 @@ const (
 
 // A rule recognises one pattern.
 type rule struct {
-	Advice
+	// The code of the advice names the pattern. Its message is what the line does, as a predicate: "grows a slice".
+	advice   result.Diagnostic
 	concerns concern
 
 	beneath []string // prefixes of the functions that give it away
@@ -67,30 +62,30 @@ func share(stacks []profdiff.Stack, counts func(profdiff.Stack) bool) float64 {
 }
 
 // first returns the advice of the first rule on a concern that fits.
-func (s Site) first(c concern, fits func(rule) bool) (Advice, bool) {
+func (s Site) first(c concern, fits func(rule) bool) (result.Diagnostic, bool) {
 	for _, r := range rules() {
 		if r.concerns&c != 0 && (r.only == nil || r.only(s.Statement)) && fits(r) {
-			return r.Advice, true
+			return r.advice, true
 		}
 	}
-	return Advice{}, false
+	return result.Diagnostic{}, false
 }
 
 // enough is the part of a line's cost that a pattern must explain.
 const enough = 0.3
 
 // ForTime explains the CPU time of a line.
-func (s Site) ForTime() (Advice, bool) {
+func (s Site) ForTime() (result.Diagnostic, bool) {
 	return s.first(time, func(r rule) bool { return r.share(s.Time) >= enough })
 }
 
 // ForWaiting explains why a line waited, or kept others waiting.
-func (s Site) ForWaiting() (Advice, bool) {
+func (s Site) ForWaiting() (result.Diagnostic, bool) {
 	return s.first(waiting, func(r rule) bool { return r.share(s.Waiting) >= enough })
 }
 
 // ForMemory explains what a line allocated.
-func (s Site) ForMemory() (Advice, bool) {
+func (s Site) ForMemory() (result.Diagnostic, bool) {
 	allocating := slices.DeleteFunc(slices.Clone(s.Time), func(s profdiff.Stack) bool { return !Allocates(s) })
 	direct := share(s.Memory, func(s profdiff.Stack) bool { return len(s.Frames) == 0 }) >= enough
 	if advice, ok := s.first(memory, func(r rule) bool { return r.share(s.Memory) >= enough || direct && r.share(allocating) >= enough }); ok {

@@ -40,8 +40,8 @@ func TestPatterns(t *testing.T) {
 		site := Site{Statement: source.Statement(4), Time: stacks(c.cpu), Memory: stacks("")}
 		time, _ := site.ForTime()
 		memory, _ := site.ForMemory()
-		if time.Pattern != c.time || memory.Pattern != c.memory {
-			t.Errorf("%s in %s is %q for time and %q for memory", c.line, c.cpu, time.Pattern, memory.Pattern)
+		if time.Code != c.time || memory.Code != c.memory {
+			t.Errorf("%s in %s is %q for time and %q for memory", c.line, c.cpu, time.Code, memory.Code)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report"
-	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
@@ -84,7 +84,7 @@ func (b *commandFlags) run(ctx context.Context, c *command.Call) error {
 	if found == nil {
 		return err
 	}
-	r := presentation{Report: found, Options: whyreport.Options{Dir: b.Sides.Dir}}
+	r := presentation{Report: found, Options: explanation.Options{Dir: b.Sides.Dir}}
 	if found.Culprit() != nil && b.explain && len(b.Selection.Commands) == 0 {
 		var failed error
 		r.Why, failed = why.Run(ctx, why.Options{

@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/phrase"
 )
@@ -18,8 +18,8 @@ import (
 // A presentation is a search, and the explanation of the commit that it found.
 type presentation struct {
 	*Report
-	Why *why.Report // nil if there is none
-	whyreport.Options
+	Why *cause.Report // nil if there is none
+	explanation.Options
 }
 
 // Document arranges the report for reading.
@@ -54,7 +54,7 @@ func (r presentation) Document() *document.Document {
 		d.Add(note)
 	}
 	if r.Why != nil {
-		d.Add(whyreport.New(r.Why, r.Options).Blocks...)
+		d.Add(explanation.New(r.Why, r.Options).Blocks...)
 	}
 	if len(r.Comparisons) > 0 {
 		d.Add(document.Heading("Comparisons"), r.table())
@@ -175,7 +175,7 @@ func (r presentation) JSON() any {
 	}
 	if r.Why != nil {
 		for _, f := range r.Why.Findings() {
-			out.Causes = append(out.Causes, whyreport.Brief(f.Cause, r.Options))
+			out.Causes = append(out.Causes, explanation.Brief(f.Cause, r.Options))
 		}
 	}
 	return out

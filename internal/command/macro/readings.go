@@ -12,8 +12,8 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/report/tracereport"
-	"github.com/tare/tare/internal/report/whyreport"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -74,8 +74,8 @@ func (m *reading) read(ctx context.Context, in why.Reading, all bool) error {
 		if err != nil {
 			return err
 		}
-		opts := whyreport.Options{Dir: in.Dir, All: all}
-		m.Report, m.document = whyreport.JSON(r, opts), func() *document.Document { return whyreport.New(r, opts) }
+		opts := explanation.Options{Dir: in.Dir, All: all}
+		m.Report, m.document = explanation.JSON(r, opts), func() *document.Document { return explanation.New(r, opts) }
 		return nil
 	}
 	r := &tracereport.Report{Top: tracereport.DefaultTop}

@@ -12,11 +12,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -111,7 +112,7 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 		w.own.SaveIn = dir + "-why"
 	}
 
-	var r *why.Report
+	var r *cause.Report
 	var err error
 	w.own.Environment, w.own.Sides, w.own.Selection, w.own.MaxTime = w.Environment, w.Sides, w.Selection, w.MaxTime
 	if reading {
@@ -124,10 +125,10 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	opts := whyreport.Options{Dir: w.Sides.Dir, All: w.all}
+	opts := explanation.Options{Dir: w.Sides.Dir, All: w.all}
 	err = c.Write(report.Rendering{
-		Document: func() *document.Document { return whyreport.New(r, opts) },
-		JSON:     func() any { return whyreport.JSON(r, opts) },
+		Document: func() *document.Document { return explanation.New(r, opts) },
+		JSON:     func() any { return explanation.JSON(r, opts) },
 		Warnings: r.Warnings,
 	})
 	if r.Saved != "" {

@@ -3,120 +3,97 @@ package why
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
-// screening is how long choose may look for the subjects that changed.
-const screening = time.Minute
-
 // choose picks the subjects that are worth the time. Of more than a few, it
 // profiles each once and keeps those that seem to have changed most.
-func (j *job) choose(ctx context.Context, all []*inquiry) ([]*inquiry, error) {
-	const few = 2
+func (j *job) choose(ctx context.Context, all []*profiler) ([]*profiler, error) {
+	const (
+		few       = 2           // keeps one short round from ruling out a subject that was asked for by name
+		screening = time.Minute // keeps a large suite from delaying the first explanation without end
+
+		leastPilot   = shortestRecording / 3 // of CPU time; keeps a pilot with too few samples from ruling a subject out
+		unknownScore = 0.01                  // keeps such a subject from ranking above one that did seem to change
+	)
 	if len(all) <= min(few, j.Top) {
 		return all, nil
 	}
 	all = spread(all)
 	if j.Sides.Single {
-		j.warnOfRest(all[min(j.Top, len(all)):])
-		return all[:min(j.Top, len(all))], nil
+		return j.keepTop(all), nil
 	}
 
-	var changed []*inquiry
+	var changed []*profiler
 	var alike int
-	start, limit := awake.Now(), screening
-	if !j.deadline.IsZero() {
-		limit = min(limit, awake.Until(j.deadline)/3)
-	}
-	for i, q := range all {
+	scores := make(map[*profiler]float64)
+	start, limit := awake.Now(), j.withinDeadline(screening)
+	for i, p := range all {
 		if i > 0 && awake.Since(start) > limit {
-			j.warn(fmt.Sprintf("there was no time to look at %s: %s", phrase.Count(len(all)-i, "benchmark"), names(all[i:])),
-				"find those that changed with tare ab, and name them with -bench")
+			message := fmt.Sprintf("there was no time to look at %s: %s", phrase.Count(len(all)-i, "benchmark"), names(all[i:]))
+			j.report.Warn("not-screened", message, "find those that changed with tare ab, and name them with -bench")
 			break
 		}
-		if err := q.pilot(ctx); err != nil {
-			if err := j.failure(q.target, err); err != nil {
-				return nil, err
-			}
+		err := p.pilot(ctx)
+		if failure, ok := errors.AsType[*sideFailure](err); ok {
+			j.warnOfFailure(p.target, failure)
 			continue
+		} else if err != nil {
+			return nil, err
 		}
-		q.promise = q.rate()
-		if q.promise > 0 {
-			changed = append(changed, q)
+		scores[p] = p.ApparentChange()
+		if scores[p] == 0 && p.Edited() && p.cpuTime() < leastPilot {
+			scores[p] = unknownScore
+		}
+		if scores[p] > 0 {
+			changed = append(changed, p)
 		} else {
 			alike++
 		}
 	}
 	if alike > 0 {
-		j.report.Remarks = append(j.report.Remarks, fmt.Sprintf("Passed over %s with no hot code that differs, and no change in allocation.", phrase.Count(alike, "benchmark")))
+		j.report.Remarks = append(j.report.Remarks,
+			"Passed over "+phrase.Count(alike, "benchmark")+" with no hot code that differs, and no change in allocation.")
 	}
-	slices.SortStableFunc(changed, func(a, b *inquiry) int { return cmp.Compare(b.promise, a.promise) })
-	j.warnOfRest(changed[min(j.Top, len(changed)):])
-	return changed[:min(j.Top, len(changed))], nil
+	slices.SortStableFunc(changed, func(a, b *profiler) int { return cmp.Compare(scores[b], scores[a]) })
+	return j.keepTop(changed), nil
 }
 
-func (j *job) warnOfRest(rest []*inquiry) {
-	if len(rest) > 0 {
-		j.warn(fmt.Sprintf("-top %d left out %s", j.Top, names(rest)), "raise it, or choose with -bench")
+func (j *job) keepTop(all []*profiler) []*profiler {
+	if len(all) <= j.Top {
+		return all
 	}
+	j.report.Warn("top-left-out", fmt.Sprintf("-top %d left out %s", j.Top, names(all[j.Top:])), "raise it, or choose with -bench")
+	return all[:j.Top]
 }
 
 // spread orders subjects so that any first part of them covers the most: those
 // with edits first, and one leaf of each benchmark before a second of any.
-func spread(all []*inquiry) []*inquiry {
-	seen, rank := make(map[string]int), make(map[*inquiry]int)
-	for _, q := range all {
-		function, _, _ := strings.Cut(q.target.Benchmark.Name, "/")
-		function = q.target.Benchmark.Package + "." + function
-		rank[q] = seen[function]
+func spread(all []*profiler) []*profiler {
+	seen, rank := make(map[string]int), make(map[*profiler]int)
+	for _, p := range all {
+		function, _, _ := strings.Cut(p.target.Benchmark.Name, "/")
+		function = p.target.Benchmark.Package + "." + function
+		rank[p] = seen[function]
 		seen[function]++
-		if len(q.edits.decls) == 0 {
-			rank[q] += len(all)
+		if !p.Edited() {
+			rank[p] += len(all)
 		}
 	}
-	return slices.SortedStableFunc(slices.Values(all), func(a, b *inquiry) int { return rank[a] - rank[b] })
+	return slices.SortedStableFunc(slices.Values(all), func(a, b *profiler) int { return rank[a] - rank[b] })
 }
 
-// rate says from the pilot how likely a subject is to have changed, and by how
-// much. It is zero if nothing suggests that it did.
-func (q *inquiry) rate() float64 {
-	change := func(unit string, floor float64) float64 {
-		d, _ := q.total(unit)
-		if math.Abs(d.Head-d.Base) <= floor {
-			return 0
-		}
-		return math.Abs(d.Head-d.Base) / max(d.Base, d.Head)
-	}
-	promise := 0.3 * q.ledger().suspected()
-	if memory := max(change(metric.Bytes, 4), change(metric.Allocs, 0.25)); memory > 0.02 {
-		promise += 0.1 + memory/2
-	}
-	if q.editedBenchmark && !q.sharedBenchmark || q.unlike {
-		promise += 0.3
-	}
-	// Waiting leaves no trace in a CPU profile, but one short sample is a poor clock.
-	if time := change(metric.Time, 0); promise > 0 {
-		promise += time
-	} else if time > 0.25 && len(q.edits.decls) > 0 {
-		promise = time / 2
-	} else if q.cpuTime() < shortest/3 && len(q.edits.decls) > 0 {
-		promise = 0.01 // too few samples to say
-	}
-	return promise
-}
-
-func names(inquiries []*inquiry) string {
+func names(profilers []*profiler) string {
 	var all []string
-	for _, q := range inquiries {
-		all = append(all, q.target.Benchmark.Name)
+	for _, p := range profilers {
+		all = append(all, p.target.Benchmark.Name)
 	}
 	return phrase.Some(all)
 }

@@ -1,7 +1,6 @@
 package why
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
-	"github.com/tare/tare/internal/judge/stats"
 )
 
 // A Reading says which existing profiles to explain.
@@ -38,12 +37,12 @@ type source struct {
 }
 
 // Read explains profiles that tare did not take.
-func Read(ctx context.Context, in Reading) (*Report, error) {
+func Read(ctx context.Context, in Reading) (*cause.Report, error) {
 	if len(in.Ops) > 0 && len(in.Ops) != len(in.Sources) {
 		return nil, fmt.Errorf("-ops needs one count for each profile, and has %d for %d", len(in.Ops), len(in.Sources))
 	}
-	r, s := new(Report), &Subject{PerOp: true}
-	e := &evidence{build: &build{unlike: true}, profiles: make(map[profdiff.Metric]profdiff.Sides)}
+	r, s := new(cause.Report), &cause.Subject{PerOp: true}
+	e := cause.NewEvidence(&cause.Build{ConditionsDiffer: true})
 	var labels []string
 	var files []*profdiff.File
 	for i := range in.Sources {
@@ -54,49 +53,52 @@ func Read(ctx context.Context, in Reading) (*Report, error) {
 		labels, s.PerOp = append(labels, from.name), s.PerOp && from.perOp
 		files = append(files, from.files...)
 		for m, p := range from.profiles {
-			sides := e.profiles[m]
+			sides := e.Profiles[m]
 			r.Compared = r.Compared || sides[head] != nil
 			if r.Compared && len(in.Sources) > 2 {
-				return nil, fmt.Errorf("%s measures the same thing as a profile before it; name two to compare them, or one of each kind", from.name)
+				return nil, fmt.Errorf("%s measures the same thing as a profile before it; "+
+					"name two to compare them, or one of each kind", from.name)
 			}
-			e.profiles[m] = profdiff.Sides{sides[head], {p}}
+			e.Profiles[m] = profdiff.Sides{sides[head], {p}}
 		}
 	}
 
 	if r.Compared && len(files) == 2 {
-		e.pairSnapshots(r, files, labels)
+		pairSnapshots(e, r, files, labels)
 	}
 	r.Title = strings.Join(labels, " and ")
-	for side := range e.code {
+	for side := range e.Code {
 		var all []*profdiff.Profile
-		for _, sides := range e.profiles {
+		for _, sides := range e.Profiles {
 			all = append(all, sides[side]...)
 		}
 		if side == head || r.Compared {
-			e.code[side] = newCode(filepath.FromSlash)
-			e.code[side].owns = guessOwner(all...)
+			e.Code[side] = cause.NewCode(filepath.FromSlash)
+			e.Code[side].GuessOwner(all...)
 		}
 	}
-	e.code[head].dir = in.Dir
+	e.Code[head].Dir = in.Dir
 	if r.Compared {
 		r.Title = labels[head] + " against " + labels[base]
-		maps.DeleteFunc(e.profiles, func(_ profdiff.Metric, sides profdiff.Sides) bool { return sides[base] == nil })
-		if !s.PerOp && e.snapshots == nil {
-			e.equalise(r)
+		maps.DeleteFunc(e.Profiles, func(_ profdiff.Metric, sides profdiff.Sides) bool { return sides[base] == nil })
+		if !s.PerOp && e.Snapshots == nil {
+			scaleToSameWork(e, r)
 		}
 	}
 	s.Name = r.Title
-	e.explain(s)
-	r.Subjects = []*Subject{s}
+	e.Explain(s)
+	r.Subjects = []*cause.Subject{s}
+	unquoted := func(c cause.Cause) bool { return len(c.Excerpts) == 0 && c.Kind != cause.GC && c.File != "" }
 	if len(s.Views) == 0 {
-		r.warn("there are no samples in "+strings.Join(labels, " or "), "profile for longer, while the program is busy")
-	} else if slices.ContainsFunc(s.Causes, func(c Cause) bool { return len(c.Excerpts) == 0 && c.Kind != GC && c.File != "" && !r.Compared }) {
-		r.warn("some of the source was not found, or has changed since, so fewer patterns can be recognised", "run tare why in the folder of that revision")
+		r.Warn("no-samples", "there are no samples in "+strings.Join(labels, " or "), "profile for longer, while the program is busy")
+	} else if !r.Compared && slices.ContainsFunc(s.Causes, unquoted) {
+		r.Warn("source-not-found", "some of the source was not found, or has changed since, so fewer patterns can be recognised",
+			"run tare why in the folder of that revision")
 	}
 	return r, nil
 }
 
-func (in Reading) open(ctx context.Context, i int, r *Report, s *Subject) (source, error) {
+func (in Reading) open(ctx context.Context, i int, r *cause.Report, s *cause.Subject) (source, error) {
 	from := source{name: in.Sources[i], profiles: make(map[profdiff.Metric]*profdiff.Profile)}
 	add := func(f *profdiff.File, metrics []profdiff.Metric) {
 		if len(in.Ops) > 0 {
@@ -107,7 +109,7 @@ func (in Reading) open(ctx context.Context, i int, r *Report, s *Subject) (sourc
 			from.profiles[m] = f.Profile(m)
 		}
 		if !f.Symbolized() {
-			r.warn(from.name+" has addresses but no names, as the profile of a stripped binary does",
+			r.Warn("no-symbols", from.name+" has addresses but no names, as the profile of a stripped binary does",
 				"add them from an unstripped build: go tool pprof -proto -output named.pprof BINARY PROFILE")
 		}
 	}
@@ -116,7 +118,7 @@ func (in Reading) open(ctx context.Context, i int, r *Report, s *Subject) (sourc
 		from.name = name
 		for _, f := range fetched {
 			add(f.file, f.metrics)
-			r.keep(s, in.SaveIn, fmt.Sprintf("%d.%s.pprof", i+1, f.endpoint), f.content, nil)
+			keep(r, s, in.SaveIn, fmt.Sprintf("%d.%s.pprof", i+1, f.endpoint), f.content, nil)
 		}
 		return from, err
 	}
@@ -136,16 +138,16 @@ func (in Reading) open(ctx context.Context, i int, r *Report, s *Subject) (sourc
 
 // pairSnapshots notes whether two files are snapshots of one process. If so it makes the
 // earlier the base, and puts their labels in that order.
-func (e *evidence) pairSnapshots(r *Report, files []*profdiff.File, labels []string) {
+func pairSnapshots(e *cause.Evidence, r *cause.Report, files []*profdiff.File, labels []string) {
 	snapshots, ok := profdiff.AsSnapshots(files[base], files[head])
 	if !ok {
 		return
 	}
-	e.snapshots = &snapshots
+	e.Snapshots = &snapshots
 	if snapshots.Earlier != files[base] {
 		slices.Reverse(labels)
-		for m, sides := range e.profiles {
-			e.profiles[m] = profdiff.Sides{sides[head], sides[base]}
+		for m, sides := range e.Profiles {
+			e.Profiles[m] = profdiff.Sides{sides[head], sides[base]}
 		}
 	}
 	r.Remarks = append(r.Remarks, fmt.Sprintf(
@@ -153,30 +155,15 @@ func (e *evidence) pairSnapshots(r *Report, files []*profdiff.File, labels []str
 		labels[head], labels[base]))
 }
 
-// equalise puts two profiles of unknown amounts of work on one footing. Most
-// functions do not change, so the middle one of their ratios is that of the work.
-func (e *evidence) equalise(r *Report) {
-	var how string
-	for m, sides := range e.profiles {
-		if m == profdiff.InUse || m == profdiff.Goroutines {
-			continue // these do not add up over operations
-		}
-		how = cmp.Or(how, "were compared as they are")
-		all := sides.Sum(nil)
-		var ratios []float64
-		for _, series := range e.byFunction(m, nil) {
-			if series.Mean(base) > 0.01*all.Mean(base) && series.Mean(head) > 0.01*all.Mean(head) {
-				ratios = append(ratios, series.Mean(head)/series.Mean(base))
-			}
-		}
-		if len(ratios) >= 3 {
-			sides[base][0].Scale(stats.Median(ratios))
-			how = "were scaled so that the typical function is unchanged"
-		}
+// scaleToSameWork makes up for a missing count of operations as well as it can, and says so.
+func scaleToSameWork(e *cause.Evidence, r *cause.Report) {
+	needed, scaled := e.ScaleToSameWork()
+	how := "were compared as they are"
+	if scaled {
+		how = "were scaled so that the typical function is unchanged"
 	}
-	if how == "" {
-		return
+	if needed {
+		r.Warn("unknown-work", "the profiles do not say how much work they cover, and "+how,
+			"give the operations in each, as in -ops 52000,31000, or let tare why take the profiles")
 	}
-	r.warn("the profiles do not say how much work they cover, and "+how,
-		"give the operations in each, as in -ops 52000,31000, or let tare why take the profiles")
 }

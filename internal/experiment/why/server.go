@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/sys/awake"
 )
@@ -22,7 +23,8 @@ import (
 // IsURL reports whether an argument names a server, not a file or packages.
 func IsURL(arg string) bool {
 	host, _, _ := strings.Cut(arg, "/")
-	return strings.HasPrefix(arg, "http://") || strings.HasPrefix(arg, "https://") || strings.Contains(host, ":") && strings.Contains(arg, "/debug/pprof")
+	return strings.HasPrefix(arg, "http://") || strings.HasPrefix(arg, "https://") ||
+		strings.Contains(host, ":") && strings.Contains(arg, "/debug/pprof")
 }
 
 // A fetched is one profile of a server.
@@ -38,7 +40,7 @@ type fetched struct {
 
 // fetch gets the profile that an address names or, if it names none, every
 // kind that the server has. It also returns the address without its password.
-func (in Reading) fetch(ctx context.Context, address string, r *Report) ([]*fetched, string, error) {
+func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([]*fetched, string, error) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
@@ -46,7 +48,8 @@ func (in Reading) fetch(ctx context.Context, address string, r *Report) ([]*fetc
 	if err != nil || u.Host == "" {
 		return nil, "", errors.New("that is not a URL; write one like http://localhost:6060/debug/pprof")
 	}
-	seconds := math.Ceil(cmp.Or(in.Length, 10*time.Second).Seconds())
+	const defaultLength = 10 * time.Second // keeps a moment of the server's from passing for its usual work
+	seconds := math.Ceil(cmp.Or(in.Length, defaultLength).Seconds())
 	wanted := []*fetched{
 		{endpoint: "profile", timed: true},
 		{endpoint: "allocs", timed: true, metrics: []profdiff.Metric{profdiff.Bytes, profdiff.Objects}},
@@ -54,8 +57,8 @@ func (in Reading) fetch(ctx context.Context, address string, r *Report) ([]*fetc
 		{endpoint: "block", timed: true, metrics: []profdiff.Metric{profdiff.Block}},
 		{endpoint: "mutex", timed: true, metrics: []profdiff.Metric{profdiff.Mutex}},
 	}
-	root := *u
-	if last := path.Base(u.Path); last == "goroutine" || slices.ContainsFunc(wanted, func(f *fetched) bool { return f.endpoint == last }) {
+	root, last := *u, path.Base(u.Path)
+	if last == "goroutine" || slices.ContainsFunc(wanted, func(f *fetched) bool { return f.endpoint == last }) {
 		root.Path, wanted = path.Dir(path.Clean(u.Path)), []*fetched{{endpoint: last, timed: last == "profile"}}
 	} else if strings.Trim(u.Path, "/") == "" {
 		root.Path = "/debug/pprof"
@@ -82,14 +85,18 @@ func (in Reading) fetch(ctx context.Context, address string, r *Report) ([]*fetc
 	}
 	for _, f := range wanted {
 		if f.err != nil {
-			r.warn(fmt.Sprintf("the server's /%s is missing from this report: %v", f.endpoint, f.err), "the other profiles were read")
+			r.Warn("profile-not-fetched", fmt.Sprintf("the server's /%s is missing from this report: %v", f.endpoint, f.err),
+				"the other profiles were read")
 		}
 	}
 	return got, u.Redacted(), nil
 }
 
 func (f *fetched) get(ctx context.Context, target *url.URL) error {
-	const patience, largest = 20 * time.Second, 256 << 20
+	const (
+		patience = 20 * time.Second // beyond the profile's period; guards against a server that never answers
+		largest  = 256 << 20        // bytes; guards against an answer with no end
+	)
 	period, _ := time.ParseDuration(target.Query().Get("seconds") + "s")
 	ctx, cancel := awake.WithTimeout(ctx, period+patience)
 	defer cancel()
@@ -105,7 +112,8 @@ func (f *fetched) get(ctx context.Context, target *url.URL) error {
 	if f.content, err = io.ReadAll(io.LimitReader(response.Body, largest)); err != nil {
 		return fmt.Errorf("the answer broke off (%w); try a shorter -time", err)
 	}
-	switch words, _, _ := strings.Cut(string(f.content), "\n"); {
+	words, _, _ := strings.Cut(string(f.content), "\n")
+	switch {
 	case response.StatusCode == http.StatusNotFound:
 		return fmt.Errorf(`%s is not found; the server must import _ "net/http/pprof", and the URL must lead to that`, target.Path)
 	case response.StatusCode != http.StatusOK:

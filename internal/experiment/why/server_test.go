@@ -11,12 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
 )
 
 var hoard []byte
 
-func read(t *testing.T, address string) (*Report, error) {
+func read(t *testing.T, address string) (*cause.Report, error) {
 	dir, _ := os.Getwd()
 	return Read(t.Context(), Reading{Sources: []string{address}, Dir: dir, Length: time.Second, SaveIn: t.TempDir(), Status: func(string) {}})
 }
@@ -37,9 +38,9 @@ func TestServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := r.Subjects[0]
-	if !slices.ContainsFunc(s.Causes, func(c Cause) bool {
+	if !slices.ContainsFunc(s.Causes, func(c cause.Cause) bool {
 		return strings.HasSuffix(c.Function, ".TestServer") && c.Costs[0].Metric == profdiff.InUse && c.Costs[0].Head >= 64<<20 &&
-			slices.ContainsFunc(c.Excerpts[0].Lines, func(l Line) bool { return l.Marked && strings.Contains(l.Text, "hoard = make") })
+			slices.ContainsFunc(c.Excerpts[0].Lines, func(l cause.Line) bool { return l.Marked && strings.Contains(l.Text, "hoard = make") })
 	}) {
 		t.Errorf("the causes are %+v", s.Causes)
 	}

@@ -91,7 +91,7 @@ func TestSnapshotsOfOneProcess(t *testing.T) {
 		}
 		var causes []string
 		for _, f := range r.Findings() {
-			name := lastName(f.Function)
+			name := f.Function[strings.LastIndex(f.Function, ".")+1:]
 			if strings.Contains(named, name) {
 				causes = append(causes, strings.TrimSpace(name+" "+string(f.Direction)))
 			}

@@ -1,10 +1,6 @@
-// Package why is the workflow of tare why. It profiles the sides of a comparison
-// and names the lines that account for the difference or, given one revision or
-// its profiles, those that account for the cost.
-//
-// Time is noisy, so it is believed only where something exact backs it: an edit
-// on the stack, different machine code, a count of allocations, or a decision of
-// the compiler. Without that, a difference has to be very large.
+// Package why is the workflow of tare why. It builds and profiles the sides of a
+// comparison, or reads profiles from files and servers, and saves what it recorded.
+// Package cause draws the conclusions.
 package why
 
 import (
@@ -12,14 +8,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/awake"
-	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace"
 )
@@ -37,12 +34,25 @@ type Options struct {
 	SaveIn   string        // the folder for the profiles; empty to keep none
 }
 
+// The sides, as package cause numbers them.
+const (
+	base = cause.Base
+	head = cause.Head
+)
+
+// The defaults. One revision has no difference to tell from noise, so it needs far less time.
+const (
+	defaultBudget, defaultTop = 20 * time.Second, 5
+	singleBudget, singleTop   = 3 * time.Second, 10
+)
+
 // A job is one run of the workflow.
 type job struct {
 	Options
 	workspace *workspace.Workspace
 	targets   []*experiment.Target
-	report    *Report
+	report    *cause.Report
+	random    *rand.Rand           // orders the sides
 	builds    map[[2]string]*build // by the paths of the binaries
 	stems     map[string]int       // of the names of saved files, with how often each was wanted
 	deadline  time.Time            // zero if there is none
@@ -50,11 +60,11 @@ type job struct {
 
 // Run builds and profiles the sides. If no sides are named and there is nothing
 // to compare with, it explains the source as it stands.
-func Run(ctx context.Context, opts Options) (*Report, error) {
+func Run(ctx context.Context, opts Options) (*cause.Report, error) {
 	if len(opts.Sides.Heads) > 1 || len(opts.Selection.Rivals) > 2 {
 		return nil, errors.New("why explains one head against one base; run it once for each, or rank them first with tare ab")
 	}
-	j := &job{Options: opts, report: new(Report), builds: make(map[[2]string]*build), stems: make(map[string]int)}
+	j := &job{Options: opts, report: new(cause.Report), builds: make(map[[2]string]*build), stems: make(map[string]int)}
 	start := awake.Now()
 	if opts.MaxTime > 0 {
 		j.deadline = start.Add(opts.MaxTime)
@@ -64,15 +74,16 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	if reason := j.nothingToCompare(ctx); reason != "" {
 		j.Sides.Single = true
-		j.report.Remarks = append(j.report.Remarks, "There is nothing to compare with, "+reason+", so this is where the time and memory go.")
+		j.report.Remarks = append(j.report.Remarks,
+			"There is nothing to compare with, "+reason+", so this is where the time and memory go.")
 	}
 	if j.Sides.Single {
-		j.Budget, j.Top = cmp.Or(j.Budget, 3*time.Second), cmp.Or(j.Top, 10)
+		j.Budget, j.Top = cmp.Or(j.Budget, singleBudget), cmp.Or(j.Top, singleTop)
 	}
-	j.Budget, j.Top = cmp.Or(j.Budget, 20*time.Second), cmp.Or(j.Top, 5)
+	j.Budget, j.Top = cmp.Or(j.Budget, defaultBudget), cmp.Or(j.Top, defaultTop)
 
-	err := experiment.WithTargets(ctx, j.Environment, j.Sides, j.Selection, func(w *workspace.Workspace, targets []*experiment.Target) error {
-		j.workspace, j.targets = w, targets
+	err := experiment.WithTargets(ctx, j.Environment, j.Sides, j.Selection, func(w *workspace.Workspace, all []*experiment.Target) error {
+		j.workspace, j.targets, j.random = w, all, rand.New(rand.NewPCG(w.Run.Seed, 0))
 		return j.explainAll(ctx)
 	})
 	switch {
@@ -91,17 +102,26 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	run.Seconds = awake.Since(start).Seconds()
 	r.Run, r.Title, r.Compared = run, run.Title, !j.Sides.Single
-	r.reproducible = j.reproducible()
+	r.Reproducible = j.reproducible()
 	r.Remarks, r.Warnings = slices.Concat(run.Remarks, r.Remarks), slices.Concat(run.Warnings, r.Warnings)
-	slices.SortStableFunc(r.Subjects, func(a, b *Subject) int {
-		return cmp.Or(min(len(b.Causes), 1)-min(len(a.Causes), 1), cmp.Compare(b.importance, a.importance))
-	})
+	r.Sort()
 	return r, nil
 }
 
 // defaultSides reports whether two sides are wanted, and no flag names them.
 func (j *job) defaultSides() bool {
-	return !j.Sides.Single && j.Sides.Base == "" && len(j.Sides.Heads)+len(j.Selection.Rivals)+len(j.Sides.BaseFlags)+len(j.Sides.HeadFlags)+len(j.Sides.BaseEnv)+len(j.Sides.HeadEnv) == 0
+	s := j.Sides
+	named := len(s.Heads) + len(j.Selection.Rivals) + len(s.BaseFlags) + len(s.HeadFlags) + len(s.BaseEnv) + len(s.HeadEnv)
+	return !s.Single && s.Base == "" && named == 0
+}
+
+// withinDeadline shortens the time for one step, if -max-time is near.
+func (j *job) withinDeadline(d time.Duration) time.Duration {
+	const steps = 3 // keeps one step from using up what is left for the others
+	if j.deadline.IsZero() {
+		return d
+	}
+	return min(d, awake.Until(j.deadline)/steps)
 }
 
 // nothingToCompare says why the default sides do not exist, if they are wanted and do not.
@@ -136,78 +156,59 @@ func (j *job) nothingToCompare(ctx context.Context) string {
 }
 
 func (j *job) explainAll(ctx context.Context) error {
-	var inquiries []*inquiry
+	var profilers []*profiler
 	var absent []string
 	for _, t := range j.targets {
-		if slices.Contains(t.Runners, nil) {
-			absent = append(absent, j.noteAbsent(t)...)
-			continue
+		broken := slices.IndexFunc(t.Benchmark.Outcomes, func(o result.Outcome) bool { return o.State.Broken() })
+		switch {
+		case broken >= 0:
+			j.warnOfFailure(t, &sideFailure{sidesOf(t)[broken], &t.Benchmark.Outcomes[broken]})
+		case slices.Contains(t.Runners, nil):
+			absent = append(absent, t.Benchmark.Name)
+		default:
+			p, err := j.newProfiler(ctx, t)
+			if err != nil {
+				return err
+			}
+			profilers = append(profilers, p)
 		}
-		q, err := j.open(ctx, t)
-		if err != nil {
-			return err
-		}
-		inquiries = append(inquiries, q)
 	}
+	r := j.report
 	if len(absent) > 0 {
-		j.warn("not run on every side: "+phrase.Some(absent), "tare why -single explains one revision")
+		r.Warn("not-on-every-side", "not run on every side: "+phrase.Some(absent), "tare why -single explains one revision")
 	}
-	inquiries, err := j.choose(ctx, inquiries)
+	profilers, err := j.choose(ctx, profilers)
 	if err != nil {
 		return err
 	}
-	for i, q := range inquiries {
-		if err := j.failure(q.target, j.explain(ctx, q)); ctx.Err() != nil {
-			j.warn("-max-time left too little time for "+names(inquiries[i:]), "allow more, or narrow the run with -bench")
-			return nil
-		} else if err != nil {
+	for i, p := range profilers {
+		err := p.explain(ctx)
+		if failure, ok := errors.AsType[*sideFailure](err); ok {
+			j.warnOfFailure(p.target, failure)
+		} else if err != nil && ctx.Err() == nil {
 			return err
 		}
+		if ctx.Err() != nil {
+			r.Warn("max-time", "-max-time left too little time for "+names(profilers[i:]), "allow more, or narrow the run with -bench")
+			return nil
+		}
 	}
-	if len(j.report.Subjects) > 0 || j.report.Broken || len(j.report.Remarks) > 0 && len(inquiries) == 0 && len(j.builds) > 0 {
+	allPassedOver := len(r.Remarks) > 0 && len(profilers) == 0 && len(j.builds) > 0
+	if len(r.Subjects) > 0 || r.Broken || allPassedOver {
 		return nil
 	}
 	message := "nothing could be profiled"
-	for _, w := range j.report.Warnings {
+	for _, w := range r.Warnings {
 		message += "\n" + w.Message + "; " + w.Remedy
 	}
 	return errors.New(message)
 }
 
-// explain profiles one subject and adds it to the report.
-func (j *job) explain(ctx context.Context, q *inquiry) error {
-	for _, step := range []func(context.Context) error{q.pilot, q.profileCPU, q.profileHeap, q.profileWaits, q.askCompiler} {
-		if err := step(ctx); awake.Expired(ctx) && len(q.samples[head]) > 1 {
-			break // with what there is
-		} else if err != nil {
-			return err
-		}
-	}
-	b := q.target.Benchmark
-	s := &Subject{Package: b.Package, Name: b.Name, Procs: b.Procs, PerOp: true}
-	q.evidence.explain(s)
-	// A program's are about its peak memory, which is not reported here.
-	if !q.target.Program {
-		for _, w := range b.Warnings {
-			j.warn(b.Name+": "+w.Message, w.Remedy)
-		}
-	}
-	j.save(q, s)
-	j.report.Subjects = append(j.report.Subjects, s)
-	return nil
-}
+// sidesOf returns the side of each of a target's runners: a base and a head, or a head alone.
+func sidesOf(t *experiment.Target) []int { return []int{base, head}[2-len(t.Runners):] }
 
-// noteAbsent records a target's failures, and returns its name if it had none.
-func (j *job) noteAbsent(t *experiment.Target) []string {
-	for side, o := range t.Benchmark.Outcomes {
-		if o.State.Broken() {
-			last := len(t.Runners) - 1
-			_ = j.failure(t, &sideFailure{side + head - last, &o})
-			return nil
-		}
-	}
-	return []string{t.Benchmark.Name}
-}
+// sideName returns the word for a side.
+func sideName(side int) string { return [...]string{base: "base", head: "head"}[side] }
 
 // A sideFailure is a target failing on one side.
 type sideFailure struct {
@@ -215,23 +216,12 @@ type sideFailure struct {
 	*result.Outcome
 }
 
-// failure turns the failure of a target into a warning, and returns any other error.
-func (j *job) failure(t *experiment.Target, err error) error {
-	f, ok := errors.AsType[*sideFailure](err)
-	if !ok {
-		return err
-	}
+func (j *job) warnOfFailure(t *experiment.Target, f *sideFailure) {
 	where := ""
 	if !j.Sides.Single {
-		where = either(f.side, " in head", " in base")
+		where = " in " + sideName(f.side)
 	}
-	j.warn(fmt.Sprintf("%s %s%s: %s", t.Benchmark.Name, f.State, where, f.Reason), "make it run to its end; tare ab and tare run show what it printed")
+	j.report.Warn("not-profiled", fmt.Sprintf("%s %s%s: %s", t.Benchmark.Name, f.State, where, f.Reason),
+		"make it run to its end; tare ab and tare run show what it printed")
 	j.report.Broken = j.report.Broken || f.side == head && f.State.Broken()
-	return nil
-}
-
-func (j *job) warn(message, remedy string) { j.report.warn(message, remedy) }
-
-func (r *Report) warn(message, remedy string) {
-	r.Warnings = distinct.Append(r.Warnings, result.Diagnostic{Message: message, Remedy: remedy})
 }

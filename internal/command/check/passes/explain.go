@@ -5,10 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/judge/gate"
-	"github.com/tare/tare/internal/report/whyreport"
+	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
@@ -60,9 +61,9 @@ func explain(ctx context.Context, opts Options, l gate.Line) {
 	}
 	limitsMemory := metric.Of(l.Budget.Unit).Kind == metric.Allocation
 	for _, f := range r.Findings() {
-		ofMemory := slices.Contains([]why.Kind{why.Alloc, why.Escape, why.Inline, why.BenchmarkChanged}, f.Kind)
-		if f.Direction != why.Better && (ofMemory || !limitsMemory) && len(b.Causes) < mostCauses {
-			b.Causes = append(b.Causes, whyreport.Brief(f.Cause, whyreport.Options{Dir: plan.Sides.Dir}))
+		ofMemory := slices.Contains([]cause.Kind{cause.Alloc, cause.Escape, cause.Inline, cause.BenchmarkChanged}, f.Kind)
+		if f.Direction != cause.Better && (ofMemory || !limitsMemory) && len(b.Causes) < mostCauses {
+			b.Causes = append(b.Causes, explanation.Brief(f.Cause, explanation.Options{Dir: plan.Sides.Dir}))
 		}
 	}
 }

@@ -1,4 +1,11 @@
-package why
+// Package cause turns profiles, source and the compiler's decisions into ranked causes:
+// the lines that account for the difference between two sides or, given one, for its cost.
+// It runs nothing, and reads nothing but source files.
+//
+// Time is noisy, so it is believed only where something exact backs it: an edit
+// on the stack, different machine code, a count of allocations, or a decision of
+// the compiler. Without that, a difference has to be very large.
+package cause
 
 import (
 	"cmp"
@@ -6,6 +13,7 @@ import (
 
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // A Report is what was found. It holds all that it takes to show, source included.
@@ -19,7 +27,12 @@ type Report struct {
 	Saved    string // the folder of the profiles, if they were saved
 	Broken   bool   // a benchmark fails on head and not on base
 
-	reproducible bool // the profiles can be made again
+	Reproducible bool // the profiles can be made again from commits alone
+}
+
+// Warn adds a warning, unless r has it.
+func (r *Report) Warn(code, message, remedy string) {
+	r.Warnings = distinct.Append(r.Warnings, result.Diagnostic{Code: code, Message: message, Remedy: remedy})
 }
 
 // A Subject is a benchmark, a program, or the profiles that were given.
@@ -35,7 +48,7 @@ type Subject struct {
 	Sources []Excerpt // the costliest functions, whole
 	Files   []string  // the profiles that were saved
 
-	importance float64
+	importance float64 // how much it changed, for ordering several
 }
 
 // A Total is one measure of a whole subject, taken while it was profiled.
@@ -72,20 +85,21 @@ const (
 
 // A Cause is one reason for a change or, on one revision, for a cost.
 type Cause struct {
+	// The message is what the function does, as a predicate and without figures. The code
+	// names the pattern, if it is a common one. An improvement may have no remedy.
+	result.Diagnostic
+
 	Kind      Kind
 	Direction Direction
 	Function  string // with its import path; for Inline, the callee
 	File      string // as the user knows it
 	Line      int    // in head, unless only base has the function
-	Message   string // what the function does, as a predicate, without figures
-	Remedy    string // may be empty for an improvement
-	Pattern   string // the name of a common pattern, if it is one
 
 	Costs    []Cost  // none if nothing was measured
 	Share    float64 // of the change in the first cost's metric or, on one revision, of its total; see apportion
 	Excerpts []Excerpt
 
-	weight float64  // about its part in the change of time
+	weight float64  // its rank: about its part in the change of time
 	covers []string // the functions whose change in time it accounts for
 }
 
@@ -132,11 +146,18 @@ type Finding struct {
 	Cause
 }
 
+// Sort puts the subjects that have causes first, and of those the most changed.
+func (r *Report) Sort() {
+	slices.SortStableFunc(r.Subjects, func(a, b *Subject) int {
+		return cmp.Or(min(len(b.Causes), 1)-min(len(a.Causes), 1), cmp.Compare(b.importance, a.importance))
+	})
+}
+
 // Findings returns the causes of all subjects, the likeliest first. A cause that
 // several subjects share is given first for the one that changed most, and for
 // the others only after every distinct cause.
 func (r *Report) Findings() []Finding {
-	var all, distinct, repeated []Finding
+	var all, first, repeated []Finding
 	for _, s := range r.Subjects {
 		for _, c := range s.Causes {
 			all = append(all, Finding{s, c})
@@ -147,13 +168,13 @@ func (r *Report) Findings() []Finding {
 	}
 	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(b.importance*b.weight, a.importance*a.weight) })
 	for _, f := range all {
-		if slices.ContainsFunc(distinct, func(old Finding) bool {
+		if slices.ContainsFunc(first, func(old Finding) bool {
 			return old.Subject != f.Subject && old.Kind == f.Kind && old.Function == f.Function && old.Direction == f.Direction
 		}) {
 			repeated = append(repeated, f)
 		} else {
-			distinct = append(distinct, f)
+			first = append(first, f)
 		}
 	}
-	return append(distinct, repeated...)
+	return append(first, repeated...)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/workspace"
@@ -16,9 +17,9 @@ import (
 func TestPrune(t *testing.T) {
 	dir := t.TempDir()
 	save := func(name string, reproducible bool) {
-		r, s := &Report{reproducible: reproducible}, new(Subject)
-		r.keep(s, filepath.Join(dir, name), "cpu.pprof", []byte("profile"), nil)
-		r.Subjects = []*Subject{s}
+		r, s := &cause.Report{Reproducible: reproducible}, new(cause.Subject)
+		keep(r, s, filepath.Join(dir, name), "cpu.pprof", []byte("profile"), nil)
+		r.Subjects = []*cause.Subject{s}
 		if err := Prune(r); err != nil || len(r.Warnings) > 0 {
 			t.Fatal(err, r.Warnings)
 		}

@@ -1,4 +1,4 @@
-package why
+package cause
 
 import (
 	"bytes"
@@ -16,7 +16,10 @@ import (
 // An edit is a declaration that differs between the sides, by side. Either may be nil.
 type edit [2]*gosource.Decl
 
-func (e edit) onBoth() bool { return e[base] != nil && e[head] != nil }
+func (e edit) onBoth() bool { return e[Base] != nil && e[Head] != nil }
+
+// align pairs the lines of one side's version with those of the other's. Both must exist.
+func (e edit) align(side int) *gosource.Alignment { return gosource.Align(e[side], e[1-side]) }
 
 // edits is how the source differs between the sides.
 type edits struct {
@@ -24,11 +27,11 @@ type edits struct {
 	values map[string]string // the full names of edited variables and constants, by their own
 }
 
-// test matches the functions of a test file that no benchmark runs.
-var test = regexp.MustCompile(`^(Test|Example|Fuzz)`)
+// testFunction matches the functions of a test file that no benchmark runs.
+var testFunction = regexp.MustCompile(`^(Test|Example|Fuzz)`)
 
 // findEdits compares the user's own files on two sides.
-func findEdits(sides [2]*code) edits {
+func findEdits(sides [2]*Code) edits {
 	e := edits{decls: make(map[string]edit), values: make(map[string]string)}
 	var byName [2]map[string]string // paths, by import path and file name
 	for side, c := range sides {
@@ -46,7 +49,7 @@ func findEdits(sides [2]*code) edits {
 				continue
 			}
 			for _, decl := range c.file(file).Decls {
-				if strings.HasSuffix(file, "_test.go") && decl.Name != "TestMain" && test.MatchString(decl.Name) {
+				if strings.HasSuffix(file, "_test.go") && decl.Name != "TestMain" && testFunction.MatchString(decl.Name) {
 					continue
 				}
 				versions := all[c.name(decl)]
@@ -68,12 +71,18 @@ func findEdits(sides [2]*code) edits {
 			continue
 		}
 		e.decls[name] = differing
-		if d := differing[head]; differing.onBoth() && (d.Kind == token.VAR || d.Kind == token.CONST) && d.Name != "_" {
+		if d := differing[Head]; differing.onBoth() && (d.Kind == token.VAR || d.Kind == token.CONST) && d.Name != "_" {
 			e.values[d.Name] = name
 		}
 	}
 	return e
 }
+
+// has reports whether a declaration differs between the sides.
+func (e edits) has(name string) bool { return e.decls[name] != edit{} }
+
+// oneSided reports whether a declaration is new in head, or gone from it.
+func (e edits) oneSided(name string) bool { return e.has(name) && !e.decls[name].onBoth() }
 
 func sameContent(a, b string) bool {
 	if a == b {
@@ -117,13 +126,55 @@ func (e edit) editedLines(side int) []int {
 	if !e.onBoth() {
 		return nil
 	}
-	lines := gosource.Align(e[side], e[1-side]).Edited()
+	lines := e.align(side).Edited()
 	if len(lines) == 0 {
-		back := gosource.Align(e[1-side], e[side])
+		back := e.align(1 - side)
 		for _, line := range back.Edited() {
 			place, _ := back.Line(line)
 			lines = append(lines, place)
 		}
 	}
 	return slices.Compact(lines)
+}
+
+// mostlyRewritten reports whether much of a function is different on each side. The
+// compiler's decisions then differ as a matter of course, and explain nothing.
+func (e edit) mostlyRewritten() bool {
+	const (
+		smallEdit = 3 // lines; keeps a small edit to a short function from counting as a rewrite
+		oneLineIn = 3 // keeps a long function's few edited lines from doing so
+	)
+	mostly := func(side int) bool {
+		edited := len(e.align(side).Edited())
+		return edited > smallEdit && oneLineIn*edited > e[side].Last-e[side].First
+	}
+	return e.onBoth() && mostly(Base) && mostly(Head)
+}
+
+// counterpart returns the other side's version of the declaration around a place, or nil.
+func (e *Evidence) counterpart(side int, at place) *gosource.Decl {
+	if at.decl == nil || !e.Compared() {
+		return nil
+	}
+	if versions, edited := e.edits.decls[at.function]; edited {
+		return versions[1-side]
+	}
+	other := e.Code[1-side]
+	for _, file := range slices.Sorted(maps.Keys(other.packages)) {
+		if other.packages[file] != e.Code[side].packages[at.File] || other.file(file) == nil {
+			continue
+		}
+		for _, decl := range other.file(file).Decls {
+			if decl.Name == at.decl.Name && gosource.Same(decl, at.decl) {
+				return decl
+			}
+		}
+	}
+	return nil
+}
+
+// placeOfEdit returns the first line that differs in one side's version of a declaration.
+func (e *Evidence) placeOfEdit(side int, name string) place {
+	versions := e.edits.decls[name]
+	return e.Code[side].placeOf(versions[side], append(versions.editedLines(side), versions[side].First)[0])
 }

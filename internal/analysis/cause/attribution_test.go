@@ -1,4 +1,4 @@
-package why
+package cause
 
 import (
 	"fmt"
@@ -26,22 +26,21 @@ type costs map[string]float64
 
 // explainEdit returns the causes of a change in some metrics, between two versions of a file.
 func explainEdit(t *testing.T, versions [2]string, metrics map[profdiff.Metric][2]costs) []Cause {
-	e := &evidence{build: new(build), profiles: make(map[profdiff.Metric]profdiff.Sides)}
+	e := NewEvidence(new(Build))
 	for side, version := range versions {
-		c, dir := newCode(filepath.Base), t.TempDir()
-		c.packages = make(map[string]string)
+		c, dir := NewCode(filepath.Base), t.TempDir()
 		positions := make(map[string]gosource.Position)
 		for name, text := range map[string]string{"lib.go": unedited, "edit.go": "package m\n" + version} {
 			path := filepath.ToSlash(filepath.Join(dir, name))
 			if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 				t.Fatal(err)
 			}
-			c.packages[path] = "m"
+			c.Add("m", path)
 			for _, decl := range c.file(path).Decls {
 				positions[decl.Name] = gosource.Position{File: path, Line: decl.First}
 			}
 		}
-		e.code[side] = c
+		e.Code[side] = c
 		for m, values := range metrics {
 			p := new(profdiff.Profile)
 			for stack, value := range values[side] {
@@ -51,14 +50,12 @@ func explainEdit(t *testing.T, versions [2]string, metrics map[profdiff.Metric][
 				}
 				p.Stacks = append(p.Stacks, profdiff.Stack{Frames: frames, Value: value})
 			}
-			sides := e.profiles[m]
-			sides[side] = []*profdiff.Profile{p}
-			e.profiles[m] = sides
+			e.AddProfile(m, side, p)
 		}
 	}
-	e.edits = findEdits(e.code)
+	e.edits = findEdits(e.Code)
 	var s Subject
-	e.explain(&s)
+	e.Explain(&s)
 	return s.Causes
 }
 

@@ -1,4 +1,4 @@
-package whyreport
+package explanation
 
 import (
 	_ "embed"
@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
-	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report/document"
 )
 
@@ -24,7 +24,7 @@ var (
 // flame returns the flame graph of a view. The script draws it from a tree in
 // which a node is [name, base, head, changed, children], and a name is an index
 // of a list of [short name, full name].
-func (w writer) flame(v why.View) document.Figure {
+func (w writer) flame(v cause.View) document.Figure {
 	var names [][2]string
 	indices := make(map[string]int)
 	var encode func(n *profdiff.Node) []any

@@ -1,5 +1,5 @@
-// Package whyreport arranges what tare why found as a document and as JSON.
-package whyreport
+// Package explanation arranges causes, for tare why and the commands that ask it, as a document and as JSON.
+package explanation
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
-	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
@@ -25,12 +25,12 @@ type Options struct {
 // A writer words the parts of one subject.
 type writer struct {
 	Options
-	*why.Subject
+	*cause.Subject
 	compared bool
 }
 
 // New arranges r as a document.
-func New(r *why.Report, opts Options) *document.Document {
+func New(r *cause.Report, opts Options) *document.Document {
 	d := &document.Document{Title: r.Title, Facts: facts(r.Run), Warnings: r.Warnings}
 	for _, s := range r.Subjects {
 		w := writer{opts, s, r.Compared}
@@ -61,9 +61,9 @@ func facts(run *result.Run) []string {
 	return []string{strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ", ") + "; took " + document.Seconds(run.Seconds)}
 }
 
-func (w writer) heading(all []*why.Subject) string {
+func (w writer) heading(all []*cause.Subject) string {
 	name := w.Name
-	if slices.ContainsFunc(all, func(s *why.Subject) bool { return s.Name == w.Name && s.Procs != w.Procs }) {
+	if slices.ContainsFunc(all, func(s *cause.Subject) bool { return s.Name == w.Name && s.Procs != w.Procs }) {
 		name += fmt.Sprintf("-%d", w.Procs)
 	}
 	if w.Package == "" || w.Package == w.Name {
@@ -79,7 +79,7 @@ func (w writer) totals() string {
 	for _, t := range w.Totals {
 		label, ok := labels[t.Unit]
 		switch {
-		case !ok || t.Unit == metric.Bytes && max(t.Base, t.Head) < 1 || t.Unit == metric.Allocs && max(t.Base, t.Head) < 0.01:
+		case !ok || max(t.Base, t.Head) < metric.Of(t.Unit).Floor:
 		case !w.compared:
 			parts = append(parts, label+" "+document.Quantity(t.Head, t.Unit))
 		case t.Unit == metric.Time || t.Changed:
@@ -98,7 +98,12 @@ func (w writer) totals() string {
 
 // amount formats a value, and as zero what the first operation left to the rest.
 func amount(value float64, unit string) string {
-	if strings.HasPrefix(unit, "B") && value < 0.99 || unit == metric.Allocs && value < 0.01 {
+	const leastBytes = 0.99 // keeps the rounding in a sampled profile from hiding an allocation of one byte
+	m := metric.Of(unit)
+	if m.Dimension == metric.InBytes {
+		m.Floor = leastBytes
+	}
+	if value < m.Floor {
 		value = 0
 	}
 	return document.Quantity(value, unit)
@@ -140,7 +145,7 @@ func (o Options) position(file string, line int) string {
 }
 
 // Sentence words a cause and its figures, without its position.
-func Sentence(c why.Cause) string {
+func Sentence(c cause.Cause) string {
 	text := profdiff.Short(c.Function) + " " + c.Message
 	if figures := figures(c); figures != "" {
 		text += " (" + figures + ")"
@@ -148,7 +153,7 @@ func Sentence(c why.Cause) string {
 	return text
 }
 
-func figures(c why.Cause) string {
+func figures(c cause.Cause) string {
 	var parts []string
 	for i, cost := range c.Costs {
 		w := words(cost.Metric)
@@ -156,11 +161,12 @@ func figures(c why.Cause) string {
 		if text == "1 allocations" {
 			text = "1 allocation"
 		}
+		whole := "total"
 		if c.Direction != "" {
-			text = amount(cost.Base, w.unit) + " -> " + text
+			text, whole = amount(cost.Base, w.unit)+" -> "+text, "change"
 		}
 		if i == 0 && c.Share > 0 {
-			text += fmt.Sprintf(", %.0f%% of %s", 100*c.Share, map[bool]string{true: "the total", false: "the change"}[c.Direction == ""])
+			text += fmt.Sprintf(", %.0f%% of the %s", 100*c.Share, whole)
 		}
 		parts = append(parts, text)
 	}
@@ -168,7 +174,7 @@ func figures(c why.Cause) string {
 }
 
 func (w writer) causes() (blocks []document.Block) {
-	var quoted []why.Excerpt
+	var quoted []cause.Excerpt
 	for i, c := range w.Causes {
 		label := string(c.Kind)
 		if c.Direction != "" {
@@ -181,7 +187,7 @@ func (w writer) causes() (blocks []document.Block) {
 		blocks = append(blocks, note)
 		for _, x := range c.Excerpts {
 			// Lines that an earlier cause has quoted are not quoted again.
-			if !slices.ContainsFunc(quoted, func(old why.Excerpt) bool { return covers(old, x) }) {
+			if !slices.ContainsFunc(quoted, func(old cause.Excerpt) bool { return covers(old, x) }) {
 				quoted = append(quoted, x)
 				blocks = append(blocks, w.listing(x, w.side(x, len(c.Excerpts) > 1 || x.InBase)))
 			}
@@ -190,14 +196,14 @@ func (w writer) causes() (blocks []document.Block) {
 	return blocks
 }
 
-func covers(old, x why.Excerpt) bool {
-	return old.File == x.File && old.InBase == x.InBase && !slices.ContainsFunc(x.Lines, func(l why.Line) bool {
-		return l.Marked && !slices.ContainsFunc(old.Lines, func(o why.Line) bool { return o.Number == l.Number && o.Marked })
+func covers(old, x cause.Excerpt) bool {
+	return old.File == x.File && old.InBase == x.InBase && !slices.ContainsFunc(x.Lines, func(l cause.Line) bool {
+		return l.Marked && !slices.ContainsFunc(old.Lines, func(o cause.Line) bool { return o.Number == l.Number && o.Marked })
 	})
 }
 
 // side captions an excerpt with its side, if that needs saying.
-func (w writer) side(x why.Excerpt, needed bool) string {
+func (w writer) side(x cause.Excerpt, needed bool) string {
 	switch {
 	case !needed:
 		return ""
@@ -207,7 +213,7 @@ func (w writer) side(x why.Excerpt, needed bool) string {
 	return "in head:"
 }
 
-func (w writer) listing(x why.Excerpt, caption string) document.Listing {
+func (w writer) listing(x cause.Excerpt, caption string) document.Listing {
 	l := document.Listing{Caption: caption}
 	indent := math.MaxInt
 	for _, line := range x.Lines {

@@ -1,10 +1,10 @@
-package whyreport
+package explanation
 
 import (
 	"fmt"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
-	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report/document"
 )
 
@@ -36,7 +36,7 @@ func (w writer) title(m profdiff.Metric) string {
 	return words(m).title
 }
 
-func (w writer) table(v why.View) *document.Table {
+func (w writer) table(v cause.View) *document.Table {
 	unit := words(v.Metric).unit
 	t := &document.Table{Columns: []document.Column{{Name: "function"}, {Name: "costliest line", Minor: true}}}
 	if w.compared {

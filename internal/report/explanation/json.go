@@ -1,10 +1,10 @@
-package whyreport
+package explanation
 
 import (
 	"math"
 
+	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
-	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -25,16 +25,16 @@ type jsonName struct {
 }
 
 type jsonCause struct {
-	Kind      why.Kind      `json:"kind"`
-	Function  string        `json:"function"`
-	File      string        `json:"file"`
-	Line      int           `json:"line"`
-	Message   string        `json:"message"`
-	Remedy    string        `json:"remedy,omitempty"`
-	Pattern   string        `json:"pattern,omitempty"`
-	Direction why.Direction `json:"direction,omitempty"`
-	Share     float64       `json:"share"`
-	Costs     []jsonCost    `json:"costs"`
+	Kind      cause.Kind      `json:"kind"`
+	Function  string          `json:"function"`
+	File      string          `json:"file"`
+	Line      int             `json:"line"`
+	Message   string          `json:"message"`
+	Remedy    string          `json:"remedy,omitempty"`
+	Pattern   string          `json:"pattern,omitempty"`
+	Direction cause.Direction `json:"direction,omitempty"`
+	Share     float64         `json:"share"`
+	Costs     []jsonCost      `json:"costs"`
 	jsonName
 }
 
@@ -65,14 +65,14 @@ type jsonFunction struct {
 }
 
 // JSON returns r as the value of a JSON report.
-func JSON(r *why.Report, opts Options) any {
+func JSON(r *cause.Report, opts Options) any {
 	ifCompared := func(x float64) *float64 {
 		if !r.Compared || math.IsInf(x, 0) {
 			return nil
 		}
 		return &x
 	}
-	name := func(s *why.Subject) jsonName {
+	name := func(s *cause.Subject) jsonName {
 		if r.Run == nil {
 			return jsonName{}
 		}
@@ -86,7 +86,7 @@ func JSON(r *why.Report, opts Options) any {
 		out.Sides = r.Run.Sides
 	}
 	for _, f := range r.Findings() {
-		c := jsonCause{f.Kind, f.Function, opts.path(f.File), f.Line, Sentence(f.Cause), f.Remedy, f.Pattern, f.Direction, f.Share, []jsonCost{}, name(f.Subject)}
+		c := jsonCause{f.Kind, f.Function, opts.path(f.File), f.Line, Sentence(f.Cause), f.Remedy, f.Code, f.Direction, f.Share, []jsonCost{}, name(f.Subject)}
 		for _, cost := range f.Costs {
 			c.Costs = append(c.Costs, jsonCost{cost.Metric, ifCompared(cost.Base), cost.Head})
 		}
@@ -105,4 +105,9 @@ func JSON(r *why.Report, opts Options) any {
 		out.Benchmarks = append(out.Benchmarks, subject)
 	}
 	return out
+}
+
+// Brief returns a cause as the reports of other commands give it.
+func Brief(c cause.Cause, opts Options) result.Cause {
+	return result.Cause{Kind: string(c.Kind), Function: c.Function, File: opts.path(c.File), Line: c.Line, Message: Sentence(c), Remedy: c.Remedy}
 }

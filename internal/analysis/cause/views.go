@@ -1,0 +1,145 @@
+package cause
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/internal/analysis/remedy"
+	"github.com/tare/tare/internal/gosource"
+	"github.com/tare/tare/internal/result/metric"
+)
+
+const (
+	leastShown = 0.01     // of a total; keeps the rows, and the waits, that nobody would act on out of the tables
+	leastInUse = 64 << 10 // bytes; keeps the runtime's own structures from getting a table
+	mostRows   = 8        // keeps a table short enough to read
+
+	causeContext  = 2  // lines around a marked one; keeps a cause's excerpt from hiding the next cause
+	sourceContext = 60 // lines around the costliest; keeps a very long function from filling the report
+)
+
+// views says where each metric goes, for those that amount to anything.
+func (e *Evidence) views() (views []View) {
+	wall, timed := e.Total(metric.Time)
+	work := []profdiff.Metric{profdiff.CPU, profdiff.Wall, profdiff.Bytes, profdiff.InUse}
+	for _, m := range append(slices.Concat(work, waits()), profdiff.Goroutines) {
+		sides, floor := e.Profiles[m], 0.0
+		switch {
+		case slices.Contains(waits(), m):
+			sides, floor = sides.Filter(e.ownWait), leastShown*max(wall.Base, wall.Head)
+		case m == profdiff.Bytes && timed:
+			floor = metric.Of(metric.Bytes).Floor
+		case m == profdiff.InUse:
+			floor = leastInUse
+		}
+		all := sides.Sum(nil)
+		if larger(all) > floor {
+			views = append(views, View{Cost{m, all.Mean(Base), all.Mean(Head)}, e.rows(m, sides), profdiff.Flame(sides)})
+		}
+	}
+	return views
+}
+
+func (e *Evidence) rows(m profdiff.Metric, sides profdiff.Sides) (rows []Row) {
+	groups := profdiff.Group(sides, func(side int, s profdiff.Stack) (string, bool) {
+		p, _ := e.Code[side].innermost(s)
+		switch {
+		case m == profdiff.CPU && remedy.Collects(s):
+			return collector, true
+		case p != nil:
+			return p.function, true
+		}
+		return elsewhere, true
+	})
+	sizes, all := make(map[string]float64), sides.Sum(nil)
+	for function, series := range groups {
+		if larger(series) >= leastShown*larger(all) {
+			sizes[function] = larger(series) + math.Abs(series.Mean(Head)-series.Mean(Base))
+		}
+	}
+	for _, function := range ranked(sizes)[:min(len(sizes), mostRows)] {
+		series := groups[function]
+		row := Row{Function: function, Base: series.Mean(Base), Head: series.Mean(Head)}
+		row.Changed = e.Compared() && series.Diff(nil).Beyond(alpha)
+		// The costliest line is head's, if the function ran there.
+		for side := range e.Code {
+			if own := e.lines(m, side, function, e.in(function)); len(own.cost) > 0 {
+				row.File, row.Line = e.Code[side].UserPath(own.File), largest(own.cost)
+			}
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// sources quotes the functions of the causes whole, with the cost of each line on each side.
+func (e *Evidence) sources(causes []Cause) (sources []Excerpt) {
+	for _, c := range causes {
+		if len(c.Excerpts) == 0 {
+			continue
+		}
+		function, m := c.Excerpts[0].Function, c.Excerpts[0].Metric
+		if slices.ContainsFunc(sources, func(x Excerpt) bool { return x.Function == function && x.Metric == m }) {
+			continue
+		}
+		for side := range e.Profiles[m] {
+			if own := e.lines(m, side, function, nil); own.decl != nil {
+				sources = append(sources, e.excerpt(m, side, own.place, []int{largest(own.cost)}, sourceContext))
+			}
+		}
+	}
+	return sources
+}
+
+// newCause starts a cause at a line on the slow side. It places it in head if
+// head has the function, and quotes the line, with the edits beside it.
+func (e *Evidence) newCause(kind Kind, m profdiff.Metric, slow int, at place) Cause {
+	c := Cause{Kind: kind, Function: at.function, File: e.Code[slow].UserPath(at.File), Line: at.Line}
+	marked := []int{at.Line}
+	if e.Compared() {
+		c.Direction = direction(slow)
+	}
+	versions := e.edits.decls[at.function]
+	if edited := versions.editedLines(slow); len(edited) > 0 && !slices.Contains(edited, at.Line) {
+		marked = append(marked, nearest(edited, at.Line))
+	}
+	c.quote(e.excerpt(m, slow, at, marked, causeContext))
+	if now := e.counterpart(slow, at); slow == Base && now != nil {
+		c.Line, _ = gosource.Align(at.decl, now).Line(at.Line)
+		c.File = e.Code[Head].UserPath(now.File.Path)
+		if edited := versions.editedLines(Head); len(edited) > 0 {
+			there := place{at.function, gosource.Position{File: now.File.Path, Line: nearest(edited, c.Line)}, now}
+			c.quote(e.excerpt(m, Head, there, []int{there.Line}, causeContext))
+		}
+	}
+	return c
+}
+
+func (c *Cause) quote(x Excerpt) {
+	if len(x.Lines) > 0 {
+		c.Excerpts = append(c.Excerpts, x)
+	}
+}
+
+func nearest(lines []int, to int) int {
+	distance := func(line int) int { return max(line-to, to-line) }
+	return slices.MinFunc(lines, func(a, b int) int { return distance(a) - distance(b) })
+}
+
+// excerpt quotes the marked lines of the function around a place, with some
+// context. It has no lines if the source cannot be had.
+func (e *Evidence) excerpt(m profdiff.Metric, side int, at place, marked []int, context int) Excerpt {
+	x := Excerpt{Function: at.function, File: e.Code[side].UserPath(at.File), InBase: side == Base, Metric: m}
+	if at.decl == nil {
+		return x
+	}
+	costs := e.lines(m, side, at.function, nil).cost
+	for number := at.decl.First; number <= at.decl.Last; number++ {
+		if distance := nearest(marked, number) - number; max(distance, -distance) <= context {
+			text, _ := at.decl.File.Line(number)
+			x.Lines = append(x.Lines, Line{number, text, costs[number], distance == 0})
+		}
+	}
+	return x
+}
