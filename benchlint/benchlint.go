@@ -106,8 +106,8 @@ func (r rule) apply(p *benchmodel.Package) []benchmodel.Finding {
 			continue
 		}
 		for _, fault := range faults {
-			f := benchmodel.Finding{Rule: r.name, Message: fault.message, Remedy: fault.remedy, Site: b.Site(fault.at), Cause: fault.at.Node, Fix: fault.fix}
-			f.Harmless = r.harmless
+			f := benchmodel.Finding{Site: b.Site(fault.at), Cause: fault.at.Node, Fix: fault.fix, Harmless: r.harmless}
+			f.Code, f.Message, f.Remedy = r.name, fault.message, fault.remedy
 			if f.Cause == nil || f.Cause == ast.Node(b.Decl.Name) {
 				f.Cause = f.Site
 			}
@@ -130,7 +130,7 @@ func (r rule) apply(p *benchmodel.Package) []benchmodel.Finding {
 }
 
 func diagnostic(f benchmodel.Finding) analysis.Diagnostic {
-	d := analysis.Diagnostic{Pos: f.Site.Pos(), Category: f.Rule, Message: fmt.Sprintf("%s: %s; %s", f.Rule, f.Message, f.Remedy)}
+	d := analysis.Diagnostic{Pos: f.Site.Pos(), Category: f.Code, Message: fmt.Sprintf("%s: %s; %s", f.Code, f.Message, f.Remedy)}
 	if f.Cause != f.Site {
 		d.Related = []analysis.RelatedInformation{{Pos: f.Cause.Pos(), Message: "the cause is here"}}
 	}

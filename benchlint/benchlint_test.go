@@ -54,7 +54,7 @@ func TestShapes(t *testing.T) {
 		t.Fatalf("only %d faulty benchmarks were read", len(wanted))
 	}
 	for _, f := range report.Findings {
-		key := fmt.Sprintf("%s:%d: %s: %s", filepath.Base(f.File), f.Line, f.Function, f.Rule)
+		key := fmt.Sprintf("%s:%d: %s: %s", filepath.Base(f.File), f.Line, f.Function, f.Code)
 		if !wanted[key] {
 			t.Errorf("false finding: %s: %s", key, f.Message)
 		}
@@ -98,7 +98,7 @@ func randomInts(n int) []int { return rand.Perm(n) }
 	report := check(t, dir)
 	var got []string
 	for _, f := range report.Findings {
-		got = append(got, f.Function+" "+f.Rule)
+		got = append(got, f.Function+" "+f.Code)
 	}
 	if !slices.Equal(got, want) || len(report.Functions) != 2*len(analyzers) {
 		t.Errorf("in %d examples, found:\n%s", len(report.Functions), strings.Join(got, "\n"))

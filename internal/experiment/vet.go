@@ -62,7 +62,7 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 // addFinding names the line of the cause, so that benchmarks which share a faulty
 // helper share one note.
 func (s *suite) addFinding(f lint.Finding) {
-	message := fmt.Sprintf("%s, at %s:%d: %s", f.Rule, filepath.Base(f.Cause.File), f.Cause.Line, f.Message)
+	message := fmt.Sprintf("%s, at %s:%d: %s", f.Code, filepath.Base(f.Cause.File), f.Cause.Line, f.Message)
 	w := result.Diagnostic{Code: "vet-finding", Message: message, Remedy: f.Remedy}
 	for _, b := range s.benchmarks {
 		// Rivals give a row a name on each side.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/tare/tare/internal/analysis/callee"
+	"github.com/tare/tare/internal/result"
 )
 
 // NewAnalyzer returns an analyzer whose result is the *Package of a pass. What it
@@ -50,8 +51,7 @@ func analyse(pass *analysis.Pass) (any, error) {
 // A Finding is one mistake in one benchmark function. The result of a rule's
 // analyzer is a []Finding.
 type Finding struct {
-	Rule            string
-	Message, Remedy string
+	result.Diagnostic // its code is the name of the rule
 
 	Site  ast.Node // in the benchmark function
 	Cause ast.Node // the same, or in a helper

@@ -23,6 +23,7 @@ import (
 
 	"github.com/tare/tare/benchlint"
 	"github.com/tare/tare/internal/analysis/benchmodel"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
@@ -53,10 +54,10 @@ type Function struct {
 
 // A Finding is one mistake in one benchmark function.
 type Finding struct {
-	Rule            string
-	Message, Remedy string
-	Position                 // in the benchmark function
-	Cause           Position // the same, or in a helper
+	result.Diagnostic // its code is the name of the rule
+
+	Position          // in the benchmark function
+	Cause    Position // the same, or in a helper
 
 	Package  string
 	Function string // as in BenchmarkParse
@@ -193,8 +194,7 @@ func position(fset *token.FileSet, node ast.Node) Position {
 
 func export(fset *token.FileSet, pkg string, f benchmodel.Finding) Finding {
 	out := Finding{
-		Rule: f.Rule, Message: f.Message, Remedy: f.Remedy,
-		Position: position(fset, f.Site), Cause: position(fset, f.Cause),
+		Diagnostic: f.Diagnostic, Position: position(fset, f.Site), Cause: position(fset, f.Cause),
 		Package: pkg, Function: f.Benchmarks[0].Decl.Name.Name, Harmless: f.Harmless,
 	}
 	for _, b := range f.Benchmarks {

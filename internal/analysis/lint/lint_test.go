@@ -62,7 +62,7 @@ func TestExternalTestWithHelper(t *testing.T) {
 import ("testing"; "example.com/p/ptest")
 func BenchmarkPeek(b *testing.B) { v := ptest.New(); for range b.N { v.Peek() } }`,
 	}), ".")
-	if err != nil || len(report.Findings) != 1 || report.Findings[0].Rule != "result-discarded" || report.Findings[0].Package != "example.com/p" {
+	if err != nil || len(report.Findings) != 1 || report.Findings[0].Code != "result-discarded" || report.Findings[0].Package != "example.com/p" {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }

@@ -47,7 +47,7 @@ func jsonFindings(findings []lint.Finding) []jsonFinding {
 	out := []jsonFinding{}
 	for _, f := range findings {
 		j := jsonFinding{
-			Rule: f.Rule, jsonPlace: place(f.Position), Message: f.Message, Remedy: f.Remedy,
+			Rule: f.Code, jsonPlace: place(f.Position), Message: f.Message, Remedy: f.Remedy,
 			Package: f.Package, Benchmark: benchname.Short(f.Function), Subs: f.Subs, Fixable: len(f.Fix) > 0,
 		}
 		if f.Cause != f.Position {

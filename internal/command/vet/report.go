@@ -61,7 +61,7 @@ func summary(r *inspect.Report) []string {
 	if len(r.Findings) == 0 {
 		return []string{line}
 	}
-	advice := fmt.Sprintf("tare help vet %s shows a wrong and a right example", r.Findings[0].Rule)
+	advice := fmt.Sprintf("tare help vet %s shows a wrong and a right example", r.Findings[0].Code)
 	if n := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f lint.Finding) bool { return len(f.Fix) == 0 })); n > 0 {
 		advice += fmt.Sprintf("; tare vet -fix mends %d", n)
 	}
@@ -77,7 +77,7 @@ func notes(findings []lint.Finding, word func(f lint.Finding, benchmarks string)
 	var causes []cause
 	sharing := make(map[cause][]lint.Finding)
 	for _, f := range findings {
-		c := cause{f.Cause, f.Rule, f.Message}
+		c := cause{f.Cause, f.Code, f.Message}
 		sharing[c] = append(sharing[c], f)
 		if len(sharing[c]) == 1 {
 			causes = append(causes, c)
@@ -100,11 +100,11 @@ func notes(findings []lint.Finding, word func(f lint.Finding, benchmarks string)
 }
 
 func found(f lint.Finding, benchmarks string) document.Note {
-	return document.NewNote(fmt.Sprintf("%s: %s: %s: %s", place(f.Position), f.Rule, benchmarks, f.Message), f.Remedy)
+	return document.NewNote(fmt.Sprintf("%s: %s: %s: %s", place(f.Position), f.Code, benchmarks, f.Message), f.Remedy)
 }
 
 func mended(f lint.Finding, benchmarks string) document.Note {
-	return document.NewNote(fmt.Sprintf("%s: mended %s in %s", place(f.Position), f.Rule, benchmarks), "")
+	return document.NewNote(fmt.Sprintf("%s: mended %s in %s", place(f.Position), f.Code, benchmarks), "")
 }
 
 func lapses(lapses []inspect.Lapse) []document.Note {

@@ -33,7 +33,7 @@ type mending struct {
 // A fixKey names a fix from one pass to the next, while its lines move.
 type fixKey struct{ pkg, function, rule string }
 
-func keyOf(f lint.Finding) fixKey { return fixKey{f.Package, f.Function, f.Rule} }
+func keyOf(f lint.Finding) fixKey { return fixKey{f.Package, f.Function, f.Code} }
 
 // mend applies the fixes that leave the benchmarks passing, and returns what is found
 // afterwards.
@@ -104,7 +104,7 @@ func (m *mending) withhold(failures []failure) {
 			}
 			m.withheld[keyOf(f)] = true
 			m.report.Warnings = append(m.report.Warnings, result.Diagnostic{
-				Message: fmt.Sprintf("%s in %s of %s is not mended: with the mend, %s", f.Rule, f.Function, f.Package, failed.reason),
+				Message: fmt.Sprintf("%s in %s of %s is not mended: with the mend, %s", f.Code, f.Function, f.Package, failed.reason),
 				Remedy:  failed.remedy,
 			})
 		}

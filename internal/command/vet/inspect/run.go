@@ -63,7 +63,7 @@ func (r *Report) try(ctx context.Context, opts Options, t *trial, b *result.Benc
 		if !opts.wants(s.Code) || slices.ContainsFunc(function.Doc, func(comment string) bool { _, explained := benchmodel.Ignores(comment, s.Code); return explained }) {
 			continue
 		}
-		f := lint.Finding{Rule: s.Code, Message: s.Message, Remedy: s.Remedy, Position: function.Position, Cause: function.Position, Package: b.Package, Function: function.Name}
+		f := lint.Finding{Diagnostic: s, Position: function.Position, Cause: function.Position, Package: b.Package, Function: function.Name}
 		if top := benchname.Function(b.Name); top != b.Name {
 			f.Subs = []string{b.Name[len(top)+1:]}
 		}
