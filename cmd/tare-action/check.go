@@ -53,7 +53,9 @@ func check(ctx context.Context, e event) (status int, err error) {
 	summary := render(ctx, again, "markdown")
 	if len(summary) == 0 {
 		// The last push's comment must not stand for this one.
-		summary = document.Markdown(&document.Document{Title: "The check could not run", Blocks: []document.Block{document.Note{Diagnostic: result.Diagnostic{Message: "tare says:"}, Output: complaint}}})
+		note := document.NewNote("tare says:", "")
+		note.Output = complaint
+		summary = document.Markdown(&document.Document{Title: "The check could not run", Blocks: []document.Block{note}})
 	} else {
 		err = annotateBudgets(render(ctx, again, "json"))
 	}

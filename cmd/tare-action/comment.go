@@ -64,7 +64,8 @@ func findComment(ctx context.Context, comments, marker string) (int64, error) {
 			return 0, err
 		}
 		for _, c := range list {
-			if strings.HasPrefix(c.Body, marker) && (c.User.Type == "Bot" || slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, c.Association)) {
+			if strings.HasPrefix(c.Body, marker) &&
+				(c.User.Type == "Bot" || slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, c.Association)) {
 				return c.ID, nil
 			}
 		}
@@ -85,7 +86,8 @@ func call(ctx context.Context, method, path string, body, reply any) error {
 			return err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, os.Getenv("GITHUB_API_URL")+"/repos/"+os.Getenv("GITHUB_REPOSITORY")+"/"+path, &sent)
+	request, err := http.NewRequestWithContext(ctx, method,
+		os.Getenv("GITHUB_API_URL")+"/repos/"+os.Getenv("GITHUB_REPOSITORY")+"/"+path, &sent)
 	if err != nil {
 		return err
 	}

@@ -13,11 +13,12 @@ type Growth struct{ report.GrowthOptions }
 
 // Declare adds -expect and -at.
 func (g *Growth) Declare(flags *Flags) {
-	flags.Func("expect", "exit 1 if time or memory clearly grows faster with size than `class`, such as 'n log n'", func(text string) error {
-		class, err := growth.ParseClass(text)
-		g.Expect = &class
-		return err
-	})
+	flags.Func("expect", "exit 1 if time or memory clearly grows faster with size than `class`, such as 'n log n'",
+		func(text string) error {
+			class, err := growth.ParseClass(text)
+			g.Expect = &class
+			return err
+		})
 	flags.Func("at", "estimate the cost at `size`, such as 10M; may repeat", func(text string) error {
 		size, err := growth.ParseSize(text)
 		g.At = append(g.At, size)

@@ -105,8 +105,8 @@ func (p *PlanFlags) DeclareSampling(flags *Flags, budget time.Duration) {
 	s.Budget, s.Stretch = budget, defaultStretch
 	flags.Func("benchtime", "make each sample this `duration`, or Nx for N iterations", BenchtimeTo(&s.Length, &s.Iterations))
 	flags.Func("count", "take at least `n` samples a side", CountTo(&s.Count))
-	flags.Func("time", fmt.Sprintf("the budget, a `duration`, for one benchmark (default %v, and up to 1m for its first six rounds)", budget),
-		DurationTo(&s.Budget))
+	usage := fmt.Sprintf("the budget, a `duration`, for one benchmark (default %v, and up to 1m for its first six rounds)", budget)
+	flags.Func("time", usage, DurationTo(&s.Budget))
 	p.DeclareMaxTime(flags)
 	flags.BoolVar(&p.Method.Plain, "plain", false, "take plain wall-clock turns on the binaries as go test builds them")
 	flags.BoolFunc("layouts", "link the code in a new layout for each sample (default true)", func(text string) error {

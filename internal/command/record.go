@@ -54,7 +54,8 @@ func (reading ReadingFlags) Inputs(c *Call) ([]string, error) {
 	case len(files) < len(c.Args):
 		return nil, fmt.Errorf("%s is a file to read, but other arguments name code to run; give one kind or the other", files[0])
 	case recording != "":
-		return nil, fmt.Errorf("-%s is for running code, but %s is a file to read; name a package, or leave the flag out", recording, files[0])
+		return nil, fmt.Errorf("-%s is for running code, but %s is a file to read; name a package, or leave the flag out",
+			recording, files[0])
 	}
 	return files, nil
 }

@@ -89,7 +89,8 @@ func Parse(path string, data []byte) (*File, error) {
 	at := findPlaces(path, data)
 	place := at.place
 	if raw.Version != version {
-		return nil, fmt.Errorf("%s: this tare reads version %d, not %d; upgrade tare, or correct the number", place("version"), version, raw.Version)
+		return nil, fmt.Errorf("%s: this tare reads version %d, not %d; upgrade tare, or correct the number",
+			place("version"), version, raw.Version)
 	}
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := strict.Errors[0].Position()
@@ -119,7 +120,8 @@ func Parse(path string, data []byte) (*File, error) {
 	for _, unit := range slices.Sorted(maps.Keys(raw.Units)) {
 		direction := metric.Direction(raw.Units[unit])
 		if direction != metric.Lower && direction != metric.Higher {
-			return nil, fmt.Errorf(`%s: %q is not a direction; write "lower" or "higher", whichever is better for %s`, place("units", unit), direction, unit)
+			return nil, fmt.Errorf(`%s: %q is not a direction; write "lower" or "higher", whichever is better for %s`,
+				place("units", unit), direction, unit)
 		}
 		file.Directions[metric.Tidy(unit)] = direction
 	}

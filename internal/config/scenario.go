@@ -172,24 +172,30 @@ func checkScenarios(all []Scenario, at places) error {
 		}
 		c := &checker{place: s.Place}
 		c.refuse(!isWord(s.Name), "name", "must be given, in letters, digits, - and _")
-		c.refuse(slices.ContainsFunc(all[:i], func(o Scenario) bool { return o.Name == s.Name }), "name", "is that of an earlier scenario; choose another")
-		c.refuse(s.Package == "" || strings.Contains(s.Package, "..."), "package", `must name the main package of the service, such as "./cmd/server"`)
+		c.refuse(slices.ContainsFunc(all[:i], func(o Scenario) bool { return o.Name == s.Name }),
+			"name", "is that of an earlier scenario; choose another")
+		c.refuse(s.Package == "" || strings.Contains(s.Package, "..."), "package",
+			`must name the main package of the service, such as "./cmd/server"`)
 		c.supervision(s.Supervision)
 		c.duration("soak", s.Soak)
 		c.within("load").load(s.Load)
 		for k, p := range s.Processes {
 			c := c.within("process", strconv.Itoa(k))
 			c.refuse(!isWord(p.Name), "name", "must be given, in letters, digits, - and _")
-			c.refuse(p.Name == "service" || slices.ContainsFunc(s.Processes[:k], func(o Process) bool { return o.Name == p.Name }), "name", "is taken; choose another")
-			c.refuse(len(p.Run) == 0, "run", `must list a program and its arguments, such as ["redis-server", "--port", "{{port.redis}}"]`)
-			c.refuse(p.Shared && p.After, "after", "cannot be, since a shared process outlives each start of the service; remove one of the two")
+			c.refuse(p.Name == "service" || slices.ContainsFunc(s.Processes[:k], func(o Process) bool { return o.Name == p.Name }),
+				"name", "is taken; choose another")
+			c.refuse(len(p.Run) == 0, "run",
+				`must list a program and its arguments, such as ["redis-server", "--port", "{{port.redis}}"]`)
+			c.refuse(p.Shared && p.After, "after",
+				"cannot be, since a shared process outlives each start of the service; remove one of the two")
 			c.refuse(p.Ready == "" && p.ReadyText != "", "ready-text", "needs a URL in ready")
 			c.supervision(p.Supervision)
 		}
 		for k, m := range s.Metrics {
 			c := c.within("metric", strconv.Itoa(k))
 			c.refuse(m.Unit == "" || strings.ContainsAny(m.Unit, " \t\n"), "unit", `must name the row in one word, such as "misses/op"`)
-			c.refuse(slices.ContainsFunc(s.Metrics[:k], func(o Metric) bool { return o.Unit == m.Unit }), "unit", "is that of an earlier metric; choose another")
+			c.refuse(slices.ContainsFunc(s.Metrics[:k], func(o Metric) bool { return o.Unit == m.Unit }),
+				"unit", "is that of an earlier metric; choose another")
 			c.refuse((m.Name == "") == (m.Query == ""), "name", "or query must be given, and not both")
 			c.refuse(m.Name != "" && s.Endpoint == "", "name", `needs the service's endpoint; give the scenario metrics = "/metrics"`)
 			c.refuse(m.Query != "" && s.Prometheus == "", "query", "needs a server; give the scenario its URL in prometheus")
@@ -248,7 +254,8 @@ func (c *checker) load(l LoadStep) {
 	c.duration("think", &l.Think)
 	c.duration("timeout", &l.Timeout)
 	own := l.URL != "" || len(l.Requests) > 0
-	c.refuse(!own && len(l.Run) == 0, "url", `is missing from [scenario.load]; give one such as "/", a [[scenario.load.request]], or another tool in run`)
+	c.refuse(!own && len(l.Run) == 0, "url",
+		`is missing from [scenario.load]; give one such as "/", a [[scenario.load.request]], or another tool in run`)
 	c.refuse(l.URL != "" && len(l.Requests) > 0, "url", "stands for one request; with [[scenario.load.request]], give each its own")
 	own = own || l.Rate != 0 || l.Workers != 0 || l.Think.Duration != 0 || l.HTTP2 || l.Insecure
 	c.refuse(own && len(l.Run) > 0, "run", "leaves the load to another tool; keep only duration, warmup and timeout beside it")

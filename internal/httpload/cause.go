@@ -73,6 +73,11 @@ func causeOf(err error) Cause {
 
 const badCertificate = "the certificate was not accepted: "
 
+// Untrusted reports whether the server's certificate was refused.
+func (c Cause) Untrusted() bool {
+	return c.Kind == BadTLS && strings.HasPrefix(c.Message, badCertificate)
+}
+
 func isAny(err error, targets ...error) bool {
 	for _, target := range targets {
 		if errors.Is(err, target) {

@@ -86,7 +86,8 @@ func gather(rows []compare.Row, key func(compare.Row) string) (keys []string, na
 func skipRemarks(run *result.Run, rows []compare.Row) (remarks []string) {
 	reasons, names := gather(rows, func(row compare.Row) string { return notes(run, row)[0].Message })
 	for _, reason := range reasons {
-		remarks = append(remarks, fmt.Sprintf("%s %s (%s)", phrase.Count(len(names[reason]), "benchmark"), reason, phrase.Some(names[reason])))
+		remarks = append(remarks, fmt.Sprintf("%s %s (%s)",
+			phrase.Count(len(names[reason]), "benchmark"), reason, phrase.Some(names[reason])))
 	}
 	return remarks
 }

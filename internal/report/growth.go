@@ -46,12 +46,14 @@ func (o GrowthOptions) Judge(run *result.Run, c *growth.Curve) (growth.Verdict, 
 	switch verdict {
 	case growth.Faster:
 		note.Message = fmt.Sprintf("%s grows faster than %v: from size %s to %s its %s rose %s, where %[2]v gives at most %[7]s",
-			name, *o.Expect, SizeText(e.From.Size), SizeText(e.To.Size), c.Unit, document.Factor(e.To.Value/e.From.Value), document.Factor(e.Allowed))
+			name, *o.Expect, SizeText(e.From.Size), SizeText(e.To.Size), c.Unit,
+			document.Factor(e.To.Value/e.From.Value), document.Factor(e.Allowed))
 		if *o.Expect < growth.Linear && (c.Class == growth.Linear || c.Class == growth.Linearithmic) {
 			note.Remedy = "check that one operation handles one item, and not all n"
 		}
 	case growth.Unsure:
-		note.Message = fmt.Sprintf("the best fit grows faster than %v, but by no more than caches, size classes or noise could explain", *o.Expect)
+		note.Message = fmt.Sprintf("the best fit grows faster than %v, but by no more than caches, size classes or noise could explain",
+			*o.Expect)
 		note.Remedy = "measure a wider range of sizes"
 	}
 	return verdict, note
@@ -80,8 +82,9 @@ func growthTable(run *result.Run, curves []*growth.Curve, opts GrowthOptions) *d
 		sizes := SizeText(c.Points[0].Size) + " to " + SizeText(c.Points[len(c.Points)-1].Size)
 		line := document.Line{Cells: append(label(c), sizes, ClassText(c))}
 		if len(c.Plausible) > 1 {
-			line.Footnotes = append(line.Footnotes, t.Cite(document.NewNote("the data cannot tell these classes apart, and the first fits best",
-				"more sizes over a wider range may, though caches can always pass for a factor of log n")))
+			line.Footnotes = append(line.Footnotes,
+				t.Cite(document.NewNote("the data cannot tell these classes apart, and the first fits best",
+					"more sizes over a wider range may, though caches can always pass for a factor of log n")))
 		}
 		verdict, note := opts.Judge(run, c)
 		if opts.Expect != nil {

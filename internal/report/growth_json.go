@@ -40,7 +40,9 @@ func growthJSON(r *compare.Report, opts GrowthOptions) any {
 	var out []jsonCurve
 	for _, c := range opts.curves(r.Run) {
 		f := c.Family
-		entry := jsonCurve{Package: f.Package, Family: f.Name, Procs: f.Procs, Unit: c.Unit, Class: c.Class.String(), BeyondCubic: beyondCubic(c)}
+		entry := jsonCurve{
+			Package: f.Package, Family: f.Name, Procs: f.Procs, Unit: c.Unit, Class: c.Class.String(), BeyondCubic: beyondCubic(c),
+		}
 		if len(r.Run.Sides) > 1 {
 			entry.Label = r.Run.Sides[c.Side].Label
 		}

@@ -71,7 +71,9 @@ func comparisonPage(r *compare.Report, opts Options) []document.Block {
 func hasChange(row compare.Row) bool { return !math.IsNaN(row.Change) && row.Doubt != compare.Suspect }
 
 func chartTone(v compare.Verdict) chart.Tone {
-	tones := map[compare.Verdict]chart.Tone{compare.Better: chart.Good, compare.Worse: chart.Bad, compare.Changed: chart.Notable, compare.Unsure: chart.Doubtful}
+	tones := map[compare.Verdict]chart.Tone{
+		compare.Better: chart.Good, compare.Worse: chart.Bad, compare.Changed: chart.Notable, compare.Unsure: chart.Doubtful,
+	}
 	return cmp.Or(tones[v], chart.Quiet)
 }
 
@@ -124,7 +126,7 @@ func unitRemarks(row compare.Row, siblings []compare.Row) []document.Block {
 		}
 		part := fmt.Sprintf("%s %s → %s, %s", s.Unit, document.Quantity(s.Base, s.Unit), document.Quantity(s.Head, s.Unit), s.Verdict)
 		if s.Unit == row.Unit && s.Low < s.High && hasChange(s) {
-			part += fmt.Sprintf(" (%s to %s)", document.Percent(s.Low), document.Percent(s.High))
+			part += " (" + document.Percents(s.Low, s.High) + ")"
 		}
 		parts = append(parts, part)
 	}

@@ -29,6 +29,9 @@ func serviceBlocks(run *result.Run) (all []document.Block) {
 	return all
 }
 
+// fewestForP99 is the count of requests below which no other is slower than the 99th percentile.
+const fewestForP99 = 100
+
 // loadBlocks says how the samples were taken.
 func loadBlocks(b *result.Benchmark, s *result.Service) []document.Block {
 	starts := len(b.With(result.Counted))
@@ -51,8 +54,9 @@ func loadBlocks(b *result.Benchmark, s *result.Service) []document.Block {
 		blocks = append(blocks, document.Paragraph("The limit of "+s.Limits+" was not applied."))
 	}
 	for _, side := range s.Sides {
-		if each := side.Requests / int64(starts); side.Requests > 0 && each < 100 {
-			return append(blocks, document.Paragraph(fmt.Sprintf("With about %s in a start, sec/p99 is simply the slowest of them.", phrase.Count(int(each), "request"))))
+		if each := side.Requests / int64(starts); side.Requests > 0 && each < fewestForP99 {
+			return append(blocks, document.Paragraph(fmt.Sprintf("With about %s in a start, sec/p99 is simply the slowest of them.",
+				phrase.Count(int(each), "request"))))
 		}
 	}
 	return blocks
@@ -125,7 +129,9 @@ func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
 		}
 		t.AddLine(cells...)
 	}
-	return []document.Block{t, document.Paragraph("A histogram tells only which bucket holds a percentile, so these are guesses within it, and get no verdict.")}
+	return []document.Block{
+		t, document.Paragraph("A histogram tells only which bucket holds a percentile, so these are guesses within it, and get no verdict."),
+	}
 }
 
 func findPercentile(all []result.Percentile, like result.Percentile) int {

@@ -21,7 +21,8 @@ func seriesBlocks(run *result.Run, s *result.Service) (blocks []document.Block) 
 	} {
 		c := chart.Chart{
 			Title: plot.title, Width: 520, Height: 220,
-			X: chart.Axis{Label: "time under load", Unit: "sec", Zero: true}, Y: chart.Axis{Label: plot.label, Unit: plot.unit, Zero: true},
+			X: chart.Axis{Label: "time under load", Unit: "sec", Zero: true},
+			Y: chart.Axis{Label: plot.label, Unit: plot.unit, Zero: true},
 		}
 		points := 0
 		for i, side := range s.Sides {

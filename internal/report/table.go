@@ -13,6 +13,9 @@ import (
 	"github.com/tare/tare/internal/text/phrase"
 )
 
+// doubled is the least ratio whose change rounds to +100%. From there a factor is easier to read.
+const doubled = 1.995
+
 // A table fills in the rows and footnotes of a comparison.
 type table struct {
 	*document.Table
@@ -69,7 +72,8 @@ func (t table) addRows(rows []compare.Row) {
 	byRank := func(a, b rank) int { return cmp.Or(a.urgency-b.urgency, a.position-b.position) }
 	rows = slices.Clone(rows)
 	slices.SortStableFunc(rows, func(a, b compare.Row) int {
-		return cmp.Or(byRank(packages[a.Benchmark.Package], packages[b.Benchmark.Package]), byRank(benchmarks[a.Benchmark], benchmarks[b.Benchmark]))
+		return cmp.Or(byRank(packages[a.Benchmark.Package], packages[b.Benchmark.Package]),
+			byRank(benchmarks[a.Benchmark], benchmarks[b.Benchmark]))
 	})
 
 	t.Columns = []document.Column{
@@ -124,7 +128,7 @@ func (t table) line(name string, row compare.Row) document.Line {
 	switch ratio := row.Head / row.Base; {
 	case row.Doubt == compare.Suspect:
 		change = ""
-	case ratio >= 1.995 && row.Base > 0:
+	case ratio >= doubled && row.Base > 0:
 		change += " (" + document.Factor(ratio) + ")"
 		fallthrough
 	default:
@@ -148,7 +152,7 @@ func (t table) line(name string, row compare.Row) document.Line {
 	if len(t.run.Sides) > 2 {
 		cells = slices.Insert(cells, 1, t.run.Sides[row.Side].Label)
 	}
-	line := document.Line{Cells: cells, Tone: toneOf(row.Verdict), Group: string(row.Verdict), Weight: weightOf(row)}
+	line := document.Line{Cells: cells, Tone: Tone(row.Verdict), Group: string(row.Verdict), Weight: weightOf(row)}
 	if t.adorn != nil {
 		t.adorn(&line, row)
 	}
@@ -164,18 +168,12 @@ func weightOf(row compare.Row) float64 {
 	return math.Abs(math.Log1p(row.Change))
 }
 
-func toneOf(v compare.Verdict) document.Tone {
-	switch v {
-	case compare.Worse, compare.Failed:
-		return document.Bad
-	case compare.Better:
-		return document.Good
-	case compare.Changed:
-		return document.Notable
-	case compare.Unsure:
-		return document.Doubtful
-	}
-	return ""
+// Tone returns the tone of a verdict.
+func Tone(v compare.Verdict) document.Tone {
+	return map[compare.Verdict]document.Tone{
+		compare.Worse: document.Bad, compare.Failed: document.Bad, compare.Better: document.Good,
+		compare.Changed: document.Notable, compare.Unsure: document.Doubtful,
+	}[v]
 }
 
 // footnotes returns the numbers of the notes on a benchmark, adding those that are new.

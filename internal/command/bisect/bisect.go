@@ -114,7 +114,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	r := j.report
 	r.Commits = len(line) - 1
 	if r.Change != nil {
-		s := &search{read: j.read, branches: j.branches, unfit: make(map[string]bool), left: 12 + 6*bits.Len(uint(len(line)))}
+		s := &search{read: j.read, branches: j.branches, unfit: make(map[string]bool), left: mostReadings(len(line))}
 		if r.Steps, err = s.find(ctx, line, 1); err == nil {
 			r.Finding = conclude(r.Steps, r.Comparisons, j.share)
 		}
@@ -128,6 +128,10 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	return r, err
 }
+
+// mostReadings keeps noise from making a search endless. It allows six for each halving
+// of the line, which is enough to go back and to find several steps.
+func mostReadings(commits int) int { return 12 + 6*bits.Len(uint(commits)) }
 
 // line returns the commits from the base to the head.
 func (j *job) line(ctx context.Context) (line []git.Link, err error) {
@@ -145,7 +149,9 @@ func (j *job) line(ctx context.Context) (line []git.Link, err error) {
 	if base.Hash == head.Hash {
 		return nil, fmt.Errorf("%s and %s are the same commit; name an older one with -base", j.Sides.Base, j.Sides.Heads[0])
 	}
-	if info, err := os.Stat(j.Selection.Stdin); j.Selection.Stdin == "-" || err == nil && !info.Mode().IsRegular() && j.Selection.Stdin != os.DevNull {
+	stdin := j.Selection.Stdin
+	info, err := os.Stat(stdin)
+	if stdin == "-" || err == nil && !info.Mode().IsRegular() && stdin != os.DevNull {
 		return nil, errors.New("-stdin must name a file, since every comparison reads it again")
 	}
 	j.Sides.GraftFrom = head.Hash
@@ -170,9 +176,12 @@ func (j *job) confirm(ctx context.Context) error {
 			return err
 		}
 		r := compare.Run(run)
-		rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool { return row.Pairs == 0 || j.Unit != "" && row.Unit != j.Unit })
+		rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool {
+			return row.Pairs == 0 || j.Unit != "" && row.Unit != j.Unit
+		})
 		if len(rows) == 0 && ctx.Err() == nil {
-			return fmt.Errorf("no benchmark gives %s at both ends; tare ab -v with the same flags shows what they give", cmp.Or(j.Unit, "a result"))
+			return fmt.Errorf("no benchmark gives %s at both ends; tare ab -v with the same flags shows what they give",
+				cmp.Or(j.Unit, "a result"))
 		}
 		j.report.Ends, j.report.Change = r, largest(rows)
 		doubted := slices.ContainsFunc(rows, func(row compare.Row) bool {
@@ -198,13 +207,14 @@ func largest(rows []compare.Row) *compare.Row {
 		return nil
 	}
 	// The near end of the interval is how large a change surely is.
+	const endless = 10 // on a scale of logarithms, which has no place for a change from or to zero
 	weight := func(row compare.Row) float64 {
-		least := min(math.Abs(math.Log1p(row.Low)), math.Abs(math.Log1p(row.High)), 10)
+		least := min(math.Abs(math.Log1p(row.Low)), math.Abs(math.Log1p(row.High)), endless)
 		switch {
 		case math.IsNaN(least):
-			return 10
+			return endless
 		case row.Unit == metric.Time:
-			return 100 + least
+			return 2*endless + least
 		}
 		return least
 	}
@@ -229,7 +239,7 @@ func conclude(steps []Step, made []Comparison, share func(compare.Row) reading) 
 	// Some stretch surely holds a part of the change, and surely not all of it.
 	if slices.ContainsFunc(made, func(c Comparison) bool {
 		r := share(c.Row)
-		return r.real() && r.share+r.margin < 0.9
+		return r.real() && r.share+r.margin < wholeShare
 	}) {
 		return Several
 	}

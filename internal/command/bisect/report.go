@@ -33,7 +33,8 @@ func (r presentation) Document() *document.Document {
 	ends.Benchmarks, ends.Seconds = nil, r.Seconds
 	d := report.Begin(&ends)
 	row := *r.Change
-	whole := fmt.Sprintf("%s, over %s: %s of %s went from %s to %s, %s", d.Title, phrase.Count(r.Commits, "commit"), row.Unit, row.Benchmark.Name,
+	whole := fmt.Sprintf("%s, over %s: %s of %s went from %s to %s, %s",
+		d.Title, phrase.Count(r.Commits, "commit"), row.Unit, row.Benchmark.Name,
 		document.Quantity(row.Base, row.Unit), document.Quantity(row.Head, row.Unit), change(row))
 	d.Title, d.Facts = r.headline(), append([]string{whole}, d.Facts...)
 
@@ -70,7 +71,8 @@ func (r presentation) headline() string {
 	case One:
 		return "The change came with " + name(r.Steps[0].Commits[0])
 	case Among:
-		return fmt.Sprintf("The change came with one of %s, which cannot be measured apart", phrase.Count(len(r.Steps[0].Commits), "commit"))
+		return fmt.Sprintf("The change came with one of %s, which cannot be measured apart",
+			phrase.Count(len(r.Steps[0].Commits), "commit"))
 	case Several:
 		return "The change came in several steps"
 	case None:
@@ -89,7 +91,7 @@ func change(row compare.Row) string {
 	case math.IsNaN(row.Change):
 		return string(row.Verdict)
 	case row.Low < row.High:
-		return fmt.Sprintf("%s (%s to %s)", document.Percent(row.Change), document.Percent(row.Low), document.Percent(row.High))
+		return fmt.Sprintf("%s (%s)", document.Percent(row.Change), document.Percents(row.Low, row.High))
 	}
 	return document.Percent(row.Change)
 }
@@ -155,7 +157,10 @@ type jsonSkip struct {
 
 // JSON returns the finding, with the comparison of the two ends.
 func (r presentation) JSON() any {
-	out := jsonReport{JSONReport: report.JSON(r.Ends, report.Options{}, ""), Finding: r.Finding, Steps: []jsonStep{}, Skipped: []jsonSkip{}, Causes: []result.Cause{}}
+	out := jsonReport{
+		JSONReport: report.JSON(r.Ends, report.Options{}, ""), Finding: r.Finding,
+		Steps: []jsonStep{}, Skipped: []jsonSkip{}, Causes: []result.Cause{},
+	}
 	out.Seconds = r.Seconds
 	if culprit := r.Culprit(); culprit != nil {
 		out.Commit = &culprit.Commits[0].Hash
@@ -164,7 +169,10 @@ func (r presentation) JSON() any {
 		out.Benchmark, out.Unit = r.Change.Benchmark.Name, r.Change.Unit
 	}
 	for _, s := range r.Steps {
-		step := jsonStep{After: s.From.Hash, Change: report.Number(s.Row.Change), Low: report.Number(s.Row.Low), High: report.Number(s.Row.High), Share: s.Share}
+		step := jsonStep{
+			After: s.From.Hash, Change: report.Number(s.Row.Change), Low: report.Number(s.Row.Low),
+			High: report.Number(s.Row.High), Share: s.Share,
+		}
 		for _, c := range s.Commits {
 			step.Commits = append(step.Commits, c.Hash)
 		}

@@ -18,6 +18,8 @@ const (
 	leastShare = 0.25
 	// mostShare is enough of a stretch's change that the rest may be noise.
 	mostShare = 0.7
+	// wholeShare is so nearly all of the change that a stretch which may hold it shows no other step.
+	wholeShare = 0.9
 )
 
 // A reading is one comparison of two commits.
@@ -76,7 +78,9 @@ func (s *search) find(ctx context.Context, line []git.Link, share float64) ([]St
 		}
 	}
 	// The other half is worth a look if it seemed to hold a step, or must after all.
-	if other := 1 - larger; s.left > 0 && (shares[other] >= leastShare || shares[larger] >= leastShare && explained(found[larger]) < mostShare*share) {
+	other := 1 - larger
+	unexplained := shares[larger] >= leastShare && explained(found[larger]) < mostShare*share
+	if s.left > 0 && (shares[other] >= leastShare || unexplained) {
 		r, err := s.measure(ctx, halves[other], true)
 		if err == nil && r.real() && r.share >= leastShare {
 			found[other], err = s.find(ctx, halves[other], r.share)

@@ -113,7 +113,8 @@ func (e exam) smt() Check {
 	hypervisor, _ := host.Hypervisor(e.root)
 	switch state := host.SMT(e.root); {
 	case state == host.On:
-		return warning("on: a thread is slower while its sibling works", "run benchmarks under tare lock -no-smt, or keep the machine idle")
+		return warning("on: a thread is slower while its sibling works",
+			"run benchmarks under tare lock -no-smt, or keep the machine idle")
 	case state == "":
 		return unknown("the cores' siblings cannot be read")
 	case hypervisor != "":
@@ -148,7 +149,8 @@ func (e exam) temperature() Check {
 	case !ok:
 		return unknown("the processor shows no sensor")
 	case celsius >= hot:
-		return warning(fmt.Sprintf("%.0f°C: near where processors slow down", celsius), "let it cool, or run benchmarks under tare lock -no-turbo -governor 50%")
+		return warning(fmt.Sprintf("%.0f°C: near where processors slow down", celsius),
+			"let it cool, or run benchmarks under tare lock -no-turbo -governor 50%")
 	default:
 		return fine("%.0f°C", celsius)
 	}

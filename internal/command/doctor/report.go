@@ -87,14 +87,17 @@ func summary(r *Report) []string {
 	for _, n := range r.Noise {
 		switch {
 		case n.Abandoned != "":
-			sentences = append(sentences, fmt.Sprintf("The probe fell back from a shared core to turns (%s), as benchmarks may here.", n.Abandoned))
+			sentences = append(sentences, fmt.Sprintf("The probe fell back from a shared core to turns (%s), as benchmarks may here.",
+				n.Abandoned))
 		case !n.Known():
-			sentences = append(sentences, fmt.Sprintf("The noise is unknown for %s, with only %s; allow more -time.", methodName(n.Method), phrase.Count(n.Pairs, "pair")))
+			sentences = append(sentences, fmt.Sprintf("The noise is unknown for %s, with only %s; allow more -time.",
+				methodName(n.Method), phrase.Count(n.Pairs, "pair")))
 		default:
 			if n.Method == result.Shared {
 				kind = "a benchmark that is one busy thread"
 			}
-			sentences = append(sentences, fmt.Sprintf("In %s, tare ab can settle a change of about %s in %s.", phrase.Roughly(r.Goal.Budget), size(n.Smallest), kind))
+			sentences = append(sentences, fmt.Sprintf("In %s, tare ab can settle a change of about %s in %s.",
+				phrase.Roughly(r.Goal.Budget), size(n.Smallest), kind))
 			kind, forecast = "one that blocks or runs in parallel", true
 		}
 	}

@@ -92,8 +92,10 @@ func (s *Summary) JSON() any {
 			found = append(found, findingJSON{d.Code, d})
 		}
 		out.Processes = append(out.Processes, processJSON{
-			Name: c.Name, Package: c.Package, Procs: c.Procs, Duration: c.Span, Collections: c.Collections, Forced: c.Forced, Missing: c.Missing,
-			Frequency: report.Number(c.Frequency), CPUShare: report.Number(c.CPUShare), AssistShare: report.Number(c.AssistShare), AllocationRate: report.Number(c.AllocationRate),
+			Name: c.Name, Package: c.Package, Procs: c.Procs, Duration: c.Span,
+			Collections: c.Collections, Forced: c.Forced, Missing: c.Missing,
+			Frequency: report.Number(c.Frequency), CPUShare: report.Number(c.CPUShare),
+			AssistShare: report.Number(c.AssistShare), AllocationRate: report.Number(c.AllocationRate),
 			Pauses:   pausesJSON{c.PauseTotal, c.PauseP50, c.PauseP99, c.PauseMax},
 			Heap:     heapJSON{c.PeakHeap, c.LiveFirst, c.LiveLast, c.LiveMax, c.GoalLast, report.Number(c.Growth)},
 			Findings: found,
@@ -106,7 +108,9 @@ func (s *Summary) JSON() any {
 func (t *Tuning) JSON() any {
 	out := reportJSON{Schema: 1, Warnings: append([]result.Diagnostic{}, t.Warnings...)}
 	for _, r := range t.Results {
-		tuning := tuningJSON{Name: r.Name, Package: r.Package, Cap: r.Cap, Rounds: r.Rounds, Verdict: r.Verdict, Message: advice(r).String()}
+		tuning := tuningJSON{
+			Name: r.Name, Package: r.Package, Cap: r.Cap, Rounds: r.Rounds, Verdict: r.Verdict, Message: advice(r).String(),
+		}
 		for _, trial := range r.Trials {
 			tuning.Settings = append(tuning.Settings, trialOf(r, trial))
 		}
@@ -120,9 +124,15 @@ func (t *Tuning) JSON() any {
 
 func trialOf(r *gctune.Result, t *gctune.Trial) trialJSON {
 	env := t.Env()
-	out := trialJSON{GOGC: strings.TrimPrefix(env[0], "GOGC="), Limit: strings.TrimPrefix(env[1], "GOMEMLIMIT="), State: t.State, Reason: t.Reason}
+	out := trialJSON{
+		GOGC: strings.TrimPrefix(env[0], "GOGC="), Limit: strings.TrimPrefix(env[1], "GOMEMLIMIT="),
+		State: t.State, Reason: t.Reason,
+	}
 	if t.Times != nil {
-		out.figuresJSON = &figuresJSON{t.Time.Value, report.Number(t.Change.Value), report.Number(t.Change.Low), report.Number(t.Change.High), t.Peak, r.Fits(t), t.Times}
+		out.figuresJSON = &figuresJSON{
+			t.Time.Value, report.Number(t.Change.Value), report.Number(t.Change.Low),
+			report.Number(t.Change.High), t.Peak, r.Fits(t), t.Times,
+		}
 	}
 	return out
 }

@@ -33,7 +33,8 @@ func (s *Summary) Document() *document.Document {
 	table := document.NewTable("process", ">collections", ">a second", ">CPU", ">longest pause", ">peak heap", ">last live")
 	d.Add(table)
 	for _, c := range s.Processes {
-		table.AddLine(c.Name, strconv.Itoa(c.Collections), figure(c.Frequency), percent(c.CPUShare), seconds(c.PauseMax), size(c.PeakHeap), size(c.LiveLast))
+		table.AddLine(c.Name, strconv.Itoa(c.Collections), figure(c.Frequency),
+			percent(c.CPUShare), seconds(c.PauseMax), size(c.PeakHeap), size(c.LiveLast))
 	}
 	for _, c := range longest(s.Processes) {
 		d.Add(document.Heading(c.Name), document.Paragraph(facts(c)))
@@ -82,7 +83,8 @@ func details(c *observe.Collections) (blocks []document.Block) {
 	table.AddLine("collections", strconv.Itoa(c.Collections), forced)
 	add("frequency", c.Frequency, func(f float64) string { return figure(f) + "/s" }, "one every "+seconds(1/c.Frequency))
 	add("CPU share", c.CPUShare, percent, fmt.Sprintf("of all %d processors; assists were %s of that", c.Procs, percent(c.AssistShare)))
-	add("pauses", c.PauseTotal, seconds, fmt.Sprintf("in all; median %s, p99 %s, longest %s", seconds(c.PauseP50), seconds(c.PauseP99), seconds(c.PauseMax)))
+	add("pauses", c.PauseTotal, seconds, fmt.Sprintf("in all; median %s, p99 %s, longest %s",
+		seconds(c.PauseP50), seconds(c.PauseP99), seconds(c.PauseMax)))
 	add("peak heap", c.PeakHeap, size, "the last goal was "+size(c.GoalLast))
 	add("live heap", c.LiveLast, size, fmt.Sprintf("at the end; %s at first, %s at most", size(c.LiveFirst), size(c.LiveMax)))
 	if c.Growing {
@@ -123,9 +125,12 @@ func plots(c *observe.Collections) []document.Block {
 		heap = append(heap, chart.Series{Name: "goal", X: at, Y: goal, Style: style, Tone: chart.Quiet})
 	}
 	return []document.Block{
-		document.Plot("The runtime gives sizes in whole mebibytes.", chart.Chart{Title: "Heap", X: x, Y: chart.Axis{Unit: "B", Zero: true}, Series: heap}),
+		document.Plot("The runtime gives sizes in whole mebibytes.", chart.Chart{
+			Title: "Heap", X: x, Y: chart.Axis{Unit: "B", Zero: true}, Series: heap,
+		}),
 		document.Plot("The longer of each collection's two pauses.", chart.Chart{
-			Title: "Pauses", X: x, Y: chart.Axis{Unit: "sec", Scale: chart.Log}, Series: []chart.Series{{X: at, Y: pause, Style: chart.Points}},
+			Title: "Pauses", X: x, Y: chart.Axis{Unit: "sec", Scale: chart.Log},
+			Series: []chart.Series{{X: at, Y: pause, Style: chart.Points}},
 		}),
 	}
 }

@@ -52,15 +52,18 @@ func advice(r *gctune.Result) document.Note {
 	case r.Verdict == gctune.KeepDefault && r.NeverCollects:
 		return document.NewNote("keep the default: the collector never runs, so tuning does not matter here", "")
 	case r.Verdict == gctune.KeepDefault:
-		return document.NewNote(fmt.Sprintf("keep the default: no setting%s gains %.0f%%, so tuning does not matter here", within(r), 100*gctune.Worthwhile), "")
+		return document.NewNote(fmt.Sprintf("keep the default: no setting%s gains %.0f%%, so tuning does not matter here",
+			within(r), 100*gctune.Worthwhile), "")
 	case r.Verdict == gctune.NothingFits:
-		return document.NewNote(fmt.Sprintf("nothing fits in %s: the lowest peak was %s, with %v", size(float64(r.Cap)), peak(best), best.Setting),
+		return document.NewNote(fmt.Sprintf("nothing fits in %s: the lowest peak was %s, with %v",
+			size(float64(r.Cap)), peak(best), best.Setting),
 			"raise the cap, or keep less alive; tare why shows what holds memory")
 	case best.State == gctune.Rare || base.State == gctune.Rare:
 		return document.NewNote("no recommendation: the runs had too few collections to show their costs",
 			"lengthen them with -benchtime")
 	}
-	return document.NewNote(fmt.Sprintf("keep the default for now: no setting%s was shown to beat it, though %v may, at %s", within(r), best.Setting, change(best.Change)),
+	return document.NewNote(fmt.Sprintf("keep the default for now: no setting%s was shown to beat it, though %v may, at %s",
+		within(r), best.Setting, change(best.Change)),
 		longer)
 }
 
@@ -81,7 +84,7 @@ func trials(r *gctune.Result) *document.Table {
 			line.Cells[1], line.Cells[4] = seconds(t.Time.Value), peak(t)
 		}
 		if t.Times != nil && t != r.Default() {
-			line.Cells[2], line.Cells[3] = document.Percent(t.Change.Value), bounds(t.Change)
+			line.Cells[2], line.Cells[3] = document.Percent(t.Change.Value), document.Percents(t.Change.Low, t.Change.High)
 		}
 		if t.Reason != "" {
 			line.Footnotes = []int{table.Cite(document.NewNote(t.Reason, ""))}
@@ -112,7 +115,8 @@ func standing(r *gctune.Result, t *gctune.Trial) (tone document.Tone, words stri
 func frontier(r *gctune.Result) document.Figure {
 	c := chart.Chart{
 		Title: "Time against memory", Height: 340,
-		X: chart.Axis{Label: "peak resident memory", Unit: "B", Scale: chart.Log}, Y: chart.Axis{Label: "time", Unit: "sec/op", Zero: true},
+		X: chart.Axis{Label: "peak resident memory", Unit: "B", Scale: chart.Log},
+		Y: chart.Axis{Label: "time", Unit: "sec/op", Zero: true},
 	}
 	var top float64
 	for _, t := range r.Trials {
@@ -124,13 +128,16 @@ func frontier(r *gctune.Result) document.Figure {
 			name += " (" + words + ")"
 		}
 		c.Series = append(c.Series, chart.Series{
-			Name: name, Style: chart.Points, X: []float64{float64(t.Peak)}, Y: []float64{t.Time.Value}, Low: []float64{t.Time.Low}, High: []float64{t.Time.High},
+			Name: name, Style: chart.Points, X: []float64{float64(t.Peak)}, Y: []float64{t.Time.Value},
+			Low: []float64{t.Time.Low}, High: []float64{t.Time.High},
 			Labels: []string{fmt.Sprintf("%v: %s, %s", t.Setting, seconds(t.Time.Value), peak(t))},
 		})
 		top = max(top, t.Time.High)
 	}
 	if r.Cap > 0 {
-		c.Series = append(c.Series, chart.Series{Name: "cap", Tone: chart.Bad, X: []float64{float64(r.Cap), float64(r.Cap)}, Y: []float64{0, top}})
+		c.Series = append(c.Series, chart.Series{
+			Name: "cap", Tone: chart.Bad, X: []float64{float64(r.Cap), float64(r.Cap)}, Y: []float64{0, top},
+		})
 	}
 	return document.Plot("Each bar is the 95% interval of one mean. The table's intervals compare settings round by round, and hold together.", c)
 }
@@ -138,9 +145,5 @@ func frontier(r *gctune.Result) document.Figure {
 func peak(t *gctune.Trial) string { return size(float64(t.Peak)) }
 
 func change(c gctune.Interval) string {
-	return fmt.Sprintf("%s (%s)", document.Percent(c.Value), bounds(c))
-}
-
-func bounds(c gctune.Interval) string {
-	return document.Percent(c.Low) + " to " + document.Percent(c.High)
+	return fmt.Sprintf("%s (%s)", document.Percent(c.Value), document.Percents(c.Low, c.High))
 }

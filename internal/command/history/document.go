@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
@@ -35,11 +36,12 @@ type view struct {
 	most            int  // lines in a list
 }
 
-// New draws each benchmark over the commits, and lists what changed. A report on one
+// newDocument draws each benchmark over the commits, and lists what changed. A report on one
 // benchmark also goes through it commit by commit.
 func newDocument(t *timeline.Timeline, opts viewOptions) *document.Document {
 	v := newView(t, opts)
-	d := &document.Document{Title: fmt.Sprintf("History of %s and %s", phrase.Count(len(t.Commits), "commit"), phrase.Count(t.Runs, "run")), Warnings: opts.Warnings}
+	title := fmt.Sprintf("History of %s and %s", phrase.Count(len(t.Commits), "commit"), phrase.Count(t.Runs, "run"))
+	d := &document.Document{Title: title, Warnings: opts.Warnings}
 	if len(t.Commits) == 0 {
 		d.Title = "The history in " + opts.Dir + " is empty"
 		d.Add(document.Paragraph("tare history backfill HEAD~20 measures past commits, and tare history add keeps the latest run."))
@@ -77,7 +79,8 @@ func newView(t *timeline.Timeline, opts viewOptions) *view {
 	for i, s := range t.Series {
 		v.packages = v.packages || s.Package != t.Series[0].Package
 		v.procs = v.procs || s.Procs != t.Series[0].Procs
-		if opts.All || i == 0 || t.Series[i-1].Benchmark != s.Benchmark || len(s.Findings) > 0 || metric.Of(s.Unit).Kind == metric.Custom {
+		if opts.All || i == 0 || t.Series[i-1].Benchmark != s.Benchmark ||
+			len(s.Findings) > 0 || metric.Of(s.Unit).Kind == metric.Custom {
 			v.shown = append(v.shown, s)
 		}
 	}
@@ -119,7 +122,7 @@ func (v *view) overview() *document.Table {
 		switch n := len(s.Findings); {
 		case n > 0:
 			f := s.Findings[n-1]
-			found, line.Tone, line.Weight = describe(f, s.Unit), tone(f.Verdict), weight(f)
+			found, line.Tone, line.Weight = describe(f, s.Unit), report.Tone(f.Verdict), weight(f)
 			if n > 1 {
 				found += fmt.Sprintf(", after %s", phrase.Count(n-1, "other change"))
 			}
@@ -130,7 +133,10 @@ func (v *view) overview() *document.Table {
 			line.Group = found
 		}
 		latest := points[len(points)-1]
-		line.Cells = []string{v.name(s), s.Unit, fmt.Sprint(countCommits(s.Points)), sparkline(points, s.Breaks), document.Quantity(latest.Value, s.Unit), found}
+		line.Cells = []string{
+			v.name(s), s.Unit, fmt.Sprint(countCommits(s.Points)), sparkline(points, s.Breaks),
+			document.Quantity(latest.Value, s.Unit), found,
+		}
 		t.Add(s.Package, line)
 	}
 	return t
@@ -169,12 +175,6 @@ func kind(f timeline.Finding) string {
 	return "step"
 }
 
-func tone(verdict compare.Verdict) document.Tone {
-	return map[compare.Verdict]document.Tone{
-		compare.Worse: document.Bad, compare.Better: document.Good, compare.Changed: document.Notable, compare.Unsure: document.Doubtful,
-	}[verdict]
-}
-
 func weight(f timeline.Finding) float64 {
 	if math.IsNaN(f.Change) {
 		return 1
@@ -206,7 +206,7 @@ func (v *view) changes() []document.Block {
 	}, func(t *document.Table, i int) document.Line {
 		f := all[i]
 		where, subject := v.short(f.By), clip(v.Commits[f.By].Subject)
-		line := document.Line{Tone: tone(f.Verdict), Weight: weight(f.Finding)}
+		line := document.Line{Tone: report.Tone(f.Verdict), Weight: weight(f.Finding)}
 		cite := func(text, remedy string) {
 			line.Footnotes = append(line.Footnotes, t.Cite(document.NewNote(text, remedy)))
 		}
@@ -219,9 +219,13 @@ func (v *view) changes() []document.Block {
 		if f.Verdict == compare.Unsure {
 			cite("too few commits lie on one side of it to tell a step from an outlier", "tare ab -base BEFORE -head AFTER settles it")
 		} else if f.Basis == timeline.Alone && !f.Exact {
-			cite("these commits were measured alone, so a lasting change in the machine would look the same", "confirm it with tare ab, or with tare history backfill")
+			cite("these commits were measured alone, so a lasting change in the machine would look the same",
+				"confirm it with tare ab, or with tare history backfill")
 		}
-		line.Cells = []string{where, subject, v.fullName(f.Series), f.Unit, document.Quantity(f.From, f.Unit), document.Quantity(f.To, f.Unit), describe(f.Finding, f.Unit)}
+		line.Cells = []string{
+			where, subject, v.fullName(f.Series), f.Unit, document.Quantity(f.From, f.Unit),
+			document.Quantity(f.To, f.Unit), describe(f.Finding, f.Unit),
+		}
 		return line
 	})
 }

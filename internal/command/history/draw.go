@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/store/history/timeline"
@@ -101,12 +102,14 @@ func (v *view) plot(s *timeline.Series) document.Figure {
 			Name: string(f.Verdict), X: []float64{float64(f.After), float64(f.By)}, Y: []float64{f.From, f.To},
 			Tone: map[document.Tone]chart.Tone{
 				document.Bad: chart.Bad, document.Good: chart.Good, document.Notable: chart.Notable, document.Doubtful: chart.Doubtful,
-			}[tone(f.Verdict)],
+			}[report.Tone(f.Verdict)],
 		})
 	}
 	for _, b := range s.Breaks {
 		x, label := float64(b.Commit)-0.5, "Break at "+v.short(b.Commit)+": "+describeBreak(b)
-		c.Series = append(c.Series, chart.Series{Name: "break", Tone: chart.Quiet, X: []float64{x, x}, Y: []float64{low, high}, Labels: []string{label, label}})
+		c.Series = append(c.Series, chart.Series{
+			Name: "break", Tone: chart.Quiet, X: []float64{x, x}, Y: []float64{low, high}, Labels: []string{label, label},
+		})
 	}
 	for i, commit := range v.Commits {
 		if len(commit.Notes) > 0 || failure(commit) != "" {

@@ -77,12 +77,17 @@ func timelineJSON(t *timeline.Timeline, warnings []result.Diagnostic) any {
 	}
 	hash := func(commit int) string { return t.Commits[commit].Hash }
 	for _, s := range t.Series {
-		out := jsonSeries{Package: s.Package, Benchmark: s.Name, Procs: s.Procs, Unit: s.Unit, Changes: []jsonChange{}, Breaks: []jsonBreak{}}
+		out := jsonSeries{
+			Package: s.Package, Benchmark: s.Name, Procs: s.Procs, Unit: s.Unit, Changes: []jsonChange{}, Breaks: []jsonBreak{},
+		}
 		for _, p := range s.Points {
 			out.Points = append(out.Points, jsonPoint{hash(p.Commit), p.Entry.Run, p.Basis, report.Number(p.Value), p.Measured, p.Judged})
 		}
 		for _, f := range s.Findings {
-			out.Changes = append(out.Changes, jsonChange{kind(f), hash(f.After), hash(f.By), f.Basis, report.Number(f.From), report.Number(f.To), report.Number(f.Change), f.Verdict})
+			out.Changes = append(out.Changes, jsonChange{
+				kind(f), hash(f.After), hash(f.By), f.Basis, report.Number(f.From),
+				report.Number(f.To), report.Number(f.Change), f.Verdict,
+			})
 		}
 		for _, b := range s.Breaks {
 			out.Breaks = append(out.Breaks, jsonBreak{hash(b.Commit), b.Cause, b.From, b.To})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/store/history"
 	"github.com/tare/tare/internal/store/history/timeline"
@@ -137,7 +138,7 @@ func (v *view) byCommit(s *timeline.Series) []document.Block {
 		}
 		for _, f := range s.Findings {
 			if f.By == p.Commit && (i == 0 || s.Points[i-1].Commit != p.Commit) {
-				marks, line.Tone = append(marks, describe(f, s.Unit)), tone(f.Verdict)
+				marks, line.Tone = append(marks, describe(f, s.Unit)), report.Tone(f.Verdict)
 			}
 		}
 		if !p.Judged {
@@ -164,7 +165,8 @@ func runsDocument(h *history.History, all bool) *document.Document {
 		if e.Reference != nil {
 			against = fmt.Sprintf("%.7s", e.Reference.Hash)
 		}
-		t.AddLine(e.Run, e.Started.Local().Format("2006-01-02 15:04"), fmt.Sprintf("%.7s", e.Commit.Hash), against, clip(e.Commit.Subject), cmp.Or(e.Failure, e.Note))
+		t.AddLine(e.Run, e.Started.Local().Format("2006-01-02 15:04"),
+			fmt.Sprintf("%.7s", e.Commit.Hash), against, clip(e.Commit.Subject), cmp.Or(e.Failure, e.Note))
 	}
 	if len(h.Entries) > 0 {
 		d.Add(t)

@@ -64,55 +64,49 @@ func newDocument(r *httpload.Result) *document.Document {
 	return d
 }
 
-// table returns one whose first few columns are words, and the rest numbers.
-func table(words int, names []string, lines ...document.Line) *document.Table {
-	t := &document.Table{Sections: []document.Section{{Lines: lines}}}
-	for i, name := range names {
-		t.Columns = append(t.Columns, document.Column{Name: name, Numeric: i >= words})
+func summaryTable(r *httpload.Result) *document.Table {
+	names := []string{">time", ">requests", ">failed", ">successes/s"}
+	cells := []string{short(r.Elapsed), count(r.Requests), count(r.Failed), document.Quantity(r.Rate(), metric.RequestRate)}
+	if r.Offered > 0 {
+		names, cells = append(names, ">offered/s", ">never sent"), append(cells, exact(r.Offered), count(r.Unsent))
+	}
+	t := document.NewTable(append(names, ">received")...)
+	t.AddLine(append(cells, document.Quantity(float64(r.Bytes), "B"))...)
+	return t
+}
+
+func latencyTable(r *httpload.Result) *document.Table {
+	t := document.NewTable("time", ">mean", ">min", ">p50", ">p90", ">p95", ">p99", ">max")
+	add := func(name string, d *latency.Distribution) {
+		at := func(q float64) string { return short(d.Quantile(q)) }
+		t.AddLine(name, short(d.Mean()), short(d.Min()), at(0.5), at(0.9), at(0.95), at(0.99), short(d.Max()))
+	}
+	add("latency", &r.Latency)
+	if r.Offered > 0 {
+		add("queue wait", &r.Wait)
+		add("service time", &r.Service)
 	}
 	return t
 }
 
-func line(cells ...string) document.Line { return document.Line{Cells: cells} }
-
-func summaryTable(r *httpload.Result) *document.Table {
-	names := []string{"time", "requests", "failed", "successes/s"}
-	cells := []string{short(r.Elapsed), count(r.Requests), count(r.Failed), document.Quantity(r.Rate(), metric.RequestRate)}
-	if r.Offered > 0 {
-		names, cells = append(names, "offered/s", "never sent"), append(cells, exact(r.Offered), count(r.Unsent))
-	}
-	return table(0, append(names, "received"), line(append(cells, document.Quantity(float64(r.Bytes), "B"))...))
-}
-
-func latencyTable(r *httpload.Result) *document.Table {
-	row := func(name string, d *latency.Distribution) document.Line {
-		return line(name, short(d.Mean()), short(d.Min()), short(d.Quantile(0.5)), short(d.Quantile(0.9)), short(d.Quantile(0.95)), short(d.Quantile(0.99)), short(d.Max()))
-	}
-	lines := []document.Line{row("latency", &r.Latency)}
-	if r.Offered > 0 {
-		lines = append(lines, row("queue wait", &r.Wait), row("service time", &r.Service))
-	}
-	return table(1, []string{"time", "mean", "min", "p50", "p90", "p95", "p99", "max"}, lines...)
-}
-
 func failureTable(r *httpload.Result) *document.Table {
-	var lines []document.Line
+	t := document.NewTable("kind", "cause", ">requests")
 	for _, f := range r.Failures {
-		lines = append(lines, line(string(f.Kind), f.Message, count(f.Count)))
+		t.AddLine(string(f.Kind), f.Message, count(f.Count))
 	}
-	return table(2, []string{"kind", "cause", "requests"}, lines...)
+	return t
 }
 
 func partTable(r *httpload.Result) *document.Table {
-	var lines []document.Line
+	t := document.NewTable("request", ">requests", ">failed", ">p50", ">p99", ">max")
 	for _, part := range r.ByRequest {
 		cells := []string{part.Name, count(part.Requests), count(part.Failed), "", "", ""}
 		if d := part.Latency; d.Count() > 0 {
 			cells = append(cells[:3], short(d.Quantile(0.5)), short(d.Quantile(0.99)), short(d.Max()))
 		}
-		lines = append(lines, line(cells...))
+		t.AddLine(cells...)
 	}
-	return table(1, []string{"request", "requests", "failed", "p50", "p99", "max"}, lines...)
+	return t
 }
 
 // stageNames returns hey's, in the order of httpload.Stages.
@@ -121,20 +115,20 @@ func stageNames() []string {
 }
 
 func stageTable(r *httpload.Result) *document.Table {
-	var lines []document.Line
+	t := document.NewTable("stage", ">mean", ">min", ">max")
 	for i, name := range stageNames() {
 		s := r.Stages[i]
-		lines = append(lines, line(name, short(s.Mean()), short(s.Min), short(s.Max)))
+		t.AddLine(name, short(s.Mean()), short(s.Min), short(s.Max))
 	}
-	return table(1, []string{"stage", "mean", "min", "max"}, lines...)
+	return t
 }
 
 func statusTable(r *httpload.Result) *document.Table {
-	var lines []document.Line
+	t := document.NewTable("status", ">replies")
 	for _, status := range slices.Sorted(maps.Keys(r.Statuses)) {
-		lines = append(lines, line(strconv.Itoa(status), count(r.Statuses[status])))
+		t.AddLine(strconv.Itoa(status), count(r.Statuses[status]))
 	}
-	return table(1, []string{"status", "replies"}, lines...)
+	return t
 }
 
 // progress returns a line for a terminal.
@@ -147,7 +141,8 @@ func progress(p httpload.Progress) string {
 		text += fmt.Sprintf(", %d failed", p.Failed)
 	}
 	if now := p.Latest; now.Requests > now.Failed {
-		text += fmt.Sprintf("; now %s/s, p50 %s, p99 %s", document.Quantity(now.Rate(), metric.RequestRate), short(now.P50), short(now.P99))
+		text += fmt.Sprintf("; now %s/s, p50 %s, p99 %s",
+			document.Quantity(now.Rate(), metric.RequestRate), short(now.P50), short(now.P99))
 	}
 	return text
 }

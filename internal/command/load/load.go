@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
-	"strings"
 
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/httpload"
@@ -59,7 +58,8 @@ func (l *options) run(ctx context.Context, c *command.Call) error {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(l.cpus))
 	}
 	if l.WorkerRate > 0 && l.Workers > 1 {
-		c.Say(fmt.Sprintf("-q limits each of %d workers, so up to %g requests go each second; -rate sets a total", l.Workers, l.WorkerRate*float64(l.Workers)))
+		c.Say(fmt.Sprintf("-q limits each of %d workers, so up to %g requests go each second; -rate sets a total",
+			l.Workers, l.WorkerRate*float64(l.Workers)))
 	}
 	l.Progress = func(p httpload.Progress) { c.Status(progress(p)) }
 
@@ -119,7 +119,7 @@ func (l *options) explain(c *command.Call, r *httpload.Result) {
 	first := r.Failures[0]
 	c.Say(fmt.Sprintf("%d of %d requests failed, %d with %s: %s", r.Failed, r.Requests, first.Count, first.Kind, first.Message))
 	switch {
-	case first.Kind == httpload.BadTLS && strings.Contains(first.Message, "certificate was not accepted"):
+	case first.Untrusted():
 		c.Say("trust its issuer with -cacert FILE, or skip the check with -insecure")
 	case first.Kind == httpload.Timeout:
 		c.Say("-t allows more seconds for each")
@@ -145,7 +145,8 @@ func save(c *command.Call, r *httpload.Result) string {
 	run := &result.Run{
 		Version: result.Version, Seed: rand.Uint64(), // which names its file
 		Command: redacted(c), Title: title(r), Started: r.Started, Seconds: r.Elapsed.Seconds(),
-		Machine: host.Describe(os.DirFS("/")), Sides: []result.Side{{Label: "load"}}, Rules: result.Rules{Directions: result.LoadDirections()},
+		Machine: host.Describe(os.DirFS("/")), Sides: []result.Side{{Label: "load"}},
+		Rules:      result.Rules{Directions: result.LoadDirections()},
 		Benchmarks: []*result.Benchmark{benchmark}, Remarks: []string{method(r)}, Warnings: r.Warnings,
 	}
 	saved := c.Save(run)

@@ -68,7 +68,9 @@ func rateChart(r *httpload.Result) chart.Chart {
 	}
 	c.Series = append(c.Series, overTime("succeeded", whole, httpload.Interval.Rate))
 	if r.Failed > 0 {
-		failed := overTime("failed", whole, func(in httpload.Interval) float64 { return float64(in.Failed) / (in.End - in.Start).Seconds() })
+		failed := overTime("failed", whole, func(in httpload.Interval) float64 {
+			return float64(in.Failed) / (in.End - in.Start).Seconds()
+		})
 		failed.Tone = chart.Bad
 		c.Series = append(c.Series, failed)
 	}
@@ -88,7 +90,9 @@ func tailChart(r *httpload.Result) chart.Chart {
 		}
 		return s
 	}
-	c := chart.Chart{X: chart.Axis{Label: "percentile", Scale: chart.Tail}, Y: chart.Axis{Label: "latency", Unit: "sec", Scale: chart.Log}}
+	c := chart.Chart{
+		X: chart.Axis{Label: "percentile", Scale: chart.Tail}, Y: chart.Axis{Label: "latency", Unit: "sec", Scale: chart.Log},
+	}
 	c.Series = append(c.Series, series("latency", &r.Latency))
 	if r.Offered > 0 {
 		c.Series = append(c.Series, series("service time", &r.Service))

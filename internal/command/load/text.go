@@ -141,7 +141,8 @@ func (w *textWriter) fixedRate() {
 }
 
 func (w *textWriter) spread(d *latency.Distribution) string {
-	return fmt.Sprintf("mean %s, p50 %s, p99 %s, max %s", w.number(d.Mean()), w.number(d.Quantile(0.5)), w.number(d.Quantile(0.99)), w.secs(d.Max()))
+	return fmt.Sprintf("mean %s, p50 %s, p99 %s, max %s",
+		w.number(d.Mean()), w.number(d.Quantile(0.5)), w.number(d.Quantile(0.99)), w.secs(d.Max()))
 }
 
 func (w *textWriter) parts() {

@@ -64,7 +64,8 @@ func declare(flags *command.Flags) command.Action {
 	l := &options{place: lock.Here()}
 	flags.BoolVar(&l.shared, "shared", false, "overlap other shared holders, and change no settings")
 	flags.Func("timeout", "give up after waiting for `duration` (default no limit)", command.DurationTo(&l.timeout))
-	flags.StringVar(&l.place.Socket, "socket", l.place.Socket, "the `path` at which the daemon listens (default /var/run/perflock.socket)")
+	flags.StringVar(&l.place.Socket, "socket", l.place.Socket,
+		"the `path` at which the daemon listens (default /var/run/perflock.socket)")
 
 	flags.Func("governor", "pin the frequency at `percent` of its range, or none (default 90%)", func(text string) (err error) {
 		l.settings.Pin, l.settings.Percent = text != "none", 0
@@ -244,7 +245,9 @@ func (l *options) steady(ctx context.Context, c *command.Call, hold *lock.Hold) 
 	misses, err := hold.Tune(context.WithoutCancel(ctx), l.settings)
 	for _, m := range misses {
 		if m.Setting != tune.Frequency || !m.Unavailable || c.Given("governor") {
-			c.Warn(result.Diagnostic{Code: "setting-not-applied", Message: flagFor(m.Setting) + " not applied: " + m.Reason, Remedy: m.Remedy})
+			c.Warn(result.Diagnostic{
+				Code: "setting-not-applied", Message: flagFor(m.Setting) + " not applied: " + m.Reason, Remedy: m.Remedy,
+			})
 		}
 	}
 	return errors.Join(err, ctx.Err())

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/store/saved"
 	"github.com/tare/tare/internal/text/phrase"
@@ -48,15 +49,11 @@ func listDocument(dir string, runs []saved.Glance, all int) *document.Document {
 // outcome counts the verdicts that call for attention, in the tone of the gravest.
 func outcome(verdicts map[compare.Verdict]int) (text string, tone document.Tone) {
 	var parts []string
-	for _, v := range []struct {
-		compare.Verdict
-		document.Tone
-	}{
-		{compare.Failed, document.Bad}, {compare.Worse, document.Bad}, {compare.Better, document.Good},
-		{compare.Changed, document.Notable}, {compare.Unsure, document.Doubtful}, {compare.Added, ""}, {compare.Removed, ""},
+	for _, v := range []compare.Verdict{
+		compare.Failed, compare.Worse, compare.Better, compare.Changed, compare.Unsure, compare.Added, compare.Removed,
 	} {
-		if n := verdicts[v.Verdict]; n > 0 {
-			parts, tone = append(parts, fmt.Sprintf("%d %s", n, v.Verdict)), cmp.Or(tone, v.Tone)
+		if n := verdicts[v]; n > 0 {
+			parts, tone = append(parts, fmt.Sprintf("%d %s", n, v)), cmp.Or(tone, report.Tone(v))
 		}
 	}
 	if parts == nil && verdicts[compare.Same] > 0 {

@@ -64,7 +64,8 @@ func declare(flags *command.Flags) command.Action {
 	r.DeclareMeasuring(flags, 3*time.Second)
 	flags.Lookup("count").Usage = "take at least `n` samples"
 	flags.Lookup("test").Usage = "run the tests first"
-	flags.Func("tolerance", "stop sampling once the time is known to within `percent` (default 2%)", command.PercentTo(&r.Method.Tolerance))
+	flags.Func("tolerance", "stop sampling once the time is known to within `percent` (default 2%)",
+		command.PercentTo(&r.Method.Tolerance))
 	flags.StringVar(&r.doc, "doc", "", "write or refresh tare's section of a Markdown `file`, such as BENCHMARK.md")
 	r.growth.Declare(flags)
 	flags.DeclareOutput("bench")

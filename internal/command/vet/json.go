@@ -38,7 +38,8 @@ type jsonPlace struct {
 // newJSON returns the report for programs.
 func newJSON(r *inspect.Report) any {
 	return jsonReport{
-		Schema: 1, Findings: jsonFindings(r.Findings), Fixed: jsonFindings(r.Fixed), Functions: r.Functions, Ran: r.Ran, Unjudged: r.Unjudged,
+		Schema: 1, Findings: jsonFindings(r.Findings), Fixed: jsonFindings(r.Fixed),
+		Functions: r.Functions, Ran: r.Ran, Unjudged: r.Unjudged,
 	}
 }
 

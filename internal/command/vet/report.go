@@ -110,8 +110,8 @@ func mended(f lint.Finding, benchmarks string) document.Note {
 func lapses(lapses []inspect.Lapse) []document.Note {
 	var notes []document.Note
 	for _, l := range lapses {
-		notes = append(notes, document.NewNote(fmt.Sprintf("%s: Benchmark%s was not judged by running: %s", l.Package, l.Benchmark, l.Reason),
-			l.Remedy))
+		text := fmt.Sprintf("%s: Benchmark%s was not judged by running: %s", l.Package, l.Benchmark, l.Reason)
+		notes = append(notes, document.NewNote(text, l.Remedy))
 	}
 	return notes
 }

@@ -150,7 +150,9 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 // checkTyped finds the flags on the command line that cannot apply.
 func checkTyped(c *command.Call, reading bool) error {
 	comparing := []string{"base", "base-flags", "base-env", "vs"}
-	building := slices.Concat(comparing, []string{"head", "head-flags", "head-env", "bench", "main", "stdin", "cpu", "tags", "memprofilerate"})
+	building := slices.Concat(comparing, []string{
+		"head", "head-flags", "head-env", "bench", "main", "stdin", "cpu", "tags", "memprofilerate",
+	})
 	if name := c.FirstTyped(comparing...); name != "" && c.TypedOn("single") {
 		return fmt.Errorf("-single explains one revision, and -%s names a second side; leave one out", name)
 	}

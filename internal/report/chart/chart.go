@@ -131,7 +131,8 @@ func (c Chart) Markup() string {
 }
 
 func attributes(width, height float64, label string) string {
-	return fmt.Sprintf(`class="chart" width="%g" height="%g" viewBox="0 0 %[1]g %[2]g" role="img" aria-label="%s"`, width, height, escape(label))
+	return fmt.Sprintf(`class="chart" width="%g" height="%g" viewBox="0 0 %[1]g %[2]g" role="img" aria-label="%s"`,
+		width, height, escape(label))
 }
 
 // describe names the chart for those who cannot see it.

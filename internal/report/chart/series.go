@@ -36,7 +36,10 @@ func looksOf(all []Series) []look {
 		cross    = shape{"m-3-3 6 6m0-6-6 6", "m-2-2 4 4m0-4-4 4"}
 	)
 	dashes := []string{"", "6 3", "2 3", "9 3 2 3", "12 5", "2 2 2 6"}
-	markers := []marker{{circle, false}, {diamond, true}, {upward, false}, {square, true}, {cross, true}, {diamond, false}, {circle, true}, {square, false}}
+	markers := []marker{
+		{circle, false}, {diamond, true}, {upward, false}, {square, true},
+		{cross, true}, {diamond, false}, {circle, true}, {square, false},
+	}
 	tones := map[Tone]look{
 		Good:     {"good", dashes[0], marker{downward, false}},
 		Bad:      {"bad", dashes[1], marker{upward, false}},

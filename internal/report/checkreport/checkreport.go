@@ -108,7 +108,10 @@ func (r Report) count(state budget.State) (n int) {
 }
 
 func states() []budget.State {
-	return []budget.State{budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled, budget.Accepted, budget.Unreported, budget.New, budget.Held}
+	return []budget.State{
+		budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled,
+		budget.Accepted, budget.Unreported, budget.New, budget.Held,
+	}
 }
 
 func urgency(s budget.State) int { return slices.Index(states(), s) }
@@ -130,7 +133,8 @@ func (r Report) headline() string {
 
 func (r Report) table(lines []gate.Line) *document.Table {
 	t := &document.Table{Columns: []document.Column{
-		{Name: "benchmark"}, {Name: "unit"}, {Name: "limit"}, {Name: "measured", Numeric: true}, {Name: "95% interval", Numeric: true}, {Name: "result"},
+		{Name: "benchmark"}, {Name: "unit"}, {Name: "limit"}, {Name: "measured", Numeric: true},
+		{Name: "95% interval", Numeric: true}, {Name: "result"},
 	}}
 	procs := slices.ContainsFunc(lines, func(l gate.Line) bool { return l.Benchmark.Procs != lines[0].Benchmark.Procs })
 	for _, l := range lines {
@@ -139,7 +143,9 @@ func (r Report) table(lines []gate.Line) *document.Table {
 			name += "-" + strconv.Itoa(l.Benchmark.Procs)
 		}
 		value, interval := measured(l)
-		line := document.Line{Cells: []string{name, l.Budget.Unit, limitText(l), value, interval, string(l.State)}, Group: string(l.State)}
+		line := document.Line{
+			Cells: []string{name, l.Budget.Unit, limitText(l), value, interval, string(l.State)}, Group: string(l.State),
+		}
 		switch {
 		case l.Status != gate.Pass:
 			line.Tone = document.Bad

@@ -69,11 +69,11 @@ func (r Report) json(saved string) any {
 			out.Problems = append(out.Problems, l.Complaint())
 		}
 		b := l.Budget
+		bounds := map[budget.Limit]any{budget.Change: b.MaxChange, budget.Max: b.Max, budget.Min: b.Min, budget.Growth: b.Growth}
 		line := jsonLine{
 			File: b.File, Line: b.Line, Requirement: b.Requirement,
 			Package: l.Benchmark.Package, Benchmark: lineName(l), Procs: l.Benchmark.Procs, Unit: b.Unit,
-			Limit: l.Limit, Bound: map[budget.Limit]any{budget.Change: b.MaxChange, budget.Max: b.Max, budget.Min: b.Min, budget.Growth: b.Growth}[l.Limit],
-			Base: b.Base, At: b.At,
+			Limit: l.Limit, Bound: bounds[l.Limit], Base: b.Base, At: b.At,
 			Value: report.Number(l.Value), Low: report.Number(l.Low), High: report.Number(l.High),
 			State: l.State, Fails: l.Status != gate.Pass, Message: sentence(l),
 		}

@@ -145,7 +145,8 @@ func (p *page) pack() {
 // Policy returns the page's Content-Security-Policy: it loads nothing, and has no
 // styles or scripts but those that it was made with.
 func (p *page) Policy() string {
-	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; script-src%s; style-src%s", hashes(p.Scripts), hashes(p.Styles))
+	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; script-src%s; style-src%s",
+		hashes(p.Scripts), hashes(p.Styles))
 	if p.styled {
 		policy += "; style-src-attr 'unsafe-inline'"
 	}

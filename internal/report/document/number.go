@@ -46,6 +46,9 @@ func Percent(change float64) string {
 	return "+∞%"
 }
 
+// Percents formats the interval of a change.
+func Percents(low, high float64) string { return Percent(low) + " to " + Percent(high) }
+
 // Factor formats a ratio, which is not to be mistaken for a change: 2.3x is +130%.
 func Factor(ratio float64) string {
 	if ratio >= 100 {

@@ -49,7 +49,8 @@ func (r *Report) Document() *document.Document {
 }
 
 func facts(t *Trace) string {
-	text := fmt.Sprintf("%s on %s, %s", seconds(t.Duration), phrase.Count(t.Procs, "processor"), phrase.Count(t.Goroutines(), "goroutine"))
+	text := fmt.Sprintf("%s on %s, %s", seconds(t.Duration),
+		phrase.Count(t.Procs, "processor"), phrase.Count(t.Goroutines(), "goroutine"))
 	if t.Operations > 0 {
 		text += ", " + phrase.Count(t.Operations, "operation")
 	}
@@ -95,13 +96,16 @@ func (r *Report) details(t *Trace) (blocks []document.Block) {
 
 func measures(s *tracesum.Summary) *document.Table {
 	table := document.NewTable("measure", ">value", "detail")
-	table.AddLine("cores used", fmt.Sprintf("%.2f of %d", s.CoresUsed(), s.Procs), fmt.Sprintf("program %.2f, system calls %.2f, collector %.2f",
-		s.Cores(tracesum.Program), s.Cores(tracesum.Syscall), s.Cores(tracesum.Collector)))
-	table.AddLine("scheduler delay", seconds(s.Delay.P50), fmt.Sprintf("the median of %d; p99 %s, longest %s", s.Delay.Count, seconds(s.Delay.P99), seconds(s.Delay.Max)))
+	table.AddLine("cores used", fmt.Sprintf("%.2f of %d", s.CoresUsed(), s.Procs),
+		fmt.Sprintf("program %.2f, system calls %.2f, collector %.2f",
+			s.Cores(tracesum.Program), s.Cores(tracesum.Syscall), s.Cores(tracesum.Collector)))
+	table.AddLine("scheduler delay", seconds(s.Delay.P50), fmt.Sprintf("the median of %d; p99 %s, longest %s",
+		s.Delay.Count, seconds(s.Delay.P99), seconds(s.Delay.Max)))
 
 	detail := "no collections"
 	if s.Pauses.Count > 0 {
-		detail = fmt.Sprintf("of the time used; %s, pauses %s in all, longest %s", phrase.Count(s.Collections, "collection"), seconds(s.Pauses.Total), seconds(s.Pauses.Max))
+		detail = fmt.Sprintf("of the time used; %s, pauses %s in all, longest %s",
+			phrase.Count(s.Collections, "collection"), seconds(s.Pauses.Total), seconds(s.Pauses.Max))
 	}
 	line := table.AddLine("collector", percent(s.CollectorShare()), detail)
 	if d, found := collector.Costly(s.CollectorShare()); found {
@@ -119,7 +123,8 @@ func measures(s *tracesum.Summary) *document.Table {
 func groups(list []*tracesum.Group) *document.Table {
 	table := document.NewTable("goroutines running", ">count", ">at once", ">ran", ">ready", ">waited", "started by")
 	for _, g := range list {
-		table.AddLine(g.Start.Name(), strconv.Itoa(g.Count), strconv.Itoa(g.Peak), seconds(g.Running), seconds(g.Ready), seconds(g.Peers+g.External), g.Created.String())
+		table.AddLine(g.Start.Name(), strconv.Itoa(g.Count), strconv.Itoa(g.Peak), seconds(g.Running),
+			seconds(g.Ready), seconds(g.Peers+g.External), g.Created.String())
 	}
 	return table
 }

@@ -87,7 +87,8 @@ func traceOf(t *Trace) traceJSON {
 	out := traceJSON{
 		Name: t.Name, Package: t.Package, Saved: t.Path, Complete: t.Lost == nil,
 		Duration: t.Duration.Seconds(), Procs: t.Procs, Cores: t.CoresUsed(), Goroutines: t.Goroutines(),
-		Delay: spreadOf(t.Delay), Syscalls: spreadOf(t.Syscalls), GC: collectorJSON{t.CollectorShare(), t.Collections, spreadOf(t.Pauses)},
+		Delay: spreadOf(t.Delay), Syscalls: spreadOf(t.Syscalls),
+		GC:       collectorJSON{t.CollectorShare(), t.Collections, spreadOf(t.Pauses)},
 		Patterns: []patternJSON{}, Groups: []groupJSON{}, Waits: []waitJSON{},
 	}
 	for _, p := range t.Patterns() {
@@ -95,14 +96,18 @@ func traceOf(t *Trace) traceJSON {
 		out.Patterns = append(out.Patterns, patternJSON{p.Kind, placeJSON(p.Place), note.Diagnostic})
 	}
 	for _, g := range t.Groups {
-		group := groupJSON{g.Start.Function, nil, g.Count, g.Peak, g.Running.Seconds(), g.Ready.Seconds(), (g.Peers + g.External).Seconds()}
+		group := groupJSON{
+			g.Start.Function, nil, g.Count, g.Peak, g.Running.Seconds(), g.Ready.Seconds(), (g.Peers + g.External).Seconds(),
+		}
 		if g.Created != (tracesum.Place{}) {
 			group.Created = new(placeJSON(g.Created))
 		}
 		out.Groups = append(out.Groups, group)
 	}
 	for _, w := range t.Waits {
-		out.Waits = append(out.Waits, waitJSON{w.Reason, placeJSON(w.Place), w.Via, w.Count + w.Unfinished, w.Unfinished, w.Time.Seconds()})
+		out.Waits = append(out.Waits, waitJSON{
+			w.Reason, placeJSON(w.Place), w.Via, w.Count + w.Unfinished, w.Unfinished, w.Time.Seconds(),
+		})
 	}
 	return out
 }

@@ -32,16 +32,19 @@ func explain(s *tracesum.Summary, p tracesum.Pattern) document.Note {
 		text = fmt.Sprintf("for %s of the time one goroutine ran alone, mostly in %s", percent(p.Share), p.Place)
 		remedy = "if that work has independent parts, share them evenly among GOMAXPROCS goroutines"
 	case p.Kind == tracesum.Tiny:
-		text = fmt.Sprintf("%s started %d goroutines, and %d of them ran for under %v", p.Place, p.Group.Count, p.Count, tracesum.BriefRun)
+		text = fmt.Sprintf("%s started %d goroutines, and %d of them ran for under %v",
+			p.Place, p.Group.Count, p.Count, tracesum.BriefRun)
 		remedy = "give each goroutine a batch of the work, 100µs of it or more"
 	case p.Kind == tracesum.LockLimits:
-		text = fmt.Sprintf("goroutines waited %s at %s, %s in all, and %s", phrase.Count(p.Count, "time"), place(p.Wait), seconds(p.Wait.Time), used)
+		text = fmt.Sprintf("goroutines waited %s at %s, %s in all, and %s",
+			phrase.Count(p.Count, "time"), place(p.Wait), seconds(p.Wait.Time), used)
 		if p.Share == 0 {
 			text += ", partly to spin on it"
 		}
 		remedy = "do less while holding the lock, split it by key, or give each goroutine its own state and merge at the end"
 	case p.Kind == tracesum.FewWorkers && p.Wait != nil:
-		text = fmt.Sprintf("work queued at %s for %s started by %s, and %s", p.Wait.Place, phrase.Count(p.Group.Peak, "goroutine"), p.Place, used)
+		text = fmt.Sprintf("work queued at %s for %s started by %s, and %s",
+			p.Wait.Place, phrase.Count(p.Group.Peak, "goroutine"), p.Place, used)
 		remedy = "start more: GOMAXPROCS of them if they compute, and more than that if they wait for I/O"
 	case p.Kind == tracesum.FewWorkers:
 		text = fmt.Sprintf("%s never had more than %s at work, and %s", p.Place, phrase.Count(p.Group.Peak, "goroutine"), used)
@@ -50,7 +53,8 @@ func explain(s *tracesum.Summary, p tracesum.Pattern) document.Note {
 		text = fmt.Sprintf("senders queued at %s, waiting for %s to receive, and %s", p.Place, p.Group.Start.Name(), used)
 		remedy = "move work from the receiver to the senders, or add receivers; if the channel is a semaphore, give it more room"
 	default:
-		text = fmt.Sprintf("goroutines were parked %d times at %s, once for every %s that the program ran", p.Count, p.Place, seconds(s.Time[tracesum.Program]/time.Duration(p.Count)))
+		text = fmt.Sprintf("goroutines were parked %d times at %s, once for every %s that the program ran",
+			p.Count, p.Place, seconds(s.Time[tracesum.Program]/time.Duration(p.Count)))
 		remedy = "send batches rather than single items, or give the channel a buffer"
 	}
 	return document.Note{Diagnostic: result.Diagnostic{Code: string(p.Kind), Message: titleOf(p) + ": " + text, Remedy: remedy}}
@@ -63,17 +67,21 @@ func place(w *tracesum.Wait) string {
 	return fmt.Sprintf("%s in %s", w.Place, w.Via)
 }
 
+// These shares of the time choose the words for a trace with no pattern, and nothing else.
+const muchIdle, mostlyBusy = 0.25, 0.5
+
 // allClear says what it means that s shows no pattern.
 func allClear(s *tracesum.Summary) document.Note {
 	switch {
 	case s.Duration < tracesum.Shortest:
 		return document.NewNote("no pattern: the trace is too short to tell", "")
-	case s.Quiet() > 0.25:
+	case s.Quiet() > muchIdle:
 		return document.NewNote(fmt.Sprintf("no pattern: for %s of the time every goroutine was waiting", percent(s.Quiet())), "")
 	case s.Procs == 1:
 		return document.NewNote("no pattern: with one processor, nothing can run in parallel", "")
-	case s.Saturated() >= 0.5:
+	case s.Saturated() >= mostlyBusy:
 		return document.NewNote(fmt.Sprintf("no pattern: there was work for every processor %s of the time", percent(s.Saturated())), "")
 	}
-	return document.NewNote(fmt.Sprintf("no pattern explains why there was work for every processor only %s of the time", percent(s.Saturated())), "")
+	return document.NewNote(fmt.Sprintf("no pattern explains why there was work for every processor only %s of the time",
+		percent(s.Saturated())), "")
 }

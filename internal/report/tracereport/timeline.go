@@ -56,7 +56,8 @@ func timeline(s *tracesum.Summary) document.Figure {
 	}
 	fmt.Fprintf(&b, `<div class="%s"><div class="key">`, class)
 	for _, l := range layers() {
-		fmt.Fprintf(&b, `<span><svg viewBox="0 0 1 1" aria-hidden="true"><path class="%s" d="M0 0h1v1H0z"/></svg>%s</span>`, l.class, l.name)
+		fmt.Fprintf(&b, `<span><svg viewBox="0 0 1 1" aria-hidden="true"><path class="%s" d="M0 0h1v1H0z"/></svg>%s</span>`,
+			l.class, l.name)
 	}
 	b.WriteString(`</div>`)
 	open := func(label, class, description string) {

@@ -90,7 +90,8 @@ func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Optio
 	missing := slices.DeleteFunc(slices.Clone(hashes), func(hash string) bool { return j.has(hash, false) })
 	tally := Tally{Known: len(hashes) - len(missing), Left: len(missing)}
 	if len(missing) > 0 {
-		j.Environment.Progress.Say(fmt.Sprintf("measuring %s, each with the reference %.7s (%s)", phrase.Count(len(missing), "commit"), j.reference.Hash, j.reference.Subject))
+		j.Environment.Progress.Say(fmt.Sprintf("measuring %s, each with the reference %.7s (%s)",
+			phrase.Count(len(missing), "commit"), j.reference.Hash, j.reference.Subject))
 	}
 
 	limited := ctx
@@ -192,7 +193,10 @@ func (j *job) chooseReference(ctx context.Context, hashes []string) (err error) 
 		return err
 	}
 	for _, e := range slices.Backward(j.store.Entries) {
-		if e.Backfill != j.key || e.Reference == nil || e.Failure != "" || !slices.Contains(hashes, e.Commit.Hash) && !slices.Contains(hashes, e.Reference.Hash) {
+		if e.Backfill != j.key || e.Reference == nil || e.Failure != "" {
+			continue
+		}
+		if !slices.Contains(hashes, e.Commit.Hash) && !slices.Contains(hashes, e.Reference.Hash) {
 			continue
 		}
 		if j.reference, err = history.Describe(ctx, j.repo, e.Reference.Hash); err == nil {
@@ -207,6 +211,7 @@ func (j *job) chooseReference(ctx context.Context, hashes []string) (err error) 
 // has reports whether the store holds this backfill's result of a commit, or its failure.
 func (j *job) has(hash string, failed bool) bool {
 	return slices.ContainsFunc(j.store.Entries, func(e *history.Entry) bool {
-		return e.Commit.Hash == hash && e.Backfill == j.key && e.Reference != nil && e.Reference.Hash == j.reference.Hash && (e.Failure != "") == failed
+		return e.Commit.Hash == hash && e.Backfill == j.key && e.Reference != nil &&
+			e.Reference.Hash == j.reference.Hash && (e.Failure != "") == failed
 	})
 }

@@ -27,7 +27,8 @@ func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) 
 	case ok && unbuilt.Side == commitSide:
 		return j.failure(ctx, hash, "it does not build: "+complaint(unbuilt))
 	case ok:
-		return nil, fmt.Errorf("the reference, %.7s, does not build; name another with -reference, or leave the package out: %s", j.reference.Hash, complaint(unbuilt))
+		return nil, fmt.Errorf("the reference, %.7s, does not build; name another with -reference, or leave the package out: %s",
+			j.reference.Hash, complaint(unbuilt))
 	case err != nil:
 		return nil, fmt.Errorf("measure %.7s: %w", hash, err)
 	}

@@ -104,6 +104,7 @@ func (m *mending) withhold(failures []failure) {
 			}
 			m.withheld[keyOf(f)] = true
 			m.report.Warnings = append(m.report.Warnings, result.Diagnostic{
+				Code:    "mend-withheld",
 				Message: fmt.Sprintf("%s in %s of %s is not mended: with the mend, %s", f.Code, f.Function, f.Package, failed.reason),
 				Remedy:  failed.remedy,
 			})
@@ -158,7 +159,9 @@ func unchanged(path string, old []byte) error {
 func compatible(findings []lint.Finding) (edits map[string][]lint.Edit, taken []lint.Finding) {
 	edits = make(map[string][]lint.Edit)
 	clashes := func(e lint.Edit) bool {
-		return slices.ContainsFunc(edits[e.File], func(other lint.Edit) bool { return other != e && other.Start <= e.End && e.Start <= other.End })
+		return slices.ContainsFunc(edits[e.File], func(other lint.Edit) bool {
+			return other != e && other.Start <= e.End && e.Start <= other.End
+		})
 	}
 	for _, f := range findings {
 		if len(f.Fix) == 0 || slices.ContainsFunc(f.Fix, clashes) {

@@ -99,9 +99,12 @@ func (opts Options) read(ctx context.Context, texts map[string][]byte) (*lint.Re
 	}
 	all := len(read.Functions)
 	read.Functions = slices.DeleteFunc(read.Functions, func(f lint.Function) bool { return !opts.selects(f.Name) })
-	read.Findings = slices.DeleteFunc(read.Findings, func(f lint.Finding) bool { return !opts.selects(f.Function) || !opts.wants(f.Code) })
+	read.Findings = slices.DeleteFunc(read.Findings, func(f lint.Finding) bool {
+		return !opts.selects(f.Function) || !opts.wants(f.Code)
+	})
 	if all > 0 && len(read.Functions) == 0 {
-		return nil, fmt.Errorf("-bench %s matches none of the %d benchmark functions; go test -list Benchmark names them", opts.Selection.Bench.Text, all)
+		return nil, fmt.Errorf("-bench %s matches none of the %d benchmark functions; go test -list Benchmark names them",
+			opts.Selection.Bench.Text, all)
 	}
 	return read, nil
 }

@@ -16,7 +16,7 @@ import (
 
 // run builds the benchmarks, and tries each at growing iteration counts.
 func (r *Report) run(ctx context.Context, opts Options, functions []lint.Function) error {
-	return experiment.WithTargets(ctx, opts.Environment, opts.Sides, opts.Selection, func(w *workspace.Workspace, targets []*experiment.Target) error {
+	tryAll := func(w *workspace.Workspace, targets []*experiment.Target) error {
 		r.Warnings = append(r.Warnings, w.Run.Warnings...)
 		clock := new(clock)
 		for i, target := range targets {
@@ -28,14 +28,18 @@ func (r *Report) run(ctx context.Context, opts Options, functions []lint.Functio
 			if target.Runners[0] == nil {
 				r.Unjudged = append(r.Unjudged, Lapse{Package: b.Package, Benchmark: b.Name, Reason: b.Outcomes[0].Error()})
 			} else if at >= 0 {
-				t := &trial{record: capped(target.Runners[0].Record, opts.Memory), cycle: clock.cycle, time: opts.Time, memory: opts.Memory, sizedByN: functions[at].SizedByN}
+				t := &trial{
+					record: capped(target.Runners[0].Record, opts.Memory), cycle: clock.cycle,
+					time: opts.Time, memory: opts.Memory, sizedByN: functions[at].SizedByN,
+				}
 				if err := r.try(ctx, opts, t, b, functions[at]); err != nil {
 					return err
 				}
 			}
 		}
 		return ctx.Err()
-	})
+	}
+	return experiment.WithTargets(ctx, opts.Environment, opts.Sides, opts.Selection, tryAll)
 }
 
 func (r *Report) try(ctx context.Context, opts Options, t *trial, b *result.Benchmark, function lint.Function) error {
@@ -60,7 +64,11 @@ func (r *Report) try(ctx context.Context, opts Options, t *trial, b *result.Benc
 		r.Unjudged = append(r.Unjudged, lapse)
 	}
 	for _, s := range symptoms {
-		if !opts.wants(s.Code) || slices.ContainsFunc(function.Doc, func(comment string) bool { _, explained := benchmodel.Ignores(comment, s.Code); return explained }) {
+		silences := func(comment string) bool {
+			_, explained := benchmodel.Ignores(comment, s.Code)
+			return explained
+		}
+		if !opts.wants(s.Code) || slices.ContainsFunc(function.Doc, silences) {
 			continue
 		}
 		f := lint.Finding{Diagnostic: s, Position: function.Position, Cause: function.Position, Package: b.Package, Function: function.Name}

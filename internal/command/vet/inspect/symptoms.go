@@ -30,7 +30,7 @@ func cpu(s *result.Sample) float64 {
 
 func seconds(s float64) string { return benchunit.Scale(s, benchunit.Decimal) + "s" }
 
-func (t *trial) top() *result.Sample { return t.ladder[len(t.ladder)-1] }
+func (t *trial) top() *result.Sample { return t.runs[len(t.runs)-1] }
 
 // again repeats the run that gave s.
 func (t *trial) again(ctx context.Context, s *result.Sample, env ...string) (*result.Sample, error) {
@@ -40,14 +40,14 @@ func (t *trial) again(ctx context.Context, s *result.Sample, env ...string) (*re
 // fixedCost reports whether the time of the last run, though long, is hardly more than
 // that of the first.
 func (t *trial) fixedCost() bool {
-	return len(t.ladder) > 1 && flat(t.ladder[0], t.top()) && t.top().N < 64
+	return len(t.runs) > 1 && flat(t.runs[0], t.top()) && t.top().N < 64
 }
 
 // costMayRise reports whether the cost of an operation has risen twice running, but not
 // yet three times. It may still level off.
 func (t *trial) costMayRise() bool {
-	n := len(t.ladder)
-	return rising([3]*result.Sample(t.ladder[n-3:])) && (n == 3 || cpu(t.ladder[n-3]) < 3*cpu(t.ladder[n-4]))
+	n := len(t.runs)
+	return rising([3]*result.Sample(t.runs[n-3:])) && (n == 3 || cpu(t.runs[n-3]) < 3*cpu(t.runs[n-4]))
 }
 
 // emptyCycles is the most that a turn of an empty loop takes: one cycle or two, by where
@@ -63,7 +63,7 @@ func (t *trial) checkEmpty(ctx context.Context) (*result.Diagnostic, error) {
 		return nil, nil
 	}
 	limit := func() float64 { return emptyCycles * t.cycle() }
-	if before := t.ladder[len(t.ladder)-2]; each < limit() && (cpu(s) < t.cycle()/10 || cpu(before) > 3*cpu(s) && s.Wall < telling) {
+	if before := t.runs[len(t.runs)-2]; each < limit() && (cpu(s) < t.cycle()/10 || cpu(before) > 3*cpu(s) && s.Wall < telling) {
 		return symptom(costVaries,
 			fmt.Sprintf("%d operations were timed at %s in all, which is too little for a loop, so ns/op is a fixed time divided by b.N",
 				s.N, seconds(s.Wall.Seconds())),
@@ -85,10 +85,10 @@ func (t *trial) checkEmpty(ctx context.Context) (*result.Diagnostic, error) {
 }
 
 func (t *trial) checkCost(ctx context.Context) (*result.Diagnostic, error) {
-	if len(t.ladder) < 3 {
+	if len(t.runs) < fewestRuns {
 		return nil, nil
 	}
-	if first, top := t.ladder[0], t.top(); top.N >= 64 && flat(first, top) {
+	if first, top := t.runs[0], t.top(); top.N >= 64 && flat(first, top) {
 		top, err := t.again(ctx, top)
 		if err != nil || !flat(first, top) {
 			return nil, err
@@ -102,7 +102,7 @@ func (t *trial) checkCost(ctx context.Context) (*result.Diagnostic, error) {
 				seconds(work(first).Seconds()), top.N, seconds(work(top).Seconds())),
 			"call b.ResetTimer() after the preparation, and do the work once for each iteration"), nil
 	}
-	three := [3]*result.Sample(t.ladder[len(t.ladder)-3:])
+	three := [3]*result.Sample(t.runs[len(t.runs)-3:])
 	if middle, top := three[1], three[2]; !rising(three) && cpu(top) >= 25*cpu(middle) && top.N > middle.N+1 {
 		// One steep step may be a cliff, or the start of a curve. The count halfway tells.
 		between, err := t.sample(ctx, result.Recording{N: (middle.N + top.N) / 2})
@@ -139,25 +139,27 @@ func rising(s [3]*result.Sample) bool {
 	return min(s[2].Wall, s[2].CPU) >= telling && low > 0 && middle >= 2*low && high >= 2*middle && high >= 5*low
 }
 
+// muchMemory is more than the runtime's own growth could account for.
 const muchMemory = 16 << 20
 
 // gained returns how many more bytes were alive at the end of s than after one
 // operation. The goal of the collector is twice what is alive, and so free of garbage.
 func (t *trial) gained(s *result.Sample) float64 {
-	return (float64(s.HeapGoal) - float64(t.ladder[0].HeapGoal)) / 2
+	return (float64(s.HeapGoal) - float64(t.runs[0].HeapGoal)) / 2
 }
 
 // heapMayGrow reports whether the heap has begun to grow, but too little to be sure.
 func (t *trial) heapMayGrow() bool {
 	gained := t.gained(t.top())
-	return !t.sizedByN && gained >= 1<<20 && gained >= 2*t.gained(t.ladder[len(t.ladder)-2]) && gained < max(muchMemory, 16*t.top().Values[metric.Bytes])
+	return !t.sizedByN && gained >= 1<<20 && gained >= 2*t.gained(t.runs[len(t.runs)-2]) &&
+		gained < max(muchMemory, 16*t.top().Values[metric.Bytes])
 }
 
 func (t *trial) checkMemory(ctx context.Context) (*result.Diagnostic, error) {
-	if t.sizedByN || len(t.ladder) < 3 {
+	if t.sizedByN || len(t.runs) < fewestRuns {
 		return nil, nil
 	}
-	middle, top, gained := t.ladder[len(t.ladder)-2], t.top(), t.gained
+	middle, top, gained := t.runs[len(t.runs)-2], t.top(), t.gained
 	grows := func(top *result.Sample) bool {
 		// What many operations keep cannot be mistaken for what one has in hand.
 		return gained(top) >= muchMemory && gained(top) >= 2*gained(middle) && gained(middle) >= gained(top)/32 &&

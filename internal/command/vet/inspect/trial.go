@@ -20,6 +20,7 @@ const (
 	mostIterations = 1_000_000_000         // as in package testing
 	telling        = 5 * time.Millisecond  // the least work whose time means something
 	enough         = 40 * time.Millisecond // more would tell no more
+	fewestRuns     = 3                     // one step may be a cache that is outgrown; a trend takes two
 )
 
 // A recorder runs a benchmark once, in a fresh process.
@@ -34,7 +35,7 @@ type trial struct {
 	memory   uint64
 	sizedByN bool // its memory is meant to grow with the count
 
-	ladder  []*result.Sample // by count
+	runs    []*result.Sample // by count
 	reached int              // the last count that was tried
 }
 
@@ -44,12 +45,12 @@ func (t *trial) run(ctx context.Context) ([]result.Diagnostic, error) {
 	ctx, cancel := awake.WithTimeoutCause(ctx, t.time, errTime)
 	defer cancel()
 	// Some of the time is kept for repeating what looks wrong.
-	climbing, stop := awake.WithTimeoutCause(ctx, t.time*2/3, errTime)
+	raising, stop := awake.WithTimeoutCause(ctx, t.time*2/3, errTime)
 	defer stop()
-	stopped := t.climb(climbing)
+	stopped := t.raiseCount(raising)
 	var symptoms []result.Diagnostic
 	for _, check := range []func(context.Context) (*result.Diagnostic, error){t.checkEmpty, t.checkCost, t.checkMemory, t.checkGoroutines} {
-		if len(t.ladder) == 0 {
+		if len(t.runs) == 0 {
 			break
 		}
 		if s, err := check(ctx); s != nil {
@@ -61,21 +62,21 @@ func (t *trial) run(ctx context.Context) ([]result.Diagnostic, error) {
 	return symptoms, stopped
 }
 
-// climb raises the count for as long as the next run is likely to fit.
-func (t *trial) climb(ctx context.Context) error {
+// raiseCount raises the count for as long as the next run is likely to fit.
+func (t *trial) raiseCount(ctx context.Context) error {
 	for n := 1; ; {
 		t.reached = n
 		s, err := t.sample(ctx, result.Recording{N: n})
-		if errors.Is(err, errTime) && len(t.ladder) >= 3 && work(t.top()) >= telling {
+		if errors.Is(err, errTime) && len(t.runs) >= fewestRuns && work(t.top()) >= telling {
 			return nil // the machine is busy, and what there is will do
 		} else if err != nil {
 			return err
 		}
-		t.ladder = append(t.ladder, s)
+		t.runs = append(t.runs, s)
 		var full error
 		n, full = t.next()
 		if n == 0 {
-			if len(t.ladder) < 3 {
+			if len(t.runs) < fewestRuns {
 				return full
 			}
 			return nil
@@ -95,7 +96,7 @@ func (t *trial) sample(ctx context.Context, r result.Recording) (*result.Sample,
 func (t *trial) next() (int, error) {
 	last := t.top()
 	// Work that is left behind is on no clock, so no forecast could hold more of it.
-	if last.N >= mostIterations || len(t.ladder) >= 3 && (leftWork(last) || work(last) >= enough && !t.fixedCost() && !t.costMayRise() && !t.heapMayGrow()) {
+	if last.N >= mostIterations || len(t.runs) >= fewestRuns && (leftWork(last) || t.seenEnough()) {
 		return 0, nil
 	}
 	// Counts creep while they are small, since the cost may be exponential in them.
@@ -112,7 +113,7 @@ func (t *trial) next() (int, error) {
 	}
 	factor = min(factor, mostIterations/float64(last.N))
 	err := t.fits(factor)
-	if err != nil && len(t.ladder) < 3 {
+	if err != nil && len(t.runs) < fewestRuns {
 		factor = 2
 		err = t.fits(factor)
 	}
@@ -122,6 +123,11 @@ func (t *trial) next() (int, error) {
 	return int(math.Round(float64(last.N) * factor)), nil
 }
 
+// seenEnough reports whether the last run was long, and shows no trend that a longer one might confirm.
+func (t *trial) seenEnough() bool {
+	return work(t.top()) >= enough && !t.fixedCost() && !t.costMayRise() && !t.heapMayGrow()
+}
+
 // fits returns the cap that a run at factor times the last count would break, if any.
 // One run may have a quarter of the time.
 func (t *trial) fits(factor float64) error {
@@ -129,7 +135,8 @@ func (t *trial) fits(factor float64) error {
 		return errMemory
 	}
 	for _, clock := range []func(*result.Sample) time.Duration{work, busy} {
-		if clock(t.top()) >= telling/5 && t.forecast(factor, func(s *result.Sample) float64 { return clock(s).Seconds() }) > t.time.Seconds()/4 {
+		if clock(t.top()) >= telling/5 &&
+			t.forecast(factor, func(s *result.Sample) float64 { return clock(s).Seconds() }) > t.time.Seconds()/4 {
 			return errTime
 		}
 	}
@@ -139,11 +146,11 @@ func (t *trial) fits(factor float64) error {
 // forecast returns what a measure would come to at factor times the last count. What
 // it gained in the last step is taken to grow as a power, and at least in proportion.
 func (t *trial) forecast(factor float64, measure func(*result.Sample) float64) float64 {
-	last := t.ladder[len(t.ladder)-1]
-	if len(t.ladder) == 1 {
+	last := t.runs[len(t.runs)-1]
+	if len(t.runs) == 1 {
 		return measure(last)
 	}
-	before := t.ladder[len(t.ladder)-2]
+	before := t.runs[len(t.runs)-2]
 	step := float64(last.N) / float64(before.N)
 	if measure(before) <= 0 || measure(last) <= measure(before) {
 		return measure(last)

@@ -115,7 +115,7 @@ func TestLoadOnlySilences(t *testing.T) {
 	}
 }
 
-func TestCapsStopTheClimb(t *testing.T) {
+func TestCapsStopTheCount(t *testing.T) {
 	for want, b := range map[error]simulated{
 		errTime:   {timed: each(0.5)},
 		errMemory: {timed: each(1e-3), alive: each(100 << 20), sizedByN: true},
