@@ -84,6 +84,49 @@ func (r *Row) decide(tolerance float64) {
 	}
 }
 
+// setChange derives the change from the base and the head. There is none from zero.
+func (r *Row) setChange() {
+	if r.Base != 0 {
+		r.Change = (r.Head - r.Base) / math.Abs(r.Base)
+	}
+}
+
+// stayExactly gives the verdict on values that do not vary, and differ by nothing that counts.
+func (r *Row) stayExactly() {
+	r.Verdict, r.Low, r.High = Same, min(r.Change, 0), max(r.Change, 0)
+}
+
+// moveExactly gives the verdict on a step that needs no interval.
+func (r *Row) moveExactly(step float64) {
+	r.Verdict, r.Low, r.High = r.moved(step), r.Change, r.Change
+}
+
+// boundRatio gives the interval around the logarithm of head/base, and its verdict.
+func (r *Row) boundRatio(logRatio, margin, tolerance float64) {
+	high := math.Expm1(logRatio + margin)
+	if !math.IsInf(high, 0) {
+		r.Low, r.High = math.Expm1(logRatio-margin), high
+		r.decide(tolerance)
+	}
+}
+
+// boundDifference does the same around head - base, for values that have no logarithm.
+// A change from zero gets a verdict, but no interval.
+func (r *Row) boundDifference(difference, margin, tolerance float64) {
+	if r.Base == 0 {
+		if math.Abs(difference) > margin {
+			r.Verdict = r.moved(difference)
+		}
+		return
+	}
+	margin /= math.Abs(r.Base)
+	r.Low, r.High = r.Change-margin, r.Change+margin
+	if r.Head == 0 && r.Base > 0 {
+		r.Low = max(r.Low, -1)
+	}
+	r.decide(tolerance)
+}
+
 // moved returns the verdict for a real change with the sign of by.
 func (r Row) moved(by float64) Verdict {
 	switch {

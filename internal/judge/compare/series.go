@@ -62,11 +62,13 @@ func collectorAllowance(rounds []result.Round, side int) float64 {
 	return max(baseUnseen, headUnseen) * math.Abs(headRate-baseRate) / max(baseRate, headRate)
 }
 
-// negligible reports whether x is too small to count in this unit.
-func (s series) negligible(x float64) bool {
+// Negligible reports whether x is too small to count in a unit.
+func Negligible(unit string, x float64) bool {
 	// Rounding must not hide a step of exactly the floor.
-	return x == 0 || math.Abs(x) < metric.Of(s.unit).Floor*(1-1e-9)
+	return x == 0 || math.Abs(x) < metric.Of(unit).Floor*(1-1e-9)
 }
+
+func (s series) negligible(x float64) bool { return Negligible(s.unit, x) }
 
 // zero reports whether both sides have a mean of zero.
 func (s series) zero() bool {
@@ -155,31 +157,25 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 	if s.stray(s.base) && !s.stray(s.head) {
 		row.Base = 0
 	}
-	if row.Base != 0 {
-		row.Change = (row.Head - row.Base) / math.Abs(row.Base)
-	}
+	row.setChange()
 	difference := stats.Difference(s.base, s.head)
 
 	switch {
 	case s.zero():
 		row.Verdict = Same
 	case s.constant() && s.negligible(difference.Value) && (row.Pairs > 1 || s.unit != metric.Time):
-		row.Verdict, row.Low, row.High = Same, min(row.Change, 0), max(row.Change, 0)
+		row.stayExactly()
 	case s.constant() && row.Pairs >= leastConstant:
-		row.Verdict, row.Low, row.High = row.moved(difference.Value), row.Change, row.Change
+		row.moveExactly(difference.Value)
 	case s.constant():
 		row.MorePairs = stats.FirstLook - row.Pairs
 	case row.Base > 0 && row.Head > 0:
 		ratio := stats.LogRatio(s.base, s.head)
-		margin := ratio.Margin(alpha) + s.allowance
-		row.Low, row.High = math.Expm1(ratio.Value-margin), math.Expm1(ratio.Value+margin)
-		if math.IsInf(row.High, 0) {
-			row.Low, row.High = math.NaN(), math.NaN()
-		}
-		row.decide(tolerance)
+		row.boundRatio(ratio.Value, ratio.Margin(alpha)+s.allowance, tolerance)
 		row.MorePairs = s.morePairs(ratio, math.Log1p(tolerance), alpha)
 	default:
-		s.judgeDifference(row, difference, tolerance, alpha)
+		row.boundDifference(difference.Value, difference.Margin(alpha), tolerance)
+		row.MorePairs = s.morePairs(difference, tolerance*math.Abs(row.Base), alpha)
 	}
 
 	if row.Verdict == Unsure && metric.Of(s.unit).Kind == metric.Allocation && row.Pairs > 1 && s.onlyStrays(difference, alpha) {
@@ -200,23 +196,6 @@ func (s series) onlyStrays(difference stats.Estimate, alpha float64) bool {
 // stray reports whether typical samples have no bytes or allocations, and the others few.
 func (s series) stray(xs []float64) bool {
 	return s.negligible(stats.Median(xs)) && stats.Mean(xs)*s.iterations < metric.Of(s.unit).Strays()
-}
-
-// judgeDifference serves where a mean is zero or negative, and so has no logarithm.
-func (s series) judgeDifference(row *Row, difference stats.Estimate, tolerance, alpha float64) {
-	margin := difference.Margin(alpha)
-	row.MorePairs = s.morePairs(difference, tolerance*math.Abs(row.Base), alpha)
-	switch {
-	case row.Base != 0:
-		margin /= math.Abs(row.Base)
-		row.Low, row.High = row.Change-margin, row.Change+margin
-		if row.Head == 0 {
-			row.Low = max(row.Low, -1)
-		}
-		row.decide(tolerance)
-	case math.Abs(difference.Value) > margin:
-		row.Verdict = row.moved(difference.Value)
-	}
 }
 
 // morePairs guesses how many further pairs would give a verdict if the

@@ -32,12 +32,11 @@ type Metric struct {
 // logarithms. Where some value is not positive, both work on the values themselves.
 // The rows that need an interval of their own share Alpha equally.
 func Unpaired(run *result.Run, all []Samples) *Report {
-	var rows, family int
+	family := 0
 	for _, s := range all {
 		for _, side := range s.Heads {
 			times := s.times(side)
 			for _, m := range s.Metrics {
-				rows++
 				if m.series(side).needsInterval(times) {
 					family++
 				}
@@ -45,9 +44,8 @@ func Unpaired(run *result.Run, all []Samples) *Report {
 		}
 	}
 
-	report := &Report{Run: run, Rows: make([]Row, 0, rows)}
+	report := &Report{Run: run, Rows: make([]Row, 0, family)}
 	table := &stats.TTable{Alpha: Alpha / float64(max(family, 1))}
-	blanks := make(map[string]Row)
 	for _, s := range all {
 		for _, side := range s.Heads {
 			first, times := len(report.Rows), s.times(side)
@@ -55,12 +53,7 @@ func Unpaired(run *result.Run, all []Samples) *Report {
 				if len(m.Sides[0])+len(m.Sides[side]) == 0 {
 					continue
 				}
-				row, ok := blanks[m.Unit]
-				if !ok {
-					row = emptyRow(nil, 0, m.Unit, run.Rules)
-					blanks[m.Unit] = row
-				}
-				row.Benchmark, row.Side = s.Benchmark, side
+				row := emptyRow(s.Benchmark, side, m.Unit, run.Rules)
 				m.judge(&row, times, run.Rules.Tolerance, table)
 				report.Rows = append(report.Rows, row)
 			}
@@ -130,22 +123,21 @@ func (m Metric) judge(row *Row, times series, tolerance float64, table *stats.TT
 		return
 	}
 	step := row.Head - row.Base
-	if row.Base != 0 {
-		row.Change = step / math.Abs(row.Base)
-	}
+	row.setChange()
 	row.Derived = s.power(times) != 0
 
 	memory := metric.Of(s.unit).Kind == metric.Allocation
-	switch constant := s.constant(); {
+	constant := s.constant()
+	switch {
 	case row.Base == 0 && row.Head == 0 && (constant || memory):
 		row.Verdict = Same
 	case constant && s.negligible(step) && (row.Pairs > 1 || memory || m.Exact):
-		row.Verdict, row.Low, row.High = Same, min(row.Change, 0), max(row.Change, 0)
+		row.stayExactly()
 	// A count of bytes or allocations is already a mean over many operations, and no
 	// machine's speed enters it.
 	case constant && (m.Exact || row.Pairs >= leastConstant || memory && row.Pairs > 1),
 		(memory || row.Pairs >= stats.FirstLook) && row.Base == 0 && s.alwaysRose():
-		row.Verdict, row.Low, row.High = row.moved(step), row.Change, row.Change
+		row.moveExactly(step)
 	case constant || row.Pairs < 2:
 		row.MorePairs = stats.FirstLook - row.Pairs
 	default:
@@ -176,23 +168,11 @@ func absence(base, head result.State, baseLacks bool) Verdict {
 func (r *Row) bound(base, head stats.Moments, logarithmic bool, tolerance float64, table *stats.TTable) {
 	difference, margin := head.Mean-base.Mean, table.Margin(base, head)
 	allowed := tolerance * math.Abs(r.Base)
-	switch {
-	case r.Base == 0:
-		if math.Abs(difference) > margin {
-			r.Verdict = r.moved(r.Head)
-		}
-	case !logarithmic:
-		r.Low, r.High = r.Change-margin/math.Abs(r.Base), r.Change+margin/math.Abs(r.Base)
-		if r.Head == 0 && r.Base > 0 {
-			r.Low = max(r.Low, -1)
-		}
-		r.decide(tolerance)
-	default:
+	if logarithmic && r.Base != 0 {
 		allowed = math.Log1p(tolerance)
-		if !math.IsInf(math.Exp(difference+margin), 0) {
-			r.Low, r.High = math.Expm1(difference-margin), math.Expm1(difference+margin)
-			r.decide(tolerance)
-		}
+		r.boundRatio(difference, margin, tolerance)
+	} else {
+		r.boundDifference(difference, margin, tolerance)
 	}
 	if r.Verdict == Unsure {
 		size := math.Abs(difference)

@@ -84,7 +84,8 @@ func (r Reading) digits(mean float64) string {
 
 func ending(body []byte) string { return fmt.Sprintf("%s%08x\n", endMark, crc32.ChecksumIEEE(body)) }
 
-// A decoder reads many files, and keeps one copy of the names that they share.
+// A decoder reads many files, and keeps one copy of the names that they share. So a
+// query matches each name once, and not once for each of thousands of runs.
 type decoder struct {
 	want func(*Benchmark) bool
 
@@ -99,14 +100,12 @@ func newDecoder(want func(*Benchmark) bool) *decoder {
 	return &decoder{want: want, benchmarks: make(map[string]map[string]*Benchmark), units: make(map[string]string)}
 }
 
-var newline = []byte("\n")
-
 // decode keeps no reference to data.
 func (d *decoder) decode(data []byte) (r record, err error) {
 	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(data, []byte("\r"), nil)
 	}
-	first, _, _ := bytes.Cut(data, newline)
+	first, _, _ := bytes.Cut(data, []byte("\n"))
 	number, marked := bytes.CutPrefix(first, []byte(magic))
 	switch v, err := strconv.Atoi(string(number)); {
 	case !marked || err != nil || v < 1:
@@ -119,7 +118,7 @@ func (d *decoder) decode(data []byte) (r record, err error) {
 		return r, errors.New("it was cut short or edited")
 	}
 
-	header, lines, _ := bytes.Cut(body[len(first)+1:], newline)
+	header, lines, _ := bytes.Cut(body[len(first)+1:], []byte("\n"))
 	if err := json.Unmarshal(header, &r); err != nil {
 		return r, err
 	}

@@ -13,11 +13,7 @@ import (
 // Entry's Method and TypedMethod. What the engine chose for one benchmark, such as to
 // share a core, is no part of it: those choices all aim at the same quantity.
 func methodOf(run *result.Run, side result.Side) (method, typed string) {
-	var typedArgs []string
-	at := slices.IndexFunc(run.Command, func(word string) bool { return word == "-args" || word == "--args" })
-	if at >= 0 {
-		typedArgs = slices.Concat([]string{"-args"}, run.Command[at+1:])
-	}
+	typedArgs := typedArgsOf(run)
 	var args []string
 	if len(run.Args) > 0 {
 		args = slices.Concat([]string{"-args"}, run.Args)
@@ -33,6 +29,16 @@ func methodOf(run *result.Run, side result.Side) (method, typed string) {
 		return describe(typedArgs), ""
 	}
 	return describe(run.Settings, args), describe(typedArgs)
+}
+
+// typedArgsOf returns the command line from -args on. Run.Args cannot serve: old runs
+// lack it, and it does not say whether the arguments came from tare.toml.
+func typedArgsOf(run *result.Run) []string {
+	at := slices.IndexFunc(run.Command, func(word string) bool { return word == "-args" || word == "--args" })
+	if at < 0 {
+		return nil
+	}
+	return slices.Concat([]string{"-args"}, run.Command[at+1:])
 }
 
 func layoutsOf(run *result.Run) string {

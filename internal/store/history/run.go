@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
@@ -41,14 +42,16 @@ func EntriesOf(ctx context.Context, repo *git.Repo, run *result.Run) ([]*Entry, 
 // admit makes sure that the sides of a run are commits, and differ in nothing else.
 func admit(run *result.Run) error {
 	for i, s := range run.Sides {
-		switch base := run.Sides[0]; {
+		base := run.Sides[0]
+		switch {
 		case s.Commit == "":
 			return fmt.Errorf("a history keeps runs by commit, and %s is not one; measure revisions of a git repository", s.Label)
 		case s.Dirty:
 			return fmt.Errorf("it measured a working tree with edits or untracked files, which is not the result of %.7s; "+
 				"commit them and measure again, or measure the commit itself with -head HEAD", s.Commit)
 		case i > 0 && (s.Commit == base.Commit || !slices.Equal(s.Flags, base.Flags) || !slices.Equal(s.Env, base.Env)):
-			return errors.New("a history needs sides that differ in their commit and in nothing else; add a run of tare ab -base A -head B, or of tare run")
+			return errors.New("a history needs sides that differ in their commit and in nothing else; " +
+				"add a run of tare ab -base A -head B, or of tare run")
 		}
 	}
 	return nil
@@ -136,11 +139,14 @@ const roundingError = 0.3
 func summarize(unit string, ours, theirs []float64) Reading {
 	floor := metric.Of(unit).Floor
 	mean := func(xs []float64) float64 {
-		if m := stats.Mean(xs); !(math.Abs(m) < floor) {
-			return m
+		m := stats.Mean(xs)
+		if compare.Negligible(unit, m) {
+			return 0
 		}
-		return 0
+		return m
 	}
+	// This is stricter than package compare, which has both sides at hand. A steady
+	// reading is set against that of another run, and each may be off by its own spread.
 	steady := func(xs []float64) bool {
 		return xs == nil || mean(xs) == 0 && floor > 0 || slices.Max(xs)-slices.Min(xs) <= floor/2
 	}

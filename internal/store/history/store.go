@@ -61,6 +61,7 @@ func Open(ctx context.Context, dir string, want func(*Benchmark) bool) (*History
 			return nil, fmt.Errorf("%s %w", paths[i], faults[i])
 		case faults[i] != nil:
 			h.Damaged = append(h.Damaged, result.Diagnostic{
+				Code:    "damaged-history",
 				Message: fmt.Sprintf("%s is damaged, and was left out: %v", paths[i], faults[i]),
 				Remedy:  "restore it from a copy, or delete it",
 			})

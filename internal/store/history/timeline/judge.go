@@ -148,9 +148,9 @@ func (j judge) exactSteps() (steps []Finding, pairs int) {
 		if !m.exact {
 			continue
 		}
-		// Rounding must neither hide a step of exactly the floor, nor make one.
 		pairs++
-		if math.Abs(m.now-from) > max(metric.Of(j.unit).Floor*(1-1e-9), math.Abs(from)*1e-12) {
+		const rounding = 1e-12 // of a mean, as a share of it, which must not make a step
+		if !compare.Negligible(j.unit, m.now-from) && math.Abs(m.now-from) > math.Abs(from)*rounding {
 			f := j.finding(changepoint.Step, after, m.at, from, m.now)
 			f.Exact = true
 			steps = append(steps, f)

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"flag"
 	"math"
 	"slices"
@@ -10,19 +11,23 @@ import (
 	"github.com/tare/tare/internal/store/history"
 )
 
-var histories = flag.Int("histories", 10, "how many histories to simulate for each rate")
+var histories = flag.Int("histories", 0, "how many histories to simulate for each rate, in place of what suits its size")
 
 func claims(s *Series) []Finding {
 	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Verdict == compare.Unsure })
 }
 
-// atMost returns a count that so many trials at a rate are most unlikely to pass.
-func atMost(rate float64, trials int) int {
-	mean := rate * float64(trials)
-	return int(mean + 3*math.Sqrt(mean*(1-rate)))
+// simulations returns how many histories of a lab to judge: more of those that cost little.
+func simulations(l lab) int {
+	const readings, fewest, most = 60_000, 10, 400
+	return cmp.Or(*histories, min(max(readings/(l.commits*l.benchmarks), fewest), most))
 }
 
+// The seeds are fixed, so a rate is held to the claim itself, with no allowance for chance.
+// Long histories are too few for that, so they are held to it together, and each to one alarm.
 func TestFalseAlarms(t *testing.T) {
+	const fewestForARate = 100
+	var pooledAlarms, pooled int
 	for _, l := range []lab{
 		{basis: Common, commits: 10, benchmarks: 1},
 		{basis: Common, commits: 30, benchmarks: 200},
@@ -37,7 +42,8 @@ func TestFalseAlarms(t *testing.T) {
 	} {
 		l.noise, l.outliers = 0.01, 0.02
 		var alarms, unsure int
-		for seed := range *histories {
+		n := simulations(l)
+		for seed := range n {
 			alarmed := false
 			for _, s := range read(l.history(uint64(seed))).Series {
 				alarmed, unsure = alarmed || len(claims(s)) > 0, unsure+len(s.Findings)-len(claims(s))
@@ -46,12 +52,19 @@ func TestFalseAlarms(t *testing.T) {
 				alarms++
 			}
 		}
+		if n < fewestForARate {
+			pooledAlarms += alarms
+			pooled += n
+		}
 		report := t.Logf
-		if alarms > atMost(compare.Alpha, *histories) {
+		if float64(alarms) > max(compare.Alpha*float64(n), 1) {
 			report = t.Errorf
 		}
 		report("%s, %d commits of %d benchmarks: an alarm in %d of %d histories; %.1f%% of series unsure",
-			l.basis, l.commits, l.benchmarks, alarms, *histories, 100*float64(unsure)/float64(*histories*l.benchmarks))
+			l.basis, l.commits, l.benchmarks, alarms, n, 100*float64(unsure)/float64(n*l.benchmarks))
+	}
+	if float64(pooledAlarms) > compare.Alpha*float64(pooled) {
+		t.Errorf("an alarm in %d of %d long histories", pooledAlarms, pooled)
 	}
 }
 
@@ -78,7 +91,8 @@ func TestPower(t *testing.T) {
 			l.outliers = 0.002 // of 16 samples, where the others' is of runs
 		}
 		var right int
-		for seed := range *histories {
+		n := simulations(l)
+		for seed := range n {
 			timeline := read(l.history(uint64(seed)))
 			f, at := claims(timeline.Series[0]), slices.IndexFunc(timeline.Commits, func(c *Commit) bool { return c.Hash == "c51" })
 			if len(f) == 1 && f[0].Drift == test.drift && math.Abs(math.Log1p(f[0].Change)/math.Log1p(test.size)-1) < 0.35 && f[0].After < at && f[0].By >= at {
@@ -86,9 +100,9 @@ func TestPower(t *testing.T) {
 			}
 		}
 		report := t.Logf
-		if *histories-right > atMost(0.1, *histories) {
+		if float64(right) < 0.9*float64(n) {
 			report = t.Errorf
 		}
-		report("%s, %s: found as it is, and nothing else, in %d of %d histories", l.basis, test.name, right, *histories)
+		report("%s, %s: found as it is, and nothing else, in %d of %d histories", l.basis, test.name, right, n)
 	}
 }
