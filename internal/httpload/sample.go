@@ -7,9 +7,6 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 )
 
-// Percentiles returns those that are compared.
-func Percentiles() []float64 { return []float64{50, 90, 95, 99} }
-
 // Sample returns the result in the common model, or nil if no request ended. It
 // has no latencies if none succeeded.
 func (r *Result) Sample() *result.Sample {
@@ -23,7 +20,7 @@ func (r *Result) Sample() *result.Sample {
 		return s
 	}
 	s.Set(r.Latency.Mean().Seconds(), metric.Time)
-	for _, percent := range Percentiles() {
+	for _, percent := range result.LoadPercentiles() {
 		s.Set(r.Latency.Quantile(percent/100).Seconds(), metric.Percentile(percent))
 	}
 	for _, q := range Fractions(r.Succeeded()) {

@@ -39,52 +39,77 @@ func (s strain) since(before strain) strain {
 
 // doubts returns the reasons to think that the numbers are not the server's.
 func (r *Result) doubts(wantHTTP2 bool) (warnings []result.Diagnostic) {
-	warn := func(remedy, format string, args ...any) {
-		warnings = append(warnings, result.Diagnostic{Message: fmt.Sprintf(format, args...), Remedy: remedy})
+	warn := func(code, message, remedy string) {
+		warnings = append(warnings, result.Diagnostic{Code: code, Message: message, Remedy: remedy})
 	}
-	if sign := r.bottleneck(); sign != "" {
-		warn("the server may be faster than this shows; give tare more cores or a machine of its own, or lower the rate",
-			"tare itself was the bottleneck: %s", sign)
+	requests := func(n int64) string { return phrase.Count(int(n), "request") }
+	sign := r.bottleneck()
+	if sign != "" {
+		warn("load-bottleneck", "tare itself was the bottleneck: "+sign,
+			"the server may be faster than this shows; give tare more cores or a machine of its own, or lower the rate")
 	}
-	if n := r.failedByKind()[Exhausted]; n > 0 {
-		warn("use fewer workers, keep connections alive, or raise ulimit -n",
-			"tare itself was the bottleneck: %s failed for want of files or ports on this machine", phrase.Count(int(n), "request"))
+	exhausted := r.failedByKind()[Exhausted]
+	if exhausted > 0 {
+		warn("load-exhausted",
+			"tare itself was the bottleneck: "+requests(exhausted)+" failed for want of files or ports on this machine",
+			"use fewer workers, keep connections alive, or raise ulimit -n")
 	}
-	const busy = "if the service time is as it should be, tare needs more workers (-c); if not, the server cannot keep up with this rate"
-	if r.Unsent > 0 {
-		warn(busy, "%d of the %d requests that were due were never sent, for want of a free worker among %d, so the true latency is higher still",
-			r.Unsent, r.Unsent+r.Requests, r.Workers)
-	} else if queued := r.Wait.Mean() - r.lag.Mean(); queued > max(r.Latency.Mean()/10, time.Millisecond) {
-		warn(busy, "%.0f%% of the latency was spent waiting for a free worker among %d", 100*ratio(queued, r.Latency.Mean()), r.Workers)
+	sign = r.backlog()
+	if sign != "" {
+		warn("load-backlog", sign,
+			"if the service time is as it should be, tare needs more workers (-c); if not, the server cannot keep up with this rate")
 	}
 	if r.Resent > 0 {
-		warn("that is harmless if the server ends idle connections; otherwise it dropped these requests",
-			"%s had to be sent again, after a kept connection closed without a reply", phrase.Count(int(r.Resent), "request"))
+		warn("load-resent", requests(r.Resent)+" had to be sent again, after a kept connection closed without a reply",
+			"that is harmless if the server ends idle connections; otherwise it dropped these requests")
 	}
 	if r.Discarded > 0 {
-		warn("the server rested meanwhile; run it again undisturbed if that matters",
-			"tare was suspended; that time and %s then in flight are left out", phrase.Count(int(r.Discarded), "request"))
+		warn("load-suspended", "tare was suspended; that time and "+requests(r.Discarded)+" then in flight are left out",
+			"the server rested meanwhile; run it again undisturbed if that matters")
 	}
 	if wantHTTP2 && r.HTTP2 == 0 && len(r.Statuses) > 0 {
-		warn("enable HTTP/2 on the server, or on what stands before it", "HTTP/2 was asked for, and the server chose HTTP/1.1")
+		warn("no-http2", "HTTP/2 was asked for, and the server chose HTTP/1.1",
+			"enable HTTP/2 on the server, or on what stands before it")
 	}
 	return warnings
 }
 
+// leastDelay is the mean delay under which a timer's own lateness may be all there is.
+const leastDelay = time.Millisecond
+
+// backlog returns the sign, if there is one, that requests waited for a free worker.
+func (r *Result) backlog() string {
+	queued := r.Wait.Mean() - r.lag.Mean()
+	switch {
+	case r.Unsent > 0:
+		return fmt.Sprintf("%d of the %d requests that were due were never sent, for want of a free worker among %d, "+
+			"so the true latency is higher still", r.Unsent, r.Unsent+r.Requests, r.Workers)
+	case queued > max(r.Latency.Mean()/10, leastDelay):
+		return fmt.Sprintf("%.0f%% of the latency was spent waiting for a free worker among %d",
+			100*ratio(queued, r.Latency.Mean()), r.Workers)
+	}
+	return ""
+}
+
 // bottleneck returns the sign, if there is one, that tare held the load back.
 func (r *Result) bottleneck() string {
-	if r.Elapsed < 500*time.Millisecond {
-		return "" // starting up is most of such a run
+	const (
+		shortestRun = 500 * time.Millisecond // starting up is most of a shorter one
+		saturated   = 0.85                   // the share of its cores from which tare cannot keep up with bursts
+		idle        = 0.5                    // the cores under which a wait to run is the machine's doing, and not tare's
+	)
+	if r.Elapsed < shortestRun {
+		return ""
 	}
 	s := r.strain
 	used := ratio(s.cpu, r.Elapsed)
 	ready := seconds(s.ready / max(s.wakings, 1))
 	switch {
-	case used > 0.85*float64(s.cores):
+	case used > saturated*float64(s.cores):
 		return fmt.Sprintf("it used %.0f%% of its %s", 100*min(used/float64(s.cores), 1), phrase.Count(s.cores, "core"))
-	case r.lag.Mean() > max(r.Latency.Mean()/4, time.Millisecond):
+	case r.lag.Mean() > max(r.Latency.Mean()/4, leastDelay):
 		return fmt.Sprintf("it sent requests %v late on average, though a worker was free", r.lag.Mean().Round(10*time.Microsecond))
-	case used > 0.5 && r.Succeeded() > 0 && ready > r.Service.Mean()/4:
+	case used > idle && r.Succeeded() > 0 && ready > r.Service.Mean()/4:
 		return fmt.Sprintf("replies waited for it to read them, for about %.0f%% of the service time", 100*min(ratio(ready, r.Service.Mean()), 1))
 	}
 	return ""

@@ -10,6 +10,9 @@ import (
 // the URL, since the sides of a comparison often differ in that.
 const LoadBenchmark = "Load"
 
+// LoadPercentiles returns the percentiles of latency that a load is compared by.
+func LoadPercentiles() []float64 { return []float64{50, 90, 95, 99} }
+
 // LoadDirections returns those directions of a load's metrics that their units do not show.
 func LoadDirections() map[string]metric.Direction {
 	return map[string]metric.Direction{metric.FailureRate: metric.Lower}

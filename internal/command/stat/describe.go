@@ -1,7 +1,6 @@
 package stat
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -47,11 +46,11 @@ func (r *Result) Describe(all bool) {
 		}
 		for _, f := range telling {
 			if value := e.group.key.Get(f); value != "" {
-				b.Warnings = append(b.Warnings, result.Diagnostic{Message: f.Name + ": " + value})
+				b.Warnings = append(b.Warnings, result.Diagnostic{Code: "configuration", Message: f.Name + ": " + value})
 			}
 		}
 		if base := r.base(e.group); base != 0 {
-			b.Warnings = append(b.Warnings, result.Diagnostic{Message: "the base of this row is " + run.Sides[base].Label})
+			b.Warnings = append(b.Warnings, result.Diagnostic{Code: "own-base", Message: "the base of this row is " + run.Sides[base].Label})
 		}
 	}
 	r.noteCells()
@@ -83,16 +82,16 @@ func (r *Result) noteCells() {
 	all := wordings()
 	r.eachCell(func(_ *Table, line *Line, side int, cell *Cell) {
 		b := line.entry.Benchmark
-		add := func(claim, remedy string) {
-			w := result.Diagnostic{Message: fmt.Sprintf("in %s, %s", r.Report.Run.Sides[side].Label, claim), Remedy: remedy}
-			b.Warnings = distinct.Append(b.Warnings, w)
+		add := func(d result.Diagnostic) {
+			b.Warnings = distinct.Append(b.Warnings, onSide(d, r.Report.Run.Sides[side], ""))
 		}
 		if cell.Doubts&mixed != 0 {
-			add(cell.Notes[0], "add the key to -row, or to -ignore if they belong together")
+			const remedy = "add the key to -row, or to -ignore if they belong together"
+			add(result.Diagnostic{Code: "mixed-series", Message: cell.Notes[0], Remedy: remedy})
 		}
 		for _, w := range all {
 			if cell.Doubts&w.doubt != 0 && w.tag != "" {
-				add(w.claim, w.remedy)
+				add(w.Diagnostic)
 			}
 		}
 	})

@@ -30,28 +30,40 @@ const (
 const (
 	fewestSamples = 6    // for a median to have an interval at 95%
 	driftAlpha    = 0.01 // the chance that a steady machine is said to drift anywhere in a report
-	leastDrift    = 0.02
+	leastDrift    = 0.02 // the rise under which a drift is lost in the default tolerance
 )
 
 // A wording says what a doubt means and what to do about it.
 type wording struct {
-	doubt              Doubts
-	tag, claim, remedy string
+	result.Diagnostic
+	doubt Doubts
+	tag   string // for the verdict's cell; empty if its count of samples shows the doubt
 }
 
 func wordings() []wording {
-	return []wording{
-		{Drift, "drift", "the times drift from the first sample to the last",
-			"the machine changed speed, perhaps as it heated up, so a change may be the machine's; tare ab measures both sides together"},
-		{Clusters, "two clusters", "the times fall into two clusters",
-			"no one value describes them; look for other work on the machine, cores of two speeds, or two runs in one file"},
-		{FewSamples, "", fmt.Sprintf("there are too few samples, under %d, to show how much the times vary", fewestSamples),
-			"take about ten, as go test -count 10 does"},
-		{SubNanosecond, "sub-nanosecond", "an operation takes under a nanosecond",
-			"the compiler may have optimised the work away; use b.Loop, or keep the result, and try tare vet"},
-		{Outliers, "outliers", "more than a tenth of the values were dropped as outliers",
-			"so many may be a real cost; without -outliers nothing is dropped"},
+	word := func(doubt Doubts, code, tag, message, remedy string) wording {
+		return wording{result.Diagnostic{Code: code, Message: message, Remedy: remedy}, doubt, tag}
 	}
+	return []wording{
+		word(Drift, "drift", "drift", "the times drift from the first sample to the last",
+			"the machine changed speed, perhaps as it heated up, so a change may be the machine's; "+
+				"tare ab measures both sides together"),
+		word(Clusters, "two-clusters", "two clusters", "the times fall into two clusters",
+			"no one value describes them; look for other work on the machine, cores of two speeds, or two runs in one file"),
+		word(FewSamples, "few-samples", "",
+			fmt.Sprintf("there are too few samples, under %d, to show how much the times vary", fewestSamples),
+			"take about ten, as go test -count 10 does"),
+		word(SubNanosecond, "sub-nanosecond", "sub-nanosecond", "an operation takes under a nanosecond",
+			"the compiler may have optimised the work away; use b.Loop, or keep the result, and try tare vet"),
+		word(Outliers, "outliers", "outliers", "more than a tenth of the values were dropped as outliers",
+			"so many may be a real cost; without -outliers nothing is dropped"),
+	}
+}
+
+// onSide returns a diagnostic as it applies to one side, with any details after its message.
+func onSide(d result.Diagnostic, side result.Side, details string) result.Diagnostic {
+	d.Message = "in " + side.Label + ", " + d.Message + details
+	return d
 }
 
 // Tags returns a few words for each doubt that a line's count of samples does not show.
@@ -98,23 +110,20 @@ func (r *Result) warn(inputs []*input, bridged []string) {
 	run := r.Report.Run
 	run.Warnings = slices.Concat(r.inputWarnings(inputs, bridged), r.doubtTimes())
 
-	all := wordings()
-	names := make([][]string, len(all)*len(run.Sides))
-	r.eachCell(func(_ *Table, line *Line, side int, cell *Cell) {
-		for i := 0; i < len(all) && cell.Doubts != 0; i++ {
-			if cell.Doubts&all[i].doubt != 0 {
-				names[i*len(run.Sides)+side] = append(names[i*len(run.Sides)+side], line.Label)
+	for _, w := range wordings() {
+		names := make([][]string, len(run.Sides))
+		r.eachCell(func(_ *Table, line *Line, side int, cell *Cell) {
+			if cell.Doubts&w.doubt != 0 {
+				names[side] = append(names[side], line.Label)
 			}
-		}
-	})
-	for i, some := range names {
-		w, side := all[i/len(run.Sides)], run.Sides[i%len(run.Sides)]
-		if w.doubt == Outliers {
-			slices.Sort(some) // each unit names them again
-		}
-		if some != nil {
-			message := fmt.Sprintf("in %s, %s: %s", side.Label, w.claim, phrase.Some(slices.Compact(some)))
-			run.Warnings = append(run.Warnings, result.Diagnostic{Message: message, Remedy: w.remedy})
+		})
+		for side, some := range names {
+			if w.doubt == Outliers {
+				slices.Sort(some) // each unit names them again
+			}
+			if some != nil {
+				run.Warnings = append(run.Warnings, onSide(w.Diagnostic, run.Sides[side], ": "+phrase.Some(slices.Compact(some))))
+			}
 		}
 	}
 }
@@ -151,18 +160,20 @@ func (r *Result) doubtTimes() (warnings []result.Diagnostic) {
 		}
 		trend, p := stats.TrendOf(cell.Values), &pools[side]
 		if math.Abs(trend.Rise) >= leastDrift && math.Abs(trend.T) > each.Critical(n-2) {
-			cell.Doubts, p.named = cell.Doubts|Drift, true
+			cell.Doubts |= Drift
+			p.named = true
 		}
-		// In any order of the same values, this score has a variance of one.
-		p.cells, p.score, p.rise = p.cells+1, p.score+trend.Correlation*math.Sqrt(n-1), p.rise+trend.Rise
+		p.cells++
+		p.rise += trend.Rise
+		p.score += trend.Correlation * math.Sqrt(n-1) // in any order of the same values, this has a variance of one
 	})
 
 	pooled := stats.TTable{Alpha: driftAlpha / 2 / float64(len(pools))}
 	for side, p := range pools {
-		if rise := p.rise / p.cells; !p.named && math.Abs(rise) >= leastDrift && math.Abs(p.score)/math.Sqrt(p.cells) > pooled.Critical(math.Inf(1)) {
-			w := wordings()[0]
-			message := fmt.Sprintf("in %s, %s, by %+.0f%% on average", r.Report.Run.Sides[side].Label, w.claim, 100*rise)
-			warnings = append(warnings, result.Diagnostic{Message: message, Remedy: w.remedy})
+		rise, score := p.rise/p.cells, math.Abs(p.score)/math.Sqrt(p.cells)
+		if !p.named && math.Abs(rise) >= leastDrift && score > pooled.Critical(math.Inf(1)) {
+			details := fmt.Sprintf(", by %+.0f%% on average", 100*rise)
+			warnings = append(warnings, onSide(wordings()[0].Diagnostic, r.Report.Run.Sides[side], details))
 		}
 	}
 	return warnings
@@ -170,23 +181,25 @@ func (r *Result) doubtTimes() (warnings []result.Diagnostic) {
 
 // inputWarnings says where the inputs are not alike.
 func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []result.Diagnostic) {
-	add := func(remedy, format string, args ...any) {
-		warnings = append(warnings, result.Diagnostic{Message: fmt.Sprintf(format, args...), Remedy: remedy})
+	add := func(code, remedy, format string, args ...any) {
+		warnings = append(warnings, result.Diagnostic{Code: code, Message: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
 	first := settingsOf(inputs[0])
 	for _, in := range inputs {
 		var facts []string
 		own := settingsOf(in)
 		for _, key := range []string{"goos", "goarch", "cpu"} {
-			switch a, b := first[key], own[key]; {
+			a, b := first[key], own[key]
+			switch {
 			case len(b) > 1:
-				add("keep each machine's results in a file of their own", "%s holds results from different machines: %s is both %s and %s", in.label, key, b[0], b[1])
+				add("mixed-machines", "keep each machine's results in a file of their own",
+					"%s holds results from different machines: %s is both %s and %s", in.label, key, b[0], b[1])
 			case len(a) == 1 && len(b) == 1 && a[0] != b[0]:
 				facts = append(facts, fmt.Sprintf("%s is %s in one and %s in the other", key, a[0], b[0]))
 			}
 		}
 		if facts != nil {
-			add("a change may be the machine's and not the code's; measure both on one machine, as tare ab does",
+			add("different-machines", "a change may be the machine's and not the code's; measure both on one machine, as tare ab does",
 				"%s and %s come from different machines: %s", inputs[0].label, in.label, strings.Join(facts, "; "))
 		}
 	}
@@ -204,13 +217,16 @@ func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []re
 	}
 	switch {
 	case len(r.columns.keys) > 1 && !r.compared():
-		remedy := "names must match, packages too; if they differ only in GOMAXPROCS, add -ignore /gomaxprocs, and if a package moved, -ignore pkg"
+		remedy := "names must match, packages too; " +
+			"if they differ only in GOMAXPROCS, add -ignore /gomaxprocs, and if a package moved, -ignore pkg"
 		if varying != nil {
-			remedy = fmt.Sprintf("the results differ in %s; to compare them anyway, add -ignore %s", strings.Join(varying, " and "), strings.Join(varying, ","))
+			remedy = fmt.Sprintf("the results differ in %s; to compare them anyway, add -ignore %s",
+				strings.Join(varying, " and "), strings.Join(varying, ","))
 		}
-		add(remedy, "nothing was compared: no benchmark is in both the first column and another")
+		add("nothing-compared", remedy, "nothing was compared: no benchmark is in both the first column and another")
 	case parting != nil:
-		add(fmt.Sprintf("the verdicts compare them all the same; -ignore %s puts them side by side", strings.Join(parting, ",")),
+		add("separate-tables",
+			fmt.Sprintf("the verdicts compare them all the same; -ignore %s puts them side by side", strings.Join(parting, ",")),
 			"the inputs differ in %s, which puts them in separate tables", strings.Join(parting, " and "))
 	}
 	return warnings

@@ -113,7 +113,7 @@ func TestEachTableHasItsOwnBase(t *testing.T) {
 		b := row.Benchmark
 		got = append(got, fmt.Sprintf("%s %s %d %s %s %v", b.Package, b.Name, b.Procs, r.Report.Run.Sides[row.Side].Label, row.Verdict, b.Warnings))
 	}
-	if want := []string{"a F 2 y same []", "b G 2 z worse [{the base of this row is y }]"}; !slices.Equal(got, want) {
+	if want := []string{"a F 2 y same []", "b G 2 z worse [{own-base the base of this row is y }]"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/config"
-	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 )
 
@@ -67,7 +67,7 @@ func (j *job) check(s config.Scenario) error {
 
 func isOwnUnit(unit string) bool {
 	own := []string{metric.LiveHeap, metric.CollectorShare, metric.RequestRate, metric.FailureRate}
-	for _, percent := range httpload.Percentiles() {
+	for _, percent := range result.LoadPercentiles() {
 		own = append(own, metric.Percentile(percent))
 	}
 	return metric.Of(unit).Kind != metric.Custom || slices.Contains(own, unit)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 )
 
@@ -48,7 +48,7 @@ func (h *heyText) take(f *findings, line string) {
 	case "Summary":
 		h.fact(name, number(strings.TrimSuffix(value, "secs")))
 	case "Latency distribution":
-		if p := heyPercentile.FindStringSubmatch(line); p != nil && slices.Contains(httpload.Percentiles(), number(p[1])) {
+		if p := heyPercentile.FindStringSubmatch(line); p != nil && slices.Contains(result.LoadPercentiles(), number(p[1])) {
 			h.open.percentile(number(p[1]), number(p[2]))
 		}
 	case "Status code distribution", "Error distribution":
@@ -180,7 +180,7 @@ func (c *heyCSV) end(f *findings) {
 			sum += t
 		}
 		s.latencies[metric.Time] = sum / n
-		for _, percent := range httpload.Percentiles() {
+		for _, percent := range result.LoadPercentiles() {
 			s.percentile(percent, c.times[int(math.Ceil(percent*n/100))-1])
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/httpload"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 )
 
@@ -117,7 +117,7 @@ func tareJSON(f *findings, data []byte) *summary {
 	s := f.begin("tare")
 	s.latencies[metric.Time] = latency.number("mean")
 	for _, name := range latency.names() {
-		if percent := number(strings.TrimPrefix(name, "p")); slices.Contains(httpload.Percentiles(), percent) {
+		if percent := number(strings.TrimPrefix(name, "p")); slices.Contains(result.LoadPercentiles(), percent) {
 			s.percentile(percent, latency.number(name))
 		}
 	}
