@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+
+	"github.com/tare/tare/cmd/internal/modes"
 )
 
 // An event is what this needs of the file that GITHUB_EVENT_PATH names.
@@ -25,6 +27,7 @@ type event struct {
 }
 
 func main() {
+	modes.Dispatch()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	status, err := step(ctx, os.Args[len(os.Args)-1])
 	stop()

@@ -14,9 +14,12 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tare/tare/cmd/internal/modes"
 )
 
 func TestMain(m *testing.M) {
+	modes.Dispatch()
 	testscript.Main(m, map[string]func(){"tare": main})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/host"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // leastBudget is what a benchmark gets however tight the limit on the whole run:
@@ -37,7 +38,7 @@ func (j *job) measure(ctx context.Context) error {
 		Options: j.Method.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
 		Now: awake.Now, Suspended: awake.Suspended,
 		Cores: host.Cores(), Stir: host.Stir, Slices: host.Slices(),
-		Stolen: func(core int) time.Duration { return host.Stolen(os.DirFS("/"), core) },
+		Stolen: func(core int) time.Duration { return procfs.Stolen(os.DirFS("/"), core) },
 	}
 	engine.Lanes = j.lanes(engine.Cores)
 	lanes := len(engine.Lanes)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/sys/host"
+	"github.com/tare/tare/internal/sys/procfs"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -34,7 +35,7 @@ func (e exam) steal() Check {
 }
 
 func (e exam) swap() Check {
-	total, used, known := host.Swap(e.root)
+	total, used, known := procfs.Swap(e.root)
 	switch {
 	case !known:
 		return unknown("/proc/meminfo cannot be read")

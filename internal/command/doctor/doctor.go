@@ -13,7 +13,7 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/lock"
-	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // Options say how to examine the machine.
@@ -75,9 +75,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 // A moment is the machine's counters, each with whether it could be read.
 type moment struct {
 	at        time.Time
-	processes []proc.Process
+	processes []procfs.Process
 
-	time      host.CPUTime
+	time      procfs.CPUTime
 	timeKnown bool
 
 	throttles      int
@@ -88,10 +88,10 @@ type moment struct {
 }
 
 func observe(root fs.FS) moment {
-	m := moment{processes: proc.All(root)}
+	m := moment{processes: procfs.All(root)}
 	m.throttles, m.throttlesKnown = host.Throttles(root)
-	m.swapped, m.swappedKnown = host.Swapped(root)
-	m.time, m.timeKnown = host.Time(root)
+	m.swapped, m.swappedKnown = procfs.Swapped(root)
+	m.time, m.timeKnown = procfs.Time(root)
 	m.at = time.Now()
 	return m
 }

@@ -17,21 +17,19 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/reexec"
 )
 
-// probeName, as the first argument, turns any program that links this package
-// into a probe: a stand-in for a test binary, with one benchmark. It answers
+// Probe is the mode that stands in for a test binary, with one benchmark. It answers
 // each result.Request on its input with a result.Sample, both in JSON.
-const probeName = "tare-probe"
+var Probe = reexec.Mode{Name: "tare-probe", Main: serveProbe}
 
-func init() {
-	if len(os.Args) == 1 && os.Args[0] == probeName {
-		in, out, w := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout), newWorkload()
-		for {
-			var request result.Request
-			if in.Decode(&request) != nil || out.Encode(w.sample(request)) != nil {
-				os.Exit(0)
-			}
+func serveProbe([]string) int {
+	in, out, w := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout), newWorkload()
+	for {
+		var request result.Request
+		if in.Decode(&request) != nil || out.Encode(w.sample(request)) != nil {
+			return 0
 		}
 	}
 }
@@ -101,8 +99,7 @@ func (p *probe) Seek(ctx context.Context, b *result.Benchmark) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(self)
-	cmd.Args[0] = probeName
+	cmd := &exec.Cmd{Path: self, Args: Probe.Args()}
 	requests, errIn := cmd.StdinPipe()
 	samples, errOut := cmd.StdoutPipe()
 	if err = errors.Join(errIn, errOut); err == nil {

@@ -1,9 +1,11 @@
 package program
 
 import (
+	"os"
 	"time"
 
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // A policy says what a run does about processes that outlive the program. Their work is
@@ -49,13 +51,17 @@ func (u *usage) awaitDescendants(start time.Time, drained <-chan struct{}, how p
 // endsWhileBusy waits for the end, and reports false if the descendants fall idle first.
 func endsWhileBusy(ended <-chan struct{}) bool {
 	var before time.Duration
+	family := procfs.Family{Root: procfs.Root(), PID: os.Getpid()}
 	for {
 		select {
 		case <-ended:
 			return true
 		case <-time.After(daemonPatience):
 		}
-		now := proc.DescendantsCPU()
+		var now time.Duration
+		for _, p := range family.Descendants() {
+			now += p.CPU + p.ChildCPU
+		}
 		if (now - before).Abs().Seconds() < idleShare*daemonPatience.Seconds() {
 			return false
 		}

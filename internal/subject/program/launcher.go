@@ -11,37 +11,38 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
+	"github.com/tare/tare/internal/sys/reexec"
 )
 
-// launcherName, as the first argument, turns any program that links this package
-// into a launcher. That happens at init so that it holds for test binaries too.
-// The rest are a count, a file for input, variables as JSON, a policy for descendants, and the command.
-const launcherName = "tare-launcher"
+// Launcher is the mode in which a sample is taken.
+var Launcher = reexec.Mode{Name: "tare-launcher", Main: runAll}
 
-func init() {
-	if len(os.Args) < 6 || os.Args[0] != launcherName {
-		return
-	}
+// runAll takes a count, a file for input, variables as JSON, a policy for descendants, and the command.
+func runAll(args []string) int {
+	n, _ := strconv.Atoi(args[0])
+	stdin, variables, descendants, command := args[1], args[2], policy(args[3]), args[4:]
 	// The variables are not the launcher's own, which GODEBUG=gctrace=1 would set talking.
 	var env []string
-	_ = json.Unmarshal([]byte(os.Args[3]), &env)
+	_ = json.Unmarshal([]byte(variables), &env)
 	var total usage
 	proc.AdoptOrphans()
 	fmt.Println(os.Getpid()) // for tare to pause it by
-	shrink()
-	for n, _ := strconv.Atoi(os.Args[1]); len(total.Runs) < n && total.Failure == ""; {
-		u, err := runOnce(os.Args[5:], env, os.Args[2], policy(os.Args[4]))
+	shrinkOnce := sync.OnceFunc(shrink)
+	for len(total.Runs) < n && total.Failure == "" {
+		u, err := runOnce(command, env, stdin, descendants, shrinkOnce)
 		total.add(u)
 		if err != nil {
 			total.Failure = err.Error()
 		}
 	}
-	total.Floor = ownPeak()
+	_, total.Floor = procfs.Memory(procfs.Root(), 0)
 	_ = json.NewEncoder(os.Stdout).Encode(total)
-	os.Exit(0)
+	return 0
 }
 
-func runOnce(args, env []string, stdin string, descendants policy) (usage, error) {
+// runOnce calls ready just before the clock starts.
+func runOnce(args, env []string, stdin string, descendants policy, ready func()) (usage, error) {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
 	if stdin != "" {
@@ -65,6 +66,7 @@ func runOnce(args, env []string, stdin string, descendants policy) (usage, error
 		drain(output)
 	}()
 
+	ready()
 	start := time.Now()
 	err = cmd.Start()
 	theirs.Close()

@@ -103,8 +103,8 @@ func (r *Running) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(self, append([]string{strconv.Itoa(r.n), c.Stdin, string(env), string(r.descendants), c.Path}, c.Args...)...)
-	cmd.Args[0], cmd.Dir = launcherName, c.Dir
+	args := Launcher.Args(strconv.Itoa(r.n), c.Stdin, string(env), string(r.descendants), c.Path)
+	cmd := &exec.Cmd{Path: self, Args: append(args, c.Args...), Dir: c.Dir}
 	r.report.started = make(chan struct{})
 	cmd.Stdout, cmd.Stderr = &r.report, io.MultiWriter(&r.last, r.stderr)
 	r.slices = proc.NewSlicer(c.Timeout, &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)})

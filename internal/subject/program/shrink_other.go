@@ -3,5 +3,3 @@
 package program
 
 func shrink() {}
-
-func ownPeak() uint64 { return 0 }

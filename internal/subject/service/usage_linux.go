@@ -1,21 +1,17 @@
 package service
 
 import (
-	"fmt"
-	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // ownUsage is that of the program itself, with the time of children that it waited for.
 func (p *local) ownUsage() (u Usage) {
 	if p.pid == 0 {
-		for _, other := range proc.All(os.DirFS("/")) {
+		for _, other := range procfs.All(procfs.Root()) {
 			// Any later child of the reaper is an orphan that it adopted.
 			if other.Parent == p.reaper && (p.pid == 0 || other.PID < p.pid) {
 				p.pid = other.PID
@@ -27,19 +23,8 @@ func (p *local) ownUsage() (u Usage) {
 	if p.pid == 0 || unix.ClockGettime(int32(^p.pid<<3|2), &t) != nil {
 		return u
 	}
-	u.CPU = time.Duration(t.Nano())
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid))
-	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 14 {
-		user, _ := strconv.Atoi(fields[13])
-		system, _ := strconv.Atoi(fields[14])
-		u.CPU += time.Duration(user+system) * proc.Tick
-	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
-	size := func(name string) (kiB uint64) {
-		_, rest, _ := strings.Cut(string(status), "\n"+name+":")
-		_, _ = fmt.Sscan(rest, &kiB)
-		return kiB << 10
-	}
-	u.Resident, u.Peak = size("VmRSS"), size("VmHWM")
+	stat, _ := procfs.Stat(procfs.Root(), p.pid)
+	u.CPU = time.Duration(t.Nano()) + stat.ChildCPU
+	u.Resident, u.Peak = procfs.Memory(procfs.Root(), p.pid)
 	return u
 }

@@ -8,8 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // Limits are what a group may use. Zero is no limit.
@@ -67,7 +68,7 @@ func (g *Group) limit(l Limits) error {
 // CPU returns the time that the group's processes have used, if it is accounted for.
 func (g *Group) CPU() (time.Duration, bool) {
 	if g.unified {
-		n, ok := field(g.dirs.usage, "cpu.stat", "usage_usec")
+		n, ok := procfs.Counter(read(g.dirs.usage, "cpu.stat"), "usage_usec")
 		return time.Duration(n) * time.Microsecond, ok
 	}
 	if g.dirs.usage == "" {
@@ -83,29 +84,15 @@ func (g *Group) OutOfMemory() bool {
 	if g.unified {
 		file = "memory.events"
 	}
-	n, _ := field(g.dirs.memory, file, "oom_kill")
+	n, _ := procfs.Counter(read(g.dirs.memory, file), "oom_kill")
 	return n > 0
 }
 
 // Remove removes the group, whose processes must have been killed.
 func (g *Group) Remove() error { return removeAll(g.dirs.distinct(), patience) }
 
-func read(dir, file string) string {
-	data, _ := os.ReadFile(filepath.Join(dir, file))
-	return strings.TrimSpace(string(data))
-}
+func read(dir, file string) string { return procfs.Read(os.DirFS(dir), file) }
 
 func write(dir, file, text string) error {
 	return os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644)
-}
-
-// field returns a number from a file of lines "name number".
-func field(dir, file, name string) (int64, bool) {
-	for line := range strings.Lines(read(dir, file)) {
-		if text, ok := strings.CutPrefix(strings.TrimSpace(line), name+" "); ok {
-			n, err := strconv.ParseInt(text, 10, 64)
-			return n, err == nil
-		}
-	}
-	return 0, false
 }

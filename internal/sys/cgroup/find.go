@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // folders are one group's, by controller. In version 2 they are all the same. In
@@ -51,12 +53,7 @@ func find(root string) (own folders, unified bool, err error) {
 // version 1, or for none in version 2. It is empty if there is none.
 func folderOf(root, controller string) string {
 	lists := func(list string) bool { return slices.Contains(strings.Split(list, ","), controller) }
-	var group string
-	for line := range strings.Lines(read(root, "proc/self/cgroup")) {
-		if parts := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3); len(parts) == 3 && lists(parts[1]) {
-			group = parts[2]
-		}
-	}
+	group, _, _ := procfs.Cgroup(os.DirFS(root), 0, controller)
 	unescape := strings.NewReplacer(`\040`, " ", `\134`, `\`).Replace
 	for line := range strings.Lines(read(root, "proc/self/mountinfo")) {
 		// The line is "id parent device top point ... - type source options". In a

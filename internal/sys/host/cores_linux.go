@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // Cores returns the cores to which this process may pin a thread, or nothing
@@ -34,15 +36,9 @@ func Stir(core int) (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		var before, only unix.CPUSet
-		only.Set(core)
-		if unix.SchedGetaffinity(0, &before) != nil || unix.SchedSetaffinity(0, &only) != nil {
-			return
-		}
-		defer unix.SchedSetaffinity(0, &before)
-		for !stopped.Load() {
+		release, ok := lockThread(core)
+		defer release()
+		for ok && !stopped.Load() {
 			// A steady beat could fall in step with the host's own.
 			pause := unix.NsecToTimespec(int64(700*time.Microsecond + rand.N(500*time.Microsecond)))
 			_ = unix.Nanosleep(&pause, nil)
@@ -58,4 +54,41 @@ func Stir(core int) (stop func()) {
 func Slices() bool {
 	attr, err := unix.SchedGetAttr(0, 0)
 	return err == nil && attr.Runtime > 0
+}
+
+// Watch calls work on a thread of its own, which it pins to core unless that is
+// negative. It returns how long the thread ran, and how long it waited for a
+// core. Both are zero if the system refuses any of that.
+func Watch(core int, work func()) (running, queued time.Duration) {
+	release, pinned := lockThread(core)
+	defer release()
+	ran, waited, ok := threadClocks()
+	work()
+	running, queued, okAfter := threadClocks()
+	if !pinned || !ok || !okAfter {
+		return 0, 0
+	}
+	return running - ran, queued - waited
+}
+
+// lockThread locks the goroutine to its thread until release, and pins that to core unless
+// it is negative. It reports false if the system refuses.
+func lockThread(core int) (release func(), ok bool) {
+	runtime.LockOSThread()
+	var before, only unix.CPUSet
+	if core < 0 || unix.SchedGetaffinity(0, &before) != nil {
+		return runtime.UnlockOSThread, core < 0
+	}
+	only.Set(core)
+	return func() {
+		_ = unix.SchedSetaffinity(0, &before)
+		runtime.UnlockOSThread()
+	}, unix.SchedSetaffinity(0, &only) == nil
+}
+
+func threadClocks() (running, queued time.Duration, ok bool) {
+	queued, ok = procfs.Queued(procfs.Root())
+	var now unix.Timespec
+	ok = ok && unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now) == nil
+	return time.Duration(now.Nano()), queued, ok
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 const cpuDir = "sys/devices/system/cpu"
@@ -60,7 +62,7 @@ func Policies(root fs.FS) []string {
 	if len(policies) == 0 {
 		policies, _ = fs.Glob(root, cpuDir+"/cpu[0-9]*/cpufreq")
 	}
-	return slices.DeleteFunc(policies, func(p string) bool { return read(root, p+"/scaling_max_freq") == "" })
+	return slices.DeleteFunc(policies, func(p string) bool { return procfs.Read(root, p+"/scaling_max_freq") == "" })
 }
 
 // Scaling is how the frequency is chosen.
@@ -77,12 +79,12 @@ func Frequency(root fs.FS) Scaling {
 	policies := Policies(root)
 	s := Scaling{Pinned: len(policies) > 0}
 	for _, p := range policies {
-		if governor := read(root, p+"/scaling_governor"); governor != "" {
+		if governor := procfs.Read(root, p+"/scaling_governor"); governor != "" {
 			s.Governors = append(s.Governors, governor)
 		}
-		s.Pinned = s.Pinned && read(root, p+"/scaling_min_freq") == read(root, p+"/scaling_max_freq")
+		s.Pinned = s.Pinned && procfs.Read(root, p+"/scaling_min_freq") == procfs.Read(root, p+"/scaling_max_freq")
 		if s.Preference == "" {
-			s.Preference = read(root, p+"/energy_performance_preference")
+			s.Preference = procfs.Read(root, p+"/energy_performance_preference")
 		}
 	}
 	slices.Sort(s.Governors)
@@ -96,12 +98,12 @@ type Switch struct{ File, Off string }
 // TurboSwitches returns those that allow frequencies above the base: Intel's
 // own, or else the one for all cores followed by those of each policy.
 func TurboSwitches(root fs.FS) []Switch {
-	if intel := cpuDir + "/intel_pstate/no_turbo"; read(root, intel) != "" {
+	if intel := cpuDir + "/intel_pstate/no_turbo"; procfs.Read(root, intel) != "" {
 		return []Switch{{intel, "1"}}
 	}
 	var switches []Switch
 	for _, dir := range append([]string{cpuDir + "/cpufreq"}, Policies(root)...) {
-		if read(root, dir+"/boost") != "" {
+		if procfs.Read(root, dir+"/boost") != "" {
 			switches = append(switches, Switch{dir + "/boost", "0"})
 		}
 	}
@@ -114,19 +116,19 @@ func Turbo(root fs.FS) string {
 	if len(switches) == 0 {
 		return ""
 	}
-	return state(slices.ContainsFunc(switches, func(s Switch) bool { return read(root, s.File) != s.Off }))
+	return state(slices.ContainsFunc(switches, func(s Switch) bool { return procfs.Read(root, s.File) != s.Off }))
 }
 
 // SMT returns whether any physical core runs more than one thread, as far as
 // the kernel can see.
 func SMT(root fs.FS) string {
-	if active := read(root, cpuDir+"/smt/active"); active == "0" || active == "1" {
+	if active := procfs.Read(root, cpuDir+"/smt/active"); active == "0" || active == "1" {
 		return state(active == "1")
 	}
 	found := ""
 	files, _ := fs.Glob(root, cpuDir+"/cpu[0-9]*/topology/thread_siblings_list")
 	for _, file := range files {
-		switch siblings, _ := ParseCores(read(root, file)); {
+		switch siblings, _ := ParseCores(procfs.Read(root, file)); {
 		case len(siblings) > 1:
 			return On
 		case len(siblings) == 1:
@@ -141,7 +143,7 @@ func Physical(root fs.FS, cores []int) []int {
 	var distinct, taken []int
 	for _, core := range cores {
 		if !slices.Contains(taken, core) {
-			siblings, _ := ParseCores(read(root, fmt.Sprintf("%s/cpu%d/topology/thread_siblings_list", cpuDir, core)))
+			siblings, _ := ParseCores(procfs.Read(root, fmt.Sprintf("%s/cpu%d/topology/thread_siblings_list", cpuDir, core)))
 			distinct, taken = append(distinct, core), append(taken, siblings...)
 		}
 	}
@@ -151,7 +153,7 @@ func Physical(root fs.FS, cores []int) []int {
 // ASLR returns whether new processes get random addresses.
 func ASLR(root fs.FS) string {
 	const noRandomize = 0x40000 // as set by setarch -R
-	if personality, _ := strconv.ParseUint(read(root, "proc/self/personality"), 16, 64); personality&noRandomize != 0 {
+	if personality, _ := strconv.ParseUint(procfs.Read(root, "proc/self/personality"), 16, 64); personality&noRandomize != 0 {
 		return Off
 	}
 	level, ok := number(root, "proc/sys/kernel/randomize_va_space")

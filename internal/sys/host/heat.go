@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // The sources of power. Where it is unknown, the source is empty.
@@ -21,12 +23,12 @@ func Power(root fs.FS) string {
 	var doubtful, plugged bool
 	for _, supply := range supplies {
 		dir := "sys/class/power_supply/" + supply.Name()
-		switch kind, status := read(root, dir+"/type"), read(root, dir+"/status"); {
-		case read(root, dir+"/scope") == "Device": // a mouse's
+		switch kind, status := procfs.Read(root, dir+"/type"), procfs.Read(root, dir+"/status"); {
+		case procfs.Read(root, dir+"/scope") == "Device": // a mouse's
 		case kind == "":
 			doubtful = true
 		case kind != "Battery" && kind != "UPS":
-			plugged = plugged || read(root, dir+"/online") == "1"
+			plugged = plugged || procfs.Read(root, dir+"/online") == "1"
 		case status == "Discharging":
 			return Battery
 		case status != "Charging" && status != "Full" && status != "Not charging":
@@ -46,7 +48,7 @@ func Temperature(root fs.FS) (celsius float64, ok bool) {
 	var files []string
 	monitors, _ := fs.Glob(root, "sys/class/hwmon/*")
 	for _, dir := range monitors {
-		if slices.Contains([]string{"coretemp", "k10temp", "zenpower", "cpu_thermal"}, read(root, dir+"/name")) {
+		if slices.Contains([]string{"coretemp", "k10temp", "zenpower", "cpu_thermal"}, procfs.Read(root, dir+"/name")) {
 			inputs, _ := fs.Glob(root, dir+"/temp*_input")
 			files = append(files, inputs...)
 		}
@@ -54,7 +56,7 @@ func Temperature(root fs.FS) (celsius float64, ok bool) {
 	if len(files) == 0 {
 		zones, _ := fs.Glob(root, "sys/class/thermal/thermal_zone*")
 		for _, dir := range zones {
-			if kind := strings.ToLower(read(root, dir+"/type")); kind == "x86_pkg_temp" || strings.Contains(kind, "cpu") || strings.HasPrefix(kind, "soc") {
+			if kind := strings.ToLower(procfs.Read(root, dir+"/type")); kind == "x86_pkg_temp" || strings.Contains(kind, "cpu") || strings.HasPrefix(kind, "soc") {
 				files = append(files, dir+"/temp")
 			}
 		}

@@ -3,16 +3,17 @@
 package host
 
 import (
-	"io"
 	"io/fs"
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // Describe returns the facts that a saved run records. It reads Linux's files
@@ -22,8 +23,8 @@ func Describe(root fs.FS) result.Machine {
 	m := result.Machine{
 		OS:        runtime.GOOS,
 		Arch:      runtime.GOARCH,
-		Kernel:    read(root, "proc/sys/kernel/osrelease"),
-		CPU:       field(head(root, "proc/cpuinfo"), "model name"),
+		Kernel:    procfs.Read(root, "proc/sys/kernel/osrelease"),
+		CPU:       procfs.CPUInfo(root, "model name"),
 		Cores:     runtime.NumCPU(),
 		EmptyLoop: emptyLoop(),
 
@@ -33,17 +34,17 @@ func Describe(root fs.FS) result.Machine {
 		SMT:      SMT(root),
 		ASLR:     ASLR(root),
 		Power:    Power(root),
-		Running:  strings.Join(running(root, os.Getpid()), ", "),
+		Running:  strings.Join(running(root), ", "),
 	}
 	m.Celsius, _ = Temperature(root)
 	m.Throttles, _ = Throttles(root)
 	m.Hypervisor, _ = Hypervisor(root)
 	m.Quota, _ = Quota(root)
-	_, m.SwapUsed, _ = Swap(root)
-	if t, ok := Time(root); ok {
+	_, m.SwapUsed, _ = procfs.Swap(root)
+	if t, ok := procfs.Time(root); ok {
 		m.Steal = t.Steal()
 	}
-	load, _, _ := strings.Cut(read(root, "proc/loadavg"), " ")
+	load, _, _ := strings.Cut(procfs.Read(root, "proc/loadavg"), " ")
 	m.Load, _ = finite(load)
 	return m
 }
@@ -52,13 +53,13 @@ func Describe(root fs.FS) result.Machine {
 // the machine's count and within the limit of its cgroup. Where neither is
 // known it returns the largest number.
 func FreeMemory(root fs.FS) uint64 {
-	free, ok := memoryField(read(root, "proc/meminfo"), "MemAvailable")
+	free, ok := procfs.AvailableMemory(root)
 	if !ok {
 		free = math.MaxUint64
 	}
 	for _, dir := range cgroups(root, "memory") {
 		for _, file := range []string{"memory.max", "memory.limit_in_bytes"} {
-			if limit, err := strconv.ParseUint(read(root, dir+"/"+file), 10, 64); err == nil {
+			if limit, err := strconv.ParseUint(procfs.Read(root, dir+"/"+file), 10, 64); err == nil {
 				free = min(free, limit)
 			}
 		}
@@ -66,23 +67,20 @@ func FreeMemory(root fs.FS) uint64 {
 	return free
 }
 
-func read(root fs.FS, name string) string {
-	data, _ := fs.ReadFile(root, name)
-	return strings.TrimSpace(string(data))
-}
-
-// head reads the start of a file that is slow to read whole on a large machine.
-func head(root fs.FS, name string) string {
-	file, err := root.Open(name)
-	if err != nil {
-		return ""
+// running returns the names of a few other processes that want a core just now.
+func running(root fs.FS) []string {
+	const few = 5
+	var names []string
+	for _, p := range procfs.All(root) {
+		if p.Running && p.PID != os.Getpid() && !slices.Contains(names, p.Name) && len(names) < few {
+			names = append(names, p.Name)
+		}
 	}
-	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, 8<<10))
-	return string(data)
+	slices.Sort(names)
+	return names
 }
 
-func number(root fs.FS, name string) (float64, bool) { return finite(read(root, name)) }
+func number(root fs.FS, name string) (float64, bool) { return finite(procfs.Read(root, name)) }
 
 func finite(text string) (float64, bool) {
 	x, err := strconv.ParseFloat(text, 64)
@@ -90,22 +88,6 @@ func finite(text string) (float64, bool) {
 		return 0, false
 	}
 	return x, true
-}
-
-// memoryField returns the bytes on a line of /proc/meminfo.
-func memoryField(text, key string) (uint64, bool) {
-	kilobytes, err := strconv.ParseUint(strings.TrimSuffix(field(text, key), " kB"), 10, 64)
-	return kilobytes << 10, err == nil
-}
-
-// field returns the value on the first "key: value" line of text.
-func field(text, key string) string {
-	for line := range strings.Lines(text) {
-		if k, value, ok := strings.Cut(line, ":"); ok && strings.TrimSpace(k) == key {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
 }
 
 // emptyLoop returns the least time, in seconds, that a turn of an empty loop takes.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/host/hosttest"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 func TestDescribe(t *testing.T) {
@@ -117,7 +118,7 @@ func TestPhysicalCoresAndStolenTime(t *testing.T) {
 	if got := Physical(root.FS(), []int{1, 2, 3, 9}); !slices.Equal(got, []int{1, 2, 9}) {
 		t.Errorf("the physical cores are %v", got)
 	}
-	if one, two := Stolen(root.FS(), 1), Stolen(root.FS(), 2); one != 70*time.Millisecond || two != 0 {
+	if one, two := procfs.Stolen(root.FS(), 1), procfs.Stolen(root.FS(), 2); one != 70*time.Millisecond || two != 0 {
 		t.Errorf("stolen: %v and %v", one, two)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/sys/perflock"
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
 	"github.com/tare/tare/internal/sys/tune"
 )
 
@@ -111,7 +112,7 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 type client struct {
 	*daemon
 	peer    perflock.Peer
-	process proc.Process // as it was on connecting
+	process procfs.Process // as it was on connecting
 
 	claim  *claim
 	shared bool

@@ -20,6 +20,7 @@ import (
 
 	"github.com/tare/tare/internal/sys/perflock"
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
 	"github.com/tare/tare/internal/sys/tune"
 )
 
@@ -123,7 +124,7 @@ func (q queue) inheritance() (name string, ok bool) {
 	ancestors := proc.Ancestors()
 	for _, t := range tickets {
 		h := t.holder()
-		if h.Started != 0 && slices.ContainsFunc(ancestors, func(p proc.Process) bool { return p.PID == h.PID && p.Started == h.Started }) {
+		if h.Started != 0 && slices.ContainsFunc(ancestors, func(p procfs.Process) bool { return p.PID == h.PID && p.Started == h.Started }) {
 			return t.name, true
 		}
 	}

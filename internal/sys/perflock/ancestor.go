@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // Above reports whether this process runs under perflock, which then holds the
 // lock for it. perflock leaves no sign of that in the environment.
 func Above() bool {
-	return slices.ContainsFunc(proc.Ancestors(), func(p proc.Process) bool {
+	return slices.ContainsFunc(proc.Ancestors(), func(p procfs.Process) bool {
 		if p.Name == "perflock" {
 			return true
 		}

@@ -1,14 +1,18 @@
 package proc
 
-import "golang.org/x/sys/unix"
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/tare/tare/internal/sys/procfs"
+)
 
 // Find returns the process with an id, if the system tells of it.
-func Find(pid int) (Process, bool) {
+func Find(pid int) (procfs.Process, bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
-		return Process{}, false
+		return procfs.Process{}, false
 	}
-	return Process{
+	return procfs.Process{
 		PID: pid, Parent: int(info.Eproc.Ppid),
 		Name: unix.ByteSliceToString(info.Proc.P_comm[:]), Started: info.Proc.P_starttime.Nano(),
 	}, true

@@ -10,8 +10,11 @@ package proc
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"time"
+
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // A Tree is a running program and all that it starts.
@@ -82,4 +85,24 @@ func (t *Tree) Kill() {
 func (t *Tree) PeakMemory() uint64 {
 	<-t.done
 	return PeakMemory(t.cmd.ProcessState)
+}
+
+// A Usage is what some processes that have ended took.
+type Usage struct {
+	User, System time.Duration
+	Peak         uint64 // the most resident bytes of any one
+}
+
+// Ancestors returns the parent of this process, that one's parent and so on,
+// as far as they can be found.
+func Ancestors() []procfs.Process {
+	var line []procfs.Process
+	for pid := os.Getppid(); pid > 0 && len(line) < 256; {
+		p, ok := Find(pid)
+		if !ok {
+			break
+		}
+		line, pid = append(line, p), p.Parent
+	}
+	return line
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"github.com/tare/tare/internal/sys/reexec"
 )
 
 // Inherit passes file to the program that cmd will start, and returns the
@@ -28,6 +30,9 @@ func Freeze(pid int) { signalGroup(pid, syscall.SIGSTOP) }
 // Thaw undoes Freeze.
 func Thaw(pid int) { signalGroup(pid, syscall.SIGCONT) }
 
+func freezeOne(pid int) { _ = syscall.Kill(pid, syscall.SIGSTOP) }
+func thawOne(pid int)   { _ = syscall.Kill(pid, syscall.SIGCONT) }
+
 func signalGroup(leader int, signal syscall.Signal) {
 	// To kill, 0 means our own group and -1 every process.
 	if leader > 1 {
@@ -36,7 +41,7 @@ func signalGroup(leader int, signal syscall.Signal) {
 }
 
 func start(cmd *exec.Cmd) (kill func(), err error) {
-	self, err := executable()
+	self, err := reexec.Self()
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +51,7 @@ func start(cmd *exec.Cmd) (kill func(), err error) {
 	}
 	defer theirs.Close()
 	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
-	cmd.Args = append([]string{reaperName, strconv.Itoa(2 + len(cmd.ExtraFiles)), cmd.Path}, cmd.Args...)
+	cmd.Args = append(Reaper.Args(strconv.Itoa(2+len(cmd.ExtraFiles)), cmd.Path), cmd.Args...)
 	cmd.Path = self
 	// In a group of its own, the reaper survives a signal to tare's group.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -9,7 +9,12 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/tare/tare/internal/sys/reexec"
 )
+
+// Reaper and Keeper are never started on Windows.
+var Reaper, Keeper reexec.Mode
 
 // Inherit passes file to the program that cmd will start, and returns the
 // descriptor or handle by which that program knows it.
@@ -29,6 +34,9 @@ func Freeze(pid int) {}
 
 // Thaw undoes Freeze.
 func Thaw(pid int) {}
+
+func freezeOne(int) {}
+func thawOne(int)   {}
 
 func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
 	if cmd.SysProcAttr == nil {

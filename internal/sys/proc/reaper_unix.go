@@ -9,22 +9,20 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/tare/tare/internal/sys/procfs"
+	"github.com/tare/tare/internal/sys/reexec"
 )
 
-// reaperName, as the first argument, turns any program that links this package
-// into a reaper. That happens at init so that it holds for test binaries too.
-const reaperName = "tare-reaper"
+// Reaper is the mode that Start needs.
+var Reaper = reexec.Mode{Name: "tare-reaper", Main: reap}
 
-func init() {
-	if len(os.Args) >= 4 && os.Args[0] == reaperName {
-		lifeline, _ := strconv.Atoi(os.Args[1])
-		os.Exit(reap(lifeline, os.Args[2], os.Args[3:]))
-	}
-}
-
-// reap runs a program, giving it every descriptor below lifeline, and returns
-// its status once it and its descendants are gone.
-func reap(lifeline int, path string, args []string) int {
+// reap takes the descriptor of a lifeline, a path and a command line. It runs that program,
+// giving it every descriptor below the lifeline, and returns its status once it and its
+// descendants are gone.
+func reap(words []string) int {
+	lifeline, _ := strconv.Atoi(words[0])
+	path, args := words[1], words[2:]
 	syscall.CloseOnExec(lifeline)
 	files := make([]uintptr, lifeline)
 	for fd := range files {
@@ -79,10 +77,26 @@ func killOrphans() {
 			return
 		}
 		if ended == 0 {
-			for _, pid := range children() {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
-			}
+			signalChildren(syscall.SIGKILL)
 			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
+// adopt makes this process the parent of its orphaned descendants where it can, and
+// returns the attributes for its child.
+func adopt() *syscall.SysProcAttr {
+	AdoptOrphans()
+	child := &syscall.SysProcAttr{Setpgid: true}
+	dieWithParent(child)
+	return child
+}
+
+// signalChildren signals this process's children, on Linux.
+func signalChildren(signal syscall.Signal) {
+	for _, p := range procfs.All(procfs.Root()) {
+		if p.Parent == os.Getpid() {
+			_ = syscall.Kill(p.PID, signal)
 		}
 	}
 }

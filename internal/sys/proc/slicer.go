@@ -2,9 +2,11 @@ package proc
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // An Interval is a stretch of time, in a form that processes can exchange.
@@ -33,15 +35,14 @@ type Slicer struct {
 	pausedAt time.Time     // zero while the program runs
 	paused   time.Duration
 
-	leader    int
-	frozen    []int        // its descendants
-	strangers map[int]bool // processes that are known to be none of those
+	family procfs.Family
+	frozen []int // of its descendants
 }
 
 // NewSlicer returns a Slicer for work that begins now, and that ends with the given cause if it
 // runs for longer than the timeout. A timeout of zero never comes.
 func NewSlicer(timeout time.Duration, cause error) *Slicer {
-	return &Slicer{Began: time.Now(), timeout: timeout, cause: cause, strangers: make(map[int]bool)}
+	return &Slicer{Began: time.Now(), timeout: timeout, cause: cause, family: procfs.Family{Root: procfs.Root()}}
 }
 
 // Limit begins a slice of length d. The context ends with what is left of the timeout, and the
@@ -62,11 +63,22 @@ func (s *Slicer) Limit(ctx context.Context, d time.Duration) (context.Context, <
 // Pause freezes the program with the given id, as Freeze does. On Linux it also freezes
 // descendants that have left the process group, and waits until no thread of any is running.
 func (s *Slicer) Pause(pid int) {
-	s.leader = pid
 	Freeze(pid)
-	s.frozen = freezeDescendants(pid, s.strangers)
 	s.spent += awake.Since(s.resumed)
-	s.pausedAt = time.Now()
+	s.pausedAt = awaitStop(pid)
+	s.family.PID, s.frozen = pid, nil
+	// One that was still running may have started another. All processes descend from 1.
+	for more := pid > 1; more; {
+		more = false
+		for _, p := range s.family.Descendants() {
+			if !slices.Contains(s.frozen, p.PID) {
+				freezeOne(p.PID)
+				awaitStop(p.PID)
+				s.frozen = append(s.frozen, p.PID)
+				more = true
+			}
+		}
+	}
 }
 
 // Resume ends the pause, if there is one. It first gives the pause to note, and if that fails
@@ -81,8 +93,10 @@ func (s *Slicer) Resume(note func(Interval) error) error {
 	}
 	s.paused += pause.Length
 	s.pausedAt = time.Time{}
-	Thaw(s.leader)
-	thawEach(s.frozen)
+	Thaw(s.family.PID)
+	for _, pid := range s.frozen {
+		thawOne(pid)
+	}
 	return nil
 }
 

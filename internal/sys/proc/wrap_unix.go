@@ -9,18 +9,13 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/tare/tare/internal/sys/reexec"
 )
 
-// A keeper is to a wrapped program what a reaper is to others, but it stays in
+// Keeper is to a wrapped program what a reaper is to others, but it stays in
 // tare's process group. Each byte on its lifeline is a signal to pass on.
-const keeperName = "tare-keeper"
-
-func init() {
-	if len(os.Args) >= 4 && os.Args[0] == keeperName {
-		lifeline, _ := strconv.Atoi(os.Args[1])
-		os.Exit(keep(lifeline, os.Args[2], os.Args[3:]))
-	}
-}
+var Keeper = reexec.Mode{Name: "tare-keeper", Main: keep}
 
 func endingSignals() []os.Signal {
 	return []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE}
@@ -30,7 +25,7 @@ func endingSignals() []os.Signal {
 // exit status as a shell shows it. If tare is killed, so is the program and, on
 // Linux, all that it started. What a program leaves running otherwise is left.
 func (w *Wrapper) Run(cmd *exec.Cmd) (int, error) {
-	self, err := executable()
+	self, err := reexec.Self()
 	if err != nil {
 		return 0, err
 	}
@@ -45,7 +40,7 @@ func (w *Wrapper) Run(cmd *exec.Cmd) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	cmd.Args = append([]string{keeperName, strconv.Itoa(theirs), cmd.Path}, cmd.Args...)
+	cmd.Args = append(Keeper.Args(strconv.Itoa(theirs), cmd.Path), cmd.Args...)
 	cmd.Path = self
 	err = cmd.Start()
 	syscall.Close(theirs)
@@ -69,7 +64,10 @@ func (w *Wrapper) Run(cmd *exec.Cmd) (int, error) {
 	}
 }
 
-func keep(lifeline int, path string, args []string) int {
+// keep takes the same words as reap.
+func keep(words []string) int {
+	lifeline, _ := strconv.Atoi(words[0])
+	path, args := words[1], words[2:]
 	syscall.CloseOnExec(lifeline)
 	own := make(chan os.Signal, 16)
 	catch(own)
@@ -108,9 +106,7 @@ func keep(lifeline int, path string, args []string) int {
 		case status := <-ended:
 			// A shell dies of a signal without passing it on.
 			if status.Signaled() && status.Signal() == last {
-				for _, orphan := range children() {
-					_ = syscall.Kill(orphan, last)
-				}
+				signalChildren(last)
 			}
 			return shellStatus(status)
 		}

@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/sys/host"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // Cores are reserved by making a cgroup the root of a cpuset partition, which
@@ -43,24 +43,15 @@ func (m Machine) planCores(list string, pid int) (change, error) {
 	if _, err := fs.Stat(m.Kernel, reserved); err == nil {
 		return change{}, fmt.Errorf("the cgroup /%s exists already", reserved)
 	}
-	home, err := m.cgroupOf(pid)
-	if err != nil {
-		return change{}, err
+	home, _, ok := procfs.Cgroup(m.Kernel, pid, "")
+	if !ok || pid == 0 {
+		return change{}, fmt.Errorf("process %d is in no cgroup of version 2", pid)
 	}
+	home = path.Join(cgroupDir, path.Clean("/"+home))
 	return change{
 		undo: []entry{{File: reserved, Value: home, Cgroup: true}},
 		make: func() error { return m.reserve(list, wanted, pid) },
 	}, nil
-}
-
-func (m Machine) cgroupOf(pid int) (string, error) {
-	groups, err := m.read(fmt.Sprintf("proc/%d/cgroup", pid))
-	for line := range strings.Lines(groups) {
-		if group, ok := strings.CutPrefix(strings.TrimSpace(line), "0::"); ok {
-			return path.Join(cgroupDir, path.Clean("/"+group)), nil
-		}
-	}
-	return "", cmp.Or(err, fmt.Errorf("process %d is in no cgroup of version 2", pid))
 }
 
 func (m Machine) reserve(list string, cores []int, pid int) error {

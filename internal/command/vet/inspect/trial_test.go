@@ -5,12 +5,13 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"runtime"
+	"os"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 const cycle = 0.3e-9
@@ -134,7 +135,8 @@ func TestHangIsEnded(t *testing.T) {
 	if symptoms, err := hangs.run(t.Context()); symptoms != nil || !errors.Is(err, errTime) {
 		t.Errorf("got %v, %v", symptoms, err)
 	}
-	if runtime.GOOS == "linux" && residentBeneath() != 0 {
+	family := procfs.Family{Root: procfs.Root(), PID: os.Getpid()}
+	if len(family.Descendants()) != 0 {
 		t.Error("memory is counted with no child running")
 	}
 }

@@ -1,13 +1,10 @@
-package host
+package procfs
 
 import (
 	"io/fs"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tare/tare/internal/sys/proc"
 )
 
 // CPUTime is how all cores together have spent their time since boot.
@@ -34,9 +31,9 @@ func parseTime(line, label string) (t CPUTime, ok bool) {
 		case err != nil:
 			return CPUTime{}, false
 		case name == "steal":
-			t.Stolen = time.Duration(ticks) * proc.Tick
+			t.Stolen = time.Duration(ticks) * tick
 		case name != "idle" && name != "iowait":
-			t.Busy += time.Duration(ticks) * proc.Tick
+			t.Busy += time.Duration(ticks) * tick
 		}
 	}
 	return t, true
@@ -45,7 +42,7 @@ func parseTime(line, label string) (t CPUTime, ok bool) {
 // Stolen returns how long, since boot, a virtual machine's host has kept one core
 // waiting. It is zero where that is unknown.
 func Stolen(root fs.FS, core int) time.Duration {
-	for line := range strings.Lines(read(root, "proc/stat")) {
+	for line := range strings.Lines(Read(root, "proc/stat")) {
 		if t, ok := parseTime(line, "cpu"+strconv.Itoa(core)); ok {
 			return t.Stolen
 		}
@@ -63,31 +60,24 @@ func (t CPUTime) Steal() float64 { return float64(t.Stolen) / float64(max(t.Busy
 
 // Swap returns the bytes of swap space that exist, and that are in use.
 func Swap(root fs.FS) (total, used uint64, ok bool) {
-	info := read(root, "proc/meminfo")
-	total, knownTotal := memoryField(info, "SwapTotal")
-	free, knownFree := memoryField(info, "SwapFree")
+	info := Read(root, "proc/meminfo")
+	total, knownTotal := size(info, "SwapTotal")
+	free, knownFree := size(info, "SwapFree")
 	return total, total - min(free, total), knownTotal && knownFree
 }
 
 // Swapped returns how many pages have moved to or from swap since boot.
 func Swapped(root fs.FS) (pages uint64, ok bool) {
-	for line := range strings.Lines(read(root, "proc/vmstat")) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if n, err := strconv.ParseUint(value, 10, 64); err == nil && (name == "pswpin" || name == "pswpout") {
-			pages, ok = pages+n, true
-		}
-	}
-	return pages, ok
+	counters := Read(root, "proc/vmstat")
+	in, knownIn := Counter(counters, "pswpin")
+	out, knownOut := Counter(counters, "pswpout")
+	return in + out, knownIn || knownOut
 }
 
-// running returns the names of a few other processes that want a core just now.
-func running(root fs.FS, self int) []string {
-	var names []string
-	for _, p := range proc.All(root) {
-		if p.Running && p.PID != self && !slices.Contains(names, p.Name) && len(names) < 5 {
-			names = append(names, p.Name)
-		}
-	}
-	slices.Sort(names)
-	return names
+// AvailableMemory returns how many more bytes can be used without swapping.
+func AvailableMemory(root fs.FS) (uint64, bool) {
+	return size(Read(root, "proc/meminfo"), "MemAvailable")
 }
+
+// CPUInfo returns a fact about the first core, such as its "model name".
+func CPUInfo(root fs.FS, key string) string { return field(head(root, "proc/cpuinfo"), key, ":") }

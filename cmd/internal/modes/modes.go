@@ -1,0 +1,35 @@
+// Package modes lists what tare can be started as, besides a command.
+package modes
+
+import (
+	"os"
+	"strings"
+
+	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/tare/tare/benchlint"
+	"github.com/tare/tare/internal/command/doctor"
+	"github.com/tare/tare/internal/subject/program"
+	"github.com/tare/tare/internal/sys/cgroup"
+	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/reexec"
+)
+
+// Dispatch takes over a process that was started in a helper mode or as go vet's tool, and
+// otherwise returns. It must come first in main.
+func Dispatch() {
+	reexec.Dispatch(proc.Reaper, proc.Keeper, cgroup.Usher, cgroup.Janitor, program.Launcher, doctor.Probe)
+	// That protocol owns the flags, the output and the exit status.
+	if calledByGoVet(os.Args[1:]) {
+		unitchecker.Main(benchlint.Analyzers()...)
+	}
+}
+
+// calledByGoVet reports whether words are one of the three calls that go vet makes
+// of a tool: for its version, for its flags, or with flags and the file of one package.
+func calledByGoVet(words []string) bool {
+	if len(words) == 1 && (words[0] == "-V=full" || words[0] == "-flags") {
+		return true
+	}
+	return len(words) > 0 && strings.HasSuffix(words[len(words)-1], "vet.cfg") && (len(words) == 1 || strings.HasPrefix(words[0], "-"))
+}

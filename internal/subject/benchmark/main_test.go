@@ -1,0 +1,11 @@
+package benchmark
+
+import (
+	"testing"
+
+	"github.com/tare/tare/internal/subject/program"
+	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/reexec"
+)
+
+func TestMain(m *testing.M) { reexec.Dispatch(proc.Reaper, program.Launcher); m.Run() }

@@ -1,0 +1,142 @@
+//go:build unix
+
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/reexec"
+)
+
+func TestMain(m *testing.M) { reexec.Dispatch(proc.Reaper); m.Run() }
+
+func shell(t *testing.T, script string) Spec {
+	dir := t.TempDir()
+	return Spec{Name: "it", Words: []string{"sh", "-c", script}, Dir: dir, LogFile: filepath.Join(dir, "log")}
+}
+
+func start(t *testing.T, spec Spec) Process {
+	p, err := new(Local).Start(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.Stop)
+	return p
+}
+
+func TestRun(t *testing.T) {
+	for script, want := range map[string]Failure{
+		"echo out; echo err >&2; exit 3": {Reason: "exited with status 3", Log: "out\nerr", Ended: true},
+		"kill -9 $$":                     {Reason: "was killed, perhaps because the machine ran out of memory,", Log: "signal: killed", Ended: true},
+		"exec sleep 600":                 {Reason: "did not finish in 50ms"},
+	} {
+		want.Name = "it"
+		limit := time.Minute
+		if !want.Ended {
+			limit = 50 * time.Millisecond
+		}
+		err := Run(t.Context(), new(Local), shell(t, script), limit)
+		if got, ok := errors.AsType[*Failure](err); !ok || *got != want {
+			t.Errorf("%s: %#v", script, err)
+		}
+	}
+
+	var out strings.Builder
+	spec := shell(t, "echo $WORD; ls")
+	spec.Env, spec.Stdout = []string{"WORD=hi"}, &out
+	if err := Run(t.Context(), new(Local), spec, time.Minute); err != nil || out.String() != "hi\nlog\n" {
+		t.Errorf("printed %q, %v", &out, err)
+	}
+	spec.Words = []string{"./missing"}
+	if err := Run(t.Context(), new(Local), spec, time.Minute); err == nil || !strings.Contains(err.Error(), "it cannot run ./missing") {
+		t.Errorf("a missing program: %v", err)
+	}
+}
+
+func TestLogStartsAtAPanic(t *testing.T) {
+	for script, want := range map[string][2]string{"seq 100": {"81", "100"}, "echo 'panic: x'; seq 100": {"panic: x", "19"}} {
+		p := start(t, shell(t, script))
+		<-p.Done()
+		lines := strings.Split(p.Log(), "\n")
+		if lines[0] != want[0] || lines[len(lines)-1] != want[1] {
+			t.Errorf("%s: %q", script, lines)
+		}
+	}
+}
+
+func TestAwait(t *testing.T) {
+	spec := shell(t, "touch ready; exec sleep 600")
+	p := start(t, spec)
+	err := Await(t.Context(), "it", p, time.Minute, func(context.Context) error {
+		_, err := os.Stat(filepath.Join(spec.Dir, "ready"))
+		return err
+	})
+	if err != nil || Died("it", p, "") != nil {
+		t.Fatalf("a server that gets ready: %v", err)
+	}
+	if u := p.Usage(); runtime.GOOS == "linux" && (u.CPU <= 0 || u.Resident == 0 || u.Peak < u.Resident) {
+		t.Errorf("it used %+v", u)
+	}
+
+	never := func(context.Context) error { return errors.New("not yet") }
+	err = Await(t.Context(), "it", p, 30*time.Millisecond, never)
+	if f, ok := errors.AsType[*Failure](err); !ok || f.Ended || !strings.HasPrefix(f.Reason, "was not ready after 30ms") {
+		t.Errorf("a slow server: %v", err)
+	}
+	err = Await(t.Context(), "it", start(t, shell(t, "true")), time.Minute, never)
+	if f, ok := errors.AsType[*Failure](err); !ok || !f.Ended || f.Reason != "exited with status 0 before it was ready" {
+		t.Errorf("a server that ends: %v", err)
+	}
+}
+
+func TestChecks(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/down" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		fmt.Fprint(w, "warm")
+	}))
+	defer server.Close()
+	answering := func(path, text string) Check { return Answering(Client(false), server.URL+path+"?key=secret", text) }
+	for _, test := range []struct {
+		check Check
+		want  string
+	}{
+		{Listening(server.Listener.Addr().String()), "<nil>"},
+		{answering("/up", "warm"), "<nil>"},
+		{answering("/up", "hot"), "/up answered without the text of ready-text"},
+		{answering("/down", ""), "/down answered 503 Service Unavailable"},
+	} {
+		if got := fmt.Sprint(test.check(t.Context())); got != test.want {
+			t.Errorf("got %s, want %s", got, test.want)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := answering("/up", "")(ctx); err == nil || strings.Contains(err.Error(), "secret") {
+		t.Errorf("a request that fails: %v", err)
+	}
+}
+
+func TestPortsAreDistinct(t *testing.T) {
+	var ports Ports
+	seen := make(map[int]bool)
+	for range 500 {
+		port, err := ports.Take()
+		if err != nil || seen[port] || port >= 32768 {
+			t.Fatalf("port %d, %v", port, err)
+		}
+		seen[port] = true
+	}
+}

@@ -1,0 +1,18 @@
+//go:build !linux
+
+package proc
+
+import (
+	"syscall"
+	"time"
+)
+
+// AdoptOrphans does nothing: only Linux can.
+func AdoptOrphans() {}
+
+// AwaitOrphans returns at once, since none can have been adopted.
+func AwaitOrphans() Usage { return Usage{} }
+
+func dieWithParent(*syscall.SysProcAttr) {}
+
+func awaitStop(int) time.Time { return time.Now() }

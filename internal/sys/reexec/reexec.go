@@ -1,0 +1,38 @@
+// Package reexec lets tare start itself again in a helper mode. The table of modes is in
+// cmd/internal/modes; the tests of a package that needs one call Dispatch in TestMain.
+package reexec
+
+import (
+	"os"
+	"runtime"
+)
+
+// A Mode is a small program within tare.
+type Mode struct {
+	Name string // as ps shows it
+	Main func(args []string) (status int)
+}
+
+// marker is the first argument in every mode. A test binary that does not dispatch the mode
+// refuses it as a flag, where it would otherwise run its tests again, without end.
+const marker = "-reexec.Dispatch"
+
+// Args returns the command line that starts m.
+func (m Mode) Args(args ...string) []string { return append([]string{m.Name, marker}, args...) }
+
+// Dispatch runs the mode that this process was started in, and exits. If that is none of these, it returns.
+func Dispatch(modes ...Mode) {
+	for _, m := range modes {
+		if len(os.Args) > 1 && os.Args[0] == m.Name && os.Args[1] == marker {
+			os.Exit(m.Main(os.Args[2:]))
+		}
+	}
+}
+
+// Self returns the path of this program. On Linux it holds even if the file has been replaced.
+func Self() (string, error) {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe", nil
+	}
+	return os.Executable()
+}
