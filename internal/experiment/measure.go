@@ -37,7 +37,7 @@ func (j *job) measure(ctx context.Context) error {
 	engine := &measure.Engine{
 		Options: j.Method.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
 		Now: awake.Now, Suspended: awake.Suspended,
-		Cores: host.Cores(), Stir: host.Stir, Slices: host.Slices(),
+		Cores: host.Cores(), Stir: host.Preempt, Slices: host.Slices(),
 		Stolen: func(core int) time.Duration { return procfs.Stolen(os.DirFS("/"), core) },
 	}
 	engine.Lanes = j.lanes(engine.Cores)

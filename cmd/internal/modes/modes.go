@@ -18,7 +18,7 @@ import (
 // Dispatch takes over a process that was started in a helper mode or as go vet's tool, and
 // otherwise returns. It must come first in main.
 func Dispatch() {
-	reexec.Dispatch(proc.Reaper, proc.Keeper, cgroup.Usher, cgroup.Janitor, program.Launcher, doctor.Probe)
+	reexec.Dispatch(proc.Reaper, proc.Keeper, cgroup.Joiner, cgroup.Cleaner, program.Launcher, doctor.Probe)
 	// That protocol owns the flags, the output and the exit status.
 	if calledByGoVet(os.Args[1:]) {
 		unitchecker.Main(benchlint.Analyzers()...)

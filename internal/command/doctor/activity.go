@@ -13,18 +13,25 @@ import (
 	"github.com/tare/tare/internal/text/phrase"
 )
 
+const (
+	// leastWanted keeps a few ticks of steal in a short, idle look from passing for a share.
+	leastWanted = 2 * time.Second
+	// mostSteal is the share of the time that a host may take without a warning.
+	mostSteal = 0.01
+)
+
 func (e exam) steal() Check {
 	if !e.start.timeKnown || !e.end.timeKnown {
 		return unknown("/proc/stat cannot be read")
 	}
 	// A host can only steal from a core that has work.
 	spent, when := e.end.time.Since(e.start.time), "just now"
-	if spent.Busy+spent.Stolen < 2*time.Second {
+	if spent.Busy+spent.Stolen < leastWanted {
 		spent, when = e.end.time, "since boot"
 	}
 	finding := fmt.Sprintf("%.1f%% of the time wanted %s", 100*spent.Steal(), when)
 	switch hypervisor, known := host.Hypervisor(e.root); {
-	case spent.Steal() >= 0.01:
+	case spent.Steal() >= mostSteal:
 		return warning(finding+" went to the host", "move to an instance with dedicated cores")
 	case e.end.time.Stolen > 0:
 		return fine("%s", finding)
@@ -44,7 +51,8 @@ func (e exam) swap() Check {
 	case !e.start.swappedKnown || !e.end.swappedKnown:
 		return unknown(fmt.Sprintf("%d MiB in use, and /proc/vmstat cannot be read", used>>20))
 	case e.end.swapped > e.start.swapped:
-		return warning(fmt.Sprintf("%d MiB in use, and %s moved just now", used>>20, phrase.Count(int(e.end.swapped-e.start.swapped), "page")),
+		pages := phrase.Count(int(e.end.swapped-e.start.swapped), "page")
+		return warning(fmt.Sprintf("%d MiB in use, and %s moved just now", used>>20, pages),
 			"close programs to free memory, or run swapoff -a")
 	}
 	return fine("%d MiB in use, and idle", used>>20)
@@ -69,7 +77,8 @@ func (e exam) busy() Check {
 	total := e.rested.time.Since(e.start.time).Busy.Seconds() / elapsed
 	byName := make(map[string]float64)
 	for _, p := range e.rested.processes {
-		if cores := (p.CPU - before[identity{p.PID, p.Started}]).Seconds() / elapsed; p.PID == os.Getpid() {
+		cores := (p.CPU - before[identity{p.PID, p.Started}]).Seconds() / elapsed
+		if p.PID == os.Getpid() {
 			total -= cores
 		} else {
 			byName[p.Name] += cores
@@ -80,11 +89,13 @@ func (e exam) busy() Check {
 	}
 
 	var named []string
-	for _, name := range slices.SortedFunc(maps.Keys(byName), func(a, b string) int { return cmp.Or(cmp.Compare(byName[b], byName[a]), cmp.Compare(a, b)) }) {
+	busiestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(byName[b], byName[a]), cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(byName), busiestFirst) {
 		if byName[name] >= leastNamed {
 			named = append(named, fmt.Sprintf("%s %.0f%%", name, 100*byName[name]))
 		}
 	}
 	who := cmp.Or(phrase.Some(named), "processes too brief, too small or too hidden to name")
-	return warning(fmt.Sprintf("%.1f cores in use: %s", total, who), "stop them, or start them under tare lock -shared so that benchmarks wait for them")
+	return warning(fmt.Sprintf("%.1f cores in use: %s", total, who),
+		"stop them, or start them under tare lock -shared so that benchmarks wait for them")
 }

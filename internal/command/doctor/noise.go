@@ -74,7 +74,7 @@ func try(ctx context.Context, opts Options, method result.Method, limit time.Dur
 		// The count keeps it from stopping at a verdict.
 		Options: measure.Options{Budget: opts.Goal.Budget, Count: math.MaxInt32},
 		Rules:   result.Rules{Tolerance: opts.Goal.Tolerance, Family: 1},
-		Seed:    rand.Uint64(), Now: awake.Now, Suspended: awake.Suspended, Cores: host.Cores(), Stir: host.Stir,
+		Seed:    rand.Uint64(), Now: awake.Now, Suspended: awake.Suspended, Cores: host.Cores(), Stir: host.Preempt,
 		Progress: func(*result.Benchmark, int) { starts = append(starts, awake.Now()) },
 	}
 	opts.Status(fmt.Sprintf("measuring noise %s for %v", doing, limit.Round(time.Millisecond)))

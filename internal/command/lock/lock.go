@@ -19,7 +19,7 @@ import (
 	"github.com/tare/tare/internal/sys/lock"
 	"github.com/tare/tare/internal/sys/perflock"
 	"github.com/tare/tare/internal/sys/proc"
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 // Command returns tare lock.
@@ -54,7 +54,7 @@ const defaultPercent = 90
 
 type options struct {
 	place    lock.Place
-	settings tune.Settings
+	settings settings.Request
 	timeout  time.Duration
 
 	shared, list, daemon, restore bool
@@ -155,7 +155,7 @@ func (l *options) serve(ctx context.Context, c *command.Call) error {
 func (l *options) recover(_ context.Context, c *command.Call) error {
 	found, err := l.place.Machine().Recover()
 	switch {
-	case errors.Is(err, tune.ErrInUse):
+	case errors.Is(err, settings.ErrInUse):
 		return fmt.Errorf("%w, and will restore them itself; tare lock -list names it", err)
 	case err != nil:
 		return err
@@ -170,7 +170,7 @@ func (l *options) recover(_ context.Context, c *command.Call) error {
 func (l *options) wrap(ctx context.Context, c *command.Call) error {
 	if l.shared {
 		l.settings.Pin, l.settings.Percent = false, 0
-		if l.settings != (tune.Settings{}) {
+		if l.settings != (settings.Request{}) {
 			return errors.New("a shared hold changes no settings; leave out -shared, or the settings")
 		}
 	}
@@ -244,10 +244,9 @@ func (l *options) steady(ctx context.Context, c *command.Call, hold *lock.Hold) 
 	}
 	misses, err := hold.Tune(context.WithoutCancel(ctx), l.settings)
 	for _, m := range misses {
-		if m.Setting != tune.Frequency || !m.Unavailable || c.Given("governor") {
-			c.Warn(result.Diagnostic{
-				Code: "setting-not-applied", Message: flagFor(m.Setting) + " not applied: " + m.Reason, Remedy: m.Remedy,
-			})
+		if m.Setting != settings.Frequency || !m.Unavailable || c.Given("governor") {
+			m.Message = flagFor(m.Setting) + " not applied: " + m.Message
+			c.Warn(m.Diagnostic)
 		}
 	}
 	return errors.Join(err, ctx.Err())
@@ -255,6 +254,7 @@ func (l *options) steady(ctx context.Context, c *command.Call, hold *lock.Hold) 
 
 func flagFor(setting string) string {
 	return map[string]string{
-		tune.Frequency: "-governor", tune.Turbo: "-no-turbo", tune.SMT: "-no-smt", tune.ASLR: "-no-aslr", tune.Cores: "-cores",
+		settings.Frequency: "-governor", settings.Turbo: "-no-turbo", settings.SMT: "-no-smt",
+		settings.ASLR: "-no-aslr", settings.Cores: "-cores",
 	}[setting]
 }

@@ -116,7 +116,8 @@ func failure(how, output string) *result.Outcome {
 	if output != "" {
 		how += fmt.Sprintf(": %.300s", strings.TrimSpace(lines[telling]))
 	}
-	return &result.Outcome{State: result.Failed, Reason: how, Output: strings.Join(lines[first:min(first+mostLines, len(lines))], "\n")}
+	lines = lines[first:min(first+mostLines, len(lines))]
+	return &result.Outcome{State: result.Failed, Reason: how, Output: strings.Join(lines, "\n")}
 }
 
 // lastBytes is a writer that keeps the end of what it is given.

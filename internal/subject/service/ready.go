@@ -52,7 +52,8 @@ func Answering(client *http.Client, address, text string) Check {
 
 // Client returns one that keeps no connection, so that it leaves a server as it was.
 func Client(insecure bool) *http.Client {
-	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: insecure}}}
+	config := &tls.Config{InsecureSkipVerify: insecure}
+	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: config}}
 }
 
 // Ports hands out free TCP ports of the loopback address. The zero value is ready.

@@ -132,7 +132,8 @@ func Await(ctx context.Context, name string, p Process, limit time.Duration, che
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			return &Failure{Name: name, Reason: fmt.Sprintf("was not ready after %v (%v); if it is only slow, raise ready-timeout", limit, last), Log: p.Log()}
+			reason := fmt.Sprintf("was not ready after %v (%v); if it is only slow, raise ready-timeout", limit, last)
+			return &Failure{Name: name, Reason: reason, Log: p.Log()}
 		}
 	}
 }

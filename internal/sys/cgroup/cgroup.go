@@ -50,7 +50,8 @@ func (g *Group) limit(l Limits) error {
 	case g.unified:
 		errs = append(errs, write(g.dirs.cpu, "cpu.max", fmt.Sprint(quota, " ", period)))
 	default:
-		errs = append(errs, write(g.dirs.cpu, "cpu.cfs_period_us", fmt.Sprint(period)), write(g.dirs.cpu, "cpu.cfs_quota_us", fmt.Sprint(quota)))
+		errs = append(errs, write(g.dirs.cpu, "cpu.cfs_period_us", fmt.Sprint(period)))
+		errs = append(errs, write(g.dirs.cpu, "cpu.cfs_quota_us", fmt.Sprint(quota)))
 	}
 	// A kernel that does not account for swap has no file to limit it.
 	switch {

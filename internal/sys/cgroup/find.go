@@ -63,7 +63,8 @@ func folderOf(root, controller string) string {
 		if len(mount) < 5 || len(kind) < 3 || !(kind[0] == "cgroup2" && controller == "" || kind[0] == "cgroup" && lists(kind[2])) {
 			continue
 		}
-		if rel, err := filepath.Rel(unescape(mount[3]), group); err == nil && filepath.IsLocal(rel) && !strings.HasPrefix(group, "/..") {
+		rel, err := filepath.Rel(unescape(mount[3]), group)
+		if err == nil && filepath.IsLocal(rel) && !strings.HasPrefix(group, "/..") {
 			return filepath.Join(root, unescape(mount[4]), rel)
 		}
 	}

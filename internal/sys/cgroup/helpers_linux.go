@@ -15,14 +15,14 @@ import (
 
 // The modes that Confine and Guard need.
 var (
-	Usher   = reexec.Mode{Name: "tare-usher", Main: usher}
-	Janitor = reexec.Mode{Name: "tare-janitor", Main: janitor}
+	Joiner  = reexec.Mode{Name: "tare-cgroup-join", Main: joinGroups}
+	Cleaner = reexec.Mode{Name: "tare-cgroup-clean", Main: cleanUp}
 )
 
 const self = "/proc/self/exe"
 
-// usher joins the groups before --, and becomes the program after it.
-func usher(args []string) int {
+// joinGroups joins the groups before --, and becomes the program after it.
+func joinGroups(args []string) int {
 	end := slices.Index(args, "--")
 	var err error
 	for _, dir := range args[:end] {
@@ -35,8 +35,8 @@ func usher(args []string) int {
 	return 127
 }
 
-// janitor removes the folders of a tree when its input ends.
-func janitor(tops []string) int {
+// cleanUp removes the folders of a tree when its input ends.
+func cleanUp(tops []string) int {
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	_ = dismantle(tops) // there is no one left to tell
 	return 0
@@ -44,13 +44,13 @@ func janitor(tops []string) int {
 
 // Confine makes cmd run in the group from its first instruction.
 func (g *Group) Confine(cmd *exec.Cmd) {
-	cmd.Args = slices.Concat(Usher.Args(g.dirs.distinct()...), []string{"--", cmd.Path}, cmd.Args)
+	cmd.Args = slices.Concat(Joiner.Args(g.dirs.distinct()...), []string{"--", cmd.Path}, cmd.Args)
 	cmd.Path = self
 }
 
 // Guard starts a process that removes the tree if tare dies without closing it.
 func (t *Tree) Guard() error {
-	cmd := &exec.Cmd{Path: self, Args: Janitor.Args(t.top.distinct()...)}
+	cmd := &exec.Cmd{Path: self, Args: Cleaner.Args(t.top.distinct()...)}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/tare/tare/internal/sys/reexec"
 )
 
-// Usher and Janitor are started only on Linux.
-var Usher, Janitor reexec.Mode
+// Joiner and Cleaner are started only on Linux.
+var Joiner, Cleaner reexec.Mode
 
 // Confine does nothing, since only Linux has groups to open.
 func (g *Group) Confine(*exec.Cmd) {}

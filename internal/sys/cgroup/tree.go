@@ -27,7 +27,7 @@ type Tree struct {
 	unified bool
 	made    atomic.Int64
 
-	dismiss func() // the janitor, if there is one
+	dismiss func() // the cleaner, if there is one
 }
 
 // Open makes a tree in the file system at root, and removes those that dead runs

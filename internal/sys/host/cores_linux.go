@@ -27,11 +27,11 @@ func Cores() []int {
 	return cores
 }
 
-// Stir makes the threads that share a core change places about once a
+// Preempt makes the threads that share a core change places about once a
 // millisecond, until stop is called. The kernel reconsiders who runs only at its
 // tick, which may be 4 ms or more, and when something wakes; so this keeps
 // waking. If the system refuses, the threads just change places less often.
-func Stir(core int) (stop func()) {
+func Preempt(core int) (stop func()) {
 	var stopped atomic.Bool
 	done := make(chan struct{})
 	go func() {

@@ -8,8 +8,8 @@ import "time"
 // where threads cannot be pinned.
 func Cores() []int { return nil }
 
-// Stir does nothing on this system.
-func Stir(core int) (stop func()) { return func() {} }
+// Preempt does nothing on this system.
+func Preempt(core int) (stop func()) { return func() {} }
 
 // Slices reports whether a thread can choose how long it runs at a time.
 func Slices() bool { return false }

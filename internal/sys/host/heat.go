@@ -56,7 +56,8 @@ func Temperature(root fs.FS) (celsius float64, ok bool) {
 	if len(files) == 0 {
 		zones, _ := fs.Glob(root, "sys/class/thermal/thermal_zone*")
 		for _, dir := range zones {
-			if kind := strings.ToLower(procfs.Read(root, dir+"/type")); kind == "x86_pkg_temp" || strings.Contains(kind, "cpu") || strings.HasPrefix(kind, "soc") {
+			kind := strings.ToLower(procfs.Read(root, dir+"/type"))
+			if kind == "x86_pkg_temp" || strings.Contains(kind, "cpu") || strings.HasPrefix(kind, "soc") {
 				files = append(files, dir+"/temp")
 			}
 		}

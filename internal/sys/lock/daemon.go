@@ -12,7 +12,7 @@ import (
 	"github.com/tare/tare/internal/sys/perflock"
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/sys/procfs"
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 // mostConnections is how many one user may have open, so that none can use up
@@ -71,7 +71,7 @@ func (d *daemon) recover() {
 	if d.Private {
 		return
 	}
-	if found, err := d.Machine().Recover(); err != nil && !errors.Is(err, tune.ErrInUse) {
+	if found, err := d.Machine().Recover(); err != nil && !errors.Is(err, settings.ErrInUse) {
 		d.say("%v", err)
 	} else if found {
 		d.say("restored the settings that a crashed run had left")
@@ -116,7 +116,7 @@ type client struct {
 
 	claim  *claim
 	shared bool
-	tuning *tune.Tuning
+	tuning *settings.Tuning
 }
 
 func (c *client) converse(ctx context.Context, session *perflock.Session) error {
@@ -167,12 +167,12 @@ func (c *client) answer(ctx context.Context, request any) (any, error) {
 	case perflock.Tune:
 		return c.tune(r.Settings), nil
 	case perflock.SetGovernor:
-		if reply := c.tune(tune.Settings{Pin: true, Percent: r.Percent}); len(reply.Misses) > 0 {
+		if reply := c.tune(settings.Request{Pin: true, Percent: r.Percent}); len(reply.Misses) > 0 {
 			// perflock shows its user none of this.
 			if m := reply.Misses[0]; !m.Unavailable {
-				c.say("%s not applied for %s: %s", m.Setting, userName(c.peer.UID), m.Reason)
+				c.say("%s not applied for %s: %s", m.Setting, userName(c.peer.UID), m.Message)
 			}
-			return reply.Misses[0].Reason, nil
+			return reply.Misses[0].Message, nil
 		}
 		return "", nil
 	}
@@ -212,16 +212,16 @@ func (c *client) acquire(ctx context.Context, r perflock.Acquire) (taken bool, e
 	return true, nil
 }
 
-func (c *client) tune(s tune.Settings) (reply perflock.Tuned) {
+func (c *client) tune(s settings.Request) (reply perflock.Tuned) {
 	reply.Unrestored = c.restore()
 	// An id must not lead the daemon to move a stranger who has since been given it.
 	now, alive := proc.Find(c.peer.PID)
 	switch {
-	case s == (tune.Settings{}):
+	case s == (settings.Request{}):
 	case c.claim == nil || c.shared:
-		reply.Misses = s.Missed(tune.Miss{Reason: "settings need the exclusive lock", Remedy: "leave out -shared"})
+		reply.Misses = s.Missed("settings need the exclusive lock", "leave out -shared", false)
 	case s.Cores != "" && (!alive || now.Started != c.process.Started):
-		reply.Misses = s.Missed(tune.Miss{Reason: "the daemon cannot see this process, to give it cores", Remedy: "leave out -cores"})
+		reply.Misses = s.Missed("the daemon cannot see this process, to give it cores", "leave out -cores", false)
 	default:
 		c.tuning, reply.Misses = c.Machine().Apply(s, c.peer.PID)
 	}

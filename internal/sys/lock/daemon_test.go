@@ -18,7 +18,7 @@ import (
 
 	"github.com/tare/tare/internal/sys/host/hosttest"
 	"github.com/tare/tare/internal/sys/perflock"
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 const aslrFile = "proc/sys/kernel/randomize_va_space"
@@ -70,7 +70,7 @@ func TestDaemonTunesForItsClient(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if misses, err := h.Tune(t.Context(), tune.Settings{NoASLR: true}); len(misses) > 0 || err != nil {
+	if misses, err := h.Tune(t.Context(), settings.Request{NoASLR: true}); len(misses) > 0 || err != nil {
 		t.Errorf("Tune = %v, %v", misses, err)
 	}
 	expectLaptop(t, p, hosttest.Tree{aslrFile: "0"})
@@ -108,25 +108,25 @@ func TestDaemonRestoresWhenItsClientGoes(t *testing.T) {
 
 func TestDaemonRefuses(t *testing.T) {
 	p, _ := serve(t)
-	refused := func(c *perflock.Client, s tune.Settings, why string) {
+	refused := func(c *perflock.Client, s settings.Request, why string) {
 		t.Helper()
-		if reply, err := c.Tune(t.Context(), s); err != nil || len(reply.Misses) == 0 || !strings.Contains(reply.Misses[0].Reason, why) {
+		if reply, err := c.Tune(t.Context(), s); err != nil || len(reply.Misses) == 0 || !strings.Contains(reply.Misses[0].Message, why) {
 			t.Errorf("%+v: %+v, %v", s, reply, err)
 		}
 		expectLaptop(t, p, nil)
 	}
 	c := dial(t, p)
-	refused(c, tune.Settings{NoASLR: true}, "exclusive")
+	refused(c, settings.Request{NoASLR: true}, "exclusive")
 	c.Acquire(t.Context(), "shared", true, nil)
-	refused(c, tune.Settings{NoASLR: true}, "exclusive")
+	refused(c, settings.Request{NoASLR: true}, "exclusive")
 	if err := c.Acquire(t.Context(), "twice", true, nil); err == nil {
 		t.Error("one connection took the lock twice")
 	}
 
 	c = dial(t, p)
 	c.Acquire(t.Context(), "a\x1b[2J\nb"+strings.Repeat("c", 1e5), false, nil)
-	refused(c, tune.Settings{Pin: true, Percent: -1}, "not between")
-	refused(c, tune.Settings{NoASLR: true, Cores: "1\n2"}, "not a list")
+	refused(c, settings.Request{Pin: true, Percent: -1}, "not between")
+	refused(c, settings.Request{NoASLR: true, Cores: "1\n2"}, "not a list")
 
 	garbage, err := net.Dial("unix", p.Socket)
 	if err != nil {
@@ -180,7 +180,7 @@ func TestDaemonStops(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h.Tune(t.Context(), tune.Settings{NoSMT: true})
+	h.Tune(t.Context(), settings.Request{NoSMT: true})
 	stop()
 	expectLaptop(t, p, nil)
 	if err := h.Release(); err == nil || !strings.Contains(err.Error(), "lost") {
@@ -217,8 +217,8 @@ func TestPerflockIsAskedToPin(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	misses, err := h.Tune(t.Context(), tune.Settings{Pin: true, Percent: 70, NoASLR: true})
-	if err != nil || len(misses) != 1 || misses[0].Unavailable || !strings.HasSuffix(misses[0].Reason, "cannot set 70") {
+	misses, err := h.Tune(t.Context(), settings.Request{Pin: true, Percent: 70, NoASLR: true})
+	if err != nil || len(misses) != 1 || misses[0].Unavailable || !strings.HasSuffix(misses[0].Message, "cannot set 70") {
 		t.Errorf("Tune = %+v, %v", misses, err)
 	}
 	expectLaptop(t, p, hosttest.Tree{aslrFile: "0"})

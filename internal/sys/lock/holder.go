@@ -95,7 +95,8 @@ func merge(local []Holder, entries []perflock.Entry) []Holder {
 	var known []Holder
 	for _, e := range entries {
 		h := Holder{Entry: e}.tidy()
-		if i := slices.IndexFunc(local, func(l Holder) bool { return l.User == h.User && l.Command == h.Command && l.Shared == h.Shared }); i >= 0 {
+		same := func(l Holder) bool { return l.User == h.User && l.Command == h.Command && l.Shared == h.Shared }
+		if i := slices.IndexFunc(local, same); i >= 0 {
 			h.PID = local[i].PID
 			local = slices.Delete(local, i, i+1)
 		}

@@ -21,7 +21,7 @@ import (
 	"github.com/tare/tare/internal/sys/perflock"
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/sys/procfs"
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 // pollInterval is long so that waiting does not disturb the holder.
@@ -56,7 +56,7 @@ type Hold struct {
 
 	daemon     *perflock.Client // nil if there is none
 	tareDaemon bool
-	tuning     *tune.Tuning
+	tuning     *settings.Tuning
 }
 
 // Acquire takes the lock of [Here] exclusively, as a measuring command does.
@@ -124,7 +124,8 @@ func (q queue) inheritance() (name string, ok bool) {
 	ancestors := proc.Ancestors()
 	for _, t := range tickets {
 		h := t.holder()
-		if h.Started != 0 && slices.ContainsFunc(ancestors, func(p procfs.Process) bool { return p.PID == h.PID && p.Started == h.Started }) {
+		holds := func(p procfs.Process) bool { return p.PID == h.PID && p.Started == h.Started }
+		if h.Started != 0 && slices.ContainsFunc(ancestors, holds) {
 			return t.name, true
 		}
 	}
@@ -196,7 +197,7 @@ func (h *Hold) leaveDaemon() (err error) {
 	defer h.daemon.Release()
 	var reply perflock.Tuned
 	if h.tareDaemon {
-		reply, err = h.daemon.Tune(context.Background(), tune.Settings{})
+		reply, err = h.daemon.Tune(context.Background(), settings.Request{})
 	} else {
 		_, err = h.daemon.List(context.Background())
 	}

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 const childVariable = "TARE_LOCK_TEST_CHILD"
@@ -225,7 +225,7 @@ func TestPlainMachine(t *testing.T) {
 	dir := isolate(t)
 	t.Setenv(rootVariable, t.TempDir())
 	h := acquire(t)
-	if misses, err := h.Tune(t.Context(), tune.Settings{Pin: true}); err != nil || len(misses) != 1 || !misses[0].Unavailable {
+	if misses, err := h.Tune(t.Context(), settings.Request{Pin: true}); err != nil || len(misses) != 1 || !misses[0].Unavailable {
 		t.Errorf("Tune = %v, %v", misses, err)
 	}
 	if names := tickets(dir); len(peek(t)) != 1 || strings.ContainsAny(filepath.Base(names[0]), `:<>"\|?*`) {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 const (
@@ -43,7 +43,7 @@ func Here() Place {
 }
 
 // Machine returns the settings that the lock guards.
-func (p Place) Machine() tune.Machine { return tune.At(p.Root) }
+func (p Place) Machine() settings.Machine { return settings.At(p.Root) }
 
 // defaultDir avoids os.TempDir where it can, as that differs between users.
 func defaultDir() string {

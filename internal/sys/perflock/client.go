@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/sys/awake"
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 // patience bounds the wait for any reply but the lock itself. Taking hundreds
@@ -120,8 +120,13 @@ func (c *Client) SetGovernor(ctx context.Context, percent int) (refusal string, 
 }
 
 // Tune is only for tare's daemon.
-func (c *Client) Tune(ctx context.Context, s tune.Settings) (reply Tuned, err error) {
-	err = c.call(ctx, envelope{Action: Tune{s}}, &reply)
+func (c *Client) Tune(ctx context.Context, s settings.Request) (reply Tuned, err error) {
+	var wire tunedOnWire
+	err = c.call(ctx, envelope{Action: Tune{s}}, &wire)
+	reply.Unrestored = wire.Unrestored
+	for _, m := range wire.Misses {
+		reply.Misses = append(reply.Misses, settings.NewMiss(m.Setting, m.Reason, m.Remedy, m.Unavailable))
+	}
 	return reply, err
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 func TestLine(t *testing.T) {
@@ -52,7 +52,7 @@ func TestSessionRefuses(t *testing.T) {
 }
 
 func FuzzSession(f *testing.F) {
-	f.Add(encode(Acquire{Msg: "go test"}, List{}, SetGovernor{90}, Tune{tune.Settings{Cores: "1-2"}}).Bytes())
+	f.Add(encode(Acquire{Msg: "go test"}, List{}, SetGovernor{90}, Tune{settings.Request{Cores: "1-2"}}).Bytes())
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		for s := NewSession(bytes.NewBuffer(wire)); ; {
 			request, err := s.Next()

@@ -18,7 +18,7 @@ package perflock
 import (
 	"encoding/gob"
 
-	"github.com/tare/tare/internal/sys/tune"
+	"github.com/tare/tare/internal/sys/settings"
 )
 
 // The requests. Gob matches fields by name, so those are part of the protocol.
@@ -34,13 +34,24 @@ type (
 	// Greet asks whether the daemon is tare's, and which ticket it holds for the client.
 	Greet struct{}
 	// Tune restores what the client had changed, and then applies Settings.
-	Tune struct{ Settings tune.Settings }
+	Tune struct{ Settings settings.Request }
 )
 
 // Tuned is the reply to Tune.
 type Tuned struct {
 	Unrestored string // an error, or nothing
-	Misses     []tune.Miss
+	Misses     []settings.Miss
+}
+
+// tunedOnWire is Tuned with the fields that a daemon or a client of any release expects.
+type tunedOnWire struct {
+	Unrestored string
+	Misses     []missOnWire
+}
+
+type missOnWire struct {
+	Setting, Reason, Remedy string
+	Unavailable             bool
 }
 
 type envelope struct {

@@ -18,7 +18,9 @@ import (
 var Keeper = reexec.Mode{Name: "tare-keeper", Main: keep}
 
 func endingSignals() []os.Signal {
-	return []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE}
+	return []os.Signal{
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE,
+	}
 }
 
 // Run runs cmd, which it modifies, passing signals on to it. It returns the

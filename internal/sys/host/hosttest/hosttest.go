@@ -35,7 +35,8 @@ func Laptop() Tree {
 		"sys/class/power_supply/AC/type": "Mains", "sys/class/power_supply/AC/online": "0",
 		"sys/class/power_supply/BAT0/type": "Battery", "sys/class/power_supply/BAT0/status": "Discharging",
 		"sys/class/hwmon/hwmon0/name": "nvme", "sys/class/hwmon/hwmon0/temp1_input": "99000",
-		"sys/class/hwmon/hwmon1/name": "coretemp", "sys/class/hwmon/hwmon1/temp1_input": "88000", "sys/class/hwmon/hwmon1/temp2_input": "93000",
+		"sys/class/hwmon/hwmon1/name":        "coretemp",
+		"sys/class/hwmon/hwmon1/temp1_input": "88000", "sys/class/hwmon/hwmon1/temp2_input": "93000",
 		"proc/meminfo": "MemAvailable: 4000000 kB\nSwapTotal: 2097152 kB\nSwapFree: 1048576 kB",
 	})
 }
@@ -52,8 +53,9 @@ func Desktop() Tree {
 		CPU + "cpufreq/boost": "1",
 		CPU + "smt/control":   "notsupported", CPU + "smt/active": "0",
 
-		"sys/class/power_supply/mouse/type": "Battery", "sys/class/power_supply/mouse/scope": "Device", "sys/class/power_supply/mouse/status": "Discharging",
-		"sys/class/hwmon/hwmon0/name": "k10temp", "sys/class/hwmon/hwmon0/temp1_input": "45500",
+		"sys/class/power_supply/mouse/type": "Battery", "sys/class/power_supply/mouse/scope": "Device",
+		"sys/class/power_supply/mouse/status": "Discharging",
+		"sys/class/hwmon/hwmon0/name":         "k10temp", "sys/class/hwmon/hwmon0/temp1_input": "45500",
 	})
 }
 

@@ -1,4 +1,4 @@
-package tune
+package settings
 
 import (
 	"cmp"
@@ -121,7 +121,8 @@ func (j *journal) restore() (bool, error) {
 		return false, os.Remove(j.journalFile())
 	}
 	if err := j.undo(r.Undo); err != nil {
-		return true, fmt.Errorf("restore the machine's settings: %w; run tare lock -restore to try again, or delete %s to keep them", err, j.journalFile())
+		return true, fmt.Errorf("restore the machine's settings: %w; run tare lock -restore to try again, or delete %s to keep them",
+			err, j.journalFile())
 	}
 	return true, os.Remove(j.journalFile())
 }

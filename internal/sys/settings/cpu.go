@@ -1,4 +1,4 @@
-package tune
+package settings
 
 import (
 	"cmp"
@@ -104,7 +104,8 @@ const noTurboFile = cpuDir + "/intel_pstate/no_turbo"
 func (m Machine) planTurbo() (change, error) {
 	switches := host.TurboSwitches(m.Kernel)
 	if len(switches) == 0 {
-		return change{}, absent{"the frequency driver has no switch for it", "turn it off in the firmware's set-up; amd-pstate-epp has a switch from Linux 6.11"}
+		return change{}, absent{"the frequency driver has no switch for it",
+			"turn it off in the firmware's set-up; amd-pstate-epp has a switch from Linux 6.11"}
 	}
 	if host.Turbo(m.Kernel) == host.Off {
 		return change{}, nil

@@ -1,4 +1,4 @@
-package tune
+package settings
 
 import (
 	"errors"
@@ -22,7 +22,7 @@ func (a absent) Error() string { return a.reason }
 
 // plan reads what a setting would overwrite. A change with nothing to undo is
 // already in force.
-func (m Machine) plan(setting string, s Settings, pid int) (change, error) {
+func (m Machine) plan(setting string, s Request, pid int) (change, error) {
 	switch setting {
 	case Turbo:
 		return m.planTurbo()
@@ -41,9 +41,9 @@ type Tuning struct{ journal *journal }
 
 // Apply puts in force as much of s as it can, and returns what it could not.
 // Reserved cores go to the process pid. Whatever a crash left is undone first.
-func (m Machine) Apply(s Settings, pid int) (*Tuning, []Miss) {
+func (m Machine) Apply(s Request, pid int) (*Tuning, []Miss) {
 	if err := s.Check(); err != nil {
-		return nil, s.Missed(Miss{Reason: err.Error(), Remedy: "see tare help lock"})
+		return nil, s.Missed(err.Error(), "see tare help lock", false)
 	}
 	// Where there is nothing to change, not even the journal's folder is made.
 	if changes, misses := m.planAll(s, pid); len(changes) == 0 && !m.Abandoned() {
@@ -79,7 +79,7 @@ func (m Machine) Apply(s Settings, pid int) (*Tuning, []Miss) {
 	return &Tuning{j}, misses
 }
 
-func (m Machine) planAll(s Settings, pid int) (changes []change, misses []Miss) {
+func (m Machine) planAll(s Request, pid int) (changes []change, misses []Miss) {
 	for _, setting := range s.names() {
 		c, err := m.plan(setting, s, pid)
 		c.setting = setting
@@ -107,11 +107,11 @@ func undoing(changes []change) []entry {
 }
 
 func miss(setting string, err error) Miss {
-	m := Miss{Setting: setting, Reason: err.Error(), Remedy: "tare doctor shows what is in force"}
+	m := NewMiss(setting, err.Error(), "tare doctor shows what is in force", false)
 	lack, lacking := errors.AsType[absent](err)
 	switch {
 	case lacking && runtime.GOOS != "linux":
-		m.Reason, m.Remedy, m.Unavailable = "it needs Linux", "leave the flag out", true
+		m.Message, m.Remedy, m.Unavailable = "it needs Linux", "leave the flag out", true
 	case lacking:
 		m.Remedy, m.Unavailable = lack.remedy, true
 	case errors.Is(err, errNotRoot):

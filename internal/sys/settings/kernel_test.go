@@ -1,4 +1,4 @@
-package tune
+package settings
 
 import (
 	"io/fs"

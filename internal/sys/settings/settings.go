@@ -1,20 +1,21 @@
-// Package tune steadies a Linux machine for benchmarks, and puts it back.
+// Package settings steadies a Linux machine for benchmarks, and puts it back.
 //
 // Every old value is in a journal before the first write, and every write is
 // read back. Whoever changed the settings keeps the journal flocked, so one
 // that is not was left by a crash, and anyone who may write can undo it.
-package tune
+package settings
 
 import (
 	"fmt"
 	"slices"
 
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/host"
 )
 
-// Settings are all that can be asked for. The zero value changes nothing.
-// They cross the daemon's socket, so fields may be added but not renamed.
-type Settings struct {
+// A Request is the settings that are asked for. The zero value changes nothing.
+// It crosses the daemon's socket, so fields may be added but not renamed.
+type Request struct {
 	// Pin holds the frequency at Percent of the way from the lowest to the highest.
 	Pin     bool
 	Percent int
@@ -35,7 +36,7 @@ const (
 )
 
 // Check reports whether s makes sense on any machine.
-func (s Settings) Check() error {
+func (s Request) Check() error {
 	if s.Percent < 0 || s.Percent > 100 {
 		return fmt.Errorf("a frequency of %d%% is not between 0%% and 100%%", s.Percent)
 	}
@@ -44,26 +45,29 @@ func (s Settings) Check() error {
 }
 
 // names returns those of the settings that s asks for.
-func (s Settings) names() []string {
+func (s Request) names() []string {
 	asked := map[string]bool{Turbo: s.NoTurbo, Frequency: s.Pin, SMT: s.NoSMT, ASLR: s.NoASLR, Cores: s.Cores != ""}
 	return slices.DeleteFunc([]string{Turbo, Frequency, SMT, ASLR, Cores}, func(name string) bool { return !asked[name] })
 }
 
-// A Miss is a setting that was asked for and is not in force.
+// A Miss is a setting that was asked for and is not in force. Its message is the reason.
 type Miss struct {
+	result.Diagnostic
 	Setting string
-	Reason  string
-	Remedy  string
 
 	// Unavailable says that nothing was tried, for want of root or of such a control.
 	Unavailable bool
 }
 
-// Missed returns a Miss like m for each setting in s.
-func (s Settings) Missed(m Miss) []Miss {
-	var misses []Miss
-	for _, m.Setting = range s.names() {
-		misses = append(misses, m)
+// NewMiss returns the Miss of one setting.
+func NewMiss(setting, reason, remedy string, unavailable bool) Miss {
+	return Miss{result.Diagnostic{Code: "setting-not-applied", Message: reason, Remedy: remedy}, setting, unavailable}
+}
+
+// Missed returns a Miss for each setting in s.
+func (s Request) Missed(reason, remedy string, unavailable bool) (misses []Miss) {
+	for _, setting := range s.names() {
+		misses = append(misses, NewMiss(setting, reason, remedy, unavailable))
 	}
 	return misses
 }

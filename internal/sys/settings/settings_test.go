@@ -1,4 +1,4 @@
-package tune
+package settings
 
 import (
 	"errors"
@@ -13,8 +13,8 @@ import (
 	"github.com/tare/tare/internal/sys/host/hosttest"
 )
 
-func everything() Settings {
-	return Settings{Pin: true, Percent: 50, NoTurbo: true, NoSMT: true, NoASLR: true, Cores: "2"}
+func everything() Request {
+	return Request{Pin: true, Percent: 50, NoTurbo: true, NoSMT: true, NoASLR: true, Cores: "2"}
 }
 
 const childVariable = "TARE_TUNE_TEST_CHILD"
@@ -65,18 +65,18 @@ func pinned(kHz string) hosttest.Tree {
 func TestApplyAndRestore(t *testing.T) {
 	for name, test := range map[string]struct {
 		tree     hosttest.Tree
-		settings Settings
+		settings Request
 		want     hosttest.Tree
 	}{
-		"perflock's default":                              {hosttest.Laptop(), Settings{Pin: true, Percent: 90}, pinned("4000000")},
-		"below the old lower limit":                       {hosttest.Laptop(), Settings{Pin: true}, pinned("400000")},
-		"nearest in the table, above the old upper limit": {hosttest.Desktop(), Settings{Pin: true, Percent: 90}, pinned("3800000")},
-		"already so":                                      {hosttest.Desktop(), Settings{NoSMT: true}, nil},
+		"perflock's default":                              {hosttest.Laptop(), Request{Pin: true, Percent: 90}, pinned("4000000")},
+		"below the old lower limit":                       {hosttest.Laptop(), Request{Pin: true}, pinned("400000")},
+		"nearest in the table, above the old upper limit": {hosttest.Desktop(), Request{Pin: true, Percent: 90}, pinned("3800000")},
+		"already so":                                      {hosttest.Desktop(), Request{NoSMT: true}, nil},
 		"AMD's turbo, off for one core already": {
-			hosttest.Desktop().With(hosttest.Tree{policy1 + "boost": "0"}), Settings{NoTurbo: true},
+			hosttest.Desktop().With(hosttest.Tree{policy1 + "boost": "0"}), Request{NoTurbo: true},
 			hosttest.Tree{hosttest.CPU + "cpufreq/boost": "0", policy0 + "boost": "0"},
 		},
-		"turbo by policy alone": {hosttest.Desktop().Without("cpufreq/boost"), Settings{NoTurbo: true}, hosttest.Tree{policy0 + "boost": "0", policy1 + "boost": "0"}},
+		"turbo by policy alone": {hosttest.Desktop().Without("cpufreq/boost"), Request{NoTurbo: true}, hosttest.Tree{policy0 + "boost": "0", policy1 + "boost": "0"}},
 		"everything": {hosttest.Laptop(), everything(), pinned("1400000").With(hosttest.Tree{
 			noTurboFile: "1", smtFile: "off", aslrFile: "0", "sys/fs/cgroup/user/cgroup.procs": "",
 			reserved + "/cgroup.procs": "42", reserved + "/cpuset.cpus": "2", reserved + "/cpuset.cpus.effective": "2", reserved + "/cpuset.cpus.partition": "root",
@@ -101,28 +101,28 @@ func TestApplyAndRestore(t *testing.T) {
 func TestNotApplied(t *testing.T) {
 	for name, test := range map[string]struct {
 		tree         hosttest.Tree
-		settings     Settings
+		settings     Request
 		deaf, locked string
 		reason       string
 		unavailable  bool
 	}{
-		"no boost file":       {tree: hosttest.Desktop().Without("boost"), settings: Settings{NoTurbo: true}, unavailable: true},
-		"no cpufreq":          {tree: hosttest.Guest(), settings: Settings{Pin: true}, unavailable: true},
-		"cgroup v1":           {tree: hosttest.Guest(), settings: Settings{Cores: "1"}, unavailable: true},
-		"every core":          {tree: hosttest.Laptop(), settings: Settings{Cores: "0-2"}, unavailable: true},
-		"no such core":        {tree: hosttest.Laptop(), settings: Settings{Cores: "7"}, unavailable: true},
-		"boost ignored":       {tree: hosttest.Desktop(), settings: Settings{NoTurbo: true}, deaf: hosttest.CPU + "cpufreq/boost", reason: `boost reads "1" where 0`},
-		"one limit ignored":   {tree: hosttest.Laptop(), settings: Settings{Pin: true, Percent: 50}, deaf: policy1 + "scaling_max_freq", reason: `reads "4400000" where 2400000`},
-		"turbo locked":        {tree: hosttest.Laptop(), settings: Settings{NoTurbo: true}, locked: noTurboFile, reason: "write 1 to /" + noTurboFile},
-		"partition refused":   {tree: hosttest.Laptop(), settings: Settings{Cores: "2"}, deaf: reserved + "/cpuset.cpus.partition", reason: `reads "member"`},
-		"too high":            {tree: hosttest.Laptop(), settings: Settings{Pin: true, Percent: 101}, reason: "not between"},
-		"not a list of cores": {tree: hosttest.Laptop(), settings: Settings{Cores: "../x"}, reason: "not a list"},
+		"no boost file":       {tree: hosttest.Desktop().Without("boost"), settings: Request{NoTurbo: true}, unavailable: true},
+		"no cpufreq":          {tree: hosttest.Guest(), settings: Request{Pin: true}, unavailable: true},
+		"cgroup v1":           {tree: hosttest.Guest(), settings: Request{Cores: "1"}, unavailable: true},
+		"every core":          {tree: hosttest.Laptop(), settings: Request{Cores: "0-2"}, unavailable: true},
+		"no such core":        {tree: hosttest.Laptop(), settings: Request{Cores: "7"}, unavailable: true},
+		"boost ignored":       {tree: hosttest.Desktop(), settings: Request{NoTurbo: true}, deaf: hosttest.CPU + "cpufreq/boost", reason: `boost reads "1" where 0`},
+		"one limit ignored":   {tree: hosttest.Laptop(), settings: Request{Pin: true, Percent: 50}, deaf: policy1 + "scaling_max_freq", reason: `reads "4400000" where 2400000`},
+		"turbo locked":        {tree: hosttest.Laptop(), settings: Request{NoTurbo: true}, locked: noTurboFile, reason: "write 1 to /" + noTurboFile},
+		"partition refused":   {tree: hosttest.Laptop(), settings: Request{Cores: "2"}, deaf: reserved + "/cpuset.cpus.partition", reason: `reads "member"`},
+		"too high":            {tree: hosttest.Laptop(), settings: Request{Pin: true, Percent: 101}, reason: "not between"},
+		"not a list of cores": {tree: hosttest.Laptop(), settings: Request{Cores: "../x"}, reason: "not a list"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, k, before := fake(t, test.tree)
 			k.deaf, k.locked = test.deaf, test.locked
 			tuning, misses := m.Apply(test.settings, pid)
-			if len(misses) != 1 || misses[0].Setting != test.settings.names()[0] || !strings.Contains(misses[0].Reason, test.reason) ||
+			if len(misses) != 1 || misses[0].Setting != test.settings.names()[0] || !strings.Contains(misses[0].Message, test.reason) ||
 				misses[0].Remedy == "" || misses[0].Unavailable != test.unavailable {
 				t.Errorf("misses = %+v", misses)
 			}
@@ -164,12 +164,12 @@ func TestKilledAtEachStep(t *testing.T) {
 
 func TestLivingOwnerIsLeftAlone(t *testing.T) {
 	m, k, before := fake(t, hosttest.Laptop())
-	tuning, _ := m.Apply(Settings{NoASLR: true}, pid)
+	tuning, _ := m.Apply(Request{NoASLR: true}, pid)
 	defer tuning.Restore()
 	if _, err := m.Recover(); !errors.Is(err, ErrInUse) || m.Abandoned() {
 		t.Errorf("Recover = %v; abandoned: %t", err, m.Abandoned())
 	}
-	if _, misses := m.Apply(Settings{NoSMT: true}, pid); len(misses) != 1 {
+	if _, misses := m.Apply(Request{NoSMT: true}, pid); len(misses) != 1 {
 		t.Errorf("a second Apply missed %v", misses)
 	}
 	expectFiles(t, k, before.With(hosttest.Tree{aslrFile: "0"}))
@@ -177,12 +177,12 @@ func TestLivingOwnerIsLeftAlone(t *testing.T) {
 
 func TestFailedRestoreIsKept(t *testing.T) {
 	m, k, before := fake(t, hosttest.Laptop())
-	tuning, _ := m.Apply(Settings{NoASLR: true, NoTurbo: true}, pid)
+	tuning, _ := m.Apply(Request{NoASLR: true, NoTurbo: true}, pid)
 	k.deaf = aslrFile
 	if err := tuning.Restore(); err == nil || !strings.Contains(err.Error(), "-restore") {
 		t.Errorf("Restore = %v", err)
 	}
-	if _, misses := m.Apply(Settings{NoSMT: true}, pid); len(misses) != 1 {
+	if _, misses := m.Apply(Request{NoSMT: true}, pid); len(misses) != 1 {
 		t.Errorf("Apply over an unrestored journal missed %v", misses)
 	}
 	expectFiles(t, k, before.With(hosttest.Tree{aslrFile: "0"}))

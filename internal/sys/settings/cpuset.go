@@ -1,4 +1,4 @@
-package tune
+package settings
 
 import (
 	"errors"
@@ -29,7 +29,8 @@ func (m Machine) planCores(list string, pid int) (change, error) {
 	case err != nil:
 		return change{}, absent{"reserving cores needs cgroup v2", "confine the command with taskset"}
 	case !slices.Contains(strings.Fields(enabled), "cpuset"):
-		return change{}, absent{"the cpuset controller is off", "as root, run echo +cpuset > /" + cgroupDir + "/cgroup.subtree_control"}
+		return change{}, absent{"the cpuset controller is off",
+			"as root, run echo +cpuset > /" + cgroupDir + "/cgroup.subtree_control"}
 	}
 	wanted, _ := host.ParseCores(list)
 	available, err := m.read(cgroupDir + "/cpuset.cpus.effective")
@@ -38,7 +39,8 @@ func (m Machine) planCores(list string, pid int) (change, error) {
 	}
 	all, _ := host.ParseCores(available)
 	if len(wanted) >= len(all) || slices.ContainsFunc(wanted, func(core int) bool { return !slices.Contains(all, core) }) {
-		return change{}, absent{fmt.Sprintf("the machine has cores %s, and needs one of them for itself", available), "name some of those"}
+		return change{}, absent{fmt.Sprintf("the machine has cores %s, and needs one of them for itself", available),
+			"name some of those"}
 	}
 	if _, err := fs.Stat(m.Kernel, reserved); err == nil {
 		return change{}, fmt.Errorf("the cgroup /%s exists already", reserved)
