@@ -85,7 +85,8 @@ func parseProxy(text string) (*url.URL, error) {
 	}
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
-		return nil, fmt.Errorf("the proxy %s is not an address; write host:port, or a URL of http, https or socks5", secret.URL(text))
+		return nil, fmt.Errorf("the proxy %s is not an address; write host:port, or a URL of http, https or socks5",
+			secret.URL(text))
 	}
 	return u, nil
 }

@@ -40,7 +40,10 @@ func newRecorder(o Options, targets []*target) *recorder {
 	} else if o.Count > 0 {
 		width = 20 * time.Millisecond // the count may end the run long before its time
 	}
-	return &recorder{result: r, each: o.Each, causes: make(map[Cause]int64), width: width, open: Interval{End: width}, recent: new(latency.Distribution)}
+	return &recorder{
+		result: r, each: o.Each, causes: make(map[Cause]int64),
+		width: width, open: Interval{End: width}, recent: new(latency.Distribution),
+	}
 }
 
 func (rec *recorder) add(x *Exchange) {

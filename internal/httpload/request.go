@@ -73,12 +73,14 @@ func placeError(path string, data []byte, err error) error {
 	}
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s:%d: unknown key %q; a [[request]] has name, method, url, headers, body, body-file, weight, status, contains and matches",
+		return fmt.Errorf("%s:%d: unknown key %q; "+
+			"a [[request]] has name, method, url, headers, body, body-file, weight, status, contains and matches",
 			path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
 		path = fmt.Sprintf("%s:%d", path, line)
 	}
-	return fmt.Errorf("%s: %s; the file must be TOML, with a table [[request]] for each request", path, strings.TrimPrefix(err.Error(), "toml: "))
+	return fmt.Errorf("%s: %s; the file must be TOML, with a table [[request]] for each request",
+		path, strings.TrimPrefix(err.Error(), "toml: "))
 }

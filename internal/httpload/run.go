@@ -17,7 +17,7 @@ func run(ctx context.Context, o Options, w world) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	users := &crowd{plan: p}
+	users := &userPool{plan: p}
 	defer users.close()
 	// This also ends any dial that a transport went on with after its request.
 	ctx, cancel := context.WithCancel(ctx)
@@ -39,7 +39,7 @@ func run(ctx context.Context, o Options, w world) (*Result, error) {
 }
 
 // phase runs the warm-up or the recorded part, until its last reply is in.
-func (p *plan) phase(ctx context.Context, users *crowd, warming bool) *Result {
+func (p *plan) phase(ctx context.Context, users *userPool, warming bool) *Result {
 	s := &schedule{Options: p.Options, suspended: p.suspended}
 	if warming {
 		s.Count, s.Duration, s.Each = 0, p.Warmup, nil
@@ -66,7 +66,7 @@ func (p *plan) phase(ctx context.Context, users *crowd, warming bool) *Result {
 }
 
 // work is one worker's loop.
-func (p *plan) work(ctx context.Context, next func() (turn, bool), s *schedule, users *crowd, rec *recorder) {
+func (p *plan) work(ctx context.Context, next func() (turn, bool), s *schedule, users *userPool, rec *recorder) {
 	var u *user
 	for turn, ok := next(); ok; turn, ok = next() {
 		if u == nil {
@@ -115,15 +115,15 @@ func every(interval time.Duration, wanted bool, f func()) (stop func()) {
 	return func() { done <- struct{}{} }
 }
 
-// A crowd holds the users that are not sending. It hands out the latest first,
+// A userPool holds the users that are not sending. It hands out the latest first,
 // so that a low rate keeps a few connections warm and opens no more.
-type crowd struct {
+type userPool struct {
 	plan *plan
 	mu   sync.Mutex
 	idle []*user
 }
 
-func (c *crowd) take() *user {
+func (c *userPool) take() *user {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	last := len(c.idle) - 1
@@ -135,13 +135,13 @@ func (c *crowd) take() *user {
 	return u
 }
 
-func (c *crowd) put(u *user) {
+func (c *userPool) put(u *user) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.idle = append(c.idle, u)
 }
 
-func (c *crowd) close() {
+func (c *userPool) close() {
 	for _, u := range c.idle {
 		for i := range u.conns {
 			u.conns[i].Close()

@@ -11,7 +11,7 @@ import (
 // can take turns on one machine. It keeps its connections meanwhile.
 type Sitting struct {
 	plan   *plan
-	users  *crowd
+	users  *userPool
 	cancel context.CancelFunc
 	ctx    context.Context
 
@@ -34,7 +34,7 @@ func sit(ctx context.Context, o Options, w world) (*Sitting, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sitting{plan: p, users: &crowd{plan: p}, schedule: &schedule{Options: p.Options, suspended: p.suspended}}
+	s := &Sitting{plan: p, users: &userPool{plan: p}, schedule: &schedule{Options: p.Options, suspended: p.suspended}}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	if p.Warmup > 0 {
 		p.phase(s.ctx, s.users, true)

@@ -110,7 +110,8 @@ func (r *Result) bottleneck() string {
 	case r.lag.Mean() > max(r.Latency.Mean()/4, leastDelay):
 		return fmt.Sprintf("it sent requests %v late on average, though a worker was free", r.lag.Mean().Round(10*time.Microsecond))
 	case used > idle && r.Succeeded() > 0 && ready > r.Service.Mean()/4:
-		return fmt.Sprintf("replies waited for it to read them, for about %.0f%% of the service time", 100*min(ratio(ready, r.Service.Mean()), 1))
+		return fmt.Sprintf("replies waited for it to read them, for about %.0f%% of the service time",
+			100*min(ratio(ready, r.Service.Mean()), 1))
 	}
 	return ""
 }

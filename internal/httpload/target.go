@@ -99,7 +99,8 @@ func resolve(base *url.URL, text string) (*url.URL, error) {
 	case base == nil && !strings.Contains(text, "://"), err == nil && u.Scheme != "http" && u.Scheme != "https":
 		return nil, fmt.Errorf("the URL %s must start with http:// or https://", shown)
 	case err != nil:
-		return nil, fmt.Errorf("the URL %s is malformed: %s; write a special character as %%XX", shown, unquoted(errors.Unwrap(err).Error()))
+		return nil, fmt.Errorf("the URL %s is malformed: %s; write a special character as %%XX",
+			shown, unquoted(errors.Unwrap(err).Error()))
 	case u.Hostname() == "":
 		return nil, fmt.Errorf("the URL %s names no host; write one such as http://localhost:8080/", shown)
 	case strings.Contains(u.RawQuery, " "):

@@ -99,7 +99,10 @@ func newArrangement(opts Options) (*arrangement, error) {
 	for _, p := range []struct {
 		flag, text string
 		into       **benchproc.Projection
-	}{{"-table", opts.Table, &a.tableBy}, {"-row", opts.Row, &a.rowBy}, {"-col", opts.Col, &a.colBy}, {"-ignore", opts.Ignore, &ignored}} {
+	}{
+		{"-table", opts.Table, &a.tableBy}, {"-row", opts.Row, &a.rowBy},
+		{"-col", opts.Col, &a.colBy}, {"-ignore", opts.Ignore, &ignored},
+	} {
 		if *p.into, err = parser.Parse(p.text, a.filter); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.flag, err)
 		}
@@ -203,7 +206,10 @@ func (a *arrangement) placement(r *benchfmt.Result, kept []int) *placement {
 	tableKey, colKey := a.tableBy.Project(r), a.colBy.Project(r)
 	p := &placement{section: a.sections[tableKey], column: a.columns.byKey[colKey], kept: kept}
 	if p.section == nil {
-		p.section = &section{key: tableKey, group: a.group(tableKey), tables: make(map[string]*Table), columns: make(map[string][]*column)}
+		p.section = &section{
+			key: tableKey, group: a.group(tableKey),
+			tables: make(map[string]*Table), columns: make(map[string][]*column),
+		}
 		a.sections[tableKey] = p.section
 	}
 	if p.column == nil {

@@ -50,7 +50,8 @@ func (r *Result) Describe(all bool) {
 			}
 		}
 		if base := r.base(e.group); base != 0 {
-			b.Warnings = append(b.Warnings, result.Diagnostic{Code: "own-base", Message: "the base of this row is " + run.Sides[base].Label})
+			message := "the base of this row is " + run.Sides[base].Label
+			b.Warnings = append(b.Warnings, result.Diagnostic{Code: "own-base", Message: message})
 		}
 	}
 	r.noteCells()
@@ -101,7 +102,10 @@ func (r *Result) noteCells() {
 func (r *Result) summaries() []compare.Summary {
 	own := make(map[*entry][]compare.Summary, len(r.entries))
 	r.eachCell(func(t *Table, line *Line, _ int, cell *Cell) {
-		s := compare.Summary{Benchmark: line.entry.Benchmark, Unit: t.Unit, N: len(cell.Values), Center: cell.Center, Low: cell.Low, High: cell.High}
+		s := compare.Summary{
+			Benchmark: line.entry.Benchmark, Unit: t.Unit, N: len(cell.Values),
+			Center: cell.Center, Low: cell.Low, High: cell.High,
+		}
 		if r.means && !t.exact {
 			// The cell has the range of the values, which is no interval on their mean.
 			margin := stats.MeanOf(cell.Values).Margin(compare.Alpha)
@@ -130,7 +134,8 @@ func (e *entry) addRounds() {
 		for side, values := range m.Sides {
 			for i, v := range values {
 				if i == len(b.Rounds) {
-					b.Rounds = append(b.Rounds, result.Round{Role: result.Counted, Method: result.Unpaired, Samples: make([]*result.Sample, len(m.Sides))})
+					empty := make([]*result.Sample, len(m.Sides))
+					b.Rounds = append(b.Rounds, result.Round{Role: result.Counted, Method: result.Unpaired, Samples: empty})
 				}
 				samples := b.Rounds[i].Samples
 				if samples[side] == nil {

@@ -199,7 +199,8 @@ func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []re
 			}
 		}
 		if facts != nil {
-			add("different-machines", "a change may be the machine's and not the code's; measure both on one machine, as tare ab does",
+			add("different-machines",
+				"a change may be the machine's and not the code's; measure both on one machine, as tare ab does",
 				"%s and %s come from different machines: %s", inputs[0].label, in.label, strings.Join(facts, "; "))
 		}
 	}

@@ -44,8 +44,7 @@ func (r *Result) unsampled() (rows []compare.Row) {
 // unasked reports whether the base has a unit only because tare, unlike go test, always measures it.
 func (e *entry) unasked(unit string) bool {
 	base := e.parts[0].input
-	byTare := base.run != nil || base.Marked ||
-		slices.ContainsFunc(e.Metrics, func(m compare.Metric) bool { return m.Unit == metric.CPUTime })
+	byTare := base.run != nil || base.Marked || e.has(metric.CPUTime)
 	kind := metric.Of(unit).Kind
 	return byTare && (kind == metric.Allocation || kind == metric.Usage)
 }

@@ -46,7 +46,7 @@ func parseInputs(args []string) ([]*input, error) {
 		if labelled && exists(arg) && !exists(path) && path != "-" || !labelled {
 			label, path = arg, arg
 		}
-		inputs[i] = (&input{label: label, path: path})
+		inputs[i] = &input{label: label, path: path}
 		if path == arg {
 			unlabelled[path] = append(unlabelled[path], inputs[i])
 		}
@@ -206,7 +206,8 @@ func declaredUnits(inputs []*input, own map[string]metric.Direction, report func
 			key := [2]string{m.Unit, m.Key}
 			if old, ok := first[key]; ok {
 				if old != m.Value {
-					report(fmt.Sprintf("%s:%d: %s=%s is not used: %s already has %[3]s=%[6]s", in.name(), m.Line, m.Key, m.Value, m.Unit, old))
+					report(fmt.Sprintf("%s:%d: %s=%s is not used: %s already has %[3]s=%[6]s",
+						in.name(), m.Line, m.Key, m.Value, m.Unit, old))
 				}
 				continue
 			}

@@ -110,7 +110,8 @@ func (r *Result) judgeUnpaired(inputs []*input, rules result.Rules) *compare.Rep
 	var heads []int
 	for side, key := range r.columns.keys {
 		labels = append(labels, key.StringValues())
-		run.Sides, heads = append(run.Sides, result.Side{Label: labels[side]}), append(heads, side)
+		run.Sides = append(run.Sides, result.Side{Label: labels[side]})
+		heads = append(heads, side)
 	}
 	run.Title = labels[0]
 	if len(labels) > 1 {
@@ -129,7 +130,8 @@ func (r *Result) judgeUnpaired(inputs []*input, rules result.Rules) *compare.Rep
 		for side := range labels {
 			e.Benchmark.Outcomes[side] = e.outcome(side, endings)
 		}
-		all[i], run.Benchmarks = e.Samples, append(run.Benchmarks, e.Benchmark)
+		all[i] = e.Samples
+		run.Benchmarks = append(run.Benchmarks, e.Benchmark)
 	}
 	return compare.Unpaired(run, all)
 }
@@ -143,24 +145,31 @@ func (r *Result) judgeSaved(saved *result.Run, rules result.Rules) *compare.Repo
 	kept := make(map[*result.Benchmark]*entry)
 	for _, e := range r.entries {
 		e.Benchmark = e.parts[0].Origin
-		kept[e.Benchmark], run.Benchmarks = e, append(run.Benchmarks, e.Benchmark)
+		kept[e.Benchmark] = e
+		run.Benchmarks = append(run.Benchmarks, e.Benchmark)
 	}
 	report := compare.Run(&run)
 	filtered := func(row compare.Row) bool {
 		if row.Benchmark == nil {
 			return !slices.ContainsFunc(r.Tables, func(t *Table) bool { return t.Unit == row.Unit })
 		}
-		return row.Verdict != compare.Failed && !slices.ContainsFunc(kept[row.Benchmark].Metrics, func(m compare.Metric) bool { return m.Unit == row.Unit })
+		return row.Verdict != compare.Failed && !kept[row.Benchmark].has(row.Unit)
 	}
 	report.Rows, report.Geomeans = slices.DeleteFunc(report.Rows, filtered), slices.DeleteFunc(report.Geomeans, filtered)
 	return report
 }
 
+// has reports whether an entry has values in a unit.
+func (e *entry) has(unit string) bool {
+	return slices.ContainsFunc(e.Metrics, func(m compare.Metric) bool { return m.Unit == unit })
+}
+
 // truncated reports whether go test rounded any side's bytes and allocations down.
 func (e *entry) truncated() bool {
+	fractional := func(x float64) bool { return x != math.Trunc(x) }
 	return slices.ContainsFunc(e.parts, func(p part) bool {
 		for i, unit := range p.Shape.Units {
-			if metric.Of(unit.Tidy).Kind == metric.Allocation && slices.ContainsFunc(p.Values(i), func(x float64) bool { return x != math.Trunc(x) }) {
+			if metric.Of(unit.Tidy).Kind == metric.Allocation && slices.ContainsFunc(p.Values(i), fractional) {
 				return false
 			}
 		}

@@ -126,7 +126,8 @@ func Run(ctx context.Context, opts Options, report func(problem string)) (*Resul
 	units := declaredUnits(inputs, opts.Directions, report)
 	r := a.arrange(inputs, units.exact)
 	if len(r.Tables) == 0 {
-		return nil, errors.New("no result passes -filter and the lists in any projections; names there have no Benchmark prefix, as in -filter .name:Encode")
+		return nil, errors.New("no result passes -filter and the lists in any projections; " +
+			"names there have no Benchmark prefix, as in -filter .name:Encode")
 	}
 	measure(r.Tables, opts)
 	r.judge(inputs, result.Rules{Tolerance: opts.Tolerance, Directions: units.directions}, a.keepsPairs(inputs))

@@ -39,7 +39,8 @@ func (a *arrangement) tabulate(exact map[string]bool) []*Table {
 		g.sides = slices.Compact(g.sides)
 		sort.Slice(g.entries, func(i, j int) bool { return g.entries[i].row.Less(g.entries[j].row) })
 		for _, e := range g.entries {
-			e.Benchmark = &result.Benchmark{Package: e.parts[0].Config.Get("pkg"), Name: e.row.StringValues(), Method: result.Unpaired}
+			pkg := e.parts[0].Config.Get("pkg")
+			e.Benchmark = &result.Benchmark{Package: pkg, Name: e.row.StringValues(), Method: result.Unpaired}
 			a.entries = append(a.entries, e)
 			a.fill(e)
 		}

@@ -45,10 +45,9 @@ func Format(run *result.Run) []byte {
 
 	for i, b := range run.Benchmarks {
 		if i == 0 || b.Package != run.Benchmarks[i-1].Package {
-			line("", "goos", run.Machine.OS)
-			line("", "goarch", run.Machine.Arch)
-			line("", "pkg", b.Package)
-			line("", "cpu", run.Machine.CPU)
+			for _, s := range settingsOf(run, b) {
+				line("", s.Key, s.Value)
+			}
 		}
 		switch state := b.Outcomes[0].State; {
 		case state.Broken():
@@ -62,6 +61,13 @@ func Format(run *result.Run) []byte {
 		}
 	}
 	return out.Bytes()
+}
+
+// settingsOf returns the lines with which go test would begin a benchmark's package.
+func settingsOf(run *result.Run, b *result.Benchmark) []Setting {
+	m := run.Machine
+	settings := []Setting{{"goos", m.OS}, {"goarch", m.Arch}, {"pkg", b.Package}, {"cpu", oneLine(m.CPU)}}
+	return slices.DeleteFunc(settings, func(s Setting) bool { return s.Value == "" })
 }
 
 func formatSample(out *bytes.Buffer, name string, round result.Round) {

@@ -38,7 +38,7 @@ func findNumbers(fields []string) numbers {
 		n.start = i
 		switch {
 		case !n.found():
-		case !isCount(fields[i]) && (n.units[0] != "ns/op" || i > 0 && isCount(fields[i-1]) || decorative(fields[i]) && !strings.HasPrefix(fields[i], "..")):
+		case !isCount(fields[i]) && (n.units[0] != "ns/op" || !endsInCount(fields, i)):
 			i += 2*len(n.values) - 1
 		case len(n.rest) == 0:
 			return n
@@ -50,6 +50,15 @@ func findNumbers(fields []string) numbers {
 		}
 	}
 	return best
+}
+
+// endsInCount reports whether a field that ends in a digit may be a log, or a row of
+// dots, that ran into the count. A timestamp is not, nor is a value after a count.
+func endsInCount(fields []string, i int) bool {
+	if i > 0 && isCount(fields[i-1]) {
+		return false
+	}
+	return !decorative(fields[i]) || strings.HasPrefix(fields[i], "..")
 }
 
 // pairs reads values and units from fields[at:], for as long as they last.

@@ -55,8 +55,8 @@ func TestRead(t *testing.T) {
 		name, text string
 		want       []string
 	}{
-		{"Case 1: a log inside a result", "BenchmarkPut-4\topening db\n500\t2100 ns/op\n", []string{"Put-4 2100 ns/op"}},
-		{"Case 1: an ambiguous pairing", "BenchmarkA-4\tx\nBenchmarkB-4\ty\n500\t7 ns/op\n600\t8 ns/op\n", []string{
+		{"a log inside a result", "BenchmarkPut-4\topening db\n500\t2100 ns/op\n", []string{"Put-4 2100 ns/op"}},
+		{"an ambiguous pairing", "BenchmarkA-4\tx\nBenchmarkB-4\ty\n500\t7 ns/op\n600\t8 ns/op\n", []string{
 			"B-4 7 ns/op",
 			"1: BenchmarkA-4 has no result: no numbers follow its name",
 			"3: it is ambiguous whose result this is; it went to BenchmarkB-4, of line 2, and not to the name on line 1",
@@ -68,13 +68,13 @@ func TestRead(t *testing.T) {
 		{"a log before the name", "....BenchmarkA-2 1 5 ns/op\nreadyBenchmarkA-2 1 6 ns/op\n", []string{"A-2 5 6 ns/op"}},
 		{"a progress bar", "BenchmarkA-2\t10%\r50%\r100%\r     100\t5 ns/op\n", []string{"A-2 5 ns/op"}},
 		{"wrapped after the count", "  ..BenchmarkA-2    1\n     27 ns/op\n", []string{"A-2 27 ns/op"}},
-		{"Case 3: events credited to a test", events("ex/a", "BenchmarkSum-2\t", "ex/b", "BenchmarkSum-2\t", "ex/a", "900\t31 ns/op\n", "ex/b", "5\t7 ns/op\n"),
+		{"events credited to a test", events("ex/a", "BenchmarkSum-2\t", "ex/b", "BenchmarkSum-2\t", "ex/a", "900\t31 ns/op\n", "ex/b", "5\t7 ns/op\n"),
 			[]string{"ex/a Sum-2 31 ns/op", "ex/b Sum-2 7 ns/op"}},
 		{"events that jq spread out", "{\n \"Action\": \"output\",\n \"Package\": \"ex/a\",\n \"Output\": \"BenchmarkA\\t1\\t5 ns/op\\n\"\n}\n", []string{"ex/a A 5 ns/op"}},
 		{"a damaged event", `{"Action":"output","Output":"BenchmarkA`, []string{"1: this event of go test -json is damaged: unexpected EOF"}},
-		{"Case 4: a parent's name", "BenchmarkP\nBenchmarkP/a\nBenchmarkP/a-2 1 5 ns/op\nBenchmarkP/b-2 1 6 ns/op\nPASS\n", []string{"P/a-2 5 ns/op", "P/b-2 6 ns/op"}},
-		{"Case 7: one name in two packages", "pkg: ex/a\nBenchmarkEncode 1 10 ns/op\npkg: ex/b\nBenchmarkEncode 1 900 ns/op\n", []string{"ex/a Encode 10 ns/op", "ex/b Encode 900 ns/op"}},
-		{"Case 8: several metrics", "BenchmarkZ-2 50 80 ns/op 12.5 MB/s 3 hits/op\n", []string{"Z-2 80 ns/op", "Z-2 12.5 MB/s", "Z-2 3 hits/op"}},
+		{"a parent's name", "BenchmarkP\nBenchmarkP/a\nBenchmarkP/a-2 1 5 ns/op\nBenchmarkP/b-2 1 6 ns/op\nPASS\n", []string{"P/a-2 5 ns/op", "P/b-2 6 ns/op"}},
+		{"one name in two packages", "pkg: ex/a\nBenchmarkEncode 1 10 ns/op\npkg: ex/b\nBenchmarkEncode 1 900 ns/op\n", []string{"ex/a Encode 10 ns/op", "ex/b Encode 900 ns/op"}},
+		{"several metrics", "BenchmarkZ-2 50 80 ns/op 12.5 MB/s 3 hits/op\n", []string{"Z-2 80 ns/op", "Z-2 12.5 MB/s", "Z-2 3 hits/op"}},
 		{"a Markdown table", "| name | n | time |\n|---|---|---|\n| `BenchmarkA-2` | 10 | 5 ns/op |\n", []string{"A-2 5 ns/op"}},
 		{"prose and commands", "Benchmarking 5 things\nBenchmarks are below.\n$ go test -bench BenchmarkA -count 5 -cpu 2 ./...\n--- BENCH: BenchmarkA\n", nil},
 		{"a job named Benchmark", "Benchmark\tRun BenchmarkAll\t2026-01-02T03:04:05Z BenchmarkA-2 10 5 ns/op\n", []string{"A-2 5 ns/op"}},
@@ -177,8 +177,8 @@ func TestSavedRuns(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	for _, test := range []struct{ why, names, want string }{
-		{"Case 5", "Get/size-8 Get/size-8-2 Get/size-8-4", "Get/size-8@1 Get/size-8@2 Get/size-8@4"},
-		{"Case 6", "A A-4 A-128", "A@1 A@4 A@128"},
+		{"a size beside -cpu 1,2,4", "Get/size-8 Get/size-8-2 Get/size-8-4", "Get/size-8@1 Get/size-8@2 Get/size-8@4"},
+		{"-cpu 1,4,128", "A A-4 A-128", "A@1 A@4 A@128"},
 		{"-cpu 1,4 with a size of 4", "G/n-4 G/n-4-4 G/n-8 G/n-8-4", "G/n-4@1 G/n-4@4 G/n-8@1 G/n-8@4"},
 		{"sizes beside a bare name", "R/random-4 R/random-16 S/update", "R/random-4@1 R/random-16@1 S/update@1"},
 		{"sizes that no machine has", "R/n-10 R/n-100 R/n-1000 Q/n-2", "R/n-10@1 R/n-100@1 R/n-1000@1 Q/n-2@1"},

@@ -53,7 +53,8 @@ func (s *stream) result(line string, whole bool) {
 	name := fields[at][strings.Index(fields[at], prefix):]
 	before, after, _ := strings.Cut(line, name)
 	// Away from go test's own layout, only a unit such as ns/op tells a result from a sentence.
-	certain := n.found() && (at == n.start-1 && decorative(before) && (before == "" || isName(name)) || slices.ContainsFunc(n.units, isPerOp))
+	usualLayout := at == n.start-1 && decorative(before) && (before == "" || isName(name))
+	certain := n.found() && (usualLayout || slices.ContainsFunc(n.units, isPerOp))
 	switch {
 	case certain && n.start == at+2 && isCount(fields[at+1]) && !strings.Contains(after, fields[n.start]+"\t"):
 		// A number that the benchmark printed, or a space between thousands?
@@ -97,10 +98,12 @@ func (s *stream) nameless(line string, fields []string, n numbers, whole bool) {
 		n = pairs(fields, i-1) // the line was wrapped after the count
 	}
 	perOp := slices.ContainsFunc(n.units, isPerOp)
+	usualLayout := n.found() && n.start == 0 && strings.Contains(strings.TrimSpace(line), "\t")
 	switch {
-	case o.name != "" && quoted(line) == "" && (perOp || n.found() && n.start == 0 && strings.Contains(strings.TrimSpace(line), "\t")):
+	case o.name != "" && quoted(line) == "" && (perOp || usualLayout):
 		if o.rival > 0 {
-			s.problem(s.line, "it is ambiguous whose result this is; it went to %s, of line %d, and not to the name on line %d", o.name, o.line, o.rival)
+			s.problem(s.line, "it is ambiguous whose result this is; it went to %s, of line %d, and not to the name on line %d",
+				o.name, o.line, o.rival)
 		}
 		s.open = opening{}
 		s.use(o.name, n, whole)
@@ -190,9 +193,6 @@ func quoted(before string) string {
 }
 
 func crashIn(line string) string {
-	if !strings.Contains(line, "signal: ") && !strings.Contains(line, "panic: ") && !strings.Contains(line, "fatal error: ") && !strings.Contains(line, "SIG") {
-		return ""
-	}
 	return shorten(strings.TrimSpace(crashLine.FindString(line)))
 }
 

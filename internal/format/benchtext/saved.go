@@ -25,8 +25,7 @@ func FromRun(run *result.Run, side int) *File {
 			c.Endings = append(c.Endings, Ending{fullName(b), o})
 			continue
 		}
-		settings := []Setting{{"goos", run.Machine.OS}, {"goarch", run.Machine.Arch}, {"pkg", b.Package}, {"cpu", oneLine(run.Machine.CPU)}}
-		config := c.config(slices.DeleteFunc(settings, func(s Setting) bool { return s.Value == "" }))
+		config := c.config(settingsOf(run, b))
 		for _, round := range b.With(result.Counted) {
 			if side < len(round.Samples) && round.Samples[side] != nil && len(round.Samples[side].Values) > 0 {
 				c.addSample(config, b, round, side)

@@ -130,7 +130,8 @@ func (p *Process) fit(c Cycle, label string) int {
 
 // stamps matches what changes from one line's prefix to the next: colours, dates,
 // times and the punctuation of a log in JSON.
-var stamps = regexp.MustCompile(`\x1b\[[\d;]*m|\{?"\w+":|\d{4}[-/]\d\d[-/]\d\dT?|\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\d+\.\d{3,}|\d{10,}|` +
+var stamps = regexp.MustCompile(`\x1b\[[\d;]*m|\{?"\w+":|\d{4}[-/]\d\d[-/]\d\dT?|` +
+	`\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\d+\.\d{3,}|\d{10,}|` +
 	`\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d\d?\b|[",]`)
 
 func labelOf(prefix string) string {

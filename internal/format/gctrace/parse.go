@@ -66,7 +66,8 @@ func parse(line []byte) (c Cycle, prefix string, ok, torn bool) {
 		Pauses: [2]float64{phases[0], phases[len(phases)-1]}, Length: sum(phases),
 		Stopped: milliseconds(m[5])[0] + number(m[9])/1e3,
 		Assist:  number(m[6]) / 1e3, Background: number(m[7])/1e3 + sum(milliseconds(m[5])[1:]),
-		HeapBefore: number(m[10]) * mebibyte, HeapAfter: number(m[11]) * mebibyte, Live: number(m[12]) * mebibyte, Goal: number(m[13]) * mebibyte,
+		HeapBefore: number(m[10]) * mebibyte, HeapAfter: number(m[11]) * mebibyte,
+		Live: number(m[12]) * mebibyte, Goal: number(m[13]) * mebibyte,
 	}
 	prefix, _, _ = strings.Cut(text, m[0])
 	return c, prefix, c.Procs > 0, c.Procs == 0

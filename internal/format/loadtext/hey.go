@@ -96,7 +96,8 @@ func (h *heyText) end(f *findings) {
 	case !math.IsNaN(all):
 		s.tool, s.requests, s.failed, s.throughput = "tare", all, h.failed/all, s.rate
 	case h.replies == heyKept && s.rate*h.total > heyKept+h.errors+s.rate/1000:
-		f.problem(s.line, "hey keeps only its first million replies, so its percentiles and statuses miss the rest, and its mean is wrong and left out")
+		f.problem(s.line, "hey keeps only its first million replies, so its percentiles and statuses miss the rest, "+
+			"and its mean is wrong and left out")
 		delete(s.latencies, metric.Time)
 		s.requests = math.Round(s.rate * h.total)
 		s.failed = (h.errors + h.refusals/heyKept*(s.requests-h.errors)) / s.requests
@@ -114,7 +115,8 @@ func (h *heyText) end(f *findings) {
 // doubtSteps says so if hey's four decimals are over 5% of the median.
 func (f *findings) doubtSteps(s *summary) {
 	if median, ok := s.latencies[metric.Percentile(50)]; ok && median < 0.002 && s.failed != 1 {
-		f.problem(s.line, "hey rounds to 0.1 ms, which can hide or make a change in latencies this short; tare load prints them in full")
+		f.problem(s.line, "hey rounds to 0.1 ms, which can hide or make a change in latencies this short; "+
+			"tare load prints them in full")
 	}
 }
 

@@ -42,7 +42,10 @@ type summary struct {
 
 func (f *findings) begin(tool string) *summary {
 	none := math.NaN()
-	return &summary{tool: tool, line: f.line, latencies: make(map[string]float64), requests: none, failed: none, throughput: none, rate: none}
+	return &summary{
+		tool: tool, line: f.line, latencies: make(map[string]float64),
+		requests: none, failed: none, throughput: none, rate: none,
+	}
 }
 
 // percentile records one, if it is one.

@@ -88,7 +88,8 @@ func (s *Snapshot) total(name string, labels map[string]string) (t total) {
 		}
 		h := m.GetHistogram()
 		count := float64(h.GetSampleCount()) + h.GetSampleCountFloat()
-		t.value += m.GetCounter().GetValue() + m.GetGauge().GetValue() + m.GetUntyped().GetValue() + h.GetSampleSum() + m.GetSummary().GetSampleSum()
+		t.value += m.GetCounter().GetValue() + m.GetGauge().GetValue() + m.GetUntyped().GetValue() +
+			h.GetSampleSum() + m.GetSummary().GetSampleSum()
 		t.count += count + float64(m.GetSummary().GetSampleCount())
 		if len(h.GetBucket()) > 0 {
 			one := Histogram{math.Inf(1): count}
@@ -147,7 +148,8 @@ func (s *Snapshot) Over(earlier *Snapshot, requests int64, name string, labels m
 func (s *Snapshot) Histograms(earlier *Snapshot) map[string]Histogram {
 	all := make(map[string]Histogram)
 	for name := range s.families {
-		if h := s.total(name, nil).buckets.minus(earlier.total(name, nil).buckets); h.count() > 0 && !strings.HasPrefix(name, "go_") {
+		h := s.total(name, nil).buckets.minus(earlier.total(name, nil).buckets)
+		if h.count() > 0 && !strings.HasPrefix(name, "go_") {
 			all[name] = h
 		}
 	}

@@ -35,9 +35,10 @@ func Prepare(r *http.Request, compress bool) *Request {
 		return nil
 	}
 	prepared := &Request{
-		head:       r.Method == http.MethodHead,
-		last:       r.Close || strings.Contains(strings.ToLower(r.Header.Get("Connection")), "close"),
-		idempotent: slices.Contains([]string{"GET", "HEAD", "OPTIONS", "TRACE"}, r.Method) || has("Idempotency-Key") || has("X-Idempotency-Key"),
+		head: r.Method == http.MethodHead,
+		last: r.Close || strings.Contains(strings.ToLower(r.Header.Get("Connection")), "close"),
+		idempotent: slices.Contains([]string{"GET", "HEAD", "OPTIONS", "TRACE"}, r.Method) ||
+			has("Idempotency-Key") || has("X-Idempotency-Key"),
 	}
 	prepared.unzip = compress && !prepared.head && !has("Accept-Encoding") && !has("Range")
 	if prepared.unzip {

@@ -46,6 +46,12 @@ type Change struct {
 	From, To  float64
 }
 
+// madToDeviation turns the median distance from the median into a standard deviation, for normal data.
+const madToDeviation = 1.4826
+
+// ownFreedom is the degrees of freedom that the points' own errors add, since the noise cannot fall under those.
+const ownFreedom = 6
+
 // grain is the least noise that any series is taken to have.
 func (r Rules) grain() float64 { return r.Least / 20 }
 
@@ -61,14 +67,15 @@ func spread(xs []float64) (median, deviation float64) {
 	for i, x := range xs {
 		distances[i] = math.Abs(x - median)
 	}
-	return median, 1.4826 * stats.Median(distances)
+	return median, madToDeviation * stats.Median(distances)
 }
 
 // clippedSpread is a standard deviation in which heavy tails count, but no value
 // for more than a few times the typical one. It is at least floor.
 func clippedSpread(xs []float64, floor float64) float64 {
 	median, deviation := spread(xs)
-	limit := 3.5 * max(deviation, floor)
+	const mostDeviations = 3.5 // that one outlier may count for
+	limit := mostDeviations * max(deviation, floor)
 	var sum float64
 	for _, x := range xs {
 		sum += min((x-median)*(x-median), limit*limit)

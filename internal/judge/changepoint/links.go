@@ -9,7 +9,9 @@ import (
 )
 
 const (
-	fewestLinks = 5 // to show a scatter, or to make a drift
+	fewestLinks  = 5  // to show a scatter, or to make a drift
+	linkLeash    = 3  // the deviations that one link may count for in a drift, so that no outlier makes one
+	mostBorrowed = 12 // the degrees of freedom that other links may lend to one whose noise may differ
 
 	// bias is what each link may be off by in the same direction, as a share of
 	// the least change. No number of links averages that away.
@@ -30,7 +32,7 @@ func Links(links []Point, rules Rules) []Change {
 	if n >= fewestLinks {
 		// The other links vouch for an error that rests on few samples.
 		centre, _ = spread(values)
-		noise, borrowed = clippedSpread(values, max(typical, noise)), min(n/2, 12)
+		noise, borrowed = clippedSpread(values, max(typical, noise)), min(n/2, mostBorrowed)
 	}
 
 	var changes []Change
@@ -42,13 +44,13 @@ func Links(links []Point, rules Rules) []Change {
 			totals[i+1] = totals[i]
 			continue
 		}
-		totals[i+1] = totals[i] + band{centre, centre}.clamp(link.Value, 3*noise)
+		totals[i+1] = totals[i] + band{centre, centre}.clamp(link.Value, linkLeash*noise)
 	}
 	if n >= fewestLinks {
 		noise = max(noise, stats.MeanOf(differences(totals)).Error*math.Sqrt(float64(n)))
-		c := chain{totals, make([]float64, n+1), critical(each/4, n/2+6), rules.Least}
+		c := chain{totals, make([]float64, n+1), critical(each/4, n/2+ownFreedom), rules.Least}
 		for i, link := range links {
-			margin := min(max(link.Error, noise), 3*noise)
+			margin := min(max(link.Error, noise), linkLeash*noise)
 			c.variances[i+1] = c.variances[i] + margin*margin
 		}
 		changes = c.drifts(changes, 0, n)

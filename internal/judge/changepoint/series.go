@@ -55,7 +55,7 @@ func newSeries(points []Point, rules Rules) *series {
 	if rules.Wanders {
 		least, s.noise = max(least, 2*s.noise), max(s.noise, slowNoise(values))
 	} else {
-		freedom += 6 // for the points' own errors, under which the noise cannot fall
+		freedom += ownFreedom
 	}
 	// Ramps of several lengths are tried at each point.
 	t := critical(each/4, freedom)

@@ -103,7 +103,9 @@ func Describe(ctx context.Context, repo *git.Repo, rev string) (Commit, error) {
 func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {
 	rounds, name, code := b.With(result.Counted), &Benchmark{b.Package, b.Name, b.Procs}, codeOf(b)
 	paired := side != reference && b.Outcomes[reference].State == result.Runs
-	truncated := slices.ContainsFunc(rounds, func(r result.Round) bool { return r.Samples[side] != nil && r.Samples[side].Truncated })
+	truncated := slices.ContainsFunc(rounds, func(r result.Round) bool {
+		return r.Samples[side] != nil && r.Samples[side].Truncated
+	})
 	for _, unit := range result.Units(rounds) {
 		var ours, theirs []float64
 		for _, r := range rounds {

@@ -83,7 +83,8 @@ func Load(path string) (*result.Run, error) {
 	}
 	switch {
 	case r.Version > result.Version:
-		return nil, fmt.Errorf("%s has format version %d, and this tare reads up to %d; upgrade tare", path, r.Version, result.Version)
+		return nil, fmt.Errorf("%s has format version %d, and this tare reads up to %d; upgrade tare",
+			path, r.Version, result.Version)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
 	case r.Version < 1:

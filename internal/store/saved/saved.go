@@ -81,7 +81,8 @@ func find(dir, which string) (string, error) {
 	case err != nil:
 		return "", err
 	case len(files) == 0:
-		return "", fmt.Errorf("%s has no saved runs; tare ab and tare run save theirs there, and TARE_RUNS names another folder", dir)
+		return "", fmt.Errorf("%s has no saved runs; "+
+			"tare ab and tare run save theirs there, and TARE_RUNS names another folder", dir)
 	case numbered && (position < 1 || position > len(files)):
 		return "", fmt.Errorf("there is no run number %d: the latest is 1, and the oldest %d", position, len(files))
 	case numbered:
@@ -108,5 +109,6 @@ func match(files []File, name string) (string, error) {
 	case 1:
 		return path, nil
 	}
-	return "", fmt.Errorf("%s could be any of %s (%s); give more of the name", name, phrase.Count(len(names), "run"), phrase.Some(names))
+	return "", fmt.Errorf("%s could be any of %s (%s); give more of the name",
+		name, phrase.Count(len(names), "run"), phrase.Some(names))
 }

@@ -25,7 +25,8 @@ type Part struct {
 func Merge(parts []Part) (*result.Run, error) {
 	for _, p := range parts {
 		if p.Run.Shard == nil {
-			return nil, fmt.Errorf("%s was not measured with -shard, or was stopped before it began, so it cannot be merged; to compare whole runs, give them to tare stat", p.Name)
+			return nil, fmt.Errorf("%s was not measured with -shard, or was stopped before it began, so it cannot be merged; "+
+				"to compare whole runs, give them to tare stat", p.Name)
 		}
 	}
 	parts = slices.Clone(parts)
@@ -33,10 +34,12 @@ func Merge(parts []Part) (*result.Run, error) {
 	first := parts[0]
 	for i, p := range parts[1:] {
 		if what := mismatch(first.Run, p.Run); what != "" {
-			return nil, fmt.Errorf("%s and %s are not shards of one run: they differ in %s; give every shard the same commits, flags and -costs", first.Name, p.Name, what)
+			return nil, fmt.Errorf("%s and %s are not shards of one run: they differ in %s; "+
+				"give every shard the same commits, flags and -costs", first.Name, p.Name, what)
 		}
 		if previous := parts[i]; previous.Run.Shard.Index == p.Run.Shard.Index {
-			return nil, fmt.Errorf("%s and %s are both shard %d; keep one, and choose it without looking at its results", previous.Name, p.Name, p.Run.Shard.Index)
+			return nil, fmt.Errorf("%s and %s are both shard %d; "+
+				"keep one, and choose it without looking at its results", previous.Name, p.Name, p.Run.Shard.Index)
 		}
 	}
 	if count := first.Run.Shard.Count; len(parts) != count {
@@ -46,7 +49,8 @@ func Merge(parts []Part) (*result.Run, error) {
 				missing = append(missing, strconv.Itoa(index))
 			}
 		}
-		return nil, fmt.Errorf("of %d shards, these are missing: %s; a report without them could hide a regression, so measure or fetch them", count, phrase.Some(missing))
+		return nil, fmt.Errorf("of %d shards, these are missing: %s; "+
+			"a report without them could hide a regression, so measure or fetch them", count, phrase.Some(missing))
 	}
 
 	var passes []*result.Run
@@ -87,7 +91,8 @@ func mismatch(a, b *result.Run) string {
 	}
 	for i, x := range a.Passes() {
 		switch y := b.Passes()[i]; {
-		case x.Shard == nil || y.Shard == nil || len(x.Shard.Positions) != len(x.Benchmarks) || len(y.Shard.Positions) != len(y.Benchmarks):
+		case x.Shard == nil || y.Shard == nil ||
+			len(x.Shard.Positions) != len(x.Benchmarks) || len(y.Shard.Positions) != len(y.Benchmarks):
 			return "how far they came"
 		case x.Shard.Count != y.Shard.Count:
 			return "the number of shards"
@@ -130,7 +135,8 @@ func join(runs []*result.Run) *result.Run {
 		whole.Rules.Family = max(whole.Rules.Family, run.Rules.Family)
 		whole.Machine.EmptyLoop = min(whole.Machine.EmptyLoop, run.Machine.EmptyLoop)
 		whole.Seconds, whole.Broken = max(whole.Seconds, run.Seconds), whole.Broken || run.Broken
-		whole.Remarks, whole.Warnings = distinct.Append(whole.Remarks, run.Remarks...), distinct.Append(whole.Warnings, run.Warnings...)
+		whole.Remarks = distinct.Append(whole.Remarks, run.Remarks...)
+		whole.Warnings = distinct.Append(whole.Warnings, run.Warnings...)
 		machines = distinct.Append(machines, run.Machine.CPU+" with "+phrase.Count(run.Machine.Cores, "core"))
 	}
 	slices.SortStableFunc(whole.Benchmarks, func(a, b *result.Benchmark) int { return positions[a] - positions[b] })

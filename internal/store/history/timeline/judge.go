@@ -39,7 +39,8 @@ func (s *Series) fill(commits []*Commit, sources []source, rules result.Rules) {
 // conclusive reports whether a track is long enough to show a large step.
 func (t *track) conclusive() bool {
 	n := len(t.marks)
-	return t.basis == Chained || n > 1 && t.marks[0].exact || n >= 4 && t.basis == Common || n >= 8
+	const fewestRatios, fewestAlone = 4, 8 // to tell a step from an outlier
+	return t.basis == Chained || n > 1 && t.marks[0].exact || n >= fewestRatios && t.basis == Common || n >= fewestAlone
 }
 
 // least returns the smallest change to report, as a difference of levels.
@@ -242,7 +243,10 @@ func sittingsOf(marks []mark) (sittings [][]mark) {
 }
 
 func (j judge) finding(kind changepoint.Kind, after, by int, from, to float64) Finding {
-	f := Finding{After: after, By: by, Drift: kind == changepoint.Drift, Basis: j.basis, From: from, To: to, Change: math.NaN(), Verdict: compare.Worse}
+	f := Finding{
+		After: after, By: by, Drift: kind == changepoint.Drift, Basis: j.basis,
+		From: from, To: to, Change: math.NaN(), Verdict: compare.Worse,
+	}
 	if math.Abs(from) > metric.Of(j.unit).Floor/2 {
 		f.Change = (to - from) / math.Abs(from)
 	}

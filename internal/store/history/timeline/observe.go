@@ -64,7 +64,8 @@ func observe(commits []*Commit, sources []source) []observation {
 	for _, s := range sources {
 		r := s.run
 		o := observation{
-			source: s, at: r.at, from: r.reference, value: s.Value, base: s.Reference, judged: !commits[r.at].Aside && s.comparable(),
+			source: s, at: r.at, from: r.reference, value: s.Value, base: s.Reference,
+			judged:     !commits[r.at].Aside && s.comparable(),
 			conditions: conditions{machine: r.Machine, method: r.Method, goVersion: r.Go},
 		}
 		switch {

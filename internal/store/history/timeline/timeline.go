@@ -161,7 +161,8 @@ func New(h *history.History, opts Options) *Timeline {
 	}
 	all.Wait()
 	slices.SortFunc(t.Series, func(a, b *Series) int {
-		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name), a.Procs-b.Procs, metric.Compare(a.Unit, b.Unit))
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name),
+			a.Procs-b.Procs, metric.Compare(a.Unit, b.Unit))
 	})
 	return t
 }
@@ -183,5 +184,6 @@ type source struct {
 // what tare reads from the system can be steady within a run, and still differ in the next.
 func (s source) exact() bool {
 	const fewestSamples = 4
-	return s.Error == 0 && (metric.Of(s.Unit).Kind == metric.Allocation || s.N >= fewestSamples && metric.Of(s.Unit).Kind == metric.Custom)
+	kind := metric.Of(s.Unit).Kind
+	return s.Error == 0 && (kind == metric.Allocation || s.N >= fewestSamples && kind == metric.Custom)
 }

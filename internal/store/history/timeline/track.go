@@ -80,8 +80,10 @@ func tracksOf(all []observation, s scale) []*track {
 		}
 		at, ok := index[key]
 		if !ok {
-			at, index[key] = len(tracks), len(tracks)
-			tracks, members = append(tracks, &track{conditions: key, scale: s}), append(members, nil)
+			at = len(tracks)
+			index[key] = at
+			tracks = append(tracks, &track{conditions: key, scale: s})
+			members = append(members, nil)
 		}
 		members[at] = append(members[at], o)
 	}
@@ -113,7 +115,8 @@ func (t *track) combine(all []*observation) {
 				level -= t.level(o.base)
 			}
 			levels = append(levels, level)
-			m.observation, m.measured, m.exact = o, o.value, m.exact && o.exact() && math.Abs(level-levels[0]) < 1e-9
+			m.observation, m.measured = o, o.value
+			m.exact = m.exact && o.exact() && math.Abs(level-levels[0]) < 1e-9
 			m.Point.Error, m.Point.N = max(m.Point.Error, o.Error/t.slope(o.Value)), o.N
 		}
 		m.Point.Value = stats.Median(levels)
@@ -202,7 +205,9 @@ func (t *track) points() []Point {
 		p := Point{Commit: m.at, Basis: t.basis, Entry: m.run.Entry, Value: m.now, Measured: m.measured, Judged: true}
 		if t.basis == Chained {
 			if !drawn[m.from] {
-				points = append(points, Point{Commit: m.from, Basis: Chained, Entry: p.Entry, Value: m.before, Measured: m.observation.base, Judged: true})
+				start := p
+				start.Commit, start.Value, start.Measured = m.from, m.before, m.observation.base
+				points = append(points, start)
 			}
 			drawn[m.from] = true
 			if drawn[m.at] {
