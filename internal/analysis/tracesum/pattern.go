@@ -60,7 +60,7 @@ func (s *Summary) Patterns() []Pattern {
 		return found
 	}
 	// These two see only that processors were spare, which any of the others would explain.
-	for _, look := range []func() (Pattern, bool){s.serial, s.smallCrew} {
+	for _, look := range []func() (Pattern, bool){s.serial, s.fewWorkers} {
 		if p, ok := look(); ok {
 			return []Pattern{p}
 		}
@@ -213,9 +213,9 @@ func (s *Summary) serial() (p Pattern, ok bool) {
 	return p, true
 }
 
-// smallCrew looks for a busy program that ran in parallel, but mostly on no more
+// fewWorkers looks for a busy program that ran in parallel, but mostly on no more
 // than three quarters of its processors.
-func (s *Summary) smallCrew() (p Pattern, ok bool) {
+func (s *Summary) fewWorkers() (p Pattern, ok bool) {
 	if len(s.Groups) == 0 || s.Groups[0].paced() || s.Quiet() > 0.25 {
 		return p, false
 	}

@@ -21,6 +21,8 @@ type Collections struct {
 	gctrace.Summary
 }
 
+const keepApart = "keep the program's other output apart from standard error"
+
 // ReadLog summarises each process in a log. If ctx ends first, it summarises what it has.
 func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []result.Diagnostic, error) {
 	in, done := interruptible(ctx, r)
@@ -36,7 +38,8 @@ func ReadLog(ctx context.Context, name string, r io.Reader) ([]*Collections, []r
 	case len(log.Processes) == 0 && log.Garbled != "":
 		return nil, nil, fmt.Errorf("%s has no collection; %s", name, log.Garbled)
 	case len(log.Processes) == 0 && log.Torn > 0:
-		return nil, nil, fmt.Errorf("%s has %s like the collector's, but none is whole; keep the program's other output apart from standard error", name, phrase.Count(log.Torn, "line"))
+		return nil, nil, fmt.Errorf("%s has %s like the collector's, but none is whole; %s",
+			name, phrase.Count(log.Torn, "line"), keepApart)
 	case len(log.Processes) == 0:
 		return nil, nil, fmt.Errorf("%s has no collection in its %s; %s", name, phrase.Count(log.Lines, "line"), remedy)
 	}
@@ -112,10 +115,11 @@ func keepTimed(log *gctrace.Log, s *result.Sample) (elapsed time.Duration) {
 		return elapsed
 	}
 	p := log.Processes[0]
-	if s.TimerStops == 1 || s.TimerStops == 2 {
+	if s.TimerStops > 0 && s.TimerStops <= oneStretch {
 		// The timer ran for one stretch, at the end.
 		last := p.Cycles[len(p.Cycles)-1].Number
-		p.Cycles, elapsed = slices.DeleteFunc(p.Cycles, func(c gctrace.Cycle) bool { return c.Number <= last-s.Collections }), s.Wall
+		p.Cycles = slices.DeleteFunc(p.Cycles, func(c gctrace.Cycle) bool { return c.Number <= last-s.Collections })
+		elapsed = s.Wall
 	} else if p.Cycles[0].Forced {
 		p.Cycles = p.Cycles[1:]
 	}
@@ -146,8 +150,10 @@ func summarise(source Source, log *gctrace.Log, elapsed float64) (all []*Collect
 	}
 	if lost := max(missing, log.Torn); lost > 0 {
 		warnings = append(warnings, result.Diagnostic{
-			Message: fmt.Sprintf("%s lacks %s, cut into by other output or dropped; rates and shares take them to be like the rest", source.Name, phrase.Count(lost, "collection")),
-			Remedy:  "to see every pause, keep the program's other output apart from standard error",
+			Code: "collections-missing",
+			Message: fmt.Sprintf("%s lacks %s, cut into by other output or dropped; rates and shares take them to be like the rest",
+				source.Name, phrase.Count(lost, "collection")),
+			Remedy: "to see every pause, " + keepApart,
 		})
 	}
 	return all, warnings

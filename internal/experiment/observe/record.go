@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,16 +25,16 @@ type Options struct {
 	N      int
 }
 
-// A Target is a benchmark or a program that is ready to run.
+// A Target is a runner of the only side, with the name that reports give it.
 type Target struct {
 	Source
 	*experiment.Runner
-	Scratch string // a folder that lasts as long as the target
 
 	// Status shows progress, after the target's name and its place among the others.
 	Status func(text string)
 
-	env []string // that the side adds
+	scratch string   // a folder that lasts as long as the target
+	env     []string // that the side adds
 }
 
 // Notes are what there is to say about a recording besides its results.
@@ -49,7 +48,7 @@ type Notes struct {
 func Each(ctx context.Context, opts Options, use func(Target) error) (notes Notes, err error) {
 	var done int
 	var troubles []string
-	err = experiment.WithTargets(ctx, opts.Environment, opts.Sides, opts.Selection, func(w *workspace.Workspace, targets []*experiment.Target) error {
+	useAll := func(w *workspace.Workspace, targets []*experiment.Target) error {
 		notes.Warnings = w.Run.Warnings
 		for i, t := range targets {
 			source := Source{Name: nameOf(t, targets), Package: t.Benchmark.Package, Program: t.Program}
@@ -59,7 +58,7 @@ func Each(ctx context.Context, opts Options, use func(Target) error) (notes Note
 					opts.Environment.Progress.Status(fmt.Sprintf("%s (%d of %d): %s", source.Name, i+1, len(targets), text))
 				}
 				status("running")
-				err = use(Target{source, runner, w.Scratch, status, opts.Sides.HeadEnv})
+				err = use(Target{source, runner, status, w.Scratch, opts.Sides.HeadEnv})
 			}
 			outcome, own := errors.AsType[*result.Outcome](err)
 			switch {
@@ -70,12 +69,15 @@ func Each(ctx context.Context, opts Options, use func(Target) error) (notes Note
 			default:
 				message := strings.TrimSuffix(fmt.Sprintf("%s %s: %s", source.Name, outcome.State, outcome.Reason), ": ")
 				notes.Failed = notes.Failed || outcome.State.Broken()
-				notes.Warnings = append(notes.Warnings, result.Diagnostic{Message: message, Remedy: "it is left out of the report"})
+				notes.Warnings = append(notes.Warnings, result.Diagnostic{
+					Code: "not-recorded", Message: message, Remedy: "it is left out of the report",
+				})
 				troubles = append(troubles, strings.TrimSpace(message+"\n"+outcome.Output))
 			}
 		}
 		return nil
-	})
+	}
+	err = experiment.WithTargets(ctx, opts.Environment, opts.Sides, opts.Selection, useAll)
 	if err == nil && done == 0 {
 		err = errors.New(strings.Join(append([]string{"nothing ran to its end"}, troubles...), "\n"))
 	}
@@ -85,11 +87,18 @@ func Each(ctx context.Context, opts Options, use func(Target) error) (notes Note
 // nameOf returns a name that tells t from the other targets.
 func nameOf(t *experiment.Target, all []*experiment.Target) string {
 	b := t.Benchmark
+	var inOtherPackage, atOtherProcs bool
+	for _, other := range all {
+		if other.Benchmark.Name == b.Name {
+			inOtherPackage = inOtherPackage || other.Benchmark.Package != b.Package
+			atOtherProcs = atOtherProcs || other.Benchmark.Procs != b.Procs
+		}
+	}
 	name := b.Name
-	if slices.ContainsFunc(all, func(o *experiment.Target) bool { return o.Benchmark.Name == b.Name && o.Benchmark.Package != b.Package }) {
+	if inOtherPackage {
 		name = path.Base(b.Package) + "." + name
 	}
-	if slices.ContainsFunc(all, func(o *experiment.Target) bool { return o.Benchmark.Name == b.Name && o.Benchmark.Procs != b.Procs }) {
+	if atOtherProcs {
 		name += fmt.Sprint("-", b.Procs)
 	}
 	return name

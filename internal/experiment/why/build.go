@@ -151,7 +151,8 @@ func (p *profiler) askCompiler(ctx context.Context) error {
 			if ctx.Err() != nil {
 				return err
 			}
-			p.report.Warn("no-compiler-decisions", "escapes, inlining and bounds checks were not looked at: "+r.Side.OwnPaths(err.Error()),
+			p.report.Warn("no-compiler-decisions",
+				"escapes, inlining and bounds checks were not looked at: "+r.Side.OwnPaths(err.Error()),
 				"see them with go build -gcflags=-m")
 			return nil
 		}

@@ -82,10 +82,11 @@ func Run(ctx context.Context, opts Options) (*cause.Report, error) {
 	}
 	j.Budget, j.Top = cmp.Or(j.Budget, defaultBudget), cmp.Or(j.Top, defaultTop)
 
-	err := experiment.WithTargets(ctx, j.Environment, j.Sides, j.Selection, func(w *workspace.Workspace, all []*experiment.Target) error {
-		j.workspace, j.targets, j.random = w, all, rand.New(rand.NewPCG(w.Run.Seed, 0))
+	explain := func(w *workspace.Workspace, targets []*experiment.Target) error {
+		j.workspace, j.targets, j.random = w, targets, rand.New(rand.NewPCG(w.Run.Seed, 0))
 		return j.explainAll(ctx)
-	})
+	}
+	err := experiment.WithTargets(ctx, j.Environment, j.Sides, j.Selection, explain)
 	switch {
 	case ctx.Err() != nil && !awake.Expired(ctx):
 		return nil, ctx.Err()

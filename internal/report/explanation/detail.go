@@ -38,12 +38,11 @@ func (w writer) title(m profdiff.Metric) string {
 
 func (w writer) table(v cause.View) *document.Table {
 	unit := words(v.Metric).unit
-	t := &document.Table{Columns: []document.Column{{Name: "function"}, {Name: "costliest line", Minor: true}}}
+	costs := []document.Column{{Name: "cost", Numeric: true}, {Name: "share", Numeric: true}}
 	if w.compared {
-		t.Columns = append(t.Columns, document.Column{Name: "base", Numeric: true}, document.Column{Name: "head", Numeric: true}, document.Column{Name: "change"})
-	} else {
-		t.Columns = append(t.Columns, document.Column{Name: "cost", Numeric: true}, document.Column{Name: "share", Numeric: true})
+		costs = []document.Column{{Name: "base", Numeric: true}, {Name: "head", Numeric: true}, {Name: "change"}}
 	}
+	t := &document.Table{Columns: append([]document.Column{{Name: "function"}, {Name: "costliest line", Minor: true}}, costs...)}
 	section := document.Section{Caption: w.title(v.Metric)}
 	for _, row := range v.Rows {
 		line := document.Line{Cells: []string{profdiff.Short(row.Function), w.position(row.File, row.Line)}}

@@ -57,8 +57,9 @@ func facts(run *result.Run) []string {
 		return nil
 	}
 	m := run.Machine
-	parts := []string{strings.TrimSpace(run.Sides[len(run.Sides)-1].Go + " " + m.OS + "/" + m.Arch), m.CPU, phrase.Count(m.Cores, "core")}
-	return []string{strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ", ") + "; took " + document.Seconds(run.Seconds)}
+	platform := strings.TrimSpace(run.Sides[len(run.Sides)-1].Go + " " + m.OS + "/" + m.Arch)
+	parts := slices.DeleteFunc([]string{platform, m.CPU, phrase.Count(m.Cores, "core")}, func(s string) bool { return s == "" })
+	return []string{strings.Join(parts, ", ") + "; took " + document.Seconds(run.Seconds)}
 }
 
 func (w writer) heading(all []*cause.Subject) string {
@@ -180,7 +181,8 @@ func (w writer) causes() (blocks []document.Block) {
 		if c.Direction != "" {
 			label += ", " + string(c.Direction)
 		}
-		note := document.NewNote(strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line)))+": "+Sentence(c), "")
+		heading := strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line)))
+		note := document.NewNote(heading+": "+Sentence(c), "")
 		if i == 0 || c.Remedy != w.Causes[i-1].Remedy {
 			note.Remedy = c.Remedy
 		}

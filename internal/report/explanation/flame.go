@@ -53,5 +53,7 @@ func (w writer) flame(v cause.View) document.Figure {
 	if w.compared {
 		caption += " Red costs more in head and blue less; grey is within noise."
 	}
-	return document.Figure{Caption: caption, Markup: template.HTML(markup.String()), Style: template.CSS(flameStyle), Script: template.JS(flameScript)}
+	return document.Figure{
+		Caption: caption, Markup: template.HTML(markup.String()), Style: template.CSS(flameStyle), Script: template.JS(flameScript),
+	}
 }

@@ -25,12 +25,7 @@ type jsonName struct {
 }
 
 type jsonCause struct {
-	Kind      cause.Kind      `json:"kind"`
-	Function  string          `json:"function"`
-	File      string          `json:"file"`
-	Line      int             `json:"line"`
-	Message   string          `json:"message"`
-	Remedy    string          `json:"remedy,omitempty"`
+	result.Cause
 	Pattern   string          `json:"pattern,omitempty"`
 	Direction cause.Direction `json:"direction,omitempty"`
 	Share     float64         `json:"share"`
@@ -80,26 +75,27 @@ func JSON(r *cause.Report, opts Options) any {
 	}
 	out := jsonReport{
 		Schema: 1, Title: r.Title, Causes: []jsonCause{}, Benchmarks: []jsonSubject{},
-		Remarks: append([]string{}, r.Remarks...), Warnings: append([]result.Diagnostic{}, r.Warnings...),
+		Remarks: orEmpty(r.Remarks), Warnings: orEmpty(r.Warnings),
 	}
 	if r.Run != nil {
 		out.Sides = r.Run.Sides
 	}
 	for _, f := range r.Findings() {
-		c := jsonCause{f.Kind, f.Function, opts.path(f.File), f.Line, Sentence(f.Cause), f.Remedy, f.Code, f.Direction, f.Share, []jsonCost{}, name(f.Subject)}
+		c := jsonCause{Brief(f.Cause, opts), f.Code, f.Direction, f.Share, []jsonCost{}, name(f.Subject)}
 		for _, cost := range f.Costs {
 			c.Costs = append(c.Costs, jsonCost{cost.Metric, ifCompared(cost.Base), cost.Head})
 		}
 		out.Causes = append(out.Causes, c)
 	}
 	for _, s := range r.Subjects {
-		subject := jsonSubject{name(s), []jsonTotal{}, []jsonFunction{}, append([]string{}, s.Remarks...), append([]string{}, s.Files...)}
+		subject := jsonSubject{name(s), []jsonTotal{}, []jsonFunction{}, orEmpty(s.Remarks), orEmpty(s.Files)}
 		for _, t := range s.Totals {
 			subject.Totals = append(subject.Totals, jsonTotal{t.Unit, ifCompared(t.Base), t.Head, ifCompared(t.Margin)})
 		}
 		for _, v := range s.Views {
 			for _, row := range v.Rows {
-				subject.Functions = append(subject.Functions, jsonFunction{row.Function, jsonCost{v.Metric, ifCompared(row.Base), row.Head}})
+				cost := jsonCost{v.Metric, ifCompared(row.Base), row.Head}
+				subject.Functions = append(subject.Functions, jsonFunction{row.Function, cost})
 			}
 		}
 		out.Benchmarks = append(out.Benchmarks, subject)
@@ -107,7 +103,12 @@ func JSON(r *cause.Report, opts Options) any {
 	return out
 }
 
+// orEmpty keeps a nil slice from becoming null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
+
 // Brief returns a cause as the reports of other commands give it.
 func Brief(c cause.Cause, opts Options) result.Cause {
-	return result.Cause{Kind: string(c.Kind), Function: c.Function, File: opts.path(c.File), Line: c.Line, Message: Sentence(c), Remedy: c.Remedy}
+	return result.Cause{
+		Kind: string(c.Kind), Function: c.Function, File: opts.path(c.File), Line: c.Line, Message: Sentence(c), Remedy: c.Remedy,
+	}
 }

@@ -38,7 +38,8 @@ func BenchmarkTable(b *testing.B) {
 	}
 }
 `,
-		"b_test.go":      "package m_test\r\n\r\nfunc (table[K]) size() int { return small }\r\nfunc helper() string { return `x\r\ny` }\r\n",
+		"b_test.go": "package m_test\r\n\r\nfunc (table[K]) size() int { return small }\r\n" +
+			"func helper() string { return `x\r\ny` }\r\n",
 		"broken_test.go": "package m\nfunc helper() {}\nfunc BenchmarkBroken(b *testing.B) {}\nfunc (",
 		"sub/a_test.go":  "package sub\nfunc BenchmarkTable(b *testing.B) { _ = BenchmarkTable }\n",
 	})
