@@ -1,9 +1,10 @@
-// Package measure is the sampling engine. For each benchmark it runs a pilot to
-// choose a method, takes rounds of paired samples from fresh processes and
-// layouts, checks that the method hides nothing, and stops once the verdicts
-// are settled. docs/method.md gives the reasoning.
+// Package measure is the one sampling loop. For each benchmark it runs a pilot to size the
+// samples and choose a method, takes rounds of paired samples from fresh processes and
+// layouts, and stops once the verdicts are settled and no check is open. docs/method.md
+// gives the reasoning.
 //
-// It knows nothing of Go binaries: a side is a Subject.
+// The loop owns the order of the sides, the layouts, the budget and the fallbacks. It knows
+// a side only as a subject.Subject, and how the sides share the machine only as a method.Method.
 package measure
 
 import (
@@ -12,48 +13,19 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject"
 )
-
-// A Subject is one side of a comparison.
-type Subject interface {
-	// Open returns a fresh process for the benchmarks. It may link, but starts nothing.
-	Open(ctx context.Context, how Opening, benchmarks []*result.Benchmark) (Process, error)
-}
-
-// An Opening says what kind of process is wanted.
-type Opening struct {
-	// Layout is the seed that places its code; 0 for the code as built.
-	Layout int
-
-	// Shared says that it will only share a core, and should keep the memory that it frees.
-	Shared bool
-
-	// InOrder has it first run, once each, all that go test would run before its one benchmark.
-	InOrder bool
-}
-
-// A Process takes samples. An error that is a *result.Outcome concerns one
-// benchmark; any other ends the run.
-type Process interface {
-	// Seek does the set-up that b shares with other benchmarks.
-	Seek(ctx context.Context, b *result.Benchmark) error
-	Run(ctx context.Context, b *result.Benchmark, request result.Request) (*result.Sample, error)
-	// Close frees all that the process holds. A later call starts it anew.
-	Close(ctx context.Context)
-}
 
 // A Group is benchmarks that run one after another in the same processes.
 type Group struct {
-	Subjects   []Subject // by side; nil where no benchmark is present
+	Subjects   []subject.Subject // by side; nil where no benchmark is present
 	Benchmarks []*result.Benchmark
+	Can        subject.Capabilities
 
-	Layouts   bool   // the subjects offer more than layout 0
-	NoSharing string // if not empty, why the sides must take turns
-	Exclusive bool   // only one side's process may exist at a time
-
-	// Plain says that each sample is a process of its own, driven by go test's flags.
-	Plain bool
+	// Sized says that the subjects decide how large a sample is, so that none needs calibrating.
+	Sized bool
 
 	// Listed, if not nil, returns what is known of a benchmark on one side.
 	Listed func(b *result.Benchmark, side int) Listed
@@ -61,15 +33,6 @@ type Group struct {
 	// Conflict, if not nil, returns why the sides' processes are now known to get in
 	// each other's way while they run a benchmark, or nothing.
 	Conflict func(*result.Benchmark) string
-
-	// Whole says that each operation is a process of its own. Then samples of
-	// any length are alike, and a failure is final.
-	Whole bool
-
-	// Batched says that a benchmark may hand out its iterations in batches,
-	// and that the subjects size those well only when left to find their own
-	// iteration count.
-	Batched bool
 }
 
 // Listed is what a side showed of a benchmark when it ran all of them in order, with
@@ -86,26 +49,14 @@ type Listed struct {
 // An Engine measures groups.
 type Engine struct {
 	Options
-	Rules result.Rules
-	Seed  uint64
-	Now   func() time.Time
+	Rules   result.Rules
+	Seed    uint64
+	Machine method.Machine
+	Now     func() time.Time
 
 	// Suspended, if not nil, returns how long tare has been suspended so far. Now
 	// should leave that time out.
 	Suspended func() time.Duration
-
-	// Cores are those that sides may share, and Stir makes the threads on one
-	// change places often until it is told to stop.
-	Cores []int
-	Stir  func(core int) (stop func())
-
-	// Stolen, if not nil, returns how long a host has kept a core waiting so far.
-	Stolen func(core int) time.Duration
-
-	// Lanes are cores that may each serve a benchmark at the same time. Slices says
-	// that the kernel heeds Request.Slice, so that a collector needs no core of its own.
-	Lanes  []int
-	Slices bool
 
 	// Progress, if not nil, is called before each round, and Finished after a
 	// benchmark's last. No two calls overlap.
@@ -130,13 +81,13 @@ func (e *Engine) Measure(ctx context.Context, groups ...Group) error {
 		for _, b := range g.Benchmarks {
 			trials = append(trials, newTrial(e, &g, b))
 		}
-		// Only those that can go abreast gain by waiting for the other groups.
+		// Only those that can run beside others gain by waiting for the other groups.
 		if err == nil {
-			err = e.phases(ctx, trials[first:], piloting, sharing, takingTurns)
+			err = e.phases(ctx, trials[first:], piloting, oneCore, wholeMachine)
 		}
 	}
 	if err == nil {
-		err = e.phases(ctx, trials, abreast, sharing, takingTurns)
+		err = e.phases(ctx, trials, besideOthers, oneCore, wholeMachine)
 	}
 	for _, t := range trials {
 		if !t.done {
@@ -171,4 +122,10 @@ func (e *Engine) suspended() time.Duration {
 		return 0
 	}
 	return e.Suspended()
+}
+
+func (e *Engine) report(call func()) {
+	e.reporting.Lock()
+	defer e.reporting.Unlock()
+	call()
 }

@@ -7,17 +7,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/measure/method"
+	"github.com/tare/tare/internal/measure/size"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/awake"
 )
 
-// Go test runs one process at a time, all of its benchmarks in order, at counts of its own
-// choosing. Tare does none of that unless it must. A benchmark that needs any of it starts
-// again in a way that is slower, and closer to go test's:
-//
-//   - apart: one side's process ends before the next one's starts;
-//   - in order: apart, and after the benchmarks before it;
-//   - as go test: apart, in a process that finds its own count.
+// A fallback says how much of go test's way a benchmark has turned out to need. Go test runs
+// one process at a time, all of its benchmarks in order, at counts of its own choosing. Tare
+// does none of that unless it must, since each is slower.
+type fallback struct {
+	apart    bool   // one side's process ends before the next one's starts
+	inOrder  bool   // and each first runs the benchmarks before this one
+	retrying bool   // it failed, and now runs in a process that finds its own count
+	failure  string // how it had failed
+}
 
 // errStuck is the end of a step that took far longer than it does alone.
 var errStuck = errors.New("it is stuck")
@@ -29,51 +34,73 @@ const (
 	stuckFactor   = 10
 )
 
-// attempt has the sides do some work, which beyond reaching the benchmark should take each
-// about the expected time. It returns errDropped if that was in vain.
-func (t *trial) attempt(ctx context.Context, expected time.Duration, work func(context.Context) []error) error {
+// Attempt implements method.Loop. It returns errDropped if the work was in vain.
+func (t *trial) Attempt(
+	ctx context.Context, expected time.Duration, work func(context.Context) ([]*result.Sample, []error),
+) ([]*result.Sample, error) {
 	// A side that waits for another's lock or port, or for an earlier benchmark, would
 	// otherwise wait out the whole timeout.
 	if t.group.Listed != nil && !t.inOrder && t.failure == "" {
 		var all time.Duration
-		for _, side := range t.sides() {
+		for _, side := range t.Sides() {
 			all += t.listed(side).Cost + expected
 		}
 		var cancel context.CancelFunc
 		ctx, cancel = awake.WithTimeoutCause(ctx, leastPatience+stuckFactor*all, errStuck)
 		defer cancel()
 	}
-	suspended := t.suspended()
-	errs := work(ctx)
-	var outcomes bool
+	suspended := t.engine.suspended()
+	samples, errs := work(ctx)
+	var stuck, failed bool
 	for _, err := range errs {
 		_, own := errors.AsType[*result.Outcome](err)
-		if err != nil && !own && !errors.Is(err, errStuck) {
-			return err
+		switch {
+		case errors.Is(err, errStuck):
+			stuck = true
+		case own:
+			failed = true
+		case err != nil:
+			return nil, err
 		}
-		outcomes = outcomes || own
 	}
 	switch {
-	case t.suspended() != suspended, t.avoidConflict():
-	case slices.ContainsFunc(errs, func(err error) bool { return errors.Is(err, errStuck) }):
+	case t.engine.suspended() != suspended, t.avoidConflict():
+	case stuck:
 		t.runInOrder("it waited far longer than when the sides ran one after another")
-	case outcomes:
+	case failed:
 		t.absorb(errs)
 	default:
-		return nil
+		return samples, t.noteLoops(samples)
 	}
-	return errDropped
+	return nil, errDropped
+}
+
+// noteLoops takes in the samples' use of b.Loop. A function that reports results of its own
+// must not pause. If it gave none when it was listed, for want of iterations, the trial starts again.
+func (t *trial) noteLoops(samples []*result.Sample) error {
+	for _, s := range samples {
+		if s == nil {
+			continue
+		}
+		t.Size.Loops = t.Size.Loops || s.Loop.Used
+		if s.Loop.Reports && t.Size.Pauses {
+			t.Size.Pauses = false
+			t.restart("")
+			return errDropped
+		}
+	}
+	return nil
 }
 
 // absorb deals with the sides that gave an outcome in place of a sample.
 func (t *trial) absorb(errs []error) {
-	final := t.failure != "" || t.group.Whole
+	final := t.failure != "" || !t.Can.GoTest
 	for side, err := range errs {
 		outcome, ok := errors.AsType[*result.Outcome](err)
 		switch {
 		case !ok:
 		case final:
-			t.bench.Outcomes[side] = *outcome
+			t.Benchmark.Outcomes[side] = *outcome
 		default:
 			t.retry(outcome.Reason)
 		}
@@ -81,9 +108,10 @@ func (t *trial) absorb(errs []error) {
 }
 
 // restart goes back to the pilot.
-func (t *trial) restart(why string) {
-	t.replan(plan{}, why)
-	t.piloted, t.spent, t.sharingChecked = false, 0, false
+func (t *trial) restart(reason string) {
+	t.forgetPilot()
+	t.recount(reason)
+	t.spent, t.Benchmark.Method = 0, ""
 }
 
 // avoidConflict starts again with the sides apart, if they have been found to get in
@@ -92,18 +120,18 @@ func (t *trial) avoidConflict() bool {
 	if t.apart || t.retrying || t.single() || t.group.Conflict == nil {
 		return false
 	}
-	why := t.group.Conflict(t.bench)
-	if why != "" {
+	reason := t.group.Conflict(t.Benchmark)
+	if reason != "" {
 		t.apart = true
-		t.restart(why)
+		t.restart(reason)
 	}
 	return t.apart
 }
 
 // runInOrder starts again with the sides apart, each after the benchmarks before this one.
-func (t *trial) runInOrder(why string) {
+func (t *trial) runInOrder(reason string) {
 	t.apart, t.inOrder, t.retrying = true, true, false
-	t.restart(why)
+	t.restart(reason)
 }
 
 // retry starts again as go test would run the benchmark. It may have failed, hung
@@ -111,32 +139,37 @@ func (t *trial) runInOrder(why string) {
 // because the other side held a port or a lock.
 func (t *trial) retry(failure string) {
 	t.restart("it failed when run in any other way")
-	t.plan = plan{method: result.GoTest, length: goTestLength}
-	t.bench.Method = result.GoTest
+	t.useGoTest(size.GoTestLength)
 	t.retrying, t.failure = true, cmp.Or(failure, "no reason given")
-	t.bench.Identical = false // whatever its source, it may not behave alike
+	t.Benchmark.Identical = false // whatever its source, it may not behave alike
+}
+
+func (t *trial) useGoTest(length time.Duration) {
+	t.method, t.Size.Length = method.Turns{AsGoTest: true}, length
+	t.Benchmark.Method = t.traits().Name
 }
 
 // tryAsGoTest is the pilot of a benchmark that finds its own count.
-func (t *trial) tryAsGoTest(ctx context.Context, c *crew) error {
-	before := slices.Clone(t.bench.Outcomes)
-	for _, side := range t.order {
-		t.bench.Outcomes[side] = result.Outcome{State: result.Runs}
+func (t *trial) tryAsGoTest(ctx context.Context) error {
+	b := t.Benchmark
+	before := slices.Clone(b.Outcomes)
+	for _, side := range t.Order {
+		b.Outcomes[side] = result.Outcome{State: result.Runs}
 	}
-	role := result.Pilot
+	work := method.Work{Role: result.Pilot, Sample: t.request(t.nextLength())}
 	if !t.worthSampling() {
-		role = result.Counted
+		work.Role = result.Counted
 	}
-	_, err := t.take(ctx, c, role, result.GoTest, t.request(t.nextLength()))
-	failed := slices.DeleteFunc(slices.Clone(t.order), func(side int) bool { return t.bench.Outcomes[side].State == result.Runs })
+	_, err := t.method.Round(ctx, &t.Trial, work)
+	failed := slices.DeleteFunc(slices.Clone(t.Order), func(side int) bool { return b.Outcomes[side].State == result.Runs })
 	// It ran when it was listed, after others.
 	mayDepend := slices.DeleteFunc(slices.Clone(failed), func(side int) bool { return !t.listed(side).Follows })
 	switch {
 	case err != nil && len(failed) == 0:
-		t.bench.Outcomes = before // it was cut short, and showed nothing
+		b.Outcomes = before // it was cut short, and showed nothing
 	case len(mayDepend) > 0 && !t.inOrder:
 		for _, side := range mayDepend {
-			t.bench.Outcomes[side] = result.Outcome{State: result.Runs}
+			b.Outcomes[side] = result.Outcome{State: result.Runs}
 		}
 		t.runInOrder("it fails unless the benchmarks before it have run")
 	default:
@@ -145,47 +178,41 @@ func (t *trial) tryAsGoTest(ctx context.Context, c *crew) error {
 	return err
 }
 
-// A benchmark does less work by itself if it took dependence times as long after the
-// others, and timerSlack more. That leaves room for cold caches and for a stall.
+// A benchmark does less work by itself if it took dependence times as long after the others,
+// and timerSlack more, which leaves room for cold caches. That must show again in each of
+// confirmations tries, since a stall seldom falls on the same side each time.
 const (
-	dependence = 3
-	timerSlack = 2 * time.Microsecond
+	dependence    = 3
+	timerSlack    = 2 * time.Microsecond
+	confirmations = 2
 )
 
 // checkOrder finds a benchmark that works on what an earlier one left, and that by itself
 // finds nothing and passes. It repeats the run from the listing; if that is much quicker now,
 // it repeats it again after the earlier benchmarks.
-func (t *trial) checkOrder(ctx context.Context, c *crew) error {
-	if t.inOrder {
-		return nil
-	}
+func (t *trial) checkOrder(ctx context.Context) error {
 	var n int
-	for _, side := range t.order {
+	for _, side := range t.Order {
 		if listed := t.listed(side); listed.Follows && (n == 0 || listed.N < n) {
 			n = listed.N
 		}
 	}
-	if n == 0 {
+	if n == 0 || t.inOrder {
 		return nil
 	}
-	alone, err := t.take(ctx, c, result.Pilot, result.Turns, t.pilotRequest(n))
+	alone, err := t.Pilot(ctx, t.pilotRequest(n))
 	if err != nil {
 		return err
 	}
 	slower := func(side int, timed time.Duration) bool {
 		return timed > dependence*alone.Samples[side].Wall+timerSlack
 	}
-	suspects := slices.DeleteFunc(slices.Clone(t.order), func(side int) bool {
+	suspects := slices.DeleteFunc(slices.Clone(t.Order), func(side int) bool {
 		listed := t.listed(side)
 		return !listed.Follows || !slower(side, listed.Timed*time.Duration(n))
 	})
-	// A stall seldom falls on the same side each time.
-	const confirmations = 2
-	for range confirmations {
-		if len(suspects) == 0 {
-			return nil
-		}
-		after, err := t.takeInOrder(ctx, c, n)
+	for try := 0; try < confirmations && len(suspects) > 0; try++ {
+		after, err := t.sampleInOrder(ctx, n)
 		if err != nil {
 			return err
 		}
@@ -198,18 +225,16 @@ func (t *trial) checkOrder(ctx context.Context, c *crew) error {
 	return errDropped
 }
 
-// takeInOrder takes samples of n iterations after the earlier benchmarks, with c's processes ended.
-func (t *trial) takeInOrder(ctx context.Context, c *crew, n int) ([]*result.Sample, error) {
-	c.close(ctx)
-	ordered, err := openCrew(ctx, Opening{InOrder: true}, []*trial{t})
+// sampleInOrder takes samples of n iterations after the earlier benchmarks, with no other process alive.
+func (t *trial) sampleInOrder(ctx context.Context, n int) ([]*result.Sample, error) {
+	t.Processes.Close(ctx)
+	ordered, err := open(ctx, subject.Opening{InOrder: true}, []*trial{t})
 	if err != nil {
 		return nil, err
 	}
-	defer ordered.close(ctx)
-	samples, errs := ordered.sample(ctx, t.bench, t.order, manner{}, t.pilotRequest(n))
+	samples, errs := ordered.Run(ctx, t.Benchmark, t.Order, false, method.Work{Sample: t.pilotRequest(n)})
 	for _, err := range errs {
-		outcome, ok := errors.AsType[*result.Outcome](err)
-		if ok {
+		if outcome, ok := errors.AsType[*result.Outcome](err); ok {
 			t.retry(outcome.Reason)
 			return nil, errDropped
 		}
@@ -221,5 +246,5 @@ func (t *trial) listed(side int) Listed {
 	if t.group.Listed == nil {
 		return Listed{}
 	}
-	return t.group.Listed(t.bench, side)
+	return t.group.Listed(t.Benchmark, side)
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/measure/method"
+	"github.com/tare/tare/internal/measure/size"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -23,21 +25,18 @@ type goTestRun struct {
 }
 
 // goTestGoal returns go test's goal of one second, or less if the user's budget is very small.
-func (o Options) goTestGoal() time.Duration { return min(goTestLength, o.Budget/2) }
+func (o Options) goTestGoal() time.Duration { return min(size.GoTestLength, o.Budget/2) }
 
 // GoTestCount returns the iterations that go test would run of a benchmark with the given pace.
 func (o Options) GoTestCount(each time.Duration) int {
 	if o.Iterations > 0 {
 		return o.Iterations
 	}
-	return pace{op: float64(max(each, 1))}.iterations(overshoot(cmp.Or(o.Length, o.goTestGoal())))
+	return size.Pace{Op: float64(max(each, 1))}.Iterations(overshoot(cmp.Or(o.Length, o.goTestGoal())))
 }
 
 // overshoot returns what package testing aims at, to be sure of reaching its goal.
-func overshoot(goal time.Duration) time.Duration { return goal * 6 / 5 }
-
-// mostGrowth is how many times more iterations package testing runs than the time before.
-const mostGrowth = 100
+func overshoot(goal time.Duration) time.Duration { return goal + goal/5 }
 
 // alikePaces is the ratio within which sides get the same count, so that a cost
 // that both have does not fall within one's count alone.
@@ -45,25 +44,25 @@ const alikePaces = 1.5
 
 // sizeGoTest works out go test's counts from the rounds so far.
 func (t *trial) sizeGoTest() goTestRun {
-	paces := make([]float64, len(t.bench.Outcomes))
+	paces := make([]float64, len(t.Benchmark.Outcomes))
 	var running []float64
-	for _, side := range t.sides() {
-		paces[side] = stats.Median(each(t.counted, func(r result.Round) float64 { return ownTime(r.Samples[side]) }))
+	for _, side := range t.Sides() {
+		paces[side] = stats.Median(result.Each(t.Counted, func(r result.Round) float64 { return ownTime(r.Samples[side]) }))
 		running = append(running, paces[side])
 	}
 	fastest := slices.Min(running)
-	p := t.plan.pace
+	pace := t.Size.Pace
 	run := goTestRun{shares: slices.Repeat([]float64{1}, len(paces))}
 	if fastest > 0 {
-		p.op *= fastest / stats.Mean(running)
-		for _, side := range t.sides() {
+		pace.Op *= fastest / stats.Mean(running)
+		for _, side := range t.Sides() {
 			if paces[side] > alikePaces*fastest {
 				run.shares[side] = fastest / paces[side]
 			}
 		}
 	}
-	run.n = p.iterations(overshoot(t.goTestGoal()))
-	for n := 1; n < p.iterations(t.goTestGoal()); n *= mostGrowth {
+	run.n = pace.Iterations(overshoot(t.goTestGoal()))
+	for n := 1; n < pace.Iterations(t.goTestGoal()); n *= mostGrowth {
 		run.ramp += n
 	}
 	return run
@@ -74,29 +73,22 @@ func ownTime(s *result.Sample) float64 {
 	return (s.Wall - s.Queued).Seconds() / float64(s.N)
 }
 
-// goTestRequests returns the requests for a sample of go test's size, times a stretch.
-func (t *trial) goTestRequests(stretch float64) (warmUp []result.Request, sample result.Request) {
-	sample = t.request(t.goTestGoal())
-	if t.plan.method == result.GoTest {
-		return nil, sample
+// goTestWork returns that of a round of go test's size, times a stretch.
+func (t *trial) goTestWork(role result.Role, stretch float64) method.Work {
+	run := t.goTest
+	w := method.Work{Role: role, Sample: t.request(t.goTestGoal()), Shares: run.shares}
+	if t.traits().OwnCount {
+		return w
 	}
-	run := t.plan.goTest
-	sample.N = int(min(float64(run.n)*stretch, mostIterations))
-	sample.Expect = time.Duration(float64(sample.N) * t.plan.pace.op)
+	w.Sample.N = int(min(float64(run.n)*stretch, size.MostIterations))
+	w.Sample.Expect = time.Duration(float64(w.Sample.N) * t.Size.Pace.Op)
 	switch {
 	case run.cold:
-		return nil, sample
-	case t.plan.loops || t.group.Plain || run.ramp == 0:
+	case t.Size.Loops || t.Can.Plain || run.ramp == 0:
 		// The search of a b.Loop is part of the run that it reports.
-		return t.warmUp(sample), sample
+		w.WarmUp = t.warmUp(w.Sample)
+	default:
+		w.WarmUp = []result.Request{{N: run.ramp, Procs: w.Sample.Procs, Pause: true}}
 	}
-	return []result.Request{{N: run.ramp, Procs: sample.Procs, Pause: true}}, sample
-}
-
-// shares returns the part of a round's iterations that each side runs, or nil if each runs all.
-func (t *trial) shares(role result.Role) []float64 {
-	if role == result.Long || t.plan.full {
-		return t.plan.goTest.shares
-	}
-	return nil
+	return w
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/subject"
 )
 
 // A default go test run has 1.2 million iterations here, and meets the cost once.
@@ -55,17 +56,17 @@ func TestSuspendedRoundIsDropped(t *testing.T) {
 
 // A locked subject's processes hold a lock from when they reach a benchmark until they end.
 type locked struct {
-	Subject
+	subject.Subject
 	lock chan struct{}
 }
 
 type lockedProcess struct {
-	Process
+	subject.Process
 	lock chan struct{}
 	held bool
 }
 
-func (l locked) Open(ctx context.Context, how Opening, b []*result.Benchmark) (Process, error) {
+func (l locked) Open(ctx context.Context, how subject.Opening, b []*result.Benchmark) (subject.Process, error) {
 	p, err := l.Subject.Open(ctx, how, b)
 	return &lockedProcess{Process: p, lock: l.lock}, err
 }
@@ -83,11 +84,11 @@ func (p *lockedProcess) Seek(ctx context.Context, _ *result.Benchmark) error {
 	}
 }
 
-func (p *lockedProcess) Run(ctx context.Context, b *result.Benchmark, r result.Request) (*result.Sample, error) {
+func (p *lockedProcess) Start(ctx context.Context, b *result.Benchmark, r result.Request) (subject.Running, error) {
 	if err := p.Seek(ctx, b); err != nil {
 		return nil, err
 	}
-	return p.Process.Run(ctx, b, r)
+	return p.Process.Start(ctx, b, r)
 }
 
 func (p *lockedProcess) Close(context.Context) {

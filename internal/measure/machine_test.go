@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject"
 )
 
 // A machine runs simulated benchmarks on a simulated clock.
@@ -150,7 +152,7 @@ func (m *machine) now() time.Time {
 // compare measures benchmarks, each given as its workloads by side.
 func (m *machine) compare(t testing.TB, opts Options, benchmarks ...[]workload) *compare.Report {
 	run, engine, group := m.setUp(opts, benchmarks)
-	for batch := range slices.Chunk(run.Benchmarks, max(len(engine.Lanes), 1)) {
+	for batch := range slices.Chunk(run.Benchmarks, max(len(engine.Machine.ParallelCores), 1)) {
 		group.Benchmarks = batch
 		if err := engine.Measure(t.Context(), group); err != nil {
 			t.Fatal(err)
@@ -169,40 +171,40 @@ func (m *machine) setUp(opts Options, benchmarks [][]workload) (*result.Run, *En
 		}
 		run.Benchmarks = append(run.Benchmarks, b)
 	}
-	group := Group{Layouts: true, Benchmarks: run.Benchmarks}
-	for side := range sides {
-		group.Subjects = append(group.Subjects, &subject{m, side, benchmarks, rand.New(rand.NewPCG(m.seed, uint64(side)))})
+	group := Group{Can: subject.Capabilities{Layouts: true, Coexist: true, SeekAtOnce: true, Pin: true, GoTest: true}, Benchmarks: run.Benchmarks}
+	for i := range sides {
+		group.Subjects = append(group.Subjects, &side{m, i, benchmarks, rand.New(rand.NewPCG(m.seed, uint64(i)))})
 	}
 	if opts.Budget == 0 {
 		opts.Budget, opts.Stretch = 10*time.Second, time.Minute
 	}
-	stir := func(int) func() { return func() {} }
-	engine := &Engine{Options: opts, Rules: run.Rules, Seed: m.seed, Now: m.now, Stir: stir, Stolen: m.stolenSoFar}
+	engine := &Engine{Options: opts, Rules: run.Rules, Seed: m.seed, Now: m.now}
+	engine.Machine = method.Machine{Interleave: func(int) func() { return func() {} }, Stolen: m.stolenSoFar}
 	for core := range m.coreCount() {
-		engine.Cores = append(engine.Cores, core)
+		engine.Machine.Cores = append(engine.Machine.Cores, core)
 	}
 	if m.parallel {
-		engine.Lanes, engine.Slices = engine.Cores, true
+		engine.Machine.ParallelCores, engine.Machine.ShortSlices = engine.Machine.Cores, true
 	}
 	return run, engine, group
 }
 
-type subject struct {
+type side struct {
 	*machine
-	side       int
+	number     int
 	benchmarks [][]workload
 	random     *rand.Rand
 }
 
-func (s *subject) Open(_ context.Context, how Opening, _ []*result.Benchmark) (Process, error) {
+func (s *side) Open(_ context.Context, how subject.Opening, _ []*result.Benchmark) (subject.Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened++
-	return &process{subject: s, layout: how.Layout, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}, nil
+	return &process{side: s, layout: how.Layout, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}, nil
 }
 
 type process struct {
-	*subject
+	*side
 	layout int
 	since  time.Duration
 	luck   float64
@@ -216,9 +218,13 @@ func (p *process) Close(context.Context) {
 	p.closed++
 }
 
-func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request) (*result.Sample, error) {
+func (p *process) Start(_ context.Context, b *result.Benchmark, r result.Request) (subject.Running, error) {
+	return subject.Unpausable(func(ctx context.Context) (*result.Sample, error) { return p.run(ctx, b, r) }), nil
+}
+
+func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request) (*result.Sample, error) {
 	index, _ := strconv.Atoi(b.Name)
-	w := p.benchmarks[index][p.side]
+	w := p.benchmarks[index][p.number]
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -237,7 +243,7 @@ func (p *process) Run(ctx context.Context, b *result.Benchmark, r result.Request
 	c := w.cost(n, p.coreCount())
 	cpu := c.running
 
-	layout := rand.New(rand.NewPCG(p.seed, uint64(p.layout<<32|index<<4|p.side)))
+	layout := rand.New(rand.NewPCG(p.seed, uint64(p.layout<<32|index<<4|p.number)))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	factor := math.Exp(p.luck + p.layoutNoise*layout.NormFloat64() + p.noise*p.random.NormFloat64())

@@ -7,24 +7,32 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tare/tare/internal/measure/method"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject"
 )
 
-// A phase is the part of a measurement in which a trial takes its steps.
+// A phase is the part of a measurement in which a trial takes its steps: its pilot, the
+// placement of its method, or last of all that in which nothing else is alive.
 type phase int
 
 const (
-	piloting phase = iota
-	abreast        // its sides share one lane, while other trials use the others
-	sharing        // its sides share one core, and the rest are idle
-	takingTurns
-	singly // nothing else is alive, not even its other sides
+	piloting     phase = -1
+	besideOthers       = phase(method.BesideOthers)
+	oneCore            = phase(method.OneCore)
+	wholeMachine       = phase(method.WholeMachine)
+	singly             = wholeMachine + 1
 )
 
-// mayGoAbreast reports whether other benchmarks may be measured beside this one.
-// One that writes files might write another's.
-func (t *trial) mayGoAbreast() bool {
-	collectorRuns := !t.plan.collects || t.Slices || len(t.Cores) > len(t.Lanes)
-	return len(t.Lanes) > 1 && t.plan.light && !t.plan.writes && collectorRuns
+func (t *trial) phase() phase {
+	switch {
+	case t.retrying || t.apart:
+		return singly
+	case !t.piloted:
+		return piloting
+	}
+	return phase(t.traits().Placement)
 }
 
 // phases takes the trials through the phases. One only ever falls back to a later
@@ -46,14 +54,15 @@ func (e *Engine) phases(ctx context.Context, trials []*trial, phases ...phase) e
 
 // rounds steps the trials that are in a phase until none is.
 func (e *Engine) rounds(ctx context.Context, phase phase, trials []*trial) error {
+	left := func(t *trial) bool { return t.done || t.phase() != phase }
 	for round := 0; ; round++ {
-		active := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.done || t.phase() != phase })
+		active := slices.DeleteFunc(slices.Clone(trials), left)
 		if len(active) == 0 {
 			return nil
 		}
-		// One that left its lane keeps its rounds, and must not meet their layouts again.
+		// One that came from another phase keeps its rounds, and must not meet their layouts again.
 		for _, t := range active {
-			if len(t.counted) > 0 {
+			if len(t.Counted) > 0 {
 				round = max(round, t.lastRound+1)
 			}
 		}
@@ -65,11 +74,17 @@ func (e *Engine) rounds(ctx context.Context, phase phase, trials []*trial) error
 		}
 		// A long round has processes of its own, since a cost may come at a certain count
 		// from the start. It is not counted, so it can use the same layout.
-		active = slices.DeleteFunc(active, func(t *trial) bool { return t.done || t.phase() != phase || !t.longIsDue() })
+		active = slices.DeleteFunc(active, func(t *trial) bool { return left(t) || !t.longIsDue() })
 		if err := e.stepAll(ctx, phase, round, active); err != nil {
 			return err
 		}
 	}
+}
+
+// A batch is trials of one group that take a step each in the same processes.
+type batch struct {
+	trials    []*trial
+	processes *method.Processes
 }
 
 // stepAll takes one step of each trial, in fresh processes.
@@ -77,32 +92,32 @@ func (e *Engine) stepAll(ctx context.Context, phase phase, round int, trials []*
 	if len(trials) == 0 {
 		return nil
 	}
-	lanes := e.lanes(phase, len(trials))
+	cores := e.cores(phase, len(trials))
 
 	// Opening links, which is over before anything is timed.
 	start := e.Now()
-	var crews []*crew
-	for _, part := range divide(trials, len(lanes)) {
-		how := Opening{Shared: phase == abreast || phase == sharing, InOrder: part[0].inOrder}
-		if part[0].group.Layouts && part[0].piloted {
+	var batches []batch
+	for _, part := range divide(trials, len(cores)) {
+		how := subject.Opening{Pinned: phase == besideOthers || phase == oneCore, InOrder: part[0].inOrder}
+		if part[0].Can.Layouts && part[0].piloted {
 			how.Layout = e.layout(round)
 		}
-		c, err := openCrew(ctx, how, part)
+		processes, err := open(ctx, how, part)
 		if err != nil {
 			return err
 		}
-		crews = append(crews, c)
+		batches = append(batches, batch{part, processes})
 	}
-	linking := e.Now().Sub(start) * time.Duration(len(lanes)) / time.Duration(len(trials))
+	linking := e.Now().Sub(start) * time.Duration(len(cores)) / time.Duration(len(trials))
 
 	var next atomic.Int64
-	errs := make([]error, len(lanes))
+	errs := make([]error, len(cores))
 	var wg sync.WaitGroup
-	for lane, core := range lanes {
+	for worker, core := range cores {
 		wg.Go(func() {
-			for i := next.Add(1); errs[lane] == nil && int(i) <= len(crews); i = next.Add(1) {
-				crews[i-1].core = core
-				errs[lane] = e.work(ctx, crews[i-1], linking)
+			for i := next.Add(1); errs[worker] == nil && int(i) <= len(batches); i = next.Add(1) {
+				batches[i-1].processes.Core = core
+				errs[worker] = e.stepBatch(ctx, batches[i-1], linking)
 			}
 		})
 	}
@@ -110,57 +125,79 @@ func (e *Engine) stepAll(ctx context.Context, phase phase, round int, trials []*
 	return errors.Join(append(errs, context.Cause(ctx))...)
 }
 
-// lanes returns a core for each crew that may work at once.
-func (e *Engine) lanes(phase phase, trials int) []int {
-	switch {
-	case phase == abreast:
-		lanes := slices.Clone(e.Lanes)
-		e.random.Shuffle(len(lanes), func(i, j int) { lanes[i], lanes[j] = lanes[j], lanes[i] })
-		return lanes[:min(len(lanes), trials)]
-	case phase == sharing:
-		return []int{e.Cores[e.random.IntN(len(e.Cores))]}
+// anyCore stands for the core of a method that pins nothing.
+const anyCore = -1
+
+// cores returns one for each batch that may run at the same time.
+func (e *Engine) cores(phase phase, trials int) []int {
+	switch phase {
+	case besideOthers:
+		cores := slices.Clone(e.Machine.ParallelCores)
+		e.random.Shuffle(len(cores), func(i, j int) { cores[i], cores[j] = cores[j], cores[i] })
+		return cores[:min(len(cores), trials)]
+	case oneCore:
+		return []int{e.Machine.Cores[e.random.IntN(len(e.Machine.Cores))]}
 	}
-	return []int{-1}
+	return []int{anyCore}
 }
 
-// divide splits trials into those that share a crew: neighbours of one group, and
-// no more than a lane's share.
-func divide(trials []*trial, lanes int) (parts [][]*trial) {
-	most := (len(trials) + lanes - 1) / lanes
+// divide splits trials into batches: neighbours of one group, and no more than one core's share.
+func divide(trials []*trial, cores int) (parts [][]*trial) {
+	most := (len(trials) + cores - 1) / cores
 	for len(trials) > 0 {
 		n := 1
 		for n < min(len(trials), most) && trials[n].group == trials[0].group {
 			n++
 		}
-		parts, trials = append(parts, trials[:n]), trials[n:]
+		parts = append(parts, trials[:n])
+		trials = trials[n:]
 	}
 	return parts
 }
 
-// work takes a step of each of a crew's trials, and charges each for its part of
+// open returns processes for trials of one group.
+func open(ctx context.Context, how subject.Opening, trials []*trial) (*method.Processes, error) {
+	g := trials[0].group
+	p := &method.Processes{Layout: how.Layout, BySide: make([]subject.Process, len(g.Subjects))}
+	p.Exclusive = !g.Can.Coexist || how.InOrder || trials[0].apart
+	work := make([][]*result.Benchmark, len(g.Subjects))
+	var sides []int
+	for _, t := range trials {
+		for _, side := range t.Sides() {
+			if work[side] == nil {
+				sides = append(sides, side)
+			}
+			work[side] = append(work[side], t.Benchmark)
+		}
+	}
+	// Opening links but starts nothing, so even exclusive sides may do it at once.
+	errs := p.Each(sides, true, func(side int) (err error) {
+		p.BySide[side], err = g.Subjects[side].Open(ctx, how, work[side])
+		return err
+	})
+	return p, errors.Join(errs...)
+}
+
+// stepBatch takes a step of each of a batch's trials, and charges each for its part of
 // the processes and for linking.
-func (e *Engine) work(ctx context.Context, c *crew, linking time.Duration) (err error) {
+func (e *Engine) stepBatch(ctx context.Context, b batch, linking time.Duration) (err error) {
 	start := e.Now()
 	var own time.Duration
-	for _, t := range c.trials {
+	for _, t := range b.trials {
 		if e.Progress != nil {
-			e.report(func() { e.Progress(t.bench, len(t.counted)) })
+			e.report(func() { e.Progress(t.Benchmark, len(t.Counted)) })
 		}
+		t.Processes = b.processes
 		var took time.Duration
-		if took, err = t.step(ctx, c); err != nil {
+		took, err = t.step(ctx)
+		if err != nil {
 			break
 		}
 		own += took
 	}
-	c.close(ctx)
-	for _, t := range c.trials {
-		t.charge(linking + (e.Now().Sub(start)-own)/time.Duration(len(c.trials)))
+	b.processes.Close(ctx)
+	for _, t := range b.trials {
+		t.charge(linking + (e.Now().Sub(start)-own)/time.Duration(len(b.trials)))
 	}
 	return err
-}
-
-func (e *Engine) report(call func()) {
-	e.reporting.Lock()
-	defer e.reporting.Unlock()
-	call()
 }

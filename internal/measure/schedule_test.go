@@ -13,19 +13,19 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 )
 
-func TestOnlyLightBenchmarksGoAbreast(t *testing.T) {
+func TestOnlySmallBenchmarksRunBesideOthers(t *testing.T) {
 	kinds := []workload{{}, {resident: 100 << 20}, {}, {writes: true}, {others: 10 * µs}, {}}
 	var mu sync.Mutex
-	lanes := make([]map[int]bool, len(kinds))
+	cores := make([]map[int]bool, len(kinds))
 	var benchmarks [][]workload
 	for i, base := range kinds {
-		lanes[i], base.cpu = make(map[int]bool), 10*µs
+		cores[i], base.cpu = make(map[int]bool), 10*µs
 		head := base
 		head.cpu, head.observe = 11*µs, func(r result.Request) {
 			mu.Lock()
 			defer mu.Unlock()
 			if r.Pin {
-				lanes[i][r.Core] = true
+				cores[i][r.Core] = true
 			}
 		}
 		benchmarks = append(benchmarks, []workload{base, head})
@@ -33,13 +33,13 @@ func TestOnlyLightBenchmarksGoAbreast(t *testing.T) {
 	m := quiet(1)
 	run, engine, group := m.setUp(Options{Budget: time.Minute}, benchmarks)
 	var finished int
-	engine.Cores, engine.Lanes, engine.Finished = []int{0}, []int{7, 8}, func() { finished++ }
+	engine.Machine.Cores, engine.Machine.ParallelCores, engine.Finished = []int{0}, []int{7, 8}, func() { finished++ }
 	if err := engine.Measure(t.Context(), group); err != nil {
 		t.Fatal(err)
 	}
 	for i, b := range run.Benchmarks {
-		if abreast := lanes[i][7] || lanes[i][8]; abreast != slices.Contains([]int{0, 2, 5}, i) {
-			t.Errorf("benchmark %d ran on cores %v", i, lanes[i])
+		if beside := cores[i][7] || cores[i][8]; beside != slices.Contains([]int{0, 2, 5}, i) {
+			t.Errorf("benchmark %d ran on cores %v", i, cores[i])
 		}
 		if r := compare.Benchmark(b, run.Rules, b.End)[0]; r.Verdict != compare.Worse || math.Abs(r.Change-0.1) > 0.02 {
 			t.Errorf("benchmark %d is %s by %+.3f", i, r.Verdict, r.Change)
@@ -94,12 +94,12 @@ func TestMagnifiedChangeAtTheBudget(t *testing.T) {
 	}
 }
 
-func TestLeavingTheLanesRepeatsNoLayout(t *testing.T) {
+func TestLeavingTheOthersRepeatsNoLayout(t *testing.T) {
 	m := quiet(1)
 	run, engine, group := m.setUp(Options{Count: 12}, [][]workload{{{cpu: µs}, {cpu: µs}}})
-	engine.Lanes = []int{0, 1}
+	engine.Machine.ParallelCores = []int{0, 1}
 	engine.Progress = func(_ *result.Benchmark, rounds int) {
-		group.Subjects[0].(*subject).benchmarks[0][1].writes = rounds >= 5
+		group.Subjects[0].(*side).benchmarks[0][1].writes = rounds >= 5
 	}
 	if err := engine.Measure(t.Context(), group); err != nil {
 		t.Fatal(err)

@@ -8,42 +8,46 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/measure/method"
+	"github.com/tare/tare/internal/measure/size"
 	"github.com/tare/tare/internal/result"
 )
 
 // A trial is the measurement of one benchmark.
 type trial struct {
-	*Engine
+	method.Trial
+	Options
+	engine *Engine
 	group  *Group
-	bench  *result.Benchmark
-	random *rand.Rand // its own, since trials may step at once
 
-	plan     plan
-	piloted  bool
-	retrying bool   // it failed, and now runs as under go test
-	failure  string // how it had failed
-	apart    bool   // its sides must not be alive together
-	inOrder  bool   // it needs the benchmarks before it to have run
-	reports  bool   // as in result.Loop
-	done     bool
+	method  method.Method
+	piloted bool
+	warm    bool // a process runs the benchmark once before it counts
+	done    bool
 
-	// The rounds of the current plan.
-	counted, long  []result.Round
-	alone          []repeat
-	sharingChecked bool
-	countedAtLong  int // how many had been counted at the last long round
+	fallback
+	lengthCheck
 
 	lastRound int           // its number, which chose its layout
-	order     []int         // of the sides, in the last round
 	spent     time.Duration // of the budget
-	overhead  time.Duration // this trial's part of linking and starting the last crew
+	overhead  time.Duration // this trial's part of linking and starting the last processes
 }
 
 func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
-	t := &trial{Engine: e, group: g, bench: b, random: rand.New(rand.NewPCG(e.random.Uint64(), 0))}
+	t := &trial{Options: e.Options, engine: e, group: g}
+	t.Trial = method.Trial{
+		Loop: t, Machine: e.Machine, Can: g.Can, Tolerance: e.Rules.Tolerance, Benchmark: b,
+		// Trials may step at once, so each has its own.
+		Random: rand.New(rand.NewPCG(e.random.Uint64(), 0)),
+	}
+	// With a fixed count, a benchmark's input may last for no more.
+	t.Size.Pauses = t.Iterations == 0
+	t.forgetPilot()
 	for side, o := range b.Outcomes {
-		t.reports = t.reports || t.listed(side).Reports
-		if o.State == result.Failed && !g.Whole {
+		if t.listed(side).Reports {
+			t.Size.Pauses = false
+		}
+		if o.State == result.Failed && g.Can.GoTest {
 			t.retry(o.Reason)
 		}
 	}
@@ -54,105 +58,134 @@ func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
 	return t
 }
 
-func (t *trial) phase() phase {
-	switch {
-	case t.retrying || t.apart:
-		return singly
-	case !t.piloted:
-		return piloting
-	case t.plan.method == result.Shared && t.mayGoAbreast():
-		return abreast
-	case t.plan.method == result.Shared:
-		return sharing
+// forgetPilot puts the trial's plan back as it is before any pilot.
+func (t *trial) forgetPilot() {
+	t.Size = size.Plan{
+		Short: size.Short(t.Budget), Long: size.Long(t.Budget),
+		Iterations: t.Iterations, Procs: t.Benchmark.Procs, Pauses: t.Size.Pauses,
 	}
-	return takingTurns
+	t.method, t.piloted, t.warm = method.Turns{}, false, false
+	t.lengthCheck = lengthCheck{}
 }
 
-// sides returns those that still run the benchmark, or are to try it again.
-func (t *trial) sides() []int {
+func (t *trial) traits() method.Traits { return t.method.Traits(&t.Trial) }
+
+// Sides returns those that still run the benchmark, or are to try it again.
+func (t *trial) Sides() []int {
 	var sides []int
-	for side, o := range t.bench.Outcomes {
-		if o.State == result.Runs || o.State == result.Failed && t.retrying && !t.piloted {
+	for side, o := range t.Benchmark.Outcomes {
+		runs := o.State == result.Runs || o.State == result.Failed && t.retrying && !t.piloted
+		if runs && (t.Contends == nil || t.Contends(side, len(t.Counted))) {
 			sides = append(sides, side)
 		}
 	}
 	return sides
 }
 
-// worthSampling reports whether the base and some head run the benchmark, or
-// else the only side does.
+// worthSampling reports whether the base and some head run the benchmark, or else the only side does.
 func (t *trial) worthSampling() bool {
-	sides := t.sides()
-	return len(sides) >= min(len(t.bench.Outcomes), 2) && sides[0] == 0
+	sides := t.Sides()
+	if t.Contends != nil {
+		return len(sides) > 0 && sides[0] == 0
+	}
+	return len(sides) >= min(len(t.Benchmark.Outcomes), 2) && sides[0] == 0
 }
 
 // oneSided reports whether the benchmark was added or removed.
 func (t *trial) oneSided() bool {
 	absent := func(o result.Outcome) bool { return o.State == result.Absent }
-	return !t.worthSampling() && len(t.sides()) > 0 && slices.ContainsFunc(t.bench.Outcomes, absent)
+	return !t.worthSampling() && len(t.Sides()) > 0 && slices.ContainsFunc(t.Benchmark.Outcomes, absent)
 }
 
 // errDropped ends a step whose samples are of no use: a side dropped out, the trial
 // started again in another way, or tare was suspended.
 var errDropped = errors.New("the step was dropped")
 
-// step takes the pilot or one round in c, and returns the time that was this
-// benchmark's alone.
-func (t *trial) step(ctx context.Context, c *crew) (time.Duration, error) {
-	var err error
-	if t.plan.method != result.GoTest {
-		err = t.attempt(ctx, 0, func(ctx context.Context) []error { return c.seek(ctx, t.bench, t.sides()) })
-	}
-	start, long := t.Now(), t.longIsDue()
+// step takes the pilot or one round, and returns the time that was this benchmark's alone.
+func (t *trial) step(ctx context.Context) (time.Duration, error) {
+	err := t.seek(ctx)
+	start, long := t.engine.Now(), t.longIsDue()
 	switch {
 	case err != nil:
 	case !t.piloted:
-		err = t.pilot(ctx, c)
+		err = t.pilot(ctx)
 	case long:
-		err = t.longRound(ctx, c)
+		err = t.longRound(ctx)
 	default:
-		err = t.round(ctx, c)
+		err = t.countedRound(ctx)
 	}
-	took := t.Now().Sub(start)
-	t.bench.Seconds += took.Seconds()
+	took := t.engine.Now().Sub(start)
+	t.Benchmark.Seconds += took.Seconds()
 	if long {
 		t.spent += min(took, t.Budget/longCharge)
 	} else {
 		t.spent += took
 	}
-
-	switch {
-	case err != nil && err != errDropped:
+	if err != nil && err != errDropped {
 		return took, err
+	}
+	t.decide()
+	return took, nil
+}
+
+// seek has the sides do their set-up at once, if they may.
+func (t *trial) seek(ctx context.Context) error {
+	if t.traits().OwnCount {
+		return nil
+	}
+	_, err := t.Attempt(ctx, 0, func(ctx context.Context) ([]*result.Sample, []error) {
+		if t.Processes.Exclusive || !t.Can.SeekAtOnce {
+			return nil, nil
+		}
+		seek := func(side int) error { return t.Processes.BySide[side].Seek(ctx, t.Benchmark) }
+		return nil, t.Processes.Each(t.Sides(), true, seek)
+	})
+	return err
+}
+
+// decide ends the trial, changes its method, or lets it go on.
+func (t *trial) decide() {
+	switch {
 	case !t.piloted && (t.retrying || t.worthSampling() || t.oneSided()):
-	case !t.worthSampling() || t.bench.Identical:
+	case !t.worthSampling() || t.Benchmark.Identical:
 		t.finish("")
 	case t.longIsDue():
 	case t.settled():
 		t.finish(result.Settled)
-	case t.outOfTime() && t.sharingInDoubt() && slices.ContainsFunc(t.sides()[1:], t.differsAlone):
-		t.useTurns(differsAlone)
-	case t.outOfTime():
+	case !t.outOfTime():
+	case t.unsoundIfStopped() != "":
+		t.useTurns(t.unsoundIfStopped())
+	default:
 		t.finish(result.OutOfTime)
 	}
-	return took, nil
 }
 
-// replan abandons the rounds taken so far.
-func (t *trial) replan(p plan, why string) {
-	for i, r := range t.bench.Rounds {
+// recountCharge divides the budget to give the most that abandoned rounds have taken from
+// it, unless the user set that budget. The new plan deserves a fair chance.
+const recountCharge = 4
+
+// recount abandons the rounds taken so far. If there is a reason, it is why the method is not a better one.
+func (t *trial) recount(reason string) {
+	b := t.Benchmark
+	for i, r := range b.Rounds {
 		if r.Role == result.Counted {
-			t.bench.Rounds[i].Role = result.Superseded
+			b.Rounds[i].Role = result.Superseded
 		}
 	}
-	t.plan, t.counted, t.alone, t.long, t.countedAtLong = p, nil, nil, nil, 0
-	t.bench.Method = p.method
+	t.Counted, t.long, t.countedAtLong = nil, nil, 0
+	b.Method = t.traits().Name
 	if t.Stretch > t.Budget {
-		t.spent = min(t.spent, t.Budget/4) // the new plan deserves a fair chance
+		t.spent = min(t.spent, t.Budget/recountCharge)
 	}
-	if why != "" {
-		t.bench.Why = why
+	if reason != "" {
+		b.Why = reason
 	}
+}
+
+// useTurns falls back to the method that is always sound.
+func (t *trial) useTurns(reason string) {
+	t.method = method.Turns{}
+	t.recount(reason)
 }
 
 // freeRounds is how many rounds are not charged for linking and shared set-up.
@@ -162,54 +195,39 @@ const freeRounds = 8
 // charge accounts for the trial's part of what a round cost beyond its samples.
 func (t *trial) charge(overhead time.Duration) {
 	t.overhead = overhead
-	t.bench.Seconds += overhead.Seconds()
-	if len(t.counted) > freeRounds {
+	t.Benchmark.Seconds += overhead.Seconds()
+	if len(t.Counted) > freeRounds || t.group.Sized {
 		t.spent += overhead
 	}
 }
 
 func (t *trial) finish(end result.End) {
-	t.done, t.bench.End = true, end
-	if t.Finished != nil {
-		t.report(t.Finished)
+	b := t.Benchmark
+	t.done, b.End = true, end
+	if t.engine.Finished != nil {
+		t.engine.report(t.engine.Finished)
 	}
-	if end == "" {
+	if end == "" || len(t.Counted) == 0 {
 		return
 	}
 	var sampling time.Duration
-	for _, r := range t.counted {
-		sampling += roundTime(r)
+	for _, r := range t.Counted {
+		sampling += r.Duration()
 	}
-	if len(t.counted) > 0 {
-		t.bench.RoundSeconds = (sampling/time.Duration(len(t.counted)) + t.overhead).Seconds()
+	b.RoundSeconds = (sampling/time.Duration(len(t.Counted)) + t.overhead).Seconds()
+	if t.group.Sized {
+		b.RoundSeconds = b.Seconds / float64(len(b.Rounds)) // a sample does not know of its own set-up
+		return
 	}
-	if t.single() && len(t.counted) > 0 {
+	if t.single() {
 		t.reviewSingle()
 	}
-	if t.inOrder && t.listed(0).Follows && len(t.counted) > 0 {
-		t.warn("each sample first ran the benchmarks before it, which is slower, since it may depend on them",
+	if t.inOrder && t.listed(0).Follows {
+		b.Warn("needs-earlier", "each sample first ran the benchmarks before it, which is slower, since it may depend on them",
 			"have it make its own input, so that it works when -bench names it alone")
 	}
-	if t.retrying && len(t.counted) > 0 {
-		t.warn(fmt.Sprintf("it ran exactly as under go test, which is slower, after failing otherwise (%s)", t.failure),
+	if t.retrying {
+		b.Warn("needs-go-test", fmt.Sprintf("it ran exactly as under go test, which is slower, after failing otherwise (%s)", t.failure),
 			"make it work for any iteration count, twice in one process, and beside another copy of itself")
 	}
-}
-
-func (t *trial) warn(message, remedy string) {
-	t.bench.Warnings = append(t.bench.Warnings, result.Diagnostic{Message: message, Remedy: remedy})
-}
-
-// roundTime returns how long the samples of r took.
-func roundTime(r result.Round) (took time.Duration) {
-	for _, s := range r.Samples {
-		switch {
-		case s == nil:
-		case r.Method == result.Shared:
-			took = max(took, s.Total)
-		default:
-			took += s.Total
-		}
-	}
-	return took
 }

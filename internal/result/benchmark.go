@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // A Benchmark is one leaf benchmark, at one GOMAXPROCS, on every side.
@@ -130,6 +131,9 @@ type Round struct {
 	// and a sample's Values hold whichever time counts.
 	Clock Clock `json:"clock,omitempty"`
 
+	// Slice, if not zero, is how long each side's sample ran at a time, in turn with the others'.
+	Slice time.Duration `json:"slice,omitempty"`
+
 	// Stolen is how long a virtual machine's host kept the core of a long, shared round waiting.
 	Stolen time.Duration `json:"stolen,omitempty"`
 }
@@ -155,6 +159,34 @@ func (r Round) Value(side int, unit string) (float64, bool) {
 		value *= s.Wall.Seconds() / s.Running.Seconds()
 	}
 	return value, ok
+}
+
+// Duration returns how long the samples of r took.
+func (r Round) Duration() (took time.Duration) {
+	for _, s := range r.Samples {
+		switch {
+		case s == nil:
+		case r.Method == Shared:
+			took = max(took, s.Total)
+		default:
+			took += s.Total
+		}
+	}
+	return took
+}
+
+// Each returns a value for each of the rounds.
+func Each(rounds []Round, value func(Round) float64) []float64 {
+	values := make([]float64, len(rounds))
+	for i, r := range rounds {
+		values[i] = value(r)
+	}
+	return values
+}
+
+// Warn adds a warning to b, once.
+func (b *Benchmark) Warn(code, message, remedy string) {
+	b.Warnings = distinct.Append(b.Warnings, Diagnostic{Code: code, Message: message, Remedy: remedy})
 }
 
 // With returns the rounds that have the role.

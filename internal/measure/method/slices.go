@@ -1,0 +1,156 @@
+package method
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/subject"
+)
+
+// Slices has all the sides alive, and lets their samples run in turn for a few milliseconds
+// at a time, so that they meet the same swings of the machine. It is sound if a paused side
+// does nothing, and if neither changes what the other does.
+type Slices struct {
+	unchecked
+	slice time.Duration
+}
+
+// trialSlice is the slice of the pilot: short enough for a sample to be paused many times.
+const trialSlice = 40 * time.Millisecond
+
+// Sides touch each other if the ratio of their costs differs by over mostDeparture between
+// being alive together and alone, in each of departures tries. The machine's swings seldom repeat.
+const (
+	mostDeparture = 1.3
+	departures    = 3
+)
+
+// Traits implements Method.
+func (*Slices) Traits(*Trial) Traits { return Traits{Name: result.Turns, Placement: WholeMachine} }
+
+// Try implements Method.
+func (m *Slices) Try(ctx context.Context, t *Trial) (unsound string, err error) {
+	work := Work{Role: result.Pilot, Sample: t.Size.Request(t.Size.Length)}
+	m.slice = trialSlice
+	for range departures {
+		together, unsound, err := m.tryRound(ctx, t, work)
+		if unsound == "" && err == nil {
+			m.slice, unsound = t.Can.Slice(together)
+		}
+		if unsound != "" || err != nil {
+			return unsound, err
+		}
+		alone, err := eachAlone(ctx, t, work)
+		if err != nil || !slices.ContainsFunc(t.Heads(), func(head int) bool { return departs(together, alone, head) }) {
+			return "", err
+		}
+	}
+	return "the sides compare differently when each is up alone, as if they shared a file or a server's data", nil
+}
+
+// tryRound is Round, but for a side that fails after another has started. It may have wanted
+// that one's port or file; if not, it will fail again in turns.
+func (m *Slices) tryRound(ctx context.Context, t *Trial, w Work) (round result.Round, unsound string, err error) {
+	samples, err := t.Attempt(ctx, 0, func(ctx context.Context) ([]*result.Sample, []error) {
+		samples, errs := m.run(ctx, t, w)
+		for _, side := range t.Order[1:] {
+			outcome, ok := errors.AsType[*result.Outcome](errs[side])
+			if ok && outcome.State == result.Failed {
+				unsound, errs[side] = "a side failed when both were up ("+outcome.Reason+")", nil
+			}
+		}
+		return samples, errs
+	})
+	if unsound != "" || err != nil {
+		return result.Round{}, unsound, err
+	}
+	return m.record(t, w, samples), "", nil
+}
+
+// eachAlone takes a round in turns, with no other side alive.
+func eachAlone(ctx context.Context, t *Trial, w Work) (result.Round, error) {
+	t.Processes.Close(ctx)
+	t.Processes.Exclusive = true
+	defer func() { t.Processes.Exclusive = false }()
+	return Turns{}.Round(ctx, t, w)
+}
+
+// departs reports whether two rounds disagree on a head's cost against the base's.
+func departs(a, b result.Round, head int) bool {
+	return slices.ContainsFunc([]string{metric.Time, metric.CPUTime, metric.Bytes}, func(unit string) bool {
+		ratio := func(r result.Round) float64 { return r.Samples[head].Values[unit] / r.Samples[0].Values[unit] }
+		return math.Abs(math.Log(ratio(a)/ratio(b))) > math.Log(mostDeparture)
+	})
+}
+
+// Round implements Method.
+func (m *Slices) Round(ctx context.Context, t *Trial, w Work) (result.Round, error) {
+	samples, err := t.Attempt(ctx, t.Size.Expect(w.requests()), func(ctx context.Context) ([]*result.Sample, []error) {
+		return m.run(ctx, t, w)
+	})
+	if err != nil {
+		return result.Round{}, err
+	}
+	return m.record(t, w, samples), nil
+}
+
+func (m *Slices) record(t *Trial, w Work, samples []*result.Sample) result.Round {
+	return t.Record(result.Round{Role: w.Role, Method: result.Turns, Slice: m.slice, Samples: samples})
+}
+
+// run takes the samples. It stops at the first error, since the others would have nothing to be paired with.
+func (m *Slices) run(ctx context.Context, t *Trial, w Work) ([]*result.Sample, []error) {
+	processes, b := t.Processes.BySide, t.Benchmark
+	running := make([]subject.Running, len(processes))
+	samples := make([]*result.Sample, len(processes))
+	errs := make([]error, len(processes))
+	each := func(sides []int, do func(side int) error) bool {
+		for _, side := range sides {
+			errs[side] = do(side)
+			if errs[side] != nil {
+				return false
+			}
+		}
+		return true
+	}
+	seek := func(side int) error { return processes[side].Seek(ctx, b) }
+	start := func(side int) (err error) {
+		for _, request := range w.WarmUp {
+			if _, err := subject.Run(ctx, processes[side], b, w.forSide(side, request)); err != nil {
+				return err
+			}
+		}
+		running[side], err = processes[side].Start(ctx, b, w.forSide(side, w.Sample))
+		return err
+	}
+	done := make([]bool, len(processes))
+	advance := func(side int) (err error) {
+		done[side], err = running[side].Advance(ctx, m.slice)
+		return err
+	}
+	finish := func(side int) (err error) {
+		samples[side], err = running[side].Sample()
+		return err
+	}
+
+	if !each(t.Order, seek) || !each(t.Order, start) {
+		return nil, errs
+	}
+	for left := slices.Clone(t.Order); len(left) > 0; {
+		// A fixed order could fall in step with a ticker.
+		t.Random.Shuffle(len(left), func(i, j int) { left[i], left[j] = left[j], left[i] })
+		if !each(left, advance) {
+			return nil, errs
+		}
+		left = slices.DeleteFunc(left, func(side int) bool { return done[side] })
+	}
+	if !each(t.Order, finish) {
+		return nil, errs
+	}
+	return samples, errs
+}

@@ -1,0 +1,41 @@
+package method
+
+import (
+	"context"
+
+	"github.com/tare/tare/internal/result"
+)
+
+// Turns runs one side after another, unpinned, on the wall clock. It is sound for
+// anything, and on a noisy machine the least precise.
+type Turns struct {
+	unchecked
+
+	// AsGoTest makes each sample a process of its own that finds its iteration count,
+	// exactly as under go test.
+	AsGoTest bool
+}
+
+// Traits implements Method.
+func (m Turns) Traits(*Trial) Traits {
+	if m.AsGoTest {
+		return Traits{Name: result.GoTest, Placement: WholeMachine, OwnCount: true}
+	}
+	return Traits{Name: result.Turns, Placement: WholeMachine}
+}
+
+// Try implements Method.
+func (Turns) Try(context.Context, *Trial) (string, error) { return "", nil }
+
+// Round implements Method.
+func (m Turns) Round(ctx context.Context, t *Trial, w Work) (result.Round, error) {
+	samples, err := t.run(ctx, false, w)
+	if err != nil {
+		return result.Round{}, err
+	}
+	round := result.Round{Role: w.Role, Method: m.Traits(t).Name, Samples: samples}
+	if w.Sample.Pin {
+		round.Clock = result.ThreadClock
+	}
+	return t.Record(round), nil
+}
