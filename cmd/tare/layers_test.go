@@ -33,9 +33,15 @@ var mayImport = map[string]string{
 	"text":       "",
 }
 
-// mostImports bounds how many of tare's packages one of them may import, so that none
-// becomes the place where everything meets. Only cli, which lists the commands, has more.
-const mostImports = 16
+// mostImports bounds how many of tare's packages one of them may import, so that none becomes
+// the place where everything meets. The data model and the plumbing do not count, and cli,
+// which lists the commands, is exempt.
+const mostImports = 10
+
+func isPlumbing(path string) bool {
+	folder, _, _ := strings.Cut(path, "/")
+	return folder == "result" || folder == "sys" || folder == "text"
+}
 
 func TestImports(t *testing.T) {
 	folders, err := os.ReadDir("../../internal")
@@ -54,8 +60,8 @@ func TestImports(t *testing.T) {
 			}
 		}
 		importer, imports := paths[0], paths[1:]
-		if len(imports) > mostImports && importer != "cli" {
-			t.Errorf("%s imports %d of tare's packages; give some of its work to another", importer, len(imports))
+		if counted := slices.DeleteFunc(slices.Clone(imports), isPlumbing); len(counted) > mostImports && importer != "cli" {
+			t.Errorf("%s imports %v; give some of its work to another package", importer, counted)
 		}
 		for _, imported := range imports {
 			if !allowed(importer, imported) {
@@ -71,6 +77,9 @@ func allowed(importer, imported string) bool {
 	case from[0] == "command" && to[0] == "command":
 		// What the commands share lies in command itself.
 		return len(to) == 1 || len(from) > 1 && from[1] == to[1]
+	case from[0] == "measure" && to[0] == "subject":
+		// The loop knows the interfaces, and no subject.
+		return len(to) == 1
 	case from[0] == to[0], to[0] == "text", to[0] == "sys" && from[0] != "text":
 		return true
 	}

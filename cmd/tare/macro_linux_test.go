@@ -202,7 +202,7 @@ func TestMacroTakesWholeTurns(t *testing.T) {
 	// The shared process makes the port the same for both sides.
 	l := newMacroLab(t, macroLoad+"env.FAULT = 'lock'\nenv.ADMIN = '127.0.0.1:{{port.admin}}'\n"+
 		"[[scenario.process]]\nname = 'idle'\nshared = true\nrun = ['sleep', '{{port.admin}}']\n")
-	if printed, r := l.tare(0, "macro -time 1ms -head-env A=b -format json"); !strings.HasPrefix(r.row("sec/op").Why, "head failed when both were up") {
+	if printed, r := l.tare(0, "macro -time 1ms -head-env A=b -format json"); !strings.HasPrefix(r.row("sec/op").Why, "a side failed when both were up") {
 		t.Error(printed)
 	}
 	l.write("tare.toml", macroScenario+"load.run = ['tare', 'load', '-n', '20', '-c', '2', '-format', 'json', '{{url}}/work']\n")

@@ -77,10 +77,9 @@ func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
 		return
 	}
 	need := phrase.Roughly(cost * (stats.FirstLook + 2))
-	b.Warnings = append(b.Warnings, result.Diagnostic{
-		Message: fmt.Sprintf("too slow for the budget: one run takes %s, so a verdict needs about %s", phrase.Roughly(cost/time.Duration(sides)), need),
-		Remedy:  "measure it by itself with -bench and -time " + need,
-	})
+	b.Warn("too-slow",
+		fmt.Sprintf("too slow for the budget: one run takes %s, so a verdict needs about %s", phrase.Roughly(cost/time.Duration(sides)), need),
+		"measure it by itself with -bench and -time "+need)
 }
 
 // A tally shows how far measuring has come.

@@ -9,7 +9,17 @@ import (
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/host"
+)
+
+// A group has up to groupSize benchmarks, or one for each setupEach of their common set-up.
+// Functions share processes only if those take slowStartup to start.
+const (
+	groupSize, singleGroupSize = 8, 32
+	setupEach                  = 20 * time.Millisecond
+	slowStartup                = 100 * time.Millisecond
+	batchPerCore               = 6
 )
 
 // groups divides a suite's benchmarks into those that share processes. Each
@@ -26,9 +36,9 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 	} else {
 		template = j.group(s, canPin)
 	}
-	fewest := 8
+	fewest := groupSize
 	if j.Sides.Single {
-		fewest = 32 // sizes that are fitted to one curve should meet the machine alike
+		fewest = singleGroupSize // sizes that are fitted to one curve should meet the machine alike
 	}
 	var groups []measure.Group
 	var previous string
@@ -44,8 +54,8 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 				setup = max(setup, p.listing.Setup[benchname.Function(p.leaves[b].Name)])
 			}
 		}
-		most := max(fewest, int((startup+setup)/(20*time.Millisecond)))
-		if len(groups) == 0 || function != previous && startup < 100*time.Millisecond || len(groups[len(groups)-1].Benchmarks) >= most {
+		most := max(fewest, int((startup+setup)/setupEach))
+		if len(groups) == 0 || function != previous && startup < slowStartup || len(groups[len(groups)-1].Benchmarks) >= most {
 			groups = append(groups, template)
 		}
 		g := &groups[len(groups)-1]
@@ -55,12 +65,12 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 }
 
 // batches divides groups into those that advance together. A batch is large enough
-// to keep the lanes busy, and small enough that a run that is cut short has
+// to keep the cores busy, and small enough that a run that is cut short has
 // finished some benchmarks.
-func (j *job) batches(groups []measure.Group, lanes int) (batches [][]measure.Group) {
-	most := 6 * max(lanes, 1)
+func (j *job) batches(groups []measure.Group, cores int) (batches [][]measure.Group) {
+	most := batchPerCore * max(cores, 1)
 	if j.MaxTime > 0 {
-		most = max(lanes, 1)
+		most = max(cores, 1)
 	}
 	size := most
 	for _, g := range groups {
@@ -75,37 +85,36 @@ func (j *job) batches(groups []measure.Group, lanes int) (batches [][]measure.Gr
 
 // group returns what all the groups of a suite have in common.
 func (j *job) group(s *suite, canPin bool) measure.Group {
-	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts))}
-	g.Listed, g.Conflict = s.listedOn, s.conflict
-	g.Layouts = j.matchLayouts(s)
+	g := measure.Group{Subjects: make([]subject.Subject, len(s.parts)), Listed: s.listedOn, Conflict: s.conflict}
+	can := subject.Capabilities{GoTest: true, SeekAtOnce: true, Layouts: j.matchLayouts(s)}
+	prerequisites := s.prerequisites()
 	var memory uint64
-	for _, p := range s.parts {
+	for i, p := range s.parts {
 		if p == nil || p.binary == nil {
 			continue
 		}
 		if !p.binary.Hooked {
-			g.NoSharing, g.Exclusive, g.Plain = "it runs on the binary as built", true, true
-			g.Batched = g.Batched || p.binary.Parallel
+			can.Plain, can.Batched = true, can.Batched || p.binary.Parallel
 		}
 		memory += p.listing.PeakMemory
-	}
-	primers := s.primers()
-	for i, p := range s.parts {
-		if p != nil && p.binary != nil {
-			g.Subjects[i] = subject{part: p, suite: s, ws: j.ws, primers: primers, defaultProcs: len(j.Selection.CPU) == 0, thorough: j.Sides.Single}
+		g.Subjects[i] = benchmarkSubject{
+			part: p, suite: s, ws: j.ws, prerequisites: prerequisites,
+			defaultProcs: len(j.Selection.CPU) == 0, thorough: j.Sides.Single,
 		}
 	}
 	switch {
-	case g.NoSharing != "":
+	case can.Plain:
+		can.Lacks = "it runs on the binary as built"
 	case memory > host.FreeMemory(os.DirFS("/"))/2:
 		// Half, since listing ran one iteration, and a heap doubles between collections.
-		g.NoSharing, g.Exclusive = "the sides do not fit in memory together", true
-	case runtime.GOOS == "windows":
-		// A process can be neither frozen there, nor asked which ports it holds.
-		g.NoSharing, g.Exclusive = "sharing a core needs Linux", true
+		can.Lacks = "the sides do not fit in memory together"
 	case !canPin:
-		g.NoSharing = "sharing a core needs Linux"
+		// On Windows a process can be neither frozen, nor asked which ports it holds.
+		can.Lacks, can.Coexist = "sharing a core needs Linux", runtime.GOOS != "windows"
+	default:
+		can.Coexist, can.Pin = true, true
 	}
+	g.Can = can
 	return g
 }
 
@@ -124,13 +133,13 @@ func (j *job) matchLayouts(s *suite) bool {
 	return true
 }
 
-// primers returns the sub-benchmarks that are run once even when they are not
+// prerequisites returns the sub-benchmarks that are run once even when they are not
 // being measured, in case a later sibling reads what they wrote, as Decode may
 // read Encode's output. Such siblings are written out by hand, so large tables
 // are left out, as is whatever is slow on any side.
-func (s *suite) primers() map[string]bool {
+func (s *suite) prerequisites() map[string]bool {
 	const fewSiblings, quick = 12, 50 * time.Millisecond
-	primers := make(map[string]bool)
+	prerequisites := make(map[string]bool)
 	for _, p := range s.parts {
 		if p == nil {
 			continue
@@ -138,9 +147,9 @@ func (s *suite) primers() map[string]bool {
 		children := childrenOf(p.listing.Leaves)
 		for _, leaf := range p.listing.Leaves {
 			siblings := len(children[benchname.Parent(leaf.Name)])
-			fit, seen := primers[leaf.Name]
-			primers[leaf.Name] = (fit || !seen) && siblings > 1 && siblings <= fewSiblings && leaf.Cost < quick && leaf.Outcome.State == result.Runs
+			fit, seen := prerequisites[leaf.Name]
+			prerequisites[leaf.Name] = (fit || !seen) && siblings > 1 && siblings <= fewSiblings && leaf.Cost < quick && leaf.Outcome.State == result.Runs
 		}
 	}
-	return primers
+	return prerequisites
 }

@@ -12,20 +12,19 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/host"
-	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // leastBudget is what a benchmark gets however tight the limit on the whole run:
 // a few verdicts are worth more than many rows that are all unsure.
 const leastBudget = 2 * time.Second
 
-// mostLanes bounds the benchmarks that are measured at once. More would lower the
+// mostParallel bounds the benchmarks that are measured at once. More would lower the
 // clock of a laptop's processor, and crowd its last cache.
-const mostLanes = 4
+const mostParallel = 4
 
-// lanes returns those of the cores that may each serve a benchmark at the same time.
-func (j *job) lanes(cores []int) []int {
-	physical, most := host.Physical(os.DirFS("/"), cores), mostLanes
+// parallelCores returns those of the cores that may each serve a benchmark at the same time.
+func (j *job) parallelCores(cores []int) []int {
+	physical, most := host.Physical(os.DirFS("/"), cores), mostParallel
 	if quota := j.run.Machine.Quota; quota > 0 {
 		most = min(most, int(quota))
 	}
@@ -34,23 +33,18 @@ func (j *job) lanes(cores []int) []int {
 
 // measure samples every suite that was prepared.
 func (j *job) measure(ctx context.Context) error {
-	engine := &measure.Engine{
-		Options: j.Method.Sampling, Rules: j.run.Rules, Seed: j.run.Seed,
-		Now: awake.Now, Suspended: awake.Suspended,
-		Cores: host.Cores(), Stir: host.Preempt, Slices: host.Slices(),
-		Stolen: func(core int) time.Duration { return procfs.Stolen(os.DirFS("/"), core) },
-	}
-	engine.Lanes = j.lanes(engine.Cores)
-	lanes := len(engine.Lanes)
-	// A goroutine that stirs a lane keeps its processor, though it mostly sleeps.
+	engine := measure.New(j.Method.Sampling, j.run.Rules, j.run.Seed)
+	engine.Machine.ParallelCores = j.parallelCores(engine.Machine.Cores)
+	cores := len(engine.Machine.ParallelCores)
+	// A goroutine that interleaves a core's threads keeps its processor, though it mostly sleeps.
 	procs := runtime.GOMAXPROCS(0)
-	runtime.GOMAXPROCS(procs + lanes)
+	runtime.GOMAXPROCS(procs + cores)
 	defer runtime.GOMAXPROCS(procs)
 
 	tally := &tally{Progress: j.ws.Progress, total: j.estimate(), start: awake.Now()}
 	engine.Progress, engine.Finished = tally.show, func() { tally.finished++ }
 	for _, s := range j.suites {
-		for _, batch := range j.batches(j.groups(s, len(engine.Cores) > 0), lanes) {
+		for _, batch := range j.batches(j.groups(s, len(engine.Machine.Cores) > 0), cores) {
 			if j.MaxTime > 0 {
 				share := max(awake.Until(j.deadline)/time.Duration(tally.total-tally.finished), leastBudget)
 				engine.Budget, engine.Stretch = min(j.Method.Sampling.Budget, share), min(j.Method.Sampling.Stretch, 2*share)
@@ -75,10 +69,9 @@ func (j *job) measure(ctx context.Context) error {
 func (j *job) warnIfEmpty(b *result.Benchmark) {
 	for side := range b.Outcomes {
 		if compare.LooksEmpty(b, side, j.run.Machine) {
-			b.Warnings = append(b.Warnings, result.Diagnostic{
-				Message: fmt.Sprintf("suspect: in %s it takes no longer than an empty loop, so the compiler may have removed its work", j.ws.Sides[side]),
-				Remedy:  "loop with b.Loop, or assign the result to a package-level variable",
-			})
+			b.Warn("empty-loop",
+				fmt.Sprintf("suspect: in %s it takes no longer than an empty loop, so the compiler may have removed its work", j.ws.Sides[side]),
+				"loop with b.Loop, or assign the result to a package-level variable")
 			return
 		}
 	}

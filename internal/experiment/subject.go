@@ -9,24 +9,25 @@ import (
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/subject/program"
 	"github.com/tare/tare/internal/workspace"
 )
 
-// A subject presents one side's test binary to the engine.
-type subject struct {
+// A benchmarkSubject presents one side's test binary to the engine.
+type benchmarkSubject struct {
 	*part
-	suite   *suite
-	ws      *workspace.Workspace
-	primers map[string]bool
+	suite         *suite
+	ws            *workspace.Workspace
+	prerequisites map[string]bool
 
 	// defaultProcs leaves GOMAXPROCS to each side, whose environment may set it.
 	defaultProcs bool
 	thorough     bool
 }
 
-func (s subject) Open(ctx context.Context, how measure.Opening, benchmarks []*result.Benchmark) (measure.Process, error) {
+func (s benchmarkSubject) Open(ctx context.Context, how subject.Opening, benchmarks []*result.Benchmark) (subject.Process, error) {
 	binary := s.binary
 	if how.Layout != 0 {
 		path, err := s.ws.Relink(ctx, s.Part, how.Layout)
@@ -35,7 +36,7 @@ func (s subject) Open(ctx context.Context, how measure.Opening, benchmarks []*re
 		}
 		binary = binary.InLayout(path, how.Layout)
 	}
-	if how.Shared {
+	if how.Pinned {
 		binary = binary.KeepingMemory()
 	}
 	var names []string
@@ -45,7 +46,7 @@ func (s subject) Open(ctx context.Context, how measure.Opening, benchmarks []*re
 	if how.InOrder {
 		return process{s, binary.ProcessAfter(s.suite.earlier(s.part, names[0]), names[0])}, nil
 	}
-	return process{s, binary.Process(names, s.primers)}, nil
+	return process{s, binary.Process(names, s.prerequisites)}, nil
 }
 
 // earlier returns the leaves that run before the named one on a side. Each has the
@@ -97,26 +98,27 @@ func (s *suite) conflict(b *result.Benchmark) string {
 }
 
 type process struct {
-	subject subject
+	side benchmarkSubject
 	*benchmark.Process
 }
 
 func (p process) Seek(ctx context.Context, b *result.Benchmark) error {
-	return p.Process.Seek(ctx, p.subject.leaves[b].Name)
+	return p.Process.Seek(ctx, p.side.leaves[b].Name)
 }
 
-func (p process) Run(ctx context.Context, b *result.Benchmark, request result.Request) (*result.Sample, error) {
-	if p.subject.defaultProcs {
+func (p process) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
+	if p.side.defaultProcs {
 		request.Procs = 0
 	}
-	request.Thorough = p.subject.thorough
-	return p.Process.Run(ctx, p.subject.leaves[b].Name, request)
+	request.Thorough = p.side.thorough
+	return p.Process.Start(ctx, p.side.leaves[b].Name, request)
 }
 
 // programGroup returns the one group of a program's suite.
 func (j *job) programGroup(s *suite) measure.Group {
-	g := measure.Group{Subjects: make([]measure.Subject, len(s.parts)), Whole: true, NoSharing: "it is a whole program"}
-	g.Layouts = len(j.Selection.Commands) == 0 && j.matchLayouts(s)
+	g := measure.Group{Subjects: make([]subject.Subject, len(s.parts))}
+	g.Can = subject.Capabilities{Coexist: true, SeekAtOnce: true, Lacks: "it is a whole program"}
+	g.Can.Layouts = len(j.Selection.Commands) == 0 && j.matchLayouts(s)
 	for i, p := range s.parts {
 		if p != nil {
 			g.Subjects[i] = programSubject{part: p, ws: j.ws, procs: j.setProcs}
@@ -132,7 +134,7 @@ type programSubject struct {
 	procs func(*result.Benchmark) int
 }
 
-func (s programSubject) Open(ctx context.Context, how measure.Opening, _ []*result.Benchmark) (measure.Process, error) {
+func (s programSubject) Open(ctx context.Context, how subject.Opening, _ []*result.Benchmark) (subject.Process, error) {
 	p := programProcess{*s.command, s.procs}
 	if how.Layout != 0 {
 		path, err := s.ws.Relink(ctx, s.Part, how.Layout)
@@ -153,8 +155,8 @@ func (programProcess) Seek(context.Context, *result.Benchmark) error { return ni
 
 func (programProcess) Close(context.Context) {}
 
-func (p programProcess) Run(ctx context.Context, b *result.Benchmark, request result.Request) (*result.Sample, error) {
-	return atProcs(p.command, p.procs(b)).Run(ctx, request.N)
+func (p programProcess) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
+	return atProcs(p.command, p.procs(b)).Start(ctx, request)
 }
 
 // atProcs returns c with its GOMAXPROCS set, unless procs is zero.

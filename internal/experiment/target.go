@@ -126,7 +126,7 @@ func (r *Runner) recordProgram(ctx context.Context, recording result.Recording) 
 // recordBenchmark runs a benchmark by itself or, if it fails so, after those before it.
 func (r *Runner) recordBenchmark(ctx context.Context, recording result.Recording) (*result.Sample, error) {
 	binary, name, procs := r.part.binary, r.part.leaves[r.benchmark].Name, r.job.setProcs(r.benchmark)
-	sample, err := binary.Process([]string{name}, r.suite.primers()).Record(ctx, name, procs, recording)
+	sample, err := binary.Process([]string{name}, r.suite.prerequisites()).Record(ctx, name, procs, recording)
 	outcome, _ := errors.AsType[*result.Outcome](err)
 	earlier := r.suite.earlier(&r.part, name)
 	if outcome == nil || outcome.State == result.Hung || len(earlier) == 0 {

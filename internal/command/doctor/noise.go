@@ -13,6 +13,7 @@ import (
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/host"
 )
@@ -64,19 +65,17 @@ func measureNoise(ctx context.Context, opts Options) ([]Noise, error) {
 // try has the engine compare the probe with itself for a fixed time.
 func try(ctx context.Context, opts Options, method result.Method, limit time.Duration) (Noise, error) {
 	b := &result.Benchmark{Name: "Probe", Outcomes: []result.Outcome{{State: result.Runs}, {State: result.Runs}}}
-	group := measure.Group{Subjects: []measure.Subject{new(probe), new(probe)}, Benchmarks: []*result.Benchmark{b}}
-	doing := "on a shared core"
-	if method == result.Turns {
-		group.NoSharing, doing = "it was asked to", "in turns"
+	group := measure.Group{Subjects: []subject.Subject{new(probe), new(probe)}, Benchmarks: []*result.Benchmark{b}}
+	group.Can = subject.Capabilities{GoTest: true, Coexist: true, SeekAtOnce: true, Pin: method == result.Shared}
+	doing := "in turns"
+	if group.Can.Pin {
+		doing = "on a shared core"
 	}
+	// The count keeps it from stopping at a verdict.
+	sampling := measure.Options{Budget: opts.Goal.Budget, Count: math.MaxInt32}
+	engine := measure.New(sampling, result.Rules{Tolerance: opts.Goal.Tolerance, Family: 1}, rand.Uint64())
 	var starts []time.Time
-	engine := measure.Engine{
-		// The count keeps it from stopping at a verdict.
-		Options: measure.Options{Budget: opts.Goal.Budget, Count: math.MaxInt32},
-		Rules:   result.Rules{Tolerance: opts.Goal.Tolerance, Family: 1},
-		Seed:    rand.Uint64(), Now: awake.Now, Suspended: awake.Suspended, Cores: host.Cores(), Stir: host.Preempt,
-		Progress: func(*result.Benchmark, int) { starts = append(starts, awake.Now()) },
-	}
+	engine.Progress = func(*result.Benchmark, int) { starts = append(starts, awake.Now()) }
 	opts.Status(fmt.Sprintf("measuring noise %s for %v", doing, limit.Round(time.Millisecond)))
 	limited, cancel := awake.WithTimeout(ctx, limit)
 	defer cancel()

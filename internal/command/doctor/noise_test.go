@@ -71,7 +71,7 @@ func TestProbe(t *testing.T) {
 	p := new(probe)
 	defer p.Close(t.Context())
 	for range 2 { // it starts anew after Close
-		s, err := p.Run(t.Context(), nil, request)
+		s, err := p.run(t.Context(), nil, request)
 		if err != nil || s.N != 20 || s.Values[metric.Time] <= 0 || (s.Running > 0) != request.Pin {
 			t.Fatalf("got %+v, %v", s, err)
 		}

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/sys/reexec"
@@ -87,7 +87,7 @@ type probe struct {
 	samples  *json.Decoder
 }
 
-func (*probe) Open(context.Context, measure.Opening, []*result.Benchmark) (measure.Process, error) {
+func (*probe) Open(context.Context, subject.Opening, []*result.Benchmark) (subject.Process, error) {
 	return new(probe), nil
 }
 
@@ -110,11 +110,15 @@ func (p *probe) Seek(ctx context.Context, b *result.Benchmark) error {
 	}
 	p.requests, p.samples = requests, json.NewDecoder(samples)
 	// Once it has answered, its start-up cannot fall in the other side's sample.
-	_, err = p.Run(ctx, b, result.Request{N: 1})
+	_, err = p.run(ctx, b, result.Request{N: 1})
 	return err
 }
 
-func (p *probe) Run(ctx context.Context, b *result.Benchmark, request result.Request) (*result.Sample, error) {
+func (p *probe) Start(_ context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
+	return subject.Unpausable(func(ctx context.Context) (*result.Sample, error) { return p.run(ctx, b, request) }), nil
+}
+
+func (p *probe) run(ctx context.Context, b *result.Benchmark, request result.Request) (*result.Sample, error) {
 	if err := p.Seek(ctx, b); err != nil {
 		return nil, err
 	}

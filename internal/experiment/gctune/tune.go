@@ -85,7 +85,7 @@ func Run(ctx context.Context, opts Options) (results []*Result, notes observe.No
 		t := &tuner{
 			Options: opts, result: &Result{Source: target.Source, Cap: opts.Cap},
 			record: target.Record, count: target.RecordCounting,
-			status: target.Status, free: host.FreeMemory(os.DirFS("/")), shuffle: rand.Shuffle,
+			status: target.Status, free: host.FreeMemory(os.DirFS("/")), seed: rand.Uint64(),
 			clock: clock{awake.Now, awake.Suspended, awake.WithTimeout},
 		}
 		err := t.tune(ctx)
@@ -107,12 +107,12 @@ type clock struct {
 // A tuner tunes one target.
 type tuner struct {
 	Options
-	record  func(context.Context, result.Recording) (*result.Sample, error)
-	count   func(context.Context, result.Recording) (*result.Sample, error) // record, and sure to count collections
-	status  func(string)
-	shuffle func(n int, swap func(i, j int))
-	free    uint64 // bytes of the machine's
-	clock   clock
+	record func(context.Context, result.Recording) (*result.Sample, error)
+	count  func(context.Context, result.Recording) (*result.Sample, error) // record, and sure to count collections
+	status func(string)
+	seed   uint64
+	free   uint64 // bytes of the machine's
+	clock  clock
 
 	result *Result
 	bound  time.Duration // on one run of any setting but the default
@@ -123,17 +123,7 @@ func (t *tuner) tune(ctx context.Context) error {
 	if err := t.pilot(ctx); err != nil {
 		return err
 	}
-	var err error
-	var took time.Duration
-	for r := t.result; err == nil; {
-		field := t.field()
-		if r.Rounds >= t.Rounds && (len(field) == 1 || r.Rounds >= mostRounds || t.clock.Now().Sub(start)+took > t.Budget) {
-			break
-		}
-		began := t.clock.Now()
-		err = t.round(ctx, field)
-		took = t.clock.Now().Sub(began)
-	}
+	err := t.rounds(ctx, t.Budget-t.clock.Now().Sub(start))
 	if err == nil || ctx.Err() != nil && t.result.Rounds >= 2 {
 		t.result.judge()
 	}
@@ -221,37 +211,6 @@ func (t *tuner) objection(s Setting) string {
 		return "a lower GOGC is already over the cap"
 	}
 	return ""
-}
-
-// field returns the trials of the next round. Rounds beyond the least go to the
-// default and the settings that could be recommended.
-func (t *tuner) field() []*Trial {
-	r := t.result
-	return slices.DeleteFunc(slices.Clone(r.Trials), func(trial *Trial) bool {
-		contends := trial.State == Measured && r.Fits(trial) || trial.Setting == defaultSetting()
-		return !trial.timed() || !contends && r.Rounds >= t.Rounds
-	})
-}
-
-// round runs each trial once, in a random order, so that the machine's changes of
-// speed fall on all of them alike.
-func (t *tuner) round(ctx context.Context, field []*Trial) error {
-	t.shuffle(len(field), func(i, j int) { field[i], field[j] = field[j], field[i] })
-	times := make([]float64, len(field))
-	for i, trial := range field {
-		var err error
-		if times[i], err = t.run(ctx, trial); err != nil {
-			return err
-		}
-	}
-	for i, trial := range field {
-		trial.Times = append(trial.Times, times[i])
-		if !trial.timed() {
-			trial.Times = nil
-		}
-	}
-	t.result.Rounds++
-	return nil
 }
 
 func (t *Trial) timed() bool { return t.State == Measured || t.State == Rare }

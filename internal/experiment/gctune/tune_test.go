@@ -74,7 +74,7 @@ func (m *model) tune(t *testing.T, seed uint64, opts Options, cancelAfter time.D
 			m.free = 64 << 30
 		}
 		r = &Result{Cap: opts.Cap}
-		err = (&tuner{Options: opts, result: r, record: m.record, count: m.record, status: func(string) {}, shuffle: m.random.Shuffle, free: m.free, clock: bubble}).tune(ctx)
+		err = (&tuner{Options: opts, result: r, record: m.record, count: m.record, status: func(string) {}, seed: seed, free: m.free, clock: bubble}).tune(ctx)
 	})
 	return r, err
 }

@@ -1,6 +1,7 @@
 package macro
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,25 +15,54 @@ import (
 // conclude completes the record of a scenario.
 func (t *trial) conclude() {
 	rounds := t.bench.With(result.Counted)
+	if len(rounds) > 0 {
+		t.found.Slice = rounds[0].Slice.Seconds()
+	}
 	for side := range t.found.Sides {
-		found := &t.found.Sides[side]
-		found.Percentiles = percentiles(t.histograms[side])
-		if found.Failed > 0 {
-			t.doubt(fmt.Sprintf("in %s, %d of %s failed (%s)", t.Run.Role(side), found.Failed, phrase.Count(int(found.Requests), "request"), t.causes[side]),
-				"latencies are of the others, and costs are divided among all")
-		}
-		if found.ToolFailure != "" {
-			t.doubt(fmt.Sprintf("in %s, %s", t.Run.Role(side), found.ToolFailure), "see what it prints; k6 does so when a threshold is crossed")
-		}
-		if (side > 0 || t.Sides.Single) && t.bench.Outcomes[side].State.Broken() {
-			t.Run.Broken = true
-		}
+		t.sumUp(rounds, side)
 		t.doubtCollector(rounds, side)
+		// To a reader, a service that is never ready has failed like any other.
+		if outcome := &t.bench.Outcomes[side]; outcome.State.Broken() {
+			outcome.State = result.Failed
+			t.Run.Broken = t.Run.Broken || side > 0 || t.Sides.Single
+		}
 	}
 	if !t.limited() || len(t.bench.Rounds) == 0 && len(t.sides()) == len(t.bench.Outcomes) {
 		return
 	}
 	t.found.Applied = t.sayIfUnconfined()
+}
+
+// sumUp adds up what a side's counted starts showed beside their samples.
+func (t *trial) sumUp(rounds []result.Round, side int) {
+	found, role := &t.found.Sides[side], t.Run.Role(side)
+	var histograms []histogram
+	var cause string
+	for _, r := range rounds {
+		s := t.starts[r.Samples[side]]
+		found.Requests += s.requests
+		found.Failed += s.failed
+		if s.failed > 0 {
+			cause = s.cause
+		}
+		found.ToolFailure = cmp.Or(found.ToolFailure, s.toolFailure)
+		if s.unsent > 0 {
+			t.bench.Warn("rate-not-kept",
+				role+" could not keep up with the rate, so some requests were never sent and its true latency is higher still",
+				"lower the rate, or raise workers if the service has capacity to spare")
+		}
+		histograms = pool(histograms, s.histograms)
+	}
+	found.Percentiles = percentiles(histograms)
+	if found.Failed > 0 {
+		t.bench.Warn("requests-failed",
+			fmt.Sprintf("in %s, %d of %s failed (%s)", role, found.Failed, phrase.Count(int(found.Requests), "request"), cause),
+			"latencies are of the others, and costs are divided among all")
+	}
+	if found.ToolFailure != "" {
+		t.bench.Warn("load-tool-failed", fmt.Sprintf("in %s, %s", role, found.ToolFailure),
+			"see what it prints; k6 does so when a threshold is crossed")
+	}
 }
 
 func (t *trial) limited() bool {
@@ -60,7 +90,8 @@ func (t *trial) doubtCollector(rounds []result.Round, side int) {
 		}
 	}
 	if collections < 2*len(rounds) && goal > 32<<20 && garbage > float64(len(rounds))*float64(goal)/50 {
-		t.doubt(t.Run.Role(side)+" collected garbage less than twice in a start, so its rows may miss what that costs", "lengthen the load's duration")
+		t.bench.Warn("few-collections",
+			t.Run.Role(side)+" collected garbage less than twice in a start, so its rows may miss what that costs", "lengthen the load's duration")
 	}
 }
 

@@ -133,7 +133,7 @@ func (in *instance) demand(o outcome) error {
 	if o.succeeded {
 		return nil
 	}
-	return &service.Failure{Name: serviceName, Reason: "answered no request well (" + o.cause + ")", Log: in.service.Log()}
+	return &service.Failure{Name: serviceName, Server: serviceName, Reason: "answered no request well (" + o.cause + ")", Log: in.service.Log()}
 }
 
 // A toolDriver runs another tool, which cannot stop part of the way.
@@ -173,7 +173,7 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 		return outcome{}, cmp.Or(err, errors.New(why))
 	}
 	for _, problem := range file.Problems {
-		in.trial.doubt(problem.Message, "see what "+filepath.Base(l.Run[0])+" prints")
+		in.trial.bench.Warn("load-summary", problem.Message, "see what "+filepath.Base(l.Run[0])+" prints")
 	}
 	run, took := file.Runs[0], time.Since(started)
 	failing := run.Values[metric.FailureRate]

@@ -8,10 +8,10 @@ import (
 	"net"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/subject/service"
 	"github.com/tare/tare/internal/sys/awake"
 )
@@ -25,12 +25,6 @@ type instance struct {
 	side    int
 	service service.Process
 	probe   *probe
-}
-
-// A sideFailure is a side's own doing. Any other error ends the run.
-type sideFailure struct {
-	side int
-	*service.Failure
 }
 
 func (t *trial) start(side, layout int) (_ *instance, err error) {
@@ -93,7 +87,8 @@ func (in *instance) stop() {
 	in.stack.stop()
 }
 
-// blame returns the true cause of an error, which is often that a server died.
+// blame returns the true cause of an error, which is often that a server died. If that is the
+// side's own doing, it is a *result.Outcome; any other error ends the run.
 func (in *instance) blame(err error, when string) error {
 	if err == nil {
 		return nil
@@ -112,11 +107,16 @@ func (in *instance) blame(err error, when string) error {
 		return cmp.Or(shared.died(when), context.Cause(shared.alive))
 	}
 	if errors.Is(err, errSilent) {
-		err = &service.Failure{Name: serviceName, Reason: errSilent.Error() + " " + when, Log: in.service.Log()}
+		err = &service.Failure{Name: serviceName, Server: serviceName, Reason: errSilent.Error() + " " + when, Log: in.service.Log()}
 	}
 	failure, failed = errors.AsType[*service.Failure](err)
-	if failed && strings.Contains(failure.Name, serviceName) {
-		return sideFailure{in.side, failure}
+	if !failed || failure.Server != serviceName {
+		return err
 	}
-	return err
+	outcome := &result.Outcome{State: result.Hung, Reason: failure.Name + " " + failure.Reason}
+	outcome.Output = in.job.workspace.Sides[in.side].OwnPaths(failure.Log)
+	if failure.Ended {
+		outcome.State = result.Failed
+	}
+	return outcome
 }

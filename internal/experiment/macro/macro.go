@@ -81,9 +81,8 @@ func Run(ctx context.Context, opts Options) (run *result.Run, err error) {
 	case run == nil, err != nil && !slices.ContainsFunc(run.Benchmarks, func(b *result.Benchmark) bool { return len(b.Rounds) > 0 }):
 		return nil, err
 	case late:
-		run.Warnings = append(run.Warnings, result.Diagnostic{
-			Message: fmt.Sprintf("-max-time %v did not leave time for everything", opts.MaxTime), Remedy: "allow more, or name fewer scenarios",
-		})
+		run.Warn("max-time", fmt.Sprintf("-max-time %v did not leave time for everything", opts.MaxTime),
+			"allow more, or name fewer scenarios")
 	}
 	run.Seconds = awake.Since(start).Seconds()
 	return run, err

@@ -27,7 +27,7 @@ func (in *instance) scrape() (*scrape.Snapshot, error) {
 	}
 	snapshot, err := scrape.Endpoint(in.alive, in.client, in.address(in.trial.Endpoint))
 	if err != nil && in.alive.Err() == nil {
-		in.trial.doubt(fmt.Sprintf("%s has no metrics of its own: %v", in.job.Run.Role(in.side), err), "correct metrics at "+in.trial.Place("metrics"))
+		in.trial.bench.Warn("no-metrics", fmt.Sprintf("%s has no metrics of its own: %v", in.job.Run.Role(in.side), err), "correct metrics at "+in.trial.Place("metrics"))
 	}
 	return snapshot, in.alive.Err()
 }
@@ -62,7 +62,7 @@ func (w *window) addMetrics() error {
 			}
 		}
 		if missing != nil {
-			w.trial.doubt(fmt.Sprintf("a start of %s has no %s: %v", w.job.Run.Role(w.side), m.Unit, missing),
+			w.trial.bench.Warn("metric-missing", fmt.Sprintf("a start of %s has no %s: %v", w.job.Run.Role(w.side), m.Unit, missing),
 				"check its [[scenario.metric]]; a query needs Prometheus to scrape several times during the load")
 		}
 	}

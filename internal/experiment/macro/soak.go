@@ -50,7 +50,7 @@ func (t *trial) watch(side int) error {
 			err = in.record(kind)
 		}
 	}
-	return in.blame(err, "under load")
+	return in.blame(err, underLoad)
 }
 
 func (t *trial) soakLength() time.Duration {
@@ -60,7 +60,7 @@ func (t *trial) soakLength() time.Duration {
 	case t.Scenario.Soak != nil:
 		return t.Scenario.Soak.Duration
 	case len(t.Load.Run) > 0 && !strings.Contains(strings.Join(t.Load.Run, " "), "{{duration}}"):
-		t.doubt("it was not watched for leaks, which takes eight more runs of its load tool", "give the tool {{duration}}, or set soak")
+		t.bench.Warn("not-soaked", "it was not watched for leaks, which takes eight more runs of its load tool", "give the tool {{duration}}, or set soak")
 		return 0
 	}
 	return defaultSoak
@@ -69,11 +69,11 @@ func (t *trial) soakLength() time.Duration {
 // soak loads the service in stages, and reads it at rest between them.
 func (in *instance) soak(length time.Duration) (err error) {
 	found := &in.trial.found.Sides[in.side]
-	film := &film{instance: in, every: max(length/64, 10*time.Millisecond)}
+	timeline := &timeline{instance: in, every: max(length/64, 10*time.Millisecond)}
 	defer func() {
-		found.Series = film.moments
+		found.Series = timeline.moments
 		if err == nil {
-			found.Watched = film.elapsed.Seconds()
+			found.Watched = timeline.elapsed.Seconds()
 		}
 	}()
 	goroutines, memory := gauge{floor: 2}, gauge{floor: 48 << 10}
@@ -93,7 +93,7 @@ func (in *instance) soak(length time.Duration) (err error) {
 		if stage == 3*stages {
 			break
 		}
-		sent, err := film.stage(length / stages)
+		sent, err := timeline.stage(length / stages)
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ func (in *instance) soak(length time.Duration) (err error) {
 	}
 	report := func(kind string, g gauge, rested float64) {
 		if g.leaks() {
-			leak := result.Leak{Kind: kind, From: g.values[0], To: g.values[3*stages], Requests: requests, Seconds: film.elapsed.Seconds(), Rested: rested}
+			leak := result.Leak{Kind: kind, From: g.values[0], To: g.values[3*stages], Requests: requests, Seconds: timeline.elapsed.Seconds(), Rested: rested}
 			leak.Returned = rested-leak.From < (leak.To-leak.From)/10
 			at := after[kind].grownSince(before[kind])
 			leak.Function, leak.File, leak.Line = at.function, in.job.workspace.Sides[in.side].OwnPaths(at.file), at.line
@@ -126,8 +126,8 @@ func (in *instance) soak(length time.Duration) (err error) {
 	return nil
 }
 
-// A film is the moments of a soak, on a clock that stops between its stages.
-type film struct {
+// A timeline is the moments of a soak, on a clock that stops between its stages.
+type timeline struct {
 	*instance
 	every   time.Duration
 	elapsed time.Duration
@@ -137,10 +137,10 @@ type film struct {
 	recent latency.Distribution
 }
 
-func (f *film) stage(length time.Duration) (outcome, error) {
+func (f *timeline) stage(length time.Duration) (outcome, error) {
 	began, done := time.Now(), make(chan struct{})
-	var shooting sync.WaitGroup
-	shooting.Go(func() {
+	var watching sync.WaitGroup
+	watching.Go(func() {
 		last, cpu := began, f.service.Usage().CPU
 		for {
 			select {
@@ -165,7 +165,7 @@ func (f *film) stage(length time.Duration) (outcome, error) {
 		}
 	})
 	close(done)
-	shooting.Wait()
+	watching.Wait()
 	f.elapsed += time.Since(began)
 	// Another tool tells of its latency only at the end.
 	if n := len(f.moments); err == nil && n > 0 && len(f.trial.Load.Run) > 0 {
@@ -174,10 +174,10 @@ func (f *film) stage(length time.Duration) (outcome, error) {
 	return sent, err
 }
 
-// mostMoments bounds the film of a tool that runs for longer than it was asked to.
+// mostMoments bounds the timeline of a tool that runs for longer than it was asked to.
 const mostMoments = 400
 
-func (f *film) add(m result.Moment) {
+func (f *timeline) add(m result.Moment) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m.P50, m.Max, f.recent = f.recent.Quantile(0.5).Seconds(), f.recent.Max().Seconds(), latency.Distribution{}

@@ -79,7 +79,17 @@ func (s *stack) startProcesses(all []config.Process, wanted func(config.Process)
 }
 
 // start writes a server's files, runs its set-up, starts it, waits for it and seeds it.
-func (s *stack) start(l launch) error {
+func (s *stack) start(l launch) error { return ofServer(s.launch(l), l.name) }
+
+// ofServer marks a failure as that of the named server.
+func ofServer(err error, name string) error {
+	if failure, ok := errors.AsType[*service.Failure](err); ok {
+		failure.Server = name
+	}
+	return err
+}
+
+func (s *stack) launch(l launch) error {
 	env := slices.Clone(s.job.workspace.ChildEnv)
 	if l.CPUs > 0 {
 		env = append(env, fmt.Sprint("GOMAXPROCS=", math.Ceil(l.CPUs)))
@@ -189,7 +199,7 @@ func (s *stack) address(text string) string {
 func (s *stack) died(when string) error {
 	for _, server := range s.servers {
 		if err := service.Died(server.name, server, when); err != nil {
-			return err
+			return ofServer(err, server.name)
 		}
 	}
 	return nil

@@ -53,12 +53,12 @@ func (m *Slices) Try(ctx context.Context, t *Trial) (unsound string, err error) 
 	return "the sides compare differently when each is up alone, as if they shared a file or a server's data", nil
 }
 
-// tryRound is Round, but for a side that fails after another has started. It may have wanted
-// that one's port or file; if not, it will fail again in turns.
+// tryRound is Round, but for a side that fails. It may have wanted another's port or file;
+// if not, it will fail again in turns.
 func (m *Slices) tryRound(ctx context.Context, t *Trial, w Work) (round result.Round, unsound string, err error) {
 	samples, err := t.Attempt(ctx, 0, func(ctx context.Context) ([]*result.Sample, []error) {
 		samples, errs := m.run(ctx, t, w)
-		for _, side := range t.Order[1:] {
+		for _, side := range t.Order {
 			outcome, ok := errors.AsType[*result.Outcome](errs[side])
 			if ok && outcome.State == result.Failed {
 				unsound, errs[side] = "a side failed when both were up ("+outcome.Reason+")", nil

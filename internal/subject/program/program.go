@@ -34,19 +34,6 @@ type Command struct {
 	Daemon bool
 }
 
-// Run runs c n times, and returns the mean cost of one run. If any run fails or
-// hangs, the error is a *result.Outcome.
-func (c Command) Run(ctx context.Context, n int) (*result.Sample, error) {
-	r, err := c.Start(ctx, result.Request{N: n})
-	if err == nil {
-		_, err = r.Advance(ctx, 0)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.Sample()
-}
-
 // A Trial is a program's first run.
 type Trial struct {
 	*result.Sample

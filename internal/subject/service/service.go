@@ -60,6 +60,9 @@ type Failure struct {
 	Name, Reason string
 	Log          string
 	Ended        bool // it is not just slow
+
+	// Server, which the caller may set, is the server that the process is or was run for.
+	Server string
 }
 
 func (f *Failure) Error() string {

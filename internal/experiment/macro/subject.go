@@ -1,0 +1,176 @@
+package macro
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/tare/tare/internal/format/scrape"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/subject"
+	"github.com/tare/tare/internal/subject/service"
+)
+
+// A side presents one side's service to the sampling loop. A sample is one start under load.
+type side struct {
+	trial  *trial
+	number int
+}
+
+// Open links the service, which would disturb a side that is already up.
+func (s side) Open(ctx context.Context, how subject.Opening, _ []*result.Benchmark) (subject.Process, error) {
+	_, err := s.trial.binary(ctx, s.number, how.Layout)
+	return &process{side: s, layout: how.Layout}, err
+}
+
+// A process is a service that is up between Seek and Close.
+type process struct {
+	side
+	layout int
+	window *window // nil while it is down
+}
+
+func (p *process) Seek(context.Context, *result.Benchmark) error {
+	if p.window != nil {
+		return nil
+	}
+	in, err := p.trial.start(p.number, p.layout)
+	if err == nil {
+		p.window = &window{instance: in}
+	}
+	return err
+}
+
+// Start warms the service up.
+func (p *process) Start(ctx context.Context, b *result.Benchmark, _ result.Request) (_ subject.Running, err error) {
+	if err := p.Seek(ctx, b); err != nil {
+		return nil, err
+	}
+	w := p.window
+	w.driver, err = w.drive(w.trial.warmup, w.trial.length, nil)
+	if err == nil {
+		time.Sleep(aftermath)
+		w.scraped, err = w.scrape()
+	}
+	return w, w.blame(err, underLoad)
+}
+
+func (p *process) Close(context.Context) {
+	w := p.window
+	if w == nil {
+		return
+	}
+	if w.driver != nil {
+		_, _ = w.driver.finish() // the round has failed already
+	}
+	w.stop()
+	p.window = nil
+}
+
+// A window is the measured part of one start. It pauses by getting no load.
+type window struct {
+	*instance
+	driver driver
+
+	scraped *scrape.Snapshot // before it
+	state   runtimeState     // likewise
+	usage   service.Usage
+
+	elapsed time.Duration // of its load
+	own     time.Duration // the CPU time that it used within its own slices
+	sent    outcome
+
+	histograms []histogram
+}
+
+// A start is what a window showed beside its sample.
+type start struct {
+	outcome
+	idle       time.Duration // CPU time that it used while it got no load
+	histograms []histogram
+}
+
+// aftermath is long enough for the work that the last requests left behind, which belongs to them.
+const aftermath = 20 * time.Millisecond
+
+const underLoad = "under load"
+
+func (w *window) Advance(_ context.Context, d time.Duration) (done bool, err error) {
+	if w.elapsed == 0 {
+		w.state, err = w.probe.read(w.alive)
+		if err != nil {
+			return false, w.blame(err, underLoad)
+		}
+		w.usage = w.service.Usage()
+	}
+	length := w.trial.length
+	w.elapsed = min(w.elapsed+cmp.Or(d, length), length)
+	before := w.service.Usage().CPU
+	w.driver.until(w.elapsed)
+	w.own += w.service.Usage().CPU - before
+	if w.elapsed < length {
+		return false, nil
+	}
+	time.Sleep(aftermath)
+	return true, w.blame(w.close(), underLoad)
+}
+
+// Sample adds what it disturbs the service to find out.
+func (w *window) Sample() (*result.Sample, error) {
+	if err := w.addMetrics(); err != nil {
+		return nil, w.blame(err, underLoad)
+	}
+	state, err := w.rest()
+	w.sent.Set(float64(state.heap), metric.LiveHeap)
+	w.trial.starts[w.sent.Sample] = start{outcome: w.sent, idle: w.sent.CPU - w.own, histograms: w.histograms}
+	return w.sent.Sample, w.blame(err, underLoad)
+}
+
+// close makes the sample. It reads the service before the connections close.
+func (w *window) close() error {
+	usage := w.service.Usage()
+	state, silence := w.probe.read(w.alive)
+	sent, err := w.driver.finish()
+	w.driver, w.sent = nil, sent
+	if silence != nil {
+		return silence
+	}
+	if err = cmp.Or(err, w.demand(sent)); err != nil {
+		return err
+	}
+	s := sent.Sample
+	w.trial.bench.Procs = state.procs
+	s.CPU, s.PeakMemory = usage.CPU-w.usage.CPU, usage.Peak
+	s.Collections, s.HeapGoal = int(state.collections-w.state.collections), state.goal
+	// Set leaves out what a tool that gives no count makes infinite.
+	requests := float64(sent.requests)
+	s.Set(float64(state.bytes-w.state.bytes)/requests, metric.Bytes)
+	s.Set(float64(state.allocations-w.state.allocations)/requests, metric.Allocs)
+	if s.CPU > 0 {
+		s.Set(s.CPU.Seconds()/requests, metric.CPUTime)
+		s.Set(min(float64(state.collecting-w.state.collecting)/float64(s.CPU), 1), metric.CollectorShare)
+	}
+	if usage.Peak > 0 {
+		s.Set(float64(usage.Peak), metric.PeakMemory)
+	}
+	return nil
+}
+
+// rest returns the state of a service without load or garbage, once the
+// goroutines that served the last connections have ended.
+func (in *instance) rest() (runtimeState, error) {
+	fewest := -1
+	for range 20 {
+		time.Sleep(aftermath / 2)
+		state, err := in.probe.read(in.alive)
+		if err != nil {
+			return state, err
+		}
+		if fewest >= 0 && state.goroutines >= fewest {
+			break
+		}
+		fewest = state.goroutines
+	}
+	return in.probe.read(in.alive, "collect")
+}
