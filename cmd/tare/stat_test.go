@@ -181,6 +181,21 @@ func TestStatManual(t *testing.T) {
 	}
 }
 
+func TestUnmarkedUTF16IsNamed(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for command, line := range map[string]string{
+		"stat": "BenchmarkA 1 5 ns/op\n",
+		"gc":   "gc 1 @0.1s 3%: 1+4+1 ms clock, 2+1/3/6+1 ms cpu, 4->4->2 MB, 4 MB goal, 4 P\n",
+	} {
+		os.WriteFile("wide.log", []byte(strings.Join(strings.Split(line, ""), "\x00")+"\x00"), 0o666)
+		var output bytes.Buffer
+		status := cli.Main(t.Context(), []string{command, "wide.log"}, &output, &output)
+		if status != 2 || !regexp.MustCompile(`tare: wide.log .*line 1 .*UTF-16`).Match(output.Bytes()) {
+			t.Errorf("tare %s: exit status %d: %s", command, status, &output)
+		}
+	}
+}
+
 // writeManyResults writes count samples of each of so many benchmarks, as go test -benchmem does.
 func writeManyResults(t testing.TB, path string, benchmarks, count int, seed uint64) {
 	file, err := os.Create(path)

@@ -19,6 +19,9 @@ import (
 // ErrSavedRun is Read's error for a run that tare saved, which is not text.
 var ErrSavedRun = errors.New("it is a saved run")
 
+// bufferSize spares a large file many small reads.
+const bufferSize = 64 << 10
+
 // Read reads all the results in r, which may be compressed with gzip. If it has
 // sections that tare marked, only those count. If it has no results, the summaries
 // of load tools stand in for them.
@@ -31,7 +34,7 @@ func Read(r io.Reader) (*File, error) {
 	rd.reset()
 	var loads loadtext.Reader
 	lines := bufio.NewScanner(decode.Reader(data))
-	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
+	lines.Buffer(make([]byte, bufferSize), math.MaxInt)
 	lines.Split(splitLines)
 	for lines.Scan() {
 		rd.line++
@@ -76,7 +79,7 @@ func orLoads(file *File, loads *loadtext.File) (_ *File, err error) {
 
 // unpack undoes compression, and refuses what is known not to be text.
 func unpack(r io.Reader) (io.Reader, error) {
-	in := bufio.NewReader(r)
+	in := bufio.NewReaderSize(r, bufferSize)
 	start, err := in.Peek(16)
 	if err != nil && err != io.EOF {
 		return nil, err
