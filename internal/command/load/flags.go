@@ -19,7 +19,8 @@ import (
 
 type options struct {
 	httpload.Options
-	cpus int
+	output heyOutput
+	cpus   int
 
 	request              httpload.Request // what every request has, unless its own table says otherwise
 	headers              []string
@@ -82,20 +83,25 @@ func declare(flags *command.Flags) command.Action {
 
 	flags.DeclareOutput("csv")
 	o := flags.Lookup("o")
-	o.Value, o.Usage = (*heyOutput)(&flags.Output), "write the report to `file`; but -o csv is -format csv, as in hey"
+	l.output.format = &flags.Output.Format
+	o.Value, o.Usage = &l.output, "write the report to `file`; but -o csv is -format csv, as in hey"
 	return l.run
 }
 
-// A heyOutput is the value of -o, which hey uses for a format.
-type heyOutput command.Output
+// A heyOutput is the value of -o, which hey uses for a format. Its file may be the URL, taken
+// for the value that was left out, so it becomes the output only once the rest is in order.
+type heyOutput struct {
+	format *string
+	file   string
+}
 
-func (o *heyOutput) String() string { return o.File }
+func (o *heyOutput) String() string { return o.file }
 
 func (o *heyOutput) Set(text string) error {
 	if text == "csv" {
-		o.Format = text
+		*o.format = text
 	} else {
-		o.File = text
+		o.file = text
 	}
 	return nil
 }
@@ -109,7 +115,7 @@ func (l *options) complete(c *command.Call) (err error) {
 		return fmt.Errorf("load takes one URL, and got %d arguments; quote any value that has spaces, and list several requests with -requests", len(c.Args))
 	case len(c.Args) == 0 && l.file == "":
 		return errors.New("no URL given; try tare load http://localhost:8080/")
-	case strings.Contains(c.Output.File, "{{"):
+	case strings.Contains(l.output.file, "{{"):
 		return errors.New("-o takes csv or a file, and no template; pick fields from -format json")
 	case c.Given("n") && l.Count == 0 && l.Duration == 0:
 		return errors.New("-n 0 is no limit on the count, so it needs -z to end the run")
@@ -119,6 +125,10 @@ func (l *options) complete(c *command.Call) (err error) {
 		return errors.New("with -rate the clock decides when to send, so workers cannot -think; give one")
 	case len(c.Args) == 1:
 		l.URL = c.Args[0]
+	}
+	c.Output.File = l.output.file
+	if err := c.GuardOutput(); err != nil {
+		return err
 	}
 	if l.request.BodyFile != "" {
 		l.request.Body = "" // as in hey

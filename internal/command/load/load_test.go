@@ -181,6 +181,12 @@ func TestLoadKeepsSecrets(t *testing.T) {
 	}
 }
 
+func TestLoadTakesNoURLForItsOutput(t *testing.T) {
+	if _, stderr := expect(t.Context(), t, 2, "load", "-o", "user:word@localhost/a"); !strings.Contains(stderr, "no URL given") {
+		t.Errorf("said %s", stderr)
+	}
+}
+
 func TestLoadMistakes(t *testing.T) {
 	url := startServer(t, func(http.ResponseWriter, *http.Request) { t.Error("a request was sent") })
 	for words, want := range map[string]string{
