@@ -25,7 +25,7 @@ var mayImport = map[string]string{
 	"format":     "result",
 	"judge":      "result",
 	"httpload":   "result",
-	"config":     "result",
+	"config":     "judge result",
 	"git":        "",
 	"gosource":   "",
 	"result":     "",
@@ -36,7 +36,7 @@ var mayImport = map[string]string{
 // mostImports bounds how many of tare's packages one of them may import, so that none becomes
 // the place where everything meets. The data model and the plumbing do not count, and cli,
 // which lists the commands, is exempt.
-const mostImports = 10
+const mostImports = 11
 
 func isPlumbing(path string) bool {
 	folder, _, _ := strings.Cut(path, "/")

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/command/check/passes"
-	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/report/checkreport"
@@ -104,7 +103,7 @@ func (k *options) run(ctx context.Context, c *command.Call) error {
 	if rel, err := filepath.Rel(k.Sides.Dir, file.Path); err == nil {
 		file.Path = filepath.ToSlash(rel)
 	}
-	budgets, err := budget.Parse(&file)
+	budgets, err := file.Limits()
 	if err != nil {
 		return err
 	}

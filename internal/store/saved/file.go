@@ -95,7 +95,8 @@ func Load(path string) (*result.Run, error) {
 			return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
 		}
 	}
-	r.Hide(new(secret.Set))
+	// A run must open whole, so what the user has already stored is hidden only if it is surely secret.
+	r.Hide(&secret.Set{OnlySure: true})
 	return &r, nil
 }
 

@@ -3,6 +3,7 @@ package saved
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -75,5 +76,19 @@ func TestGlancesNameWhatDoesNotOpen(t *testing.T) {
 		if g := glances[i+1]; g.Err == nil || !strings.Contains(g.Err.Error(), want) || !strings.Contains(g.Err.Error(), g.Path) {
 			t.Errorf("%s: %v, want %s", g.Name, g.Err, want)
 		}
+	}
+}
+
+func TestLoadHidesOnlySureSecrets(t *testing.T) {
+	run := &result.Run{Version: 1, Sides: []result.Side{{Env: []string{"VARIANT=b7-wide_2", "API_TOKEN=dummy-value-1"}}}}
+	path, err := Save(t.TempDir(), run)
+	if err == nil {
+		run, err = Load(path)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if env := run.Sides[0].Env; !slices.Equal(env, []string{"VARIANT=b7-wide_2", "API_TOKEN=REDACTED"}) {
+		t.Errorf("the variables are %q", env)
 	}
 }

@@ -34,8 +34,10 @@ var (
 	filePath    = lazy(`^(/|\.\.?/|~/|[A-Za-z]:\\)[^+=@]*$|` +
 		`^[\w./\\-]+\.[a-z][a-z0-9]{0,4}$|^([a-z]{1,12}/)+[a-z]{0,12}$`)
 
-	// A word, perhaps with a width or version as in sha256; a quantity; or host:port.
+	// A word, perhaps with a width or version as in sha256; two in camel case; an import
+	// path; a quantity; or host:port.
 	plainItem = lazy(`^(([A-Z]?[a-z]{1,12}|[A-Z]{1,12})(8|16|32|64|128|256|512)?|[A-Za-z]{1,3}[0-9]|` +
+		`[A-Za-z][a-z]{2,11}[A-Z][a-z]{2,11}|[a-z]+(\.[a-z]+)+(/[a-z][a-z0-9-]{0,11})+|` +
 		`[-+v]?([0-9._]{1,10}(e[-+]?[0-9]+|[kKMGT]i?B?|B|[nuµm]?s|[mhx%])?){1,3}|` +
 		`(localhost|[a-z0-9.-]*):[0-9]{1,5})$`)
 )

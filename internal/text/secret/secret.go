@@ -20,6 +20,9 @@ const Mark = "REDACTED"
 
 // A Set is the secrets that are known. The zero Set is empty, and a nil one hides nothing.
 type Set struct {
+	// OnlySure leaves alone the values that are merely not known to be harmless.
+	OnlySure bool
+
 	secrets []secret
 	values  map[string][]string // by name, in the order found
 }
@@ -54,7 +57,11 @@ const (
 func (s *Set) Add(name, value string) { s.add(name, value, reachOfSecret) }
 
 // suspect adds a value that is not plainly harmless.
-func (s *Set) suspect(name, value string) { s.add(name, value, reachOfSuspect) }
+func (s *Set) suspect(name, value string) {
+	if !s.OnlySure {
+		s.add(name, value, reachOfSuspect)
+	}
+}
 
 func reachOfSecret(value string) reach {
 	switch {

@@ -36,6 +36,7 @@ func TestCommandLines(t *testing.T) {
 		{"-note|see https://me:pw@h/", "-note|see https://*@h/"},
 
 		{"-head-env|GOGC=400|-head-env|GOMEMLIMIT=1GiB|-head-env|GODEBUG=madvdontneed=1,gctrace=0"},
+		{"-head-env|CODEC=streamBuffered|-head-env|PKG=example.com/m/v2"},
 		{"-head-env|MODE=fast|-head-env|HASH=sha256|-head-env|DATA=testdata/big.json|-head-env|ADDR=:8080"},
 		{"-head-flags|-gcflags=all=-d=ssa/check_bce -ldflags=-X=main.version=1.2.3-rc1 -tags=purego"},
 		{"-args|-n=10|-keys=100000|-key-size|4096|-max-tokens=5000|-auth=false|-pass=2|-token-file=/run/t"},

@@ -83,7 +83,7 @@ func (r *review) budgetsAt(ctx context.Context, repo *git.Repo, dir string, side
 func (r *review) parse(name string, data []byte, side result.Side) (budgets []result.Budget) {
 	file, err := config.Parse(name, data)
 	if err == nil {
-		budgets, err = budget.Parse(file)
+		budgets, err = file.Limits()
 	}
 	if err != nil {
 		r.warnings = append(r.warnings, result.Diagnostic{

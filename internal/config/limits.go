@@ -1,4 +1,4 @@
-package budget
+package config
 
 import (
 	"cmp"
@@ -12,19 +12,18 @@ import (
 
 	"golang.org/x/perf/benchunit"
 
-	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/result/metric"
 )
 
-// Parse returns the budgets of a tare.toml. An error names the line and the key.
-func Parse(file *config.File) ([]result.Budget, error) {
+// Limits returns the file's budgets, with their values parsed. An error names the line and the key.
+func (file *File) Limits() ([]result.Budget, error) {
 	var budgets []result.Budget
 	for _, written := range file.Budgets {
 		b := result.Budget{File: file.Path, Line: written.Line, Packages: written.Packages}
-		if key, err := fill(&b, written.Values); err != nil {
+		if key, err := fillBudget(&b, written.Values); err != nil {
 			return nil, fmt.Errorf("%s: %s %w", written.Place(key), key, err)
 		}
 		budgets = append(budgets, b)
@@ -32,8 +31,8 @@ func Parse(file *config.File) ([]result.Budget, error) {
 	return budgets, nil
 }
 
-// fill completes b from the values of its keys, or returns the key at fault.
-func fill(b *result.Budget, values map[string]string) (key string, err error) {
+// fillBudget completes b from the values of its keys, or returns the key at fault.
+func fillBudget(b *result.Budget, values map[string]string) (key string, err error) {
 	b.Requirement, b.Skip, b.Scenario, b.Base = values["requirement"], values["skip"], values["scenario"], values["base"]
 	b.Unit = metric.Tidy(cmp.Or(values["unit"], metric.Time))
 	b.Bench = values["bench"]
@@ -42,7 +41,7 @@ func fill(b *result.Budget, values map[string]string) (key string, err error) {
 	}
 	for _, key := range []string{"bench", "skip", "max-change", "max", "min", "at", "growth"} {
 		if text, given := values[key]; given {
-			if err := set(b, key, text, values["unit"]); err != nil {
+			if err := setLimit(b, key, text, values["unit"]); err != nil {
 				return key, fmt.Errorf("cannot be %q: %w", text, err)
 			}
 		}
@@ -65,7 +64,7 @@ func fill(b *result.Budget, values map[string]string) (key string, err error) {
 	return "", nil
 }
 
-func set(b *result.Budget, key, text, unit string) (err error) {
+func setLimit(b *result.Budget, key, text, unit string) (err error) {
 	var value float64
 	switch key {
 	case "bench", "skip":
