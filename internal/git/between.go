@@ -51,11 +51,8 @@ func (r *Repo) Line(ctx context.Context, ancestor, descendant Commit) ([]Link, e
 
 // Fork returns the last commit that two histories share. It reports false if there is none.
 func (r *Repo) Fork(ctx context.Context, a, b string) (Commit, bool, error) {
-	hash, err := r.git().line(ctx, "merge-base", a, b)
-	if answeredNo(err) {
-		return Commit{}, false, nil
-	}
-	if err != nil {
+	hash, err := r.git().lineIfAny(ctx, "merge-base", a, b)
+	if hash == "" {
 		return Commit{}, false, err
 	}
 	commit, err := r.Resolve(ctx, hash)

@@ -21,6 +21,12 @@ type command struct {
 	stdin  string
 }
 
+// reading returns c with input as its standard input.
+func (c command) reading(input string) command {
+	c.stdin = input
+	return c
+}
+
 // output runs git and returns what it printed.
 func (c command) output(ctx context.Context, args ...string) (string, error) {
 	// Start no daemon, hook or housekeeping: any of them may write.
@@ -60,6 +66,15 @@ func (c command) output(ctx context.Context, args ...string) (string, error) {
 func (c command) line(ctx context.Context, args ...string) (string, error) {
 	out, err := c.output(ctx, args...)
 	return strings.TrimSuffix(out, "\n"), err
+}
+
+// lineIfAny is like line, for a query. It returns "" if git answers that there is none.
+func (c command) lineIfAny(ctx context.Context, args ...string) (string, error) {
+	line, err := c.line(ctx, args...)
+	if answeredNo(err) {
+		return "", nil
+	}
+	return line, err
 }
 
 // records is like output, for a command that ends each record with a NUL.

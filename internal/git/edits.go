@@ -28,39 +28,32 @@ func (r *Repo) Dirty(ctx context.Context, outputs ...string) (bool, error) {
 // tare's history, a file manager's, one of outputs, or empty, as that of a
 // shell's redirection still is.
 func (r *Repo) Edits(ctx context.Context, outputs ...string) ([]Edit, error) {
-	changes, err := r.status(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var comparable []string
-	for _, c := range changes {
-		if c.sameMode && isRegular(filepath.Join(r.Root, c.path)) {
-			comparable = append(comparable, c.path)
-		}
-	}
-	hashes, err := r.git().hashFiles(ctx, comparable)
+	trees, err := r.trees(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var edits []Edit
-	for _, c := range changes {
-		untracked := c.code == codeUntracked
-		asInHead := c.sameMode && hashes[c.path] == c.headHash
-		if !asInHead && !(untracked && incidental(filepath.Join(r.Root, c.path), outputs)) {
-			edits = append(edits, Edit{Path: filepath.Clean(c.path), Untracked: untracked})
-		}
-	}
-	subs, err := r.submodules(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, sub := range subs {
-		inner, err := sub.Edits(ctx, outputs...)
+	for _, tree := range trees {
+		changes, err := tree.status(ctx)
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range inner {
-			edits = append(edits, Edit{Path: filepath.Join(sub.path, e.Path), Untracked: e.Untracked})
+		var comparable []string
+		for _, c := range changes {
+			if c.sameMode && isRegular(filepath.Join(tree.Root, c.path)) {
+				comparable = append(comparable, c.path)
+			}
+		}
+		hashes, err := tree.git().hashFiles(ctx, comparable)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range changes {
+			untracked := c.code == codeUntracked
+			asInHead := c.sameMode && hashes[c.path] == c.headHash
+			if !asInHead && !(untracked && incidental(filepath.Join(tree.Root, c.path), outputs)) {
+				edits = append(edits, Edit{Path: filepath.Join(tree.path, c.path), Untracked: untracked})
+			}
 		}
 	}
 	return edits, nil
@@ -153,8 +146,7 @@ func (c command) hashFiles(ctx context.Context, paths []string) (map[string]stri
 	for _, path := range paths {
 		input.WriteString(`"` + quote.Replace(path) + "\"\n")
 	}
-	c.stdin = input.String()
-	out, err := c.output(ctx, "hash-object", "--stdin-paths")
+	out, err := c.reading(input.String()).output(ctx, "hash-object", "--stdin-paths")
 	hashes := make(map[string]string)
 	for i, hash := range strings.Fields(out) {
 		hashes[paths[i]] = hash

@@ -78,19 +78,19 @@ func (r *Repo) Mainline(ctx context.Context, after, tip string) (hashes []string
 
 // ReadFiles returns, by slash-separated path, those of a commit's files that want accepts.
 func (r *Repo) ReadFiles(ctx context.Context, hash string, want func(path string) bool) (map[string]string, error) {
-	records, err := r.git().records(ctx, "ls-tree", "-r", "-z", hash)
+	entries, err := r.git().listTree(ctx, hash)
 	if err != nil {
 		return nil, err
 	}
 	var paths []string
-	batch := r.git()
-	for _, rec := range records {
-		info, path, _ := strings.Cut(rec, "\t")
-		if f := strings.Fields(info); len(f) == 3 && f[1] == "blob" && want(path) {
-			paths, batch.stdin = append(paths, path), batch.stdin+f[2]+"\n"
+	var hashes strings.Builder
+	for _, e := range entries {
+		if e.mode != modeSubmodule && want(e.path) {
+			paths = append(paths, e.path)
+			hashes.WriteString(e.hash + "\n")
 		}
 	}
-	out, err := batch.output(ctx, "cat-file", "--batch=%(objectsize)")
+	out, err := r.git().reading(hashes.String()).output(ctx, "cat-file", "--batch=%(objectsize)")
 	if err != nil {
 		return nil, err
 	}

@@ -49,22 +49,19 @@ func (r *Repo) mirror(ctx context.Context, commit, dst string) error {
 	if err != nil {
 		return err
 	}
-	for _, e := range entries {
-		if e.mode != modeSubmodule {
+	subs, err := r.checkedOut(ctx, entries)
+	if err != nil {
+		return err
+	}
+	for _, sub := range subs {
+		if !own.isFolder(filepath.Clean(sub.path), map[string]bool{".": true}) {
 			continue
 		}
-		sub, err := r.nested(ctx, e.path)
-		if err != nil {
-			return err
-		}
-		if sub == nil || !own.isFolder(filepath.Clean(e.path), map[string]bool{".": true}) {
-			continue
-		}
-		recorded := e.hash
+		recorded := sub.hash
 		if commit == "" {
 			recorded = ""
 		}
-		if err := sub.mirror(ctx, recorded, filepath.Join(dst, e.path)); err != nil {
+		if err := sub.mirror(ctx, recorded, filepath.Join(dst, sub.path)); err != nil {
 			return err
 		}
 	}
@@ -73,11 +70,7 @@ func (r *Repo) mirror(ctx context.Context, commit, dst string) error {
 
 // head returns the hash of HEAD, or "" before the first commit.
 func (r *Repo) head(ctx context.Context) (string, error) {
-	hash, err := r.git().line(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
-	if answeredNo(err) {
-		return "", nil
-	}
-	return hash, err
+	return r.git().lineIfAny(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 }
 
 // mirrorRefs writes own's settings and refs. Its HEAD is on the user's branch, moved
@@ -88,8 +81,8 @@ func (r *Repo) mirrorRefs(ctx context.Context, head string, own *Repo) error {
 	if err != nil {
 		return err
 	}
-	branch, err := r.git().line(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if err != nil && !answeredNo(err) {
+	branch, err := r.git().lineIfAny(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if err != nil {
 		return err
 	}
 	config := fmt.Sprintf("[core]\n\tbare = false\n\tfsmonitor = false\n\tlongpaths = true\n\tfilemode = %t\n",
@@ -117,15 +110,15 @@ func (r *Repo) mirrorRefs(ctx context.Context, head string, own *Repo) error {
 		}
 	}
 	for name, text := range files {
-		if err := own.writeGitFile(name, text); err != nil {
+		if err := writeText(filepath.Join(own.gitDir, name), text); err != nil {
 			return err
 		}
 	}
 	return os.MkdirAll(filepath.Join(own.gitDir, "refs", "tags"), 0o777)
 }
 
-func (r *Repo) writeGitFile(name, text string) error {
-	path := filepath.Join(r.gitDir, name)
+// writeText writes a file, and makes its folder if need be.
+func writeText(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -143,14 +136,12 @@ func (r *Repo) mirrorObjects(ctx context.Context, head string, own *Repo) error 
 	if err := os.MkdirAll(packs, 0o777); err != nil {
 		return err
 	}
-	if err := own.writeGitFile("objects/info/alternates", filepath.ToSlash(store)+"\n"); err != nil {
+	if err := borrowObjects(own.gitDir, store); err != nil {
 		return err
 	}
 	files, small := listStore(store)
 	if !small && head != "" {
-		git := own.git()
-		git.stdin = head + "\n"
-		_, err := git.output(ctx, "pack-objects", "--quiet", filepath.Join(packs, "pack"))
+		_, err := own.git().reading(head+"\n").output(ctx, "pack-objects", "--quiet", filepath.Join(packs, "pack"))
 		return err
 	}
 	for name, info := range files {
@@ -197,14 +188,7 @@ func (r *Repo) mirrorIndex(ctx context.Context, commit string, own *Repo) (entri
 	if err != nil {
 		return nil, err
 	}
-	var input strings.Builder
-	for _, e := range entries {
-		fmt.Fprintf(&input, "%s %s\t%s\x00", e.mode, e.hash, e.path)
-	}
-	git := own.git()
-	git.stdin = input.String()
-	_, err = git.output(ctx, "update-index", "-z", "--index-info")
-	return entries, err
+	return entries, own.git().addToIndex(ctx, entries)
 }
 
 // listCommit lists the files of a commit. What a partial clone fetches for that goes
@@ -215,13 +199,7 @@ func (r *Repo) listCommit(ctx context.Context, commit, parent string) (entries [
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	records, err := git.records(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
-	for _, rec := range records {
-		info, path, _ := strings.Cut(rec, "\t")
-		f := strings.Fields(info) // mode, type, hash
-		entries = append(entries, entry{mode: f[0], hash: f[2], path: path})
-	}
-	return entries, err
+	return git.listTree(ctx, commit)
 }
 
 // Redirections returns settings for the environment that aim at the mirror in dst

@@ -42,11 +42,8 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (Commit, error) {
 
 // has reports whether rev names a commit that is present.
 func (r *Repo) has(ctx context.Context, rev string) (bool, error) {
-	_, err := r.git().output(ctx, "rev-parse", "--verify", "--quiet", rev+"^{commit}")
-	if answeredNo(err) {
-		return false, nil
-	}
-	return err == nil, err
+	hash, err := r.git().lineIfAny(ctx, "rev-parse", "--verify", "--quiet", rev+"^{commit}")
+	return hash != "", err
 }
 
 // unresolved explains why git could not resolve rev.

@@ -18,17 +18,18 @@ func (r *Repo) scratch(ctx context.Context, parent string) (git command, dir str
 	if dir, err = os.MkdirTemp(parent, ".tare-git-"); err != nil {
 		return command{}, "", err
 	}
-	info := filepath.Join(dir, "objects", "info")
-	if err = os.MkdirAll(info, 0o777); err == nil {
-		err = os.WriteFile(filepath.Join(info, "alternates"), []byte(filepath.ToSlash(objects)+"\n"), 0o666)
-	}
-	if err != nil {
+	if err := borrowObjects(dir, objects); err != nil {
 		os.RemoveAll(dir)
 		return command{}, "", err
 	}
 	git = r.git()
-	git.env = append(git.env, "GIT_OBJECT_DIRECTORY="+filepath.Dir(info))
+	git.env = append(git.env, "GIT_OBJECT_DIRECTORY="+filepath.Join(dir, "objects"))
 	return git, dir, nil
+}
+
+// borrowObjects lets the objects folder in gitDir stand for those in store too.
+func borrowObjects(gitDir, store string) error {
+	return writeText(filepath.Join(gitDir, "objects", "info", "alternates"), filepath.ToSlash(store)+"\n")
 }
 
 // readIndex runs a command that reads r's index and returns its records.

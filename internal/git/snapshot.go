@@ -3,12 +3,10 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
 
@@ -39,7 +37,7 @@ func (r *Repo) snapshot(ctx context.Context, dst string) error {
 		return err
 	}
 
-	var sparse strings.Builder // input for update-index
+	var sparse []entry
 	folders := map[string]bool{".": true}
 	for _, e := range entries {
 		if err := ctx.Err(); err != nil {
@@ -50,7 +48,7 @@ func (r *Repo) snapshot(ctx context.Context, dst string) error {
 		gone := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 		switch {
 		case gone && e.sparse:
-			fmt.Fprintf(&sparse, "%s %s\t%s\x00", e.mode, e.hash, e.path)
+			sparse = append(sparse, e)
 			continue
 		case gone:
 			continue
@@ -67,15 +65,13 @@ func (r *Repo) snapshot(ctx context.Context, dst string) error {
 			return err
 		}
 	}
-	if sparse.Len() == 0 {
+	if len(sparse) == 0 {
 		return nil
 	}
 	return r.detached(ctx, dst, func(git command) error {
-		git.stdin = sparse.String()
-		if _, err := git.output(ctx, "update-index", "-z", "--index-info"); err != nil {
+		if err := git.addToIndex(ctx, sparse); err != nil {
 			return err
 		}
-		git.stdin = ""
 		_, err := git.output(ctx, "checkout-index", "--all")
 		return err
 	})

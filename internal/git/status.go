@@ -2,7 +2,9 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -10,32 +12,22 @@ import (
 // does not track, as paths relative to r.Root. A folder that is ignored whole,
 // or that is another repository, stands for all that it holds.
 func (r *Repo) Unversioned(ctx context.Context) (untracked, ignored []string, err error) {
-	changes, err := r.status(ctx, "--ignored=matching")
+	trees, err := r.trees(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, c := range changes {
-		switch c.code {
-		case codeUntracked:
-			untracked = append(untracked, filepath.Clean(c.path))
-		case codeIgnored:
-			ignored = append(ignored, filepath.Clean(c.path))
-		}
-	}
-	subs, err := r.submodules(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, sub := range subs {
-		u, i, err := sub.Unversioned(ctx)
+	for _, tree := range trees {
+		changes, err := tree.status(ctx, "--ignored=matching")
 		if err != nil {
 			return nil, nil, err
 		}
-		for _, p := range u {
-			untracked = append(untracked, filepath.Join(sub.path, p))
-		}
-		for _, p := range i {
-			ignored = append(ignored, filepath.Join(sub.path, p))
+		for _, c := range changes {
+			switch c.code {
+			case codeUntracked:
+				untracked = append(untracked, filepath.Join(tree.path, c.path))
+			case codeIgnored:
+				ignored = append(ignored, filepath.Join(tree.path, c.path))
+			}
 		}
 	}
 	return untracked, ignored, nil
@@ -43,37 +35,28 @@ func (r *Repo) Unversioned(ctx context.Context) (untracked, ignored []string, er
 
 // Ignores returns those of paths, which are relative to r.Root, that are untracked and ignored.
 func (r *Repo) Ignores(ctx context.Context, paths []string) ([]string, error) {
-	subs, err := r.submodules(ctx)
+	trees, err := r.trees(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var ignored []string
-	for _, sub := range subs {
-		prefix := filepath.FromSlash(sub.path + "/")
+	for _, tree := range slices.Backward(trees) { // a path belongs to the innermost that holds it
 		var inner, outer []string
 		for _, path := range paths {
-			if rest, ok := strings.CutPrefix(path, prefix); ok {
+			if rest, ok := strings.CutPrefix(filepath.ToSlash(path), tree.path); ok {
 				inner = append(inner, rest)
 			} else {
 				outer = append(outer, path)
 			}
 		}
 		paths = outer
-		if inner, err = sub.Ignores(ctx, inner); err != nil {
+		own, err := tree.git().reading(strings.Join(inner, "\x00")).records(ctx, "check-ignore", "-z", "--stdin")
+		if err != nil && !answeredNo(err) {
 			return nil, err
 		}
-		for _, path := range inner {
-			ignored = append(ignored, prefix+path)
+		for _, path := range own {
+			ignored = append(ignored, filepath.Join(tree.path, path))
 		}
-	}
-	git := r.git()
-	git.stdin = filepath.ToSlash(strings.Join(paths, "\x00"))
-	own, err := git.records(ctx, "check-ignore", "-z", "--stdin")
-	if err != nil && !answeredNo(err) {
-		return nil, err
-	}
-	for _, path := range own {
-		ignored = append(ignored, filepath.FromSlash(path))
 	}
 	return ignored, nil
 }
@@ -138,4 +121,25 @@ func listIndex(ctx context.Context, run func(context.Context, ...string) ([]stri
 		}
 	}
 	return entries, err
+}
+
+// listTree lists the files and submodules of a commit.
+func (c command) listTree(ctx context.Context, commit string) (entries []entry, err error) {
+	records, err := c.records(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	for _, rec := range records {
+		info, path, _ := strings.Cut(rec, "\t")
+		f := strings.Fields(info) // mode, type, hash
+		entries = append(entries, entry{mode: f[0], hash: f[2], path: path})
+	}
+	return entries, err
+}
+
+// addToIndex puts entries in c's index.
+func (c command) addToIndex(ctx context.Context, entries []entry) error {
+	var input strings.Builder
+	for _, e := range entries {
+		fmt.Fprintf(&input, "%s %s\t%s\x00", e.mode, e.hash, e.path)
+	}
+	_, err := c.reading(input.String()).output(ctx, "update-index", "-z", "--index-info")
+	return err
 }

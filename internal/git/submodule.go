@@ -5,21 +5,39 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// A submodule is a repository checked out at path in another.
+// A submodule is a repository that is checked out at an entry of another's index.
 type submodule struct {
 	*Repo
-	path string
+	entry
 }
 
-// submodules returns those of r's submodules that are checked out.
-func (r *Repo) submodules(ctx context.Context) ([]submodule, error) {
-	entries, err := listIndex(ctx, r.readIndex)
-	if err != nil {
-		return nil, err
+// trees returns r and its submodules at any depth, each before those that it holds.
+// Their paths are relative to r.Root and end in a slash. That of r is empty.
+func (r *Repo) trees(ctx context.Context) ([]submodule, error) {
+	trees := []submodule{{Repo: r}}
+	for i := 0; i < len(trees); i++ {
+		entries, err := listIndex(ctx, trees[i].readIndex)
+		if err != nil {
+			return nil, err
+		}
+		subs, err := trees[i].checkedOut(ctx, entries)
+		if err != nil {
+			return nil, err
+		}
+		for k := range subs {
+			subs[k].path = trees[i].path + subs[k].path + "/"
+		}
+		trees = slices.Insert(trees, i+1, subs...)
 	}
+	return trees, nil
+}
+
+// checkedOut returns the submodules among entries that r has checked out.
+func (r *Repo) checkedOut(ctx context.Context, entries []entry) ([]submodule, error) {
 	var subs []submodule
 	for _, e := range entries {
 		if e.mode != modeSubmodule {
@@ -30,7 +48,7 @@ func (r *Repo) submodules(ctx context.Context) ([]submodule, error) {
 			return nil, err
 		}
 		if sub != nil {
-			subs = append(subs, submodule{sub, e.path})
+			subs = append(subs, submodule{sub, e})
 		}
 	}
 	return subs, nil

@@ -43,8 +43,7 @@ func (r *Repo) Trailers(ctx context.Context, base, head, key string) (trailers [
 		return nil, whole, nil
 	}
 
-	batch := r.git()
-	batch.stdin = strings.Join(hashes, "\n") + "\n"
+	batch := r.git().reading(strings.Join(hashes, "\n") + "\n")
 	format := "--format=%x00%H%x00%(trailers:key=" + key + ",valueonly,unfold)%x00%B%x00"
 	out, err := batch.output(ctx, "rev-list", "--no-walk=unsorted", "--encoding=UTF-8", format, "--stdin")
 	if err != nil {
@@ -77,8 +76,7 @@ func trailersOf(hash, values, message, key string) (trailers []Trailer) {
 // ReadFile returns the file of a commit at a slash-separated path, following symbolic
 // links within the commit. It reports false if there is no such file.
 func (r *Repo) ReadFile(ctx context.Context, hash, path string) (content []byte, found bool, err error) {
-	batch := r.git()
-	batch.stdin = hash + ":" + path + "\n"
+	batch := r.git().reading(hash + ":" + path + "\n")
 	out, err := batch.output(ctx, "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks")
 	if err != nil {
 		return nil, false, err
