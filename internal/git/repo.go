@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // ErrNoRepository reports that a folder is not in a git working tree.
@@ -100,7 +102,7 @@ func (r *Repo) gitPath(ctx context.Context, name string) (string, error) {
 // It returns nil if there is none, as for an uninitialised submodule.
 func (r *Repo) nested(ctx context.Context, path string) (*Repo, error) {
 	dir := filepath.Join(r.Root, path)
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
+	if !fspath.Exists(filepath.Join(dir, ".git")) {
 		return nil, nil
 	}
 	sub, err := discover(ctx, command{dir: dir})

@@ -3,11 +3,12 @@ package git
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // Snapshot copies the working tree as it stands into dst, which must be empty
@@ -82,8 +83,7 @@ func (r *Repo) snapshot(ctx context.Context, dst string) error {
 func (r *Repo) isFolder(dir string, known map[string]bool) bool {
 	is, ok := known[dir]
 	if !ok {
-		info, err := os.Lstat(filepath.Join(r.Root, dir))
-		is = err == nil && info.IsDir() && r.isFolder(filepath.Dir(dir), known)
+		is = fspath.IsFolder(filepath.Join(r.Root, dir)) && r.isFolder(filepath.Dir(dir), known)
 		known[dir] = is
 	}
 	return is
@@ -118,17 +118,8 @@ func copyFile(src, dst string, info fs.FileInfo) error {
 	if !info.Mode().IsRegular() {
 		return nil
 	}
-	in, err := os.Open(src)
-	if err != nil {
+	if err := fspath.Copy(src, dst, info.Mode().Perm()|0o200); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	defer in.Close()
-	out, err := os.OpenFile(dst, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	return nil
 }

@@ -7,8 +7,12 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Position is a line of a file.
@@ -143,4 +147,35 @@ func (f *File) At(line int) *Decl {
 		return nil
 	}
 	return f.Decls[i]
+}
+
+// Files returns the paths of what is named as Go source in dir, tests included.
+func Files(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".go" {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// IsBenchmark is go test's rule: BenchmarkFoo is one, and Benchmarking is not.
+func IsBenchmark(function string) bool {
+	rest, ok := strings.CutPrefix(function, "Benchmark")
+	first, _ := utf8.DecodeRuneInString(rest)
+	return ok && !unicode.IsLower(first)
+}
+
+// EmbedPatterns returns the patterns of a comment, if it is a go:embed directive.
+func EmbedPatterns(comment string) (patterns []string) {
+	directive, ok := ast.ParseDirective(token.NoPos, comment)
+	if !ok || directive.Name != "embed" {
+		return nil
+	}
+	args, _ := directive.ParseArgs() // the compiler reports a bad one
+	for _, arg := range args {
+		patterns = append(patterns, arg.Arg)
+	}
+	return patterns
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/workspace/checkout"
 )
 
@@ -60,8 +61,8 @@ func (w *Workspace) folder(s *Side) string { return filepath.Join(w.Scratch, str
 
 // relative returns the path of dir within the side's copy, if it lies there.
 func (s *Side) relative(dir string) (string, bool) {
-	rel, err := filepath.Rel(s.root, dir)
-	return rel, s.root != "" && err == nil && filepath.IsLocal(rel)
+	rel, inside := fspath.Relative(s.root, dir)
+	return rel, inside && s.root != ""
 }
 
 // copyAgain makes a side's copy anew, but for the given files.
@@ -121,7 +122,7 @@ func (w *Workspace) setAside(from *Side, files []string) (*stash, error) {
 func (s *stash) putBack() error {
 	for i, file := range s.files {
 		path := filepath.Join(s.root, file)
-		if _, err := os.Lstat(path); err == nil {
+		if fspath.Exists(path) {
 			continue
 		}
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

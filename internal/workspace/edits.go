@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/checkout"
 )
@@ -84,9 +85,8 @@ func isStray(root, path string, untracked map[string]bool) bool {
 		return false
 	}
 	// Nothing that is committed can import a package that is not.
-	siblings, _ := os.ReadDir(filepath.Dir(file))
-	return !slices.ContainsFunc(siblings, func(sibling os.DirEntry) bool {
-		return filepath.Ext(sibling.Name()) == ".go" && !untracked[filepath.Join(filepath.Dir(path), sibling.Name())]
+	return !slices.ContainsFunc(gosource.Files(filepath.Dir(file)), func(sibling string) bool {
+		return !untracked[filepath.Join(filepath.Dir(path), filepath.Base(sibling))]
 	})
 }
 

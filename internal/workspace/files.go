@@ -58,14 +58,15 @@ const largeFile = 1 << 20
 // be missing. If among is not nil, only the files that it accepts are compared.
 func differingFiles(a, b string, among func(file string) bool) (files []string) {
 	ours, theirs := stampFiles(a), stampFiles(b)
-	if among != nil {
-		maps.DeleteFunc(ours, func(file string, _ stamp) bool { return !among(file) })
-		maps.DeleteFunc(theirs, func(file string, _ stamp) bool { return !among(file) })
-	}
-	for file, s := range ours {
-		t, ok := theirs[file]
-		same := ok && s.link == t.link && s.size == t.size
+	all := maps.Clone(ours)
+	maps.Copy(all, theirs)
+	for _, file := range slices.Sorted(maps.Keys(all)) {
+		s, inOurs := ours[file]
+		t, inTheirs := theirs[file]
+		same := inOurs && inTheirs && s.link == t.link && s.size == t.size
 		switch {
+		case among != nil && !among(file):
+			continue
 		case !same:
 		case s.link:
 			first, _ := os.Readlink(filepath.Join(a, file))
@@ -78,12 +79,16 @@ func differingFiles(a, b string, among func(file string) bool) (files []string) 
 			files = append(files, file)
 		}
 	}
-	for file := range theirs {
-		if _, ok := ours[file]; !ok {
-			files = append(files, file)
+	return files
+}
+
+// differences returns the relative paths at which the copy of any head differs from the base's.
+func (w *Workspace) differences() (files []string) {
+	for _, s := range w.Sides[1:] {
+		if s.root != "" {
+			files = append(files, differingFiles(w.Sides[0].root, s.root, nil)...)
 		}
 	}
-	slices.Sort(files)
 	return files
 }
 

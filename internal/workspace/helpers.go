@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/checkout"
@@ -39,7 +40,7 @@ var helperName = regexp.MustCompile(
 // looksLikeHelper reports whether a package is test code by its folder's name or its imports.
 func looksLikeHelper(p gocmd.Package, dir string) bool {
 	return slices.Contains(p.Imports, "testing") ||
-		slices.ContainsFunc(strings.Split(filepath.ToSlash(dir), "/"), helperName.MatchString)
+		slices.ContainsFunc(fspath.Names(dir), helperName.MatchString)
 }
 
 // editedHelpers returns the helpers of a suite in which a side differs from the graftSide.
@@ -51,7 +52,7 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 	for _, d := range dependencies {
 		importPath := plainPath(d)
 		dir, copied := w.graftSide.relative(d.Dir)
-		vendored := slices.Contains(strings.Split(filepath.ToSlash(dir), "/"), "vendor")
+		vendored := slices.Contains(fspath.Names(dir), "vendor")
 		if !copied || d.Standard || vendored || d.Dir == from.Package.Dir || product[importPath] {
 			continue
 		}
@@ -105,7 +106,7 @@ func (s *Side) seemsMeasured(d, benchmarks gocmd.Package, dependencies []gocmd.P
 
 // belowCommon returns the part of dir that lies below the folders that it shares with other.
 func belowCommon(dir, other string) string {
-	ours, theirs := strings.Split(filepath.ToSlash(dir), "/"), strings.Split(filepath.ToSlash(other), "/")
+	ours, theirs := fspath.Names(dir), fspath.Names(other)
 	for len(ours) > 1 && len(theirs) > 0 && ours[0] == theirs[0] {
 		ours, theirs = ours[1:], theirs[1:]
 	}

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
@@ -28,11 +28,7 @@ func (w *Workspace) FindIdentical(ctx context.Context) {
 	if len(suites) < 2 || w.Single || w.GraftFrom != "" || len(w.Rivals) > 0 || slices.ContainsFunc(w.Sides, unlike) {
 		return
 	}
-	var edited []string
-	for _, s := range w.Sides[1:] {
-		edited = append(edited, differingFiles(base.root, s.root, nil)...)
-	}
-	edited = slices.DeleteFunc(edited, func(file string) bool {
+	edited := slices.DeleteFunc(w.differences(), func(file string) bool {
 		return filepath.Base(file) == "tare.toml" || git.IsLitter(filepath.Base(file))
 	})
 	if len(edited) == 0 || slices.ContainsFunc(edited, func(file string) bool { return !w.isGoFile(file) }) {
@@ -65,7 +61,7 @@ func (w *Workspace) isGoFile(file string) bool {
 		_, err := os.Readlink(filepath.Join(s.root, file))
 		return err == nil
 	})
-	inTestdata := slices.Contains(strings.Split(filepath.ToSlash(file), "/"), "testdata")
+	inTestdata := slices.Contains(fspath.Names(file), "testdata")
 	return filepath.Ext(file) == ".go" && !inTestdata && !linked
 }
 
@@ -82,8 +78,7 @@ func (s *Side) mayUse(dependencies []gocmd.Package, edited []string) bool {
 			}
 		}
 		return slices.ContainsFunc(edited, func(file string) bool {
-			below, err := filepath.Rel(dir, file)
-			return filepath.Dir(file) == dir || err == nil && len(d.EmbedFiles) > 0 && filepath.IsLocal(below)
+			return filepath.Dir(file) == dir || len(d.EmbedFiles) > 0 && fspath.Within(dir, file)
 		})
 	}
 	// A linked folder, too, may be an edited one under another name.

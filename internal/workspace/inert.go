@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
@@ -52,7 +51,7 @@ func (known inertness) of(dependencies []gocmd.Package) bool {
 			return answer
 		}
 		p, listed := byPath[importPath]
-		plain, _, _ := strings.Cut(importPath, " ") // without the test that it was recompiled for
+		plain := plainPath(p)
 		switch {
 		case !listed || p.Error != nil:
 		case p.Standard && slices.Contains(sealed, plain):

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/sys/fspath"
+	"github.com/tare/tare/internal/workspace/checkout"
 )
 
 // A query is some package patterns, and the folder in which they have their meaning.
@@ -38,10 +41,10 @@ func queries(userDir, dir string, targets []string) []query {
 		if _, err := os.Stat(path); err != nil {
 			continue // it may exist on another side
 		}
-		if module := moduleAbove(path); module != "" {
+		if module := fspath.Nearest(path, "go.mod"); module != "" {
 			// Paths in build flags are relative to where the user is.
 			from := module
-			if module == moduleAbove(dir) {
+			if module == fspath.Nearest(dir, "go.mod") {
 				from = dir
 			}
 			rel, _ := filepath.Rel(from, filepath.Join(path, wildcard))
@@ -63,29 +66,12 @@ func localPattern(userDir, dir, target string) (path, wildcard string, local boo
 			target = "./" + rel
 		}
 	}
-	parts := strings.Split(filepath.ToSlash(target), "/")
+	parts := fspath.Names(target)
 	fixed := slices.IndexFunc(parts, func(part string) bool { return strings.Contains(part, "...") })
 	if fixed < 0 {
 		fixed = len(parts)
 	}
 	return filepath.Join(dir, filepath.Join(parts[:fixed]...)), filepath.Join(parts[fixed:]...), parts[0] == "." || parts[0] == ".."
-}
-
-func hasGoMod(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "go.mod"))
-	return err == nil
-}
-
-// moduleAbove returns the root of the module that holds dir, or nothing.
-func moduleAbove(dir string) string {
-	for !hasGoMod(dir) {
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return ""
-		}
-		dir = parent
-	}
-	return dir
 }
 
 // modulesBelow returns the outermost modules beneath dir.
@@ -95,9 +81,9 @@ func modulesBelow(dir string) []string {
 		switch {
 		case err != nil || !entry.IsDir() || path == dir:
 			return nil
-		case holdsNoPackages(entry.Name()):
+		case checkout.HoldsNoPackages(entry.Name()):
 			return filepath.SkipDir
-		case hasGoMod(path):
+		case fspath.IsFile(filepath.Join(path, "go.mod")):
 			modules = append(modules, path)
 			return filepath.SkipDir
 		}

@@ -37,7 +37,9 @@ func (w *Workspace) chooseSides(ctx context.Context) (err error) {
 	case len(w.Rivals) > 0 && (w.Base != "" || len(w.Heads) > 1):
 		return errors.New("-vs compares benchmarks within one revision; leave out -base, and give -head at most once")
 	case oneSource && w.Base == "" && len(w.Heads) <= 1:
-		err = w.oneSourceSides(ctx)
+		var source Side
+		source, err = w.oneSource(ctx)
+		w.repeat(source)
 	default:
 		err = w.revisionSides(ctx)
 	}
@@ -169,9 +171,7 @@ func (w *Workspace) binarySides(paths []string) error {
 		return errors.New("build flags do not apply to prebuilt test binaries; give them to go test -c")
 	case w.Single:
 	case len(paths) == 1 && len(w.Rivals)+len(w.BaseEnv)+len(w.HeadEnv) > 0:
-		for range max(len(w.Rivals), 2) {
-			w.Sides = append(w.Sides, &Side{prebuilt: paths[0]})
-		}
+		w.repeat(Side{prebuilt: paths[0]})
 		return nil
 	case len(paths) == 1:
 		return fmt.Errorf("%s has nothing to be compared with; name two test binaries, base first", paths[0])
@@ -184,14 +184,11 @@ func (w *Workspace) binarySides(paths []string) error {
 	return nil
 }
 
-// oneSourceSides makes sides that differ only in settings or in benchmarks.
-func (w *Workspace) oneSourceSides(ctx context.Context) error {
-	source, err := w.oneSource(ctx)
+// repeat makes sides that differ only in settings or in benchmarks.
+func (w *Workspace) repeat(s Side) {
 	for range max(len(w.Rivals), 2) {
-		s := source
-		w.Sides = append(w.Sides, &s)
+		w.Sides = append(w.Sides, new(s))
 	}
-	return err
 }
 
 // oneSource returns the side of the revision that was named. Without one, it is

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/workspace/checkout"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
@@ -191,14 +192,9 @@ func (s *Side) borrowedGo() []string {
 
 // outsidePackages reports whether a relative path passes through a folder that ./... passes over.
 func outsidePackages(path string) bool {
-	return slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), func(name string) bool {
-		return name != "." && holdsNoPackages(name)
+	return slices.ContainsFunc(fspath.Names(path), func(name string) bool {
+		return name != "." && checkout.HoldsNoPackages(name)
 	})
-}
-
-func holdsNoPackages(folder string) bool {
-	return strings.HasPrefix(folder, ".") || strings.HasPrefix(folder, "_") ||
-		folder == "testdata" || folder == "vendor" || folder == "node_modules"
 }
 
 // readAll joins the text of those of the files that can be read.

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/checkout"
@@ -106,14 +106,9 @@ func (s *Side) test(ctx context.Context, pattern string, parts []*Part, args []s
 
 // editedPaths returns the paths, relative to the top of the repository, at which the
 // sides differ. Where they are one working tree, those are its edits.
-func (w *Workspace) editedPaths(ctx context.Context) (files []string, err error) {
-	first := w.Sides[0]
-	for _, s := range w.Sides[1:] {
-		if s.root != "" {
-			files = append(files, differingFiles(first.root, s.root, nil)...)
-		}
-	}
-	if !first.Dirty {
+func (w *Workspace) editedPaths(ctx context.Context) ([]string, error) {
+	files := w.differences()
+	if !w.Sides[0].Dirty {
 		return files, nil
 	}
 	repo, err := git.Open(ctx, w.Dir)
@@ -186,7 +181,4 @@ func packageOf(root, file string, embedded func(string) bool) (dir string, ok bo
 	return dir, !outsidePackages(dir) && hasGoFiles(filepath.Join(root, dir))
 }
 
-func hasGoFiles(dir string) bool {
-	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
-}
+func hasGoFiles(dir string) bool { return len(gosource.Files(dir)) > 0 }

@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // A Tree is one side's source, ready for the go command. The caller may rewrite any of it.
@@ -103,6 +104,7 @@ type builder struct {
 	layout
 	tree    Tree
 	embeds  embedIndex
+	ignored map[string]bool // the user's files and folders that git ignores
 	outside []string        // paths beyond the repository that the copy must reach
 	linked  map[string]bool // the user's links that have been copied
 	waiting []string        // data to copy if there is room
@@ -125,7 +127,7 @@ func (b *builder) complete(ctx context.Context, untracked, ignored []string) (go
 	if err != nil {
 		return "", err
 	}
-	if !exists(b.copyOf(b.workDir)) {
+	if !fspath.Exists(b.copyOf(b.workDir)) {
 		if err := b.makeFolder(b.workDir); err != nil {
 			return "", err
 		}

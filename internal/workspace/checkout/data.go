@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/text/distinct"
 )
 
@@ -51,7 +51,7 @@ func (b *builder) supplyWaiting(ctx context.Context) error {
 		costs[path] = cost(path, b.room)
 	}
 	rank := func(path string) int {
-		if slices.Contains(strings.Split(filepath.ToSlash(b.display(path)), "/"), "testdata") {
+		if slices.Contains(fspath.Names(b.display(path)), "testdata") {
 			return 0
 		}
 		return 1

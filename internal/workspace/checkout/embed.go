@@ -2,13 +2,14 @@ package checkout
 
 import (
 	"bytes"
-	"go/ast"
-	"go/token"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/gosource"
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // An embedIndex knows which paths //go:embed directives name. Those are
@@ -22,12 +23,12 @@ type embedIndex struct {
 // whether file is a folder on the way to something that may be.
 func (x *embedIndex) covers(file string) (embedded, holdsEmbedded bool) {
 	// A package can embed only what lies beneath it.
-	for dir := range upward(filepath.Dir(file)) {
-		if !within(x.root, dir) {
+	for dir := range fspath.Upward(filepath.Dir(file)) {
+		if !fspath.Within(x.root, dir) {
 			break
 		}
 		rel, _ := filepath.Rel(dir, file)
-		names := strings.Split(filepath.ToSlash(rel), "/")
+		names := fspath.Names(rel)
 		for _, pattern := range x.patternsIn(dir) {
 			globs := strings.Split(strings.TrimPrefix(pattern, "all:"), "/")
 			n := min(len(globs), len(names))
@@ -51,10 +52,9 @@ func (x *embedIndex) patternsIn(dir string) []string {
 		return patterns
 	}
 	for _, dir := range slices.Compact([]string{x.copyOf(dir), dir}) {
-		files, _ := os.ReadDir(dir)
-		for _, file := range files {
-			if name := filepath.Join(dir, file.Name()); filepath.Ext(name) == ".go" && isFile(name) {
-				src, _ := os.ReadFile(name)
+		for _, file := range gosource.Files(dir) {
+			if fspath.IsFile(file) {
+				src, _ := os.ReadFile(file)
 				patterns = append(patterns, embedPatterns(src)...)
 			}
 		}
@@ -72,14 +72,8 @@ func embedPatterns(src []byte) []string {
 	var patterns []string
 	for line := range bytes.Lines(src) {
 		text := bytes.TrimSpace(line)
-		if !bytes.HasPrefix(text, []byte("//go:embed")) {
-			continue
-		}
-		if directive, ok := ast.ParseDirective(token.NoPos, string(text)); ok && directive.Name == "embed" {
-			args, _ := directive.ParseArgs() // the compiler reports a bad one
-			for _, arg := range args {
-				patterns = append(patterns, arg.Arg)
-			}
+		if bytes.HasPrefix(text, []byte("//go:embed")) {
+			patterns = append(patterns, gosource.EmbedPatterns(string(text))...)
 		}
 	}
 	return patterns

@@ -11,33 +11,29 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/git"
+	"github.com/tare/tare/internal/gosource"
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // searchLimit is how many entries of a folder are looked through for Go files.
 const searchLimit = 20000
 
-// A supplier adds the user's ignored files to the copy.
-type supplier struct {
-	*builder
-	ignored map[string]bool
-}
-
 // supplyIgnored adds the ignored files and folders, given relative to the
 // root, wherever the revision has nothing of the same name.
 func (b *builder) supplyIgnored(ctx context.Context, ignored []string) error {
-	s := &supplier{builder: b, ignored: map[string]bool{}}
+	b.ignored = make(map[string]bool)
 	for _, rel := range ignored {
-		s.ignored[filepath.Join(b.root, rel)] = true
+		b.ignored[filepath.Join(b.root, rel)] = true
 	}
 	// Decide first: supplying one file may create the folder of the next.
 	var paths []string
 	for _, rel := range ignored {
-		if path := filepath.Join(b.root, rel); s.belongs(path) {
+		if path := filepath.Join(b.root, rel); b.belongs(path) {
 			paths = append(paths, path)
 		}
 	}
 	for _, path := range paths {
-		if err := s.supply(ctx, path, b.tree.GOROOT && b.isToolchain(path)); err != nil {
+		if err := b.supply(ctx, path, b.tree.GOROOT && b.isToolchain(path)); err != nil {
 			return err
 		}
 	}
@@ -45,25 +41,22 @@ func (b *builder) supplyIgnored(ctx context.Context, ignored []string) error {
 }
 
 // belongs reports whether an ignored path has a place in this revision.
-func (s *supplier) belongs(path string) bool {
+func (b *builder) belongs(path string) bool {
 	dir := filepath.Dir(path)
 	switch {
-	case s.behindLink(path):
+	case b.behindLink(path):
 		return false
-	case filepath.Ext(path) == ".go" && !exists(s.copyOf(dir)):
+	case filepath.Ext(path) == ".go" && !fspath.Exists(b.copyOf(dir)):
 		// Generated files alone would make a broken package of one that this
 		// revision does not have.
-		files, _ := os.ReadDir(dir)
-		return !slices.ContainsFunc(files, func(f fs.DirEntry) bool {
-			return filepath.Ext(f.Name()) == ".go" && !s.ignored[filepath.Join(dir, f.Name())]
-		})
+		return !slices.ContainsFunc(gosource.Files(dir), func(file string) bool { return !b.ignored[file] })
 	}
-	for vendor := range upward(path) {
-		if vendor == s.root {
+	for vendor := range fspath.Upward(path) {
+		if vendor == b.root {
 			break
 		}
 		if isVendor(vendor) {
-			return s.vendorFits(vendor, path)
+			return b.vendorFits(vendor, path)
 		}
 	}
 	return true
@@ -77,7 +70,7 @@ func (b *builder) supply(ctx context.Context, path string, whole bool) error {
 	}
 	dst := b.copyOf(path)
 	info, err := os.Lstat(path)
-	if err != nil || filepath.Base(path) == ".git" || exists(dst) && !(info.IsDir() && isFolder(dst)) {
+	if err != nil || filepath.Base(path) == ".git" || fspath.Exists(dst) && !(info.IsDir() && fspath.IsFolder(dst)) {
 		return nil
 	}
 	embedded, holdsEmbedded := b.embeds.covers(path)
@@ -92,13 +85,13 @@ func (b *builder) supply(ctx context.Context, path string, whole bool) error {
 		b.borrow(path, embedded)
 	case info.Mode().IsRegular():
 		b.waiting = append(b.waiting, path)
-	case !info.IsDir(), within(resolve(b.dst), resolve(path)):
+	case !info.IsDir(), fspath.Within(fspath.Resolve(b.dst), fspath.Resolve(path)):
 		// A socket or the like, or the copy itself.
-	case within(resolve(path), resolve(b.dst)) && !exists(dst):
+	case fspath.Within(fspath.Resolve(path), fspath.Resolve(b.dst)) && !fspath.Exists(dst):
 		// The folder that the copies are made in.
 	case whole, isVendor(path):
 		err = b.supplyFolder(ctx, path, true)
-	case holdsEmbedded, exists(dst), within(path, b.workDir), holdsPackage(path):
+	case holdsEmbedded, fspath.Exists(dst), fspath.Within(path, b.workDir), holdsPackage(path):
 		err = b.supplyFolder(ctx, path, false)
 	default:
 		b.waiting = append(b.waiting, path)
@@ -118,7 +111,7 @@ func (b *builder) supplyFolder(ctx context.Context, dir string, whole bool) erro
 		return err
 	}
 	// A folder that encloses the repository, such as a home folder, has others' settings.
-	encloses := within(dir, b.root)
+	encloses := fspath.Within(dir, b.root)
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name())
 		if path == b.root || encloses && strings.HasPrefix(file.Name(), ".") {
@@ -133,10 +126,10 @@ func (b *builder) supplyFolder(ctx context.Context, dir string, whole bool) erro
 
 // borrow records a file that was supplied, if a build might use it or have made it.
 func (b *builder) borrow(path string, embedded bool) {
-	if !within(b.root, path) || git.IsLitter(filepath.Base(path)) {
+	if !fspath.Within(b.root, path) || git.IsLitter(filepath.Base(path)) {
 		return
 	}
-	for dir := range upward(filepath.Dir(path)) {
+	for dir := range fspath.Upward(filepath.Dir(path)) {
 		if dir == b.root {
 			break
 		}
@@ -153,7 +146,7 @@ func (b *builder) borrow(path string, embedded bool) {
 }
 
 func isVendor(dir string) bool {
-	return filepath.Base(dir) == "vendor" && isFile(filepath.Join(dir, "modules.txt"))
+	return filepath.Base(dir) == "vendor" && fspath.IsFile(filepath.Join(dir, "modules.txt"))
 }
 
 // holdsPackage reports whether there seems to be a Go package in or beneath dir.
@@ -163,7 +156,7 @@ func holdsPackage(dir string) (found bool) {
 		if err != nil {
 			return nil
 		}
-		if d.IsDir() && holdsNoPackages(d.Name()) {
+		if d.IsDir() && holdsNoOwnPackages(d.Name()) {
 			return filepath.SkipDir
 		}
 		found = !d.IsDir() && filepath.Ext(d.Name()) == ".go"
@@ -176,9 +169,7 @@ func holdsPackage(dir string) (found bool) {
 	return found
 }
 
-// holdsNoPackages reports whether a folder called name is one that "./..."
-// passes over, or holds other people's code: npm's, or a module cache's.
-func holdsNoPackages(name string) bool {
-	return name == "testdata" || name == "vendor" || name == "node_modules" ||
-		strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || strings.Contains(name, "@")
+// holdsNoOwnPackages is HoldsNoPackages, and true too of a module cache's folders.
+func holdsNoOwnPackages(name string) bool {
+	return HoldsNoPackages(name) || strings.Contains(name, "@")
 }

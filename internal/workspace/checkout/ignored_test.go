@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tare/tare/internal/git/gittest"
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 func TestIgnoredFiles(t *testing.T) {
@@ -107,7 +108,7 @@ func TestGoTreeIsItsOwnToolchain(t *testing.T) {
 	repo.Commit("one", files{".gitignore": "/pkg\nz*.go\n", "src/go.mod": "module std\n", "src/runtime/r.go": ""})
 	repo.Write(files{"pkg/tool/compile": strings.Repeat("x", testLimit+1), "src/runtime/zversion.go": ""})
 	tree := side(t, repo, "HEAD")
-	if !slices.Contains(tree.Env, "GOROOT="+tree.Root) || !exists(filepath.Join(tree.Root, "src/runtime/zversion.go")) {
+	if !slices.Contains(tree.Env, "GOROOT="+tree.Root) || !fspath.Exists(filepath.Join(tree.Root, "src/runtime/zversion.go")) {
 		t.Errorf("got %+v", tree)
 	}
 	wantList(t, "LeftOut", tree.LeftOut)

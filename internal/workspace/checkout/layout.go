@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // A layout maps the user's paths to those of the copy.
@@ -31,14 +33,14 @@ func newLayout(repoRoot, workDir, dst string) (layout, error) {
 	if err != nil {
 		return layout{}, err
 	}
-	for dir := range upward(workDir) {
+	for dir := range fspath.Upward(workDir) {
 		if info, err := os.Stat(dir); err == nil && os.SameFile(info, top) {
 			l.root = dir
 			break
 		}
 	}
-	l.workDir = l.canonical(resolve(workDir))
-	if !within(l.root, l.workDir) {
+	l.workDir = l.canonical(fspath.Resolve(workDir))
+	if !fspath.Within(l.root, l.workDir) {
 		return layout{}, fmt.Errorf("%s is outside the repository %s; change to a folder in it", workDir, repoRoot)
 	}
 	return l, nil
@@ -47,10 +49,10 @@ func newLayout(repoRoot, workDir, dst string) (layout, error) {
 // canonical returns path as a path beneath l.root if by any route it leads
 // into the repository, and otherwise unchanged.
 func (l layout) canonical(path string) string {
-	if within(l.root, path) {
+	if fspath.Within(l.root, path) {
 		return path
 	}
-	if rel, err := filepath.Rel(l.physical, resolve(path)); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := fspath.Relative(l.physical, fspath.Resolve(path)); ok {
 		return filepath.Join(l.root, rel)
 	}
 	return path
@@ -59,6 +61,14 @@ func (l layout) canonical(path string) string {
 // follow returns the canonical path to which ref leads from the folder dir.
 func (l layout) follow(dir, ref string) string {
 	return l.canonical(join(dir, ref))
+}
+
+// join returns the path that ref, absolute or not, means in the folder dir.
+func join(dir, ref string) string {
+	if filepath.IsAbs(ref) {
+		return filepath.Clean(ref)
+	}
+	return filepath.Join(dir, ref)
 }
 
 // copyOf returns the counterpart of an absolute path.
@@ -70,7 +80,7 @@ func (l layout) copyOf(path string) string {
 // source returns where to read path as it would be with the revision checked
 // out: in the copy if it is in the repository, and otherwise in place.
 func (l layout) source(path string) string {
-	if within(l.root, path) {
+	if fspath.Within(l.root, path) {
 		return l.copyOf(path)
 	}
 	return path
@@ -79,8 +89,8 @@ func (l layout) source(path string) string {
 // nearest returns the file called name in dir or its nearest parent, as it
 // would be with the revision checked out, or "" if there is none.
 func (l layout) nearest(dir, name string) string {
-	for dir := range upward(dir) {
-		if path := filepath.Join(dir, name); isFile(l.source(path)) {
+	for dir := range fspath.Upward(dir) {
+		if path := filepath.Join(dir, name); fspath.IsFile(l.source(path)) {
 			return path
 		}
 	}
@@ -89,7 +99,7 @@ func (l layout) nearest(dir, name string) string {
 
 // display returns path as a note should give it.
 func (l layout) display(path string) string {
-	if rel, err := filepath.Rel(l.root, path); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := fspath.Relative(l.root, path); ok {
 		return filepath.ToSlash(rel)
 	}
 	return path

@@ -6,7 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // survey walks the copy of the repository. It corrects the symbolic links, and
@@ -22,7 +23,7 @@ func (b *builder) survey(ctx context.Context) (modules []string, err error) {
 		}
 		rel := copied[len(top):]
 		path := filepath.Join(b.root, rel)
-		if d.Name() == "go.mod" && !slices.ContainsFunc(strings.Split(rel, string(filepath.Separator)), holdsNoPackages) {
+		if d.Name() == "go.mod" && !slices.ContainsFunc(fspath.Names(rel), holdsNoOwnPackages) {
 			modules = append(modules, filepath.Dir(path))
 		}
 		if d.Type()&fs.ModeSymlink != 0 && !b.linked[path] {
@@ -60,8 +61,8 @@ func (b *builder) copyLink(path string) error {
 // ref. If it leads out of the repository, what is there is to be copied too.
 func (b *builder) retarget(path, ref string) string {
 	// The kernel, unlike the go command, resolves ".." in the physical folder.
-	dir := resolve(filepath.Dir(path))
-	if within(b.root, path) {
+	dir := fspath.Resolve(filepath.Dir(path))
+	if fspath.Within(b.root, path) {
 		rel, _ := filepath.Rel(b.root, filepath.Dir(path))
 		if !filepath.IsAbs(ref) && filepath.IsLocal(filepath.Join(rel, ref)) {
 			return ref // it never leaves the repository
@@ -69,15 +70,15 @@ func (b *builder) retarget(path, ref string) string {
 		dir = filepath.Join(b.physical, rel)
 	}
 	target := b.follow(dir, ref)
-	if !within(b.root, target) {
-		target = resolve(target)
+	if !fspath.Within(b.root, target) {
+		target = fspath.Resolve(target)
 	}
 	info, err := os.Stat(target)
 	switch {
-	case within(b.root, target):
+	case fspath.Within(b.root, target):
 	case err == nil && !info.IsDir() && !info.Mode().IsRegular():
 		return target // a device or a socket, which cannot be copied
-	case within(target, b.root), within(target, b.physical):
+	case fspath.Within(target, b.root), fspath.Within(target, b.physical):
 		b.leaveOut(target) // it may hold the user's every project
 	default:
 		b.reach(target)
@@ -94,11 +95,11 @@ func (b *builder) retarget(path, ref string) string {
 func (b *builder) expose(ctx context.Context, path string) error {
 	dst := b.copyOf(path)
 	switch {
-	case within(b.dst, path), b.behindLink(path), exists(dst) && !isFolder(dst):
+	case fspath.Within(b.dst, path), b.behindLink(path), fspath.Exists(dst) && !fspath.IsFolder(dst):
 		return nil
-	case !exists(path) && exists(filepath.Dir(path)):
+	case !fspath.Exists(path) && fspath.Exists(filepath.Dir(path)):
 		return b.makeFolder(filepath.Dir(path)) // for a benchmark that creates it
-	case isFolder(dst) && isFolder(resolve(path)), isFile(filepath.Join(path, "go.mod")):
+	case fspath.IsFolder(dst) && fspath.IsFolder(fspath.Resolve(path)), fspath.IsFile(filepath.Join(path, "go.mod")):
 		return b.supplyFolder(ctx, path, false)
 	}
 	return b.supply(ctx, path, false)
@@ -107,8 +108,8 @@ func (b *builder) expose(ctx context.Context, path string) error {
 // behindLink reports whether the copy has a link or a file in place of one of
 // the parents of path.
 func (l layout) behindLink(path string) bool {
-	for dir := range upward(filepath.Dir(path)) {
-		if dst := l.copyOf(dir); dst != l.dst && exists(dst) && !isFolder(dst) {
+	for dir := range fspath.Upward(filepath.Dir(path)) {
+		if dst := l.copyOf(dir); dst != l.dst && fspath.Exists(dst) && !fspath.IsFolder(dst) {
 			return true
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // adoptModules makes the modules in dirs, and the folders that their replace
@@ -98,7 +100,7 @@ func (b *builder) redirect(f *modfile.FileSyntax, verb, dir string) (changed boo
 // calls ref. That is ref itself unless it is absolute or roundabout.
 func (b *builder) relocate(dir, ref string) string {
 	target := b.follow(dir, ref)
-	if isFile(filepath.Join(target, "go.mod")) {
+	if fspath.IsFile(filepath.Join(target, "go.mod")) {
 		b.reach(target)
 	}
 	from, to := b.copyOf(dir), b.copyOf(target)
@@ -119,7 +121,7 @@ func (b *builder) relocate(dir, ref string) string {
 
 // reach records that the copy needs path.
 func (b *builder) reach(path string) {
-	if !within(b.root, path) {
+	if !fspath.Within(b.root, path) {
 		b.outside = append(b.outside, path)
 	}
 }
@@ -151,11 +153,9 @@ func (b *builder) redirectVendor(dir string) error {
 // fence keeps a tree that has no module from being taken for part of one that
 // happens to enclose dst.
 func (b *builder) fence() error {
-	for dir := range upward(b.dst) {
-		if isFile(filepath.Join(dir, "go.mod")) {
-			const text = "// The copy beneath this folder is in no module.\n"
-			return os.WriteFile(filepath.Join(b.dst, "go.mod"), []byte(text), 0o666)
-		}
+	if fspath.Nearest(b.dst, "go.mod") == "" {
+		return nil
 	}
-	return nil
+	const text = "// The copy beneath this folder is in no module.\n"
+	return os.WriteFile(filepath.Join(b.dst, "go.mod"), []byte(text), 0o666)
 }

@@ -5,21 +5,18 @@ import (
 	"path/filepath"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // supplyModule gives a revision from before the code in dir was a module the
 // go.mod and go.sum that the user has for it now.
 func (b *builder) supplyModule(dir string) error {
-	if found := b.nearest(dir, "go.mod"); found != "" && within(b.root, found) {
+	if found := b.nearest(dir, "go.mod"); found != "" && fspath.Within(b.root, found) {
 		return nil
 	}
-	for dir := range upward(dir) {
-		if !within(b.root, dir) {
-			break
-		}
-		if isFile(filepath.Join(dir, "go.mod")) {
-			return b.lendModule(dir)
-		}
+	if module := fspath.Nearest(dir, "go.mod"); module != "" && fspath.Within(b.root, module) {
+		return b.lendModule(module)
 	}
 	return nil
 }
@@ -42,7 +39,7 @@ func (b *builder) lendModule(dir string) error {
 
 	// The go command refuses a vendor folder made by an older tool.
 	vendor := filepath.Join(dir, "vendor")
-	if isFolder(b.copyOf(vendor)) && !isFile(filepath.Join(b.copyOf(vendor), "modules.txt")) {
+	if fspath.IsFolder(b.copyOf(vendor)) && !fspath.IsFile(filepath.Join(b.copyOf(vendor), "modules.txt")) {
 		b.note("its %s folder predates modules and is not used", b.display(vendor))
 		if err := os.RemoveAll(b.copyOf(vendor)); err != nil {
 			return err
@@ -58,8 +55,8 @@ func (b *builder) lendModule(dir string) error {
 		target := b.follow(dir, r.New.Path)
 		mod := filepath.Join(target, "go.mod")
 		switch {
-		case r.New.Version != "", !within(b.root, target), isFile(b.copyOf(mod)):
-		case isFolder(b.copyOf(target)) && isFile(mod):
+		case r.New.Version != "", !fspath.Within(b.root, target), fspath.IsFile(b.copyOf(mod)):
+		case fspath.IsFolder(b.copyOf(target)) && fspath.IsFile(mod):
 			if err := b.lendModule(target); err != nil {
 				return err
 			}

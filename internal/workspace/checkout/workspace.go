@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // findWorkspace returns the go.work file that the go command would use with
@@ -21,14 +23,14 @@ func (b *builder) findWorkspace(untracked []string) (string, error) {
 		return "", fmt.Errorf("GOWORK=%s is not an absolute path; correct it or unset it", named)
 	default:
 		path := b.canonical(filepath.Clean(named))
-		if !isFile(path) && !isFile(b.source(path)) {
+		if !fspath.IsFile(path) && !fspath.IsFile(b.source(path)) {
 			return "", fmt.Errorf("GOWORK=%s names no file; correct it or unset it", named)
 		}
 		return path, nil
 	}
-	for dir := range upward(b.workDir) {
+	for dir := range fspath.Upward(b.workDir) {
 		path := filepath.Join(dir, "go.work")
-		if isFile(b.source(path)) || slices.Contains(untracked, filepath.FromSlash(b.display(path))) {
+		if fspath.IsFile(b.source(path)) || slices.Contains(untracked, filepath.FromSlash(b.display(path))) {
 			return path, nil
 		}
 	}
@@ -39,7 +41,7 @@ func (b *builder) findWorkspace(untracked []string) (string, error) {
 // and returns the folders of the modules that it uses.
 func (b *builder) adoptWorkspace(path string) (used []string, err error) {
 	dir := filepath.Dir(path)
-	if !exists(b.copyOf(path)) {
+	if !fspath.Exists(b.copyOf(path)) {
 		b.note("built with your workspace, %s", b.display(path))
 		for _, file := range []string{path, path + ".sum"} {
 			if err := b.copyFile(file); err != nil {
@@ -56,12 +58,12 @@ func (b *builder) adoptWorkspace(path string) (used []string, err error) {
 	changed := false
 	for _, line := range directives(f, "use") {
 		module := b.follow(dir, folderOf("use", line))
-		if within(b.root, module) && isFolder(b.copyOf(module)) {
+		if fspath.Within(b.root, module) && fspath.IsFolder(b.copyOf(module)) {
 			if err := b.supplyModule(module); err != nil {
 				return nil, err
 			}
 		}
-		if within(b.root, module) && !isFile(filepath.Join(b.copyOf(module), "go.mod")) {
+		if fspath.Within(b.root, module) && !fspath.IsFile(filepath.Join(b.copyOf(module), "go.mod")) {
 			b.note("this revision has no module in %s, so it is left out of the workspace", b.display(module))
 			line.Token, changed = nil, true
 			continue

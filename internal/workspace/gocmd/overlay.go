@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // An Overlay is the content of files, by the path where the go command sees them.
@@ -80,7 +82,7 @@ func (o Overlay) write(scratch string) (string, error) {
 // overlayRoot returns a GOROOT that overlays can be laid on, and has g use it.
 func (g *Go) overlayRoot() (string, error) {
 	goroot := g.vars["GOROOT"]
-	if below, err := filepath.Rel(g.vars["GOMODCACHE"], goroot); err != nil || !filepath.IsLocal(below) {
+	if !fspath.Within(g.vars["GOMODCACHE"], goroot) {
 		return goroot, nil
 	}
 	// The go command refuses an overlay in the module cache, where it

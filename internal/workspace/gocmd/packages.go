@@ -5,16 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"go/scanner"
 	"go/token"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/gosource"
 )
 
 // A Package is what go list says of one.
@@ -119,22 +116,13 @@ func (p Package) Benchmarks() ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		var s scanner.Scanner
-		s.Init(token.NewFileSet().AddFile(file, -1, len(source)), source, nil, 0)
-		for previous := token.ILLEGAL; previous != token.EOF; {
-			_, current, text := s.Scan()
-			if previous == token.FUNC && current == token.IDENT && isBenchmark(text) {
-				names = append(names, text)
+		var previous token.Token
+		for t := range gosource.Tokens(string(source)) {
+			if previous == token.FUNC && t.Kind == token.IDENT && gosource.IsBenchmark(t.Text) {
+				names = append(names, t.Text)
 			}
-			previous = current
+			previous = t.Kind
 		}
 	}
 	return names, nil
-}
-
-// isBenchmark is go test's rule: BenchmarkFoo is one, and Benchmarking is not.
-func isBenchmark(function string) bool {
-	rest, ok := strings.CutPrefix(function, benchname.Prefix)
-	first, _ := utf8.DecodeRuneInString(rest)
-	return ok && !unicode.IsLower(first)
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/proc"
 )
@@ -89,7 +90,7 @@ func (b *Binary) Benchmarks(ctx context.Context) ([]string, error) {
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		return nil, output.Died(err)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !isBenchmark(name) }), err
+	return slices.DeleteFunc(names, func(name string) bool { return !gosource.IsBenchmark(name) }), err
 }
 
 // run runs b to its end. names are the lines of its output that could name a function.

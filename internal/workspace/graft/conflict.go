@@ -78,16 +78,19 @@ func (p *plan) checkCode(d *decl) *conflict {
 	return nil
 }
 
-// baseUses reports whether base's non-test code or kept test code names sym.
-func (p *plan) baseUses(sym symbol) bool {
-	users := slices.Collect(maps.Keys(p.kept))
+// remaining returns base's non-test code and kept test code.
+func (p *plan) remaining() []*decl {
+	decls := slices.Collect(maps.Keys(p.kept))
 	for _, f := range p.base.codeFiles {
-		for _, d := range f.decls {
-			users = append(users, p.base.scanned(d))
-		}
+		decls = append(decls, f.decls...)
 	}
-	return slices.ContainsFunc(users, func(d *decl) bool {
-		return slices.ContainsFunc(d.refs, func(r ref) bool { return r.symbol == sym })
+	return decls
+}
+
+// baseUses reports whether what remains of base names sym.
+func (p *plan) baseUses(sym symbol) bool {
+	return slices.ContainsFunc(p.remaining(), func(d *decl) bool {
+		return slices.ContainsFunc(p.base.scanned(d).refs, func(r ref) bool { return r.symbol == sym })
 	})
 }
 

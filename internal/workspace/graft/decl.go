@@ -2,11 +2,12 @@ package graft
 
 import (
 	"go/ast"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/tare/tare/internal/gosource"
 )
 
 // A set holds the keys that map to true.
@@ -84,23 +85,14 @@ func (d *decl) benchmarks() []string {
 	if d.kind != funcDecl && d.kind != unparsed {
 		return nil
 	}
-	var names []string
-	for _, name := range d.names {
-		rest, ok := strings.CutPrefix(name, "Benchmark")
-		if r, _ := utf8.DecodeRuneInString(rest); ok && !unicode.IsLower(r) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return slices.DeleteFunc(slices.Clone(d.names), func(name string) bool { return !gosource.IsBenchmark(name) })
 }
 
 // closure returns the roots and all that they need.
 func closure(roots ...*decl) set[*decl] {
 	seen := set[*decl]{}
-	for todo := slices.Clone(roots); len(todo) > 0; {
-		d := todo[len(todo)-1]
-		todo = todo[:len(todo)-1]
-		if !seen[d] {
+	for todo := slices.Clone(roots); len(todo) > 0; todo = todo[1:] {
+		if d := todo[0]; !seen[d] {
 			seen[d] = true
 			todo = append(todo, d.needs...)
 		}
@@ -109,9 +101,9 @@ func closure(roots ...*decl) set[*decl] {
 }
 
 // alike reports whether two closures hold the same code.
-func alike(a, b set[*decl]) bool { return maps.Equal(digests(a), digests(b)) }
+func alike(a, b set[*decl]) bool { return maps.Equal(digests(maps.Keys(a)), digests(maps.Keys(b))) }
 
-func digests(decls set[*decl]) set[string] {
+func digests(decls iter.Seq[*decl]) set[string] {
 	s := set[string]{}
 	for d := range decls {
 		s[d.digest] = true
@@ -129,11 +121,7 @@ func (d *decl) directives() []*ast.Comment {
 	if d.doc == nil {
 		return nil
 	}
-	var list []*ast.Comment
-	for _, c := range d.doc.List {
-		if strings.HasPrefix(c.Text, "//go:") && !strings.HasPrefix(c.Text, "//go:generate") {
-			list = append(list, c)
-		}
-	}
-	return list
+	return slices.DeleteFunc(slices.Clone(d.doc.List), func(c *ast.Comment) bool {
+		return !strings.HasPrefix(c.Text, "//go:") || strings.HasPrefix(c.Text, "//go:generate")
+	})
 }

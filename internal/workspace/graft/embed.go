@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tare/tare/internal/gosource"
 )
 
 // An embedding is one go:embed directive.
@@ -21,25 +23,11 @@ type embedding struct {
 	files map[string][]byte // by slash-separated name
 }
 
-// embedPatterns returns the patterns of c if it is a go:embed directive.
-func embedPatterns(c *ast.Comment) []string {
-	directive, ok := ast.ParseDirective(c.Slash, c.Text)
-	if !ok || directive.Name != "embed" {
-		return nil
-	}
-	args, _ := directive.ParseArgs() // the compiler reports a bad one
-	var patterns []string
-	for _, arg := range args {
-		patterns = append(patterns, arg.Arg)
-	}
-	return patterns
-}
-
 // readEmbeds reads the files that d embeds and adds them to its digest.
 func (d *decl) readEmbeds(dir string) error {
 	for _, c := range d.directives() {
 		e := embedding{d.file.span(c), map[string][]byte{}}
-		for _, pattern := range embedPatterns(c) {
+		for _, pattern := range gosource.EmbedPatterns(c.Text) {
 			if err := e.read(os.DirFS(dir), pattern); err != nil {
 				return err
 			}
@@ -114,10 +102,7 @@ func (p *plan) checkEmbeds(d *decl) *conflict {
 	if len(d.embeds) == 0 || !d.embedsTree() {
 		return nil
 	}
-	users := slices.Collect(maps.Keys(p.kept))
-	for _, f := range p.base.codeFiles {
-		users = append(users, f.decls...)
-	}
+	users := p.remaining()
 	for _, e := range d.embeds {
 		for _, name := range slices.Sorted(maps.Keys(e.files)) {
 			old, err := os.ReadFile(filepath.Join(p.base.dir, filepath.FromSlash(name)))
@@ -136,7 +121,7 @@ func (p *plan) checkEmbeds(d *decl) *conflict {
 // wouldEmbed reports whether a pattern of d matches name or a folder above it.
 func (d *decl) wouldEmbed(name string) bool {
 	for _, c := range d.directives() {
-		for _, pattern := range embedPatterns(c) {
+		for _, pattern := range gosource.EmbedPatterns(c.Text) {
 			for p := name; p != "."; p = path.Dir(p) {
 				if ok, _ := path.Match(strings.TrimPrefix(pattern, "all:"), p); ok {
 					return true

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // A Replacement replaces whole files of base's, and can put them back.
@@ -88,8 +90,7 @@ func (r *Replacement) had(path string) bool {
 	if original, saved := r.originals[path]; saved {
 		return original != nil
 	}
-	_, err := os.Lstat(path)
-	return err == nil
+	return fspath.Exists(path)
 }
 
 func isAbsent(path string) bool {

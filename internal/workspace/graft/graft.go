@@ -72,7 +72,7 @@ func Apply(ctx context.Context, base, head Package, want func(name string) bool,
 		}
 	}
 
-	s := newSearch(p, compile)
+	s := &search{pair: p, compile: compile, reasons: map[string]string{}, broken: set[*decl]{}}
 	if err := s.run(ctx, wanted); err != nil {
 		if undo := s.laid.Undo(); undo != nil {
 			return nil, fmt.Errorf("%w; restore %s: %w", err, base.Dir, undo)

@@ -43,12 +43,9 @@ func (p *pair) findMoved(s, other *side) {
 		}
 	}
 	for d := range moved {
-		all := true
+		p.moved[d] = true
 		for n := range closure(d) {
-			all = all && moved[n]
-		}
-		if all {
-			p.moved[d] = true
+			p.moved[d] = p.moved[d] && moved[n]
 		}
 	}
 	for _, d := range s.decls {
@@ -63,17 +60,11 @@ func (p *pair) findShared() {
 	for _, d := range p.base.decls {
 		byDigest[d.digest] = append(byDigest[d.digest], d)
 	}
-	direct := func(d *decl) set[*decl] {
-		needs := set[*decl]{}
-		for _, n := range d.needs {
-			needs[n] = true
-		}
-		return needs
-	}
+	direct := func(d *decl) set[string] { return digests(slices.Values(d.needs)) }
 	twins := map[*decl]*decl{}
 	for _, h := range p.head.decls {
 		for _, b := range byDigest[h.digest] {
-			if !p.shared[b] && alike(direct(b), direct(h)) {
+			if !p.shared[b] && maps.Equal(direct(b), direct(h)) {
 				twins[h], p.shared[h], p.shared[b] = b, true, true
 				break
 			}

@@ -109,7 +109,8 @@ func (p *plan) keep() {
 		}
 	}
 	// The copies lean on base's twins of the shared declarations they need.
-	needed := digests(closure(slices.Collect(maps.Keys(p.copied))...))
+	copies := slices.Collect(maps.Keys(p.copied))
+	needed := digests(maps.Keys(closure(copies...)))
 	for _, d := range p.base.decls {
 		if p.shared[d] && needed[d.digest] {
 			roots = append(roots, d)

@@ -1,6 +1,7 @@
 package graft
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"regexp"
@@ -20,10 +21,6 @@ type search struct {
 	reasons   map[string]string
 	broken    set[*decl] // declarations of base's that the compiler rejected
 	triedBare bool       // base has been compiled with nothing grafted
-}
-
-func newSearch(p *pair, compile func(context.Context) error) *search {
-	return &search{pair: p, compile: compile, reasons: map[string]string{}, broken: set[*decl]{}}
 }
 
 // run grafts as many of the named benchmarks as it can.
@@ -210,8 +207,5 @@ func summarize(output string) string {
 			first = line
 		}
 	}
-	if first == "" {
-		return "does not compile"
-	}
-	return first
+	return cmp.Or(first, "does not compile")
 }

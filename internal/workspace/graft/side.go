@@ -1,7 +1,9 @@
 package graft
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -106,12 +108,7 @@ func (f *file) index(into map[symbol]*decl) {
 }
 
 // lookup returns the declaration of sym in any file, or nil.
-func (s *side) lookup(sym symbol) *decl {
-	if d := s.tests[sym]; d != nil {
-		return d
-	}
-	return s.code[sym]
-}
+func (s *side) lookup(sym symbol) *decl { return cmp.Or(s.tests[sym], s.code[sym]) }
 
 func (s *side) declares(sym symbol) bool { return s.lookup(sym) != nil }
 
@@ -129,9 +126,7 @@ func (s *side) extends(d *decl) bool {
 func (s *side) link() {
 	selected := set[string]{}
 	for _, d := range s.decls {
-		for name := range d.selectors {
-			selected[name] = true
-		}
+		maps.Copy(selected, d.selectors)
 	}
 	byName, byType := map[string][]*decl{}, map[symbol][]*decl{}
 	for _, d := range s.decls {
@@ -163,7 +158,7 @@ func (s *side) link() {
 	}
 }
 
-// scanned returns the non-test declaration d, which is scanned on demand.
+// scanned returns d once it has been scanned. Non-test declarations are scanned only on demand.
 func (s *side) scanned(d *decl) *decl {
 	if d.digest == "" {
 		s.scan(d)

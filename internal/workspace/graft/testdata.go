@@ -8,6 +8,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // Testdata lays head's testdata folder over base's (files only base has stay)
@@ -44,11 +47,8 @@ func (o *overlay) lay(name string, above []fs.FileInfo) error {
 		return o.layFile(name, from, info.Mode().Perm())
 	case !info.IsDir():
 		return nil
-	}
-	for _, dir := range above {
-		if os.SameFile(dir, info) {
-			return nil // a cycle of links
-		}
+	case slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
+		return nil // a cycle of links
 	}
 	entries, err := os.ReadDir(from)
 	if err != nil {
@@ -74,7 +74,7 @@ func (o *overlay) layFile(name, from string, mode fs.FileMode) error {
 	if err := o.ownFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	if info, err := os.Lstat(to); err == nil && info.IsDir() {
+	if fspath.IsFolder(to) {
 		if err := os.RemoveAll(to); err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func (o *overlay) ownFolder(name string) error {
 	if err != nil {
 		return err
 	}
-	if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+	if fspath.IsFolder(dir) {
 		return nil
 	}
 	// These fail for a file or a dangling link, which holds nothing to keep.

@@ -1,8 +1,8 @@
 package samecode
 
 import (
-	"bytes"
 	"debug/elf"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -11,11 +11,8 @@ import (
 // every function, initialiser, constant and variable. Only what describes the build and
 // the source's lines may differ. It reports false for anything but ELF files.
 func Identical(pathA, pathB string) bool {
-	a, okA := loaded(pathA)
-	b, okB := loaded(pathB)
-	return okA && okB && slices.EqualFunc(a, b, func(x, y segment) bool {
-		return x.name == y.name && x.size == y.size && bytes.Equal(x.data, y.data)
-	})
+	a := loaded(pathA)
+	return len(a) > 0 && reflect.DeepEqual(a, loaded(pathB))
 }
 
 // A segment is a section that a running program has in its memory.
@@ -33,10 +30,11 @@ func describesBuild(name string) bool {
 	}, name)
 }
 
-func loaded(path string) (segments []segment, ok bool) {
+// loaded returns the segments of a binary, or none if it cannot be read.
+func loaded(path string) (segments []segment) {
 	file, err := elf.Open(path)
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	defer file.Close()
 	symbols, _ := file.Symbols() // without them, nothing is excused
@@ -48,7 +46,7 @@ func loaded(path string) (segments []segment, ok bool) {
 		s := segment{name: section.Name, size: section.Size}
 		if section.Type != elf.SHT_NOBITS {
 			if s.data, err = section.Data(); err != nil {
-				return nil, false
+				return nil
 			}
 		}
 		for _, symbol := range symbols {
@@ -59,5 +57,5 @@ func loaded(path string) (segments []segment, ok bool) {
 		}
 		segments = append(segments, s)
 	}
-	return segments, len(segments) > 0
+	return segments
 }
