@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -157,6 +158,42 @@ func TestSubmodules(t *testing.T) {
 	repo.Commit("three", nil)
 	repo.Freeze()
 	wantExport(t, r, old, oldFiles)
+}
+
+func TestPathsInSubmodules(t *testing.T) {
+	top := gittest.New(t)
+	inner := top.Init("inner")
+	inner.Commit("inner", files{".gitignore": "*.inner\n", "i": "i"})
+	lib := top.Init("lib")
+	lib.Git("submodule", "add", "-q", inner.Path, "inner")
+	lib.Commit("lib", files{".gitignore": "*.lib\n"})
+	repo := top.Init("repo")
+	repo.Git("submodule", "add", "-q", lib.Path, "lib")
+	repo.Git("submodule", "update", "-q", "--init", "--recursive")
+	repo.Commit("one", files{".gitignore": "*.top\n"})
+	repo.Write(files{"lib/inner/i": "edited"})
+
+	// Each repository's rules hold only within it.
+	wantIgnored := []string{"library.top", filepath.Join("lib", "a.lib"), filepath.Join("lib", "inner", "a.inner")}
+	wantUntracked := []string{"a.lib", filepath.Join("lib", "a.top"), filepath.Join("lib", "inner", "a.lib")}
+	all := slices.Concat(wantIgnored, wantUntracked)
+	for _, path := range all {
+		repo.Write(files{path: "text"})
+	}
+	r := open(t, repo)
+	untracked, ignored, err := r.Unversioned(t.Context())
+	if err != nil || !slices.Equal(untracked, wantUntracked) || !slices.Equal(ignored, wantIgnored) {
+		t.Errorf("Unversioned = %q, %q, %v", untracked, ignored, err)
+	}
+	ignored, err = r.Ignores(t.Context(), all)
+	slices.Sort(ignored)
+	if err != nil || !slices.Equal(ignored, slices.Sorted(slices.Values(wantIgnored))) {
+		t.Errorf("Ignores = %q, %v", ignored, err)
+	}
+	edits, err := r.Edits(t.Context())
+	if err != nil || len(edits) != len(wantUntracked)+1 || !slices.Contains(edits, Edit{Path: filepath.Join("lib", "inner", "i")}) {
+		t.Errorf("Edits = %v, %v", edits, err)
+	}
 }
 
 func TestFullDisk(t *testing.T) {

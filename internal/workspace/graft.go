@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/gocmd"
@@ -152,24 +153,22 @@ func (w *Workspace) codeDiffers(ctx context.Context, p *Part, headDependencies [
 // graftTestdata gives a side the graftSide's testdata, in dir and in the folders
 // above it, where packages often share theirs.
 func (w *Workspace) graftTestdata(ours *Side, dir string) error {
-	for {
-		rel, ok := ours.relative(dir)
-		if !ok {
-			return nil
+	for dir := range fspath.Upward(dir) {
+		rel, inside := ours.relative(dir)
+		if !inside || slices.Contains(ours.testdata, rel) {
+			continue
 		}
-		if !slices.Contains(ours.testdata, rel) {
-			ours.testdata = append(ours.testdata, rel)
-			files, err := graft.Testdata(dir, filepath.Join(w.graftSide.root, rel))
-			if err != nil {
-				return fmt.Errorf("give head's testdata to %s: %w", ours, err)
-			}
-			for k := range files {
-				files[k] = filepath.ToSlash(filepath.Join(rel, files[k]))
-			}
-			if len(files) > 0 {
-				w.Run.Remarks = append(w.Run.Remarks, fmt.Sprintf("Head's test data was used on both sides: %s.", phrase.Some(files)))
-			}
+		ours.testdata = append(ours.testdata, rel)
+		files, err := graft.Testdata(dir, filepath.Join(w.graftSide.root, rel))
+		if err != nil {
+			return fmt.Errorf("give head's testdata to %s: %w", ours, err)
 		}
-		dir = filepath.Dir(dir)
+		for k := range files {
+			files[k] = filepath.ToSlash(filepath.Join(rel, files[k]))
+		}
+		if len(files) > 0 {
+			w.Run.Remarks = append(w.Run.Remarks, fmt.Sprintf("Head's test data was used on both sides: %s.", phrase.Some(files)))
+		}
 	}
+	return nil
 }
