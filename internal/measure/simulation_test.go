@@ -80,7 +80,7 @@ func TestReportsHoldTogether(t *testing.T) {
 				}
 				rows := reports * size.rows
 				t.Logf("%d reports: %d with a false alarm, %d with a miss; %d%% of rows stopped early", reports, alarms, misses, 100*early/rows)
-				if most := int(math.Ceil(0.05 * float64(reports))); alarms > most || misses > most {
+				if most := reports / 20; alarms > most || misses > most {
 					t.Errorf("more than %d reports are wrong", most)
 				}
 				// Saying nothing would pass the test above.
