@@ -12,14 +12,12 @@ import (
 // choose keeps, of all that was listed, the benchmarks that this machine is to
 // measure, and fixes how the report's confidence is divided.
 func (j *job) choose(ctx context.Context) error {
-	var all []*result.Benchmark
-	listed := true
 	for _, s := range j.suites {
 		s.MarkUnproven(s.benchmarks...)
-		all, listed = append(all, s.benchmarks...), listed && s.listed
 	}
+	all := j.benchmarks()
 	for _, pattern := range j.Selection.Required {
-		if listed && !slices.ContainsFunc(all, pattern.Selects) {
+		if !j.unlisted() && !slices.ContainsFunc(all, pattern.Selects) {
 			return j.noMatch(ctx, pattern)
 		}
 	}
@@ -33,7 +31,7 @@ func (j *job) choose(ctx context.Context) error {
 	}
 	shard := j.Selection.Shard
 	if shard.Count > 0 {
-		if !listed {
+		if j.unlisted() {
 			return errors.New("-max-time left no time to list every benchmark, which each shard must do; allow more")
 		}
 		whole := len(all)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/result"
@@ -32,12 +33,14 @@ type job struct {
 // A suite is a package or a command line, with what listing and measuring show of it.
 type suite struct {
 	*workspace.Suite
-	parts      []*part // by side; nil where it does not exist
+	parts      []*part // by side
 	listed     bool    // all its functions have been listed
 	benchmarks []*result.Benchmark
+	uses       *benchmark.Uses // nil until it is listed, and for a whole program
 }
 
-// A part is one side's share of a suite: benchmarks, or a whole program.
+// A part is one side's share of a suite: benchmarks, or a whole program. Where the
+// side lacks the suite, all its fields are zero.
 type part struct {
 	*workspace.Part
 
@@ -101,7 +104,8 @@ func Run(ctx context.Context, env workspace.Environment, plan Plan) (*result.Run
 	default:
 		return nil, fmt.Errorf("-max-time %v passed while waiting, reading the source or running tests; allow more", plan.MaxTime)
 	}
-	if err != nil && !j.began() {
+	sampled := func(b *result.Benchmark) bool { return len(b.Rounds) > 0 }
+	if err != nil && !slices.ContainsFunc(j.benchmarks(), sampled) {
 		return nil, err
 	}
 	j.conclude(ctx)
@@ -122,11 +126,9 @@ func (j *job) take(ctx context.Context, steps ...func(context.Context) error) er
 func (j *job) find(ctx context.Context) error {
 	err := j.ws.Find(ctx)
 	for _, found := range j.ws.Suites {
-		s := &suite{Suite: found, parts: make([]*part, len(found.Parts))}
-		for i, p := range found.Parts {
-			if p != nil {
-				s.parts[i] = &part{Part: p}
-			}
+		s := &suite{Suite: found}
+		for _, p := range found.Parts {
+			s.parts = append(s.parts, &part{Part: p})
 		}
 		j.suites = append(j.suites, s)
 	}
@@ -148,16 +150,17 @@ func (j *job) test(ctx context.Context) error {
 // programs reports whether the suites are whole programs.
 func (j *job) programs() bool { return j.ws.Found == workspace.Programs }
 
-// began reports whether any benchmark has been sampled.
-func (j *job) began() bool {
+// benchmarks returns those of all the suites, in a new slice.
+func (j *job) benchmarks() (all []*result.Benchmark) {
 	for _, s := range j.suites {
-		for _, b := range s.benchmarks {
-			if len(b.Rounds) > 0 {
-				return true
-			}
-		}
+		all = append(all, s.benchmarks...)
 	}
-	return false
+	return all
+}
+
+// unlisted reports whether any suite may have benchmarks that were not found.
+func (j *job) unlisted() bool {
+	return slices.ContainsFunc(j.suites, func(s *suite) bool { return !s.listed })
 }
 
 // conclude completes the record of the run.
@@ -178,8 +181,8 @@ func (j *job) conclude(ctx context.Context) {
 			j.run.Broken = j.run.Broken || j.programs() && b.Outcomes[len(b.Outcomes)-1].State.Broken()
 			cut = cut || b.End == result.Cut
 		}
-		j.run.Benchmarks = append(j.run.Benchmarks, s.benchmarks...)
 	}
+	j.run.Benchmarks = j.benchmarks()
 	j.ws.WarnIfNothingChanged()
 	if j.Method.OneLayout && !j.Method.Plain {
 		j.run.Remarks = append(j.run.Remarks, "With -layouts=false, the intervals leave out the effect of where the code lies.")

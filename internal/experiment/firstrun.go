@@ -12,27 +12,17 @@ import (
 
 // noteFirstRuns records each side's first run of a program, and what that showed.
 func (s *suite) noteFirstRuns(b *result.Benchmark) {
-	b.FirstRuns = make([]*result.Sample, len(s.parts))
-	for side, p := range s.parts {
-		if p == nil {
-			continue
-		}
-		b.FirstRuns[side] = p.first.Sample
+	for _, p := range s.parts {
+		b.FirstRuns = append(b.FirstRuns, p.first.Sample)
 		if p.first.Daemon {
 			b.Unproven = true
-			b.Warnings = append(b.Warnings, result.Diagnostic{
-				Code:    "daemon-left",
-				Message: fmt.Sprintf("in %s it leaves a process that does not end, whose work is not measured", p.Side),
-				Remedy:  "have the command end that process, or start it before tare",
-			})
+			b.Warn("daemon-left", fmt.Sprintf("in %s it leaves a process that does not end, whose work is not measured", p.Side),
+				"have the command end that process, or start it before tare")
 		}
 	}
-	if slices.ContainsFunc(s.parts, func(p *part) bool { return p != nil && p.first.Tiny }) {
-		b.Warnings = append(b.Warnings, result.Diagnostic{
-			Code:    "peak-too-small",
-			Message: "a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
-			Remedy:  "to compare memory, use a larger input",
-		})
+	if slices.ContainsFunc(s.parts, func(p *part) bool { return p.first.Tiny }) {
+		b.Warn("peak-too-small", "a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
+			"to compare memory, use a larger input")
 	}
 }
 
@@ -50,12 +40,9 @@ func (j *job) checkFirstRuns(s *suite) {
 		}
 		if skipsWork {
 			b.Unproven = true
-			b.Warnings = append(b.Warnings, result.Diagnostic{
-				Code: "first-run",
-				Message: "the first run took " + strings.Join(times, " and ") +
-					"; the rows show only later runs, which found its work done or cached",
-				Remedy: "have the command remove what it leaves behind; or, if later runs are what matters, measure again now",
-			})
+			b.Warn("first-run",
+				"the first run took "+strings.Join(times, " and ")+"; the rows show only later runs, which found its work done or cached",
+				"have the command remove what it leaves behind; or, if later runs are what matters, measure again now")
 		}
 	}
 }

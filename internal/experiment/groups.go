@@ -49,10 +49,8 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 		function := benchname.Function(b.Name)
 		var startup, setup time.Duration
 		for _, p := range s.parts {
-			if p != nil {
-				startup = max(startup, p.listing.Startup)
-				setup = max(setup, p.listing.Setup[benchname.Function(p.leaves[b].Name)])
-			}
+			startup = max(startup, p.listing.Startup)
+			setup = max(setup, p.listing.Setup[benchname.Function(p.leaves[b].Name)])
 		}
 		most := max(fewest, int((startup+setup)/setupEach))
 		if len(groups) == 0 || function != previous && startup < slowStartup || len(groups[len(groups)-1].Benchmarks) >= most {
@@ -90,17 +88,14 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	prerequisites := s.prerequisites()
 	var memory uint64
 	for i, p := range s.parts {
-		if p == nil || p.binary == nil {
+		if p.binary == nil {
 			continue
 		}
 		if !p.binary.Hooked {
 			can.Plain, can.Batched = true, can.Batched || p.binary.Parallel
 		}
 		memory += p.listing.PeakMemory
-		g.Subjects[i] = benchmarkSubject{
-			part: p, suite: s, ws: j.ws, prerequisites: prerequisites,
-			defaultProcs: len(j.Selection.CPU) == 0, thorough: j.Sides.Single,
-		}
+		g.Subjects[i] = benchmarkSubject{part: p, job: j, suite: s, prerequisites: prerequisites}
 	}
 	switch {
 	case can.Plain:
@@ -125,9 +120,7 @@ func (j *job) matchLayouts(s *suite) bool {
 	}
 	memory := host.FreeMemory(os.DirFS("/")) / 4
 	for _, p := range s.parts {
-		if p != nil {
-			memory -= min(memory, p.listing.PeakMemory)
-		}
+		memory -= min(memory, p.listing.PeakMemory)
 	}
 	j.ws.MatchLayouts(s.Suite, stats.FirstLook, memory)
 	return true
@@ -141,14 +134,12 @@ func (s *suite) prerequisites() map[string]bool {
 	const fewSiblings, quick = 12, 50 * time.Millisecond
 	prerequisites := make(map[string]bool)
 	for _, p := range s.parts {
-		if p == nil {
-			continue
-		}
 		children := childrenOf(p.listing.Leaves)
 		for _, leaf := range p.listing.Leaves {
 			siblings := len(children[benchname.Parent(leaf.Name)])
 			fit, seen := prerequisites[leaf.Name]
-			prerequisites[leaf.Name] = (fit || !seen) && siblings > 1 && siblings <= fewSiblings && leaf.Cost < quick && leaf.Outcome.State == result.Runs
+			cheap := leaf.Cost < quick && leaf.Outcome.State == result.Runs
+			prerequisites[leaf.Name] = (fit || !seen) && siblings > 1 && siblings <= fewSiblings && cheap
 		}
 	}
 	return prerequisites

@@ -22,7 +22,7 @@ const listingFill = 500 * time.Microsecond
 // only some, and then the suite is not marked as listed.
 func (j *job) list(ctx context.Context, s *suite) error {
 	complete := true
-	uses := new(benchmark.Uses)
+	s.uses = benchmark.NewUses()
 	fill := listingFill
 	// With a fixed count, a benchmark's input may last for no more. A recording finds its own pace.
 	if j.Method.Sampling.Iterations > 0 || j.hook == workspace.Recording {
@@ -30,10 +30,10 @@ func (j *job) list(ctx context.Context, s *suite) error {
 	}
 	share := awake.Until(j.deadline) / 2 / time.Duration(len(s.parts))
 	for i, p := range s.parts {
-		if p == nil || p.Binary == nil {
+		if p.Part == nil || p.Binary == nil {
 			continue
 		}
-		p.binary = &benchmark.Binary{Binary: *p.Binary, Fill: fill, FullCount: j.Method.Sampling.GoTestCount, Uses: uses.Side(i)}
+		p.binary = &benchmark.Binary{Binary: *p.Binary, Fill: fill, FullCount: j.Method.Sampling.GoTestCount, Uses: s.uses, Side: i}
 		limited, cancel := ctx, func() {}
 		if j.MaxTime > 0 {
 			limited, cancel = awake.WithTimeout(ctx, share)

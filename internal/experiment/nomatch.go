@@ -40,7 +40,7 @@ func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 		ctx, cancel := awake.WithTimeout(ctx, suggestionTime)
 		defer cancel()
 		for _, s := range j.suites {
-			at := slices.IndexFunc(s.parts, func(p *part) bool { return p != nil && p.binary != nil })
+			at := slices.IndexFunc(s.parts, func(p *part) bool { return p.binary != nil })
 			if at >= 0 {
 				listing, _ := s.parts[at].binary.List(ctx, top, benchmark.Listing{})
 				for _, leaf := range listing.Leaves {
@@ -65,12 +65,11 @@ func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 // checkRivals makes sure that each rival has something to be compared with.
 func (j *job) checkRivals(ctx context.Context) error {
 	for i, rival := range j.Selection.Rivals {
-		var present, paired bool
-		for _, s := range j.suites {
-			paired = paired || !s.listed
-			for _, b := range s.benchmarks {
-				here := b.Outcomes[i].State != result.Absent
-				present, paired = present || here, paired || here && b.Outcomes[0].State != result.Absent
+		present, paired := false, j.unlisted()
+		for _, b := range j.benchmarks() {
+			if b.Outcomes[i].State != result.Absent {
+				present = true
+				paired = paired || b.Outcomes[0].State != result.Absent
 			}
 		}
 		switch {

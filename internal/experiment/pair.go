@@ -27,9 +27,6 @@ func (m match) name() string {
 func (j *job) pair(s *suite) error {
 	lists := make([][]benchmark.Leaf, len(s.parts))
 	for i, p := range s.parts {
-		if p == nil {
-			continue
-		}
 		lists[i], p.leaves = p.listing.Leaves, make(map[*result.Benchmark]benchmark.Leaf)
 		if p.fault != nil {
 			for _, function := range p.Functions {
@@ -94,9 +91,6 @@ type matcher struct {
 }
 
 func (mr *matcher) at(key string, sides int) match {
-	if mr.byKey == nil {
-		mr.byKey = make(map[string]match)
-	}
 	if mr.byKey[key] == nil {
 		mr.keys, mr.byKey[key] = append(mr.keys, key), make(match, sides)
 	}
@@ -137,7 +131,7 @@ func (mr *matcher) matches() []match {
 
 // matchNames pairs leaves that have the same name.
 func matchNames(lists [][]benchmark.Leaf) []match {
-	var mr matcher
+	mr := matcher{byKey: make(map[string]match)}
 	siblings := make([]map[string][]string, len(lists))
 	for side, leaves := range lists {
 		siblings[side] = childrenOf(leaves)
@@ -195,7 +189,7 @@ func renumbered(name string, base, side map[string][]string) bool {
 // matchRivals pairs leaves whose names agree at every level but those where the
 // rivals' patterns differ.
 func matchRivals(lists [][]benchmark.Leaf, rivals []benchname.Pattern) ([]match, error) {
-	var mr matcher
+	mr := matcher{byKey: make(map[string]match)}
 	for side, leaves := range lists {
 		own := rivals[side].Levels()
 		differs := func(level int) bool {

@@ -22,8 +22,10 @@ func (j *job) prepare(ctx context.Context) error {
 	if j.Method.Sampling.Count == 0 && j.hook != workspace.Recording {
 		j.ws.FindIdentical(ctx)
 	}
+	measurable := func(b *result.Benchmark) bool { return comparisons(b) > 0 }
 	for _, s := range j.suites {
-		if j.MaxTime > 0 && j.listedSome() && awake.Until(j.deadline) < j.MaxTime/2 {
+		late := j.MaxTime > 0 && awake.Until(j.deadline) < j.MaxTime/2
+		if late && slices.ContainsFunc(j.benchmarks(), measurable) {
 			return nil
 		}
 		if err := j.ws.Build(ctx, s.Suite, j.hook); err != nil {
@@ -37,33 +39,20 @@ func (j *job) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if !slices.ContainsFunc(j.suites, func(s *suite) bool { return len(s.benchmarks) > 0 || !s.listed }) {
+	if len(j.benchmarks()) == 0 && !j.unlisted() {
 		return j.noMatch(ctx, j.ws.Sides[0].Pattern)
 	}
 	return j.checkRivals(ctx)
 }
 
-// listedSome reports whether there is anything to measure yet.
-func (j *job) listedSome() bool {
-	return slices.ContainsFunc(j.suites, func(s *suite) bool {
-		return slices.ContainsFunc(s.benchmarks, func(b *result.Benchmark) bool { return comparisons(b) > 0 })
-	})
-}
-
 // checkTeardown reports a test binary that failed after its benchmarks had passed,
 // as a TestMain that looks for leaked goroutines makes it.
 func (j *job) checkTeardown(s *suite) {
-	failure := func(p *part) string {
-		if p == nil {
-			return ""
-		}
-		return p.listing.Teardown
-	}
 	for i, p := range s.parts {
-		if failure(p) != "" {
-			message := fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", p.Side.Describe(), s.ImportPath, failure(p))
+		if p.listing.Teardown != "" {
+			message := fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", p.Side.Describe(), s.ImportPath, p.listing.Teardown)
 			j.run.Warn("teardown-fails", message, "go test -run '^$' -bench . shows the whole message")
-			j.run.Broken = j.run.Broken || j.Sides.Single || i > 0 && failure(s.parts[0]) == ""
+			j.run.Broken = j.run.Broken || j.Sides.Single || i > 0 && s.parts[0].listing.Teardown == ""
 		}
 	}
 }

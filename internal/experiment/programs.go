@@ -32,7 +32,7 @@ func (j *job) preparePrograms(ctx context.Context) error {
 		j.ws.Progress.Status("trying " + s.Functions[0])
 		outcomes := slices.Repeat([]result.Outcome{{State: result.Absent}}, len(s.parts))
 		for i, p := range s.parts {
-			if p == nil {
+			if p.Part == nil {
 				continue
 			}
 			p.command = &program.Command{

@@ -18,19 +18,15 @@ import (
 // A benchmarkSubject presents one side's test binary to the engine.
 type benchmarkSubject struct {
 	*part
+	job           *job
 	suite         *suite
-	ws            *workspace.Workspace
 	prerequisites map[string]bool
-
-	// defaultProcs leaves GOMAXPROCS to each side, whose environment may set it.
-	defaultProcs bool
-	thorough     bool
 }
 
 func (s benchmarkSubject) Open(ctx context.Context, how subject.Opening, benchmarks []*result.Benchmark) (subject.Process, error) {
 	binary := s.binary
 	if how.Layout != 0 {
-		path, err := s.ws.Relink(ctx, s.Part, how.Layout)
+		path, err := s.job.ws.Relink(ctx, s.Part, how.Layout)
 		if err != nil {
 			return nil, err
 		}
@@ -54,9 +50,6 @@ func (s benchmarkSubject) Open(ctx context.Context, how subject.Opening, benchma
 func (s *suite) earlier(side *part, name string) []benchmark.Leaf {
 	fewest := make(map[string]int)
 	for _, p := range s.parts {
-		if p == nil {
-			continue
-		}
 		for _, leaf := range p.listing.Leaves {
 			n := max(leaf.N, 1)
 			fewest[leaf.Name] = min(n, cmp.Or(fewest[leaf.Name], n))
@@ -72,7 +65,7 @@ func (s *suite) earlier(side *part, name string) []benchmark.Leaf {
 // listedOn returns what listing showed of a benchmark on one side of s.
 func (s *suite) listedOn(b *result.Benchmark, side int) measure.Listed {
 	p := s.parts[side]
-	if p == nil || p.leaves[b].Outcome.State != result.Runs {
+	if p.leaves[b].Outcome.State != result.Runs {
 		return measure.Listed{}
 	}
 	leaf := p.leaves[b]
@@ -87,10 +80,9 @@ func (s *suite) listedOn(b *result.Benchmark, side int) measure.Listed {
 // conflict returns why the sides of s must not be alive together while they run b, or nothing.
 func (s *suite) conflict(b *result.Benchmark) string {
 	for _, p := range s.parts {
-		if p == nil || p.binary == nil || p.leaves[b].Name == "" {
-			continue
-		}
-		if why := p.binary.Uses.Conflict(p.leaves[b].Name); why != "" {
+		name := p.leaves[b].Name
+		why := s.uses.Conflict(name)
+		if p.binary != nil && name != "" && why != "" {
 			return why
 		}
 	}
@@ -107,10 +99,10 @@ func (p process) Seek(ctx context.Context, b *result.Benchmark) error {
 }
 
 func (p process) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
-	if p.side.defaultProcs {
-		request.Procs = 0
+	if len(p.side.job.Selection.CPU) == 0 {
+		request.Procs = 0 // each side's environment may set it
 	}
-	request.Thorough = p.side.thorough
+	request.Thorough = p.side.job.Sides.Single
 	return p.Process.Start(ctx, p.side.leaves[b].Name, request)
 }
 
@@ -120,49 +112,39 @@ func (j *job) programGroup(s *suite) measure.Group {
 	g.Can = subject.Capabilities{Coexist: true, SeekAtOnce: true, Lacks: "it is a whole program"}
 	g.Can.Layouts = len(j.Selection.Commands) == 0 && j.matchLayouts(s)
 	for i, p := range s.parts {
-		if p != nil {
-			g.Subjects[i] = programSubject{part: p, ws: j.ws, procs: j.setProcs}
+		if p.command != nil {
+			g.Subjects[i] = programSubject{Part: p.Part, job: j, command: *p.command}
 		}
 	}
 	return g
 }
 
-// A programSubject presents one side's program to the engine.
+// A programSubject presents one side's program to the engine. Each sample is a process of its own.
 type programSubject struct {
-	*part
-	ws    *workspace.Workspace
-	procs func(*result.Benchmark) int
-}
-
-func (s programSubject) Open(ctx context.Context, how subject.Opening, _ []*result.Benchmark) (subject.Process, error) {
-	p := programProcess{*s.command, s.procs}
-	if how.Layout != 0 {
-		path, err := s.ws.Relink(ctx, s.Part, how.Layout)
-		if err != nil {
-			return nil, err
-		}
-		p.command.Path = path
-	}
-	return p, nil
-}
-
-type programProcess struct {
+	*workspace.Part
+	job     *job
 	command program.Command
-	procs   func(*result.Benchmark) int
 }
 
-func (programProcess) Seek(context.Context, *result.Benchmark) error { return nil }
-
-func (programProcess) Close(context.Context) {}
-
-func (p programProcess) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
-	return atProcs(p.command, p.procs(b)).Start(ctx, request)
+func (s programSubject) Open(ctx context.Context, how subject.Opening, _ []*result.Benchmark) (_ subject.Process, err error) {
+	if how.Layout != 0 {
+		s.command.Path, err = s.job.ws.Relink(ctx, s.Part, how.Layout)
+	}
+	return s, err
 }
 
-// atProcs returns c with its GOMAXPROCS set, unless procs is zero.
-func atProcs(c program.Command, procs int) program.Command {
-	if procs > 0 {
-		c.Env = append(slices.Clone(c.Env), fmt.Sprint("GOMAXPROCS=", procs))
+func (programSubject) Seek(context.Context, *result.Benchmark) error { return nil }
+
+func (programSubject) Close(context.Context) {}
+
+func (s programSubject) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
+	return s.job.atProcs(s.command, b).Start(ctx, request)
+}
+
+// atProcs returns c with the GOMAXPROCS of b, if the user chose any.
+func (j *job) atProcs(c program.Command, b *result.Benchmark) program.Command {
+	if len(j.Selection.CPU) > 0 {
+		c.Env = append(slices.Clone(c.Env), fmt.Sprint("GOMAXPROCS=", b.Procs))
 	}
 	return c
 }

@@ -109,7 +109,7 @@ func (r *Runner) Relink(ctx context.Context, seed int) (relinked *Runner, aligne
 func (r *Runner) Record(ctx context.Context, recording result.Recording) (*result.Sample, error) {
 	record := r.recordBenchmark
 	if r.part.command != nil {
-		record = r.recordProgram
+		record = r.job.atProcs(*r.part.command, r.benchmark).Record
 	}
 	sample, err := record(ctx, recording)
 	outcome, failed := errors.AsType[*result.Outcome](err)
@@ -119,13 +119,12 @@ func (r *Runner) Record(ctx context.Context, recording result.Recording) (*resul
 	return sample, err
 }
 
-func (r *Runner) recordProgram(ctx context.Context, recording result.Recording) (*result.Sample, error) {
-	return atProcs(*r.part.command, r.job.setProcs(r.benchmark)).Record(ctx, recording)
-}
-
 // recordBenchmark runs a benchmark by itself or, if it fails so, after those before it.
 func (r *Runner) recordBenchmark(ctx context.Context, recording result.Recording) (*result.Sample, error) {
-	binary, name, procs := r.part.binary, r.part.leaves[r.benchmark].Name, r.job.setProcs(r.benchmark)
+	binary, name, procs := r.part.binary, r.part.leaves[r.benchmark].Name, r.benchmark.Procs
+	if len(r.job.Selection.CPU) == 0 {
+		procs = 0 // each side's environment may set it
+	}
 	sample, err := binary.Process([]string{name}, r.suite.prerequisites()).Record(ctx, name, procs, recording)
 	outcome, _ := errors.AsType[*result.Outcome](err)
 	earlier := r.suite.earlier(&r.part, name)
@@ -133,12 +132,4 @@ func (r *Runner) recordBenchmark(ctx context.Context, recording result.Recording
 		return sample, err
 	}
 	return binary.ProcessAfter(earlier, name).Record(ctx, name, procs, recording)
-}
-
-// setProcs returns the GOMAXPROCS to set for b, or zero to leave that to each side's environment.
-func (j *job) setProcs(b *result.Benchmark) int {
-	if len(j.Selection.CPU) == 0 {
-		return 0
-	}
-	return b.Procs
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/tare/tare/internal/analysis/lint"
-	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/workspace"
@@ -27,9 +27,8 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 	}
 	byCommand := workspace.ByCommand(parts)
 	var findings []lint.Finding
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	var linting sync.WaitGroup
+	linting.Go(func() {
 		if j.MaxTime > 0 {
 			var cancel context.CancelFunc
 			ctx, cancel = awake.WithTimeout(ctx, awake.Until(j.deadline)/3)
@@ -45,12 +44,12 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 				findings = append(findings, report.Findings...)
 			}
 		}
-	}()
+	})
 	return func() {
-		<-done
+		linting.Wait()
 		for _, s := range j.suites {
 			for _, f := range findings {
-				p := s.parts[last]
+				p := s.Parts[last]
 				if p != nil && p.Package.ImportPath == f.Package {
 					s.addFinding(f)
 				}
@@ -63,13 +62,11 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 // helper share one note.
 func (s *suite) addFinding(f lint.Finding) {
 	message := fmt.Sprintf("%s, at %s:%d: %s", f.Code, filepath.Base(f.Cause.File), f.Cause.Line, f.Message)
-	w := result.Diagnostic{Code: "vet-finding", Message: message, Remedy: f.Remedy}
 	for _, b := range s.benchmarks {
 		// Rivals give a row a name on each side.
-		if !slices.Contains(b.Warnings, w) && slices.ContainsFunc(s.parts, func(p *part) bool {
-			return p != nil && p.leaves[b].Name != "" && f.Concerns(benchname.Short(p.leaves[b].Name))
-		}) {
-			b.Warnings = append(b.Warnings, w)
+		concerned := func(p *part) bool { return p.leaves[b].Name != "" && f.Concerns(benchname.Short(p.leaves[b].Name)) }
+		if slices.ContainsFunc(s.parts, concerned) {
+			b.Warn("vet-finding", message, f.Remedy)
 		}
 	}
 }

@@ -20,7 +20,8 @@ import (
 type Binary struct {
 	gocmd.Binary
 	Fill time.Duration // how long a quick benchmark runs when it is listed; zero for one iteration
-	Uses SideUses      // hears what its processes use; may be zero
+	Uses *Uses         // if not nil, hears what its processes use
+	Side int           // tells its processes from those of the other binaries that Uses hears
 
 	// FullCount, if not nil, returns go test's count for a benchmark of the given pace.
 	FullCount func(pace time.Duration) int

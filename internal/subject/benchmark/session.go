@@ -50,8 +50,7 @@ func startSession(b *Binary, output *gocmd.Output, flags ...string) (*session, e
 	}
 	defer theirEvents.Close()
 
-	s := &session{timeout: b.Timeout, output: output, commands: commands, events: make(chan string, 1)}
-	s.uses = b.Uses.process(b.Dir)
+	s := &session{timeout: b.Timeout, output: output, commands: commands, events: make(chan string, 1), uses: newProcessUses(b)}
 	cmd := b.Command(flags...)
 	cmd.Stdout, cmd.Stderr = output, output
 	in, errIn := proc.Inherit(cmd, theirCommands)

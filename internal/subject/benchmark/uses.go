@@ -1,6 +1,7 @@
 package benchmark
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +20,6 @@ import (
 // differs in each process; one that comes up again is fixed.
 //
 // Listing runs the sides one after another, so most is known before they first meet.
-// The zero value is ready to use.
 type Uses struct {
 	mu        sync.Mutex
 	resources map[string]*resource // by a phrase that names it
@@ -34,33 +34,23 @@ type resource struct {
 	changed   bool // it was written, locked, listened at or connected to
 }
 
-// Side returns the part of u that one side's binary reports to.
-func (u *Uses) Side(side int) SideUses { return SideUses{u, side} }
-
-// SideUses is one side's access to a Uses. The zero value discards what it is told.
-type SideUses struct {
-	all  *Uses
-	side int
+// NewUses returns a Uses that has heard nothing.
+func NewUses() *Uses {
+	return &Uses{resources: make(map[string]*resource), conflicts: make(map[string]string)}
 }
 
 // Conflict returns why the sides' processes must not be alive together while they run
 // the named benchmark, or nothing.
-func (s SideUses) Conflict(name string) string {
-	u := s.all
-	if u == nil {
-		return ""
-	}
+func (u *Uses) Conflict(name string) string {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if why := u.conflicts[""]; why != "" {
-		return why
-	}
-	return u.conflicts[benchname.Function(name)]
+	return cmp.Or(u.conflicts[""], u.conflicts[benchname.Function(name)])
 }
 
 // processUses follows one process.
 type processUses struct {
-	SideUses
+	all      *Uses
+	side     int
 	started  time.Time
 	dir      string // its working directory
 	function string // that it is in, or was in last
@@ -68,13 +58,11 @@ type processUses struct {
 	wrote    bool // it has changed some resource
 }
 
-func (s SideUses) process(dir string) *processUses {
-	if s.all == nil {
-		s.all = new(Uses)
-	}
+func newProcessUses(b *Binary) *processUses {
 	// The kernel stamps files by a clock that lags by up to a tick.
 	const lag = 10 * time.Millisecond
-	return &processUses{SideUses: s, started: time.Now().Add(-lag), dir: dir, seen: make(map[string]bool)}
+	all := cmp.Or(b.Uses, NewUses())
+	return &processUses{all: all, side: b.Side, started: time.Now().Add(-lag), dir: b.Dir, seen: make(map[string]bool)}
 }
 
 // firstEphemeral is the lowest port that a system gives to whoever asks for any.
@@ -143,9 +131,6 @@ func (p *processUses) use(what string, changed bool, fixed func(*resource) bool)
 	u := p.all
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.resources == nil {
-		u.resources = make(map[string]*resource)
-	}
 	r := u.resources[what]
 	if r == nil {
 		r = new(resource)
@@ -174,11 +159,7 @@ func (p *processUses) unseen(why string) {
 	p.all.conflict(p.function, why)
 }
 
+// conflict keeps the first reason for each function.
 func (u *Uses) conflict(function, why string) {
-	if u.conflicts == nil {
-		u.conflicts = make(map[string]string)
-	}
-	if u.conflicts[function] == "" {
-		u.conflicts[function] = why
-	}
+	u.conflicts[function] = cmp.Or(u.conflicts[function], why)
 }
