@@ -75,7 +75,9 @@ func (b *Binary) List(ctx context.Context, pattern benchname.Pattern, earlier Li
 	outcome, _ := errors.AsType[*result.Outcome](err)
 	ranToEnd := err == nil || outcome != nil && outcome.State == result.Failed
 	if b.Hooked && listing.Startup == 0 && ranToEnd {
-		plain, plainErr := b.unhooked().list(ctx, pattern, Listing{})
+		unhooked := *b
+		unhooked.Hooked = false
+		plain, plainErr := unhooked.list(ctx, pattern, Listing{})
 		if len(plain.Leaves) > 0 {
 			b.Hooked = false
 			return plain, plainErr
@@ -124,12 +126,6 @@ func (b *Binary) tryAfterFullRuns(ctx context.Context, pattern benchname.Pattern
 		}
 		leaves[i].N = max(leaves[i].N, l.counts[leaf.Name])
 	}
-}
-
-func (b *Binary) unhooked() *Binary {
-	plain := *b
-	plain.Hooked = false
-	return &plain
 }
 
 // Before returns the leaves that ran before the named one.

@@ -52,14 +52,8 @@ func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*tr
 		return t, err
 	}
 	defer tree.Kill()
-	for {
-		ended, err := t.await(ctx, tree, b.Timeout)
-		if err != nil {
-			return t, err
-		}
-		if ended {
-			break
-		}
+	if err := t.await(ctx, tree, b.Timeout); err != nil {
+		return t, err
 	}
 	t.PeakMemory = tree.PeakMemory()
 	if err := tree.Wait(); err != nil {
@@ -69,17 +63,18 @@ func (b *Binary) readPlain(ctx context.Context, procs int, flags ...string) (*tr
 	return t, nil
 }
 
-// await waits until the process starts another benchmark, or ends.
-func (t *transcript) await(ctx context.Context, tree *proc.Tree, timeout time.Duration) (ended bool, err error) {
-	ctx, cancel := gocmd.WithTimeout(ctx, timeout)
+// await waits until the process ends. The timeout starts again with each benchmark.
+func (t *transcript) await(ctx context.Context, tree *proc.Tree, timeout time.Duration) error {
+	limited, cancel := gocmd.WithTimeout(ctx, timeout)
 	defer cancel()
 	select {
 	case <-t.progress:
-		return false, nil
+		cancel()
+		return t.await(ctx, tree, timeout)
 	case <-tree.Done():
-		return true, nil
-	case <-ctx.Done():
-		return false, context.Cause(ctx)
+		return nil
+	case <-limited.Done():
+		return context.Cause(limited)
 	}
 }
 

@@ -22,18 +22,18 @@ import (
 //
 // An error that is the benchmark's own doing is a *result.Outcome.
 type Process struct {
-	binary    *Binary
-	functions []string
-	primers   map[string]bool
-	earlier   []Leaf
-	session   *session // nil when none is running
+	binary        *Binary
+	functions     []string
+	prerequisites map[string]bool
+	earlier       []Leaf
+	session       *session // nil when none is running
 }
 
 // Process returns a Process for the named benchmarks. The caller must Close it.
 // On its way to one it passes over all others, except that it runs each of the
-// primers that is a sibling once, for what it may leave behind.
-func (b *Binary) Process(names []string, primers map[string]bool) *Process {
-	p := &Process{binary: b, primers: primers}
+// prerequisites that is a sibling once, for what it may leave behind.
+func (b *Binary) Process(names []string, prerequisites map[string]bool) *Process {
+	p := &Process{binary: b, prerequisites: prerequisites}
 	for _, name := range names {
 		p.functions = append(p.functions, benchname.Quote(benchname.Function(name)))
 	}
@@ -90,7 +90,8 @@ func (p *Process) iterationsBefore(benchmark, name string) int {
 			return 1
 		}
 	}
-	if strings.HasPrefix(name, benchmark+"/") || p.primers[benchmark] && benchname.Parent(benchmark) == benchname.Parent(name) {
+	sibling := benchname.Parent(benchmark) == benchname.Parent(name)
+	if strings.HasPrefix(name, benchmark+"/") || sibling && p.prerequisites[benchmark] {
 		return 1
 	}
 	return 0

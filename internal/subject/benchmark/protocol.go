@@ -32,28 +32,10 @@ func runCommand(r result.Request, freezes bool) string {
 	if !r.Pin {
 		r.Core = -1
 	}
-	line := "run"
-	number := func(key string, value int64) { line += fmt.Sprintf(" %s=%d", key, value) }
-	flag := func(key string, set bool) {
-		if set {
-			number(key, 1)
-		}
-	}
-	number("n", int64(r.N))
-	number("procs", int64(r.Procs))
-	number("core", int64(r.Core))
-	number("slice", int64(r.Slice))
-	number("nice", int64(r.Nice))
-	number("expect", int64(r.Expect))
-	number("fill", int64(r.Fill))
-	number("set-at", int64(r.SetAt))
-	flag("watch", r.Watch)
-	flag("thorough", r.Thorough)
-	flag("record", r.Record)
-	flag("collects", r.Collects)
-	flag("pause-loop", r.Pause)
-	flag("freezes", freezes)
-	return line + "\n"
+	return "run" +
+		fmt.Sprintf(" n=%d procs=%d expect=%d fill=%d set-at=%d", r.N, r.Procs, r.Expect, r.Fill, r.SetAt) +
+		fmt.Sprintf(" watch=%t core=%d slice=%d nice=%d collects=%t", r.Watch, r.Core, r.Slice, r.Nice, r.Collects) +
+		fmt.Sprintf(" thorough=%t record=%t pause-loop=%t freezes=%t\n", r.Thorough, r.Record, r.Pause, freezes)
 }
 
 // parent is the state of a benchmark that ran sub-benchmarks, or that the

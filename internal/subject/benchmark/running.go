@@ -6,51 +6,48 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
-// A Running is a sample that has been started.
+// A running is a sample that a hooked process takes.
 //
 // A pause freezes the process tree. Its time is taken out of the benchmark's timer and of the
 // timeout, but the benchmark's own clocks go on: its sleeps expire, and a metric that it
 // reports from time.Since or from a running timer includes the pause. So a benchmark that
 // blocks or has Reported units should not be paused.
-type Running struct {
+type running struct {
 	process *Process
-	name    string
+	session *session
 	request result.Request
 
-	session *session     // nil if the sample takes a process of its own
-	slices  *proc.Slicer // nil until the first Advance
-	sample  *result.Sample
+	slices *proc.Slicer // nil until the first Advance
+	sample *result.Sample
 }
 
 // Start runs the set-up that comes before the named benchmark, and holds a sample of it ready.
 // The next Start, Seek or Close abandons a sample that is not done.
-func (p *Process) Start(ctx context.Context, name string, request result.Request) (*Running, error) {
-	r := &Running{process: p, name: name, request: request}
+//
+// Where a pause would spoil it, a sample runs to its end at once: without the hook, on Windows,
+// and if the request has Length, Fill or Thorough.
+func (p *Process) Start(ctx context.Context, name string, request result.Request) (subject.Running, error) {
 	if !p.binary.Hooked || request.Length > 0 {
-		return r, nil
+		return subject.Unpausable(func(ctx context.Context) (*result.Sample, error) {
+			return p.binary.runPlain(ctx, p.earlier, name, request)
+		}), nil
 	}
 	if err := p.Seek(ctx, name); err != nil {
 		return nil, err
 	}
-	r.session = p.session
-	return r, nil
+	return &running{process: p, session: p.session, request: request}, nil
 }
 
-// Advance lets the sample run for about d more, or to its end if d is zero, and leaves it paused.
-// It also runs to its end if a pause would spoil it: without the hook, on Windows, and if the
-// request has Length, Fill or Thorough. After an error the sample is over.
-func (r *Running) Advance(ctx context.Context, d time.Duration) (done bool, err error) {
+func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err error) {
 	p, s := r.process, r.session
 	switch {
 	case r.sample != nil:
 		return true, nil
-	case s == nil:
-		r.sample, err = p.binary.runPlain(ctx, p.earlier, r.name, r.request)
-		return err == nil, err
 	case s != p.session:
 		return false, errors.New("the sample was abandoned")
 	case s.freezes == nil || r.request.Fill > 0 || r.request.Thorough:
@@ -94,8 +91,7 @@ func (r *Running) Advance(ctx context.Context, d time.Duration) (done bool, err 
 	return false, &result.Outcome{State: result.Failed, Reason: "it has sub-benchmarks now, and had none when it was listed"}
 }
 
-// Sample returns the result once Advance has reported done.
-func (r *Running) Sample() (*result.Sample, error) {
+func (r *running) Sample() (*result.Sample, error) {
 	if r.sample == nil {
 		return nil, errors.New("the sample is not done")
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/proc"
 )
 
@@ -24,7 +25,7 @@ func exercisePauses(t *testing.T, b *Binary) {
 		data, _ := os.ReadFile(path)
 		return len(data)
 	}
-	start := func(n int) *Running {
+	start := func(n int) subject.Running {
 		r, err := p.Start(t.Context(), "BenchmarkCount", result.Request{N: n})
 		if err != nil {
 			t.Fatal(err)

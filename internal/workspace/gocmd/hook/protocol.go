@@ -6,18 +6,19 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unsafe"
 )
 
-// The hook's side of the protocol that ../protocol.go describes.
+// The hook's side of the protocol that subject/benchmark/protocol.go describes.
 
-// tareFields are words of the form key=number.
+// tareFields are words of the form key=value.
 type tareFields []string
 
-// get returns zero for a key that is missing.
+// get returns a number, which is zero for a key that is missing.
 func (f tareFields) get(key string) int64 {
 	for _, word := range f {
 		name, value, _ := strings.Cut(word, "=")
@@ -28,6 +29,9 @@ func (f tareFields) get(key string) int64 {
 	}
 	return 0
 }
+
+// has reports whether a flag is set.
+func (f tareFields) has(key string) bool { return slices.Contains(f, key+"=true") }
 
 // tareAwaitRun reads a command, and makes ready for it. It returns nil if that is to leave.
 func (b *B) tareAwaitRun() (t *tareTimer, procs int) {
@@ -46,10 +50,10 @@ func (b *B) tareAwaitRun() (t *tareTimer, procs int) {
 		core:     int(command.get("core")),
 		setAt:    int(command.get("set-at")),
 		nice:     int(command.get("nice")),
-		watch:    command.get("watch") != 0,
-		collects: command.get("collects") != 0,
-		pauses:   command.get("pause-loop") != 0,
-		freezes:  command.get("freezes") != 0,
+		watch:    command.has("watch"),
+		collects: command.has("collects"),
+		pauses:   command.has("pause-loop"),
+		freezes:  command.has("freezes"),
 		slice:    time.Duration(command.get("slice")),
 		fill:     time.Duration(command.get("fill")),
 	}}
@@ -65,10 +69,10 @@ func (b *B) tareAwaitRun() (t *tareTimer, procs int) {
 		// most of what was measured.
 		b.previousN, b.previousDuration = t.n, expect
 	}
-	if command.get("thorough") != 0 {
+	if command.has("thorough") {
 		t.footprint = new(tareFootprint)
 	}
-	if command.get("record") != 0 {
+	if command.has("record") {
 		t.recorder = tare.recorder
 	}
 	return t, procs

@@ -2,7 +2,7 @@
 
 // This file is laid over package runtime/pprof in binaries that are built to
 // record. It writes the profile or trace that TARE_RECORD asks for: of a
-// benchmark while its timer runs, or of a whole program. ../../recording
+// benchmark while its timer runs, or of a whole program. subject/recording
 // describes the variable and finishes the files.
 
 package pprof

@@ -13,6 +13,7 @@ package testing
 
 import (
 	"fmt"
+	tarelog "internal/testlog"
 	"os"
 	"runtime"
 	"strings"
@@ -93,7 +94,8 @@ func init() {
 	if settings.get("freezes") != 0 {
 		tare.freezes = inherited("freezes")
 	}
-	tareWatchUses()
+	tareNoteInherited()
+	tarelog.SetLogger(&tareOpens)
 	seed := uint64(settings.get("seed"))
 	if seed != 0 {
 		tareShiftHeap(seed)

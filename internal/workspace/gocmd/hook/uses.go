@@ -4,7 +4,6 @@ package testing
 
 import (
 	"fmt"
-	tarelog "internal/testlog"
 	"runtime"
 	"strings"
 	"sync"
@@ -12,7 +11,7 @@ import (
 )
 
 // The hook tells tare what this process uses that another could use too: files, ports
-// and other programs. ../uses.go decides from that whether the sides can live together.
+// and other programs. From that, subject/benchmark decides whether the sides can live together.
 
 // tareOpens hears of each file that package os opens, and each program that it starts.
 // That may be while a timer runs, so it allocates nothing, and it passes over a name
@@ -37,11 +36,6 @@ type tareOpen struct {
 
 // tareSightings allows for a file that is looked for and read before it is written.
 const tareSightings = 4
-
-func tareWatchUses() {
-	tareNoteInherited()
-	tarelog.SetLogger(&tareOpens)
-}
 
 func (*tareOpenLog) Getenv(string) {}
 
