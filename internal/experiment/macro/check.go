@@ -87,7 +87,7 @@ func (r *rehearsal) fail(why string, key ...string) {
 }
 
 func (r *rehearsal) texts(texts []string, key ...string) {
-	r.job.secrets.addWords(r.expandAll(texts))
+	r.job.secrets.AddWords(r.expandAll(texts))
 	if r.err != nil {
 		r.fail(r.err.Error(), key...)
 	}
@@ -110,7 +110,7 @@ func (r *rehearsal) supervision(s config.Supervision, table ...string) {
 	at := func(key string) []string { return append(slices.Clone(table), key) }
 	for name, value := range s.Env {
 		r.texts([]string{value}, at("env")...)
-		r.job.secrets.addEnv([]string{name + "=" + r.expand(value)})
+		r.job.secrets.AddEnv([]string{name + "=" + r.expand(value)})
 	}
 	for name, text := range s.Files {
 		r.texts([]string{name, text}, at("files")...)

@@ -27,7 +27,9 @@ func (t *trial) conclude() {
 			t.Run.Broken = t.Run.Broken || side > 0 || t.Sides.Single
 		}
 	}
-	if !t.limited() || len(t.bench.Rounds) == 0 && len(t.sides()) == len(t.bench.Outcomes) {
+	hasLimits := func(p config.Process) bool { return describeLimits(p.Supervision) != "" }
+	limited := t.found.Limits != "" || slices.ContainsFunc(t.Processes, hasLimits)
+	if !limited || len(t.bench.Rounds) == 0 && len(t.sides()) == len(t.bench.Outcomes) {
 		return
 	}
 	t.found.Applied = t.sayIfUnconfined()
@@ -63,10 +65,6 @@ func (t *trial) sumUp(rounds []result.Round, side int) {
 		t.bench.Warn("load-tool-failed", fmt.Sprintf("in %s, %s", role, found.ToolFailure),
 			"see what it prints; k6 does so when a threshold is crossed")
 	}
-}
-
-func (t *trial) limited() bool {
-	return t.found.Limits != "" || slices.ContainsFunc(t.Processes, func(p config.Process) bool { return describeLimits(p.Supervision) != "" })
 }
 
 // sayIfUnconfined reports whether the limits were applied, and warns if not.

@@ -28,8 +28,8 @@ const (
 
 // A driver sends one stretch of load, perhaps a part at a time.
 type driver interface {
-	// until goes on until about this much of the stretch has been sent.
-	until(time.Duration)
+	// Until goes on until about this much of the stretch has been sent.
+	Until(time.Duration)
 	finish() (outcome, error)
 }
 
@@ -41,6 +41,10 @@ type outcome struct {
 	unsent           int64
 	succeeded        bool   // some request did
 	toolFailure      string // how a tool ended, if with an error
+
+	// These are known only for a sample.
+	idle       time.Duration // CPU time that the service used while it got no load
+	histograms []histogram
 }
 
 // drive warms the service up, and returns the driver of a stretch. If each is not
@@ -69,7 +73,7 @@ func (in *instance) send(length time.Duration, each func(httpload.Exchange)) (ou
 	if err != nil {
 		return outcome{}, err
 	}
-	d.until(length)
+	d.Until(length)
 	return d.finish()
 }
 
@@ -90,7 +94,7 @@ func (j *job) loadOptions(l config.LoadStep, s *scope) httpload.Options {
 		r.URL, r.Body, r.Headers = s.expand(r.URL), s.expand(r.Body), make(map[string]string)
 		for name, value := range written.Headers {
 			r.Headers[name] = s.expand(value)
-			j.secrets.addHeader(name, r.Headers[name])
+			j.secrets.AddHeader(name + ": " + r.Headers[name])
 		}
 		if r.BodyFile != "" && !filepath.IsAbs(r.BodyFile) {
 			r.BodyFile = filepath.Join(j.root, r.BodyFile)
@@ -117,8 +121,6 @@ type ownDriver struct {
 	*instance
 }
 
-func (d ownDriver) until(t time.Duration) { d.Until(t) }
-
 func (d ownDriver) finish() (outcome, error) {
 	r := d.Close()
 	o := outcome{Sample: r.Sample(), requests: r.Requests, failed: r.Failed, unsent: r.Unsent, succeeded: r.Succeeded() > 0}
@@ -144,7 +146,7 @@ type toolDriver struct {
 	failed error
 }
 
-func (d *toolDriver) until(time.Duration) { d.sent, d.failed = d.runTool(d.length) }
+func (d *toolDriver) Until(time.Duration) { d.sent, d.failed = d.runTool(d.length) }
 
 func (d *toolDriver) finish() (outcome, error) { return d.sent, d.failed }
 

@@ -44,7 +44,7 @@ func (t *trial) hold(w io.Writer) error {
 	}
 	t.Environment.Progress.Status("")
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, t.secrets.scrub(listing.String()))
+	fmt.Fprint(table, t.scrub(listing.String()))
 	if err := table.Flush(); err != nil {
 		return err
 	}

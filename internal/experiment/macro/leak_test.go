@@ -66,13 +66,13 @@ func TestCulprit(t *testing.T) {
 }
 
 func TestSecrets(t *testing.T) {
-	var s secrets
-	s.addEnv([]string{"DB_PASSWORD=hunter-one", "LABELER=stream"})
-	s.addWords([]string{"-api-key", "hunter-two", "-token=hunter-three", "postgres://u:hunter-four@db/x", "-listen", "127.0.0.1:80"})
-	s.addHeader("Authorization", "Bearer hunter-five")
-	s.addHeader("Accept", "text/plain")
+	var j job
+	j.secrets.AddEnv([]string{"DB_PASSWORD=hunter-one", "LABELER=stream"})
+	j.secrets.AddWords([]string{"-api-key", "hunter-two", "-token=hunter-three", "postgres://u:hunter-four@db/x", "-listen", "127.0.0.1:80"})
+	j.secrets.AddHeader("Authorization: Bearer hunter-five")
+	j.secrets.AddHeader("Accept: text/plain")
 	const plain = "stream 127.0.0.1:80 text/plain "
-	got := s.scrub(plain + "hunter-one hunter-two hunter-three hunter-four hunter-five http://u:hunter-six@h/?token=hunter-seven")
+	got := j.scrub(plain + "hunter-one hunter-two hunter-three hunter-four hunter-five http://u:hunter-six@h/?token=hunter-seven")
 	if strings.Contains(got, "hunter") || !strings.HasPrefix(got, plain) {
 		t.Error(got)
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"github.com/tare/tare/internal/subject/service"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/secret"
 	"github.com/tare/tare/internal/workspace"
 )
 
@@ -52,12 +54,17 @@ type job struct {
 	Options
 	workspace *workspace.Workspace
 	Run       *result.Run
-	relinks   map[*workspace.Suite]bool // whether its starts come from many layouts
-	root      string                    // the folder of tare.toml
+	root      string // the folder of tare.toml
 	scenarios []config.Scenario
 	runtime   service.Runtime
 	ports     service.Ports
-	secrets   secrets
+	secrets   secret.Set // that the scenarios give their processes, whose logs may repeat them
+}
+
+// scrub returns what a process printed, or a text that may quote that, without any secret.
+func (j *job) scrub(text string) string {
+	j.secrets.AddInherited(os.Environ(), nil)
+	return j.secrets.Output(text)
 }
 
 // Run measures the scenarios, each as a benchmark of its name. If ctx ends or the
@@ -96,7 +103,7 @@ func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
 		return err
 	}
 	targets := workspace.Targets{Kind: workspace.Services, Args: opts.Args, Sharded: opts.Sharded}
-	j.secrets.addEnv(slices.Concat(opts.Sides.BaseEnv, opts.Sides.HeadEnv))
+	j.secrets.AddEnv(slices.Concat(opts.Sides.BaseEnv, opts.Sides.HeadEnv))
 	for _, s := range j.scenarios {
 		if err := j.check(s); err != nil {
 			return err
@@ -107,7 +114,7 @@ func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
 		err = j.workspace.Use(ctx, func() error { return j.buildAndUse(ctx, use) })
 	}
 	if _, building := errors.AsType[*workspace.BuildError](err); err != nil && !building && ctx.Err() == nil {
-		return errors.New(j.secrets.scrub(err.Error()))
+		return errors.New(j.scrub(err.Error()))
 	}
 	return err
 }
@@ -120,10 +127,6 @@ func (j *job) buildAndUse(ctx context.Context, use func(*job) error) error {
 	if err := w.BuildServices(ctx, probeSource()); err != nil {
 		return err
 	}
-	j.relinks = make(map[*workspace.Suite]bool)
-	for _, s := range w.Suites {
-		j.relinks[s] = j.Method.Relinks() && w.CanRelink(s)
-	}
 	j.Run = w.Run
 	j.Run.Sides, j.Run.Rules = w.Records(), j.Method.Rules()
 
@@ -132,7 +135,7 @@ func (j *job) buildAndUse(ctx context.Context, use func(*job) error) error {
 		j.Run.Warn("cgroup-left", err.Error(), "remove it with rmdir once its processes have ended; the next run tries too")
 	}
 	j.Run.Command = slices.Clone(j.Command)
-	j.secrets.scrubRun(j.Run)
+	j.Run.Hide(&j.secrets)
 	for _, b := range j.Run.Benchmarks {
 		for _, s := range w.Suites {
 			if s.ImportPath == b.Package {

@@ -43,7 +43,7 @@ func (w *window) addMetrics() error {
 	if scraped {
 		all := after.Histograms(w.scraped)
 		for _, name := range slices.Sorted(maps.Keys(all)) {
-			w.histograms = append(w.histograms, histogram{name: name, buckets: all[name]})
+			w.sent.histograms = append(w.sent.histograms, histogram{name: name, buckets: all[name]})
 		}
 	}
 	for _, m := range w.trial.Metrics {
@@ -75,7 +75,7 @@ func (w *window) query(m config.Metric, at time.Time) error {
 	switch {
 	case err != nil:
 	case answer.Buckets != nil:
-		w.histograms = append(w.histograms, histogram{m.Unit, answer.Buckets, answer.Quantiles})
+		w.sent.histograms = append(w.sent.histograms, histogram{m.Unit, answer.Buckets, answer.Quantiles})
 	default:
 		w.sent.Set(answer.Value, m.Unit)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/subject/recording"
 	"github.com/tare/tare/internal/sys/atomicfile"
 )
 
@@ -56,10 +57,10 @@ func (in *instance) record(kind result.Kind) error {
 // finishProfile gives a profile the user's own paths. From one of the heap it takes
 // what was allocated before the load, and leaves what is in use.
 func (in *instance) finishProfile(path string, kind result.Kind, length time.Duration) ([]byte, error) {
-	p, err := readProfile(path)
+	p, err := recording.Take(path)
 	if err == nil && kind == result.HeapProfile {
 		var before *profile.Profile
-		if before, err = readProfile(path + "-before"); err != nil {
+		if before, err = recording.Take(path + "-before"); err != nil {
 			return nil, err
 		}
 		if err = before.ScaleN([]float64{-1, -1, 0, 0}); err != nil {
@@ -80,14 +81,6 @@ func (in *instance) finishProfile(path string, kind result.Kind, length time.Dur
 	var out bytes.Buffer
 	err = p.Write(&out)
 	return out.Bytes(), err
-}
-
-func readProfile(path string) (*profile.Profile, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return profile.ParseData(data)
 }
 
 type place struct {
@@ -116,7 +109,7 @@ func (in *instance) takeCensus() map[string]census {
 		if _, err := in.probe.tell(in.alive, "collect", name+" "+path); err != nil {
 			continue
 		}
-		p, err := readProfile(path)
+		p, err := recording.Take(path)
 		if err != nil {
 			continue
 		}

@@ -71,7 +71,7 @@ func (s *scope) value(key string) (value string, err error) {
 		if !set {
 			return "", fmt.Errorf("{{%s}} needs the variable %s; set it", key, name)
 		}
-		s.job.secrets.add(value)
+		s.job.secrets.Add("", value)
 		return value, nil
 	case kind != "port" && kind != "dir":
 		return "", fmt.Errorf("{{%s}} means nothing there; write port, port.NAME, dir, dir.NAME, env.NAME, root, binary, source or url, "+

@@ -16,9 +16,18 @@ import (
 const (
 	defaultSoak = 4 * time.Second
 
-	// A soak has this many stages, or three times as many if something grows.
-	// Each has new connections, so that what is kept for each of those shows too.
-	stages = 8
+	// A soak has this many stages, or mostStages if something grows. Each has
+	// new connections, so that what is kept for each of those shows too.
+	stages, mostStages = 8, 3 * 8
+
+	// Less growth than this in a quarter of the stages is the runtime's own: a spare worker, a grown table.
+	goroutineFloor, memoryFloor = 2, 48 << 10
+
+	// A leak was given back if, after a rest, less than its growth over keptDivisor is left.
+	keptDivisor = 10
+
+	// A soak is read about usualMoments times, but never so often that reading it is a load.
+	usualMoments, leastMoment = 64, 10 * time.Millisecond
 )
 
 // watch starts a side once more, alone and as built, to soak it and to record.
@@ -69,14 +78,14 @@ func (t *trial) soakLength() time.Duration {
 // soak loads the service in stages, and reads it at rest between them.
 func (in *instance) soak(length time.Duration) (err error) {
 	found := &in.trial.found.Sides[in.side]
-	timeline := &timeline{instance: in, every: max(length/64, 10*time.Millisecond)}
+	timeline := &timeline{instance: in, every: max(length/usualMoments, leastMoment)}
 	defer func() {
 		found.Series = timeline.moments
 		if err == nil {
 			found.Watched = timeline.elapsed.Seconds()
 		}
 	}()
-	goroutines, memory := gauge{floor: 2}, gauge{floor: 48 << 10}
+	goroutines, memory := gauge{floor: goroutineFloor}, gauge{floor: memoryFloor}
 	var requests int64
 	var work float64
 	before := in.takeCensus() // first, since that allocates for good
@@ -90,7 +99,7 @@ func (in *instance) soak(length time.Duration) (err error) {
 		if stage == stages && !goroutines.suspect() && !memory.suspect() {
 			return nil
 		}
-		if stage == 3*stages {
+		if stage == mostStages {
 			break
 		}
 		sent, err := timeline.stage(length / stages)
@@ -114,8 +123,9 @@ func (in *instance) soak(length time.Duration) (err error) {
 	}
 	report := func(kind string, g gauge, rested float64) {
 		if g.leaks() {
-			leak := result.Leak{Kind: kind, From: g.values[0], To: g.values[3*stages], Requests: requests, Seconds: timeline.elapsed.Seconds(), Rested: rested}
-			leak.Returned = rested-leak.From < (leak.To-leak.From)/10
+			leak := result.Leak{Kind: kind, From: g.values[0], To: g.values[mostStages], Rested: rested}
+			leak.Requests, leak.Seconds = requests, timeline.elapsed.Seconds()
+			leak.Returned = rested-leak.From < (leak.To-leak.From)/keptDivisor
 			at := after[kind].grownSince(before[kind])
 			leak.Function, leak.File, leak.Line = at.function, in.job.workspace.Sides[in.side].OwnPaths(at.file), at.line
 			found.Leaks = append(found.Leaks, leak)

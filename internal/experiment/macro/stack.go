@@ -40,7 +40,7 @@ type server struct {
 }
 
 func (t *trial) newStack(ctx context.Context, outer *scope, side, layout int) (*stack, error) {
-	binary, err := t.binary(ctx, side, layout)
+	binary, err := t.workspace.Relink(ctx, t.main.Parts[side], layout)
 	if err != nil {
 		return nil, err
 	}
@@ -78,9 +78,6 @@ func (s *stack) startProcesses(all []config.Process, wanted func(config.Process)
 	return nil
 }
 
-// start writes a server's files, runs its set-up, starts it, waits for it and seeds it.
-func (s *stack) start(l launch) error { return ofServer(s.launch(l), l.name) }
-
 // ofServer marks a failure as that of the named server.
 func ofServer(err error, name string) error {
 	if failure, ok := errors.AsType[*service.Failure](err); ok {
@@ -89,7 +86,9 @@ func ofServer(err error, name string) error {
 	return err
 }
 
-func (s *stack) launch(l launch) error {
+// start writes a server's files, runs its set-up, starts it, waits for it and seeds it.
+func (s *stack) start(l launch) (err error) {
+	defer func() { err = ofServer(err, l.name) }()
 	env := slices.Clone(s.job.workspace.ChildEnv)
 	if l.CPUs > 0 {
 		env = append(env, fmt.Sprint("GOMAXPROCS=", math.Ceil(l.CPUs)))

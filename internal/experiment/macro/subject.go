@@ -3,6 +3,7 @@ package macro
 import (
 	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/tare/tare/internal/format/scrape"
@@ -12,30 +13,26 @@ import (
 	"github.com/tare/tare/internal/subject/service"
 )
 
-// A side presents one side's service to the sampling loop. A sample is one start under load.
-type side struct {
-	trial  *trial
-	number int
-}
-
-// Open links the service, which would disturb a side that is already up.
-func (s side) Open(ctx context.Context, how subject.Opening, _ []*result.Benchmark) (subject.Process, error) {
-	_, err := s.trial.binary(ctx, s.number, how.Layout)
-	return &process{side: s, layout: how.Layout}, err
-}
-
-// A process is a service that is up between Seek and Close.
+// A process presents one side's service to the sampling loop. It is up between Seek and
+// Close, and a sample is one start under load.
 type process struct {
-	side
-	layout int
-	window *window // nil while it is down
+	trial        *trial
+	side, layout int
+	window       *window // nil while it is down
+}
+
+// Open returns a copy in a layout. It links the service, which later would disturb a side that is already up.
+func (p process) Open(ctx context.Context, how subject.Opening, _ []*result.Benchmark) (subject.Process, error) {
+	p.layout = how.Layout
+	_, err := p.trial.workspace.Relink(ctx, p.trial.main.Parts[p.side], p.layout)
+	return &p, err
 }
 
 func (p *process) Seek(context.Context, *result.Benchmark) error {
 	if p.window != nil {
 		return nil
 	}
-	in, err := p.trial.start(p.number, p.layout)
+	in, err := p.trial.start(p.side, p.layout)
 	if err == nil {
 		p.window = &window{instance: in}
 	}
@@ -80,15 +77,6 @@ type window struct {
 	elapsed time.Duration // of its load
 	own     time.Duration // the CPU time that it used within its own slices
 	sent    outcome
-
-	histograms []histogram
-}
-
-// A start is what a window showed beside its sample.
-type start struct {
-	outcome
-	idle       time.Duration // CPU time that it used while it got no load
-	histograms []histogram
 }
 
 // aftermath is long enough for the work that the last requests left behind, which belongs to them.
@@ -107,7 +95,7 @@ func (w *window) Advance(_ context.Context, d time.Duration) (done bool, err err
 	length := w.trial.length
 	w.elapsed = min(w.elapsed+cmp.Or(d, length), length)
 	before := w.service.Usage().CPU
-	w.driver.until(w.elapsed)
+	w.driver.Until(w.elapsed)
 	w.own += w.service.Usage().CPU - before
 	if w.elapsed < length {
 		return false, nil
@@ -123,7 +111,8 @@ func (w *window) Sample() (*result.Sample, error) {
 	}
 	state, err := w.rest()
 	w.sent.Set(float64(state.heap), metric.LiveHeap)
-	w.trial.starts[w.sent.Sample] = start{outcome: w.sent, idle: w.sent.CPU - w.own, histograms: w.histograms}
+	w.sent.idle = w.sent.CPU - w.own
+	w.trial.starts[w.sent.Sample] = w.sent
 	return w.sent.Sample, w.blame(err, underLoad)
 }
 
@@ -157,17 +146,20 @@ func (w *window) close() error {
 	return nil
 }
 
+// mostRestChecks bounds the wait for a service whose goroutines keep growing fewer.
+const mostRestChecks = 20
+
 // rest returns the state of a service without load or garbage, once the
 // goroutines that served the last connections have ended.
 func (in *instance) rest() (runtimeState, error) {
-	fewest := -1
-	for range 20 {
+	fewest := math.MaxInt
+	for range mostRestChecks {
 		time.Sleep(aftermath / 2)
 		state, err := in.probe.read(in.alive)
 		if err != nil {
 			return state, err
 		}
-		if fewest >= 0 && state.goroutines >= fewest {
+		if state.goroutines >= fewest {
 			break
 		}
 		fewest = state.goroutines

@@ -21,21 +21,22 @@ import (
 type trial struct {
 	*job
 	config.Scenario
-	main   *workspace.Suite
-	shared *stack // while it runs
+	main    *workspace.Suite
+	relinks bool   // its starts come from many layouts
+	shared  *stack // while it runs
 
 	warmup, length time.Duration   // of the load of a start
 	sampling       measure.Options // the job's, with this scenario's part of the time
 
 	bench  *result.Benchmark
 	found  *result.Service
-	starts map[*result.Sample]start
+	starts map[*result.Sample]outcome
 }
 
 func (j *job) newTrial(s config.Scenario) (t *trial, err error) {
 	sides := len(j.Run.Sides)
 	t = &trial{
-		job: j, Scenario: s, starts: make(map[*result.Sample]start),
+		job: j, Scenario: s, starts: make(map[*result.Sample]outcome),
 		length:   cmp.Or(j.Method.Sampling.Length, s.Load.Duration.Duration, defaultDuration),
 		sampling: j.Method.Sampling,
 	}
@@ -50,6 +51,7 @@ func (j *job) newTrial(s config.Scenario) (t *trial, err error) {
 	if t.main == nil {
 		return nil, fmt.Errorf("%s: %s is not one package; name the one that starts the service", s.Place("package"), j.target(s))
 	}
+	t.relinks = j.Method.Relinks() && j.workspace.CanRelink(t.main)
 	t.bench = &result.Benchmark{Package: t.main.ImportPath, Name: s.Name, Method: result.Turns, End: result.Cut}
 	t.found = &result.Service{Scenario: s.Name, Load: t.describeLoad(), Limits: describeLimits(s.Supervision), Sides: make([]result.ServiceSide, sides)}
 	for side := range sides {
@@ -111,12 +113,12 @@ func (t *trial) run(ctx context.Context) error {
 func (t *trial) sample(ctx context.Context) error {
 	defer t.main.DropLayouts()
 	group := measure.Group{Benchmarks: []*result.Benchmark{t.bench}, Sized: true}
-	group.Can = subject.Capabilities{Layouts: t.relinks[t.main], Coexist: true, Slice: t.sliceFor}
+	group.Can = subject.Capabilities{Layouts: t.relinks, Coexist: true, Slice: t.sliceFor}
 	if len(t.bench.Outcomes) > 1 {
 		group.Can.Lacks = t.knownObstacle()
 	}
 	for number := range t.bench.Outcomes {
-		group.Subjects = append(group.Subjects, side{t, number})
+		group.Subjects = append(group.Subjects, process{trial: t, side: number})
 	}
 	if t.sampling.Enough == nil {
 		t.sampling.Enough = t.enough
@@ -145,9 +147,4 @@ func (t *trial) enough(b *result.Benchmark, rules result.Rules) bool {
 	return !slices.ContainsFunc(compare.Benchmark(b, rules, result.Settled), func(row compare.Row) bool {
 		return limit != nil && row.Straddles(*limit) || leads(row.Unit) && measure.Unsettled(row, rules.Tolerance)
 	})
-}
-
-// binary returns the path of a side's service in a layout.
-func (t *trial) binary(ctx context.Context, side, layout int) (string, error) {
-	return t.workspace.Relink(ctx, t.main.Parts[side], layout)
 }

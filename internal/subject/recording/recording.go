@@ -45,11 +45,11 @@ func (c *Collector) Add(cpu time.Duration) error {
 	if c.Kind == "" || c.Kind == result.Trace {
 		return nil
 	}
-	p, err := take(c.Path)
+	p, err := Take(c.Path)
 	if err != nil {
 		return fmt.Errorf("read the %s profile: %w; a program must return from main or call os.Exit", c.Kind, err)
 	}
-	before, err := take(c.Path + ".before")
+	before, err := Take(c.Path + ".before")
 	if err == nil {
 		p, err = subtract(p, before)
 	}
@@ -86,8 +86,8 @@ func (c *Collector) Write() error {
 	return atomicfile.Write(c.Path, data.Bytes())
 }
 
-// take reads a profile and removes its file.
-func take(path string) (*profile.Profile, error) {
+// Take reads a profile and removes its file.
+func Take(path string) (*profile.Profile, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
