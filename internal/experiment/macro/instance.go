@@ -23,7 +23,7 @@ type instance struct {
 	*stack
 	trial   *trial
 	side    int
-	service service.Process
+	service *service.Process
 	probe   *probe
 }
 
@@ -78,7 +78,7 @@ func (in *instance) bringUp() error {
 	if err := in.start(l); err != nil {
 		return err
 	}
-	in.service = in.servers[at]
+	in.service = in.servers[at].Process
 	return in.startProcesses(t.Processes, func(p config.Process) bool { return p.After })
 }
 

@@ -56,7 +56,7 @@ type job struct {
 	Run       *result.Run
 	root      string // the folder of tare.toml
 	scenarios []config.Scenario
-	runtime   service.Runtime
+	runtime   *service.Local
 	ports     service.Ports
 	secrets   secret.Set // that the scenarios give their processes, whose logs may repeat them
 }
@@ -98,7 +98,7 @@ func Run(ctx context.Context, opts Options) (run *result.Run, err error) {
 // with builds the services, and calls use while they exist. Neither the run nor
 // the error is left with a secret in it.
 func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
-	j := &job{Options: opts, root: filepath.Dir(opts.File.Path), runtime: &service.Local{Root: "/"}}
+	j := &job{Options: opts, root: filepath.Dir(opts.File.Path), runtime: new(service.Local)}
 	if j.scenarios, err = choose(opts.File, opts.Scenarios); err != nil {
 		return err
 	}

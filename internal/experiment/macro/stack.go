@@ -35,7 +35,7 @@ type stack struct {
 }
 
 type server struct {
-	service.Process
+	*service.Process
 	name, log string
 }
 
@@ -153,7 +153,7 @@ func withoutLog(err error) error {
 	return err
 }
 
-func (s *stack) spawn(l launch, env []string) (service.Process, error) {
+func (s *stack) spawn(l launch, env []string) (*service.Process, error) {
 	spec := service.Spec{
 		Name: l.name, Words: s.expandAll(l.words), Dir: l.dir, Env: slices.Concat(env, l.own),
 		Limits:  cgroup.Limits{CPUs: l.CPUs, Memory: l.Memory.Bytes},
@@ -197,7 +197,7 @@ func (s *stack) address(text string) string {
 // died returns the failure of the first server that has ended, if any has.
 func (s *stack) died(when string) error {
 	for _, server := range s.servers {
-		if err := service.Died(server.name, server, when); err != nil {
+		if err := service.Died(server.name, server.Process, when); err != nil {
 			return ofServer(err, server.name)
 		}
 	}

@@ -15,17 +15,15 @@ import (
 	"github.com/tare/tare/internal/sys/proc"
 )
 
-// Local is the Runtime of processes on this machine. None of them outlives tare.
+// Local runs processes on this machine. None of them outlives tare. The zero value is ready.
 type Local struct {
-	Root string // of the file system that holds the control groups
-
 	mu         sync.Mutex
 	groups     *cgroup.Tree
 	unconfined error
 }
 
-// Start implements Runtime. If the limits cannot be applied, it goes on without them.
-func (l *Local) Start(spec Spec) (Process, error) {
+// Start starts a program. If the limits cannot be applied, it goes on without them.
+func (l *Local) Start(spec Spec) (*Process, error) {
 	name := spec.Words[0]
 	if filepath.Base(name) != name && !filepath.IsAbs(name) {
 		name = filepath.Join(spec.Dir, name)
@@ -42,7 +40,7 @@ func (l *Local) Start(spec Spec) (Process, error) {
 	defer log.Close()
 	cmd := &exec.Cmd{Path: path, Args: spec.Words, Dir: spec.Dir, Stdout: cmp.Or(spec.Stdout, io.Writer(log)), Stderr: log}
 	cmd.Env = append(cmd.Environ(), spec.Env...)
-	p := &local{spec: spec, group: l.group(spec.Limits)}
+	p := &Process{spec: spec, group: l.group(spec.Limits)}
 	if p.group != nil {
 		p.group.Confine(cmd)
 	}
@@ -61,7 +59,7 @@ func (l *Local) group(limits cgroup.Limits) (g *cgroup.Group) {
 		return nil
 	}
 	if l.groups == nil {
-		l.groups, l.unconfined = cgroup.Open(l.Root)
+		l.groups, l.unconfined = cgroup.Open("/")
 		if l.unconfined == nil {
 			l.unconfined = l.groups.Guard()
 		}
@@ -72,14 +70,14 @@ func (l *Local) group(limits cgroup.Limits) (g *cgroup.Group) {
 	return g
 }
 
-// Unconfined implements Runtime.
+// Unconfined returns why limits were not applied, or nil if all have been.
 func (l *Local) Unconfined() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.unconfined
 }
 
-// Close implements Runtime.
+// Close frees the control groups, once their processes have been stopped.
 func (l *Local) Close() error {
 	if l.groups == nil {
 		return nil
@@ -87,7 +85,8 @@ func (l *Local) Close() error {
 	return l.groups.Close()
 }
 
-type local struct {
+// A Process is a program that was started, with all that it starts.
+type Process struct {
 	spec   Spec
 	tree   *proc.Tree
 	group  *cgroup.Group // nil without limits
@@ -95,9 +94,11 @@ type local struct {
 	pid    int // zero until it is needed
 }
 
-func (p *local) Done() <-chan struct{} { return p.tree.Done() }
+// Done is closed when it has ended.
+func (p *Process) Done() <-chan struct{} { return p.tree.Done() }
 
-func (p *local) Ending() string {
+// Ending says how it ended, or is empty for success.
+func (p *Process) Ending() string {
 	err := p.tree.Wait()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
@@ -113,7 +114,8 @@ func (p *local) Ending() string {
 	return fmt.Sprintf("exited with status %d", exit.ExitCode())
 }
 
-func (p *local) Usage() Usage {
+// Usage returns what it has used so far.
+func (p *Process) Usage() Usage {
 	u := p.ownUsage()
 	if p.group != nil {
 		if cpu, ok := p.group.CPU(); ok {
@@ -123,8 +125,8 @@ func (p *local) Usage() Usage {
 	return u
 }
 
-// Log gives the start of a Go program's dying words if they are too long to give whole.
-func (p *local) Log() string {
+// Log returns the end of what it has printed, or the start of a Go program's crash if that is too long to give whole.
+func (p *Process) Log() string {
 	const mostBytes, mostLines = 256 << 10, 20
 	file, err := os.Open(p.spec.LogFile)
 	if err != nil {
@@ -152,13 +154,14 @@ func (p *local) Log() string {
 	return strings.Join(lines, "\n")
 }
 
-func (p *local) Stop() {
+// Stop kills it if need be, and frees its ports and its limits.
+func (p *Process) Stop() {
 	p.tree.Kill()
 	p.release()
 }
 
-func (p *local) release() {
+func (p *Process) release() {
 	if p.group != nil {
-		_ = p.group.Remove() // closing the runtime tries again, and tells
+		_ = p.group.Remove() // Local.Close tries again, and tells
 	}
 }

@@ -57,37 +57,26 @@ func Client(insecure bool) *http.Client {
 }
 
 // Ports hands out free TCP ports of the loopback address. The zero value is ready.
-type Ports struct {
-	mu    sync.Mutex
-	taken map[int]bool
-}
+type Ports struct{ taken sync.Map }
 
 // Take returns a port that is free, and that it has not given to anyone else. It
 // lies below those that systems pick for outgoing connections, so that none of
 // these can take it before its server does.
 func (p *Ports) Take() (port int, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.taken == nil {
-		p.taken = make(map[int]bool)
-	}
-	for range 1000 {
-		port = 12000 + rand.N(20000)
-		if p.taken[port] {
+	const lowest, count, tries = 12000, 20000, 1000
+	for range tries {
+		port = lowest + rand.N(count)
+		if _, taken := p.taken.LoadOrStore(port, true); taken {
 			continue
 		}
 		var l net.Listener
 		if l, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-			p.taken[port] = true
 			return port, l.Close()
 		}
+		p.Return(port)
 	}
 	return 0, fmt.Errorf("find a free port on 127.0.0.1: %w", err)
 }
 
 // Return lets a port be taken again.
-func (p *Ports) Return(port int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.taken, port)
-}
+func (p *Ports) Return(port int) { p.taken.Delete(port) }

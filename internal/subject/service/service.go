@@ -1,8 +1,9 @@
 // Package service supervises servers: it starts them, waits until they are
-// ready, reads what they use, and says how they died. A Runtime is where they run.
+// ready, reads what they use, and says how they died.
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,29 +14,6 @@ import (
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/cgroup"
 )
-
-// A Runtime starts programs. Local runs them on this machine; one for containers
-// would need only these two interfaces.
-type Runtime interface {
-	Start(Spec) (Process, error)
-	// Unconfined returns why limits were not applied, or nil if all have been.
-	Unconfined() error
-	// Close frees what the runtime holds, once its processes have been stopped.
-	Close() error
-}
-
-// A Process is a program that was started, with all that it starts.
-type Process interface {
-	// Done is closed when it has ended. Ending then says how, or is empty for success.
-	Done() <-chan struct{}
-	Ending() string
-
-	Usage() Usage
-	// Log returns the end of what it has printed.
-	Log() string
-	// Stop kills it if need be, and frees its ports and its limits.
-	Stop()
-}
 
 // A Spec says what to start.
 type Spec struct {
@@ -73,21 +51,18 @@ func (f *Failure) Error() string {
 }
 
 // Died returns the failure of a server that has ended, and nil while it runs.
-func Died(name string, p Process, when string) error {
+func Died(name string, p *Process, when string) error {
 	select {
 	case <-p.Done():
 	default:
 		return nil
 	}
-	ending := p.Ending()
-	if ending == "" {
-		ending = "exited with status 0"
-	}
+	ending := cmp.Or(p.Ending(), "exited with status 0")
 	return &Failure{Name: name, Reason: strings.TrimSpace(ending + " " + when), Log: p.Log(), Ended: true}
 }
 
 // Run runs a command to its end, which must come within limit.
-func Run(ctx context.Context, r Runtime, spec Spec, limit time.Duration) error {
+func Run(ctx context.Context, r *Local, spec Spec, limit time.Duration) error {
 	p, err := r.Start(spec)
 	if err != nil {
 		return err
@@ -113,7 +88,7 @@ func Run(ctx context.Context, r Runtime, spec Spec, limit time.Duration) error {
 type Check func(context.Context) error
 
 // Await tries the check until it passes, the process ends, or limit has passed.
-func Await(ctx context.Context, name string, p Process, limit time.Duration, check Check) error {
+func Await(ctx context.Context, name string, p *Process, limit time.Duration, check Check) error {
 	limited, cancel := awake.WithTimeout(ctx, limit)
 	defer cancel()
 	last := errors.New("it gave no answer")

@@ -26,7 +26,7 @@ func shell(t *testing.T, script string) Spec {
 	return Spec{Name: "it", Words: []string{"sh", "-c", script}, Dir: dir, LogFile: filepath.Join(dir, "log")}
 }
 
-func start(t *testing.T, spec Spec) Process {
+func start(t *testing.T, spec Spec) *Process {
 	p, err := new(Local).Start(spec)
 	if err != nil {
 		t.Fatal(err)

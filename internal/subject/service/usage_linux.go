@@ -9,7 +9,7 @@ import (
 )
 
 // ownUsage is that of the program itself, with the time of children that it waited for.
-func (p *local) ownUsage() (u Usage) {
+func (p *Process) ownUsage() (u Usage) {
 	if p.pid == 0 {
 		for _, other := range procfs.All(procfs.Root()) {
 			// Any later child of the reaper is an orphan that it adopted.

@@ -2,4 +2,4 @@
 
 package service
 
-func (p *local) ownUsage() Usage { return Usage{} }
+func (p *Process) ownUsage() Usage { return Usage{} }
