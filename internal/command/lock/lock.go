@@ -245,8 +245,8 @@ func (l *options) steady(ctx context.Context, c *command.Call, hold *lock.Hold) 
 	misses, err := hold.Tune(context.WithoutCancel(ctx), l.settings)
 	for _, m := range misses {
 		if m.Setting != settings.Frequency || !m.Unavailable || c.Given("governor") {
-			m.Message = flagFor(m.Setting) + " not applied: " + m.Message
-			c.Warn(m.Diagnostic)
+			message := flagFor(m.Setting) + " not applied: " + m.Reason
+			c.Warn(result.Diagnostic{Code: "setting-not-applied", Message: message, Remedy: m.Remedy})
 		}
 	}
 	return errors.Join(err, ctx.Err())

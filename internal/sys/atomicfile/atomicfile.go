@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -38,8 +39,8 @@ func Bytes(data []byte) func(io.Writer) error {
 // Create writes a new file, and returns its path. If path is taken, the name gains
 // a number before its extension, as in cpu.2.pprof.
 func Create(path string, write func(io.Writer) error) (created string, err error) {
-	err = stage(path, newFilePerm, write, func(staged string) (err error) {
-		created, err = renameToFree(staged, path)
+	err = writeTemp(path, newFilePerm, write, func(temp string) (err error) {
+		created, err = renameToFree(temp, path)
 		return err
 	})
 	return created, err
@@ -61,11 +62,11 @@ func Watch(path string) Target {
 // it is left alone, the content goes beside it as with Create, and the error says where.
 func (t Target) Replace(write func(io.Writer) error) error {
 	var beside string
-	err := replace(t.Path, newFilePerm, write, func(staged, path string) (err error) {
+	err := replace(t.Path, newFilePerm, write, func(temp, path string) (err error) {
 		if !t.changed() {
-			return os.Rename(staged, path)
+			return os.Rename(temp, path)
 		}
-		beside, err = renameToFree(staged, path)
+		beside, err = renameToFree(temp, path)
 		return err
 	})
 	if err == nil && beside != "" {
@@ -83,7 +84,7 @@ func (t Target) changed() bool {
 }
 
 // replace writes to a stream at once. For a file, it has rename put the content in place.
-func replace(path string, perm fs.FileMode, write func(io.Writer) error, rename func(staged, path string) error) error {
+func replace(path string, perm fs.FileMode, write func(io.Writer) error, rename func(temp, path string) error) error {
 	if IsStream(path) {
 		file, err := openStream(path)
 		if err != nil {
@@ -97,45 +98,45 @@ func replace(path string, perm fs.FileMode, write func(io.Writer) error, rename 
 	}
 	old, err := os.Stat(path)
 	if err != nil {
-		return stage(path, perm, write, func(staged string) error { return rename(staged, path) })
+		return writeTemp(path, perm, write, func(temp string) error { return rename(temp, path) })
 	}
-	return stage(path, old.Mode().Perm(), write, func(staged string) error {
+	return writeTemp(path, old.Mode().Perm(), write, func(temp string) error {
 		// The umask may have taken some of the old mode.
-		if err := os.Chmod(staged, old.Mode().Perm()); err != nil {
+		if err := os.Chmod(temp, old.Mode().Perm()); err != nil {
 			return err
 		}
-		return rename(staged, path)
+		return rename(temp, path)
 	})
 }
 
-// stage writes a temporary file beside path, for place to rename.
-func stage(path string, perm fs.FileMode, write func(io.Writer) error, place func(staged string) error) (err error) {
-	staged := filepath.Join(filepath.Dir(path), ".tare-"+rand.Text()+".tmp")
+// writeTemp writes a temporary file beside path, for place to rename.
+func writeTemp(path string, perm fs.FileMode, write func(io.Writer) error, place func(temp string) error) (err error) {
+	temp := filepath.Join(filepath.Dir(path), ".tare-"+rand.Text()+".tmp")
 	defer func() {
 		// The temporary file's name would only confuse.
-		if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == staged {
+		if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == temp {
 			err = fmt.Errorf("write %s: %w", path, cause.Err)
 		}
 	}()
-	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(staged)
+	defer os.Remove(temp)
 	if err := cmp.Or(write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return place(staged)
+	return place(temp)
 }
 
 // renameToFree gives a file the first name like path that is not taken.
-func renameToFree(staged, path string) (string, error) {
+func renameToFree(temp, path string) (string, error) {
 	extension := filepath.Ext(path)
 	stem := strings.TrimSuffix(path, extension)
 	for n := 2; ; n++ {
 		_, err := os.Lstat(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			return path, os.Rename(staged, path)
+			return path, os.Rename(temp, path)
 		}
 		if err != nil {
 			return "", err
@@ -167,4 +168,38 @@ func Resolve(path string) (string, error) {
 		link = dir + string(filepath.Separator) + link
 	}
 	return Resolve(link)
+}
+
+// descriptorPath matches the name of an open file of any process.
+var descriptorPath = regexp.MustCompile(`^/(dev|proc/.+)/fd/\d+$`)
+
+// IsStream reports whether path is something to add to, and never to replace: a
+// device, a pipe, or by any name a file that this process was started with open for
+// writing, such as the log that its standard output goes to.
+func IsStream(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	if !info.Mode().IsRegular() || descriptorPath.MatchString(path) {
+		return true
+	}
+	file := inherited(info)
+	if file != nil {
+		file.Close()
+	}
+	return file != nil
+}
+
+// openStream prefers the descriptor that was inherited. Whoever shares that then
+// writes after what is written here, and not over it.
+func openStream(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if file := inherited(info); file != nil {
+		return file, nil
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 }

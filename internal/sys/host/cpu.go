@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -83,9 +84,7 @@ func Frequency(root fs.FS) Scaling {
 			s.Governors = append(s.Governors, governor)
 		}
 		s.Pinned = s.Pinned && procfs.Read(root, p+"/scaling_min_freq") == procfs.Read(root, p+"/scaling_max_freq")
-		if s.Preference == "" {
-			s.Preference = procfs.Read(root, p+"/energy_performance_preference")
-		}
+		s.Preference = cmp.Or(s.Preference, procfs.Read(root, p+"/energy_performance_preference"))
 	}
 	slices.Sort(s.Governors)
 	s.Governors = slices.Compact(s.Governors)

@@ -170,9 +170,9 @@ func (c *client) answer(ctx context.Context, request any) (any, error) {
 		if reply := c.tune(settings.Request{Pin: true, Percent: r.Percent}); len(reply.Misses) > 0 {
 			// perflock shows its user none of this.
 			if m := reply.Misses[0]; !m.Unavailable {
-				c.say("%s not applied for %s: %s", m.Setting, userName(c.peer.UID), m.Message)
+				c.say("%s not applied for %s: %s", m.Setting, userName(c.peer.UID), m.Reason)
 			}
-			return reply.Misses[0].Message, nil
+			return reply.Misses[0].Reason, nil
 		}
 		return "", nil
 	}

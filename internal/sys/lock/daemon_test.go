@@ -110,7 +110,7 @@ func TestDaemonRefuses(t *testing.T) {
 	p, _ := serve(t)
 	refused := func(c *perflock.Client, s settings.Request, why string) {
 		t.Helper()
-		if reply, err := c.Tune(t.Context(), s); err != nil || len(reply.Misses) == 0 || !strings.Contains(reply.Misses[0].Message, why) {
+		if reply, err := c.Tune(t.Context(), s); err != nil || len(reply.Misses) == 0 || !strings.Contains(reply.Misses[0].Reason, why) {
 			t.Errorf("%+v: %+v, %v", s, reply, err)
 		}
 		expectLaptop(t, p, nil)
@@ -218,7 +218,7 @@ func TestPerflockIsAskedToPin(t *testing.T) {
 		t.Fatal(err)
 	}
 	misses, err := h.Tune(t.Context(), settings.Request{Pin: true, Percent: 70, NoASLR: true})
-	if err != nil || len(misses) != 1 || misses[0].Unavailable || !strings.HasSuffix(misses[0].Message, "cannot set 70") {
+	if err != nil || len(misses) != 1 || misses[0].Unavailable || !strings.HasSuffix(misses[0].Reason, "cannot set 70") {
 		t.Errorf("Tune = %+v, %v", misses, err)
 	}
 	expectLaptop(t, p, hosttest.Tree{aslrFile: "0"})

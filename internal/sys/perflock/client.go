@@ -2,15 +2,20 @@ package perflock
 
 import (
 	"context"
+	"debug/buildinfo"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
+	"path"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
 	"github.com/tare/tare/internal/sys/settings"
 )
 
@@ -121,12 +126,7 @@ func (c *Client) SetGovernor(ctx context.Context, percent int) (refusal string, 
 
 // Tune is only for tare's daemon.
 func (c *Client) Tune(ctx context.Context, s settings.Request) (reply Tuned, err error) {
-	var wire tunedOnWire
-	err = c.call(ctx, envelope{Action: Tune{s}}, &wire)
-	reply.Unrestored = wire.Unrestored
-	for _, m := range wire.Misses {
-		reply.Misses = append(reply.Misses, settings.NewMiss(m.Setting, m.Reason, m.Remedy, m.Unavailable))
-	}
+	err = c.call(ctx, envelope{Action: Tune{s}}, &reply)
 	return reply, err
 }
 
@@ -141,3 +141,16 @@ func (c *Client) Release() {
 
 // Close hangs up.
 func (c *Client) Close() { c.conn.Close() }
+
+// Above reports whether this process runs under perflock, which then holds the
+// lock for it. perflock leaves no sign of that in the environment.
+func Above() bool {
+	return slices.ContainsFunc(proc.Ancestors(), func(p procfs.Process) bool {
+		if p.Name == "perflock" {
+			return true
+		}
+		// It may have been installed under another name.
+		info, err := buildinfo.ReadFile(fmt.Sprintf("/proc/%d/exe", p.PID))
+		return err == nil && path.Base(info.Path) == "perflock"
+	})
+}

@@ -43,17 +43,6 @@ type Tuned struct {
 	Misses     []settings.Miss
 }
 
-// tunedOnWire is Tuned with the fields that a daemon or a client of any release expects.
-type tunedOnWire struct {
-	Unrestored string
-	Misses     []missOnWire
-}
-
-type missOnWire struct {
-	Setting, Reason, Remedy string
-	Unavailable             bool
-}
-
 type envelope struct {
 	Action   any
 	Greeting bool

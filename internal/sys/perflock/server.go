@@ -98,14 +98,4 @@ func (s *Session) Next() (any, error) {
 }
 
 // Reply answers the last request.
-func (s *Session) Reply(value any) error {
-	tuned, ok := value.(Tuned)
-	if !ok {
-		return s.out.Encode(value)
-	}
-	wire := tunedOnWire{Unrestored: tuned.Unrestored}
-	for _, m := range tuned.Misses {
-		wire.Misses = append(wire.Misses, missOnWire{m.Setting, m.Message, m.Remedy, m.Unavailable})
-	}
-	return s.out.Encode(wire)
-}
+func (s *Session) Reply(value any) error { return s.out.Encode(value) }

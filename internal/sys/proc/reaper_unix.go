@@ -28,7 +28,7 @@ func reap(words []string) int {
 	for fd := range files {
 		files[fd] = uintptr(fd)
 	}
-	pid, err := syscall.ForkExec(path, args, &syscall.ProcAttr{Env: os.Environ(), Files: files, Sys: adopt()})
+	pid, err := spawn(path, args, files, true)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cannot start %s: %v\n", path, err)
 		return 127
@@ -83,13 +83,13 @@ func killOrphans() {
 	}
 }
 
-// adopt makes this process the parent of its orphaned descendants where it can, and
-// returns the attributes for its child.
-func adopt() *syscall.SysProcAttr {
+// spawn starts a program that dies with this process, which where it can becomes the
+// parent of its orphaned descendants.
+func spawn(path string, args []string, files []uintptr, ownGroup bool) (pid int, err error) {
 	AdoptOrphans()
-	child := &syscall.SysProcAttr{Setpgid: true}
+	child := &syscall.SysProcAttr{Setpgid: ownGroup}
 	dieWithParent(child)
-	return child
+	return syscall.ForkExec(path, args, &syscall.ProcAttr{Env: os.Environ(), Files: files, Sys: child})
 }
 
 // signalChildren signals this process's children, on Linux.

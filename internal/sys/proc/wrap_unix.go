@@ -73,9 +73,7 @@ func keep(words []string) int {
 	syscall.CloseOnExec(lifeline)
 	own := make(chan os.Signal, 16)
 	catch(own)
-	attributes := adopt()
-	attributes.Setpgid = false
-	pid, err := syscall.ForkExec(path, args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attributes})
+	pid, err := spawn(path, args, []uintptr{0, 1, 2}, false)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "tare: cannot start %s: %v\n", path, err)
 		return 2

@@ -52,18 +52,17 @@ func (m Machine) Apply(s Request, pid int) (*Tuning, []Miss) {
 	j, err := m.openJournal()
 	if err == nil {
 		// Otherwise a crashed run's values would be journalled as the old ones.
-		if _, err = j.restore(); err != nil {
-			j.close()
-		}
+		_, err = j.restore()
 	}
 	// One setting moves what another reads, so all are read before any is made.
 	changes, misses := m.planAll(s, pid)
 	if err == nil {
-		if err = j.record(undoing(changes)); err != nil {
-			j.close()
-		}
+		err = j.record(undoing(changes))
 	}
 	if err != nil {
+		if j != nil {
+			j.close()
+		}
 		for _, c := range changes {
 			misses = append(misses, miss(c.setting, err))
 		}
@@ -107,11 +106,11 @@ func undoing(changes []change) []entry {
 }
 
 func miss(setting string, err error) Miss {
-	m := NewMiss(setting, err.Error(), "tare doctor shows what is in force", false)
+	m := Miss{Setting: setting, Reason: err.Error(), Remedy: "tare doctor shows what is in force"}
 	lack, lacking := errors.AsType[absent](err)
 	switch {
 	case lacking && runtime.GOOS != "linux":
-		m.Message, m.Remedy, m.Unavailable = "it needs Linux", "leave the flag out", true
+		m.Reason, m.Remedy, m.Unavailable = "it needs Linux", "leave the flag out", true
 	case lacking:
 		m.Remedy, m.Unavailable = lack.remedy, true
 	case errors.Is(err, errNotRoot):

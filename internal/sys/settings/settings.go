@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/host"
 )
 
@@ -50,24 +49,18 @@ func (s Request) names() []string {
 	return slices.DeleteFunc([]string{Turbo, Frequency, SMT, ASLR, Cores}, func(name string) bool { return !asked[name] })
 }
 
-// A Miss is a setting that was asked for and is not in force. Its message is the reason.
+// A Miss is a setting that was asked for and is not in force. Like a Request, it crosses the daemon's socket.
 type Miss struct {
-	result.Diagnostic
-	Setting string
+	Setting, Reason, Remedy string
 
 	// Unavailable says that nothing was tried, for want of root or of such a control.
 	Unavailable bool
 }
 
-// NewMiss returns the Miss of one setting.
-func NewMiss(setting, reason, remedy string, unavailable bool) Miss {
-	return Miss{result.Diagnostic{Code: "setting-not-applied", Message: reason, Remedy: remedy}, setting, unavailable}
-}
-
 // Missed returns a Miss for each setting in s.
 func (s Request) Missed(reason, remedy string, unavailable bool) (misses []Miss) {
 	for _, setting := range s.names() {
-		misses = append(misses, NewMiss(setting, reason, remedy, unavailable))
+		misses = append(misses, Miss{setting, reason, remedy, unavailable})
 	}
 	return misses
 }

@@ -122,7 +122,7 @@ func TestNotApplied(t *testing.T) {
 			m, k, before := fake(t, test.tree)
 			k.deaf, k.locked = test.deaf, test.locked
 			tuning, misses := m.Apply(test.settings, pid)
-			if len(misses) != 1 || misses[0].Setting != test.settings.names()[0] || !strings.Contains(misses[0].Message, test.reason) ||
+			if len(misses) != 1 || misses[0].Setting != test.settings.names()[0] || !strings.Contains(misses[0].Reason, test.reason) ||
 				misses[0].Remedy == "" || misses[0].Unavailable != test.unavailable {
 				t.Errorf("misses = %+v", misses)
 			}
