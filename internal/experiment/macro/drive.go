@@ -135,7 +135,7 @@ func (in *instance) demand(o outcome) error {
 	if o.succeeded {
 		return nil
 	}
-	return &service.Failure{Name: serviceName, Server: serviceName, Reason: "answered no request well (" + o.cause + ")", Log: in.service.Log()}
+	return in.service.Failure("answered no request well (" + o.cause + ")")
 }
 
 // A toolDriver runs another tool, which cannot stop part of the way.
@@ -159,7 +159,7 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 		LogFile: filepath.Join(in.dir, "command.log"), Stdout: &printed,
 	}
 	// Tools exit with an error when requests fail or a threshold is crossed.
-	err := service.Run(in.alive, in.job.runtime, spec, cmp.Or(l.Timeout.Duration, length+commandTimeout))
+	err := in.job.runtime.Run(in.alive, spec, cmp.Or(l.Timeout.Duration, length+commandTimeout))
 	var toolFailure string
 	if failure, ok := errors.AsType[*service.Failure](err); ok && failure.Ended {
 		toolFailure = failure.Name + " " + failure.Reason

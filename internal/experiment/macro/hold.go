@@ -75,6 +75,6 @@ func (s *stack) list(w io.Writer, owner string) {
 		}
 	}
 	for _, server := range s.servers {
-		fmt.Fprintf(w, "%s\tlog\t%s\n", owner, server.log)
+		fmt.Fprintf(w, "%s\tlog\t%s\n", owner, server.LogFile)
 	}
 }

@@ -78,7 +78,7 @@ func (in *instance) bringUp() error {
 	if err := in.start(l); err != nil {
 		return err
 	}
-	in.service = in.servers[at].Process
+	in.service = in.servers[at]
 	return in.startProcesses(t.Processes, func(p config.Process) bool { return p.After })
 }
 
@@ -107,7 +107,7 @@ func (in *instance) blame(err error, when string) error {
 		return cmp.Or(shared.died(when), context.Cause(shared.alive))
 	}
 	if errors.Is(err, errSilent) {
-		err = &service.Failure{Name: serviceName, Server: serviceName, Reason: errSilent.Error() + " " + when, Log: in.service.Log()}
+		err = in.service.Failure(errSilent.Error() + " " + when)
 	}
 	failure, failed = errors.AsType[*service.Failure](err)
 	if !failed || failure.Server != serviceName {

@@ -27,16 +27,11 @@ const (
 type stack struct {
 	*scope
 	client  *http.Client
-	servers []server
+	servers []*service.Process
 
 	// alive ends when any of them does.
 	alive context.Context
 	end   context.CancelFunc
-}
-
-type server struct {
-	*service.Process
-	name, log string
 }
 
 func (t *trial) newStack(ctx context.Context, outer *scope, side, layout int) (*stack, error) {
@@ -78,17 +73,8 @@ func (s *stack) startProcesses(all []config.Process, wanted func(config.Process)
 	return nil
 }
 
-// ofServer marks a failure as that of the named server.
-func ofServer(err error, name string) error {
-	if failure, ok := errors.AsType[*service.Failure](err); ok {
-		failure.Server = name
-	}
-	return err
-}
-
 // start writes a server's files, runs its set-up, starts it, waits for it and seeds it.
-func (s *stack) start(l launch) (err error) {
-	defer func() { err = ofServer(err, l.name) }()
+func (s *stack) start(l launch) error {
 	env := slices.Clone(s.job.workspace.ChildEnv)
 	if l.CPUs > 0 {
 		env = append(env, fmt.Sprint("GOMAXPROCS=", math.Ceil(l.CPUs)))
@@ -99,13 +85,13 @@ func (s *stack) start(l launch) (err error) {
 	env = append(env, l.env...)
 	command := func(ctx context.Context, purpose string, words []string) error {
 		spec := service.Spec{
-			Name:  fmt.Sprintf("the %s command of %s, %s,", purpose, l.name, filepath.Base(s.expand(words[0]))),
-			Words: s.expandAll(words), Dir: l.dir, Env: env, LogFile: filepath.Join(s.dir, "command.log"),
+			Name:   fmt.Sprintf("the %s command of %s, %s,", purpose, l.name, filepath.Base(s.expand(words[0]))),
+			Server: l.name, Words: s.expandAll(words), Dir: l.dir, Env: env, LogFile: filepath.Join(s.dir, "command.log"),
 		}
 		if s.err != nil {
 			return s.err
 		}
-		return service.Run(ctx, s.job.runtime, spec, commandTimeout)
+		return s.job.runtime.Run(ctx, spec, commandTimeout)
 	}
 	if err := s.writeFiles(l.Files); err != nil {
 		return err
@@ -124,7 +110,7 @@ func (s *stack) start(l launch) (err error) {
 	if len(l.ReadyRun) > 0 {
 		checks = append(checks, func(ctx context.Context) error { return withoutLog(command(ctx, "ready-run", l.ReadyRun)) })
 	}
-	err = service.Await(s.alive, l.name, p, cmp.Or(l.ReadyTimeout.Duration, readyTimeout), func(ctx context.Context) (err error) {
+	err = p.Await(s.alive, cmp.Or(l.ReadyTimeout.Duration, readyTimeout), func(ctx context.Context) (err error) {
 		for _, check := range checks {
 			if err == nil && check != nil {
 				err = check(ctx)
@@ -155,7 +141,7 @@ func withoutLog(err error) error {
 
 func (s *stack) spawn(l launch, env []string) (*service.Process, error) {
 	spec := service.Spec{
-		Name: l.name, Words: s.expandAll(l.words), Dir: l.dir, Env: slices.Concat(env, l.own),
+		Name: l.name, Server: l.name, Words: s.expandAll(l.words), Dir: l.dir, Env: slices.Concat(env, l.own),
 		Limits:  cgroup.Limits{CPUs: l.CPUs, Memory: l.Memory.Bytes},
 		LogFile: filepath.Join(s.dir, strings.TrimPrefix(l.name, "the ")+".log"),
 	}
@@ -166,7 +152,7 @@ func (s *stack) spawn(l launch, env []string) (*service.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.servers = append(s.servers, server{p, l.name, spec.LogFile})
+	s.servers = append(s.servers, p)
 	go func() {
 		<-p.Done()
 		s.end()
@@ -197,8 +183,8 @@ func (s *stack) address(text string) string {
 // died returns the failure of the first server that has ended, if any has.
 func (s *stack) died(when string) error {
 	for _, server := range s.servers {
-		if err := service.Died(server.name, server.Process, when); err != nil {
-			return ofServer(err, server.name)
+		if err := server.Died(when); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -40,7 +40,7 @@ func (l *Local) Start(spec Spec) (*Process, error) {
 	defer log.Close()
 	cmd := &exec.Cmd{Path: path, Args: spec.Words, Dir: spec.Dir, Stdout: cmp.Or(spec.Stdout, io.Writer(log)), Stderr: log}
 	cmd.Env = append(cmd.Environ(), spec.Env...)
-	p := &Process{spec: spec, group: l.group(spec.Limits)}
+	p := &Process{Spec: spec, group: l.group(spec.Limits)}
 	if p.group != nil {
 		p.group.Confine(cmd)
 	}
@@ -87,7 +87,7 @@ func (l *Local) Close() error {
 
 // A Process is a program that was started, with all that it starts.
 type Process struct {
-	spec   Spec
+	Spec
 	tree   *proc.Tree
 	group  *cgroup.Group // nil without limits
 	reaper int
@@ -105,7 +105,7 @@ func (p *Process) Ending() string {
 	case err == nil:
 		return ""
 	case p.group != nil && p.group.OutOfMemory():
-		return fmt.Sprintf("was killed for memory, at its limit of %.4gMiB,", float64(p.spec.Limits.Memory)/(1<<20))
+		return fmt.Sprintf("was killed for memory, at its limit of %.4gMiB,", float64(p.Limits.Memory)/(1<<20))
 	case !exited:
 		return "failed: " + err.Error()
 	case exit.ExitCode() == 128+9:
@@ -128,7 +128,7 @@ func (p *Process) Usage() Usage {
 // Log returns the end of what it has printed, or the start of a Go program's crash if that is too long to give whole.
 func (p *Process) Log() string {
 	const mostBytes, mostLines = 256 << 10, 20
-	file, err := os.Open(p.spec.LogFile)
+	file, err := os.Open(p.LogFile)
 	if err != nil {
 		return ""
 	}

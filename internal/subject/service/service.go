@@ -18,6 +18,7 @@ import (
 // A Spec says what to start.
 type Spec struct {
 	Name   string // for messages
+	Server string // the name of the server that it is or is run for, if any
 	Words  []string
 	Dir    string
 	Env    []string // added to tare's own
@@ -37,10 +38,8 @@ type Usage struct {
 type Failure struct {
 	Name, Reason string
 	Log          string
-	Ended        bool // it is not just slow
-
-	// Server, which the caller may set, is the server that the process is or was run for.
-	Server string
+	Ended        bool   // it is not just slow
+	Server       string // as in Spec
 }
 
 func (f *Failure) Error() string {
@@ -50,20 +49,26 @@ func (f *Failure) Error() string {
 	return fmt.Sprintf("%s %s; the end of its log:\n%s", f.Name, f.Reason, f.Log)
 }
 
-// Died returns the failure of a server that has ended, and nil while it runs.
-func Died(name string, p *Process, when string) error {
+// Failure returns a failure of p for the given reason.
+func (p *Process) Failure(reason string) *Failure {
+	return &Failure{Name: p.Name, Server: p.Server, Reason: reason, Log: p.Log()}
+}
+
+// Died returns the failure of a process that has ended, and nil while it runs.
+func (p *Process) Died(when string) error {
 	select {
 	case <-p.Done():
 	default:
 		return nil
 	}
-	ending := cmp.Or(p.Ending(), "exited with status 0")
-	return &Failure{Name: name, Reason: strings.TrimSpace(ending + " " + when), Log: p.Log(), Ended: true}
+	failure := p.Failure(strings.TrimSpace(cmp.Or(p.Ending(), "exited with status 0") + " " + when))
+	failure.Ended = true
+	return failure
 }
 
 // Run runs a command to its end, which must come within limit.
-func Run(ctx context.Context, r *Local, spec Spec, limit time.Duration) error {
-	p, err := r.Start(spec)
+func (l *Local) Run(ctx context.Context, spec Spec, limit time.Duration) error {
+	p, err := l.Start(spec)
 	if err != nil {
 		return err
 	}
@@ -75,11 +80,11 @@ func Run(ctx context.Context, r *Local, spec Spec, limit time.Duration) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		return &Failure{Name: spec.Name, Reason: fmt.Sprintf("did not finish in %v", limit), Log: p.Log()}
+		return p.Failure(fmt.Sprintf("did not finish in %v", limit))
 	case <-p.Done():
 	}
 	if p.Ending() != "" {
-		return Died(spec.Name, p, "")
+		return p.Died("")
 	}
 	return nil
 }
@@ -88,7 +93,7 @@ func Run(ctx context.Context, r *Local, spec Spec, limit time.Duration) error {
 type Check func(context.Context) error
 
 // Await tries the check until it passes, the process ends, or limit has passed.
-func Await(ctx context.Context, name string, p *Process, limit time.Duration, check Check) error {
+func (p *Process) Await(ctx context.Context, limit time.Duration, check Check) error {
 	limited, cancel := awake.WithTimeout(ctx, limit)
 	defer cancel()
 	last := errors.New("it gave no answer")
@@ -100,7 +105,7 @@ func Await(ctx context.Context, name string, p *Process, limit time.Duration, ch
 			last = err
 		}
 		stop()
-		if died := Died(name, p, "before it was ready"); died != nil || err == nil {
+		if died := p.Died("before it was ready"); died != nil || err == nil {
 			return died
 		}
 		select {
@@ -110,8 +115,7 @@ func Await(ctx context.Context, name string, p *Process, limit time.Duration, ch
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			reason := fmt.Sprintf("was not ready after %v (%v); if it is only slow, raise ready-timeout", limit, last)
-			return &Failure{Name: name, Reason: reason, Log: p.Log()}
+			return p.Failure(fmt.Sprintf("was not ready after %v (%v); if it is only slow, raise ready-timeout", limit, last))
 		}
 	}
 }

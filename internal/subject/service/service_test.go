@@ -46,7 +46,7 @@ func TestRun(t *testing.T) {
 		if !want.Ended {
 			limit = 50 * time.Millisecond
 		}
-		err := Run(t.Context(), new(Local), shell(t, script), limit)
+		err := new(Local).Run(t.Context(), shell(t, script), limit)
 		if got, ok := errors.AsType[*Failure](err); !ok || *got != want {
 			t.Errorf("%s: %#v", script, err)
 		}
@@ -55,11 +55,11 @@ func TestRun(t *testing.T) {
 	var out strings.Builder
 	spec := shell(t, "echo $WORD; ls")
 	spec.Env, spec.Stdout = []string{"WORD=hi"}, &out
-	if err := Run(t.Context(), new(Local), spec, time.Minute); err != nil || out.String() != "hi\nlog\n" {
+	if err := new(Local).Run(t.Context(), spec, time.Minute); err != nil || out.String() != "hi\nlog\n" {
 		t.Errorf("printed %q, %v", &out, err)
 	}
 	spec.Words = []string{"./missing"}
-	if err := Run(t.Context(), new(Local), spec, time.Minute); err == nil || !strings.Contains(err.Error(), "it cannot run ./missing") {
+	if err := new(Local).Run(t.Context(), spec, time.Minute); err == nil || !strings.Contains(err.Error(), "it cannot run ./missing") {
 		t.Errorf("a missing program: %v", err)
 	}
 }
@@ -78,11 +78,11 @@ func TestLogStartsAtAPanic(t *testing.T) {
 func TestAwait(t *testing.T) {
 	spec := shell(t, "touch ready; exec sleep 600")
 	p := start(t, spec)
-	err := Await(t.Context(), "it", p, time.Minute, func(context.Context) error {
+	err := p.Await(t.Context(), time.Minute, func(context.Context) error {
 		_, err := os.Stat(filepath.Join(spec.Dir, "ready"))
 		return err
 	})
-	if err != nil || Died("it", p, "") != nil {
+	if err != nil || p.Died("") != nil {
 		t.Fatalf("a server that gets ready: %v", err)
 	}
 	if u := p.Usage(); runtime.GOOS == "linux" && (u.CPU <= 0 || u.Resident == 0 || u.Peak < u.Resident) {
@@ -90,11 +90,11 @@ func TestAwait(t *testing.T) {
 	}
 
 	never := func(context.Context) error { return errors.New("not yet") }
-	err = Await(t.Context(), "it", p, 30*time.Millisecond, never)
+	err = p.Await(t.Context(), 30*time.Millisecond, never)
 	if f, ok := errors.AsType[*Failure](err); !ok || f.Ended || !strings.HasPrefix(f.Reason, "was not ready after 30ms") {
 		t.Errorf("a slow server: %v", err)
 	}
-	err = Await(t.Context(), "it", start(t, shell(t, "true")), time.Minute, never)
+	err = start(t, shell(t, "true")).Await(t.Context(), time.Minute, never)
 	if f, ok := errors.AsType[*Failure](err); !ok || !f.Ended || f.Reason != "exited with status 0 before it was ready" {
 		t.Errorf("a server that ends: %v", err)
 	}
