@@ -47,9 +47,7 @@ func (j *job) estimate() (count int) {
 	if count == 0 {
 		return 0
 	}
-	if j.MaxTime > 0 {
-		least, most = min(least, awake.Until(j.deadline)), min(most, awake.Until(j.deadline))
-	}
+	least, most = min(least, awake.Until(j.deadline)), min(most, awake.Until(j.deadline))
 	what := "benchmark"
 	if j.programs() {
 		what = "program"

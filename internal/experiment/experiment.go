@@ -27,7 +27,7 @@ type job struct {
 
 	tested   bool      // the tests have run to their end, or none were wanted
 	started  time.Time // on the awake clock, as is the deadline
-	deadline time.Time // of no meaning without a MaxTime
+	deadline time.Time
 }
 
 // A suite is a package or a command line, with what listing and measuring show of it.
@@ -54,7 +54,7 @@ type part struct {
 }
 
 func newJob(ws *workspace.Workspace, plan Plan, started time.Time) *job {
-	j := &job{Plan: plan, ws: ws, run: ws.Run, hook: workspace.Sampling, started: started, deadline: started.Add(plan.MaxTime)}
+	j := &job{Plan: plan, ws: ws, run: ws.Run, hook: workspace.Sampling, started: started, deadline: started.Add(plan.timeLimit())}
 	j.run.Rules = plan.Method.Rules()
 	j.tested = plan.Checks.Tests == ""
 	if plan.Method.Plain {
@@ -82,11 +82,8 @@ func (p Plan) workspace(ctx context.Context, env workspace.Environment) (*worksp
 // run if anything had been measured.
 func Run(ctx context.Context, env workspace.Environment, plan Plan) (*result.Run, error) {
 	started := awake.Now()
-	if plan.MaxTime > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = awake.WithTimeout(ctx, plan.MaxTime)
-		defer cancel()
-	}
+	ctx, cancel := awake.WithTimeout(ctx, plan.timeLimit())
+	defer cancel()
 	j := new(job)
 	ws, err := plan.workspace(ctx, env)
 	if err == nil {

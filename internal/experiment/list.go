@@ -34,10 +34,7 @@ func (j *job) list(ctx context.Context, s *suite) error {
 			continue
 		}
 		p.binary = &benchmark.Binary{Binary: *p.Binary, Fill: fill, FullCount: j.Method.Sampling.GoTestCount, Uses: s.uses, Side: i}
-		limited, cancel := ctx, func() {}
-		if j.MaxTime > 0 {
-			limited, cancel = awake.WithTimeout(ctx, share)
-		}
+		limited, cancel := awake.WithTimeout(ctx, share)
 		listing, err := p.binary.ListCached(limited, p.Side.Pattern, p.Side.Env, j.ws.Cache, j.ws.Scratch)
 		cancel()
 		p.listing, s.ImportPath = listing, cmp.Or(s.ImportPath, listing.Package)

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -19,6 +20,12 @@ type Plan struct {
 	Method    Method
 	Checks    Checks
 	MaxTime   time.Duration // for everything; zero for no limit
+}
+
+// timeLimit returns the time that the run may take. Without a MaxTime, no part of that ever passes.
+func (p Plan) timeLimit() time.Duration {
+	const century = 100 * 365 * 24 * time.Hour
+	return cmp.Or(max(p.MaxTime, 0), century)
 }
 
 // A Selection says which benchmarks or programs run, and with what.

@@ -24,8 +24,7 @@ func (j *job) prepare(ctx context.Context) error {
 	}
 	measurable := func(b *result.Benchmark) bool { return comparisons(b) > 0 }
 	for _, s := range j.suites {
-		late := j.MaxTime > 0 && awake.Until(j.deadline) < j.MaxTime/2
-		if late && slices.ContainsFunc(j.benchmarks(), measurable) {
+		if awake.Until(j.deadline) < j.MaxTime/2 && slices.ContainsFunc(j.benchmarks(), measurable) {
 			return nil
 		}
 		if err := j.ws.Build(ctx, s.Suite, j.hook); err != nil {

@@ -29,11 +29,8 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 	var findings []lint.Finding
 	var linting sync.WaitGroup
 	linting.Go(func() {
-		if j.MaxTime > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = awake.WithTimeout(ctx, awake.Until(j.deadline)/3)
-			defer cancel()
-		}
+		ctx, cancel := awake.WithTimeout(ctx, awake.Until(j.deadline)/3)
+		defer cancel()
 		for g, packages := range byCommand {
 			var paths []string
 			for _, p := range packages {
