@@ -21,7 +21,8 @@ func (s *suite) noteFirstRuns(b *result.Benchmark) {
 		}
 	}
 	if slices.ContainsFunc(s.parts, func(p *part) bool { return p.first.Tiny }) {
-		b.Warn("peak-too-small", "a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
+		b.Warn("peak-too-small",
+			"a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
 			"to compare memory, use a larger input")
 	}
 }

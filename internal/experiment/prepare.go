@@ -48,8 +48,9 @@ func (j *job) prepare(ctx context.Context) error {
 // as a TestMain that looks for leaked goroutines makes it.
 func (j *job) checkTeardown(s *suite) {
 	for i, p := range s.parts {
-		if p.listing.Teardown != "" {
-			message := fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", p.Side.Describe(), s.ImportPath, p.listing.Teardown)
+		failure := p.listing.Teardown
+		if failure != "" {
+			message := fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", p.Side.Describe(), s.ImportPath, failure)
 			j.run.Warn("teardown-fails", message, "go test -run '^$' -bench . shows the whole message")
 			j.run.Broken = j.run.Broken || j.Sides.Single || i > 0 && s.parts[0].listing.Teardown == ""
 		}

@@ -49,6 +49,20 @@ func (t ticket) held() (bool, error) {
 	return !free, probe.Unlock()
 }
 
+// wait returns when t is no longer held.
+func (t ticket) wait(ctx context.Context) error {
+	for {
+		if held, err := t.held(); !held {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
 // holder returns who has t, or as much as can be read.
 func (t ticket) holder() Holder {
 	var h Holder
@@ -84,15 +98,7 @@ type claim struct {
 // await returns when it is c's turn.
 func (c *claim) await(ctx context.Context) error {
 	for _, t := range slices.Backward(c.blockers) {
-		held, err := t.held()
-		for ; held; held, err = t.held() {
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case <-time.After(pollInterval):
-			}
-		}
-		if err != nil {
+		if err := t.wait(ctx); err != nil {
 			return err
 		}
 	}

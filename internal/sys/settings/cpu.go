@@ -21,19 +21,23 @@ func (m Machine) planFrequency(percent int) (change, error) {
 	if len(policies) == 0 {
 		return change{}, absent{"this machine has no cpufreq driver, as is usual in a virtual one", "give -governor none"}
 	}
-	var limits []string
+	var c change
 	for _, p := range policies {
-		limits = append(limits, p+"/scaling_min_freq", p+"/scaling_max_freq")
+		limits, err := m.remember(p+"/scaling_min_freq", p+"/scaling_max_freq")
+		if err != nil {
+			return change{}, err
+		}
+		c.undo = append(c.undo, limits...)
 	}
-	old, err := m.remember(limits...)
-	return change{undo: old, make: func() error {
+	c.make = func() error {
 		for _, p := range policies {
 			if err := m.pin(p, percent); err != nil {
 				return err
 			}
 		}
 		return nil
-	}}, err
+	}
+	return c, nil
 }
 
 // frequencyStep is how finely, in kHz, a driver with no table of frequencies can set one.
@@ -106,12 +110,15 @@ func (m Machine) planTurbo() (change, error) {
 	if host.Turbo(m.Kernel) == host.Off {
 		return change{}, nil
 	}
-	var files []string
+	var c change
 	for _, s := range switches {
-		files = append(files, s.File)
+		old, err := m.remember(s.File)
+		if err != nil {
+			return change{}, err
+		}
+		c.undo = append(c.undo, old...)
 	}
-	old, err := m.remember(files...)
-	return change{undo: old, make: func() error {
+	c.make = func() error {
 		for _, s := range switches {
 			// The switch for all cores comes first, and may have moved the others.
 			if now, _ := m.read(s.File); now == s.Off {
@@ -122,7 +129,8 @@ func (m Machine) planTurbo() (change, error) {
 			}
 		}
 		return nil
-	}}, err
+	}
+	return c, nil
 }
 
 func (m Machine) planSMT() (change, error) {
