@@ -35,8 +35,8 @@ func (c *console) Status(text string) {
 
 func (c *console) Say(text string) {
 	c.Status("")
-	for line := range strings.Lines(c.secrets.Text(text)) {
-		c.print(document.Printable(strings.TrimRight(line, "\r\n")) + "\n")
+	for _, line := range document.PrintableLines(c.secrets.Text(text)) {
+		c.print(line + "\n")
 	}
 }
 
@@ -48,9 +48,7 @@ func (c *console) Warn(w result.Diagnostic) {
 
 func (c *console) Complain(text string) {
 	c.Say("tare: " + text)
-	for line := range strings.Lines(c.secrets.Text(text)) {
-		c.complaints = append(c.complaints, document.Printable(strings.TrimRight(line, "\r\n")))
-	}
+	c.complaints = append(c.complaints, document.PrintableLines(c.secrets.Text(text))...)
 }
 
 func (c *console) Respell(respell func([]byte) []byte) { c.respell = respell }

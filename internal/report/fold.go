@@ -66,38 +66,48 @@ func only(rows []compare.Row, keep func(compare.Row) bool) []compare.Row {
 	return slices.DeleteFunc(slices.Clone(rows), func(row compare.Row) bool { return !keep(row) })
 }
 
-// gather returns the distinct names that rows have under each key, with the keys
-// in the order first seen.
-func gather(rows []compare.Row, key func(compare.Row) string) (keys []string, names map[string][]string) {
-	names = make(map[string][]string)
-	for _, row := range rows {
-		k := key(row)
-		if names[k] == nil {
-			keys = append(keys, k)
+// Group returns the items that have each key, with the keys in the order first seen.
+func Group[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := make(map[K]int)
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k] = len(groups)
+			groups = append(groups, nil)
 		}
-		if n := len(names[k]); n == 0 || names[k][n-1] != row.Benchmark.Name {
-			names[k] = append(names[k], row.Benchmark.Name)
-		}
+		groups[index[k]] = append(groups[index[k]], item)
 	}
-	return keys, names
+	return groups
+}
+
+func packageOf(row compare.Row) string { return row.Benchmark.Package }
+
+func benchmarkOf(row compare.Row) *result.Benchmark { return row.Benchmark }
+
+// namesOf returns the names of the rows' benchmarks, once for each run of rows that share one.
+func namesOf(rows []compare.Row) (names []string) {
+	for _, row := range rows {
+		names = append(names, row.Benchmark.Name)
+	}
+	return slices.Compact(names)
 }
 
 // skipRemarks groups skipped rows by their reason.
 func skipRemarks(run *result.Run, rows []compare.Row) (remarks []string) {
-	reasons, names := gather(rows, func(row compare.Row) string { return notes(run, row)[0].Message })
-	for _, reason := range reasons {
-		remarks = append(remarks, fmt.Sprintf("%s %s (%s)",
-			phrase.Count(len(names[reason]), "benchmark"), reason, phrase.Some(names[reason])))
+	reason := func(row compare.Row) string { return notes(run, row)[0].Message }
+	for _, alike := range Group(rows, reason) {
+		names := namesOf(alike)
+		remarks = append(remarks, fmt.Sprintf("%s %s (%s)", phrase.Count(len(names), "benchmark"), reason(alike[0]), phrase.Some(names)))
 	}
 	return remarks
 }
 
 // unmeasuredRemarks names the rows by package, and by function where it has many.
 func unmeasuredRemarks(rows []compare.Row) (remarks []string) {
-	packages, names := gather(rows, func(row compare.Row) string { return row.Benchmark.Package })
-	for _, pkg := range packages {
+	for _, inPackage := range Group(rows, packageOf) {
+		pkg := packageOf(inPackage[0])
 		var parts []string
-		for rest := names[pkg]; len(rest) > 0; {
+		for rest := namesOf(inPackage); len(rest) > 0; {
 			function, _, _ := strings.Cut(rest[0], "/")
 			n := 1
 			for n < len(rest) && strings.HasPrefix(rest[n], function+"/") {

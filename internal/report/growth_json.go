@@ -35,9 +35,7 @@ type jsonEstimate struct {
 	Outside float64  `json:"outside"`
 }
 
-// growthJSON returns the value of the field "growth", or nil to leave it out.
-func growthJSON(r *compare.Report, opts GrowthOptions) any {
-	var out []jsonCurve
+func growthJSON(r *compare.Report, opts GrowthOptions) (out []jsonCurve) {
 	for _, c := range opts.curves(r.Run) {
 		f := c.Family
 		entry := jsonCurve{
@@ -60,9 +58,6 @@ func growthJSON(r *compare.Report, opts GrowthOptions) any {
 			entry.At = append(entry.At, jsonEstimate{size, Number(e.Value), Number(e.Low), Number(e.High), e.Outside})
 		}
 		out = append(out, entry)
-	}
-	if out == nil {
-		return nil
 	}
 	return out
 }

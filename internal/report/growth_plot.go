@@ -23,35 +23,29 @@ func growthPlots(run *result.Run, curves []*growth.Curve) []document.Block {
 		family *growth.Family
 		unit   string
 	}
-	var keys []key
-	groups := make(map[key][]*growth.Curve)
-	for _, c := range curves {
-		k := key{c.Family, c.Unit}
-		if groups[k] == nil {
-			keys = append(keys, k)
-		}
-		groups[k] = append(groups[k], c)
-	}
-	keys = slices.DeleteFunc(keys, func(k key) bool {
-		return k.unit != metric.Time && !slices.ContainsFunc(groups[k], func(c *growth.Curve) bool { return c.Class != growth.Constant })
+	groups := Group(curves, func(c *growth.Curve) key { return key{c.Family, c.Unit} })
+	groups = slices.DeleteFunc(groups, func(sides []*growth.Curve) bool {
+		grows := slices.ContainsFunc(sides, func(c *growth.Curve) bool { return c.Class != growth.Constant })
+		return sides[0].Unit != metric.Time && !grows
 	})
-	if len(keys) > mostGrowthPlots {
-		slices.SortStableFunc(keys, func(a, b key) int { return metric.Compare(a.unit, b.unit) })
+	if len(groups) > mostGrowthPlots {
+		slices.SortStableFunc(groups, func(a, b []*growth.Curve) int { return metric.Compare(a[0].Unit, b[0].Unit) })
 	}
 
 	var plots []document.Block
 	name := familyNamer(run)
-	for i, k := range keys[:min(len(keys), mostGrowthPlots)] {
+	for i, sides := range groups[:min(len(groups), mostGrowthPlots)] {
+		family, unit := sides[0].Family, sides[0].Unit
 		plot := chart.Chart{
-			Title: name(k.family),
+			Title: name(family),
 			X:     chart.Axis{Label: "size", Scale: chart.Log},
-			Y:     chart.Axis{Label: k.unit, Unit: k.unit, Scale: chart.Log},
+			Y:     chart.Axis{Label: unit, Unit: unit, Scale: chart.Log},
 		}
-		for _, c := range groups[k] {
+		for _, c := range sides {
 			plot.Series = append(plot.Series, growthSeries(run, c)...)
 		}
-		caption := k.family.Package
-		if rest := len(keys) - mostGrowthPlots; i == mostGrowthPlots-1 && rest > 0 {
+		caption := family.Package
+		if rest := len(groups) - mostGrowthPlots; i == mostGrowthPlots-1 && rest > 0 {
 			caption += " (not drawn: " + phrase.Count(rest, "more curve") + ")"
 		}
 		plots = append(plots, document.Plot(caption, plot))

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -23,7 +24,7 @@ type JSONReport struct {
 	Comparisons []jsonComparison    `json:"comparisons,omitzero"`
 	Geomeans    []jsonChange        `json:"geomeans,omitzero"`
 	Summaries   []jsonSummary       `json:"summaries,omitzero"`
-	Growth      any                 `json:"growth,omitempty"`
+	Growth      []jsonCurve         `json:"growth,omitempty"`
 	Remarks     []string            `json:"remarks"`
 	Warnings    []result.Diagnostic `json:"warnings"`
 
@@ -82,12 +83,10 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, jsonChange: changeOf(run, row),
 			Verdict: row.Verdict, Doubt: row.Doubt, Pairs: row.Pairs, Method: b.Method, Why: b.Why,
 			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted, Identical: b.Identical,
+			Notes: sentences(notes(run, row)),
 		}
 		if b.Method == result.Unpaired {
 			c.NeedsSamples = row.MorePairs
-		}
-		for _, note := range notes(run, row) {
-			c.Notes = append(c.Notes, note.String())
 		}
 		out.Comparisons = append(out.Comparisons, c)
 	}
@@ -103,6 +102,13 @@ func Number(x float64) *float64 {
 		return nil
 	}
 	return &x
+}
+
+func sentences(notes []document.Note) (all []string) {
+	for _, note := range notes {
+		all = append(all, note.String())
+	}
+	return all
 }
 
 func changeOf(run *result.Run, row compare.Row) jsonChange {

@@ -70,12 +70,7 @@ func comparisonPage(r *compare.Report, opts Options) []document.Block {
 // hasChange reports whether a row has a change that means something.
 func hasChange(row compare.Row) bool { return !math.IsNaN(row.Change) && row.Doubt != compare.Suspect }
 
-func chartTone(v compare.Verdict) chart.Tone {
-	tones := map[compare.Verdict]chart.Tone{
-		compare.Better: chart.Good, compare.Worse: chart.Bad, compare.Changed: chart.Notable, compare.Unsure: chart.Doubtful,
-	}
-	return cmp.Or(tones[v], chart.Quiet)
-}
+func chartTone(v compare.Verdict) chart.Tone { return cmp.Or(Tone(v), chart.Quiet) }
 
 // changesFigure plots every change with its interval, in order of size.
 func changesFigure(run *result.Run, rows []compare.Row) document.Figure {

@@ -44,7 +44,7 @@ func (r Rendering) Render(format string, secrets *secret.Set, colour bool) ([]by
 		data, err := json.MarshalIndent(r.JSON(), "", "  ")
 		return append(document.EscapeControls(secrets.JSON(data)), '\n'), err
 	}
-	d := document.Rewrite(r.Document(), secrets)
+	d := document.Rewriter{Text: secrets.Text, Output: secrets.Output}.Rewrite(r.Document())
 	switch format {
 	case "markdown":
 		return document.Markdown(d), nil

@@ -11,6 +11,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -37,9 +38,8 @@ func New(r *compare.Report, opts Options) *document.Document {
 			Page:  func() []document.Block { return comparisonPage(r, opts) },
 		})
 	}
-	for _, remark := range slices.Concat(unsureRemarks(r), codeRemarks(r), r.Run.Remarks) {
-		d.Add(document.Paragraph(remark))
-	}
+	remarks := slices.Concat(unsureRemarks(r), codeRemarks(r), r.Run.Remarks)
+	d.Add(document.Paragraphs(remarks...)...)
 	d.Add(document.Choice{Page: func() []document.Block { return latencyBlocks(r.Run) }})
 	d.Add(GrowthBlocks(r, opts.Growth)...)
 	d.Add(serviceBlocks(r.Run)...)
@@ -55,8 +55,8 @@ func Begin(run *result.Run) *document.Document {
 func facts(run *result.Run) []string {
 	var lines, versions []string
 	for _, s := range run.Sides {
-		if s.Go != "" && !slices.Contains(versions, s.Go) {
-			versions = append(versions, s.Go)
+		if s.Go != "" {
+			versions = distinct.Append(versions, s.Go)
 		}
 	}
 	if s := run.Shard; s != nil {

@@ -67,9 +67,9 @@ func sampleBlocks(run *result.Run, b *result.Benchmark, unit string) []document.
 	var blocks []document.Block
 	switch {
 	case most > manySamples:
-		blocks = append(blocks, document.Plot("", s.density()), document.Plot("", s.sequence(false)))
+		blocks = append(blocks, document.Plot("", s.density()), document.Plot("", s.sequence(chart.Line)))
 	case most > 0:
-		blocks = append(blocks, document.Plot("", s.strips()), document.Plot("", s.sequence(true)))
+		blocks = append(blocks, document.Plot("", s.strips()), document.Plot("", s.sequence(chart.MarkedLine)))
 	}
 	if c, ok := latencyChart(run, b); ok {
 		c.Title, c.Width, c.Height = "Single operations", detailWidth, detailHeight
@@ -126,14 +126,10 @@ func (s sampled) density() chart.Chart {
 }
 
 // sequence plots the samples in the order in which they were taken.
-func (s sampled) sequence(marked bool) chart.Chart {
+func (s sampled) sequence(style chart.Style) chart.Chart {
 	c := chart.Chart{
 		Title: "Samples in time order", Width: detailWidth, Height: detailHeight,
 		X: chart.Axis{Label: "sample"}, Y: chart.Axis{Label: s.unit, Unit: s.unit},
-	}
-	style := chart.Line
-	if marked {
-		style = chart.MarkedLine
 	}
 	for side, values := range s.values {
 		c.Series = append(c.Series, chart.Series{Name: s.names[side], Style: style, Y: values})

@@ -27,15 +27,15 @@ func summaryTables(r *compare.Report, opts Options, adorn func(line *document.Li
 	custom := &document.Table{Columns: []document.Column{{Name: "benchmark"}, {Name: "unit"}, {Name: "value", Numeric: true}}}
 
 	name := namer(r.Run)
-	for rest := r.Summaries; len(rest) > 0; {
-		first, b := rest[0], rest[0].Benchmark
+	for _, summaries := range Group(r.Summaries, func(s compare.Summary) *result.Benchmark { return s.Benchmark }) {
+		first, b := summaries[0], summaries[0].Benchmark
 		cells := make([]string, len(units))
-		for ; len(rest) > 0 && rest[0].Benchmark == b; rest = rest[1:] {
-			if at := slices.Index(units, rest[0].Unit); at >= 0 {
-				cells[at] = withMargin(rest[0])
-			} else if metric.Of(rest[0].Unit).Kind == metric.Custom {
-				line := document.Line{Cells: []string{name(b), rest[0].Unit, withMargin(rest[0])}}
-				adorn(custom.Add(b.Package, line), rest[0], false)
+		for _, s := range summaries {
+			if at := slices.Index(units, s.Unit); at >= 0 {
+				cells[at] = withMargin(s)
+			} else if metric.Of(s.Unit).Kind == metric.Custom {
+				line := document.Line{Cells: []string{name(b), s.Unit, withMargin(s)}}
+				adorn(custom.Add(b.Package, line), s, false)
 			}
 		}
 		line := summaryLine(usual, first)
@@ -90,9 +90,7 @@ func summaryLine(t *document.Table, first compare.Summary) (line document.Line) 
 		state, line.Tone = "unmeasured", document.Doubtful
 	}
 	line.Cells = []string{state}
-	for _, note := range summaryNotes(first.Benchmark) {
-		line.Footnotes = append(line.Footnotes, t.Cite(note))
-	}
+	line.Footnotes = t.CiteAll(summaryNotes(first.Benchmark))
 	return line
 }
 
@@ -131,14 +129,11 @@ func jsonSummaries(all []compare.Summary) []jsonSummary {
 	out := []jsonSummary{}
 	for _, s := range all {
 		b := s.Benchmark
-		entry := jsonSummary{
+		out = append(out, jsonSummary{
 			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, Unit: s.Unit, N: s.N,
-			Center: Number(s.Center), Low: Number(s.Low), High: Number(s.High), State: b.Outcomes[0].State,
-		}
-		for _, note := range summaryNotes(b) {
-			entry.Notes = append(entry.Notes, note.String())
-		}
-		out = append(out, entry)
+			Center: Number(s.Center), Low: Number(s.Low), High: Number(s.High),
+			State: b.Outcomes[0].State, Notes: sentences(summaryNotes(b)),
+		})
 	}
 	return out
 }

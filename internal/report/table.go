@@ -38,10 +38,7 @@ func (t table) blocks(remarks []string) (blocks []document.Block) {
 	if len(t.Sections) > 0 {
 		blocks = append(blocks, t.Table)
 	}
-	for _, remark := range remarks {
-		blocks = append(blocks, document.Paragraph(remark))
-	}
-	return blocks
+	return append(blocks, document.Paragraphs(remarks...)...)
 }
 
 // urgency orders verdicts by how much a reader needs to see them.
@@ -52,30 +49,20 @@ func urgency(v compare.Verdict) int {
 	}, v)
 }
 
-// addRows adds a section for each package. Packages, and the benchmarks in them,
-// come in the order of their most urgent row, and a benchmark's rows stay together.
-func (t table) addRows(rows []compare.Row) {
-	type rank struct{ urgency, position int }
-	packages, benchmarks := make(map[string]rank), make(map[*result.Benchmark]rank)
-	for i, row := range slices.Backward(rows) {
-		p, okPackage := packages[row.Benchmark.Package]
-		b, okBenchmark := benchmarks[row.Benchmark]
-		u := urgency(row.Verdict)
-		if !okPackage {
-			p.urgency = u
-		}
-		if !okBenchmark {
-			b.urgency = u
-		}
-		packages[row.Benchmark.Package], benchmarks[row.Benchmark] = rank{min(p.urgency, u), i}, rank{min(b.urgency, u), i}
-	}
-	byRank := func(a, b rank) int { return cmp.Or(a.urgency-b.urgency, a.position-b.position) }
-	rows = slices.Clone(rows)
-	slices.SortStableFunc(rows, func(a, b compare.Row) int {
-		return cmp.Or(byRank(packages[a.Benchmark.Package], packages[b.Benchmark.Package]),
-			byRank(benchmarks[a.Benchmark], benchmarks[b.Benchmark]))
+// mostUrgentFirst groups rows, and orders the groups by their most urgent row.
+func mostUrgentFirst[K comparable](rows []compare.Row, key func(compare.Row) K) [][]compare.Row {
+	byUrgency := func(a, b compare.Row) int { return urgency(a.Verdict) - urgency(b.Verdict) }
+	return slices.SortedStableFunc(slices.Values(Group(rows, key)), func(a, b []compare.Row) int {
+		return byUrgency(slices.MinFunc(a, byUrgency), slices.MinFunc(b, byUrgency))
 	})
+}
 
+// addRows adds a section for each package, in which a benchmark's rows stay together.
+func (t table) addRows(shown []compare.Row) {
+	var rows []compare.Row
+	for _, inPackage := range mostUrgentFirst(shown, packageOf) {
+		rows = append(rows, slices.Concat(mostUrgentFirst(inPackage, benchmarkOf)...)...)
+	}
 	t.Columns = []document.Column{
 		{Name: "benchmark"}, {Name: "unit"}, {Name: "base", Numeric: true, Minor: true}, {Name: "head", Numeric: true, Minor: true},
 		{Name: "change", Numeric: true}, {Name: "95% interval", Numeric: true, Minor: true}, {Name: "verdict"},
@@ -87,7 +74,7 @@ func (t table) addRows(rows []compare.Row) {
 	for i, row := range rows {
 		line := t.line(name(row.Benchmark), row)
 		if i == 0 || row.Benchmark != rows[i-1].Benchmark || row.Side != rows[i-1].Side {
-			line.Footnotes = t.footnotes(row)
+			line.Footnotes = t.CiteAll(notes(t.run, row))
 		}
 		t.Add(row.Benchmark.Package, line)
 	}
@@ -174,13 +161,4 @@ func Tone(v compare.Verdict) document.Tone {
 		compare.Worse: document.Bad, compare.Failed: document.Bad, compare.Better: document.Good,
 		compare.Changed: document.Notable, compare.Unsure: document.Doubtful,
 	}[v]
-}
-
-// footnotes returns the numbers of the notes on a benchmark, adding those that are new.
-func (t table) footnotes(row compare.Row) []int {
-	var numbers []int
-	for _, note := range notes(t.run, row) {
-		numbers = append(numbers, t.Cite(note))
-	}
-	return numbers
 }

@@ -90,16 +90,16 @@ const (
 	Bars                    // only the intervals
 )
 
-// A Tone is a look that has a meaning.
-type Tone int
+// A Tone is a look that has a meaning. It is a class of the style sheets.
+type Tone string
 
 // The tones.
 const (
-	Good Tone = iota + 1
-	Bad
-	Notable
-	Doubtful
-	Quiet
+	Good     Tone = "good"
+	Bad      Tone = "bad"
+	Notable  Tone = "notable" // neither good nor bad
+	Doubtful Tone = "doubtful"
+	Quiet    Tone = "quiet"
 )
 
 // Stack returns one SVG file that has the charts one above another. It is light

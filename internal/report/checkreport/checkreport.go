@@ -80,7 +80,7 @@ func (r Report) document(all bool) *document.Document {
 	lines := slices.Clone(r.Lines)
 	slices.SortStableFunc(lines, func(a, b gate.Line) int { return urgency(a.State) - urgency(b.State) })
 	held := r.count(budget.Held)
-	if fold := !all && held > manyHeld; fold {
+	if !all && held > manyHeld {
 		lines = lines[:len(lines)-held]
 	}
 	if len(lines) > 0 {
@@ -92,9 +92,7 @@ func (r Report) document(all bool) *document.Document {
 	if r.Status == gate.Pass && r.count(budget.Unsettled) > 0 {
 		d.Add(document.Paragraph("What is unsettled passes. Allow more with -time, or make it fail with -strict."))
 	}
-	for _, remark := range whole.Remarks {
-		d.Add(document.Paragraph(remark))
-	}
+	d.Add(document.Paragraphs(whole.Remarks...)...)
 	return d
 }
 
@@ -152,9 +150,7 @@ func (r Report) table(lines []gate.Line) *document.Table {
 		case l.State != budget.Held && l.State != budget.New:
 			line.Tone = document.Doubtful
 		}
-		for _, note := range notes(l) {
-			line.Footnotes = append(line.Footnotes, t.Cite(note))
-		}
+		line.Footnotes = t.CiteAll(notes(l))
 		at := slices.IndexFunc(t.Sections, func(s document.Section) bool { return s.Caption == l.Benchmark.Package })
 		if at < 0 {
 			at, t.Sections = len(t.Sections), append(t.Sections, document.Section{Caption: l.Benchmark.Package})

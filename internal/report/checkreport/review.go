@@ -28,14 +28,12 @@ func (r Report) edits() []edit {
 	edits := []edit{}
 	for _, e := range r.Run.BudgetEdits {
 		b := cmp.Or(e.Head, e.Base)
-		verb, detail := "changed", ""
+		verb, detail := "added", differences(result.Budget{File: b.File}, *b)
 		switch {
-		case e.Base == nil:
-			verb, detail = "added", differences(result.Budget{File: b.File}, *b)
 		case e.Head == nil:
-			verb, detail = "removed", differences(result.Budget{File: b.File}, *b)
-		default:
-			detail = differences(*e.Base, *e.Head)
+			verb = "removed"
+		case e.Base != nil:
+			verb, detail = "changed", differences(*e.Base, *e.Head)
 		}
 		message := fmt.Sprintf("head %s the budget for %s: %s", verb, subject(*b), detail)
 		edits = append(edits, edit{Edit: verb, File: b.File, Line: b.Line, Message: message, BudgetEdit: e})

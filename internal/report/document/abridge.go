@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -31,6 +30,7 @@ type abridgement struct {
 // abridge returns as much of d as fits in limit bytes of Markdown. Where both
 // are plenty, passages and the lines of tables get half the room each.
 func abridge(d *Document, limit int) []byte {
+	d = Rewriter{Text: clip, Output: clip}.Rewrite(d)
 	a := abridgement{Document: d, blocks: resolve(d.Blocks, false), rank: make(map[*Line]int), passages: len(d.Warnings) + len(d.Facts)}
 	var totals, others []*Line
 	for _, block := range a.blocks {
@@ -50,7 +50,7 @@ func abridge(d *Document, limit int) []byte {
 		}
 	}
 	slices.SortStableFunc(others, func(a, b *Line) int {
-		return cmp.Or(a.Tone.urgency()-b.Tone.urgency(), cmp.Compare(b.Weight, a.Weight))
+		return cmp.Or(urgency(a.Tone)-urgency(b.Tone), cmp.Compare(b.Weight, a.Weight))
 	})
 	for i, line := range append(totals, others...) {
 		a.rank[line] = i
@@ -67,13 +67,9 @@ func abridge(d *Document, limit int) []byte {
 
 // keep returns a document with only so many lines and passages.
 func (a abridgement) keep(lines, passages int) *Document {
-	d := &Document{Title: clip(a.Title)}
-	room := passages
-	for _, w := range a.Warnings[:min(room, len(a.Warnings))] {
-		d.Warnings = append(d.Warnings, clipDiagnostic(w))
-	}
-	room -= len(d.Warnings)
-	d.Facts = clipAll(a.Facts[:min(room, len(a.Facts))])
+	d := &Document{Title: a.Title, Warnings: a.Warnings[:min(passages, len(a.Warnings))]}
+	room := passages - len(d.Warnings)
+	d.Facts = a.Facts[:min(room, len(a.Facts))]
 	room -= len(d.Facts)
 
 	var heading []Block // waits for something to stand over
@@ -81,7 +77,7 @@ func (a abridgement) keep(lines, passages int) *Document {
 		var kept Block
 		switch b := block.(type) {
 		case Heading:
-			heading = []Block{Heading(clip(string(b)))}
+			heading = []Block{b}
 		case *Table:
 			if t := a.table(b, lines); len(t.Sections) > 0 {
 				kept = t
@@ -89,7 +85,7 @@ func (a abridgement) keep(lines, passages int) *Document {
 		case Paragraph, Note, Listing:
 			room--
 			if room >= 0 {
-				kept = clipPassage(b)
+				kept = b
 			}
 		}
 		if kept != nil {
@@ -105,16 +101,13 @@ func (a abridgement) keep(lines, passages int) *Document {
 func (a abridgement) table(t *Table, lines int) *Table {
 	short := &Table{Columns: t.Columns}
 	for _, section := range t.Sections {
-		kept := Section{Caption: clip(section.Caption)}
+		kept := Section{Caption: section.Caption}
 		for i, line := range section.Lines {
 			if a.rank[&section.Lines[i]] >= lines {
 				continue
 			}
-			copied := Line{Cells: clipAll(line.Cells), Tone: line.Tone}
-			for _, n := range line.Footnotes {
-				copied.Footnotes = append(copied.Footnotes, short.Cite(clipNote(t.Footnotes[n-1])))
-			}
-			kept.Lines = append(kept.Lines, copied)
+			line.Footnotes = each(line.Footnotes, func(n int) int { return short.Cite(t.Footnotes[n-1]) })
+			kept.Lines = append(kept.Lines, line)
 		}
 		if kept.Lines != nil {
 			short.Sections = append(short.Sections, kept)
@@ -163,34 +156,4 @@ func clip(text string) string {
 		return text
 	}
 	return fmt.Sprintf("%.*s...", longText, text)
-}
-
-func clipAll(texts []string) (clipped []string) {
-	for _, text := range texts {
-		clipped = append(clipped, clip(text))
-	}
-	return clipped
-}
-
-func clipNote(n Note) Note { return Note{clipDiagnostic(n.Diagnostic), clip(n.Output)} }
-
-func clipDiagnostic(d result.Diagnostic) result.Diagnostic {
-	d.Message, d.Remedy = clip(d.Message), clip(d.Remedy)
-	return d
-}
-
-func clipPassage(block Block) Block {
-	switch b := block.(type) {
-	case Paragraph:
-		return Paragraph(clip(string(b)))
-	case Note:
-		return clipNote(b)
-	case Listing:
-		b.Lines = slices.Clone(b.Lines)
-		for i := range b.Lines {
-			b.Lines[i].Text = clip(b.Lines[i].Text)
-		}
-		return b
-	}
-	return block
 }

@@ -6,7 +6,9 @@ package document
 import (
 	"html/template"
 	"slices"
+	"strings"
 
+	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -37,6 +39,14 @@ type Heading string
 
 // A Paragraph is some sentences. In text, a run of them is a run of lines.
 type Paragraph string
+
+// Paragraphs returns a paragraph for each text.
+func Paragraphs(texts ...string) (blocks []Block) {
+	for _, text := range texts {
+		blocks = append(blocks, Paragraph(text))
+	}
+	return blocks
+}
 
 // A Note is a diagnostic as a reader sees it. Its remedy may be empty.
 type Note struct {
@@ -147,16 +157,49 @@ type Line struct {
 	Open    bool           // the detail shows from the start
 }
 
-// A Tone colours a line. Its last cell must say the same in words.
-type Tone string
+// A Tone colours a line, as it does a series. The line's last cell must say the same in words.
+type Tone = chart.Tone
 
-// The tones. The zero Tone is plain.
+// The tones of a line. The zero Tone is plain.
 const (
-	Good     Tone = "good"
-	Bad      Tone = "bad"
-	Notable  Tone = "notable" // neither good nor bad
-	Doubtful Tone = "doubtful"
+	Good     = chart.Good
+	Bad      = chart.Bad
+	Notable  = chart.Notable
+	Doubtful = chart.Doubtful
 )
+
+// NewTable returns a table with one section, and no lines yet. A column whose name
+// begins with > is numeric.
+func NewTable(columns ...string) *Table {
+	t := &Table{Sections: make([]Section, 1)}
+	for _, column := range columns {
+		name, numeric := strings.CutPrefix(column, ">")
+		t.Columns = append(t.Columns, Column{Name: name, Numeric: numeric})
+	}
+	return t
+}
+
+// Add appends a line to t's last section, or to a new one if that has another
+// caption. The result is valid until the next line is added.
+func (t *Table) Add(caption string, line Line) *Line {
+	if n := len(t.Sections); n == 0 || t.Sections[n-1].Caption != caption {
+		t.Sections = append(t.Sections, Section{Caption: caption})
+	}
+	section := &t.Sections[len(t.Sections)-1]
+	section.Lines = append(section.Lines, line)
+	return &section.Lines[len(section.Lines)-1]
+}
+
+// AddLine adds a line of cells, under no caption.
+func (t *Table) AddLine(cells ...string) *Line { return t.Add("", Line{Cells: cells}) }
+
+// CiteAll returns the number of each of some footnotes.
+func (t *Table) CiteAll(notes []Note) (numbers []int) {
+	for _, note := range notes {
+		numbers = append(numbers, t.Cite(note))
+	}
+	return numbers
+}
 
 // Cite returns the number of a footnote, adding it if its text is new.
 func (t *Table) Cite(note Note) int {
@@ -170,6 +213,6 @@ func (t *Table) Cite(note Note) int {
 }
 
 // urgency orders tones by how much a reader needs to see them, most first.
-func (t Tone) urgency() int {
+func urgency(t Tone) int {
 	return slices.Index([]Tone{Bad, Good, Notable, Doubtful, ""}, t)
 }

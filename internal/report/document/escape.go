@@ -31,6 +31,14 @@ func Printable(text string) string {
 	return safe.String()
 }
 
+// PrintableLines is Printable for each line of a text.
+func PrintableLines(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		lines = append(lines, Printable(strings.TrimRight(line, "\r\n")))
+	}
+	return lines
+}
+
 // EscapeControls writes each control character in a finished report as \uXXXX, but for
 // the tabs and line ends that lay it out. Encoders of JSON and XML let some through.
 func EscapeControls(report []byte) []byte {

@@ -28,7 +28,7 @@ func HTML(d *Document) []byte {
 	p := &page{Document: d}
 	p.templates = template.Must(template.New("").Funcs(template.FuncMap{
 		"text":  Printable,
-		"lines": printableLines,
+		"lines": func(text string) string { return strings.Join(PrintableLines(text), "\n") },
 		"next":  func(i int) int { return i + 1 },
 	}).Parse(pageTemplates))
 	p.include(template.CSS(pageStyle), template.JS(pageScript))
@@ -159,13 +159,4 @@ func hashes[T ~string](sources []T) (list string) {
 		list += " 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
 	return list
-}
-
-// printableLines is Printable for text of several lines.
-func printableLines(text string) string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		lines = append(lines, Printable(strings.TrimRight(line, "\r\n")))
-	}
-	return strings.Join(lines, "\n")
 }

@@ -86,14 +86,14 @@ func (p *page) table(t *Table, id int) tableView {
 		v.Bodies = append(v.Bodies, body)
 	}
 	slices.SortStableFunc(v.Groups, func(a, b group) int {
-		return cmp.Or(a.Tone.urgency()-b.Tone.urgency(), cmp.Compare(b.Weight, a.Weight))
+		return cmp.Or(urgency(a.Tone)-urgency(b.Tone), cmp.Compare(b.Weight, a.Weight))
 	})
 	v.Searchable = v.Lines >= manyLines
 	return v
 }
 
 func (p *page) line(line Line, heads []cellView) lineView {
-	row := lineView{Line: line, Items: slices.Clone(heads), Urgency: line.Tone.urgency()}
+	row := lineView{Line: line, Items: slices.Clone(heads), Urgency: urgency(line.Tone)}
 	for i := range row.Items {
 		row.Items[i].Text = line.Cells[i]
 	}

@@ -7,14 +7,13 @@ import (
 )
 
 // A Rewriter changes the texts of a document, but for the markup of its pictures.
-type Rewriter interface {
-	Text(string) string
-	Output(string) string // for what a program printed, and for warnings that may quote it
+type Rewriter struct {
+	Text   func(string) string
+	Output func(string) string // for what a program printed, and for warnings that may quote it
 }
 
 // Rewrite returns a copy of d with its texts changed.
-func Rewrite(d *Document, r Rewriter) *Document {
-	w := rewriting{r}
+func (w Rewriter) Rewrite(d *Document) *Document {
 	return &Document{
 		Title:    w.Text(d.Title),
 		Facts:    each(d.Facts, w.Text),
@@ -22,8 +21,6 @@ func Rewrite(d *Document, r Rewriter) *Document {
 		Warnings: each(d.Warnings, w.warning),
 	}
 }
-
-type rewriting struct{ Rewriter }
 
 func each[T any](list []T, change func(T) T) []T {
 	changed := slices.Clone(list)
@@ -33,7 +30,7 @@ func each[T any](list []T, change func(T) T) []T {
 	return changed
 }
 
-func (w rewriting) block(block Block) Block {
+func (w Rewriter) block(block Block) Block {
 	switch b := block.(type) {
 	case Heading:
 		return Heading(w.Text(string(b)))
@@ -59,38 +56,38 @@ func (w rewriting) block(block Block) Block {
 }
 
 // later rewrites blocks that are made only when they are wanted.
-func (w rewriting) later(blocks func() []Block) func() []Block {
+func (w Rewriter) later(blocks func() []Block) func() []Block {
 	if blocks == nil {
 		return nil
 	}
 	return func() []Block { return each(blocks(), w.block) }
 }
 
-func (w rewriting) warning(warning result.Diagnostic) result.Diagnostic {
+func (w Rewriter) warning(warning result.Diagnostic) result.Diagnostic {
 	warning.Message, warning.Remedy = w.Output(warning.Message), w.Text(warning.Remedy)
 	return warning
 }
 
-func (w rewriting) note(n Note) Note {
+func (w Rewriter) note(n Note) Note {
 	return Note{w.warning(n.Diagnostic), w.Output(n.Output)}
 }
 
-func (w rewriting) sourceLine(line SourceLine) SourceLine {
+func (w Rewriter) sourceLine(line SourceLine) SourceLine {
 	line.Text = w.Text(line.Text)
 	return line
 }
 
-func (w rewriting) column(c Column) Column {
+func (w Rewriter) column(c Column) Column {
 	c.Name = w.Text(c.Name)
 	return c
 }
 
-func (w rewriting) section(s Section) Section {
+func (w Rewriter) section(s Section) Section {
 	s.Caption, s.Lines = w.Text(s.Caption), each(s.Lines, w.line)
 	return s
 }
 
-func (w rewriting) line(l Line) Line {
+func (w Rewriter) line(l Line) Line {
 	l.Cells, l.Detail = each(l.Cells, w.Text), w.later(l.Detail)
 	return l
 }
