@@ -1,4 +1,4 @@
-// Package bisect is the workflow of tare bisect: it confirms a change between two
+// Package bisect is tare bisect: it confirms a change between two
 // revisions, and finds the commits that made it.
 //
 // Every comparison is one run of package experiment, on copies of two commits, with the
@@ -14,22 +14,16 @@ import (
 	"math/bits"
 	"os"
 	"slices"
-	"time"
 
+	"github.com/tare/tare/internal/analysis/cause"
+	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
-	"github.com/tare/tare/internal/workspace"
 )
-
-// Options say what to search for.
-type Options struct {
-	Environment     workspace.Environment
-	experiment.Plan        // compares the ends: one base, and at most one head
-	Unit            string // tidy; empty to choose
-}
 
 // A Finding is the kind of answer.
 type Finding string
@@ -55,8 +49,8 @@ type Report struct {
 	Unfit       []Unfit
 	Seconds     float64
 
-	// Plan compares the commit, if one was found, with its parent.
-	Plan experiment.Plan
+	Why *cause.Report // explains the one commit that was found; may be nil
+	explanation.Options
 }
 
 // A Step is a confirmed change from one commit to a later one.
@@ -93,17 +87,21 @@ func (r *Report) Culprit() *Step {
 	return &r.Steps[0]
 }
 
+// A job is one call of tare bisect. Its plan compares the ends: one base, and at most one head.
 type job struct {
-	Options
+	command.PlanFlags
+	unit    string // tidy; empty to choose
+	explain bool
+
 	repo   *git.Repo
 	report *Report
-	start  time.Time
 }
 
-// Run searches. If ctx ends once the change is confirmed,
+// search fills in the report and returns it. If ctx ends once the change is confirmed,
 // it returns the comparisons so far, as unsure.
-func Run(ctx context.Context, opts Options) (*Report, error) {
-	j := &job{Options: opts, report: &Report{Finding: Unsure}, start: awake.Now()}
+func (j *job) search(ctx context.Context) (*Report, error) {
+	start := awake.Now()
+	j.report = &Report{Finding: Unsure, Options: explanation.Options{Dir: j.Sides.Dir}}
 	line, err := j.line(ctx)
 	if err == nil {
 		err = j.confirm(ctx)
@@ -119,10 +117,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 			r.Finding = conclude(r.Steps, r.Comparisons, j.share)
 		}
 	}
-	if culprit := r.Culprit(); culprit != nil {
-		r.Plan = j.plan(culprit.From, culprit.Commits[0])
-	}
-	r.Seconds = awake.Since(j.start).Seconds()
+	r.Seconds = awake.Since(start).Seconds()
 	if ctx.Err() != nil {
 		err = nil
 	}
@@ -177,15 +172,15 @@ func (j *job) confirm(ctx context.Context) error {
 		}
 		r := compare.Run(run)
 		rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool {
-			return row.Pairs == 0 || j.Unit != "" && row.Unit != j.Unit
+			return row.Pairs == 0 || j.unit != "" && row.Unit != j.unit
 		})
 		if len(rows) == 0 && ctx.Err() == nil {
 			return fmt.Errorf("no benchmark gives %s at both ends; tare ab -v with the same flags shows what they give",
-				cmp.Or(j.Unit, "a result"))
+				cmp.Or(j.unit, "a result"))
 		}
 		j.report.Ends, j.report.Change = r, largest(rows)
 		doubted := slices.ContainsFunc(rows, func(row compare.Row) bool {
-			return row.Verdict == compare.Unsure && (j.Unit != "" || row.Unit == metric.Time)
+			return row.Verdict == compare.Unsure && (j.unit != "" || row.Unit == metric.Time)
 		})
 		if j.report.Change != nil || ctx.Err() != nil {
 			break

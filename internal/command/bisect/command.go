@@ -8,7 +8,6 @@ import (
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report"
-	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
@@ -42,57 +41,52 @@ Examples:
 	}
 }
 
-type commandFlags struct {
-	command.PlanFlags
-	unit    string
-	explain bool
-}
-
 func declare(flags *command.Flags) command.Action {
-	b := new(commandFlags)
-	b.DeclareSides(flags, command.HeadsUsage)
-	b.DeclareBenchmarks(flags)
-	b.DeclareRivals(flags)
-	b.DeclarePrograms(flags)
-	b.DeclareExec(flags)
-	b.DeclareSampling(flags, command.DefaultTime)
-	flags.DeclareTolerance(&b.Method.Tolerance)
-	flags.StringVar(&b.unit, "unit", "", "follow the change in this `unit` (default sec/op if that changed, or else another)")
-	flags.BoolVar(&b.explain, "why", true, "end with tare why on the commit (default true)")
+	j := new(job)
+	j.DeclareSides(flags, command.HeadsUsage)
+	j.DeclareBenchmarks(flags)
+	j.DeclareRivals(flags)
+	j.DeclarePrograms(flags)
+	j.DeclareExec(flags)
+	j.DeclareSampling(flags, command.DefaultTime)
+	flags.DeclareTolerance(&j.Method.Tolerance)
+	flags.StringVar(&j.unit, "unit", "", "follow the change in this `unit` (default sec/op if that changed, or else another)")
+	flags.BoolVar(&j.explain, "why", true, "end with tare why on the commit (default true)")
 	flags.DeclareOutput()
-	return b.run
+	return j.run
 }
 
-func (b *commandFlags) run(ctx context.Context, c *command.Call) error {
-	if err := b.ResolveSampling(c); err != nil {
+func (j *job) run(ctx context.Context, c *command.Call) error {
+	if err := j.ResolveSampling(c); err != nil {
 		return err
 	}
 	switch {
-	case b.Sides.Base == "":
+	case j.Sides.Base == "":
 		return errors.New("name the revision from before the change with -base, as in tare bisect -base v1.4.0 -bench Encode")
-	case len(b.Sides.Heads) > 1 || len(b.Selection.Rivals) > 0 || slices.ContainsFunc(b.Selection.Patterns, workspace.IsBinary):
+	case len(j.Sides.Heads) > 1 || len(j.Selection.Rivals) > 0 || slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary):
 		return errors.New("bisect searches the commits from one base to one head; leave out -vs, test binaries and any second -head")
-	case !slices.Equal(b.Sides.BaseFlags, b.Sides.HeadFlags) || !slices.Equal(b.Sides.BaseEnv, b.Sides.HeadEnv):
+	case !slices.Equal(j.Sides.BaseFlags, j.Sides.HeadFlags) || !slices.Equal(j.Sides.BaseEnv, j.Sides.HeadEnv):
 		return errors.New("every commit must be built and run alike; give base and head the same flags and environment, or use GOFLAGS")
 	}
-	if b.MaxTime > 0 {
+	if j.MaxTime > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = awake.WithTimeout(ctx, b.MaxTime)
+		ctx, cancel = awake.WithTimeout(ctx, j.MaxTime)
 		defer cancel()
 	}
-	found, err := Run(ctx, Options{Environment: b.Environment, Plan: b.Plan, Unit: metric.Tidy(b.unit)})
-	if found == nil {
+	j.unit = metric.Tidy(j.unit)
+	r, err := j.search(ctx)
+	if r == nil {
 		return err
 	}
-	r := presentation{Report: found, Options: explanation.Options{Dir: b.Sides.Dir}}
-	if found.Culprit() != nil && b.explain && len(b.Selection.Commands) == 0 {
+	if culprit := r.Culprit(); culprit != nil && j.explain && len(j.Selection.Commands) == 0 {
+		plan := j.plan(culprit.From, culprit.Commits[0])
 		var failed error
 		r.Why, failed = why.Run(ctx, why.Options{
-			Environment: b.Environment, Sides: found.Plan.Sides, Selection: found.Plan.Selection, Budget: 2 * b.Method.Sampling.Budget,
+			Environment: j.Environment, Sides: plan.Sides, Selection: plan.Selection, Budget: 2 * j.Method.Sampling.Budget,
 		})
 		if failed != nil && ctx.Err() == nil {
 			c.Warn(result.Diagnostic{Code: "not-explained", Message: "the commit could not be explained: " + failed.Error()})
 		}
 	}
-	return errors.Join(err, c.Write(report.Rendering{Document: r.Document, JSON: r.JSON, Warnings: found.Ends.Run.Warnings}))
+	return errors.Join(err, c.Write(report.Rendering{Document: r.Document, JSON: r.JSON, Warnings: r.Ends.Run.Warnings}))
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
@@ -15,15 +14,8 @@ import (
 	"github.com/tare/tare/internal/text/phrase"
 )
 
-// A presentation is a search, and the explanation of the commit that it found.
-type presentation struct {
-	*Report
-	Why *cause.Report // nil if there is none
-	explanation.Options
-}
-
 // Document arranges the report for reading.
-func (r presentation) Document() *document.Document {
+func (r *Report) Document() *document.Document {
 	if r.Change == nil {
 		d := report.New(r.Ends, report.Options{All: r.All})
 		d.Title, d.Facts = r.headline(), append([]string{d.Title}, d.Facts...)
@@ -66,7 +58,7 @@ func (r presentation) Document() *document.Document {
 	return d
 }
 
-func (r presentation) headline() string {
+func (r *Report) headline() string {
 	switch r.Finding {
 	case One:
 		return "The change came with " + name(r.Steps[0].Commits[0])
@@ -116,7 +108,7 @@ func stepNote(step Step) document.Note {
 	return note
 }
 
-func (r presentation) table() *document.Table {
+func (r *Report) table() *document.Table {
 	t := document.NewTable("from", "to", ">change", "verdict")
 	for _, c := range r.Comparisons {
 		line := t.AddLine(c.From.Hash[:7], c.To.Hash[:7], change(c.Row), string(c.Row.Verdict))
@@ -156,7 +148,7 @@ type jsonSkip struct {
 }
 
 // JSON returns the finding, with the comparison of the two ends.
-func (r presentation) JSON() any {
+func (r *Report) JSON() any {
 	out := jsonReport{
 		JSONReport: report.JSON(r.Ends, report.Options{}, ""), Finding: r.Finding,
 		Steps: []jsonStep{}, Skipped: []jsonSkip{}, Causes: []result.Cause{},

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/report"
-	"github.com/tare/tare/internal/sys/lock"
 )
 
 // Command returns tare doctor.
@@ -32,16 +31,14 @@ Examples:
 }
 
 func declare(flags *command.Flags) command.Action {
-	opts := Options{Time: 10 * time.Second, Goal: Goal{Budget: command.DefaultTime, Tolerance: command.DefaultTolerance}}
-	flags.Func("time", "measure noise for `duration`, or not at all for 0 (default 10s)", command.DurationTo(&opts.Time))
+	noiseTime := 10 * time.Second
+	flags.Func("time", "measure noise for `duration`, or not at all for 0 (default 10s)", command.DurationTo(&noiseTime))
 	flags.DeclareOutput()
 	return func(ctx context.Context, c *command.Call) error {
 		if len(c.Args) > 0 {
 			return errors.New("doctor takes no arguments; tare help doctor lists its flags")
 		}
-		opts.Status = c.Status
-		opts.Waiting = func(ahead []lock.Holder) { c.Say("waiting for another measurement to finish: " + ahead[0].String()) }
-		r, err := Run(ctx, opts)
+		r, err := examine(ctx, c, noiseTime)
 		if err != nil {
 			return err
 		}

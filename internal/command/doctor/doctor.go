@@ -1,4 +1,4 @@
-// Package doctor is the workflow of tare doctor: it reads the state of the
+// Package doctor is tare doctor: it reads the state of the
 // machine, and measures its noise with the engine that tare ab uses.
 package doctor
 
@@ -10,22 +10,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/lock"
 	"github.com/tare/tare/internal/sys/procfs"
 )
-
-// Options say how to examine the machine.
-type Options struct {
-	// Time is for measuring noise, or zero to leave that out.
-	Time time.Duration
-	// Goal is what the noise is judged by.
-	Goal Goal
-
-	Waiting func(ahead []lock.Holder)
-	Status  func(text string)
-}
 
 // A Report is what the doctor found.
 type Report struct {
@@ -38,22 +28,25 @@ type Report struct {
 // rest is how long the machine is watched while tare does nothing.
 const rest = 500 * time.Millisecond
 
-// Run examines the machine. To measure noise it takes the lock.
-func Run(ctx context.Context, opts Options) (*Report, error) {
+// examine examines the machine. Unless noiseTime is zero, it takes the lock and measures noise for so long.
+func examine(ctx context.Context, console command.Console, noiseTime time.Duration) (*Report, error) {
 	place := lock.Here()
-	if opts.Time > 0 {
-		hold, err := place.Take(ctx, lock.Request{Command: "tare doctor", Waiting: opts.Waiting})
+	if noiseTime > 0 {
+		waiting := func(ahead []lock.Holder) {
+			console.Say("waiting for another measurement to finish: " + ahead[0].String())
+		}
+		hold, err := place.Take(ctx, lock.Request{Command: "tare doctor", Waiting: waiting})
 		if err != nil {
 			return nil, err
 		}
 		defer hold.Release()
 	}
 	root := os.DirFS(place.Root)
-	r := &Report{Machine: host.Describe(root), Goal: opts.Goal}
+	r := &Report{Machine: host.Describe(root), Goal: Goal{Budget: command.DefaultTime, Tolerance: command.DefaultTolerance}}
 	e := exam{root: root, cores: runtime.NumCPU(), abandoned: !place.Private && place.Machine().Abandoned()}
 	e.maxProcs, _ = strconv.Atoi(os.Getenv("GOMAXPROCS"))
 
-	opts.Status("watching the machine at rest")
+	console.Status("watching the machine at rest")
 	e.start = observe(root)
 	select {
 	case <-ctx.Done():
@@ -61,9 +54,8 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	case <-time.After(rest):
 	}
 	e.rested = observe(root)
-	if opts.Time > 0 {
-		var err error
-		if r.Noise, err = measureNoise(ctx, opts); err != nil {
+	if noiseTime > 0 {
+		if err := r.measureNoise(ctx, console, noiseTime); err != nil {
 			return nil, err
 		}
 	}

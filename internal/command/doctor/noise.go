@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure"
@@ -44,26 +45,29 @@ type Noise struct {
 func (n Noise) Known() bool { return n.Pairs >= stats.FirstLook }
 
 // A Forecast is about how long a change of some size takes to settle.
-type Forecast struct{ Change, Seconds float64 }
+type Forecast struct {
+	Change  float64 `json:"change"`
+	Seconds float64 `json:"seconds"`
+}
 
-func measureNoise(ctx context.Context, opts Options) ([]Noise, error) {
+// measureNoise divides a time between the methods that this machine allows.
+func (r *Report) measureNoise(ctx context.Context, console command.Console, total time.Duration) error {
 	methods := []result.Method{result.Shared, result.Turns}
 	if len(host.Cores()) == 0 {
 		methods = methods[1:]
 	}
-	var all []Noise
 	for _, method := range methods {
-		n, err := try(ctx, opts, method, opts.Time/time.Duration(len(methods)))
+		n, err := try(ctx, console, r.Goal, method, total/time.Duration(len(methods)))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		all = append(all, n)
+		r.Noise = append(r.Noise, n)
 	}
-	return all, nil
+	return nil
 }
 
 // try has the engine compare the probe with itself for a fixed time.
-func try(ctx context.Context, opts Options, method result.Method, limit time.Duration) (Noise, error) {
+func try(ctx context.Context, console command.Console, goal Goal, method result.Method, limit time.Duration) (Noise, error) {
 	b := &result.Benchmark{Name: "Probe", Outcomes: []result.Outcome{{State: result.Runs}, {State: result.Runs}}}
 	group := measure.Group{Subjects: []subject.Subject{new(probe), new(probe)}, Benchmarks: []*result.Benchmark{b}}
 	group.Can = subject.Capabilities{GoTest: true, Coexist: true, SeekAtOnce: true, Pin: method == result.Shared}
@@ -72,17 +76,17 @@ func try(ctx context.Context, opts Options, method result.Method, limit time.Dur
 		doing = "on a shared core"
 	}
 	// The count keeps it from stopping at a verdict.
-	sampling := measure.Options{Budget: opts.Goal.Budget, Count: math.MaxInt32}
-	engine := measure.New(sampling, result.Rules{Tolerance: opts.Goal.Tolerance, Family: 1}, rand.Uint64())
+	sampling := measure.Options{Budget: goal.Budget, Count: math.MaxInt32}
+	engine := measure.New(sampling, result.Rules{Tolerance: goal.Tolerance, Family: 1}, rand.Uint64())
 	var starts []time.Time
 	engine.Progress = func(*result.Benchmark, int) { starts = append(starts, awake.Now()) }
-	opts.Status(fmt.Sprintf("measuring noise %s for %v", doing, limit.Round(time.Millisecond)))
+	console.Status(fmt.Sprintf("measuring noise %s for %v", doing, limit.Round(time.Millisecond)))
 	limited, cancel := awake.WithTimeout(ctx, limit)
 	defer cancel()
 	if err := engine.Measure(limited, group); err != nil || ctx.Err() != nil {
 		return Noise{}, cmp.Or(ctx.Err(), err)
 	}
-	return judge(b, method, starts, opts.Goal), nil
+	return judge(b, method, starts, goal), nil
 }
 
 // judge sums up the rounds of b that used a method. starts holds when the pilot

@@ -23,9 +23,7 @@ func (r *Report) document() *document.Document {
 	if slices.ContainsFunc(r.Noise, Noise.Known) {
 		d.Add(noiseTable(r))
 	}
-	for _, sentence := range summary(r) {
-		d.Add(document.Paragraph(sentence))
-	}
+	d.Add(document.Paragraphs(summary(r)...)...)
 	return d
 }
 
@@ -116,17 +114,13 @@ func (r *Report) json() any {
 		Message string `json:"message"`
 		Remedy  string `json:"remedy,omitempty"`
 	}
-	type forecast struct {
-		Change  float64 `json:"change"`
-		Seconds float64 `json:"seconds"`
-	}
 	type noise struct {
 		Method    result.Method `json:"method"`
 		Pairs     int           `json:"pairs"`
 		Abandoned string        `json:"abandoned,omitempty"`
 		Spread    *float64      `json:"spread"`
 		Smallest  *float64      `json:"smallest"`
-		Forecasts []forecast    `json:"forecasts"`
+		Forecasts []Forecast    `json:"forecasts"`
 	}
 	report := struct {
 		Schema  int            `json:"schema"`
@@ -139,12 +133,9 @@ func (r *Report) json() any {
 		report.Checks = append(report.Checks, check{c.Name, c.Status, c.Code, c.Message, c.Remedy})
 	}
 	for _, n := range r.Noise {
-		out := noise{Method: n.Method, Pairs: n.Pairs, Abandoned: n.Abandoned, Forecasts: []forecast{}}
+		out := noise{Method: n.Method, Pairs: n.Pairs, Abandoned: n.Abandoned, Forecasts: append([]Forecast{}, n.Forecasts...)}
 		if n.Known() {
 			out.Spread, out.Smallest = &n.Spread, &n.Smallest
-		}
-		for _, f := range n.Forecasts {
-			out.Forecasts = append(out.Forecasts, forecast(f))
 		}
 		report.Noise = append(report.Noise, out)
 	}

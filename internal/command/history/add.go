@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,11 +17,7 @@ import (
 
 // add keeps saved runs: all of them, or none if any cannot be kept.
 func (h *options) add(ctx context.Context, c *command.Call) error {
-	place, err := h.locate(ctx, c)
-	if err != nil {
-		return err
-	}
-	store, err := place.openToWrite(ctx, c)
+	store, err := h.openToWrite(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -43,7 +38,7 @@ func (h *options) add(ctx context.Context, c *command.Call) error {
 		if err != nil {
 			return err
 		}
-		entries, err := history.EntriesOf(ctx, place.repo, run)
+		entries, err := history.EntriesOf(ctx, h.repo, run)
 		if err != nil {
 			return fmt.Errorf("cannot add %s: %w", path, err)
 		}
@@ -80,17 +75,13 @@ func (h *options) annotate(ctx context.Context, c *command.Call) error {
 	if len(c.Args) < 2 || strings.TrimSpace(strings.Join(c.Args[1:], "")) == "" {
 		return errors.New("a note needs a commit or a run, and some text, as in tare history note HEAD 'new parser'")
 	}
-	place, err := h.locate(ctx, c)
+	store, err := h.openToWrite(ctx, c)
 	if err != nil {
 		return err
 	}
-	store, err := place.openToWrite(ctx, c)
-	if err != nil {
-		return err
-	}
-	note, unresolved := new(history.Note), place.noRepo
-	if place.repo != nil {
-		note.Commit, unresolved = history.Describe(ctx, place.repo, c.Args[0])
+	note, unresolved := new(history.Note), h.noRepo
+	if h.repo != nil {
+		note.Commit, unresolved = history.Describe(ctx, h.repo, c.Args[0])
 	}
 	if unresolved != nil {
 		if note, err = store.Find(c.Args[0]); err != nil {
@@ -108,39 +99,37 @@ func (h *options) annotate(ctx context.Context, c *command.Call) error {
 }
 
 // prepare sets the options for two commits that are built and run alike, and opens the history.
-func (h *options) prepare(ctx context.Context, c *command.Call) (location, *history.History, error) {
-	place, err := h.locate(ctx, c)
-	if err = cmp.Or(err, place.noRepo); err == nil {
-		err = h.Resolve(c)
+func (h *options) prepare(ctx context.Context, c *command.Call) (*history.History, error) {
+	if h.noRepo != nil {
+		return nil, h.noRepo
 	}
-	if err != nil {
-		return place, nil, err
+	if err := h.Resolve(c); err != nil {
+		return nil, err
 	}
 	if h.Selection.Stdin == "-" {
-		return place, nil, errors.New("a history needs the same input for every commit; give -stdin a file")
+		return nil, errors.New("a history needs the same input for every commit; give -stdin a file")
 	}
 	h.Sides.Single, h.Sides.Graft = false, true
 	h.Sides.BaseFlags, h.Sides.BaseEnv = h.Sides.HeadFlags, h.Sides.HeadEnv
-	store, err := place.openToWrite(ctx, c)
-	return place, store, err
+	return h.openToWrite(ctx, c)
 }
 
 // measureHead measures a commit, and never the working tree, whose edits are no part of it.
 func (h *options) measureHead(ctx context.Context, c *command.Call) error {
-	place, store, err := h.prepare(ctx, c)
+	store, err := h.prepare(ctx, c)
 	if err != nil {
 		return err
 	}
 	if len(h.Sides.Heads) == 0 {
 		h.Sides.Heads = []string{"HEAD"}
 	}
-	head, err := place.repo.Pedigree(ctx, h.Sides.Heads[0])
+	head, err := h.repo.Pedigree(ctx, h.Sides.Heads[0])
 	if err != nil {
 		return err
 	}
 	switch {
 	case h.reference != "":
-		base, err := place.repo.Resolve(ctx, h.reference)
+		base, err := h.repo.Resolve(ctx, h.reference)
 		if err != nil {
 			return err
 		}
@@ -151,7 +140,7 @@ func (h *options) measureHead(ctx context.Context, c *command.Call) error {
 	case len(head.Parents) == 0:
 		h.Sides.Single = true // the first commit has nothing to be compared with
 	default:
-		base, _, err := place.repo.Parentage(ctx, head.Commit)
+		base, _, err := h.repo.Parentage(ctx, head.Commit)
 		if err != nil {
 			return err
 		}
@@ -162,7 +151,7 @@ func (h *options) measureHead(ctx context.Context, c *command.Call) error {
 	if err != nil || ctx.Err() != nil {
 		return err
 	}
-	entries, err := history.EntriesOf(ctx, place.repo, measured.Run)
+	entries, err := history.EntriesOf(ctx, h.repo, measured.Run)
 	switch {
 	case err != nil && measured.Broken():
 		c.Complain("cannot add the run: " + err.Error())
@@ -183,11 +172,11 @@ func (h *options) backfill(ctx context.Context, c *command.Call) error {
 	}
 	commits := c.Args[0]
 	c = afterFirst(c)
-	place, store, err := h.prepare(ctx, c)
+	store, err := h.prepare(ctx, c)
 	if err != nil {
 		return err
 	}
-	tally, err := backfill.Run(ctx, place.repo, store, backfill.Options{
+	tally, err := backfill.Run(ctx, h.repo, store, backfill.Options{
 		Environment: h.Environment, Sides: h.Sides, Selection: h.Selection, Method: h.Method, MaxTime: h.MaxTime,
 		Range: commits, Reference: h.reference, Every: h.every,
 		Label: func(run *result.Run) { h.Label(c, run) }, Secrets: c.Secrets,
@@ -212,5 +201,5 @@ func (h *options) backfill(ctx context.Context, c *command.Call) error {
 		h.Sides.Heads = []string{tip}
 	}
 	c.Args = nil
-	return h.render(ctx, c, place)
+	return h.render(ctx, c)
 }

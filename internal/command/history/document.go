@@ -62,7 +62,7 @@ func (v *view) blocks(page bool) (blocks []document.Block) {
 	if len(v.shown) > 0 {
 		blocks = append(blocks, v.overview())
 	}
-	blocks = slices.Concat(blocks, v.remarks(), v.changes(), v.breaks(), v.notes())
+	blocks = slices.Concat(blocks, document.Paragraphs(v.remarks()...), v.changes(), v.breaks(), v.notes())
 	if page {
 		return append(blocks, v.commits()...)
 	}
@@ -150,13 +150,8 @@ func drawn(s *timeline.Series) []timeline.Point {
 	return s.Points
 }
 
-func countCommits(points []timeline.Point) (n int) {
-	for i, p := range points {
-		if i == 0 || p.Commit != points[i-1].Commit {
-			n++
-		}
-	}
-	return n
+func countCommits(points []timeline.Point) int {
+	return len(slices.CompactFunc(slices.Clone(points), func(a, b timeline.Point) bool { return a.Commit == b.Commit }))
 }
 
 // describe words a finding, as in "worse: step of +8.1%".
@@ -183,9 +178,9 @@ func weight(f timeline.Finding) float64 {
 }
 
 // isParent reports whether a finding lies in a single commit.
-func isParent(t *timeline.Timeline, f timeline.Finding) bool {
-	parents := t.Commits[f.By].Parents
-	return len(parents) > 0 && parents[0] == t.Commits[f.After].Hash
+func (v *view) isParent(f timeline.Finding) bool {
+	parents := v.Commits[f.By].Parents
+	return len(parents) > 0 && parents[0] == v.Commits[f.After].Hash
 }
 
 func (v *view) changes() []document.Block {
@@ -210,7 +205,7 @@ func (v *view) changes() []document.Block {
 		cite := func(text, remedy string) {
 			line.Footnotes = append(line.Footnotes, t.Cite(document.NewNote(text, remedy)))
 		}
-		if !isParent(v.Timeline, f.Finding) {
+		if !v.isParent(f.Finding) {
 			where, subject = v.short(f.After)+".."+where, ""
 			if !f.Drift {
 				cite("the step lies somewhere in that range", "tare bisect finds the commit")
@@ -239,18 +234,14 @@ func (v *view) list(heading string, n int, columns []document.Column, line func(
 	if n == 0 {
 		return nil
 	}
-	from := func(first int) []document.Block {
-		t := &document.Table{Columns: columns}
-		for i := first; i < n; i++ {
-			t.Add("", line(t, i))
-		}
-		if first > 0 {
-			return []document.Block{document.Heading(fmt.Sprintf("%s: the latest %d of %d; -v lists all", heading, n-first, n)), t}
-		}
-		return []document.Block{document.Heading(heading), t}
+	first := 0
+	if !v.All && n > v.most {
+		first = n - v.most
+		heading = fmt.Sprintf("%s: the latest %d of %d; -v lists all", heading, v.most, n)
 	}
-	if v.All {
-		return from(0)
+	t := &document.Table{Columns: columns}
+	for i := first; i < n; i++ {
+		t.Add("", line(t, i))
 	}
-	return from(max(n-v.most, 0))
+	return []document.Block{document.Heading(heading), t}
 }

@@ -100,9 +100,7 @@ func (v *view) plot(s *timeline.Series) document.Figure {
 	for _, f := range s.Findings {
 		c.Series = append(c.Series, chart.Series{
 			Name: string(f.Verdict), X: []float64{float64(f.After), float64(f.By)}, Y: []float64{f.From, f.To},
-			Tone: map[document.Tone]chart.Tone{
-				document.Bad: chart.Bad, document.Good: chart.Good, document.Notable: chart.Notable, document.Doubtful: chart.Doubtful,
-			}[report.Tone(f.Verdict)],
+			Tone: report.Tone(f.Verdict),
 		})
 	}
 	for _, b := range s.Breaks {

@@ -61,12 +61,15 @@ Examples:
 
 type options struct {
 	command.MeasureFlags
-	store     string
+	store     string // once it has been located, the folder of the history
 	reference string
 	every     int
 	unit      string
 	last      int
 	all       bool
+
+	repo   *git.Repo // that the history is about; nil if there is none, and then
+	noRepo error     // why
 }
 
 func declare(flags *command.Flags) command.Action {
@@ -152,40 +155,35 @@ func (h *options) run(ctx context.Context, c *command.Call) error {
 	if name := c.TypedOtherThan(append(strings.Fields(v.flags), "store")...); name != "" {
 		return fmt.Errorf("-%s does not apply to tare history %s; leave it out", name, v.name)
 	}
+	if err := h.locate(ctx, c); err != nil {
+		return err
+	}
 	return v.do(h, ctx, rest)
 }
 
-// A location is where a history lies, and the repository that it is about.
-type location struct {
-	dir    string
-	repo   *git.Repo // nil if there is none, and then
-	noRepo error     // why
-}
-
-// locate finds the history.
-func (h *options) locate(ctx context.Context, c *command.Call) (p location, err error) {
+// locate finds the history and its repository.
+func (h *options) locate(ctx context.Context, c *command.Call) error {
 	if c.Typed("store") && h.store == "" {
-		return p, errors.New("-store needs a folder")
+		return errors.New("-store needs a folder")
 	}
 	top := c.Dir
-	p.repo, p.noRepo = git.Open(ctx, top)
+	h.repo, h.noRepo = git.Open(ctx, top)
 	switch {
-	case p.noRepo == nil:
-		top = p.repo.Root
-	case !errors.Is(p.noRepo, git.ErrNoRepository) && !errors.Is(p.noRepo, exec.ErrNotFound):
-		return p, p.noRepo
+	case h.noRepo == nil:
+		top = h.repo.Root
+	case !errors.Is(h.noRepo, git.ErrNoRepository) && !errors.Is(h.noRepo, exec.ErrNotFound):
+		return h.noRepo
 	}
 	switch {
 	case c.Typed("store"):
-		p.dir = h.store
 	case !c.Given("store"):
-		p.dir = shorten(filepath.Join(top, defaultStore))
+		h.store = shorten(filepath.Join(top, defaultStore))
 	case filepath.IsAbs(h.store):
-		p.dir = shorten(h.store)
+		h.store = shorten(h.store)
 	default:
-		p.dir = shorten(filepath.Join(c.DirOf("store"), h.store))
+		h.store = shorten(filepath.Join(c.DirOf("store"), h.store))
 	}
-	return p, nil
+	return nil
 }
 
 // shorten shortens a path that lies within the working directory.
@@ -199,8 +197,8 @@ func shorten(path string) string {
 }
 
 // openToWrite reads a history without its readings, and names any damaged files.
-func (p location) openToWrite(ctx context.Context, c *command.Call) (*history.History, error) {
-	store, err := history.Open(ctx, p.dir, nil)
+func (h *options) openToWrite(ctx context.Context, c *command.Call) (*history.History, error) {
+	store, err := history.Open(ctx, h.store, nil)
 	if err != nil {
 		return nil, err
 	}

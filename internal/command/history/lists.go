@@ -83,17 +83,17 @@ func (v *view) notes() []document.Block {
 }
 
 // remarks say how to read the values.
-func (v *view) remarks() (blocks []document.Block) {
+func (v *view) remarks() (texts []string) {
 	has := func(basis timeline.Basis) bool {
 		return slices.ContainsFunc(v.shown, func(s *timeline.Series) bool {
 			return slices.ContainsFunc(s.Points, func(p timeline.Point) bool { return p.Basis == basis })
 		})
 	}
 	if has(timeline.Common) || has(timeline.Chained) {
-		blocks = append(blocks, document.Paragraph("Where a run had two sides, a value is their ratio, scaled to the typical measurement."))
+		texts = append(texts, "Where a run had two sides, a value is their ratio, scaled to the typical measurement.")
 	}
 	if has(timeline.Alone) {
-		blocks = append(blocks, document.Paragraph("Runs of one side are judged against the scatter between runs, so only large changes in time show."))
+		texts = append(texts, "Runs of one side are judged against the scatter between runs, so only large changes in time show.")
 	}
 	var aside int
 	for _, c := range v.Commits {
@@ -102,9 +102,10 @@ func (v *view) remarks() (blocks []document.Block) {
 		}
 	}
 	if aside > 0 {
-		blocks = append(blocks, document.Paragraph(fmt.Sprintf("Off the branch's first-parent line, and so not judged: %s. -all judges every commit.", phrase.Count(aside, "commit"))))
+		texts = append(texts, fmt.Sprintf("Off the branch's first-parent line, and so not judged: %s. -all judges every commit.",
+			phrase.Count(aside, "commit")))
 	}
-	return blocks
+	return texts
 }
 
 // commits lists them all, the latest first.

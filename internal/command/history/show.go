@@ -29,42 +29,39 @@ import (
 )
 
 func (h *options) show(ctx context.Context, c *command.Call) error {
-	place, err := h.locate(ctx, c)
 	switch {
-	case err != nil:
-		return err
 	case h.Method.Tolerance == 0:
 		return errors.New("-tolerance must be above zero")
 	case len(h.Sides.Heads) > 1:
 		return errors.New("a history is judged along one line of commits; give -head once")
-	case len(h.Sides.Heads) > 0 && place.repo == nil:
-		return place.noRepo
+	case len(h.Sides.Heads) > 0 && h.repo == nil:
+		return h.noRepo
 	}
-	return h.render(ctx, c, place)
+	return h.render(ctx, c)
 }
 
-func (h *options) render(ctx context.Context, c *command.Call, place location) error {
-	bench := h.Selection.Bench.Text
+func (h *options) render(ctx context.Context, c *command.Call) error {
+	bench := h.Selection.Bench
 	if c.Given("main") || c.Given("exec") {
-		bench = "." // a default for -bench is not about programs
+		bench = benchname.Pattern{} // a default for -bench is not about programs
 	}
 	filter, err := newFilter(bench, c.Args)
 	if err != nil {
 		return err
 	}
-	store, err := history.Open(ctx, place.dir, filter.wants)
+	store, err := history.Open(ctx, h.store, filter.wants)
 	if err != nil {
 		return err
 	}
 	opts := timeline.Options{Last: h.last, Unit: metric.Tidy(h.unit), Tolerance: h.Method.Tolerance, Directions: c.Config.Directions}
-	if place.repo != nil && !h.all {
+	if h.repo != nil && !h.all {
 		// A repository without commits is as good as none.
-		if tip, err := place.repo.Resolve(ctx, append(h.Sides.Heads, "HEAD")[0]); err == nil {
-			line, whole, err := place.repo.Mainline(ctx, "", tip.Hash)
-			opts.Mainline, opts.Shallow = line, !whole
+		if tip, err := h.repo.Resolve(ctx, append(h.Sides.Heads, "HEAD")[0]); err == nil {
+			line, whole, err := h.repo.Mainline(ctx, "", tip.Hash)
 			if err != nil {
 				return err
 			}
+			opts.Mainline, opts.Shallow = line, !whole
 		} else if len(h.Sides.Heads) > 0 {
 			return err
 		}
@@ -75,7 +72,7 @@ func (h *options) render(ctx context.Context, c *command.Call, place location) e
 	}
 	return c.Write(report.Rendering{
 		Document: func() *document.Document {
-			return newDocument(t, viewOptions{Dir: place.dir, All: h.Rows.All, Warnings: store.Damaged})
+			return newDocument(t, viewOptions{Dir: h.store, All: h.Rows.All, Warnings: store.Damaged})
 		},
 		JSON:     func() any { return timelineJSON(t, store.Damaged) },
 		Warnings: store.Damaged,
@@ -86,11 +83,7 @@ func (h *options) list(ctx context.Context, c *command.Call) error {
 	if len(c.Args) > 0 {
 		return errors.New("history list takes no arguments")
 	}
-	place, err := h.locate(ctx, c)
-	if err != nil {
-		return err
-	}
-	store, err := history.Open(ctx, place.dir, nil)
+	store, err := history.Open(ctx, h.store, nil)
 	if err != nil {
 		return err
 	}
@@ -103,7 +96,7 @@ func (h *options) list(ctx context.Context, c *command.Call) error {
 
 // A filter chooses benchmarks by their stored names, since their source may be gone.
 type filter struct {
-	bench    benchname.Pattern
+	bench    benchname.Pattern // without a Text, every benchmark
 	packages []*regexp.Regexp
 
 	mu      sync.Mutex
@@ -111,12 +104,8 @@ type filter struct {
 	matched bool
 }
 
-func newFilter(bench string, packages []string) (*filter, error) {
-	selector, err := benchname.ParsePattern(bench)
-	if err != nil {
-		return nil, err
-	}
-	f := &filter{bench: selector, seen: make(map[string]bool)}
+func newFilter(bench benchname.Pattern, packages []string) (*filter, error) {
+	f := &filter{bench: bench, seen: make(map[string]bool)}
 	for _, pattern := range packages {
 		text := strings.NewReplacer(`/\.\.\.`, `(/.*)?`, `\.\.\.`, `.*`).Replace(regexp.QuoteMeta(importPath(pattern)))
 		matcher, err := regexp.Compile("^" + text + "$")
@@ -147,7 +136,7 @@ func importPath(pattern string) string {
 
 func (f *filter) wants(b *history.Benchmark) bool {
 	wanted := (f.packages == nil || slices.ContainsFunc(f.packages, func(p *regexp.Regexp) bool { return p.MatchString(b.Package) })) &&
-		f.bench.Selects(&result.Benchmark{Name: b.Name})
+		(f.bench.Text == "" || f.bench.Selects(&result.Benchmark{Name: b.Name}))
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.seen[b.Name], f.matched = true, f.matched || wanted
