@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,11 +36,8 @@ func parseBudgets(tables []map[string]any, at places) ([]Budget, error) {
 			values, ok := scalars(table[key])
 			switch {
 			case !slices.Contains(budgetKeys(), key):
-				hint := fmt.Sprintf("its keys are %v", budgetKeys())
-				if typos := near.Typos(key, budgetKeys()); len(typos) > 0 {
-					hint = "did you mean " + typos[0] + "?"
-				}
-				return nil, fmt.Errorf("%s: unknown key %q in a budget; %s", b.Place(key), key, hint)
+				hint := cmp.Or(near.Suggest("", key, budgetKeys()), fmt.Sprintf(" its keys are %v", budgetKeys()))
+				return nil, fmt.Errorf("%s: unknown key %q in a budget;%s", b.Place(key), key, hint)
 			case key == "packages" && ok:
 				b.Packages = values
 			case !ok || len(values) != 1:

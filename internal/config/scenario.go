@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,11 +144,8 @@ func unknownScenarioKey(path []string) string {
 		table = inner
 	}
 	key, known := path[depth], slices.Sorted(maps.Keys(keysOf(table)))
-	hint := "its keys are " + strings.Join(known, ", ")
-	if typos := near.Typos(key, known); len(typos) > 0 {
-		hint = "did you mean " + typos[0] + "?"
-	}
-	return fmt.Sprintf("unknown key %q in [%s]; %s", key, strings.Join(path[:depth], "."), hint)
+	hint := cmp.Or(near.Suggest("", key, known), " its keys are "+strings.Join(known, ", "))
+	return fmt.Sprintf("unknown key %q in [%s];%s", key, strings.Join(path[:depth], "."), hint)
 }
 
 // keysOf returns the keys of a table, each with its type or that of its elements.
@@ -167,11 +166,9 @@ func keysOf(table reflect.Type) map[string]reflect.Type {
 func checkScenarios(all []Scenario, at places) error {
 	for i := range all {
 		s := &all[i]
-		s.Place = func(key ...string) string {
-			return at.place(append([]string{"scenario", strconv.Itoa(i)}, key...)...)
-		}
-		c := &checker{place: s.Place}
-		c.refuse(!isWord(s.Name), "name", "must be given, in letters, digits, - and _")
+		c := checker{at: at, table: []string{"scenario", strconv.Itoa(i)}, errs: new([]error)}
+		s.Place = c.place
+		c.refuse(!word.MatchString(s.Name), "name", "must be given, in letters, digits, - and _")
 		c.refuse(slices.ContainsFunc(all[:i], func(o Scenario) bool { return o.Name == s.Name }),
 			"name", "is that of an earlier scenario; choose another")
 		c.refuse(s.Package == "" || strings.Contains(s.Package, "..."), "package",
@@ -181,7 +178,7 @@ func checkScenarios(all []Scenario, at places) error {
 		c.within("load").load(s.Load)
 		for k, p := range s.Processes {
 			c := c.within("process", strconv.Itoa(k))
-			c.refuse(!isWord(p.Name), "name", "must be given, in letters, digits, - and _")
+			c.refuse(!word.MatchString(p.Name), "name", "must be given, in letters, digits, - and _")
 			c.refuse(p.Name == "service" || slices.ContainsFunc(s.Processes[:k], func(o Process) bool { return o.Name == p.Name }),
 				"name", "is taken; choose another")
 			c.refuse(len(p.Run) == 0, "run",
@@ -201,8 +198,8 @@ func checkScenarios(all []Scenario, at places) error {
 			c.refuse(m.Query != "" && s.Prometheus == "", "query", "needs a server; give the scenario its URL in prometheus")
 			c.refuse(m.Query != "" && m.Labels != nil, "labels", "go with name; a query has its own")
 		}
-		if len(c.errs) > 0 {
-			return errors.Join(c.errs...)
+		if len(*c.errs) > 0 {
+			return errors.Join(*c.errs...)
 		}
 	}
 	return nil
@@ -210,31 +207,28 @@ func checkScenarios(all []Scenario, at places) error {
 
 // A checker gathers the faults of a table, and of those within it.
 type checker struct {
-	place  func(key ...string) string
-	parent *checker
-	errs   []error
+	at    places
+	table []string
+	errs  *[]error
 }
 
-func (c *checker) within(table ...string) *checker {
-	return &checker{parent: c, place: func(key ...string) string { return c.place(slices.Concat(table, key)...) }}
+func (c checker) place(key ...string) string { return c.at.place(slices.Concat(c.table, key)...) }
+
+func (c checker) within(table ...string) checker {
+	return checker{c.at, slices.Concat(c.table, table), c.errs}
 }
 
-func (c *checker) refuse(wrong bool, key, why string) {
-	if !wrong {
-		return
+func (c checker) refuse(wrong bool, key, why string) {
+	if wrong {
+		*c.errs = append(*c.errs, fmt.Errorf("%s: %s %s", c.place(key), key, why))
 	}
-	err := fmt.Errorf("%s: %s %s", c.place(key), key, why)
-	for c.parent != nil {
-		c = c.parent
-	}
-	c.errs = append(c.errs, err)
 }
 
-func (c *checker) duration(key string, d *Duration) {
+func (c checker) duration(key string, d *Duration) {
 	c.refuse(d != nil && d.wrong, key, `must be a duration with its unit, such as "500ms" or "20s"`)
 }
 
-func (c *checker) supervision(s Supervision) {
+func (c checker) supervision(s Supervision) {
 	c.duration("ready-timeout", &s.ReadyTimeout)
 	c.refuse(s.Memory.wrong, "memory", `must be a size of 1MiB or more, such as "256MiB" or "2GB"`)
 	const commands = `must be a list of commands, each a list of words, such as [["make", "data"]]`
@@ -248,7 +242,7 @@ func (c *checker) supervision(s Supervision) {
 	}
 }
 
-func (c *checker) load(l LoadStep) {
+func (c checker) load(l LoadStep) {
 	c.duration("duration", &l.Duration)
 	c.duration("warmup", l.Warmup)
 	c.duration("think", &l.Think)
@@ -261,8 +255,4 @@ func (c *checker) load(l LoadStep) {
 	c.refuse(own && len(l.Run) > 0, "run", "leaves the load to another tool; keep only duration, warmup and timeout beside it")
 }
 
-func isWord(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '_')
-	})
-}
+var word = regexp.MustCompile(`^[\w-]+$`)
