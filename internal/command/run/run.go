@@ -95,16 +95,14 @@ func (r *options) run(ctx context.Context, c *command.Call) error {
 }
 
 func (r *options) checkDoc(c *command.Call) error {
-	if r.doc == "" {
+	switch {
+	case r.doc == "":
 		return nil
-	}
-	if r.Selection.Shard.Count > 0 {
+	case r.Selection.Shard.Count > 0:
 		return fmt.Errorf("a shard would replace all the results in %s with a part; leave out -doc or -shard", r.doc)
-	}
-	if command.SameFile(r.doc, c.Output.File) {
+	case command.SameFile(r.doc, c.Output.File):
 		return fmt.Errorf("-o would replace all of %s, and -doc only its section; leave out -o", r.doc)
-	}
-	if atomicfile.IsStream(r.doc) {
+	case atomicfile.IsStream(r.doc):
 		return fmt.Errorf("-doc %s is a log or a device, and has no section to refresh; name a Markdown file", r.doc)
 	}
 	r.Sides.Outputs = append(r.Sides.Outputs, r.doc)

@@ -23,7 +23,8 @@ const longText = 500
 type abridgement struct {
 	*Document
 	blocks   []Block
-	rank     map[*Line]int // from 0, the most urgent
+	ranked   []*Line       // the most urgent first
+	rank     map[*Line]int // the index in ranked
 	passages int
 }
 
@@ -52,7 +53,8 @@ func abridge(d *Document, limit int) []byte {
 	slices.SortStableFunc(others, func(a, b *Line) int {
 		return cmp.Or(urgency(a.Tone)-urgency(b.Tone), cmp.Compare(b.Weight, a.Weight))
 	})
-	for i, line := range append(totals, others...) {
+	a.ranked = append(totals, others...)
+	for i, line := range a.ranked {
 		a.rank[line] = i
 	}
 
@@ -131,14 +133,8 @@ func (a abridgement) apology(lines, passages int) Paragraph {
 
 // groupsCut counts the lines beyond the first so many by their groups, most urgent first.
 func (a abridgement) groupsCut(lines int) string {
-	cut := make([]*Line, len(a.rank)-lines)
-	for line, rank := range a.rank {
-		if rank >= lines {
-			cut[rank-lines] = line
-		}
-	}
 	var groups groups
-	for _, line := range cut {
+	for _, line := range a.ranked[lines:] {
 		groups.count(*line)
 	}
 	var counts []string

@@ -60,10 +60,7 @@ func markdownTable(out *bytes.Buffer, t *Table) {
 		}
 		fmt.Fprintf(out, "\n%s\n%s\n", header, rule)
 		for _, line := range section.Lines {
-			cells := make([]string, len(line.Cells))
-			for i, cell := range line.Cells {
-				cells[i] = escape(cell)
-			}
+			cells := each(line.Cells, escape)
 			last := &cells[len(cells)-1]
 			if line.Tone != "" && line.Tone != Doubtful && *last != "" {
 				*last = "**" + *last + "**"
@@ -100,25 +97,11 @@ func escapeLine(text string) string {
 	return listMarker.ReplaceAllString(strings.TrimLeft(escape(text), " "), `$1\$2`)
 }
 
+var escapes = strings.NewReplacer(
+	"<", "&lt;", ">", "&gt;", "&", "&amp;",
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`, "!", `\!`,
+	"@", "@&#8203;", // a backslash would not keep GitHub from notifying someone
+)
+
 // escape makes text show as itself within a line or a table cell.
-func escape(text string) string {
-	var safe strings.Builder
-	for _, r := range inert(text) {
-		switch r {
-		case '<':
-			safe.WriteString("&lt;")
-		case '>':
-			safe.WriteString("&gt;")
-		case '&':
-			safe.WriteString("&amp;")
-		case '\\', '`', '*', '_', '[', ']', '|', '~', '#', '$', '!':
-			safe.WriteString(`\` + string(r))
-		case '@':
-			// A backslash would not keep GitHub from notifying someone.
-			safe.WriteString("@&#8203;")
-		default:
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
-}
+func escape(text string) string { return escapes.Replace(inert(text)) }
