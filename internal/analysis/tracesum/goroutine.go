@@ -8,8 +8,8 @@ import (
 
 // A goroutine is one that is alive. There may be millions, so it is kept small.
 type goroutine struct {
-	group *group // nil for one that predates the trace, until a stack shows what it is
-	wait  *wait  // where it is waiting, if that is known and of interest
+	group *Group // nil for one that predates the trace, until a stack shows what it is
+	wait  *Wait  // where it is waiting, if that is known and of interest
 
 	state     trace.GoState
 	activity  Activity // what its running counts as
@@ -31,7 +31,7 @@ func (m *machine) transition(e *trace.Event, t *trace.StateTransition) {
 	id := t.Resource.Goroutine()
 	from, to := t.Goroutine()
 	g := m.goroutines[id]
-	at := m.stacks.of(t.Stack)
+	at := m.stack(t.Stack)
 
 	if from == trace.GoUndetermined {
 		// Each generation states every goroutine's state again, at any time up to its end.
@@ -54,7 +54,7 @@ func (m *machine) transition(e *trace.Event, t *trace.StateTransition) {
 		g = &goroutine{activity: Program, proc: trace.NoProc, settled: m.totals}
 		m.goroutines[id] = g
 		if at != nil {
-			m.join(g, m.groupOf(at, m.stacks.of(e.Stack())))
+			m.join(g, m.groupOf(at, m.stack(e.Stack())))
 		}
 	}
 	m.identify(g, at)
@@ -111,19 +111,16 @@ func (m *machine) enter(g *goroutine, state trace.GoState, id trace.ProcID) {
 func (m *machine) count(g *goroutine) {
 	ready := !g.system() && g.state == trace.GoRunnable
 	demands := ready || !g.system() && g.proc != trace.NoProc
-	m.ready += change(g.ready, ready)
-	m.demand += change(g.demands, demands)
+	m.ready += one(ready) - one(g.ready)
+	m.demand += one(demands) - one(g.demands)
 	g.ready, g.demands = ready, demands
 }
 
-func change(before, after bool) int {
-	switch {
-	case before == after:
-		return 0
-	case after:
+func one(counts bool) int {
+	if counts {
 		return 1
 	}
-	return -1
+	return 0
 }
 
 // settle gives g's group the time since it last did. If at is not nil, g is there now.

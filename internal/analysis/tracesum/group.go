@@ -8,15 +8,6 @@ import (
 	"time"
 )
 
-type group struct {
-	Group
-	activity Activity
-	named    bool // Start is the program's own
-	harness  bool // package testing started them, and they have not been seen in other code
-	alive    int
-	places   map[Place]time.Duration // where the time alone went
-}
-
 type groupKey struct {
 	function string
 	created  Place
@@ -24,7 +15,7 @@ type groupKey struct {
 
 // groupOf returns the group of goroutines with the outermost frame of at, made
 // by creator. That is nil for one which predates the trace.
-func (m *machine) groupOf(at, creator *stack) *group {
+func (m *machine) groupOf(at, creator *stack) *Group {
 	if at.started != nil && at.creator == creator {
 		return at.started
 	}
@@ -36,12 +27,13 @@ func (m *machine) groupOf(at, creator *stack) *group {
 	return at.started
 }
 
-func (m *machine) groupAt(start, created Place) *group {
+func (m *machine) groupAt(start, created Place) *Group {
 	key := groupKey{start.Function, created}
 	if g := m.groups[key]; g != nil {
 		return g
 	}
-	g := &group{Group: Group{Start: start, Created: created}, named: isOwn(start), harness: isHarness(start), activity: Program}
+	g := &Group{Start: start, Created: created, named: isOwn(start), harness: isHarness(start), activity: Program}
+	g.places = make(map[Place]time.Duration)
 	g.Library = !g.named && !primitive(start)
 	switch name := start.Function; {
 	case name == "runtime.gcBgMarkWorker" || name == "runtime.bgsweep" || name == "runtime.bgscavenge":
@@ -73,7 +65,7 @@ func (m *machine) identify(g *goroutine, at *stack) {
 	}
 }
 
-func (m *machine) join(g *goroutine, to *group) {
+func (m *machine) join(g *goroutine, to *Group) {
 	g.group = to
 	if !g.system() {
 		g.activity = to.activity
@@ -100,7 +92,7 @@ func (m *machine) leave(g *goroutine, ended bool) {
 }
 
 // see notes that a goroutine is at a stack, after some time alone.
-func (g *group) see(at *stack, alone time.Duration) {
+func (g *Group) see(at *stack, alone time.Duration) {
 	// The function given to WaitGroup.Go, and the like, shows only in later stacks.
 	if !g.named && !g.harness && at.outer.Function != "" {
 		g.Start, g.named = at.outer, true
@@ -110,21 +102,18 @@ func (g *group) see(at *stack, alone time.Duration) {
 	}
 	g.Alone += alone
 	if at.outer.Function != "" {
-		if g.places == nil {
-			g.places = make(map[Place]time.Duration)
-		}
 		g.places[at.inner] += alone
 	}
 }
 
 // hottest returns the line that was seen most, in the function that was seen most.
-func (g *group) hottest() Place {
+func (g *Group) hottest() Place {
+	if len(g.places) == 0 {
+		return Place{}
+	}
 	functions := make(map[string]time.Duration)
 	for place, d := range g.places {
 		functions[place.Function] += d
-	}
-	if len(functions) == 0 {
-		return Place{}
 	}
 	return slices.MaxFunc(slices.Collect(maps.Keys(g.places)), func(a, b Place) int {
 		return cmp.Or(cmp.Compare(functions[a.Function], functions[b.Function]), cmp.Compare(g.places[a], g.places[b]), comparePlaces(b, a))

@@ -1,7 +1,10 @@
 package tracesum
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,11 +18,12 @@ type machine struct {
 	events      int
 	generations int // that were read to their end
 
-	stacks     stacks
+	ownPath    func(string) string
+	stacks     map[trace.Stack]*stack // of the current generation
 	procs      []processor
 	goroutines map[trace.GoID]*goroutine
-	groups     map[groupKey]*group
-	waits      map[waitKey]*wait
+	groups     map[groupKey]*Group
+	waits      map[waitKey]*Wait
 
 	gomaxprocs int
 	inForce    []time.Duration // how long each GOMAXPROCS was
@@ -54,10 +58,11 @@ const maxProcs = 4096
 
 func newMachine(ownPath func(string) string) *machine {
 	m := &machine{
-		stacks:     stacks{make(map[trace.Stack]*stack), ownPath},
+		stacks:     make(map[trace.Stack]*stack),
+		ownPath:    ownPath,
 		goroutines: make(map[trace.GoID]*goroutine),
-		groups:     make(map[groupKey]*group),
-		waits:      make(map[waitKey]*wait),
+		groups:     make(map[groupKey]*Group),
+		waits:      make(map[waitKey]*Wait),
 	}
 	m.summary.Timeline = Timeline{Step: 125 * time.Nanosecond, Ready: make([]time.Duration, Slices)}
 	m.summary.Demand, m.inForce = make([]time.Duration, 1), make([]time.Duration, 1)
@@ -208,4 +213,52 @@ func (m *machine) show(id trace.ProcID) {
 		p.activity = g.activity
 	}
 	m.busy++
+}
+
+// finish closes whatever is still open, and returns the summary.
+func (m *machine) finish() *Summary {
+	for _, g := range m.goroutines {
+		m.release(g.proc)
+		m.settle(g, nil)
+		m.leave(g, false)
+		if g.wait != nil {
+			g.wait.Unfinished++
+			g.wait.Time += m.now - g.entered
+		}
+	}
+
+	s := m.summary
+	s.Duration, s.Procs = m.now, slices.Index(m.inForce, slices.Max(m.inForce))
+	s.Demand = append(s.Demand[:s.Procs], s.Duration)
+	for _, d := range s.Demand[:s.Procs] {
+		s.Demand[s.Procs] -= d
+	}
+	s.Delay, s.Syscalls, s.Pauses = m.delay.spread(), m.syscalls.spread(), m.pauses.spread()
+	s.Time[Idle] = m.totals.idle
+	s.Timeline.trim(s.Duration)
+
+	for _, g := range m.groups {
+		// A benchmark that never stopped within its own code looks like the harness, but for its time.
+		if g.activity != Program || g.harness && g.Running <= s.Time[Program]/10 {
+			continue
+		}
+		g.Hot = g.hottest()
+		if g.harness {
+			g.Start = Place{Function: "a test or benchmark"}
+		}
+		s.Groups = append(s.Groups, g)
+	}
+	slices.SortFunc(s.Groups, func(a, b *Group) int {
+		return cmp.Or(cmp.Compare(b.Running, a.Running), comparePlaces(a.Start, b.Start), comparePlaces(a.Created, b.Created))
+	})
+
+	for _, w := range m.waits {
+		w.Handoffs = slices.SortedFunc(maps.Values(w.handoffs), func(a, b *Handoff) int { return cmp.Compare(b.Time, a.Time) })
+		s.Waits = append(s.Waits, w)
+	}
+	slices.SortFunc(s.Waits, func(a, b *Wait) int {
+		return cmp.Or(cmp.Compare(min(b.Count, 1), min(a.Count, 1)), cmp.Compare(b.Time, a.Time),
+			comparePlaces(a.Place, b.Place), strings.Compare(a.Via, b.Via))
+	})
+	return &s
 }

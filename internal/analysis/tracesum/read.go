@@ -110,7 +110,7 @@ func replayGeneration(ctx context.Context, m *machine, r io.Reader) (err error) 
 			err = fmt.Errorf("%v", p)
 		}
 	}()
-	defer m.stacks.forget()
+	defer clear(m.stacks)
 	events, err := trace.NewReader(r)
 	for err == nil {
 		var e trace.Event

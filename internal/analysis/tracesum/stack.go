@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/exp/trace"
+
+	"github.com/tare/tare/internal/analysis/profdiff"
 )
 
 // A stack is what matters of one stack in a trace.
@@ -19,32 +21,24 @@ type stack struct {
 	reason  Reason // what a goroutine that is parked here waits for, by the look of it
 
 	// The last answers, which save looking them up for each event.
-	wait    *wait
-	started *group
+	wait    *Wait
+	started *Group
 	creator *stack // the key of started
 }
 
-// stacks digests each stack once. The trace's own are valid for one generation.
-type stacks struct {
-	seen    map[trace.Stack]*stack
-	ownPath func(string) string
-}
-
-func (s stacks) forget() { clear(s.seen) }
-
-// of returns nil if there is no stack.
-func (s stacks) of(t trace.Stack) *stack {
+// stack digests each of the trace's stacks once. It returns nil if there is no stack.
+func (m *machine) stack(t trace.Stack) *stack {
 	if t == trace.NoStack {
 		return nil
 	}
-	digested, ok := s.seen[t]
+	digested, ok := m.stacks[t]
 	if !ok {
 		var frames []Place
 		for f := range t.Frames() {
-			frames = append(frames, Place{f.Func, s.ownPath(f.File), int(f.Line)})
+			frames = append(frames, Place{f.Func, m.ownPath(f.File), int(f.Line)})
 		}
 		digested = digest(frames)
-		s.seen[t] = digested
+		m.stacks[t] = digested
 	}
 	return digested
 }
@@ -54,7 +48,8 @@ func digest(frames []Place) *stack {
 	if len(frames) == 0 {
 		return nil
 	}
-	s := &stack{root: frames[len(frames)-1], sampled: slices.ContainsFunc(frames, func(f Place) bool { return f.Function == "runtime.asyncPreempt" })}
+	s := &stack{root: frames[len(frames)-1]}
+	s.sampled = slices.ContainsFunc(frames, func(f Place) bool { return f.Function == "runtime.asyncPreempt" })
 	caller := slices.IndexFunc(frames, func(f Place) bool { return !primitive(f) })
 	if caller < 0 {
 		s.inner, s.reason = s.root, reasonOf(frames)
@@ -69,7 +64,7 @@ func digest(frames []Place) *stack {
 	}
 	s.inner = frames[own]
 	if own > caller {
-		s.via, s.harness = frames[own-1].Function, isHarness(frames[own-1]) || packageOf(frames[own-1].Function) == "runtime/trace"
+		s.via, s.harness = frames[own-1].Function, isHarness(frames[own-1]) || profdiff.Package(frames[own-1].Function) == "runtime/trace"
 	}
 	if s.via == "testing.(*B).RunParallel" {
 		s.harness = false
@@ -112,7 +107,7 @@ func reasonOf(frames []Place) Reason {
 
 // primitive reports whether f is part of how goroutines start and wait, rather than why.
 func primitive(f Place) bool {
-	pkg := packageOf(f.Function)
+	pkg := profdiff.Package(f.Function)
 	return pkg == "runtime" || pkg == "sync" || pkg == "time" || pkg == "iter" ||
 		strings.HasPrefix(pkg, "internal/") || strings.HasPrefix(pkg, "golang.org/x/sync/")
 }
@@ -124,28 +119,21 @@ const standard = " archive bufio bytes cmp compress container context crypto dat
 
 // isOwn reports whether f is in the program or a module that it uses.
 func isOwn(f Place) bool {
-	first, _, _ := strings.Cut(packageOf(f.Function), "/")
+	first, _, _ := strings.Cut(profdiff.Package(f.Function), "/")
 	return f.Function != "" && !strings.Contains(standard, " "+first+" ") && !primitive(f) && !isHarness(f)
 }
 
 func isHarness(f Place) bool {
-	return packageOf(f.Function) == "testing" || path.Base(f.File) == "_testmain.go"
+	return profdiff.Package(f.Function) == "testing" || path.Base(f.File) == "_testmain.go"
 }
 
 // isSystem reports whether a goroutine that starts at f serves the runtime or a profiler.
 func isSystem(f Place) bool {
-	switch packageOf(f.Function) {
+	switch profdiff.Package(f.Function) {
 	case "runtime":
 		return f.Function != "runtime.main" && f.Function != "runtime.corostart"
 	case "runtime/trace", "runtime/pprof", "os/signal", "unique", "github.com/felixge/fgprof", "github.com/tare/tare/prof":
 		return true
 	}
 	return false
-}
-
-func packageOf(function string) string {
-	plain, _, _ := strings.Cut(function, "[")
-	folders := strings.LastIndex(plain, "/") + 1
-	pkg, _, _ := strings.Cut(function[folders:], ".")
-	return function[:folders+len(pkg)]
 }

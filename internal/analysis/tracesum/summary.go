@@ -92,27 +92,19 @@ func (s *Summary) CollectorShare() float64 {
 
 // A Place is a line of source code. The zero Place is unknown.
 type Place struct {
-	Function string // with its package's path
-	File     string
-	Line     int
+	Function string `json:"function"` // with its package's path
+	File     string `json:"file"`
+	Line     int    `json:"line"`
 }
 
 // Name returns the function without the folders of its package.
 func (p Place) Name() string { return profdiff.Short(p.Function) }
 
-// position returns the base name of the file, and the line.
-func (p Place) position() string {
-	if p.File == "" {
-		return ""
-	}
-	return fmt.Sprintf("%s:%d", path.Base(p.File), p.Line)
-}
-
 func (p Place) String() string {
 	if p.File == "" {
 		return p.Name()
 	}
-	return fmt.Sprintf("%s (%s)", p.Name(), p.position())
+	return fmt.Sprintf("%s (%s:%d)", p.Name(), path.Base(p.File), p.Line)
 }
 
 // A Group is the goroutines that one go statement started with one function.
@@ -131,6 +123,12 @@ type Group struct {
 	Peers    time.Duration // waiting for other goroutines: on channels, locks and the like
 	External time.Duration // waiting for the network, a timer or a system call
 	Alone    time.Duration // while no other goroutine had or wanted a processor
+
+	activity Activity
+	named    bool // Start is the program's own
+	harness  bool // package testing started them, and they have not been seen in other code
+	alive    int
+	places   map[Place]time.Duration // where the time alone went
 }
 
 // BriefRun is about ten times what it costs to start and end a goroutine.
@@ -152,6 +150,10 @@ type Wait struct {
 
 	// Handoffs are the waits that another goroutine ended, by who waited and who woke.
 	Handoffs []*Handoff
+
+	handoffs map[[2]*Group]*Handoff // the same, while the trace is read
+	waiting  int                    // goroutines, now
+	counted  integrals              // Idle and Spare reach up to here
 }
 
 // A Handoff is one group being woken by another, or by itself.

@@ -7,13 +7,6 @@ import (
 	"golang.org/x/exp/trace"
 )
 
-type wait struct {
-	Wait
-	handoffs map[[2]*group]*Handoff
-	waiting  int       // goroutines, now
-	counted  integrals // Idle and Spare reach up to here
-}
-
 type waitKey struct {
 	reason Reason
 	place  Place
@@ -21,14 +14,14 @@ type waitKey struct {
 }
 
 // waitAt returns the record of the place where g waits, or nil if it is of no interest.
-func (m *machine) waitAt(g *goroutine, at *stack, reason Reason) *wait {
+func (m *machine) waitAt(g *goroutine, at *stack, reason Reason) *Wait {
 	if at == nil || at.harness || g.system() {
 		return nil
 	}
 	if at.wait == nil || at.wait.Reason != reason {
 		key := waitKey{reason, at.inner, at.via}
 		if m.waits[key] == nil {
-			m.waits[key] = &wait{Wait: Wait{Reason: reason, Place: at.inner, Via: at.via}, handoffs: make(map[[2]*group]*Handoff)}
+			m.waits[key] = &Wait{Reason: reason, Place: at.inner, Via: at.via, handoffs: make(map[[2]*Group]*Handoff)}
 		}
 		at.wait = m.waits[key]
 	}
@@ -45,12 +38,8 @@ func reasonFor(given string, at *stack) Reason {
 		return Send
 	case "chan receive":
 		return Receive
-	case "select":
-		return Select
-	case "network":
-		return Network
-	case "sleep":
-		return Sleep
+	case string(Select), string(Network), string(Sleep):
+		return Reason(given)
 	case "sync", "sync.(*Cond).Wait":
 		return at.reason
 	}
@@ -74,7 +63,7 @@ func (m *machine) park(g *goroutine, at *stack, reason Reason) {
 
 // end ends a wait. Only this counts the time as lost, so a goroutine that is
 // parked for good costs nothing.
-func (w *wait) end(elapsed time.Duration, now integrals) {
+func (w *Wait) end(elapsed time.Duration, now integrals) {
 	w.waiting--
 	w.Count++
 	w.Time += elapsed
@@ -89,16 +78,16 @@ func (m *machine) handOff(g *goroutine, e *trace.Event) {
 	if waker == nil || g.wait.Reason.external() {
 		return
 	}
-	at := m.stacks.of(e.Stack())
+	at := m.stack(e.Stack())
 	m.identify(waker, at)
 	if at == nil || waker.system() {
 		return
 	}
 	waker.group.see(at, 0)
-	key := [2]*group{g.group, waker.group}
+	key := [2]*Group{g.group, waker.group}
 	h := g.wait.handoffs[key]
 	if h == nil {
-		h = &Handoff{Waiter: &g.group.Group, Waker: &waker.group.Group}
+		h = &Handoff{Waiter: g.group, Waker: waker.group}
 		g.wait.handoffs[key] = h
 	}
 	h.Count++

@@ -79,10 +79,10 @@ func (r *Report) overview() *document.Table {
 func (r *Report) details(t *Trace) (blocks []document.Block) {
 	patterns := t.Patterns()
 	for _, p := range patterns {
-		blocks = append(blocks, explain(t.Summary, p))
+		blocks = append(blocks, document.Note{Diagnostic: explain(t.Summary, p)})
 	}
 	if len(patterns) == 0 {
-		blocks = append(blocks, allClear(t.Summary))
+		blocks = append(blocks, document.NewNote(allClear(t.Summary), ""))
 	}
 	blocks = append(blocks, measures(t.Summary), timeline(t.Summary))
 	if len(t.Groups) > 0 {

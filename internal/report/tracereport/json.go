@@ -29,15 +29,9 @@ type traceJSON struct {
 	Waits      []waitJSON    `json:"waits"`
 }
 
-type placeJSON struct {
-	Function string `json:"function"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
-}
-
 type patternJSON struct {
 	Kind tracesum.Kind `json:"kind"`
-	placeJSON
+	tracesum.Place
 	result.Diagnostic
 }
 
@@ -56,18 +50,18 @@ type collectorJSON struct {
 }
 
 type groupJSON struct {
-	Function string     `json:"function"`
-	Created  *placeJSON `json:"created"`
-	Count    int        `json:"count"`
-	Peak     int        `json:"peak"`
-	Running  float64    `json:"running"`
-	Ready    float64    `json:"ready"`
-	Waiting  float64    `json:"waiting"`
+	Function string          `json:"function"`
+	Created  *tracesum.Place `json:"created"`
+	Count    int             `json:"count"`
+	Peak     int             `json:"peak"`
+	Running  float64         `json:"running"`
+	Ready    float64         `json:"ready"`
+	Waiting  float64         `json:"waiting"`
 }
 
 type waitJSON struct {
 	Reason tracesum.Reason `json:"reason"`
-	placeJSON
+	tracesum.Place
 	Via        string  `json:"via,omitempty"`
 	Count      int     `json:"count"`
 	Unfinished int     `json:"unfinished"`
@@ -92,21 +86,20 @@ func traceOf(t *Trace) traceJSON {
 		Patterns: []patternJSON{}, Groups: []groupJSON{}, Waits: []waitJSON{},
 	}
 	for _, p := range t.Patterns() {
-		note := explain(t.Summary, p)
-		out.Patterns = append(out.Patterns, patternJSON{p.Kind, placeJSON(p.Place), note.Diagnostic})
+		out.Patterns = append(out.Patterns, patternJSON{p.Kind, p.Place, explain(t.Summary, p)})
 	}
 	for _, g := range t.Groups {
 		group := groupJSON{
 			g.Start.Function, nil, g.Count, g.Peak, g.Running.Seconds(), g.Ready.Seconds(), (g.Peers + g.External).Seconds(),
 		}
 		if g.Created != (tracesum.Place{}) {
-			group.Created = new(placeJSON(g.Created))
+			group.Created = &g.Created
 		}
 		out.Groups = append(out.Groups, group)
 	}
 	for _, w := range t.Waits {
 		out.Waits = append(out.Waits, waitJSON{
-			w.Reason, placeJSON(w.Place), w.Via, w.Count + w.Unfinished, w.Unfinished, w.Time.Seconds(),
+			w.Reason, w.Place, w.Via, w.Count + w.Unfinished, w.Unfinished, w.Time.Seconds(),
 		})
 	}
 	return out

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/analysis/tracesum"
-	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/phrase"
 )
@@ -24,7 +23,7 @@ func titleOf(p tracesum.Pattern) string {
 }
 
 // explain gives a pattern's evidence, and its remedy.
-func explain(s *tracesum.Summary, p tracesum.Pattern) document.Note {
+func explain(s *tracesum.Summary, p tracesum.Pattern) result.Diagnostic {
 	var text, remedy string
 	used := fmt.Sprintf("%.1f of %d cores were used", s.CoresUsed(), s.Procs)
 	switch {
@@ -57,7 +56,7 @@ func explain(s *tracesum.Summary, p tracesum.Pattern) document.Note {
 			p.Count, p.Place, seconds(s.Time[tracesum.Program]/time.Duration(p.Count)))
 		remedy = "send batches rather than single items, or give the channel a buffer"
 	}
-	return document.Note{Diagnostic: result.Diagnostic{Code: string(p.Kind), Message: titleOf(p) + ": " + text, Remedy: remedy}}
+	return result.Diagnostic{Code: string(p.Kind), Message: titleOf(p) + ": " + text, Remedy: remedy}
 }
 
 func place(w *tracesum.Wait) string {
@@ -71,17 +70,16 @@ func place(w *tracesum.Wait) string {
 const muchIdle, mostlyBusy = 0.25, 0.5
 
 // allClear says what it means that s shows no pattern.
-func allClear(s *tracesum.Summary) document.Note {
+func allClear(s *tracesum.Summary) string {
 	switch {
 	case s.Duration < tracesum.Shortest:
-		return document.NewNote("no pattern: the trace is too short to tell", "")
+		return "no pattern: the trace is too short to tell"
 	case s.Quiet() > muchIdle:
-		return document.NewNote(fmt.Sprintf("no pattern: for %s of the time every goroutine was waiting", percent(s.Quiet())), "")
+		return fmt.Sprintf("no pattern: for %s of the time every goroutine was waiting", percent(s.Quiet()))
 	case s.Procs == 1:
-		return document.NewNote("no pattern: with one processor, nothing can run in parallel", "")
+		return "no pattern: with one processor, nothing can run in parallel"
 	case s.Saturated() >= mostlyBusy:
-		return document.NewNote(fmt.Sprintf("no pattern: there was work for every processor %s of the time", percent(s.Saturated())), "")
+		return fmt.Sprintf("no pattern: there was work for every processor %s of the time", percent(s.Saturated()))
 	}
-	return document.NewNote(fmt.Sprintf("no pattern explains why there was work for every processor only %s of the time",
-		percent(s.Saturated())), "")
+	return fmt.Sprintf("no pattern explains why there was work for every processor only %s of the time", percent(s.Saturated()))
 }
