@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/experiment/gctune"
+	"github.com/tare/tare/internal/format/gctrace"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 )
@@ -17,32 +18,25 @@ type reportJSON struct {
 }
 
 type processJSON struct {
-	Name           string        `json:"name"`
-	Package        string        `json:"package,omitempty"`
-	Procs          int           `json:"procs"`
-	Duration       float64       `json:"seconds"`
-	Collections    int           `json:"collections"`
-	Forced         int           `json:"forced"`
-	Missing        int           `json:"missing"`
-	Frequency      *float64      `json:"frequency"`
-	CPUShare       *float64      `json:"cpu_share"`
-	AssistShare    *float64      `json:"assist_share"`
-	AllocationRate *float64      `json:"allocation_rate"`
-	Pauses         pausesJSON    `json:"pauses"`
-	Heap           heapJSON      `json:"heap"`
-	Findings       []findingJSON `json:"findings"`
+	Name           string         `json:"name"`
+	Package        string         `json:"package,omitempty"`
+	Procs          int            `json:"procs"`
+	Duration       float64        `json:"seconds"`
+	Collections    int            `json:"collections"`
+	Forced         int            `json:"forced"`
+	Missing        int            `json:"missing"`
+	Frequency      *float64       `json:"frequency"`
+	CPUShare       *float64       `json:"cpu_share"`
+	AssistShare    *float64       `json:"assist_share"`
+	AllocationRate *float64       `json:"allocation_rate"`
+	Pauses         gctrace.Pauses `json:"pauses"`
+	Heap           heapJSON       `json:"heap"`
+	Findings       []findingJSON  `json:"findings"`
 }
 
 type findingJSON struct {
 	Kind string `json:"kind"` // the same as its code
 	result.Diagnostic
-}
-
-type pausesJSON struct {
-	Total float64 `json:"total"`
-	P50   float64 `json:"p50"`
-	P99   float64 `json:"p99"`
-	Max   float64 `json:"max"`
 }
 
 type heapJSON struct {
@@ -96,7 +90,7 @@ func (s *Summary) JSON() any {
 			Collections: c.Collections, Forced: c.Forced, Missing: c.Missing,
 			Frequency: report.Number(c.Frequency), CPUShare: report.Number(c.CPUShare),
 			AssistShare: report.Number(c.AssistShare), AllocationRate: report.Number(c.AllocationRate),
-			Pauses:   pausesJSON{c.PauseTotal, c.PauseP50, c.PauseP99, c.PauseMax},
+			Pauses:   c.Pauses,
 			Heap:     heapJSON{c.PeakHeap, c.LiveFirst, c.LiveLast, c.LiveMax, c.GoalLast, report.Number(c.Growth)},
 			Findings: found,
 		})

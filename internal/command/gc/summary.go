@@ -34,7 +34,7 @@ func (s *Summary) Document() *document.Document {
 	d.Add(table)
 	for _, c := range s.Processes {
 		table.AddLine(c.Name, strconv.Itoa(c.Collections), figure(c.Frequency),
-			percent(c.CPUShare), seconds(c.PauseMax), size(c.PeakHeap), size(c.LiveLast))
+			percent(c.CPUShare), seconds(c.Pauses.Max), size(c.PeakHeap), size(c.LiveLast))
 	}
 	for _, c := range longest(s.Processes) {
 		d.Add(document.Heading(c.Name), document.Paragraph(facts(c)))
@@ -83,8 +83,8 @@ func details(c *observe.Collections) (blocks []document.Block) {
 	table.AddLine("collections", strconv.Itoa(c.Collections), forced)
 	add("frequency", c.Frequency, func(f float64) string { return figure(f) + "/s" }, "one every "+seconds(1/c.Frequency))
 	add("CPU share", c.CPUShare, percent, fmt.Sprintf("of all %d processors; assists were %s of that", c.Procs, percent(c.AssistShare)))
-	add("pauses", c.PauseTotal, seconds, fmt.Sprintf("in all; median %s, p99 %s, longest %s",
-		seconds(c.PauseP50), seconds(c.PauseP99), seconds(c.PauseMax)))
+	add("pauses", c.Pauses.Total, seconds, fmt.Sprintf("in all; median %s, p99 %s, longest %s",
+		seconds(c.Pauses.P50), seconds(c.Pauses.P99), seconds(c.Pauses.Max)))
 	add("peak heap", c.PeakHeap, size, "the last goal was "+size(c.GoalLast))
 	add("live heap", c.LiveLast, size, fmt.Sprintf("at the end; %s at first, %s at most", size(c.LiveFirst), size(c.LiveMax)))
 	if c.Growing {

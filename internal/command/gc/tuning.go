@@ -40,7 +40,10 @@ func (t *Tuning) Document() *document.Document {
 
 func advice(r *gctune.Result) document.Note {
 	best, base := r.Best, r.Default()
-	const longer = "allow more -time, or use a quieter machine"
+	var within string
+	if r.Cap > 0 {
+		within = " within the cap"
+	}
 	switch {
 	case r.Verdict == gctune.Recommended:
 		note := document.NewNote(fmt.Sprintf("use %v: time %s against the default, with a peak of %s in place of %s",
@@ -53,7 +56,7 @@ func advice(r *gctune.Result) document.Note {
 		return document.NewNote("keep the default: the collector never runs, so tuning does not matter here", "")
 	case r.Verdict == gctune.KeepDefault:
 		return document.NewNote(fmt.Sprintf("keep the default: no setting%s gains %.0f%%, so tuning does not matter here",
-			within(r), 100*gctune.Worthwhile), "")
+			within, 100*gctune.Worthwhile), "")
 	case r.Verdict == gctune.NothingFits:
 		return document.NewNote(fmt.Sprintf("nothing fits in %s: the lowest peak was %s, with %v",
 			size(float64(r.Cap)), peak(best), best.Setting),
@@ -63,15 +66,8 @@ func advice(r *gctune.Result) document.Note {
 			"lengthen them with -benchtime")
 	}
 	return document.NewNote(fmt.Sprintf("keep the default for now: no setting%s was shown to beat it, though %v may, at %s",
-		within(r), best.Setting, change(best.Change)),
-		longer)
-}
-
-func within(r *gctune.Result) string {
-	if r.Cap == 0 {
-		return ""
-	}
-	return " within the cap"
+		within, best.Setting, change(best.Change)),
+		"allow more -time, or use a quieter machine")
 }
 
 func trials(r *gctune.Result) *document.Table {

@@ -138,7 +138,7 @@ func TestSummarise(t *testing.T) {
 		text += line(n, float64(n)/10-0.01, 19, 10, 20)
 	}
 	want := Summary{
-		Collections: 10, Procs: 2, Span: 1, Frequency: 10, PauseTotal: 0.03, PauseP50: 0.001, PauseP99: 0.002, PauseMax: 0.002,
+		Collections: 10, Procs: 2, Span: 1, Frequency: 10, Pauses: Pauses{Total: 0.03, P50: 0.001, P99: 0.002, Max: 0.002},
 		CPUShare: 0.1, AssistShare: 0.25, PeakHeap: 20 << 20, LiveFirst: 10 << 20, LiveLast: 10 << 20, LiveMax: 10 << 20, GoalLast: 20 << 20,
 		AllocationRate: 110 << 20,
 	}
@@ -190,7 +190,7 @@ func FuzzLog(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, p := range read(text).Processes {
 			s := p.Summarise(0)
-			if s.Missing < 0 || s.Span < 0 || s.CPUShare > 1 || s.PauseP50 > s.PauseMax || math.IsInf(s.Frequency+s.AllocationRate, 0) {
+			if s.Missing < 0 || s.Span < 0 || s.CPUShare > 1 || s.Pauses.P50 > s.Pauses.Max || math.IsInf(s.Frequency+s.AllocationRate, 0) {
 				t.Errorf("%+v", s)
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Cycle is one collection. Times are in seconds, and sizes in bytes, which the
@@ -63,9 +65,9 @@ func parse(line []byte) (c Cycle, prefix string, ok, torn bool) {
 	phases := milliseconds(m[4])
 	c = Cycle{
 		Number: int(number(m[1])), Start: number(m[2]), Procs: int(number(m[14])), Forced: m[15] != "",
-		Pauses: [2]float64{phases[0], phases[len(phases)-1]}, Length: sum(phases),
+		Pauses: [2]float64{phases[0], phases[len(phases)-1]}, Length: floats.Sum(phases),
 		Stopped: milliseconds(m[5])[0] + number(m[9])/1e3,
-		Assist:  number(m[6]) / 1e3, Background: number(m[7])/1e3 + sum(milliseconds(m[5])[1:]),
+		Assist:  number(m[6]) / 1e3, Background: number(m[7])/1e3 + floats.Sum(milliseconds(m[5])[1:]),
 		HeapBefore: number(m[10]) * mebibyte, HeapAfter: number(m[11]) * mebibyte,
 		Live: number(m[12]) * mebibyte, Goal: number(m[13]) * mebibyte,
 	}
@@ -85,11 +87,4 @@ func milliseconds(text string) (seconds []float64) {
 		seconds = append(seconds, number(term)/1e3)
 	}
 	return seconds
-}
-
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
 }

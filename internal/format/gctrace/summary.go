@@ -3,6 +3,8 @@ package gctrace
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Summary is what the cycles of one process show, in seconds and bytes. A rate
@@ -15,8 +17,7 @@ type Summary struct {
 
 	Span      float64 // the time that the log covers
 	Frequency float64 // cycles a second, counting those missing
-
-	PauseTotal, PauseP50, PauseP99, PauseMax float64 // each cycle pauses twice
+	Pauses    Pauses
 
 	// CPUShare is the collector's part of all the processors' time, used or not,
 	// leaving out idle marking. The runtime's own percentage is defined the same way.
@@ -38,6 +39,14 @@ type Summary struct {
 	Squeezed int
 }
 
+// Pauses describes the pauses of the world, of which each cycle has two.
+type Pauses struct {
+	Total float64 `json:"total"`
+	P50   float64 `json:"p50"`
+	P99   float64 `json:"p99"`
+	Max   float64 `json:"max"`
+}
+
 // Summarise describes p. If elapsed is not zero, it is how long the cycles were
 // watched for. Otherwise they cover the time up to the end of the last, from the
 // start of the process or, if that is not in the log, the start of the first.
@@ -48,10 +57,11 @@ func (p *Process) Summarise(elapsed float64) Summary {
 		LiveFirst: first.Live, LiveLast: last.Live, GoalLast: last.Goal,
 	}
 	var pauses []float64
-	var cost, assist float64
+	var cost, costPerProc, assist float64
 	for i, c := range p.Cycles {
 		pauses = append(pauses, c.Pauses[:]...)
 		cost, assist = cost+c.cost(), assist+c.Assist
+		costPerProc += c.cost() / float64(c.Procs)
 		s.PeakHeap, s.LiveMax = max(s.PeakHeap, c.HeapBefore, c.HeapAfter), max(s.LiveMax, c.Live)
 		if c.Forced {
 			s.Forced++
@@ -61,7 +71,7 @@ func (p *Process) Summarise(elapsed float64) Summary {
 	}
 	slices.Sort(pauses)
 	rank := func(q float64) float64 { return pauses[int(math.Ceil(q*float64(len(pauses))))-1] }
-	s.PauseTotal, s.PauseP50, s.PauseP99, s.PauseMax = sum(pauses), rank(0.5), rank(0.99), rank(1)
+	s.Pauses = Pauses{Total: floats.Sum(pauses), P50: rank(0.5), P99: rank(0.99), Max: rank(1)}
 	s.AssistShare = ratio(assist, cost)
 
 	// Rates are for each cycle, the missing ones taken to be like the rest, over the
@@ -76,17 +86,10 @@ func (p *Process) Summarise(elapsed float64) Summary {
 		s.Span, s.Frequency = last.end()-first.Start, ratio(cycles-1, last.Start-first.Start)
 	}
 	rate := s.Frequency / float64(s.Collections)
-	s.CPUShare = min(p.costPerProc()*rate, 1)
+	s.CPUShare = min(costPerProc*rate, 1)
 	s.AllocationRate = p.allocationRate()
 	s.Growth, s.Growing = p.growth()
 	return s
-}
-
-func (p *Process) costPerProc() (cost float64) {
-	for _, c := range p.Cycles {
-		cost += c.cost() / float64(c.Procs)
-	}
-	return cost
 }
 
 // allocationRate takes what the heap gained between the ends of successive cycles.
