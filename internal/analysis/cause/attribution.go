@@ -293,12 +293,10 @@ func (a *attribution) changedCodeShare() (part float64) {
 // suspects returns the edits that may be behind a change elsewhere: those that
 // the benchmark or the code that ran mentions, such as its set-up, or else all.
 func (a *attribution) suspects() []string {
-	mentioned := map[string]bool{"init": true}
+	mentioned := []string{"init"}
 	follow := func(p *place) {
 		if p != nil && p.decl != nil {
-			for _, word := range p.decl.Mentions() {
-				mentioned[word] = true
-			}
+			mentioned = append(mentioned, p.decl.Mentions()...)
 		}
 	}
 	follow(a.benchmark)
@@ -306,23 +304,25 @@ func (a *attribution) suspects() []string {
 		follow(f.place)
 	}
 	all := a.edits.rewritten()
-	near := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !mentioned[lastName(name)] })
+	near := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !slices.Contains(mentioned, lastName(name)) })
 	if len(near) == 0 {
 		return all
 	}
 	return near
 }
 
-// The weights of an edit, as parts of that of its effect elsewhere.
-const (
-	beforeEffect = 1.01 // keeps code that gives no hint of the edit from ranking above it
-	afterEffect  = 0.7  // keeps the edit from ranking above code that was edited too, or that names it
-)
-
-// editCause names the edited declaration that is the likeliest reason for an effect.
-func (a *attribution) editCause(effect Cause, name string, weight float64) Cause {
+// editCause names the edited declaration that is the likeliest reason for an effect. Hinted
+// says that the effect's own code was edited too, or names that declaration.
+func (a *attribution) editCause(effect Cause, name string, hinted bool) Cause {
+	const (
+		beforeEffect = 1.01 // keeps code that gives no hint of the edit from ranking above it
+		afterEffect  = 0.7  // keeps the edit from ranking above code that gives one
+	)
 	c := a.newCause(effect.Kind, effect.Costs[0].Metric, Head, a.placeOfEdit(Head, name))
-	c.Direction, c.weight = effect.Direction, weight*effect.weight
+	c.Direction, c.weight = effect.Direction, beforeEffect*effect.weight
+	if hinted {
+		c.weight = afterEffect * effect.weight
+	}
 	c.Message = "was edited, and is the likeliest reason for the change in " + profdiff.Short(effect.Function)
 	return c
 }

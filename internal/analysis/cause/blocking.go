@@ -52,13 +52,10 @@ func (a *attribution) blockingCauses() (causes []Cause) {
 	}
 	// The only edit is named too, if it is not among the functions that wait.
 	suspects, top := a.suspects(), slices.MinFunc(causes, byWeight)
-	switch {
-	case len(suspects) != 1 || indexIn(causes, suspects[0]) >= 0:
-		return causes
-	case a.edits.has(top.Function):
-		return append(causes, a.editCause(top, suspects[0], afterEffect))
+	if len(suspects) == 1 && indexIn(causes, suspects[0]) < 0 {
+		causes = append(causes, a.editCause(top, suspects[0], a.edits.has(top.Function)))
 	}
-	return append(causes, a.editCause(top, suspects[0], beforeEffect))
+	return causes
 }
 
 func (a *attribution) blockingCause(change eventChange, function string) (Cause, bool) {

@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -69,12 +70,10 @@ func Downloaded(path string) bool { return moduleVersion.MatchString(path) }
 
 // Locate returns the real path of a file that a profile or the compiler names.
 func (c *Code) Locate(file string) string {
-	if _, known := c.packages[file]; !known {
-		if real, ok := c.trimmed[moduleVersion.ReplaceAllString(file, "")]; ok {
-			return real
-		}
+	if _, known := c.packages[file]; known {
+		return file
 	}
-	return file
+	return cmp.Or(c.trimmed[moduleVersion.ReplaceAllString(file, "")], file)
 }
 
 // file returns a source file, or nil if it cannot be read.

@@ -168,13 +168,10 @@ func (a *attribution) withReason(c Cause, slow int, t *functionTime) []Cause {
 	if len(suspects) > 0 && !t.edited && slow == Head && c.Code == "" {
 		c.Remedy = lookAt(suspects)
 	}
-	switch {
-	case len(suspects) != 1:
+	if len(suspects) != 1 {
 		return []Cause{c}
-	case t.codeChanged():
-		return []Cause{c, a.editCause(c, suspects[0], afterEffect)}
 	}
-	return []Cause{c, a.editCause(c, suspects[0], beforeEffect)}
+	return []Cause{c, a.editCause(c, suspects[0], t.codeChanged())}
 }
 
 func usesWords(edited string) string {

@@ -110,14 +110,8 @@ func (e edits) valueUsed(p *place) string {
 }
 
 // rewritten returns the names of the declarations that both sides have in different forms.
-func (e edits) rewritten() (names []string) {
-	for name, versions := range e.decls {
-		if versions.onBoth() {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
+func (e edits) rewritten() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.decls)), e.oneSided)
 }
 
 // editedLines returns the lines of one side's version that the other lacks. If

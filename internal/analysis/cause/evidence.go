@@ -44,6 +44,7 @@ type Build struct {
 	Code      [2]*Code
 	Machine   *samecode.Pair   // nil if the machine code cannot be compared
 	Decisions [2]*compiler.Log // nil where the compiler was not asked
+	Asked     []string         // the packages that it was asked about, sorted
 	Aligned   bool             // the binaries that ran had every function on a cache line
 
 	// ConditionsDiffer says that the same code may truly cost more on one side: they are
@@ -165,12 +166,7 @@ func slowSide(change float64) int {
 }
 
 // direction is that of a cost that the given side has.
-func direction(slow int) Direction {
-	if slow == Base {
-		return Better
-	}
-	return Worse
-}
+func direction(slow int) Direction { return either(slow, Worse, Better) }
 
 // slow is the reverse of direction.
 func (d Direction) slow() int {
@@ -181,7 +177,7 @@ func (d Direction) slow() int {
 }
 
 // either picks the words for a cost that head has gained, or for one that it has lost.
-func either(slow int, gained, lost string) string {
+func either[T ~string](slow int, gained, lost T) T {
 	if slow == Base {
 		return lost
 	}

@@ -231,14 +231,13 @@ func (a *attribution) withEdit(c Cause, o origin) []Cause {
 	if a.edits.has(c.Function) || a.ConditionsDiffer {
 		return []Cause{c}
 	}
-	used := cmp.Or(a.edits.valueUsed(&o.at), a.resizedType(&o.at))
+	suspects, used := a.suspects(), cmp.Or(a.edits.valueUsed(&o.at), a.resizedType(&o.at))
 	if used != "" {
 		c.Message += usesWords(used)
-		return []Cause{c, a.editCause(c, used, afterEffect)}
+		suspects = []string{used}
 	}
-	suspects := a.suspects()
 	if len(suspects) == 1 {
-		return []Cause{c, a.editCause(c, suspects[0], beforeEffect)}
+		return []Cause{c, a.editCause(c, suspects[0], used != "")}
 	}
 	if len(suspects) > 1 && c.Direction == Worse {
 		c.Remedy = lookAt(suspects)

@@ -120,8 +120,8 @@ func (e *Evidence) ScaleToSameWork() (needed, scaled bool) {
 		fewestRatios = 3    // keeps the function that did change from being the median
 	)
 	for m, sides := range e.Profiles {
-		if m == profdiff.InUse || m == profdiff.Goroutines {
-			continue // these do not add up over operations
+		if m.Level() {
+			continue
 		}
 		needed = true
 		all := sides.Sum(nil)

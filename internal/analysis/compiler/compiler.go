@@ -21,7 +21,8 @@ type Build struct {
 	Flags   []string                       // build flags
 	Package string                         // an import path
 	Test    bool
-	Scratch string // a folder for temporary files
+	Scratch string              // a folder for temporary files
+	Locate  func(string) string // gives the real path of a file that the compiler names
 }
 
 // Ask returns the decisions in some of the packages that go into b.
@@ -61,7 +62,7 @@ func Ask(ctx context.Context, b Build, packages []string) (*Log, error) {
 		if err != nil {
 			return err
 		}
-		return log.read(content)
+		return log.read(content, b.Locate)
 	})
 	return log, err
 }

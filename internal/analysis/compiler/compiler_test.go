@@ -59,7 +59,7 @@ func compile(t *testing.T, flags []string, edits ...string) Side {
 		os.WriteFile(path, content, 0o644)
 		files[filepath.ToSlash(path)] = gosource.Parse(path, content)
 	}
-	log, err := Ask(t.Context(), Build{Flags: flags, Package: "example.com/m", Scratch: dir, Command: func(args ...string) *exec.Cmd {
+	log, err := Ask(t.Context(), Build{Flags: flags, Package: "example.com/m", Scratch: dir, Locate: strings.Clone, Command: func(args ...string) *exec.Cmd {
 		cmd := exec.Command("go", args...)
 		cmd.Dir = dir
 		return cmd
@@ -136,7 +136,7 @@ func FuzzRead(f *testing.F) {
 {"range":{"start":{"line":4}},"code":"escape","message":"p escapes to heap","relatedInformation":[{"message":"escflow: from &p (address-of)"},{"message":"inlineLoc"}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
 		var log Log
-		log.read([]byte(content))
+		log.read([]byte(content), strings.Clone)
 		for _, d := range log.Decisions {
 			if d.Kind < Escapes || d.Kind > NotInlinable {
 				t.Errorf("read %+v", d)

@@ -95,7 +95,9 @@ func (s Side) Gained(other Side) []Change {
 			changes = append(changes, c)
 		}
 	}
-	slices.SortStableFunc(changes, compareChanges)
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Origin.Line, b.Origin.Line), cmp.Compare(a.Host, b.Host))
+	})
 	return changes
 }
 
@@ -137,8 +139,4 @@ func (f *function) inlining() (d Decision) {
 		}
 	}
 	return d
-}
-
-func compareChanges(a, b Change) int {
-	return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Origin.Line, b.Origin.Line), cmp.Compare(a.Host, b.Host))
 }

@@ -56,17 +56,6 @@ type Log struct {
 	Decisions []Decision
 }
 
-// Rename replaces the path of each file.
-func (l *Log) Rename(path func(string) string) {
-	for i := range l.Decisions {
-		d := &l.Decisions[i]
-		d.File, d.Origin.File = path(d.File), path(d.Origin.File)
-		for j := range d.Flow {
-			d.Flow[j].File, d.Flow[j].Host.File = path(d.Flow[j].File), path(d.Flow[j].Host.File)
-		}
-	}
-}
-
 // A record is a line of the log: a diagnostic of the Language Server Protocol,
 // or the header that names the file.
 type record struct {
@@ -90,8 +79,8 @@ var (
 	flowStep = regexp.MustCompile(`^escflow:\s+from (.*) \(([^()]+)\)$`)
 )
 
-// read adds the decisions in the log of one source file.
-func (l *Log) read(content []byte) error {
+// read adds the decisions in the log of one source file, and translates its paths with locate.
+func (l *Log) read(content []byte, locate func(string) string) error {
 	var file string
 	for decoder := json.NewDecoder(bytes.NewReader(content)); decoder.More(); {
 		var r record
@@ -99,9 +88,9 @@ func (l *Log) read(content []byte) error {
 			return fmt.Errorf("read the compiler's log: %w", err)
 		}
 		if r.File != "" {
-			file = filepath.ToSlash(r.File)
+			file = locate(filepath.ToSlash(r.File))
 		}
-		d, ok := r.decision(file)
+		d, ok := r.decision(file, locate)
 		if !ok {
 			continue
 		}
@@ -117,7 +106,7 @@ func (l *Log) read(content []byte) error {
 	return nil
 }
 
-func (r record) decision(file string) (d Decision, ok bool) {
+func (r record) decision(file string, locate func(string) string) (d Decision, ok bool) {
 	d.Position, d.Column = gosource.Position{File: file, Line: r.Range.Start.Line}, r.Range.Start.Character
 	switch r.Code {
 	case "escape", "escapes":
@@ -149,7 +138,7 @@ func (r record) decision(file string) (d Decision, ok bool) {
 	d.Origin = d.Position
 	flowing := false // from then on, inlined positions are those of steps
 	for _, related := range r.Related {
-		at := gosource.Position{File: uriFile(related.Location.URI), Line: related.Location.Range.Start.Line}
+		at := gosource.Position{File: locate(uriFile(related.Location.URI)), Line: related.Location.Range.Start.Line}
 		switch step := flowStep.FindStringSubmatch(related.Message); {
 		case step != nil:
 			d.Flow, flowing = append(d.Flow, Step{at, at, step[1], step[2]}), true

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/tare/tare/internal/judge/stats"
 )
 
@@ -156,11 +158,7 @@ func (s *Series) against(steady *Series) (e stats.Estimate, ok bool) {
 }
 
 func (s *Series) differences() []float64 {
-	differences := make([]float64, len(s.values[1]))
-	for i := range differences {
-		differences[i] = s.values[1][i] - s.values[0][i]
-	}
-	return differences
+	return floats.SubTo(make([]float64, s.sides.rounds()), s.values[1], s.values[0])
 }
 
 // samplingError returns the standard error that sampling alone gives the difference.

@@ -4,6 +4,7 @@ package profdiff
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -24,12 +25,15 @@ const (
 	Wall       Metric = "wall" // of every goroutine, running or not
 	Bytes      Metric = "alloc-bytes"
 	Objects    Metric = "alloc-objects"
-	InUse      Metric = "in-use" // bytes still live, which do not add up over operations
+	InUse      Metric = "in-use" // bytes still live
 	Block      Metric = "block"  // time waited, at the place of waiting
 	Mutex      Metric = "mutex"  // time that others waited, at the place of unlocking
 	Asleep     Metric = "asleep" // time in time.Sleep, system calls and the network, which only a trace shows
 	Goroutines Metric = "goroutines"
 )
+
+// Level reports whether m is an amount at one moment, which does not add up over operations.
+func (m Metric) Level() bool { return m == InUse || m == Goroutines }
 
 // A File is the content of a pprof file.
 type File struct {
@@ -50,11 +54,10 @@ func Parse(content []byte) (*File, error) {
 	if len(content) == 0 {
 		return nil, errors.New("it is empty; a profile is written only when it is stopped, so let the program end normally")
 	}
-	data, err := profile.ParseData(content)
-	switch {
-	case err != nil && strings.Contains(err.Error(), io.ErrUnexpectedEOF.Error()):
+	data, err := decode(content)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, errors.New("it is cut short; copy or record it again")
-	case err != nil:
+	} else if err != nil {
 		return nil, fmt.Errorf("it is damaged, or is not a pprof profile (%w); record one with go test -cpuprofile or runtime/pprof", err)
 	}
 	f := &File{data: data}
@@ -63,7 +66,8 @@ func Parse(content []byte) (*File, error) {
 		for _, t := range data.SampleType {
 			types = append(types, t.Type)
 		}
-		return nil, fmt.Errorf("it holds samples of %q, and tare reads CPU, wall-clock, heap, block, mutex and goroutine profiles; open it with go tool pprof", strings.Join(types, ", "))
+		return nil, fmt.Errorf("it holds samples of %q, and tare reads CPU, wall-clock, heap, block, mutex and goroutine profiles; "+
+			"open it with go tool pprof", strings.Join(types, ", "))
 	}
 	for _, comment := range data.Comments {
 		if count, ok := strings.CutPrefix(comment, opsComment); ok {
@@ -72,6 +76,20 @@ func Parse(content []byte) (*File, error) {
 		}
 	}
 	return f, nil
+}
+
+// decode unpacks a profile itself, since profile.ParseData keeps only the text of gzip's errors.
+func decode(content []byte) (*profile.Profile, error) {
+	if bytes.HasPrefix(content, []byte("\x1f\x8b")) {
+		packed, err := gzip.NewReader(bytes.NewReader(content))
+		if err == nil {
+			content, err = io.ReadAll(packed)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("decompressing profile: %w", err)
+		}
+	}
+	return profile.ParseData(content)
 }
 
 // Metrics lists what f measures.
@@ -87,28 +105,24 @@ func (f *File) Metrics() (metrics []Metric) {
 // columns returns where a sample has its value in m, and the count of events
 // behind that. Either may be -1.
 func (f *File) columns(m Metric) (value, count int) {
+	if (m == Block || m == Mutex) && (m == Mutex) != f.unlocks() {
+		return -1, -1
+	}
+	names := map[Metric]struct{ value, count string }{
+		CPU:        {"cpu/nanoseconds", "samples/count"},
+		Wall:       {"time/nanoseconds", "samples/count"},
+		Bytes:      {"alloc_space/bytes", "alloc_objects/count"},
+		Objects:    {"alloc_objects/count", "alloc_objects/count"},
+		InUse:      {"inuse_space/bytes", "inuse_objects/count"},
+		Block:      {"delay/nanoseconds", "contentions/count"},
+		Mutex:      {"delay/nanoseconds", "contentions/count"},
+		Asleep:     {"asleep/nanoseconds", "waits/count"},
+		Goroutines: {value: "goroutine/count"},
+	}[m]
 	find := func(name string) int {
 		return slices.IndexFunc(f.data.SampleType, func(t *profile.ValueType) bool { return t.Type+"/"+t.Unit == name })
 	}
-	switch {
-	case m == CPU:
-		return find("cpu/nanoseconds"), find("samples/count")
-	case m == Wall:
-		return find("time/nanoseconds"), find("samples/count")
-	case m == Bytes:
-		return find("alloc_space/bytes"), find("alloc_objects/count")
-	case m == Objects:
-		return find("alloc_objects/count"), find("alloc_objects/count")
-	case m == InUse:
-		return find("inuse_space/bytes"), find("inuse_objects/count")
-	case m == Asleep:
-		return find("asleep/nanoseconds"), find("waits/count")
-	case m == Goroutines:
-		return find("goroutine/count"), -1
-	case (m == Mutex) == f.unlocks():
-		return find("delay/nanoseconds"), find("contentions/count")
-	}
-	return -1, -1
+	return find(names.value), find(names.count)
 }
 
 // unlocks tells a mutex profile from a block profile, whose columns are the same.
@@ -133,7 +147,7 @@ func (f *File) Profile(m Metric) *Profile {
 	if f.data.SampleType[valueAt].Unit == "nanoseconds" {
 		scale = 1e-9
 	}
-	if f.Ops > 0 && m != InUse && m != Goroutines {
+	if f.Ops > 0 && !m.Level() {
 		scale /= f.Ops
 	}
 	if m == CPU {

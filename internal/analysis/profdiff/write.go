@@ -9,30 +9,23 @@ import (
 	"github.com/google/pprof/profile"
 )
 
-// A Sleep is the time that goroutines were asleep at one place.
-type Sleep struct {
-	Frames []Frame // the innermost first
-	Count  int
-	Time   time.Duration
+// NewSleeps returns an empty file that measures Asleep.
+func NewSleeps() *File {
+	waits, asleep := &profile.ValueType{Type: "waits", Unit: "count"}, &profile.ValueType{Type: "asleep", Unit: "nanoseconds"}
+	return &File{data: &profile.Profile{SampleType: []*profile.ValueType{waits, asleep}, PeriodType: waits, Period: 1}}
 }
 
-// FromSleeps returns a file that measures Asleep.
-func FromSleeps(sleeps []Sleep) *File {
-	p := &profile.Profile{
-		SampleType: []*profile.ValueType{{Type: "waits", Unit: "count"}, {Type: "asleep", Unit: "nanoseconds"}},
-		PeriodType: &profile.ValueType{Type: "waits", Unit: "count"}, Period: 1,
+// AddSleep adds to such a file the time that goroutines were asleep at some frames, the innermost first.
+func (f *File) AddSleep(count int, asleep time.Duration, frames ...Frame) {
+	p, sample := f.data, &profile.Sample{Value: []int64{int64(count), int64(asleep)}}
+	for _, frame := range frames {
+		id := uint64(len(p.Location) + 1)
+		function := &profile.Function{ID: id, Name: frame.Function, Filename: frame.File}
+		location := &profile.Location{ID: id, Line: []profile.Line{{Function: function, Line: int64(frame.Line)}}}
+		p.Function, p.Location = append(p.Function, function), append(p.Location, location)
+		sample.Location = append(sample.Location, location)
 	}
-	for _, sleep := range sleeps {
-		sample := &profile.Sample{Value: []int64{int64(sleep.Count), int64(sleep.Time)}}
-		for _, frame := range sleep.Frames {
-			id := uint64(len(p.Location) + 1)
-			function := &profile.Function{ID: id, Name: frame.Function, Filename: frame.File}
-			location := &profile.Location{ID: id, Line: []profile.Line{{Function: function, Line: int64(frame.Line)}}}
-			p.Function, p.Location, sample.Location = append(p.Function, function), append(p.Location, location), append(sample.Location, location)
-		}
-		p.Sample = append(p.Sample, sample)
-	}
-	return &File{data: p}
+	p.Sample = append(p.Sample, sample)
 }
 
 // Encode merges files of one kind into a pprof file. Its values are scaled to

@@ -88,7 +88,8 @@ func (s Site) ForWaiting() (result.Diagnostic, bool) {
 func (s Site) ForMemory() (result.Diagnostic, bool) {
 	allocating := slices.DeleteFunc(slices.Clone(s.Time), func(s profdiff.Stack) bool { return !Allocates(s) })
 	direct := share(s.Memory, func(s profdiff.Stack) bool { return len(s.Frames) == 0 }) >= enough
-	if advice, ok := s.first(memory, func(r rule) bool { return r.share(s.Memory) >= enough || direct && r.share(allocating) >= enough }); ok {
+	sampled := func(r rule) bool { return r.share(s.Memory) >= enough || direct && r.share(allocating) >= enough }
+	if advice, ok := s.first(memory, sampled); ok {
 		return advice, true
 	}
 	return s.first(memory, func(r rule) bool { return direct && r.written != nil && r.written(s.Statement) })

@@ -15,12 +15,6 @@ import (
 	"github.com/tare/tare/internal/workspace/samecode"
 )
 
-// A build is the binaries of one package, which its targets share.
-type build struct {
-	*cause.Build
-	asked []string // the packages that its decisions cover, sorted
-}
-
 // newProfiler prepares to profile a target that runs on every side.
 func (j *job) newProfiler(ctx context.Context, t *experiment.Target) (*profiler, error) {
 	p := &profiler{
@@ -36,10 +30,9 @@ func (j *job) newProfiler(ctx context.Context, t *experiment.Target) (*profiler,
 		if err != nil {
 			return nil, err
 		}
-		j.builds[binaries] = &build{Build: b}
+		j.builds[binaries] = b
 	}
-	p.build = j.builds[binaries]
-	p.Evidence = cause.NewEvidence(p.build.Build)
+	p.Evidence = cause.NewEvidence(j.builds[binaries])
 
 	var files []string
 	for _, name := range p.runners[head].Package.TestFiles() {
@@ -128,13 +121,13 @@ func (p *profiler) askCompiler(ctx context.Context) error {
 	if p.prebuilt() || !p.NeedsDecisions() {
 		return nil
 	}
-	wanted := slices.Concat(p.build.asked, p.Packages())
+	wanted := slices.Concat(p.Asked, p.Packages())
 	slices.Sort(wanted)
 	wanted = slices.Compact(wanted)
-	if len(wanted) == len(p.build.asked) {
+	if len(wanted) == len(p.Asked) {
 		return nil
 	}
-	p.build.asked = wanted
+	p.Asked = wanted
 	for _, side := range p.sides {
 		r := p.runners[side]
 		if side == head && p.Compared() && r.Binary.Path == p.runners[base].Binary.Path {
@@ -144,7 +137,7 @@ func (p *profiler) askCompiler(ctx context.Context) error {
 		p.Environment.Progress.Status(p.target.Benchmark.Name + ": asking the compiler for its decisions")
 		log, err := compiler.Ask(ctx, compiler.Build{
 			Command: r.Go.Command, Flags: r.Go.Flags, Package: r.Package.ImportPath,
-			Test: !p.target.Program, Scratch: p.workspace.Scratch,
+			Test: !p.target.Program, Scratch: p.workspace.Scratch, Locate: p.Code[side].Locate,
 		}, wanted)
 		if err != nil {
 			p.Decisions = [2]*compiler.Log{}
@@ -156,7 +149,6 @@ func (p *profiler) askCompiler(ctx context.Context) error {
 				"see them with go build -gcflags=-m")
 			return nil
 		}
-		log.Rename(p.Code[side].Locate)
 		p.Decisions[side] = log
 	}
 	return nil

@@ -27,7 +27,6 @@ type profiler struct {
 	*job
 	*cause.Evidence
 	target  *experiment.Target
-	build   *build
 	runners [2]*experiment.Runner
 	sides   []int // those that exist
 
@@ -361,7 +360,7 @@ func readRecording(ctx context.Context, r result.Recording) (*profdiff.File, err
 	}
 	// A goroutine that sleeps while others work holds nothing up.
 	quiet := time.Duration(summary.Quiet() * float64(summary.Duration))
-	var sleeps []profdiff.Sleep
+	sleeps := profdiff.NewSleeps()
 	for _, w := range summary.Waits {
 		via := cmp.Or(w.Via, string(w.Reason))
 		switch {
@@ -371,9 +370,9 @@ func readRecording(ctx context.Context, r result.Recording) (*profdiff.File, err
 		case w.Reason != tracesum.SystemCall || w.Time < slowCall*time.Duration(w.Count):
 			continue
 		}
-		frames := []profdiff.Frame{{Function: via}, {Function: w.Place.Function}}
-		frames[1].File, frames[1].Line = w.Place.File, w.Place.Line
-		sleeps = append(sleeps, profdiff.Sleep{Count: w.Count, Time: min(w.Time, quiet), Frames: frames})
+		caller := profdiff.Frame{Function: w.Place.Function}
+		caller.File, caller.Line = w.Place.File, w.Place.Line
+		sleeps.AddSleep(w.Count, min(w.Time, quiet), profdiff.Frame{Function: via}, caller)
 	}
-	return profdiff.FromSleeps(sleeps), nil
+	return sleeps, nil
 }

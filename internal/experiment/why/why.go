@@ -52,10 +52,10 @@ type job struct {
 	workspace *workspace.Workspace
 	targets   []*experiment.Target
 	report    *cause.Report
-	random    *rand.Rand           // orders the sides
-	builds    map[[2]string]*build // by the paths of the binaries
-	stems     map[string]int       // of the names of saved files, with how often each was wanted
-	deadline  time.Time            // zero if there is none
+	random    *rand.Rand                 // orders the sides
+	builds    map[[2]string]*cause.Build // by the paths of the binaries
+	stems     map[string]int             // of the names of saved files, with how often each was wanted
+	deadline  time.Time                  // zero if there is none
 }
 
 // Run builds and profiles the sides. If no sides are named and there is nothing
@@ -64,7 +64,7 @@ func Run(ctx context.Context, opts Options) (*cause.Report, error) {
 	if len(opts.Sides.Heads) > 1 || len(opts.Selection.Rivals) > 2 {
 		return nil, errors.New("why explains one head against one base; run it once for each, or rank them first with tare ab")
 	}
-	j := &job{Options: opts, report: new(cause.Report), builds: make(map[[2]string]*build), stems: make(map[string]int)}
+	j := &job{Options: opts, report: new(cause.Report), builds: make(map[[2]string]*cause.Build), stems: make(map[string]int)}
 	start := awake.Now()
 	if opts.MaxTime > 0 {
 		j.deadline = start.Add(opts.MaxTime)

@@ -30,7 +30,7 @@ func (w writer) pageDetail() (blocks []document.Block) {
 }
 
 func (w writer) title(m profdiff.Metric) string {
-	if w.PerOp && m != profdiff.InUse && m != profdiff.Goroutines {
+	if w.PerOp && !m.Level() {
 		return words(m).title + " per operation"
 	}
 	return words(m).title
@@ -38,17 +38,15 @@ func (w writer) title(m profdiff.Metric) string {
 
 func (w writer) table(v cause.View) *document.Table {
 	unit := words(v.Metric).unit
-	costs := []document.Column{{Name: "cost", Numeric: true}, {Name: "share", Numeric: true}}
+	t := document.NewTable("function", "costliest line", ">cost", ">share")
 	if w.compared {
-		costs = []document.Column{{Name: "base", Numeric: true}, {Name: "head", Numeric: true}, {Name: "change"}}
+		t = document.NewTable("function", "costliest line", ">base", ">head", "change")
 	}
-	t := &document.Table{Columns: append([]document.Column{{Name: "function"}, {Name: "costliest line", Minor: true}}, costs...)}
-	section := document.Section{Caption: w.title(v.Metric)}
+	t.Columns[1].Minor, t.Sections[0].Caption = true, w.title(v.Metric)
 	for _, row := range v.Rows {
-		line := document.Line{Cells: []string{profdiff.Short(row.Function), w.position(row.File, row.Line)}}
+		line := t.Add(w.title(v.Metric), document.Line{Cells: []string{profdiff.Short(row.Function), w.position(row.File, row.Line)}})
 		if !w.compared {
 			line.Cells = append(line.Cells, amount(row.Head, unit), fmt.Sprintf("%.0f%%", 100*row.Head/v.Head))
-			section.Lines = append(section.Lines, line)
 			continue
 		}
 		change := "within noise"
@@ -58,9 +56,7 @@ func (w writer) table(v cause.View) *document.Table {
 			change, line.Tone = document.Quantity(row.Base-row.Head, unit)+" less", document.Good
 		}
 		line.Cells = append(line.Cells, amount(row.Base, unit), amount(row.Head, unit), change)
-		section.Lines = append(section.Lines, line)
 	}
-	t.Sections = []document.Section{section}
 	return t
 }
 

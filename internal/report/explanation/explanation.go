@@ -145,16 +145,8 @@ func (o Options) position(file string, line int) string {
 	return fmt.Sprintf("%s:%d", o.path(file), line)
 }
 
-// Sentence words a cause and its figures, without its position.
-func Sentence(c cause.Cause) string {
-	text := profdiff.Short(c.Function) + " " + c.Message
-	if figures := figures(c); figures != "" {
-		text += " (" + figures + ")"
-	}
-	return text
-}
-
-func figures(c cause.Cause) string {
+// sentence words a cause and its figures, without its position.
+func sentence(c cause.Cause) string {
 	var parts []string
 	for i, cost := range c.Costs {
 		w := words(cost.Metric)
@@ -171,7 +163,11 @@ func figures(c cause.Cause) string {
 		}
 		parts = append(parts, text)
 	}
-	return strings.Join(parts, "; ")
+	text := profdiff.Short(c.Function) + " " + c.Message
+	if len(parts) > 0 {
+		text += " (" + strings.Join(parts, "; ") + ")"
+	}
+	return text
 }
 
 func (w writer) causes() (blocks []document.Block) {
@@ -182,7 +178,7 @@ func (w writer) causes() (blocks []document.Block) {
 			label += ", " + string(c.Direction)
 		}
 		heading := strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line)))
-		note := document.NewNote(heading+": "+Sentence(c), "")
+		note := document.NewNote(heading+": "+sentence(c), "")
 		if i == 0 || c.Remedy != w.Causes[i-1].Remedy {
 			note.Remedy = c.Remedy
 		}

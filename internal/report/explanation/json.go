@@ -109,6 +109,6 @@ func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 // Brief returns a cause as the reports of other commands give it.
 func Brief(c cause.Cause, opts Options) result.Cause {
 	return result.Cause{
-		Kind: string(c.Kind), Function: c.Function, File: opts.path(c.File), Line: c.Line, Message: Sentence(c), Remedy: c.Remedy,
+		Kind: string(c.Kind), Function: c.Function, File: opts.path(c.File), Line: c.Line, Message: sentence(c), Remedy: c.Remedy,
 	}
 }
