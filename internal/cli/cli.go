@@ -60,8 +60,7 @@ func exit(ctx context.Context, c *command.Call, err error) int {
 		return exitNo
 	}
 	text := c.Secrets.Output(strings.TrimSpace(err.Error()))
-	// The go command and git report a full disk only in words.
-	if errors.Is(err, syscall.ENOSPC) || strings.Contains(strings.ToLower(err.Error()), "no space left on device") {
+	if errors.Is(err, syscall.ENOSPC) {
 		text += "\nthe disk is full: free some with tare cache -clean and go clean -cache, or point TARE_CACHE and GOCACHE at another"
 	}
 	c.Complain(text)

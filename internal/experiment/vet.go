@@ -63,7 +63,7 @@ func (s *suite) addFinding(f lint.Finding) {
 		// Rivals give a row a name on each side.
 		concerned := func(p *part) bool { return p.leaves[b].Name != "" && f.Concerns(benchname.Short(p.leaves[b].Name)) }
 		if slices.ContainsFunc(s.parts, concerned) {
-			b.Warn("vet-finding", message, f.Remedy)
+			b.Warn(f.Code, message, f.Remedy)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
@@ -56,11 +55,10 @@ func outcomeNotes(where string, o result.Outcome) []document.Note {
 // of tare vet names the call.
 func warningNotes(b *result.Benchmark) (all []document.Note) {
 	named := slices.ContainsFunc(b.Warnings, func(w result.Diagnostic) bool {
-		rule, _, _ := strings.Cut(w.Message, ",")
-		return rule == "result-discarded" || rule == "const-folded"
+		return w.Code == "result-discarded" || w.Code == "const-folded"
 	})
 	for _, w := range b.Warnings {
-		if named && strings.HasPrefix(w.Message, string(compare.Suspect)+":") {
+		if named && w.Code == "empty-loop" {
 			continue
 		}
 		all = append(all, document.Note{Diagnostic: w})

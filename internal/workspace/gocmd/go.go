@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/tare/tare/internal/sys/proc"
 )
@@ -161,6 +162,11 @@ type CommandError struct {
 }
 
 func (e *CommandError) Error() string { return e.Output }
+
+// Is makes a report of a full disk match [syscall.ENOSPC]. The C compiler capitalises it.
+func (e *CommandError) Is(target error) bool {
+	return target == syscall.ENOSPC && strings.Contains(strings.ToLower(e.Output), "no space left on device")
+}
 
 // Command returns the go command with g's folder and environment, but not its flags.
 func (g *Go) Command(args ...string) *exec.Cmd {
