@@ -141,13 +141,14 @@ type BuildError struct {
 	Output string // what the command printed, with the user's own paths
 
 	summary string
-	cause   error
 }
 
 func (e *BuildError) Error() string { return strings.TrimSpace(e.summary + "\n" + e.Output) }
 
-// Is passes on what the command's failure matches, such as a full disk.
-func (e *BuildError) Is(target error) bool { return errors.Is(e.cause, target) }
+// Is matches what the command's output does, such as a full disk.
+func (e *BuildError) Is(target error) bool {
+	return errors.Is(&gocmd.CommandError{Output: e.Output}, target)
+}
 
 // buildError turns a complaint of the go command into a BuildError. Other errors pass through.
 func (s *Side) buildError(err error) error {
@@ -163,5 +164,5 @@ func (s *Side) buildError(err error) error {
 		remedy = "choose another revision with -base, or leave the package out"
 	}
 	summary := s.Describe() + " does not build; " + remedy + ":"
-	return &BuildError{Side: s.index, Output: s.OwnPaths(failure.Output), summary: summary, cause: failure}
+	return &BuildError{Side: s.index, Output: s.OwnPaths(failure.Output), summary: summary}
 }
