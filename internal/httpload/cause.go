@@ -8,8 +8,10 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -32,8 +34,8 @@ const (
 
 // A Cause is why a request failed. It is zero if it did not.
 type Cause struct {
-	Kind    Kind
-	Message string // the same for failures that differ only in a port or a URL
+	Kind    Kind   `json:"kind"`
+	Message string `json:"message"` // the same for failures that differ only in a port or a URL
 }
 
 func causeOf(err error) Cause {
@@ -49,6 +51,7 @@ func causeOf(err error) Cause {
 	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, corrupt := errors.AsType[flate.CorruptInputError](err)
 	dialing := op != nil && (op.Op == "dial" || op.Op == "proxyconnect")
+	// Most errors of crypto/tls have no type, and net/http hides that of a closed idle connection.
 	text := err.Error()
 	switch {
 	case isAny(err, syscall.EMFILE, syscall.ENFILE, syscall.EADDRNOTAVAIL, syscall.EADDRINUSE):
@@ -59,7 +62,7 @@ func causeOf(err error) Cause {
 		return Cause{Timeout, "no whole reply within the time limit"}
 	case certificate:
 		return Cause{BadTLS, badCertificate + strings.TrimPrefix(innermost(err), "x509: ")}
-	case strings.HasPrefix(text, "tls: "), strings.Contains(text, "HTTP response to HTTPS client"):
+	case strings.HasPrefix(text, "tls: "), errors.Is(err, http.ErrSchemeMismatch):
 		return Cause{BadTLS, strings.TrimPrefix(text, "tls: ")}
 	case dialing:
 		return Cause{NoConnect, innermost(err)}
@@ -79,12 +82,7 @@ func (c Cause) Untrusted() bool {
 }
 
 func isAny(err error, targets ...error) bool {
-	for _, target := range targets {
-		if errors.Is(err, target) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
 
 // innermost returns the first cause of err, without what differs between requests.

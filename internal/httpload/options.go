@@ -57,7 +57,6 @@ type Options struct {
 	DisableRedirects   bool
 
 	// Each of these may be nil, and is never called twice at once.
-	Begin    func()         // after the warm-up, with no request in flight; the clock starts when it returns
 	Progress func(Progress) // a few times a second
 	Each     func(Exchange) // for every recorded request; all workers wait for it
 }

@@ -100,7 +100,10 @@ func (p *plan) route(t *target) {
 	} else if u.Scheme == "http" && p.HTTP2 && p.proxy == nil {
 		first.own = p.transport(dialect{cleartextHTTP2: true})
 	}
-	t.client = &http.Client{Transport: first, CheckRedirect: p.checkRedirect}
+	t.client = &http.Client{Transport: first}
+	if p.DisableRedirects {
+		t.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	}
 	if !p.direct || p.HTTP2 || p.proxy != nil {
 		return
 	}
@@ -161,18 +164,6 @@ func (r router) RoundTrip(request *http.Request) (*http.Response, error) {
 		return r.own.RoundTrip(request)
 	}
 	return r.other.RoundTrip(request)
-}
-
-var errRedirects = errors.New("stopped after 10 redirects")
-
-func (p *plan) checkRedirect(_ *http.Request, via []*http.Request) error {
-	switch {
-	case p.DisableRedirects:
-		return http.ErrUseLastResponse
-	case len(via) >= 10:
-		return errRedirects
-	}
-	return nil
 }
 
 // A mix orders weighted choices so that each is spread evenly, and has exactly

@@ -1,9 +1,11 @@
 package httpload
 
 import (
+	"math"
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/latency"
 )
 
@@ -41,10 +43,10 @@ type Result struct {
 	strain strain
 }
 
-// A Failure is a cause, and how many requests had it.
+// A Failure is a cause, and how many requests had it. Its tags are those of tare load's JSON.
 type Failure struct {
 	Cause
-	Count int64
+	Count int64 `json:"count"`
 }
 
 // A Part is the result of one of the Requests.
@@ -128,4 +130,36 @@ func perSecond(n int64, d time.Duration) float64 {
 		return 0
 	}
 	return float64(n) / d.Seconds()
+}
+
+// Sample returns the result in the common model, or nil if no request ended. It
+// has no latencies if none succeeded.
+func (r *Result) Sample() *result.Sample {
+	if r.Requests == 0 {
+		return nil
+	}
+	s := &result.Sample{At: r.Started, N: int(r.Requests), Wall: r.Elapsed, Total: r.Elapsed}
+	s.Set(r.Rate(), metric.RequestRate)
+	s.Set(float64(r.Failed)/float64(r.Requests), metric.FailureRate)
+	if r.Succeeded() == 0 {
+		return s
+	}
+	s.Set(r.Latency.Mean().Seconds(), metric.Time)
+	for _, percent := range result.LoadPercentiles() {
+		s.Set(r.Latency.Quantile(percent/100).Seconds(), metric.Percentile(percent))
+	}
+	for _, q := range Fractions(r.Succeeded()) {
+		s.Quantiles = append(s.Quantiles, result.Quantile{Q: q, Seconds: r.Latency.Quantile(q).Seconds()})
+	}
+	return s
+}
+
+// Fractions returns quantiles that trace a distribution of n values: from 0 to 1,
+// ten for each nine, as far into the tail as n can tell.
+func Fractions(n int64) []float64 {
+	var fractions []float64
+	for step := 0.0; math.Pow(10, step/10) <= float64(n); step++ {
+		fractions = append(fractions, 1-math.Pow(10, -step/10))
+	}
+	return append(fractions, 1)
 }

@@ -31,13 +31,14 @@ type turn struct {
 	due, free time.Duration // at a fixed rate: when it should go, and when its worker was ready
 }
 
-func (s *schedule) begin(a alarm) {
-	s.alarm, s.head = a, make(chan struct{}, 1)
+// newSchedule returns one whose clock has yet to be set.
+func newSchedule(o Options, a alarm, suspended func() time.Duration) *schedule {
+	s := &schedule{Options: o, suspended: suspended, alarm: a, head: make(chan struct{}, 1)}
 	s.Count, s.end = cmp.Or(s.Count, math.MaxInt64), min(cmp.Or(s.Duration, forever), forever)
 	if due := math.Ceil(s.Rate * s.Duration.Seconds() * (1 - 1e-15)); due > 0 && due < float64(s.Count) {
 		s.Count = int64(due)
 	}
-	s.set(0)
+	return s
 }
 
 // set makes the clock read t.
@@ -59,13 +60,10 @@ func (s *schedule) at(moment time.Time, suspended time.Duration) time.Duration {
 	return moment.Sub(s.start) - (suspended - s.suspendedBefore)
 }
 
-// turns returns the function that one worker calls to wait for each of its turns.
-// That reports false when there are no more.
+// turns returns the function that one worker calls to wait for each of its turns,
+// without a fixed rate. That reports false when there are no more.
 func (s *schedule) turns(ctx context.Context, worker int) func() (turn, bool) {
-	switch {
-	case s.Rate > 0:
-		return func() (turn, bool) { return s.paced(ctx) }
-	case s.Think > 0 || s.WorkerRate > 0:
+	if s.Think > 0 || s.WorkerRate > 0 {
 		return s.rested(ctx, worker)
 	}
 	return func() (turn, bool) {
@@ -79,23 +77,6 @@ func (s *schedule) turns(ctx context.Context, worker int) func() (turn, bool) {
 func (s *schedule) take() (turn, bool) {
 	number := s.taken.Add(1) - 1
 	return turn{number: number}, number < s.Count
-}
-
-// paced waits until the next request of a fixed rate is due. Those that are late
-// at the end get a little longer, so that a last hiccup is measured, not dropped.
-func (s *schedule) paced(ctx context.Context) (turn, bool) {
-	free := s.now()
-	if free >= s.end+min(s.end/10, time.Second) {
-		return turn{}, false
-	}
-	s.head <- struct{}{}
-	t, ok := s.take()
-	t.due, t.free = seconds(float64(t.number)/s.Rate), free
-	if wait := t.due - s.now(); ok && wait > 0 {
-		s.alarm.sleep(wait)
-	}
-	<-s.head
-	return t, ok && ctx.Err() == nil
 }
 
 // rested returns the turns of a worker that rests between requests. Workers with
@@ -119,14 +100,6 @@ func (s *schedule) rested(ctx context.Context, worker int) func() (turn, bool) {
 		next += gap
 		return t, ok && ctx.Err() == nil
 	}
-}
-
-// unsent returns how many requests of a fixed rate were due, and never sent.
-func (s *schedule) unsent() int64 {
-	if s.Rate == 0 {
-		return 0
-	}
-	return max(s.Count-s.taken.Load(), 0)
 }
 
 // An alarm puts one goroutine at a time to sleep, or until its context ends.

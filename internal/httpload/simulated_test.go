@@ -219,18 +219,17 @@ func TestOverload(t *testing.T) {
 
 func TestWarmup(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var begun atomic.Bool
+		start := time.Now()
 		var seen []Progress
 		var listed int64
 		o := Options{
 			Workers: 2, Warmup: time.Second, Duration: time.Second,
-			Begin:    func() { time.Sleep(time.Minute); begun.Store(true) },
 			Progress: func(p Progress) { seen = append(seen, p) },
 			Each:     func(Exchange) { listed++ },
 		}
 		r, dials := simulate(t, o, func() {
 			time.Sleep(10 * ms)
-			if !begun.Load() {
+			if time.Since(start) < o.Warmup {
 				time.Sleep(90 * ms)
 			}
 		})

@@ -11,40 +11,53 @@ import (
 // can take turns on one machine. It keeps its connections meanwhile.
 type Sitting struct {
 	plan   *plan
-	users  *userPool
 	cancel context.CancelFunc
 	ctx    context.Context
+	warmup int64 // the requests that it sent
+
+	mu   sync.Mutex
+	idle []*user // those that are not sending
 
 	schedule *schedule
 	recorder *recorder
-	turns    []func() (turn, bool) // by worker
+	turns    []func() (turn, bool) // by worker; not used at a fixed rate
 	elapsed  time.Duration
 
 	inFlight atomic.Int64
 	resting  bool // at a fixed rate, the clock has stopped; the holder of schedule.head guards it
 }
 
-// Sit runs the warm-up, and returns a Sitting whose clock is at zero. Options.Begin
-// and Progress are not used.
+// Sit runs the warm-up, and returns a Sitting whose clock is at zero. Options.Progress
+// hears only of the warm-up.
 func Sit(ctx context.Context, o Options) (*Sitting, error) { return sit(ctx, o, realWorld()) }
 
 func sit(ctx context.Context, o Options, w world) (*Sitting, error) {
-	o.Progress = nil
 	p, err := newPlan(o, w)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sitting{plan: p, users: &userPool{plan: p}, schedule: &schedule{Options: p.Options, suspended: p.suspended}}
+	s := &Sitting{plan: p}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	if p.Warmup > 0 {
-		p.phase(s.ctx, s.users, true)
+		warmup := p.Options
+		warmup.Count, warmup.Duration, warmup.Each = 0, p.Warmup, nil
+		s.begin(warmup)
+		s.sendAll(true)
+		s.schedule.alarm.close()
+		s.warmup = s.recorder.result.Requests
 	}
-	s.recorder = newRecorder(p.Options, p.targets)
-	s.schedule.begin(p.newAlarm(s.ctx))
-	for worker := range p.Workers {
+	s.begin(p.Options)
+	return s, nil
+}
+
+// begin starts a new schedule and a new record.
+func (s *Sitting) begin(o Options) {
+	s.recorder = newRecorder(o, s.plan.targets)
+	s.schedule = newSchedule(o, s.plan.newAlarm(s.ctx), s.plan.suspended)
+	s.turns, s.elapsed = nil, 0
+	for worker := range o.Workers {
 		s.turns = append(s.turns, s.schedule.turns(s.ctx, worker))
 	}
-	return s, nil
 }
 
 // Until sends load until the clock reads at least t, and no request is in flight.
@@ -71,7 +84,7 @@ func (s *Sitting) Until(t time.Duration) {
 				return own()
 			}
 		}
-		workers.Go(func() { s.plan.work(s.ctx, next, s.schedule, s.users, s.recorder) })
+		workers.Go(func() { s.work(next) })
 	}
 	workers.Wait()
 	if !s.resting {
@@ -80,7 +93,8 @@ func (s *Sitting) Until(t time.Duration) {
 }
 
 // pacedUntil returns one worker's turns at a fixed rate. They end at the first
-// that falls due after t with nothing left to do.
+// that falls due after t with nothing left to do. Those that are late at the end
+// of the run get a little longer, so that a last hiccup is measured, not dropped.
 func (s *Sitting) pacedUntil(t time.Duration) func() (turn, bool) {
 	clock, sending := s.schedule, false
 	return func() (next turn, ok bool) {
@@ -112,12 +126,19 @@ func (s *Sitting) pacedUntil(t time.Duration) func() (turn, bool) {
 // Close closes the connections, and returns what became of the requests.
 func (s *Sitting) Close() *Result {
 	r := s.recorder.finish(s.elapsed)
-	r.Interrupted = s.ctx.Err() != nil
-	if !r.Interrupted {
-		r.Unsent = s.schedule.unsent()
+	r.Warmup, r.Interrupted = s.warmup, s.ctx.Err() != nil
+	if !r.Interrupted && s.plan.Rate > 0 {
+		r.Unsent = max(s.schedule.Count-s.schedule.taken.Load(), 0)
 	}
 	s.schedule.alarm.close()
-	s.cancel()
-	s.users.close()
+	s.cancel() // this also ends any dial that a transport went on with after its request
+	for _, u := range s.idle {
+		for i := range u.conns {
+			u.conns[i].Close()
+		}
+	}
+	for _, t := range s.plan.transports {
+		t.CloseIdleConnections()
+	}
 	return r
 }

@@ -25,7 +25,7 @@ type jsonReport struct {
 	*jsonPacing
 
 	Statuses  map[int]int64       `json:"statuses"`
-	Failures  []jsonFailure       `json:"failures"`
+	Failures  []httpload.Failure  `json:"failures"`
 	ByRequest []jsonPart          `json:"by_request"`
 	Series    []jsonInterval      `json:"series"`
 	Warnings  []result.Diagnostic `json:"warnings"`
@@ -52,12 +52,6 @@ type jsonTimes struct {
 	Max  *float64 `json:"max"`
 }
 
-type jsonFailure struct {
-	Kind    httpload.Kind `json:"kind"`
-	Message string        `json:"message"`
-	Count   int64         `json:"count"`
-}
-
 type jsonPart struct {
 	Name     string    `json:"name"`
 	Requests int64     `json:"requests"`
@@ -81,13 +75,11 @@ func newJSON(r *httpload.Result, saved string) any {
 	j := jsonReport{
 		Schema: 1, Title: title(r), Started: r.Started, Seconds: r.Elapsed.Seconds(), Interrupted: r.Interrupted, Workers: r.Workers,
 		Requests: r.Requests, Failed: r.Failed, Rate: r.Rate(), Latency: times(&r.Latency), Bytes: r.Bytes, Statuses: r.Statuses,
-		Failures: []jsonFailure{}, Series: []jsonInterval{}, Warnings: append([]result.Diagnostic{}, r.Warnings...), Saved: saved,
+		Failures: append([]httpload.Failure{}, r.Failures...), Series: []jsonInterval{},
+		Warnings: append([]result.Diagnostic{}, r.Warnings...), Saved: saved,
 	}
 	if r.Offered > 0 {
 		j.jsonPacing = &jsonPacing{r.Offered, r.Unsent, times(&r.Wait), times(&r.Service)}
-	}
-	for _, f := range r.Failures {
-		j.Failures = append(j.Failures, jsonFailure{f.Kind, f.Message, f.Count})
 	}
 	for _, part := range r.ByRequest {
 		j.ByRequest = append(j.ByRequest, jsonPart{part.Name, part.Requests, part.Failed, times(part.Latency)})

@@ -1,6 +1,9 @@
 package http1
 
-import "bytes"
+import (
+	"bytes"
+	"strconv"
+)
 
 // A head is what matters of a reply's status line and headers.
 type head struct {
@@ -84,16 +87,11 @@ func is(text []byte, lower string) bool {
 
 func trim(value []byte) []byte { return bytes.Trim(value, " \t") }
 
-// number returns the value of up to 18 decimal digits, or else -1.
-func number(digits []byte) (n int64) {
-	if len(digits) == 0 || len(digits) > 18 {
+// number returns the value of decimal digits, or else -1.
+func number(digits []byte) int64 {
+	n, err := strconv.ParseUint(string(digits), 10, 63)
+	if err != nil {
 		return -1
 	}
-	for _, c := range digits {
-		if c < '0' || c > '9' {
-			return -1
-		}
-		n = 10*n + int64(c-'0')
-	}
-	return n
+	return int64(n)
 }
