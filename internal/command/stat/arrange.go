@@ -2,6 +2,7 @@ package stat
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ import (
 // decides where each goes, but it is asked once for a series, not once for a result.
 type arrangement struct {
 	Options
+	inputs []*input
+
 	filter                       *benchproc.Filter
 	tableBy, rowBy, colBy, other *benchproc.Projection
 
@@ -122,17 +125,16 @@ func readsNames(p *benchproc.Projection) bool {
 }
 
 // arrange returns the tables, whose cells have only their values.
-func (a *arrangement) arrange(inputs []*input, exact map[string]bool) *Result {
-	r := &Result{inputs: inputs, columns: &a.columns, means: a.DropOutliers}
+func (a *arrangement) arrange(exact map[string]bool) *Result {
+	r := &Result{arrangement: a}
 	if a.columns.byFile && a.Table == Defaults().Table {
-		a.bridged = bridgeable(inputs)
+		a.bridged = bridgeable(a.inputs)
 	}
-	for _, in := range inputs {
+	for _, in := range a.inputs {
 		r.Results += in.Results
 		a.place(in)
 	}
 	r.Tables = a.tabulate(exact)
-	r.entries = a.entries
 	return r
 }
 
@@ -250,9 +252,7 @@ func bridgeable(inputs []*input) []string {
 	values := make([]map[string][]string, len(inputs))
 	for i, in := range inputs {
 		values[i] = settingsOf(in)
-		for key := range values[i] {
-			keys = append(keys, key)
-		}
+		keys = slices.AppendSeq(keys, maps.Keys(values[i]))
 	}
 	slices.Sort(keys)
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {
@@ -286,8 +286,8 @@ func settingsOf(in *input) map[string][]string {
 
 // keepsPairs reports whether the only input is a saved comparison, and its sides
 // and benchmarks are still the columns and the lines.
-func (a *arrangement) keepsPairs(inputs []*input) bool {
-	plain, run := Defaults(), inputs[0].run
+func (a *arrangement) keepsPairs() bool {
+	plain, run := Defaults(), a.inputs[0].run
 	return len(a.Inputs) == 1 && run != nil && len(run.Sides) > 1 && len(run.Sides) == len(a.columns.keys) &&
 		a.Table == plain.Table && a.Row == plain.Row && a.Col == plain.Col && a.Ignore == "" && !a.DropOutliers
 }

@@ -10,15 +10,6 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
-// A Layout says what the tables show, in text and in CSV. Each line has all of
-// benchstat's cells, and then tare's.
-type Layout struct {
-	Alpha     float64 // a change whose p-value is above it is shown as ~
-	NoRange   bool    // leave out each center's interval
-	NoGeomean bool
-	ASCII     bool
-}
-
 // headings returns a line for each key whose value differs from the previous table's.
 func headings(tables []*Table, index int) (lines []string) {
 	for i, key := range tables[index].Keys {

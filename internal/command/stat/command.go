@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,18 +51,15 @@ Examples:
 
 type commandFlags struct {
 	Options
-	layout  Layout
-	rows    report.Options
-	growth  command.Growth
-	geomean bool
-	gate    command.Gate
+	rows   report.Options
+	growth command.Growth
+	gate   command.Gate
 
-	problems []string
+	problems []string // never nil, so that JSON has a list
 }
 
 func declare(flags *command.Flags) command.Action {
-	s := new(commandFlags)
-	s.Options = Defaults()
+	s := &commandFlags{Options: Defaults(), problems: []string{}}
 	flags.StringVar(&s.Table, "table", s.Table, "make a table for each value of the `keys` (default .config)")
 	flags.StringVar(&s.Row, "row", s.Row, "make a row for each value of the `keys` (default .fullname)")
 	flags.StringVar(&s.Col, "col", s.Col, "make a column for each value of the `keys`; the first is the base (default .file)")
@@ -73,7 +71,7 @@ func declare(flags *command.Flags) command.Action {
 	flags.DeclareTolerance(&s.Tolerance)
 	s.gate.Declare(flags)
 	s.growth.Declare(flags)
-	flags.BoolVar(&s.layout.ASCII, "ascii", false, "write no byte above 127")
+	flags.BoolVar(&s.ASCII, "ascii", false, "write no byte above 127")
 	flags.DeclareOutput("csv")
 	flags.DeclareRows(&s.rows)
 
@@ -86,12 +84,15 @@ func declare(flags *command.Flags) command.Action {
 		}
 		return nil
 	})
-	flags.Func("sort", "the `order` of rows: name, delta or none; -name and -delta reverse it", func(text string) (err error) {
-		s.Order, err = ParseOrder(text)
-		return err
+	flags.Func("sort", "the `order` of rows: name, delta or none; -name and -delta reverse it", func(text string) error {
+		s.Order = text
+		if !slices.Contains([]string{"name", "delta", "none"}, strings.TrimPrefix(text, "-")) {
+			return errors.New("write name, delta or none, or -name or -delta for the reverse")
+		}
+		return nil
 	})
-	flags.BoolVar(&s.geomean, "geomean", true, "end each table with its geometric means (default true)")
-	flags.BoolVar(&s.layout.NoRange, "norange", false, "leave out each median's interval")
+	flags.BoolVar(&s.Geomean, "geomean", true, "end each table with its geometric means (default true)")
+	flags.BoolVar(&s.NoRange, "norange", false, "leave out each median's interval")
 	flags.StringVar(&s.Table, "split", s.Table, "the same as -table `keys`")
 	for _, name := range []string{"csv", "html"} {
 		flags.BoolFunc(name, "the same as -format "+name, func(text string) error {
@@ -163,11 +164,11 @@ func (s *commandFlags) run(ctx context.Context, c *command.Call) error {
 
 // complete fills in the options that do not come straight from one flag.
 func (s *commandFlags) complete(c *command.Call) error {
-	if s.layout.ASCII {
+	if s.ASCII {
 		c.Respell(ASCII)
 	}
 	s.Inputs, s.Stdin, s.Directions = c.Args, os.Stdin, c.Config.Directions
-	s.layout.Alpha, s.layout.NoGeomean, s.rows.Growth = s.Alpha, !s.geomean, s.growth.GrowthOptions
+	s.rows.Growth = s.growth.GrowthOptions
 	if info, err := os.Stdin.Stat(); len(s.Inputs) == 0 && err == nil && info.Mode()&os.ModeCharDevice == 0 {
 		s.Inputs = []string{"-"}
 	}
@@ -177,11 +178,18 @@ func (s *commandFlags) complete(c *command.Call) error {
 	return command.CheckTolerance(s.Tolerance)
 }
 
+// A jsonReport is every row, and the problems with the inputs' lines.
+type jsonReport struct {
+	*report.JSONReport
+	Results  int      `json:"results"`
+	Problems []string `json:"problems"`
+}
+
 func (s *commandFlags) rendering(c *command.Call, r *Result) report.Rendering {
 	common := report.OfRun(r.Report, s.rows, "")
-	common.JSON = func() any { return JSON(r, s.rows, s.problems) }
+	common.JSON = func() any { return jsonReport{report.JSON(r.Report, s.rows, ""), r.Results, s.problems} }
 	respelled := func(data []byte, ascii func([]byte) []byte) []byte {
-		if s.layout.ASCII {
+		if s.ASCII {
 			return ascii(data)
 		}
 		return data
@@ -197,14 +205,14 @@ func (s *commandFlags) rendering(c *command.Call, r *Result) report.Rendering {
 		"markdown": inCommonForm(ASCIIMarkup),
 		"html":     inCommonForm(ASCIIMarkup),
 		"text": func() ([]byte, error) {
-			text := Text(r, s.layout)
+			text := Text(r)
 			if s.growth.Asked() {
 				text = append(text, respelled(growthText(r.Report, s.rows.Growth), ASCII)...)
 			}
 			return text, nil
 		},
 		"csv": func() ([]byte, error) {
-			data, notes := CSV(r, s.layout)
+			data, notes := CSV(r)
 			c.Stderr.Write(respelled(notes, ASCII))
 			return respelled(data, ASCII), nil
 		},

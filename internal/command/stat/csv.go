@@ -15,9 +15,9 @@ import (
 
 // CSV renders the tables for a spreadsheet. The notes would break its layout, so
 // they come apart: a line for each, which begins with the name of its cell.
-func CSV(r *Result, opts Layout) (data, notes []byte) {
+func CSV(r *Result) (data, notes []byte) {
 	var out bytes.Buffer
-	s := &sheet{Layout: opts, sides: r.Report.Run.Sides, out: csv.NewWriter(&out)}
+	s := &sheet{Options: r.Options, sides: r.Report.Run.Sides, out: csv.NewWriter(&out)}
 	for i, t := range r.Tables {
 		if i > 0 {
 			s.endRow()
@@ -30,7 +30,7 @@ func CSV(r *Result, opts Layout) (data, notes []byte) {
 		for i := range t.Lines {
 			s.line(t, &t.Lines[i])
 		}
-		if !opts.NoGeomean {
+		if r.Geomean {
 			s.geomeans(t)
 		}
 	}
@@ -39,7 +39,7 @@ func CSV(r *Result, opts Layout) (data, notes []byte) {
 }
 
 type sheet struct {
-	Layout
+	Options
 	sides []result.Side
 	out   *csv.Writer
 	notes []byte

@@ -20,12 +20,11 @@ import (
 // Describe completes r.Report with what the tables have no need of: each
 // benchmark's own name, GOMAXPROCS and notes, and the summaries of a single side.
 // It gives rounds to every benchmark if all is set, and otherwise only to those
-// whose growth can be fitted. Only the first call counts.
+// whose growth can be fitted. It is called at most once.
 func (r *Result) Describe(all bool) {
-	if r.paired || r.described {
+	if r.paired {
 		return
 	}
-	r.described = true
 	run := r.Report.Run
 	names := make(map[*input]*benchtext.Names)
 	byBenchmark := make(map[*result.Benchmark]*entry, len(r.entries))
@@ -106,7 +105,7 @@ func (r *Result) summaries() []compare.Summary {
 			Benchmark: line.entry.Benchmark, Unit: t.Unit, N: len(cell.Values),
 			Center: cell.Center, Low: cell.Low, High: cell.High,
 		}
-		if r.means && !t.exact {
+		if r.DropOutliers && !t.exact {
 			// The cell has the range of the values, which is no interval on their mean.
 			margin := stats.MeanOf(cell.Values).Margin(compare.Alpha)
 			s.Low, s.High = s.Center-margin, s.Center+margin

@@ -103,12 +103,12 @@ func (r *Result) eachCell(f func(t *Table, line *Line, side int, cell *Cell)) {
 }
 
 // warn finds the cells' doubts, and adds to the report's warnings.
-func (r *Result) warn(inputs []*input, bridged []string) {
+func (r *Result) warn() {
 	if r.paired {
 		return // the run has its own, and its pairs cancel drift
 	}
 	run := r.Report.Run
-	run.Warnings = slices.Concat(r.inputWarnings(inputs, bridged), r.doubtTimes())
+	run.Warnings = slices.Concat(r.inputWarnings(), r.doubtTimes())
 
 	for _, w := range wordings() {
 		names := make([][]string, len(run.Sides))
@@ -180,12 +180,12 @@ func (r *Result) doubtTimes() (warnings []result.Diagnostic) {
 }
 
 // inputWarnings says where the inputs are not alike.
-func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []result.Diagnostic) {
+func (r *Result) inputWarnings() (warnings []result.Diagnostic) {
 	add := func(code, remedy, format string, args ...any) {
 		warnings = append(warnings, result.Diagnostic{Code: code, Message: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
-	first := settingsOf(inputs[0])
-	for _, in := range inputs {
+	first := settingsOf(r.inputs[0])
+	for _, in := range r.inputs {
 		var facts []string
 		own := settingsOf(in)
 		for _, key := range []string{"goos", "goarch", "cpu"} {
@@ -201,7 +201,7 @@ func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []re
 		if facts != nil {
 			add("different-machines",
 				"a change may be the machine's and not the code's; measure both on one machine, as tare ab does",
-				"%s and %s come from different machines: %s", inputs[0].label, in.label, strings.Join(facts, "; "))
+				"%s and %s come from different machines: %s", r.inputs[0].label, in.label, strings.Join(facts, "; "))
 		}
 	}
 
@@ -209,15 +209,16 @@ func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []re
 	var parting, varying []string
 	for i, key := range r.Tables[0].Keys {
 		if slices.ContainsFunc(r.Tables, func(t *Table) bool { return t.Keys[i] != key }) {
-			if slices.Contains(bridged, key.Key) {
+			if slices.Contains(r.bridged, key.Key) {
 				parting = append(parting, key.Key)
 			} else if key.Key != "pkg" {
 				varying = append(varying, key.Key)
 			}
 		}
 	}
+	compared := slices.ContainsFunc(r.Report.Rows, func(row compare.Row) bool { return row.Pairs > 0 })
 	switch {
-	case len(r.columns.keys) > 1 && !r.compared():
+	case len(r.columns.keys) > 1 && !compared:
 		remedy := "names must match, packages too; " +
 			"if they differ only in GOMAXPROCS, add -ignore /gomaxprocs, and if a package moved, -ignore pkg"
 		if varying != nil {
@@ -231,9 +232,4 @@ func (r *Result) inputWarnings(inputs []*input, bridged []string) (warnings []re
 			"the inputs differ in %s, which puts them in separate tables", strings.Join(parting, " and "))
 	}
 	return warnings
-}
-
-// compared reports whether any benchmark has values on the base and on a head.
-func (r *Result) compared() bool {
-	return slices.ContainsFunc(r.Report.Rows, func(row compare.Row) bool { return row.Pairs > 0 })
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"runtime"
 	"strings"
@@ -191,15 +190,9 @@ func noResults(in *input) error {
 	return fmt.Errorf("%s holds no benchmark results; %s", in.name(), why)
 }
 
-// unitFacts are what the inputs and the user declare, by tidy unit.
-type unitFacts struct {
-	directions map[string]metric.Direction
-	exact      map[string]bool
-}
-
-// declaredUnits gathers the inputs' Unit lines. One holds for every input, and the first stands.
-func declaredUnits(inputs []*input, own map[string]metric.Direction, report func(string)) unitFacts {
-	facts := unitFacts{make(map[string]metric.Direction), make(map[string]bool)}
+// declaredUnits gathers the inputs' Unit lines, by tidy unit. One holds for every input, and the first stands.
+func declaredUnits(inputs []*input, report func(string)) (directions map[string]metric.Direction, exact map[string]bool) {
+	directions, exact = make(map[string]metric.Direction), make(map[string]bool)
 	first := make(map[[2]string]string)
 	for _, in := range inputs {
 		for _, m := range in.Metadata {
@@ -214,15 +207,14 @@ func declaredUnits(inputs []*input, own map[string]metric.Direction, report func
 			first[key] = m.Value
 			switch direction := metric.Direction(m.Value); {
 			case m.Key == "assume":
-				facts.exact[m.Unit] = m.Value == "exact"
+				exact[m.Unit] = m.Value == "exact"
 			case m.Key != "better":
 			case direction == metric.Lower || direction == metric.Higher:
-				facts.directions[m.Unit] = direction
+				directions[m.Unit] = direction
 			default:
 				report(fmt.Sprintf("%s:%d: better=%s is not used: write better=lower or better=higher", in.name(), m.Line, m.Value))
 			}
 		}
 	}
-	maps.Copy(facts.directions, own)
-	return facts
+	return directions, exact
 }

@@ -12,13 +12,13 @@ import (
 )
 
 // judge makes r.Report, and ties its rows to the tables' lines.
-func (r *Result) judge(inputs []*input, rules result.Rules, paired bool) {
+func (r *Result) judge(rules result.Rules) {
 	r.gather()
-	r.paired = paired
-	if paired {
-		r.Report = r.judgeSaved(inputs[0].run, rules)
+	r.paired = r.keepsPairs()
+	if r.paired {
+		r.Report = r.judgeSaved(rules)
 	} else {
-		r.Report = r.judgeUnpaired(inputs, rules)
+		r.Report = r.judgeUnpaired(rules)
 	}
 
 	rest := r.Report.Rows
@@ -104,8 +104,8 @@ func (r *Result) gather() {
 	}
 }
 
-func (r *Result) judgeUnpaired(inputs []*input, rules result.Rules) *compare.Report {
-	run := &result.Run{Version: result.Version, Rules: rules, Machine: machineOf(inputs)}
+func (r *Result) judgeUnpaired(rules result.Rules) *compare.Report {
+	run := &result.Run{Version: result.Version, Rules: rules, Machine: machineOf(r.inputs)}
 	var labels []string
 	var heads []int
 	for side, key := range r.columns.keys {
@@ -118,7 +118,7 @@ func (r *Result) judgeUnpaired(inputs []*input, rules result.Rules) *compare.Rep
 		run.Title = strings.Join(labels[1:], ", ") + " against " + labels[0]
 	}
 
-	endings := r.endings(inputs)
+	endings := r.endings()
 	all := make([]compare.Samples, len(r.entries))
 	for i, e := range r.entries {
 		e.Heads = heads[1:]
@@ -138,8 +138,8 @@ func (r *Result) judgeUnpaired(inputs []*input, rules result.Rules) *compare.Rep
 
 // judgeSaved gives the verdicts of a saved comparison, which come from its pairs,
 // on all of it that passed the filter.
-func (r *Result) judgeSaved(saved *result.Run, rules result.Rules) *compare.Report {
-	run := *saved
+func (r *Result) judgeSaved(rules result.Rules) *compare.Report {
+	run := *r.inputs[0].run
 	run.Rules.Tolerance, run.Rules.Directions = rules.Tolerance, rules.Directions
 	run.Benchmarks = nil
 	kept := make(map[*result.Benchmark]*entry)
@@ -186,10 +186,10 @@ type endingKey struct {
 }
 
 // endings returns the benchmarks that failed or skipped themselves, if the sides are the inputs.
-func (r *Result) endings(inputs []*input) map[endingKey]result.Outcome {
+func (r *Result) endings() map[endingKey]result.Outcome {
 	all := make(map[endingKey]result.Outcome)
 	for side, key := range r.columns.keys {
-		for _, in := range inputs {
+		for _, in := range r.inputs {
 			if !r.columns.byFile || in.label != key.StringValues() {
 				continue
 			}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 
 	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/judge/compare"
@@ -24,8 +25,13 @@ type Options struct {
 
 	Alpha, Confidence float64 // of benchstat's cells; verdicts do not depend on them
 	Test              Test
-	DropOutliers      bool // as the first benchstat did, which also showed means
-	Order             Order
+	DropOutliers      bool   // as the first benchstat did, which also showed means
+	Order             string // name or delta sorts the lines, and a minus before it reverses that
+
+	// These say what the tables show, in text and in CSV.
+	NoRange bool // leave out each center's interval
+	Geomean bool
+	ASCII   bool
 
 	Tolerance  float64
 	Directions map[string]metric.Direction // these overrule the inputs'
@@ -33,7 +39,10 @@ type Options struct {
 
 // Defaults returns the options of benchstat without flags.
 func Defaults() Options {
-	return Options{Table: ".config", Row: ".fullname", Col: ".file", Filter: "*", Alpha: 0.05, Confidence: 0.95, Tolerance: 0.02}
+	return Options{
+		Table: ".config", Row: ".fullname", Col: ".file", Filter: "*",
+		Alpha: 0.05, Confidence: 0.95, Tolerance: 0.02, Geomean: true,
+	}
 }
 
 // A Test is a way to a p-value.
@@ -55,13 +64,8 @@ type Result struct {
 	// are named as the tables' lines are, and have neither notes nor rounds.
 	Report *compare.Report
 
-	inputs  []*input
-	entries []*entry
-	columns *columns
-
-	paired    bool // Report comes whole from a saved run
-	means     bool // the cells' centers are means, not medians
-	described bool
+	*arrangement
+	paired bool // Report comes whole from a saved run
 }
 
 // A Table is the results that share a unit and the keys of Options.Table.
@@ -119,19 +123,20 @@ func Run(ctx context.Context, opts Options, report func(problem string)) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := load(ctx, opts, report)
+	a.inputs, err = load(ctx, opts, report)
 	if err != nil {
 		return nil, err
 	}
-	units := declaredUnits(inputs, opts.Directions, report)
-	r := a.arrange(inputs, units.exact)
+	directions, exact := declaredUnits(a.inputs, report)
+	maps.Copy(directions, opts.Directions)
+	r := a.arrange(exact)
 	if len(r.Tables) == 0 {
 		return nil, errors.New("no result passes -filter and the lists in any projections; " +
 			"names there have no Benchmark prefix, as in -filter .name:Encode")
 	}
 	measure(r.Tables, opts)
-	r.judge(inputs, result.Rules{Tolerance: opts.Tolerance, Directions: units.directions}, a.keepsPairs(inputs))
-	r.warn(inputs, a.bridged)
+	r.judge(result.Rules{Tolerance: opts.Tolerance, Directions: directions})
+	r.warn()
 	for _, t := range r.Tables {
 		t.sort(opts, r.Report.Run.Rules)
 	}

@@ -1,7 +1,9 @@
 package stat
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 )
 
 // tabulate puts all that was placed in order, and fills the cells with their values.
@@ -117,5 +120,35 @@ func (a *arrangement) noteMerges(e *entry, merged map[*Cell]bool) {
 			cell.Notes = append(cell.Notes, "benchmarks vary in "+strings.Join(names, ", "))
 			cell.Doubts |= mixed
 		}
+	}
+}
+
+// sort puts the lines in order. By delta, as in the first benchstat, the largest
+// loss in the second column comes first, and a change that is not significant is none.
+func (t *Table) sort(opts Options, rules result.Rules) {
+	gain := func(line Line) float64 {
+		if len(line.Cells) < 2 || line.Cells[0].Values == nil || line.Cells[1].Values == nil {
+			return 0
+		}
+		base, head := line.Cells[0], line.Cells[1]
+		if head.P > opts.Alpha || head.Center == base.Center {
+			return 0
+		}
+		change := (head.Center - base.Center) / math.Abs(base.Center)
+		if rules.Metric(t.Unit).Better == metric.Higher {
+			return change
+		}
+		return -change
+	}
+	by, reversed := strings.CutPrefix(opts.Order, "-")
+	sign := 1
+	if reversed {
+		sign = -1
+	}
+	switch by {
+	case "name":
+		slices.SortStableFunc(t.Lines, func(a, b Line) int { return sign * cmp.Compare(a.Label, b.Label) })
+	case "delta":
+		slices.SortStableFunc(t.Lines, func(a, b Line) int { return sign * cmp.Compare(gain(a), gain(b)) })
 	}
 }

@@ -16,11 +16,11 @@ import (
 	"github.com/tare/tare/internal/text/phrase"
 )
 
-// Text renders the tables for a font of fixed width.
-func Text(r *Result, opts Layout) []byte {
+// Text renders the tables for a font of fixed width. Each line has all of benchstat's cells, and then tare's.
+func Text(r *Result) []byte {
 	var out []byte
 	for i, table := range r.Tables {
-		t := newTextTable(table, r.Report.Run.Sides, opts)
+		t := newTextTable(table, r.Report.Run.Sides, r.Options)
 		if i > 0 {
 			out = append(out, '\n')
 		}
@@ -58,7 +58,7 @@ const (
 type textTable struct {
 	grid
 	*Table
-	Layout
+	opts  Options
 	sides []result.Side
 	class benchunit.Class
 
@@ -68,8 +68,8 @@ type textTable struct {
 	notes []string // the footnotes, in the order first cited
 }
 
-func newTextTable(table *Table, sides []result.Side, opts Layout) *textTable {
-	t := &textTable{Table: table, Layout: opts, sides: sides, class: benchunit.ClassOf(table.Unit), rule: "│", plusMinus: "±"}
+func newTextTable(table *Table, sides []result.Side, opts Options) *textTable {
+	t := &textTable{Table: table, opts: opts, sides: sides, class: benchunit.ClassOf(table.Unit), rule: "│", plusMinus: "±"}
 	if opts.ASCII {
 		t.rule, t.plusMinus = "|", "+-"
 	}
@@ -103,9 +103,9 @@ func (t *textTable) safe(text string) string {
 	return t.spelled(document.Printable(text))
 }
 
-// spelled returns text in ASCII, if the layout asks for that.
+// spelled returns text in ASCII, if an option asks for that.
 func (t *textTable) spelled(text string) string {
-	if t.ASCII {
+	if t.opts.ASCII {
 		return string(ASCII([]byte(text)))
 	}
 	return text
@@ -116,7 +116,7 @@ func (t *textTable) draw() {
 	for i := range t.Lines {
 		t.drawLine(&t.Lines[i])
 	}
-	if len(t.Lines) > 1 && !t.NoGeomean {
+	if len(t.Lines) > 1 && t.opts.Geomean {
 		t.drawGeomeans()
 	}
 }
@@ -179,12 +179,12 @@ func (t *textTable) drawLine(line *Line) {
 			continue
 		}
 		t.put(at+center, "", t.spelled(scale.Format(c.Center)))
-		if !t.NoRange {
+		if !t.opts.NoRange {
 			t.put(at+spread, t.plusMinus, t.spelled(c.rangeText()))
 		}
 		t.cite(at+centerNotes, c.Notes)
 		if i > 0 && base.Values != nil {
-			deltaText, testText := c.against(base, t.Alpha)
+			deltaText, testText := c.against(base, t.opts.Alpha)
 			t.put(at+delta, "", deltaText)
 			t.put(at+test, "", "("+testText+")")
 			t.cite(at+testNotes, c.TestNotes)
@@ -260,7 +260,7 @@ func (t *textTable) cite(column int, notes []string) {
 }
 
 func (t *textTable) superscript(n int) string {
-	if t.ASCII {
+	if t.opts.ASCII {
 		return fmt.Sprintf("[%d]", n)
 	}
 	digits := []rune("⁰¹²³⁴⁵⁶⁷⁸⁹")
