@@ -13,12 +13,6 @@ import (
 
 const prefix = "Benchmark"
 
-// cleanAfterMargin is clean for a line that has the stream's margin.
-func (s *stream) cleanAfterMargin(line []byte) bool {
-	n := marginLength(line, s.margin)
-	return n > 0 && s.clean(line[n:])
-}
-
 // clean reports whether line is a whole result in units that were seen before,
 // and if so takes it.
 func (s *stream) clean(line []byte) bool {

@@ -29,7 +29,7 @@ func newCollector() *collector {
 }
 
 func (c *collector) problem(line int, format string, args ...any) {
-	c.Problems = append(c.Problems, Problem{line, fmt.Sprintf(format, args...)})
+	c.Problems = append(c.Problems, Problem{Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
 // config returns the one Config that has these settings.

@@ -8,6 +8,7 @@ package benchtext
 import (
 	"slices"
 
+	"github.com/tare/tare/internal/format/loadtext"
 	"github.com/tare/tare/internal/result"
 )
 
@@ -84,7 +85,4 @@ type Ending struct {
 }
 
 // A Problem is a line that was not used, or was used with some doubt.
-type Problem struct {
-	Line    int
-	Message string
-}
+type Problem = loadtext.Problem

@@ -71,9 +71,7 @@ func orLoads(file *File, loads *loadtext.File) (_ *File, err error) {
 			return nil, err
 		}
 	}
-	for _, p := range loads.Problems {
-		file.Problems = append(file.Problems, Problem(p))
-	}
+	file.Problems = append(file.Problems, loads.Problems...)
 	return file, nil
 }
 
@@ -133,8 +131,7 @@ type reader struct {
 	order    []*stream          // of those
 	spread   string             // the package of an event that is spread over lines
 
-	marked  bool // a marked section has begun
-	outside bool // and ended
+	outside bool // a marked section has begun and ended
 	fenced  bool // within it, a block of code has begun
 }
 
@@ -155,22 +152,23 @@ func (r *reader) read(raw []byte) {
 		}
 		return
 	}
-	if !r.outside && r.main.cleanAfterMargin(raw) {
+	margin := marginLength(raw, r.main.margin)
+	if !r.outside && margin > 0 && r.main.clean(raw[margin:]) {
 		return
 	}
 	line := plain(raw)
 	mark := strings.TrimSpace(line)
 	switch {
 	case mark == section.Begin:
-		if !r.marked {
+		if !r.Marked {
 			r.reset()
 		}
-		r.marked, r.outside, r.fenced = true, false, false
+		r.Marked, r.outside, r.fenced = true, false, false
 	case mark == section.End:
-		r.outside = r.marked
-	case r.marked && (strings.HasPrefix(mark, "```") || strings.HasPrefix(mark, "~~~")):
+		r.outside = r.Marked
+	case r.Marked && (strings.HasPrefix(mark, "```") || strings.HasPrefix(mark, "~~~")):
 		r.fenced = !r.fenced
-	case r.marked && !r.fenced && !strings.HasPrefix(line, "    ") && !strings.HasPrefix(line, "\t"):
+	case r.Marked && !r.fenced && !strings.HasPrefix(line, "    ") && !strings.HasPrefix(line, "\t"):
 		// All but the section's code is for people.
 	case !r.outside:
 		r.dispatch(line, decode.Fault(string(trimPadding(raw))))
@@ -185,7 +183,7 @@ var likeResult = regexp.MustCompile(`Benchmark\S*\s+\d+\s+[-\d]|\d ?[\pL-]+/op\b
 func (r *reader) dispatch(line, fault string) {
 	if fault != "" {
 		r.fault = fault
-		r.Garbled = cmp.Or(r.Garbled, Problem{r.line, fault})
+		r.Garbled = cmp.Or(r.Garbled, Problem{Line: r.line, Message: fault})
 	}
 	before := r.Results
 	if !r.event(line) {
@@ -205,5 +203,4 @@ func (r *reader) flush() {
 		s.Cut = s.Cut || s.open.firm && s.open.crash == ""
 		s.bury("")
 	}
-	r.Marked = r.marked
 }

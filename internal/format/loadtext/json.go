@@ -89,7 +89,9 @@ func (o *objects) read(f *findings) {
 		f.problem(o.line, "these are vegeta's single results, not its report; pass them through vegeta report")
 		return
 	}
-	s, attack := vegetaJSON(f, o.data)
+	var report fields
+	json.Unmarshal(o.data, &report) // it is known to be an object
+	s, attack := vegetaJSON(f, report)
 	if last := len(f.Runs) - 1; attack != "" && attack == o.attack && last >= 0 && s.requests > float64(f.Runs[last].Requests) {
 		f.Runs = f.Runs[:last] // vegeta report -every reports on one attack as it goes
 	}
@@ -98,7 +100,7 @@ func (o *objects) read(f *findings) {
 		s = k6JSON(f, o.data)
 	}
 	if s == nil {
-		s = tareJSON(f, o.data)
+		s = tareJSON(f, report)
 	}
 	if s != nil {
 		s.line = o.line
@@ -107,9 +109,7 @@ func (o *objects) read(f *findings) {
 }
 
 // tareJSON reads what tare load -format json prints. It returns nil for other JSON.
-func tareJSON(f *findings, data []byte) *summary {
-	var report fields
-	json.Unmarshal(data, &report) // it is known to be an object
+func tareJSON(f *findings, report fields) *summary {
 	latency := report.object("latency")
 	if report["schema"] == nil || latency == nil {
 		return nil

@@ -1,6 +1,6 @@
 // Package loadtext reads the summaries that load tools print or save: those of k6,
 // vegeta, hey and tare load. Each run becomes one sample, in the units of package
-// load. An input may hold any number of runs, of any tools, amid other text.
+// metric. An input may hold any number of runs, of any tools, amid other text.
 package loadtext
 
 import (

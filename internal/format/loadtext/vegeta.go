@@ -1,7 +1,6 @@
 package loadtext
 
 import (
-	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -62,9 +61,7 @@ func (v *vegetaText) end(f *findings) {
 
 // vegetaJSON reads what vegeta report -type json prints, and says when the attack
 // began. It returns nil for other JSON.
-func vegetaJSON(f *findings, data []byte) (s *summary, earliest string) {
-	var report fields
-	json.Unmarshal(data, &report) // it is known to be an object
+func vegetaJSON(f *findings, report fields) (s *summary, earliest string) {
 	latencies := report.object("latencies")
 	if latencies["50th"] == nil {
 		return nil, ""
