@@ -69,7 +69,8 @@ func Judge(check *result.Run) []Line {
 		}
 		for _, budget := range run.Budgets {
 			j := judge{run: run, budget: budget}
-			named := slices.DeleteFunc(slices.Clone(run.Benchmarks), not(Names(budget)))
+			names := Names(budget)
+			named := slices.DeleteFunc(slices.Clone(run.Benchmarks), func(b *result.Benchmark) bool { return !names(b) })
 			for _, b := range named {
 				lines = append(lines, j.benchmark(b, rows[b], b.End)...)
 			}
@@ -90,10 +91,6 @@ func Judge(check *result.Run) []Line {
 		seen[k] = seen[k] || l.Limit == ""
 		return repeated
 	})
-}
-
-func not(f func(*result.Benchmark) bool) func(*result.Benchmark) bool {
-	return func(b *result.Benchmark) bool { return !f(b) }
 }
 
 // Names returns a function that reports whether a budget names a benchmark of its own pass.

@@ -46,9 +46,6 @@ type Change struct {
 	From, To  float64
 }
 
-// madToDeviation turns the median distance from the median into a standard deviation, for normal data.
-const madToDeviation = 1.4826
-
 // ownFreedom is the degrees of freedom that the points' own errors add, since the noise cannot fall under those.
 const ownFreedom = 6
 
@@ -60,20 +57,10 @@ func critical(alpha float64, freedom int) float64 {
 	return stats.Estimate{Error: 1, N: max(freedom, 1) + 1}.Margin(alpha)
 }
 
-// spread returns the median of xs, and a standard deviation that ignores outliers.
-func spread(xs []float64) (median, deviation float64) {
-	median = stats.Median(xs)
-	distances := make([]float64, len(xs))
-	for i, x := range xs {
-		distances[i] = math.Abs(x - median)
-	}
-	return median, madToDeviation * stats.Median(distances)
-}
-
 // clippedSpread is a standard deviation in which heavy tails count, but no value
 // for more than a few times the typical one. It is at least floor.
 func clippedSpread(xs []float64, floor float64) float64 {
-	median, deviation := spread(xs)
+	median, deviation := stats.Spread(xs)
 	const mostDeviations = 3.5 // that one outlier may count for
 	limit := mostDeviations * max(deviation, floor)
 	var sum float64

@@ -31,7 +31,7 @@ func Links(links []Point, rules Rules) []Change {
 	noise, centre, borrowed := rules.grain(), 0.0, 0
 	if n >= fewestLinks {
 		// The other links vouch for an error that rests on few samples.
-		centre, _ = spread(values)
+		centre = stats.Median(values)
 		noise, borrowed = clippedSpread(values, max(typical, noise)), min(n/2, mostBorrowed)
 	}
 

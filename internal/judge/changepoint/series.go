@@ -41,7 +41,7 @@ func newSeries(points []Point, rules Rules) *series {
 	// Among very few of them a step would pass for noise.
 	s.noise = floor
 	scattered := n > 4 || rules.Wanders
-	if _, deviation := spread(differences(values)); scattered {
+	if _, deviation := stats.Spread(differences(values)); scattered {
 		s.noise = max(floor, deviation/math.Sqrt2)
 	}
 	for i, b := range s.bands {

@@ -57,7 +57,7 @@ func identical(b *result.Benchmark, rounds []result.Round, side int, rules resul
 	for _, unit := range result.Units(rounds) {
 		row := emptyRow(b, side, unit, rules)
 		value := stats.Mean(slices.Concat(result.Values(rounds, 0, unit), result.Values(rounds, side, unit)))
-		if (series{unit: unit}).negligible(value) {
+		if Negligible(unit, value) {
 			value = 0
 		} else {
 			row.Change, row.Low, row.High = 0, 0, 0

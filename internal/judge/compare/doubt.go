@@ -11,9 +11,6 @@ import (
 // emptyLoop is the time under which an operation does no work on any machine.
 const emptyLoop = 0.5e-9
 
-// Unproven marks a row that would be the same, if its samples could have shown every change.
-const Unproven Doubt = "unproven"
-
 // doubtUnproven withdraws the verdicts of no change: the change may lie in what the samples leave out.
 func doubtUnproven(rows []Row) {
 	for i := range rows {

@@ -41,6 +41,8 @@ const (
 	Suspect Doubt = "suspect"
 	// BelowResolution marks a step of one in a count that go test rounded down.
 	BelowResolution Doubt = "below resolution"
+	// Unproven marks a row that would be the same, if its samples could have shown every change.
+	Unproven Doubt = "unproven"
 )
 
 // A Row compares one head with the base, for one benchmark in one unit.
@@ -76,7 +78,7 @@ func emptyRow(b *result.Benchmark, side int, unit string, rules result.Rules) Ro
 func (r *Row) decide(tolerance float64) {
 	switch {
 	case (r.Low > 0 || r.High < 0) && math.Abs(r.Change) >= tolerance/2:
-		r.Verdict = r.moved(r.Change)
+		r.Verdict = Moved(r.Direction, r.Change)
 	case r.Low >= -tolerance && r.High <= tolerance:
 		r.Verdict = Same
 	default:
@@ -98,7 +100,7 @@ func (r *Row) stayExactly() {
 
 // moveExactly gives the verdict on a step that needs no interval.
 func (r *Row) moveExactly(step float64) {
-	r.Verdict, r.Low, r.High = r.moved(step), r.Change, r.Change
+	r.Verdict, r.Low, r.High = Moved(r.Direction, step), r.Change, r.Change
 }
 
 // boundRatio gives the interval around the logarithm of head/base, and its verdict.
@@ -115,7 +117,7 @@ func (r *Row) boundRatio(logRatio, margin, tolerance float64) {
 func (r *Row) boundDifference(difference, margin, tolerance float64) {
 	if r.Base == 0 {
 		if math.Abs(difference) > margin {
-			r.Verdict = r.moved(difference)
+			r.Verdict = Moved(r.Direction, difference)
 		}
 		return
 	}
@@ -127,12 +129,12 @@ func (r *Row) boundDifference(difference, margin, tolerance float64) {
 	r.decide(tolerance)
 }
 
-// moved returns the verdict for a real change with the sign of by.
-func (r Row) moved(by float64) Verdict {
+// Moved returns the verdict for a real change with the sign of by.
+func Moved(better metric.Direction, by float64) Verdict {
 	switch {
-	case r.Direction == "":
+	case better == "":
 		return Changed
-	case (by < 0) == (r.Direction == metric.Lower):
+	case (by < 0) == (better == metric.Lower):
 		return Better
 	}
 	return Worse
@@ -168,7 +170,7 @@ func (r Row) Leans(limit float64) bool {
 	case r.Doubt != "" || r.Direction == "" || r.Steady() || r.Beyond(limit):
 		return false
 	case r.Base == 0:
-		return r.Verdict == Unsure && r.Head != 0 && r.moved(r.Head) == Worse
+		return r.Verdict == Unsure && r.Head != 0 && Moved(r.Direction, r.Head) == Worse
 	case r.Direction == metric.Higher:
 		return r.Change < -limit
 	}

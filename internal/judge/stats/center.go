@@ -23,21 +23,29 @@ func Median(xs []float64) float64 {
 	return (sorted[(len(xs)-1)/2] + sorted[len(xs)/2]) / 2
 }
 
+// madToDeviation turns the median distance from the median into a standard deviation, for normal data.
+const madToDeviation = 1.4826
+
+// Spread returns the median of xs, and a standard deviation that ignores outliers.
+func Spread(xs []float64) (median, deviation float64) {
+	median = Median(xs)
+	distances := make([]float64, len(xs))
+	for i, x := range xs {
+		distances[i] = math.Abs(x - median)
+	}
+	return median, madToDeviation * Median(distances)
+}
+
 // MedianOf estimates the median of the distribution that xs were drawn from,
 // with an error that a few wild values do not inflate. It suits checks on a
 // method. A verdict must not rest on it, since a median hides rare costs.
 func MedianOf(xs []float64) Estimate {
-	e := Estimate{Value: Median(xs), Error: math.Inf(1), N: len(xs)}
-	if e.N < 2 {
-		return e
+	median, deviation := Spread(xs)
+	e := Estimate{Value: median, Error: math.Inf(1), N: len(xs)}
+	if e.N > 1 {
+		// For normal data, a median varies 1.2533 times as much as a mean.
+		e.Error = 1.2533 * deviation / math.Sqrt(float64(e.N-1))
 	}
-	deviations := make([]float64, len(xs))
-	for i, x := range xs {
-		deviations[i] = math.Abs(x - e.Value)
-	}
-	// For normal data, 1.4826 turns the median deviation into a standard
-	// deviation, and a median varies 1.2533 times as much as a mean.
-	e.Error = 1.4826 * 1.2533 * Median(deviations) / math.Sqrt(float64(e.N-1))
 	return e
 }
 

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -107,28 +106,17 @@ func readAll(ctx context.Context, paths []string, want func(*Benchmark) bool) ([
 	for worker := range workers {
 		all.Go(func() {
 			d := newDecoder(want)
-			var data bytes.Buffer
 			for i := worker; i < len(paths) && ctx.Err() == nil; i += workers {
-				faults[i] = readInto(&data, paths[i])
+				var data []byte
+				data, faults[i] = os.ReadFile(paths[i])
 				if faults[i] == nil {
-					records[i], faults[i] = d.decode(data.Bytes())
+					records[i], faults[i] = d.decode(data)
 				}
 			}
 		})
 	}
 	all.Wait()
 	return records, faults
-}
-
-func readInto(data *bytes.Buffer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	data.Reset()
-	_, err = data.ReadFrom(file)
-	return err
 }
 
 // Add stores an entry, and reports whether it was new.

@@ -245,18 +245,13 @@ func sittingsOf(marks []mark) (sittings [][]mark) {
 func (j judge) finding(kind changepoint.Kind, after, by int, from, to float64) Finding {
 	f := Finding{
 		After: after, By: by, Drift: kind == changepoint.Drift, Basis: j.basis,
-		From: from, To: to, Change: math.NaN(), Verdict: compare.Worse,
+		From: from, To: to, Change: math.NaN(), Verdict: compare.Moved(j.direction, to-from),
 	}
 	if math.Abs(from) > metric.Of(j.unit).Floor/2 {
 		f.Change = (to - from) / math.Abs(from)
 	}
-	switch {
-	case kind == changepoint.Hint:
+	if kind == changepoint.Hint {
 		f.Verdict = compare.Unsure
-	case j.direction == "":
-		f.Verdict = compare.Changed
-	case (to < from) == (j.direction == metric.Lower):
-		f.Verdict = compare.Better
 	}
 	return f
 }

@@ -61,8 +61,7 @@ type mark struct {
 // tracksOf sorts the observations that can be judged into tracks.
 func tracksOf(all []observation, s scale) []*track {
 	var tracks []*track
-	var members [][]*observation
-	index := make(map[conditions]int)
+	members := make(map[conditions][]*observation)
 	// Machines share an anchor, so that their ratios lie on one line.
 	references := make(map[conditions][]float64)
 	anywhere := func(c conditions) conditions { c.machine = ""; return c }
@@ -78,18 +77,14 @@ func tracksOf(all []observation, s scale) []*track {
 		case Common:
 			references[anywhere(key)] = append(references[anywhere(key)], s.level(o.base))
 		}
-		at, ok := index[key]
-		if !ok {
-			at = len(tracks)
-			index[key] = at
+		if members[key] == nil {
 			tracks = append(tracks, &track{conditions: key, scale: s})
-			members = append(members, nil)
 		}
-		members[at] = append(members[at], o)
+		members[key] = append(members[key], o)
 	}
-	for i, t := range tracks {
+	for _, t := range tracks {
 		t.anchor = stats.Median(references[anywhere(t.conditions)])
-		t.combine(members[i])
+		t.combine(members[t.conditions])
 	}
 	addReferences(tracks)
 	for _, t := range tracks {
