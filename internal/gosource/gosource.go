@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -137,16 +138,23 @@ func (f *File) At(line int) *Decl {
 	if f == nil {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(f.Decls, line, func(d *Decl, line int) int {
-		if d.Last < line {
-			return -1
-		}
-		return max(d.First-line, 0)
-	})
-	if !found {
+	i := sort.Search(len(f.Decls), func(i int) bool { return f.Decls[i].Last >= line })
+	if i == len(f.Decls) || f.Decls[i].First > line {
 		return nil
 	}
 	return f.Decls[i]
+}
+
+// Reach returns the roots and all that they lead to: declarations, say, or packages.
+func Reach[T comparable](roots []T, next func(T) []T) map[T]bool {
+	reached := make(map[T]bool)
+	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
+		if !reached[queue[0]] {
+			reached[queue[0]] = true
+			queue = append(queue, next(queue[0])...)
+		}
+	}
+	return reached
 }
 
 // Files returns the paths of what is named as Go source in dir, tests included.

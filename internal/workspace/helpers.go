@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/text/distinct"
@@ -125,14 +126,7 @@ func importedBy(importPath string, dependencies []gocmd.Package) map[string]bool
 	for _, d := range dependencies {
 		imports[d.ImportPath] = d.Imports
 	}
-	found := make(map[string]bool)
-	for queue := slices.Clone(imports[importPath]); len(queue) > 0; queue = queue[1:] {
-		if !found[queue[0]] {
-			found[queue[0]] = true
-			queue = append(queue, imports[queue[0]]...)
-		}
-	}
-	return found
+	return gosource.Reach(imports[importPath], func(importer string) []string { return imports[importer] })
 }
 
 // hasFunctions reports whether p has code of its own for benchmarks to measure.

@@ -116,9 +116,9 @@ func (p *plan) user(b *decl) string {
 
 // checkRegistrations finds a flag or the like that would be registered twice.
 func (p *plan) checkRegistrations(d *decl) *conflict {
-	for _, e := range p.head.effects[d] {
+	for _, e := range d.setupEffects {
 		for _, b := range p.base.decls {
-			if e.registration && !p.dropped[b] && !p.shared[b] && slices.Contains(p.base.effects[b], e) {
+			if e.registration && !p.dropped[b] && !p.shared[b] && slices.Contains(b.setupEffects, e) {
 				return conflictf(d, "%v would repeat a registration that %s needs from base", d, p.user(b))
 			}
 		}
@@ -140,13 +140,13 @@ func (p *plan) checkSettings() *conflict {
 		return nil
 	}
 	before, after := set[effect]{}, set[effect]{}
-	for b, effects := range p.base.effects {
-		for _, e := range effects {
+	for _, b := range p.base.decls {
+		for _, e := range b.setupEffects {
 			before[e], after[e] = true, after[e] || !p.dropped[b]
 		}
 	}
 	for h := range p.copied {
-		for _, e := range p.head.effects[h] {
+		for _, e := range h.setupEffects {
 			after[e] = true
 		}
 	}
@@ -154,7 +154,7 @@ func (p *plan) checkSettings() *conflict {
 		if !p.copied[d] && !(p.dropped[d] && p.displaced[d]) {
 			continue
 		}
-		for _, e := range slices.Concat(p.head.effects[d], p.base.effects[d]) {
+		for _, e := range d.setupEffects {
 			if !e.registration && before[e] != after[e] {
 				return conflictf(d, "%v changes a setting that %s would see too", d, bystander)
 			}

@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/gosource"
 )
 
 // An effect is something that code does to state outside the test files.
@@ -89,17 +91,12 @@ func firstString(call *ast.CallExpr) string {
 }
 
 // runs returns d and the test functions that it may call.
-func (d *decl) runs() []*decl {
-	list, seen := []*decl{d}, set[*decl]{d: true}
-	for i := 0; i < len(list); i++ {
-		for _, n := range list[i].needs {
-			if !seen[n] && (n.kind == methodDecl || n.kind == typeDecl || n.kind == funcDecl && !n.setup) {
-				seen[n] = true
-				list = append(list, n)
-			}
-		}
-	}
-	return list
+func (d *decl) runs() set[*decl] {
+	return gosource.Reach([]*decl{d}, func(caller *decl) []*decl {
+		return slices.DeleteFunc(slices.Clone(caller.needs), func(n *decl) bool {
+			return n.setup || n.kind == varDecl || n.kind == constDecl || n.kind == unparsed
+		})
+	})
 }
 
 // linkSetup makes declarations need the set-up code that prepares them: code
@@ -111,9 +108,9 @@ func (s *side) linkSetup() {
 		if !d.setup {
 			continue
 		}
-		for _, callee := range d.runs() {
+		for callee := range d.runs() {
 			if callee == d && d.kind == varDecl && len(d.names) > 0 {
-				s.effects[d] = append(s.effects[d], d.effects...)
+				d.setupEffects = append(d.setupEffects, d.effects...)
 				continue // its arguments are only read, as in var b = compress(a)
 			}
 			for _, r := range callee.refs {
@@ -122,7 +119,7 @@ func (s *side) linkSetup() {
 				}
 			}
 			for _, e := range callee.effects {
-				s.effects[d] = append(s.effects[d], e)
+				d.setupEffects = append(d.setupEffects, e)
 				setters[e.target] = append(setters[e.target], d)
 			}
 		}
@@ -138,7 +135,7 @@ func (s *side) linkSetup() {
 			continue
 		}
 		for _, other := range d.file.decls {
-			if len(s.effects[other]) > 0 && (len(other.names) == 0 || other.isTestMain()) {
+			if len(other.setupEffects) > 0 && (len(other.names) == 0 || other.isTestMain()) {
 				d.needs = append(d.needs, other)
 			}
 		}

@@ -2,7 +2,6 @@ package graft
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -66,7 +65,7 @@ func (r *Replacement) put(path string, c *content) error {
 		r.originals[path] = original
 	}
 	at := len(r.made)
-	for dir := filepath.Dir(path); isAbsent(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); !fspath.Exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		r.made = slices.Insert(r.made, at, dir)
 	}
 	return c.writeTo(path)
@@ -93,11 +92,6 @@ func (r *Replacement) had(path string) bool {
 	return fspath.Exists(path)
 }
 
-func isAbsent(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
 func readContent(path string) (*content, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -117,30 +111,14 @@ func (c *content) writeTo(path string) error {
 	return writeFile(path, c.data, c.mode)
 }
 
-// writeFile replaces the file at path by renaming a new one over it, so that it
-// may be read-only, and whatever it is linked to stays as it is.
-func writeFile(path string, data []byte, mode fs.FileMode) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("write %s: %w", path, err)
-		}
-	}()
+// writeFile puts a new file in place of whatever is at path, which may thus be read-only,
+// or a link to something that must stay as it is.
+func writeFile(path string, data []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	tmp, err := os.CreateTemp(filepath.Dir(path), ".graft")
-	if err != nil {
+	if err := os.RemoveAll(path); err != nil {
 		return err
 	}
-	defer os.Remove(tmp.Name())
-	_, err = tmp.Write(data)
-	if err := errors.Join(err, tmp.Chmod(mode), tmp.Close()); err != nil {
-		return err
-	}
-	err = os.Rename(tmp.Name(), path)
-	// Windows will not replace a read-only file, but will remove one.
-	if errors.Is(err, fs.ErrPermission) && os.Remove(path) == nil {
-		err = os.Rename(tmp.Name(), path)
-	}
-	return err
+	return os.WriteFile(path, data, mode)
 }

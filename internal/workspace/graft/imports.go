@@ -1,17 +1,21 @@
 package graft
 
 import (
+	"cmp"
 	"go/ast"
 	"go/doc"
 	"go/token"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // An importSpec is one import of a file.
@@ -48,17 +52,6 @@ func (f *file) addImports() {
 
 // nameImports works out the name by which f knows each import.
 func (s *side) nameImports(f *file, known map[string]string) {
-	if f.Err != nil {
-		return
-	}
-	qualifiers := set[string]{}
-	for n := range ast.Preorder(f.Syntax) {
-		if sel, ok := n.(*ast.SelectorExpr); ok {
-			if id, ok := sel.X.(*ast.Ident); ok && id.Obj == nil {
-				qualifiers[id.Name] = true
-			}
-		}
-	}
 	for _, imp := range f.imports {
 		name, sure := known[imp.path]
 		if !sure {
@@ -68,11 +61,13 @@ func (s *side) nameImports(f *file, known map[string]string) {
 		if imp.self && s.pkg != "" {
 			name = s.pkg
 		}
-		if imp.alias != "" {
-			name = imp.alias
+		imp.name = cmp.Or(imp.alias, name)
+		f.imported[imp.name] = imp
+		if imp.self && imp.name == "." {
+			f.dotSelf = imp
 		}
-		imp.name = name
-		imp.guessed = name == "." && !imp.self || imp.alias == "" && !sure && !qualifiers[name]
+		mentioned := slices.ContainsFunc(f.Syntax.Unresolved, func(id *ast.Ident) bool { return id.Name == name })
+		imp.guessed = imp.name == "." && !imp.self || imp.alias == "" && !sure && !mentioned
 	}
 }
 
@@ -82,16 +77,6 @@ func guessName(importPath string) string {
 		importPath = prefix
 	}
 	return strings.TrimSuffix(strings.TrimPrefix(path.Base(importPath), "go-"), "-go")
-}
-
-// imported returns the import that f calls name, or nil.
-func (f *file) imported(name string) *importSpec {
-	for _, imp := range f.imports {
-		if imp.name == name {
-			return imp
-		}
-	}
-	return nil
 }
 
 // useGuessed notes that d uses name, which no file declares, and so needs
@@ -110,20 +95,15 @@ func (d *decl) useGuessed(name string) {
 // locate returns the module path and import path of the package in dir, or
 // empty strings if no go.mod tells.
 func locate(dir string) (modulePath, importPath string) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
+	dir, _ = filepath.Abs(dir)
+	root := fspath.Nearest(dir, "go.mod")
+	if root == "" {
 		return "", ""
 	}
-	for below := ""; ; dir = filepath.Dir(dir) {
-		if data, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
-			modulePath = modfile.ModulePath(data)
-			return modulePath, path.Join(modulePath, below)
-		}
-		if dir == filepath.Dir(dir) {
-			return "", ""
-		}
-		below = path.Join(filepath.Base(dir), below)
-	}
+	data, _ := os.ReadFile(filepath.Join(root, "go.mod"))
+	modulePath = modfile.ModulePath(data)
+	below, _ := fspath.Relative(root, dir)
+	return modulePath, path.Join(modulePath, filepath.ToSlash(below))
 }
 
 // rebase returns importPath as base spells it, which differs if head renamed

@@ -103,7 +103,7 @@ func (p *plan) keep() {
 	var roots []*decl
 	for _, d := range p.base.decls {
 		staying := slices.ContainsFunc(d.benchmarks(), func(name string) bool { return !p.grafted[name] })
-		runs := d.isTestMain() || d.setup && len(d.names) == 0 && len(p.base.effects[d]) > 0
+		runs := d.isTestMain() || d.setup && len(d.names) == 0 && len(d.setupEffects) > 0
 		if staying || runs && !p.displaced[d] || d.kind == unparsed || p.moved[d] {
 			roots = append(roots, d)
 		}

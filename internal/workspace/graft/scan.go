@@ -14,7 +14,7 @@ type walker struct {
 	*decl
 	side       *side
 	qualifiers map[int]string                 // import paths, by the offsets of the package names that stand for them
-	notRefs    set[*ast.Ident]                // fields, methods, labels and package names
+	notRefs    set[*ast.Ident]                // package names, and keys that name fields
 	written    set[*ast.Ident]                // operands that may be changed
 	elided     map[*ast.CompositeLit]ast.Expr // types that an enclosing literal implies
 }
@@ -59,13 +59,6 @@ func (w *walker) visit(n ast.Node) {
 		w.selector(n)
 	case *ast.CompositeLit:
 		w.literal(n)
-	case *ast.FuncDecl:
-		w.notRefs[n.Name] = len(w.names) == 0 || w.kind == methodDecl
-		w.receiver(n)
-	case *ast.Field:
-		for _, id := range n.Names {
-			w.notRefs[id] = true
-		}
 	case *ast.InterfaceType:
 		for _, m := range n.Methods.List {
 			for _, id := range m.Names {
@@ -96,20 +89,7 @@ func (w *walker) visit(n ast.Node) {
 
 // global reports whether id is declared outside any function.
 func (w *walker) global(id *ast.Ident) bool {
-	return id.Name != "_" && (id.Obj == nil || id.Obj == w.file.Syntax.Scope.Lookup(id.Name))
-}
-
-// receiver marks the type parameters of a method, which the parser declares
-// without resolving.
-func (w *walker) receiver(fn *ast.FuncDecl) {
-	if fn.Recv == nil {
-		return
-	}
-	for n := range ast.Preorder(fn.Recv) {
-		if id, ok := n.(*ast.Ident); ok && id.Name != w.recv {
-			w.notRefs[id] = true
-		}
-	}
+	return w.file.unresolved[id] || id.Obj != nil && id.Obj == w.file.Syntax.Scope.Lookup(id.Name)
 }
 
 func (w *walker) write(operands ...ast.Expr) {
@@ -124,8 +104,8 @@ func (w *walker) use(id *ast.Ident) {
 	sym := w.symbol(id.Name)
 	if !w.side.declares(sym) {
 		inner := symbol{name: id.Name}
-		if dot := w.dotSelf(); dot != nil && id.IsExported() && w.side.declares(inner) {
-			sym, w.imports[dot] = inner, true
+		if w.file.dotSelf != nil && id.IsExported() && w.side.declares(inner) {
+			sym, w.imports[w.file.dotSelf] = inner, true
 		} else {
 			w.useGuessed(id.Name)
 		}
@@ -133,26 +113,15 @@ func (w *walker) use(id *ast.Ident) {
 	w.refs = append(w.refs, ref{w.file.span(id), sym, w.written[id]})
 }
 
-// dotSelf returns the file's dot import of the package under test, or nil.
-func (w *walker) dotSelf() *importSpec {
-	for _, imp := range w.file.imports {
-		if imp.self && imp.name == "." {
-			return imp
-		}
-	}
-	return nil
-}
-
 // qualifier returns the import that e names, or nil.
 func (w *walker) qualifier(e ast.Expr) *importSpec {
 	if id, ok := e.(*ast.Ident); ok && id.Obj == nil {
-		return w.file.imported(id.Name)
+		return w.file.imported[id.Name]
 	}
 	return nil
 }
 
 func (w *walker) selector(sel *ast.SelectorExpr) {
-	w.notRefs[sel.Sel] = true
 	imp := w.qualifier(sel.X)
 	if imp == nil {
 		w.selectors[sel.Sel.Name] = true
@@ -189,9 +158,10 @@ func (w *walker) literal(lit *ast.CompositeLit) {
 	}
 	for _, e := range lit.Elts {
 		if kv, ok := e.(*ast.KeyValueExpr); ok {
-			// Of another package's type, only exported fields can be named.
-			if id, ok := kv.Key.(*ast.Ident); ok && (isStruct || elem == nil && id.IsExported()) {
-				w.notRefs[id] = true
+			if id, ok := kv.Key.(*ast.Ident); ok {
+				// Of another package's type, only exported fields can be named.
+				w.notRefs[id] = isStruct || elem == nil && id.IsExported()
+				w.file.unresolved[id] = id.Obj == nil // the parser lists no key
 			}
 			imply(kv.Key, key)
 			e = kv.Value

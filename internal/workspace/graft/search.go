@@ -3,6 +3,7 @@ package graft
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -21,14 +22,6 @@ type search struct {
 	reasons   map[string]string
 	broken    set[*decl] // declarations of base's that the compiler rejected
 	triedBare bool       // base has been compiled with nothing grafted
-}
-
-// run grafts as many of the named benchmarks as it can.
-func (s *search) run(ctx context.Context, names []string) error {
-	if err := s.add(ctx, names); err != nil {
-		return err
-	}
-	return s.laid.overlay(s.base.dir, s.files)
 }
 
 // add tries the named benchmarks along with those already grafted. When that
@@ -136,33 +129,39 @@ func (s *search) build(ctx context.Context, files map[string][]byte) (string, er
 	return failed.Error() + "\n", nil
 }
 
+// complaint matches a message about a line of a test file, and captures the file's base name,
+// the line and the text. An indented message only adds to the one before it.
+var complaint = regexp.MustCompile(`(?m)^(?:\S.*?)??([^\s/\\:]+_test\.go):(\d+)(?::\d+)?: (.*)`)
+
 // diagnose traces the compiler's complaints to declarations. Those it can mend,
 // by giving up an import or a test of base's, it notes in unused and s.broken.
 func (s *search) diagnose(p *plan, r rendering, output string, unused set[*importSpec]) (f *failure, mended bool) {
 	f = &failure{summary: summarize(output)}
-	for _, c := range complaints(output) {
-		src := r.origin[c.file]
-		if src == nil {
+	for _, match := range complaint.FindAllStringSubmatch(output, -1) {
+		name, message := match[1], strings.TrimSpace(match[3])
+		line, _ := strconv.Atoi(match[2])
+		src := r.origin[name]
+		if src == nil || message == "too many errors" {
 			continue
 		}
-		reason := src.Path + ":" + strconv.Itoa(c.line) + ": " + c.message
+		reason := fmt.Sprintf("%s:%d: %s", src.Path, line, message)
 		var at *importSpec
 		for _, imp := range src.imports {
-			if src.covers(imp.span, c.line) {
+			if src.covers(imp.span, line) {
 				at = imp
 			}
 		}
-		if at != nil && strings.Contains(c.message, "not used") {
+		if at != nil && strings.Contains(message, "not used") {
 			mended = mended || !unused[at]
 			unused[at] = true
 			continue
 		}
 		for _, d := range src.decls {
-			here := src.covers(d.span, c.line)
+			here := src.covers(d.span, line)
 			switch {
 			case p.copied[d] && (here || at != nil && (d.imports[at] || at.name == "_")):
 				f.causes = append(f.causes, conflict{d, reason})
-			case here && src.Path == c.file && !p.kept[d] && !p.dropped[d]:
+			case here && src.Path == name && !p.kept[d] && !p.dropped[d]:
 				s.broken[d], mended = true, true
 			}
 		}
@@ -174,25 +173,6 @@ func (s *search) diagnose(p *plan, r rendering, output string, unused set[*impor
 func (f *file) covers(part span, line int) bool {
 	first := 1 + strings.Count(f.Text[:part.start], "\n")
 	return first <= line && line <= first+strings.Count(f.text(part), "\n")
-}
-
-// A complaint is a message from the go command about a line of a test file.
-type complaint struct {
-	file    string // base name
-	line    int
-	message string
-}
-
-func complaints(output string) []complaint {
-	// An indented line only adds to the one before it.
-	position := regexp.MustCompile(`(?m)^(?:\S.*?)??([^\s/\\:]+_test\.go):(\d+)(?::\d+)?: (.*)`)
-	var list []complaint
-	for _, m := range position.FindAllStringSubmatch(output, -1) {
-		if line, err := strconv.Atoi(m[2]); err == nil && m[3] != "too many errors" {
-			list = append(list, complaint{m[1], line, strings.TrimSpace(m[3])})
-		}
-	}
-	return list
 }
 
 // summarize picks the most telling line of the go command's output.

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/gosource"
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // A side is one revision's package, as a graph of test declarations.
@@ -22,7 +24,6 @@ type side struct {
 	decls      []*decl // theirs, in order
 	tests      map[symbol]*decl
 	benchmarks map[string][]*decl // the internal and the external package may each have one of a name
-	effects    map[*decl][]effect // of set-up code, through its helpers too
 
 	codeFiles []*file // the non-test files, whatever their build constraints
 	code      map[symbol]*decl
@@ -35,7 +36,6 @@ func loadSide(p Package, baseModule string) (*side, error) {
 		baseModule: baseModule,
 		tests:      map[symbol]*decl{},
 		benchmarks: map[string][]*decl{},
-		effects:    map[*decl][]effect{},
 		code:       map[symbol]*decl{},
 	}
 	s.module, s.importPath = locate(p.Dir)
@@ -78,13 +78,9 @@ func (s *side) read(testFiles []string) error {
 		}
 	}
 
-	entries, err := os.ReadDir(s.dir)
-	if err != nil {
-		return err
-	}
-	for _, e := range entries {
-		name := e.Name()
-		if e.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || name[0] == '.' || name[0] == '_' {
+	for _, path := range gosource.Files(s.dir) {
+		name := filepath.Base(path)
+		if !fspath.IsFile(path) || strings.HasSuffix(name, "_test.go") || name[0] == '.' || name[0] == '_' {
 			continue
 		}
 		f, err := readFile(s.dir, name)

@@ -74,11 +74,6 @@ func (o *overlay) layFile(name, from string, mode fs.FileMode) error {
 	if err := o.ownFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	if fspath.IsFolder(to) {
-		if err := os.RemoveAll(to); err != nil {
-			return err
-		}
-	}
 	o.changed = append(o.changed, name)
 	return writeFile(to, data, mode)
 }
