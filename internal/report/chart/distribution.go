@@ -44,19 +44,9 @@ func Density(name string, sorted []float64, low, high float64) Series {
 	if len(sorted) == 0 {
 		return s
 	}
-	room := (high - low) / 25
-	if size := math.Abs(high); room <= max(size*1e-9, tiny) {
-		room = size / 10
-		if room < tiny {
-			room = 1
-		}
-	}
-	if low >= 0 {
-		low = max(low-room, 0)
-	} else {
-		low -= room
-	}
-	high += room
+	span := fit(Axis{}, [][]float64{{low, high}})
+	span.pad(0.04)
+	low, high = span.low, span.high
 
 	const bins = 200
 	width := (high - low) / bins

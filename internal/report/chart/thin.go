@@ -36,76 +36,55 @@ func (s Series) inOrder() func(i int) int {
 	return func(i int) int { return order[i] }
 }
 
-// medians returns a line through the median of each column of the given width.
-func (d *drawing) medians(s Series, width float64) (line path) {
-	var heights []float64
-	var first, last float64 // across the column
-	flush := func() {
-		slices.Sort(heights)
-		if len(heights) > 0 {
-			line.to(line == nil, (first+last)/2, Quantile(heights, 0.5))
-		}
-		heights = heights[:0]
-	}
+// eachColumn visits the points of a line from left to right, in columns of the given
+// width. A column is apart if a gap that can be seen comes before it. The visit may
+// change the points, and must not keep them.
+func (d *drawing) eachColumn(s Series, width float64, visit func(points []point, apart bool)) {
+	var points []point
+	var column int
+	gap, apart := false, true
 	at := s.inOrder()
-	for i := range s.len() {
-		p := d.place(s, at(i))
-		if math.IsNaN(p.x + p.y) {
-			continue
-		}
-		if len(heights) == 0 || p.x >= first+width {
-			flush()
-			first = p.x
-		}
-		heights, last = append(heights, p.y), p.x
-	}
-	flush()
-	return line
-}
-
-// trace returns the unbroken runs of a line. Of the points in each column of the
-// given width it keeps the highest and the lowest, so no spike is lost.
-func (d *drawing) trace(s Series, width float64) (runs [][]point) {
-	at := s.inOrder()
-	var run []point
-	var top, bottom point
-	var topLast, gap bool
-	column := -1
-	flush := func() {
-		switch {
-		case column < 0:
-		case top.index == bottom.index:
-			run = append(run, top)
-		case topLast:
-			run = append(run, bottom, top)
-		default:
-			run = append(run, top, bottom)
-		}
-	}
 	for i := range s.len() {
 		p := d.place(s, at(i))
 		if math.IsNaN(p.x + p.y) {
 			gap = true
 			continue
 		}
-		switch c := int(p.x / width); {
-		case c != column:
-			flush()
-			if gap && run != nil && c > column+2 {
-				runs, run = append(runs, run), nil
-			}
-			column, top, bottom = c, p, p
-		case p.y < top.y:
-			top, topLast = p, true
-		case p.y > bottom.y:
-			bottom, topLast = p, false
+		next := int(p.x / width)
+		if next != column && len(points) > 0 {
+			visit(points, apart)
+			points, apart = points[:0], gap && next > column+2
 		}
-		gap = false
+		points, column, gap = append(points, p), next, false
 	}
-	flush()
-	if run != nil {
-		runs = append(runs, run)
+	if len(points) > 0 {
+		visit(points, apart)
 	}
+}
+
+func byHeight(a, b point) int { return cmp.Compare(a.y, b.y) }
+
+// medians returns a line through the median of each column of the given width.
+func (d *drawing) medians(s Series, width float64) (line path) {
+	d.eachColumn(s, width, func(points []point, _ bool) {
+		middle := (points[0].x + points[len(points)-1].x) / 2
+		slices.SortFunc(points, byHeight)
+		line.to(line == nil, middle, points[(len(points)-1)/2].y)
+	})
+	return line
+}
+
+// trace returns the unbroken runs of a line. Of the points in each column of the
+// given width it keeps the highest and the lowest, so no spike is lost.
+func (d *drawing) trace(s Series, width float64) (runs [][]point) {
+	d.eachColumn(s, width, func(points []point, apart bool) {
+		if apart {
+			runs = append(runs, nil)
+		}
+		top, bottom := slices.MinFunc(points, byHeight), slices.MaxFunc(points, byHeight)
+		ends := slices.DeleteFunc(points, func(p point) bool { return p != top && p != bottom })
+		runs[len(runs)-1] = append(runs[len(runs)-1], ends...)
+	})
 	return runs
 }
 
