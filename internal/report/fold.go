@@ -9,6 +9,7 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -45,7 +46,7 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 		shown = slices.DeleteFunc(shown, skipped)
 		remarks = append(remarks, skipRemarks(r.Run, skips)...)
 	}
-	return shown, append(remarks, unmeasuredRemarks(only(r.Rows, unmeasured))...)
+	return shown, append(remarks, unmeasuredRemarks(r.Rows)...)
 }
 
 // telling returns the rows that were measured and, unless all are asked for, say
@@ -66,20 +67,6 @@ func only(rows []compare.Row, keep func(compare.Row) bool) []compare.Row {
 	return slices.DeleteFunc(slices.Clone(rows), func(row compare.Row) bool { return !keep(row) })
 }
 
-// Group returns the items that have each key, with the keys in the order first seen.
-func Group[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
-	index := make(map[K]int)
-	for _, item := range items {
-		k := key(item)
-		if _, seen := index[k]; !seen {
-			index[k] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[index[k]] = append(groups[index[k]], item)
-	}
-	return groups
-}
-
 func packageOf(row compare.Row) string { return row.Benchmark.Package }
 
 func benchmarkOf(row compare.Row) *result.Benchmark { return row.Benchmark }
@@ -95,32 +82,26 @@ func namesOf(rows []compare.Row) (names []string) {
 // skipRemarks groups skipped rows by their reason.
 func skipRemarks(run *result.Run, rows []compare.Row) (remarks []string) {
 	reason := func(row compare.Row) string { return notes(run, row)[0].Message }
-	for _, alike := range Group(rows, reason) {
+	for _, alike := range distinct.Group(rows, reason) {
 		names := namesOf(alike)
 		remarks = append(remarks, fmt.Sprintf("%s %s (%s)", phrase.Count(len(names), "benchmark"), reason(alike[0]), phrase.Some(names)))
 	}
 	return remarks
 }
 
-// unmeasuredRemarks names the rows by package, and by function where it has many.
+// unmeasuredRemarks names the rows that were not measured, by package, and by function where it has many.
 func unmeasuredRemarks(rows []compare.Row) (remarks []string) {
-	for _, inPackage := range Group(rows, packageOf) {
-		pkg := packageOf(inPackage[0])
+	functionOf := func(name string) string { return strings.Split(name, "/")[0] }
+	for _, inPackage := range distinct.Group(only(rows, unmeasured), packageOf) {
 		var parts []string
-		for rest := namesOf(inPackage); len(rest) > 0; {
-			function, _, _ := strings.Cut(rest[0], "/")
-			n := 1
-			for n < len(rest) && strings.HasPrefix(rest[n], function+"/") {
-				n++
+		for _, names := range distinct.Group(namesOf(inPackage), functionOf) {
+			if len(names) > manySkipped {
+				names = []string{fmt.Sprintf("%s and %d more of %s", names[0], len(names)-1, functionOf(names[0]))}
 			}
-			if n > 3 {
-				parts = append(parts, fmt.Sprintf("%s and %d more of %s", rest[0], n-1, function))
-			} else {
-				parts = append(parts, rest[:n]...)
-			}
-			rest = rest[n:]
+			parts = append(parts, names...)
 		}
-		remarks = append(remarks, fmt.Sprintf("Unmeasured in %s, because the run ended first: %s.", pkg, strings.Join(parts, ", ")))
+		remarks = append(remarks, fmt.Sprintf("Unmeasured in %s, because the run ended first: %s.",
+			packageOf(inPackage[0]), strings.Join(parts, ", ")))
 	}
 	return remarks
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -23,7 +24,7 @@ func growthPlots(run *result.Run, curves []*growth.Curve) []document.Block {
 		family *growth.Family
 		unit   string
 	}
-	groups := Group(curves, func(c *growth.Curve) key { return key{c.Family, c.Unit} })
+	groups := distinct.Group(curves, func(c *growth.Curve) key { return key{c.Family, c.Unit} })
 	groups = slices.DeleteFunc(groups, func(sides []*growth.Curve) bool {
 		grows := slices.ContainsFunc(sides, func(c *growth.Curve) bool { return c.Class != growth.Constant })
 		return sides[0].Unit != metric.Time && !grows

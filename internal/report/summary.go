@@ -11,6 +11,7 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // summaryTables arranges a run of one side: what go test would report, then what
@@ -27,7 +28,7 @@ func summaryTables(r *compare.Report, opts Options, adorn func(line *document.Li
 	custom := &document.Table{Columns: []document.Column{{Name: "benchmark"}, {Name: "unit"}, {Name: "value", Numeric: true}}}
 
 	name := namer(r.Run)
-	for _, summaries := range Group(r.Summaries, func(s compare.Summary) *result.Benchmark { return s.Benchmark }) {
+	for _, summaries := range distinct.Group(r.Summaries, func(s compare.Summary) *result.Benchmark { return s.Benchmark }) {
 		first, b := summaries[0], summaries[0].Benchmark
 		cells := make([]string, len(units))
 		for _, s := range summaries {

@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -52,7 +53,7 @@ func urgency(v compare.Verdict) int {
 // mostUrgentFirst groups rows, and orders the groups by their most urgent row.
 func mostUrgentFirst[K comparable](rows []compare.Row, key func(compare.Row) K) [][]compare.Row {
 	byUrgency := func(a, b compare.Row) int { return urgency(a.Verdict) - urgency(b.Verdict) }
-	return slices.SortedStableFunc(slices.Values(Group(rows, key)), func(a, b []compare.Row) int {
+	return slices.SortedStableFunc(slices.Values(distinct.Group(rows, key)), func(a, b []compare.Row) int {
 		return byUrgency(slices.MinFunc(a, byUrgency), slices.MinFunc(b, byUrgency))
 	})
 }

@@ -69,7 +69,8 @@ func (r Report) document(all bool) *document.Document {
 	whole := r.whole()
 	d := report.Begin(whole)
 	d.Facts = slices.Insert(d.Facts, 0, d.Title)
-	d.Title = r.headline()
+	lines := slices.SortedStableFunc(slices.Values(r.Lines), func(a, b gate.Line) int { return urgency(a.State) - urgency(b.State) })
+	d.Title = r.headline(lines)
 
 	for _, f := range r.Findings {
 		d.Add(document.NewNote(f.Message, f.Remedy))
@@ -77,8 +78,6 @@ func (r Report) document(all bool) *document.Document {
 	for _, text := range r.review() {
 		d.Add(document.NewNote(text, ""))
 	}
-	lines := slices.Clone(r.Lines)
-	slices.SortStableFunc(lines, func(a, b gate.Line) int { return urgency(a.State) - urgency(b.State) })
 	held := r.count(budget.Held)
 	if !all && held > manyHeld {
 		lines = lines[:len(lines)-held]
@@ -105,21 +104,19 @@ func (r Report) count(state budget.State) (n int) {
 	return n
 }
 
-func states() []budget.State {
-	return []budget.State{
+// urgency orders states by how much a reader needs to see them.
+func urgency(s budget.State) int {
+	return slices.Index([]budget.State{
 		budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled,
 		budget.Accepted, budget.Unreported, budget.New, budget.Held,
-	}
+	}, s)
 }
 
-func urgency(s budget.State) int { return slices.Index(states(), s) }
-
-func (r Report) headline() string {
+// headline gives the answer, and counts the lines in each state.
+func (r Report) headline(lines []gate.Line) string {
 	var counts []string
-	for _, state := range states() {
-		if n := r.count(state); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, state))
-		}
+	for _, alike := range distinct.Group(lines, func(l gate.Line) budget.State { return l.State }) {
+		counts = append(counts, fmt.Sprintf("%d %s", len(alike), alike[0].State))
 	}
 	answer := map[gate.Status]string{gate.Pass: "passes", gate.Fail: "fails", gate.NoAnswer: "has no answer"}[r.Status]
 	text := fmt.Sprintf("The check %s: %s", answer, cmp.Or(strings.Join(counts, ", "), "nothing was measured"))
@@ -135,7 +132,8 @@ func (r Report) table(lines []gate.Line) *document.Table {
 		{Name: "95% interval", Numeric: true}, {Name: "result"},
 	}}
 	procs := slices.ContainsFunc(lines, func(l gate.Line) bool { return l.Benchmark.Procs != lines[0].Benchmark.Procs })
-	for _, l := range lines {
+	byPackage := distinct.Group(lines, func(l gate.Line) string { return l.Benchmark.Package })
+	for _, l := range slices.Concat(byPackage...) {
 		name := lineName(l)
 		if procs {
 			name += "-" + strconv.Itoa(l.Benchmark.Procs)
@@ -151,11 +149,7 @@ func (r Report) table(lines []gate.Line) *document.Table {
 			line.Tone = document.Doubtful
 		}
 		line.Footnotes = t.CiteAll(notes(l))
-		at := slices.IndexFunc(t.Sections, func(s document.Section) bool { return s.Caption == l.Benchmark.Package })
-		if at < 0 {
-			at, t.Sections = len(t.Sections), append(t.Sections, document.Section{Caption: l.Benchmark.Package})
-		}
-		t.Sections[at].Lines = append(t.Sections[at].Lines, line)
+		t.Add(l.Benchmark.Package, line)
 	}
 	return t
 }

@@ -50,9 +50,7 @@ func abridge(d *Document, limit int) []byte {
 			}
 		}
 	}
-	slices.SortStableFunc(others, func(a, b *Line) int {
-		return cmp.Or(urgency(a.Tone)-urgency(b.Tone), cmp.Compare(b.Weight, a.Weight))
-	})
+	slices.SortStableFunc(others, byUrgency)
 	a.ranked = append(totals, others...)
 	for i, line := range a.ranked {
 		a.rank[line] = i
@@ -133,13 +131,9 @@ func (a abridgement) apology(lines, passages int) Paragraph {
 
 // groupsCut counts the lines beyond the first so many by their groups, most urgent first.
 func (a abridgement) groupsCut(lines int) string {
-	var groups groups
-	for _, line := range a.ranked[lines:] {
-		groups.count(*line)
-	}
 	var counts []string
-	for _, g := range groups {
-		counts = append(counts, fmt.Sprintf("%d %s", g.Lines, g.Name))
+	for _, group := range groupsOf(a.ranked[lines:]) {
+		counts = append(counts, fmt.Sprintf("%d %s", len(group), group[0].Group))
 	}
 	if counts == nil {
 		return ""

@@ -4,12 +4,14 @@
 package document
 
 import (
+	"cmp"
 	"html/template"
 	"slices"
 	"strings"
 
 	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // A Document is a report for people.
@@ -153,7 +155,7 @@ type Line struct {
 	// The rest is only for HTML.
 	Group   string         // a word to count and filter lines by
 	Picture template.HTML  // drawn to the table's Scale
-	Detail  func() []Block // what opening the line shows
+	Detail  func() []Block // what opening the line shows: neither headings nor lines that open
 	Open    bool           // the detail shows from the start
 }
 
@@ -215,4 +217,15 @@ func (t *Table) Cite(note Note) int {
 // urgency orders tones by how much a reader needs to see them, most first.
 func urgency(t Tone) int {
 	return slices.Index([]Tone{Bad, Good, Notable, Doubtful, ""}, t)
+}
+
+// byUrgency orders lines likewise, and those of one tone by their weight.
+func byUrgency(a, b *Line) int {
+	return cmp.Or(urgency(a.Tone)-urgency(b.Tone), cmp.Compare(b.Weight, a.Weight))
+}
+
+// groupsOf returns the lines of each Group, in the order first seen.
+func groupsOf(lines []*Line) [][]*Line {
+	groups := distinct.Group(lines, func(l *Line) string { return l.Group })
+	return slices.DeleteFunc(groups, func(group []*Line) bool { return group[0].Group == "" })
 }

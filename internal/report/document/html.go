@@ -11,6 +11,8 @@ import (
 	"html/template"
 	"slices"
 	"strings"
+
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // The assets are in ASCII, so respelling a page in that leaves their hashes true.
@@ -98,22 +100,14 @@ func (p *page) block(block Block) template.HTML {
 	return ""
 }
 
-// detail renders what a line opens to, whose headings are not the page's.
-func (p *page) detail(blocks func() []Block) template.HTML {
-	defer func(contents []heading) { p.Contents = contents }(p.Contents)
-	return p.blocks(blocks())
-}
-
 // include adds a style sheet and a script, if they are new. A browser drops
 // carriage returns before it checks a hash, so they go here too.
 func (p *page) include(style template.CSS, script template.JS) {
-	style = template.CSS(strings.ReplaceAll(string(style), "\r", ""))
-	if style != "" && !slices.Contains(p.Styles, style) {
-		p.Styles = append(p.Styles, style)
+	if style != "" {
+		p.Styles = distinct.Append(p.Styles, template.CSS(strings.ReplaceAll(string(style), "\r", "")))
 	}
-	script = template.JS(strings.ReplaceAll(string(script), "\r", ""))
-	if script != "" && !slices.Contains(p.Scripts, script) {
-		p.Scripts = append(p.Scripts, script)
+	if script != "" {
+		p.Scripts = distinct.Append(p.Scripts, template.JS(strings.ReplaceAll(string(script), "\r", "")))
 	}
 }
 
@@ -123,16 +117,13 @@ func (*page) PackSize() int { return 32 }
 // pack compresses the details of closed lines. They are most of a large page,
 // and so cost little room, and no time until the script unpacks one.
 func (p *page) pack() {
-	var packed bytes.Buffer
-	zip := gzip.NewWriter(&packed)
-	// A detail may add more of them.
-	for done := 0; done < len(p.details); {
+	for details := range slices.Chunk(p.details, p.PackSize()) {
 		var markup []template.HTML
-		for ; done < len(p.details) && len(markup) < p.PackSize(); done++ {
-			markup = append(markup, p.detail(p.details[done]))
+		for _, detail := range details {
+			markup = append(markup, p.blocks(detail()))
 		}
-		packed.Reset()
-		zip.Reset(&packed)
+		var packed bytes.Buffer
+		zip := gzip.NewWriter(&packed)
 		encoder := json.NewEncoder(zip)
 		encoder.SetEscapeHTML(false)
 		// Neither can fail, with strings and a buffer.

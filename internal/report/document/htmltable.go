@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"html/template"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ type tableView struct {
 	Span       int // columns, with that of the pictures
 	Heads      []cellView
 	Bodies     []sectionView
-	Groups     groups
+	Groups     [][]*Line
 	Lines      int // but for totals
 	Searchable bool
 	Toned      bool // some line has a tone
@@ -46,16 +45,6 @@ type cellView struct {
 	First, Last bool
 }
 
-// groups counts lines by their Group, in the order first seen.
-type groups []group
-
-type group struct {
-	Name   string
-	Tone   Tone
-	Weight float64 // of its first line
-	Lines  int
-}
-
 func (p *page) table(t *Table, id int) tableView {
 	v := tableView{Table: t, ID: id, Span: len(t.Columns), FirstShown: firstShown}
 	if t.Scale != "" {
@@ -71,6 +60,7 @@ func (p *page) table(t *Table, id int) tableView {
 		}
 		v.Heads = append(v.Heads, cellView{column.Name, strings.Join(classes, " "), i == 0, i == len(t.Columns)-1})
 	}
+	var lines []*Line
 	for _, section := range t.Sections {
 		body := sectionView{Section: section, Late: !section.Totals && v.Lines >= firstShown}
 		for _, line := range section.Lines {
@@ -79,15 +69,14 @@ func (p *page) table(t *Table, id int) tableView {
 			if !section.Totals {
 				row.Late = v.Lines >= firstShown
 				v.Lines++
-				v.Groups.count(line)
+				lines = append(lines, &line)
 			}
 			body.Rows = append(body.Rows, row)
 		}
 		v.Bodies = append(v.Bodies, body)
 	}
-	slices.SortStableFunc(v.Groups, func(a, b group) int {
-		return cmp.Or(urgency(a.Tone)-urgency(b.Tone), cmp.Compare(b.Weight, a.Weight))
-	})
+	slices.SortStableFunc(lines, byUrgency)
+	v.Groups = groupsOf(lines)
 	v.Searchable = v.Lines >= manyLines
 	return v
 }
@@ -100,21 +89,10 @@ func (p *page) line(line Line, heads []cellView) lineView {
 	switch {
 	case line.Detail == nil:
 	case line.Open:
-		row.Shown = p.detail(line.Detail)
+		row.Shown = p.blocks(line.Detail())
 	default:
 		p.details = append(p.details, line.Detail)
 		row.Packed = len(p.details)
 	}
 	return row
-}
-
-func (all *groups) count(line Line) {
-	if line.Group == "" {
-		return
-	}
-	i := slices.IndexFunc(*all, func(g group) bool { return g.Name == line.Group })
-	if i < 0 {
-		i, *all = len(*all), append(*all, group{Name: line.Group, Tone: line.Tone, Weight: line.Weight})
-	}
-	(*all)[i].Lines++
 }

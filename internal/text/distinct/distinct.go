@@ -1,4 +1,4 @@
-// Package distinct keeps short lists, such as warnings, in order and free of repeats.
+// Package distinct drops or gathers the repeats in a list, and keeps its order.
 package distinct
 
 import "slices"
@@ -11,4 +11,18 @@ func Append[T comparable](list []T, items ...T) []T {
 		}
 	}
 	return list
+}
+
+// Group returns the items that have each key, with the keys in the order first seen.
+func Group[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := make(map[K]int)
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
 }
