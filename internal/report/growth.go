@@ -74,7 +74,7 @@ func GrowthBlocks(r *compare.Report, opts GrowthOptions) []document.Block {
 }
 
 func growthTable(run *result.Run, curves []*growth.Curve, opts GrowthOptions) *document.Table {
-	t, label := curveTable(run, document.Column{Name: "sizes"}, document.Column{Name: "growth"})
+	t, label := curveTable(run, "sizes", "growth")
 	if opts.Expect != nil {
 		t.Columns = append(t.Columns, document.Column{Name: "against " + opts.Expect.String()})
 	}
@@ -82,16 +82,15 @@ func growthTable(run *result.Run, curves []*growth.Curve, opts GrowthOptions) *d
 		sizes := SizeText(c.Points[0].Size) + " to " + SizeText(c.Points[len(c.Points)-1].Size)
 		line := document.Line{Cells: append(label(c), sizes, ClassText(c))}
 		if len(c.Plausible) > 1 {
-			line.Footnotes = append(line.Footnotes,
-				t.Cite(document.NewNote("the data cannot tell these classes apart, and the first fits best",
-					"more sizes over a wider range may, though caches can always pass for a factor of log n")))
+			line.Footnotes = t.Cite(document.NewNote("the data cannot tell these classes apart, and the first fits best",
+				"more sizes over a wider range may, though caches can always pass for a factor of log n"))
 		}
 		verdict, note := opts.Judge(run, c)
 		if opts.Expect != nil {
 			line.Cells = append(line.Cells, string(verdict))
 		}
 		if note.Message != "" {
-			line.Footnotes = append(line.Footnotes, t.Cite(note))
+			line.Footnotes = append(line.Footnotes, t.Cite(note)...)
 			line.Tone = map[growth.Verdict]document.Tone{growth.Faster: document.Bad, growth.Unsure: document.Doubtful}[verdict]
 		}
 		t.Add(c.Family.Package, line)
@@ -100,8 +99,7 @@ func growthTable(run *result.Run, curves []*growth.Curve, opts GrowthOptions) *d
 }
 
 func estimateTable(run *result.Run, curves []*growth.Curve, sizes []float64) *document.Table {
-	t, label := curveTable(run, document.Column{Name: "size", Numeric: true}, document.Column{Name: "estimate", Numeric: true},
-		document.Column{Name: "interval"}, document.Column{Name: "distance"})
+	t, label := curveTable(run, ">size", ">estimate", "interval", "distance")
 	for _, c := range curves {
 		for _, size := range sizes {
 			e := c.At(size)
@@ -120,13 +118,13 @@ func estimateTable(run *result.Run, curves []*growth.Curve, sizes []float64) *do
 }
 
 // curveTable returns a table whose first columns name a curve, and what fills them.
-func curveTable(run *result.Run, rest ...document.Column) (*document.Table, func(*growth.Curve) []string) {
+func curveTable(run *result.Run, rest ...string) (*document.Table, func(*growth.Curve) []string) {
 	several, name := len(run.Sides) > 1, familyNamer(run)
-	columns := []document.Column{{Name: "family"}, {Name: "unit"}}
+	columns := []string{"family", "unit"}
 	if several {
-		columns = slices.Insert(columns, 1, document.Column{Name: "side"})
+		columns = []string{"family", "side", "unit"}
 	}
-	return &document.Table{Columns: append(columns, rest...)}, func(c *growth.Curve) []string {
+	return &document.Table{Columns: document.Columns(append(columns, rest...)...)}, func(c *growth.Curve) []string {
 		if several {
 			return []string{name(c.Family), run.Sides[c.Side].Label, c.Unit}
 		}

@@ -130,20 +130,3 @@ func unitRemarks(row compare.Row, siblings []compare.Row) []document.Block {
 	}
 	return []document.Block{document.Paragraph(strings.Join(parts, "; ") + ".")}
 }
-
-// summaryPage arranges a run of one side for HTML: its tables, with lines that
-// open to their samples.
-func summaryPage(r *compare.Report, opts Options) []document.Block {
-	measured := make(map[*result.Benchmark]bool)
-	for _, s := range r.Summaries {
-		if s.N > 0 {
-			measured[s.Benchmark] = true
-		}
-	}
-	return summaryTables(r, opts, func(line *document.Line, s compare.Summary, main bool) {
-		if s.N > 0 {
-			line.Detail = func() []document.Block { return sampleBlocks(r.Run, s.Benchmark, s.Unit) }
-			line.Open = main && len(measured) <= fewLines
-		}
-	})
-}

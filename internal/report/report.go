@@ -27,10 +27,7 @@ func New(r *compare.Report, opts Options) *document.Document {
 	d := Begin(r.Run)
 	opts.Memory = opts.Memory || len(r.Run.Services) > 0
 	if len(r.Run.Sides) == 1 {
-		d.Add(document.Choice{
-			Plain: summaryTables(r, opts, func(*document.Line, compare.Summary, bool) {}),
-			Page:  func() []document.Block { return summaryPage(r, opts) },
-		})
+		d.Add(summaryTables(r, opts)...)
 	} else {
 		shown, folded := fold(r, opts)
 		d.Add(document.Choice{

@@ -16,8 +16,7 @@ import (
 
 // summaryTables arranges a run of one side: what go test would report, then what
 // it leaves out, each with a line for a benchmark, and then the benchmarks' own metrics.
-// Adorn adds what only a page shows to the line of a summary, in the main table or in the last.
-func summaryTables(r *compare.Report, opts Options, adorn func(line *document.Line, s compare.Summary, main bool)) []document.Block {
+func summaryTables(r *compare.Report, opts Options) []document.Block {
 	units := summaryColumns(r.Summaries, opts)
 	split := len(units)
 	if at := slices.Index(units, metric.CPUTime); at >= 0 {
@@ -25,23 +24,25 @@ func summaryTables(r *compare.Report, opts Options, adorn func(line *document.Li
 	}
 	usual, extra := newSummaryTable(units[:split]), newSummaryTable(units[split:])
 	usual.Columns = append(usual.Columns, document.Column{Name: "samples", Numeric: true})
-	custom := &document.Table{Columns: []document.Column{{Name: "benchmark"}, {Name: "unit"}, {Name: "value", Numeric: true}}}
+	custom := &document.Table{Columns: document.Columns("benchmark", "unit", ">value")}
 
 	name := namer(r.Run)
-	for _, summaries := range distinct.Group(r.Summaries, func(s compare.Summary) *result.Benchmark { return s.Benchmark }) {
+	benchmarks := distinct.Group(r.Summaries, func(s compare.Summary) *result.Benchmark { return s.Benchmark })
+	for _, summaries := range benchmarks {
 		first, b := summaries[0], summaries[0].Benchmark
 		cells := make([]string, len(units))
 		for _, s := range summaries {
 			if at := slices.Index(units, s.Unit); at >= 0 {
 				cells[at] = withMargin(s)
 			} else if metric.Of(s.Unit).Kind == metric.Custom {
-				line := document.Line{Cells: []string{name(b), s.Unit, withMargin(s)}}
-				adorn(custom.Add(b.Package, line), s, false)
+				custom.Add(b.Package, document.Line{Cells: []string{name(b), s.Unit, withMargin(s)}, Detail: summaryDetail(r.Run, s)})
 			}
 		}
-		line := summaryLine(usual, first)
-		line.Cells = slices.Concat([]string{name(b)}, cells[:split], line.Cells)
-		adorn(usual.Add(b.Package, line), first, true)
+		state, tone := summaryState(first)
+		usual.Add(b.Package, document.Line{
+			Cells: slices.Concat([]string{name(b)}, cells[:split], []string{state}), Tone: tone, Footnotes: usual.Cite(summaryNotes(b)...),
+			Detail: summaryDetail(r.Run, first), Open: len(benchmarks) <= fewLines,
+		})
 		if strings.Join(cells[split:], "") != "" {
 			extra.Add(b.Package, document.Line{Cells: slices.Concat([]string{name(b)}, cells[split:])})
 		}
@@ -79,20 +80,26 @@ func summaryColumns(all []compare.Summary, opts Options) (units []string) {
 	return units
 }
 
-// summaryLine returns the line of a benchmark, with only its last cell.
-func summaryLine(t *document.Table, first compare.Summary) (line document.Line) {
-	state := strconv.Itoa(first.N)
-	switch o := first.Benchmark.Outcomes[0]; {
-	case o.State.Broken():
-		state, line.Tone = string(compare.Failed), document.Bad
-	case o.State == result.Skipped:
-		state = string(compare.Skipped)
+// summaryState returns the count of a benchmark's samples, or why it has none.
+func summaryState(first compare.Summary) (string, document.Tone) {
+	state := first.Benchmark.Outcomes[0].State
+	switch {
+	case state.Broken():
+		return string(compare.Failed), document.Bad
+	case state == result.Skipped:
+		return string(compare.Skipped), ""
 	case first.N == 0:
-		state, line.Tone = "unmeasured", document.Doubtful
+		return "unmeasured", document.Doubtful
 	}
-	line.Cells = []string{state}
-	line.Footnotes = t.CiteAll(summaryNotes(first.Benchmark))
-	return line
+	return strconv.Itoa(first.N), ""
+}
+
+// summaryDetail returns what opening the line of a summary shows: its samples, if it has any.
+func summaryDetail(run *result.Run, s compare.Summary) func() []document.Block {
+	if s.N == 0 {
+		return nil
+	}
+	return func() []document.Block { return sampleBlocks(run, s.Benchmark, s.Unit) }
 }
 
 func summaryNotes(b *result.Benchmark) []document.Note {

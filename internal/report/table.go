@@ -64,10 +64,7 @@ func (t table) addRows(shown []compare.Row) {
 	for _, inPackage := range mostUrgentFirst(shown, packageOf) {
 		rows = append(rows, slices.Concat(mostUrgentFirst(inPackage, benchmarkOf)...)...)
 	}
-	t.Columns = []document.Column{
-		{Name: "benchmark"}, {Name: "unit"}, {Name: "base", Numeric: true, Minor: true}, {Name: "head", Numeric: true, Minor: true},
-		{Name: "change", Numeric: true}, {Name: "95% interval", Numeric: true, Minor: true}, {Name: "verdict"},
-	}
+	t.Columns = document.Columns("benchmark", "unit", ">base?", ">head?", ">change", ">95% interval?", "verdict")
 	if len(t.run.Sides) > 2 {
 		t.Columns = slices.Insert(t.Columns, 1, document.Column{Name: "side"})
 	}
@@ -75,7 +72,7 @@ func (t table) addRows(shown []compare.Row) {
 	for i, row := range rows {
 		line := t.line(name(row.Benchmark), row)
 		if i == 0 || row.Benchmark != rows[i-1].Benchmark || row.Side != rows[i-1].Side {
-			line.Footnotes = t.CiteAll(notes(t.run, row))
+			line.Footnotes = t.Cite(notes(t.run, row)...)
 		}
 		t.Add(row.Benchmark.Package, line)
 	}
@@ -112,17 +109,12 @@ func (t table) addGeomeans(means, shown []compare.Row) {
 }
 
 func (t table) line(name string, row compare.Row) document.Line {
-	change, interval := document.Percent(row.Change), ""
-	switch ratio := row.Head / row.Base; {
-	case row.Doubt == compare.Suspect:
-		change = ""
-	case ratio >= doubled && row.Base > 0:
+	change, interval := document.Percent(row.Change), document.Interval(row.Low, row.High, document.Percent)
+	ratio := row.Head / row.Base
+	if row.Doubt == compare.Suspect {
+		change, interval = "", ""
+	} else if ratio >= doubled && row.Base > 0 {
 		change += " (" + document.Factor(ratio) + ")"
-		fallthrough
-	default:
-		if low, high := document.Percent(row.Low), document.Percent(row.High); row.Low < row.High && low != high {
-			interval = low + " to " + high
-		}
 	}
 	verdict := cmp.Or(string(row.Doubt), string(row.Verdict))
 	switch {

@@ -113,7 +113,7 @@ func (r *Report) table() *document.Table {
 	for _, c := range r.Comparisons {
 		line := t.AddLine(c.From.Hash[:7], c.To.Hash[:7], change(c.Row), string(c.Row.Verdict))
 		for _, w := range c.Row.Benchmark.Warnings {
-			line.Footnotes = append(line.Footnotes, t.Cite(document.Note{Diagnostic: w}))
+			line.Footnotes = append(line.Footnotes, t.Cite(document.Note{Diagnostic: w})...)
 		}
 	}
 	return t

@@ -34,7 +34,7 @@ func checkTable(checks []Check) *document.Table {
 		line := t.AddLine(c.Name, c.Message, string(c.Status))
 		line.Tone = tones[c.Status]
 		if c.Remedy != "" {
-			line.Footnotes = []int{t.Cite(document.NewNote(c.Remedy, ""))}
+			line.Footnotes = t.Cite(document.NewNote(c.Remedy, ""))
 		}
 	}
 	return t
@@ -46,10 +46,7 @@ func noiseTable(r *Report) *document.Table {
 		if !n.Known() {
 			continue
 		}
-		t.Columns = []document.Column{
-			{Name: "method"}, {Name: "pairs", Numeric: true}, {Name: "noise of a pair", Numeric: true},
-			{Name: "settles in " + phrase.Roughly(r.Goal.Budget), Numeric: true},
-		}
+		t.Columns = document.Columns("method", ">pairs", ">noise of a pair", ">settles in "+phrase.Roughly(r.Goal.Budget))
 		cells := []string{methodName(n.Method), strconv.Itoa(n.Pairs), "±" + size(n.Spread), size(n.Smallest)}
 		for _, f := range n.Forecasts {
 			t.Columns = append(t.Columns, document.Column{Name: fmt.Sprintf("%.0f%% needs", 100*f.Change), Numeric: true})

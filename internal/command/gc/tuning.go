@@ -83,7 +83,7 @@ func trials(r *gctune.Result) *document.Table {
 			line.Cells[2], line.Cells[3] = document.Percent(t.Change.Value), document.Percents(t.Change.Low, t.Change.High)
 		}
 		if t.Reason != "" {
-			line.Footnotes = []int{table.Cite(document.NewNote(t.Reason, ""))}
+			line.Footnotes = table.Cite(document.NewNote(t.Reason, ""))
 		}
 	}
 	return table

@@ -203,7 +203,7 @@ func (v *view) changes() []document.Block {
 		where, subject := v.short(f.By), clip(v.Commits[f.By].Subject)
 		line := document.Line{Tone: report.Tone(f.Verdict), Weight: weight(f.Finding)}
 		cite := func(text, remedy string) {
-			line.Footnotes = append(line.Footnotes, t.Cite(document.NewNote(text, remedy)))
+			line.Footnotes = append(line.Footnotes, t.Cite(document.NewNote(text, remedy))...)
 		}
 		if !v.isParent(f.Finding) {
 			where, subject = v.short(f.After)+".."+where, ""

@@ -28,7 +28,7 @@ func listDocument(dir string, runs []saved.Glance, all int) *document.Document {
 	for _, g := range runs {
 		line := document.Line{Cells: []string{strconv.Itoa(g.Position), g.ID(), "", "", "", "unreadable"}, Tone: document.Doubtful}
 		if g.Err != nil {
-			line.Footnotes = []int{t.Cite(document.NewNote(g.Err.Error(), ""))}
+			line.Footnotes = t.Cite(document.NewNote(g.Err.Error(), ""))
 		} else {
 			title := g.Title
 			if g.Note != "" {

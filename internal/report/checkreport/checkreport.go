@@ -127,10 +127,7 @@ func (r Report) headline(lines []gate.Line) string {
 }
 
 func (r Report) table(lines []gate.Line) *document.Table {
-	t := &document.Table{Columns: []document.Column{
-		{Name: "benchmark"}, {Name: "unit"}, {Name: "limit"}, {Name: "measured", Numeric: true},
-		{Name: "95% interval", Numeric: true}, {Name: "result"},
-	}}
+	t := &document.Table{Columns: document.Columns("benchmark", "unit", "limit", ">measured", ">95% interval", "result")}
 	procs := slices.ContainsFunc(lines, func(l gate.Line) bool { return l.Benchmark.Procs != lines[0].Benchmark.Procs })
 	byPackage := distinct.Group(lines, func(l gate.Line) string { return l.Benchmark.Package })
 	for _, l := range slices.Concat(byPackage...) {
@@ -148,7 +145,7 @@ func (r Report) table(lines []gate.Line) *document.Table {
 		case l.State != budget.Held && l.State != budget.New:
 			line.Tone = document.Doubtful
 		}
-		line.Footnotes = t.CiteAll(notes(l))
+		line.Footnotes = t.Cite(notes(l)...)
 		t.Add(l.Benchmark.Package, line)
 	}
 	return t
@@ -208,10 +205,7 @@ func measured(l gate.Line) (value, interval string) {
 	case l.Limit == budget.Change:
 		format = document.Percent
 	}
-	if l.Low < l.High && format(l.Low) != format(l.High) {
-		interval = format(l.Low) + " to " + format(l.High)
-	}
-	return format(l.Value), interval
+	return format(l.Value), document.Interval(l.Low, l.High, format)
 }
 
 // notes returns what a reader needs in order to act on a line.

@@ -106,7 +106,7 @@ func (a abridgement) table(t *Table, lines int) *Table {
 			if a.rank[&section.Lines[i]] >= lines {
 				continue
 			}
-			line.Footnotes = each(line.Footnotes, func(n int) int { return short.Cite(t.Footnotes[n-1]) })
+			line.Footnotes = each(line.Footnotes, func(n int) int { return short.Cite(t.Footnotes[n-1])[0] })
 			kept.Lines = append(kept.Lines, line)
 		}
 		if kept.Lines != nil {

@@ -170,15 +170,21 @@ const (
 	Doubtful = chart.Doubtful
 )
 
-// NewTable returns a table with one section, and no lines yet. A column whose name
-// begins with > is numeric.
-func NewTable(columns ...string) *Table {
-	t := &Table{Sections: make([]Section, 1)}
-	for _, column := range columns {
-		name, numeric := strings.CutPrefix(column, ">")
-		t.Columns = append(t.Columns, Column{Name: name, Numeric: numeric})
+// Columns returns a column for each name. One whose name begins with > is numeric,
+// and one whose name ends with ? is minor.
+func Columns(names ...string) (columns []Column) {
+	for _, name := range names {
+		var c Column
+		c.Name, c.Numeric = strings.CutPrefix(name, ">")
+		c.Name, c.Minor = strings.CutSuffix(c.Name, "?")
+		columns = append(columns, c)
 	}
-	return t
+	return columns
+}
+
+// NewTable returns a table with those [Columns] and one section, which has no lines yet.
+func NewTable(names ...string) *Table {
+	return &Table{Columns: Columns(names...), Sections: make([]Section, 1)}
 }
 
 // Add appends a line to t's last section, or to a new one if that has another
@@ -195,23 +201,16 @@ func (t *Table) Add(caption string, line Line) *Line {
 // AddLine adds a line of cells, under no caption.
 func (t *Table) AddLine(cells ...string) *Line { return t.Add("", Line{Cells: cells}) }
 
-// CiteAll returns the number of each of some footnotes.
-func (t *Table) CiteAll(notes []Note) (numbers []int) {
+// Cite returns the number of each footnote, and adds those whose text is new.
+func (t *Table) Cite(notes ...Note) (numbers []int) {
 	for _, note := range notes {
-		numbers = append(numbers, t.Cite(note))
+		at := slices.IndexFunc(t.Footnotes, func(old Note) bool { return old.Message == note.Message })
+		if at < 0 {
+			at, t.Footnotes = len(t.Footnotes), append(t.Footnotes, note)
+		}
+		numbers = append(numbers, at+1)
 	}
 	return numbers
-}
-
-// Cite returns the number of a footnote, adding it if its text is new.
-func (t *Table) Cite(note Note) int {
-	for i, old := range t.Footnotes {
-		if old.Message == note.Message {
-			return i + 1
-		}
-	}
-	t.Footnotes = append(t.Footnotes, note)
-	return len(t.Footnotes)
 }
 
 // urgency orders tones by how much a reader needs to see them, most first.

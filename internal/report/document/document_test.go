@@ -116,7 +116,7 @@ func TestMarkdownCutsTheLeastUrgent(t *testing.T) {
 		kind := []Line{{Group: "same"}, {Group: "better", Tone: Good}, {Group: "worse", Tone: Bad}}[i%3]
 		kind.Cells, kind.Weight = []string{fmt.Sprint("row", i), kind.Group}, float64(i)
 		if i == 0 || i == 8999 {
-			kind.Footnotes = []int{table.Cite(NewNote(fmt.Sprint("about row", i), ""))}
+			kind.Footnotes = table.Cite(NewNote(fmt.Sprint("about row", i), ""))
 		}
 		table.Sections[0].Lines = append(table.Sections[0].Lines, kind)
 	}

@@ -49,6 +49,14 @@ func Percent(change float64) string {
 // Percents formats the interval of a change.
 func Percents(low, high float64) string { return Percent(low) + " to " + Percent(high) }
 
+// Interval formats an interval for a table, which leaves out one whose ends would print alike.
+func Interval(low, high float64, format func(float64) string) string {
+	if low < high && format(low) != format(high) {
+		return format(low) + " to " + format(high)
+	}
+	return ""
+}
+
 // Factor formats a ratio, which is not to be mistaken for a change: 2.3x is +130%.
 func Factor(ratio float64) string {
 	if ratio >= 100 {

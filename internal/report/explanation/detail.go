@@ -38,11 +38,11 @@ func (w writer) title(m profdiff.Metric) string {
 
 func (w writer) table(v cause.View) *document.Table {
 	unit := words(v.Metric).unit
-	t := document.NewTable("function", "costliest line", ">cost", ">share")
+	t := document.NewTable("function", "costliest line?", ">cost", ">share")
 	if w.compared {
-		t = document.NewTable("function", "costliest line", ">base", ">head", "change")
+		t = document.NewTable("function", "costliest line?", ">base", ">head", "change")
 	}
-	t.Columns[1].Minor, t.Sections[0].Caption = true, w.title(v.Metric)
+	t.Sections[0].Caption = w.title(v.Metric)
 	for _, row := range v.Rows {
 		line := t.Add(w.title(v.Metric), document.Line{Cells: []string{profdiff.Short(row.Function), w.position(row.File, row.Line)}})
 		if !w.compared {

@@ -109,7 +109,7 @@ func measures(s *tracesum.Summary) *document.Table {
 	}
 	line := table.AddLine("collector", percent(s.CollectorShare()), detail)
 	if d, found := collector.Costly(s.CollectorShare()); found {
-		line.Footnotes = []int{table.Cite(document.Note{Diagnostic: d})}
+		line.Footnotes = table.Cite(document.Note{Diagnostic: d})
 	}
 
 	detail = "none"
