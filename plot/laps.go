@@ -35,11 +35,7 @@ func lapsOf(b Benchmark) (laps, error) {
 	l := laps{name: b.Name(), unit: b.Unit(), inOrder: b.Float64s()}
 	what, _, _ := strings.Cut(l.unit, "/")
 	if size := map[string]float64{"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "sec": 1}[what]; size > 0 {
-		converted := make([]float64, len(l.inOrder))
-		for i, lap := range l.inOrder {
-			converted[i] = lap * size
-		}
-		l.unit, l.inOrder = seconds, converted
+		l.unit, l.inOrder = seconds, apply(l.inOrder, func(lap float64) float64 { return lap * size })
 	}
 	l.sorted = chart.Sorted(l.inOrder)
 

@@ -82,16 +82,20 @@ func facts(run *result.Run) []string {
 		lines = append(lines, fmt.Sprintf("%s: %s; %s", role, strings.Join(slices.Concat([]string{s.Go}, s.Env, s.Flags), " "), size))
 	}
 
-	m := run.Machine
-	if m.Cores == 0 {
+	if run.Machine.Cores == 0 {
 		return lines // tare did not take these samples
 	}
-	parts := []string{strings.TrimSpace(strings.Join(versions, " and ") + " " + m.OS + "/" + m.Arch)}
+	platform := Platform(strings.Join(versions, " and "), run.Machine)
+	return append(lines, fmt.Sprintf("%s; %stook %s", platform, methods(run), document.Seconds(run.Seconds)))
+}
+
+// Platform describes a machine, after the version of Go if that is not empty.
+func Platform(version string, m result.Machine) string {
+	text := strings.TrimSpace(version + " " + m.OS + "/" + m.Arch)
 	if m.CPU != "" {
-		parts = append(parts, m.CPU)
+		text += ", " + m.CPU
 	}
-	parts = append(parts, phrase.Count(m.Cores, "core"))
-	return append(lines, fmt.Sprintf("%s; %stook %s", strings.Join(parts, ", "), methods(run), document.Seconds(run.Seconds)))
+	return text + ", " + phrase.Count(m.Cores, "core")
 }
 
 // methods counts the benchmarks by how they were measured.

@@ -52,12 +52,10 @@ func sampleBlocks(run *result.Run, b *result.Benchmark, unit string) []document.
 	s := sampled{unit: unit, names: legendNames(run)}
 	var most int
 	for side := range run.Sides {
-		values := make([]float64, len(rounds))
+		values := slices.Repeat([]float64{math.NaN()}, len(rounds))
 		for i, round := range rounds {
 			if v, ok := round.Value(side, unit); ok {
 				values[i] = v
-			} else {
-				values[i] = math.NaN()
 			}
 		}
 		s.values, s.sorted = append(s.values, values), append(s.sorted, chart.Sorted(values))

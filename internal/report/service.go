@@ -160,12 +160,12 @@ func percentileCells(p result.Percentile) []string {
 func recordedBlocks(s *result.Service) (blocks []document.Block) {
 	for _, kind := range []result.Kind{result.CPUProfile, result.HeapProfile, result.Trace} {
 		paths, ops := Recordings(s, kind)
-		words := []string{"tare", "why"}
+		words := []string{"why"}
 		switch {
 		case paths == nil:
 			continue
 		case kind == result.Trace:
-			words[1] = "trace"
+			words[0] = "trace"
 		case ops != nil:
 			var counts []string
 			for _, n := range ops {
@@ -173,13 +173,7 @@ func recordedBlocks(s *result.Service) (blocks []document.Block) {
 			}
 			words = append(words, "-ops", strings.Join(counts, ","))
 		}
-		for _, path := range paths {
-			if strings.ContainsAny(path, " \t\"'$&;|()<>*?`") {
-				path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-			}
-			words = append(words, path)
-		}
-		blocks = append(blocks, document.Paragraph("Recorded under load: "+strings.Join(words, " ")))
+		blocks = append(blocks, document.Paragraph("Recorded under load: "+commandLine(append(words, paths...))))
 	}
 	return blocks
 }

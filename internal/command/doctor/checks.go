@@ -24,9 +24,9 @@ const (
 
 // A Check is one thing that can disturb a benchmark.
 type Check struct {
-	Name              string
-	Status            Status
-	result.Diagnostic // with a remedy only for a warning
+	Name              string `json:"name"`
+	Status            Status `json:"status"`
+	result.Diagnostic        // with a remedy only for a warning
 }
 
 func fine(format string, args ...any) Check {

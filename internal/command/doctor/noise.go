@@ -27,18 +27,18 @@ type Goal struct {
 
 // Noise is how one method fared in comparing a workload with itself.
 type Noise struct {
-	Method result.Method
-	Pairs  int
+	Method result.Method `json:"method"`
+	Pairs  int           `json:"pairs"`
 
 	// Abandoned, if not empty, is why the engine gave this method up for turns.
-	Abandoned string
+	Abandoned string `json:"abandoned,omitempty"`
 
 	// The rest is zero unless [Noise.Known].
-	Spread    float64 // the standard deviation of one pair's ratio
-	Round     float64 // seconds for one pair
-	Fixed     float64 // seconds for the pilot and the checks
-	Smallest  float64 // the least change that the budget settles
-	Forecasts []Forecast
+	Spread    float64    `json:"spread"`   // the standard deviation of one pair's ratio
+	Round     float64    `json:"-"`        // seconds for one pair
+	Fixed     float64    `json:"-"`        // seconds for the pilot and the checks
+	Smallest  float64    `json:"smallest"` // the least change that the budget settles
+	Forecasts []Forecast `json:"forecasts"`
 }
 
 // Known reports whether there were enough pairs to judge by.

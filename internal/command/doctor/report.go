@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/phrase"
@@ -12,13 +13,7 @@ import (
 
 // document returns the report for people.
 func (r *Report) document() *document.Document {
-	m := r.Machine
-	machine := m.OS + "/" + m.Arch
-	if m.CPU != "" {
-		machine += ", " + m.CPU
-	}
-	machine += ", " + phrase.Count(m.Cores, "core")
-	d := &document.Document{Title: "How far this machine can be trusted", Facts: []string{machine}}
+	d := &document.Document{Title: "How far this machine can be trusted", Facts: []string{report.Platform("", r.Machine)}}
 	d.Add(checkTable(r.Checks))
 	if slices.ContainsFunc(r.Noise, Noise.Known) {
 		d.Add(noiseTable(r))
@@ -104,37 +99,26 @@ func summary(r *Report) []string {
 
 // json returns the report for programs.
 func (r *Report) json() any {
-	type check struct {
-		Name    string `json:"name"`
-		Status  Status `json:"status"`
-		Code    string `json:"code,omitempty"`
-		Message string `json:"message"`
-		Remedy  string `json:"remedy,omitempty"`
-	}
+	// What the pairs are too few to show is null.
 	type noise struct {
-		Method    result.Method `json:"method"`
-		Pairs     int           `json:"pairs"`
-		Abandoned string        `json:"abandoned,omitempty"`
-		Spread    *float64      `json:"spread"`
-		Smallest  *float64      `json:"smallest"`
-		Forecasts []Forecast    `json:"forecasts"`
+		Noise
+		Spread   *float64 `json:"spread"`
+		Smallest *float64 `json:"smallest"`
 	}
-	report := struct {
+	noises := []noise{}
+	for _, n := range r.Noise {
+		if n.Known() {
+			noises = append(noises, noise{n, &n.Spread, &n.Smallest})
+		} else {
+			n.Forecasts = []Forecast{}
+			noises = append(noises, noise{Noise: n})
+		}
+	}
+	return struct {
 		Schema  int            `json:"schema"`
 		Machine result.Machine `json:"machine"`
-		Checks  []check        `json:"checks"`
+		Checks  []Check        `json:"checks"`
 		Budget  float64        `json:"budget"`
 		Noise   []noise        `json:"noise"`
-	}{Schema: 1, Machine: r.Machine, Budget: r.Goal.Budget.Seconds(), Noise: []noise{}}
-	for _, c := range r.Checks {
-		report.Checks = append(report.Checks, check{c.Name, c.Status, c.Code, c.Message, c.Remedy})
-	}
-	for _, n := range r.Noise {
-		out := noise{Method: n.Method, Pairs: n.Pairs, Abandoned: n.Abandoned, Forecasts: append([]Forecast{}, n.Forecasts...)}
-		if n.Known() {
-			out.Spread, out.Smallest = &n.Spread, &n.Smallest
-		}
-		report.Noise = append(report.Noise, out)
-	}
-	return report
+	}{1, r.Machine, r.Checks, r.Goal.Budget.Seconds(), noises}
 }

@@ -10,10 +10,9 @@ import (
 
 	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
-	"github.com/tare/tare/internal/text/phrase"
 )
 
 // Options shape a report.
@@ -31,7 +30,11 @@ type writer struct {
 
 // New arranges r as a document.
 func New(r *cause.Report, opts Options) *document.Document {
-	d := &document.Document{Title: r.Title, Facts: facts(r.Run), Warnings: r.Warnings}
+	d := &document.Document{Title: r.Title, Warnings: r.Warnings}
+	if r.Run != nil {
+		platform := report.Platform(r.Run.Sides[len(r.Run.Sides)-1].Go, r.Run.Machine)
+		d.Facts = []string{platform + "; took " + document.Seconds(r.Run.Seconds)}
+	}
 	for _, s := range r.Subjects {
 		w := writer{opts, s, r.Compared}
 		if r.Run != nil {
@@ -40,9 +43,7 @@ func New(r *cause.Report, opts Options) *document.Document {
 		if totals := w.totals(); totals != "" {
 			d.Add(document.Paragraph(totals))
 		}
-		for _, remark := range s.Remarks {
-			d.Add(document.Paragraph(remark))
-		}
+		d.Add(document.Paragraphs(s.Remarks...)...)
 		d.Add(w.causes()...)
 		d.Add(document.Choice{Plain: w.plainDetail(), Page: w.pageDetail})
 	}
@@ -50,16 +51,6 @@ func New(r *cause.Report, opts Options) *document.Document {
 		d.Add(document.NewNote(remark, ""))
 	}
 	return d
-}
-
-func facts(run *result.Run) []string {
-	if run == nil {
-		return nil
-	}
-	m := run.Machine
-	platform := strings.TrimSpace(run.Sides[len(run.Sides)-1].Go + " " + m.OS + "/" + m.Arch)
-	parts := slices.DeleteFunc([]string{platform, m.CPU, phrase.Count(m.Cores, "core")}, func(s string) bool { return s == "" })
-	return []string{strings.Join(parts, ", ") + "; took " + document.Seconds(run.Seconds)}
 }
 
 func (w writer) heading(all []*cause.Subject) string {
