@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 )
@@ -120,4 +121,87 @@ func changeOf(run *result.Run, row compare.Row) jsonChange {
 		c.Label = run.Sides[row.Side].Label
 	}
 	return c
+}
+
+type jsonCurve struct {
+	Package     string         `json:"package"`
+	Family      string         `json:"family"`
+	Procs       int            `json:"procs"`
+	Label       string         `json:"label,omitempty"`
+	Unit        string         `json:"unit"`
+	Class       string         `json:"class"`
+	Plausible   []string       `json:"plausible"`
+	BeyondCubic bool           `json:"beyond_cubic,omitempty"`
+	Points      []jsonPoint    `json:"points"`
+	Expected    string         `json:"expected,omitempty"`
+	Verdict     growth.Verdict `json:"verdict,omitempty"`
+	Note        string         `json:"note,omitempty"`
+	At          []jsonEstimate `json:"at,omitempty"`
+}
+
+type jsonPoint struct {
+	Size  float64 `json:"size"`
+	Value float64 `json:"value"`
+	N     int     `json:"n"`
+}
+
+type jsonEstimate struct {
+	Size    float64  `json:"size"`
+	Value   *float64 `json:"value"`
+	Low     *float64 `json:"low"`
+	High    *float64 `json:"high"`
+	Outside float64  `json:"outside"`
+}
+
+func growthJSON(r *compare.Report, opts GrowthOptions) (out []jsonCurve) {
+	for _, c := range opts.curves(r.Run) {
+		f := c.Family
+		entry := jsonCurve{
+			Package: f.Package, Family: f.Name, Procs: f.Procs, Unit: c.Unit, Class: c.Class.String(), BeyondCubic: beyondCubic(c),
+		}
+		if len(r.Run.Sides) > 1 {
+			entry.Label = r.Run.Sides[c.Side].Label
+		}
+		for _, class := range c.Plausible {
+			entry.Plausible = append(entry.Plausible, class.String())
+		}
+		for _, p := range c.Points {
+			entry.Points = append(entry.Points, jsonPoint{p.Size, p.Value, p.Samples})
+		}
+		if verdict, note := opts.Judge(r.Run, c); verdict != "" {
+			entry.Expected, entry.Verdict, entry.Note = opts.Expect.String(), verdict, note.String()
+		}
+		for _, size := range opts.At {
+			e := c.At(size)
+			entry.At = append(entry.At, jsonEstimate{size, Number(e.Value), Number(e.Low), Number(e.High), e.Outside})
+		}
+		out = append(out, entry)
+	}
+	return out
+}
+
+type jsonSummary struct {
+	Package   string       `json:"package"`
+	Benchmark string       `json:"benchmark"`
+	Procs     int          `json:"procs"`
+	Unit      string       `json:"unit"`
+	N         int          `json:"n"`
+	Center    *float64     `json:"center"`
+	Low       *float64     `json:"low"`
+	High      *float64     `json:"high"`
+	State     result.State `json:"state"`
+	Notes     []string     `json:"notes,omitempty"`
+}
+
+func jsonSummaries(all []compare.Summary) []jsonSummary {
+	out := []jsonSummary{}
+	for _, s := range all {
+		b := s.Benchmark
+		out = append(out, jsonSummary{
+			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, Unit: s.Unit, N: s.N,
+			Center: Number(s.Center), Low: Number(s.Low), High: Number(s.High),
+			State: b.Outcomes[0].State, Notes: sentences(summaryNotes(b)),
+		})
+	}
+	return out
 }
