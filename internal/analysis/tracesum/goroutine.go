@@ -61,9 +61,9 @@ func (m *machine) transition(e *trace.Event, t *trace.StateTransition) {
 	switch elapsed := m.now - g.entered; {
 	case g.system():
 	case g.state == trace.GoRunnable:
-		m.delay.add(elapsed)
+		m.summary.Delay.Record(elapsed)
 	case g.state == trace.GoSyscall && g.wait != nil:
-		m.syscalls.add(elapsed)
+		m.summary.Syscalls.Record(elapsed)
 		g.wait.end(elapsed, m.totals)
 	case g.state == trace.GoWaiting && g.wait != nil:
 		g.wait.end(elapsed, m.totals)

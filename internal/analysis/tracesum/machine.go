@@ -32,9 +32,8 @@ type machine struct {
 	ready      int             // of those, the ones that only want it
 	totals     integrals
 
-	summary                 Summary
-	delay, syscalls, pauses histogram
-	stopped                 time.Duration // when the world last stopped
+	summary *Summary
+	stopped time.Duration // when the world last stopped
 }
 
 // integrals are running totals. What they gain between two moments is what a
@@ -57,16 +56,18 @@ type processor struct {
 const maxProcs = 4096
 
 func newMachine(ownPath func(string) string) *machine {
-	m := &machine{
+	return &machine{
 		stacks:     make(map[trace.Stack]*stack),
 		ownPath:    ownPath,
 		goroutines: make(map[trace.GoID]*goroutine),
 		groups:     make(map[groupKey]*Group),
 		waits:      make(map[waitKey]*Wait),
+		inForce:    make([]time.Duration, 1),
+		summary: &Summary{
+			Demand:   make([]time.Duration, 1),
+			Timeline: Timeline{Step: 125 * time.Nanosecond, Ready: make([]time.Duration, Slices)},
+		},
 	}
-	m.summary.Timeline = Timeline{Step: 125 * time.Nanosecond, Ready: make([]time.Duration, Slices)}
-	m.summary.Demand, m.inForce = make([]time.Duration, 1), make([]time.Duration, 1)
-	return m
 }
 
 func (m *machine) event(e *trace.Event) error {
@@ -132,7 +133,7 @@ func (m *machine) span(r trace.Range, kind trace.EventKind) {
 		if active {
 			m.stopped = m.now
 		} else {
-			m.pauses.add(m.now - m.stopped)
+			m.summary.Pauses.Record(m.now - m.stopped)
 		}
 	}
 }
@@ -147,7 +148,7 @@ func (m *machine) advance(e *trace.Event) {
 	if now <= m.now {
 		return
 	}
-	s := &m.summary
+	s := m.summary
 	m.inForce[m.gomaxprocs] += elapsed
 	if m.demand < m.gomaxprocs {
 		s.Demand[m.demand] += elapsed
@@ -167,7 +168,7 @@ func (m *machine) advance(e *trace.Event) {
 
 // grow makes room for n processors.
 func (m *machine) grow(n int) {
-	for s := &m.summary; len(m.procs) < n; {
+	for s := m.summary; len(m.procs) < n; {
 		m.procs = append(m.procs, processor{})
 		s.Timeline.Procs = append(s.Timeline.Procs, make([]Slice, Slices))
 		s.Demand, m.inForce = append(s.Demand, 0), append(m.inForce, 0)
@@ -233,7 +234,6 @@ func (m *machine) finish() *Summary {
 	for _, d := range s.Demand[:s.Procs] {
 		s.Demand[s.Procs] -= d
 	}
-	s.Delay, s.Syscalls, s.Pauses = m.delay.spread(), m.syscalls.spread(), m.pauses.spread()
 	s.Time[Idle] = m.totals.idle
 	s.Timeline.trim(s.Duration)
 
@@ -260,5 +260,5 @@ func (m *machine) finish() *Summary {
 		return cmp.Or(cmp.Compare(min(b.Count, 1), min(a.Count, 1)), cmp.Compare(b.Time, a.Time),
 			comparePlaces(a.Place, b.Place), strings.Compare(a.Via, b.Via))
 	})
-	return &s
+	return s
 }

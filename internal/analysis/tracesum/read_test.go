@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -16,7 +15,6 @@ import (
 	"time"
 
 	"golang.org/x/exp/trace"
-	"pgregory.net/rapid"
 )
 
 // checkSums checks that the accounts which cover the same time agree.
@@ -120,16 +118,16 @@ func TestAgainstReader(t *testing.T) {
 		if math.Abs(share(got, running)-1) > 0.01 || s.Collections != collections {
 			t.Errorf("%s: ran for %v with %d collections, want %v and %d", shape, got, s.Collections, running, collections)
 		}
-		if collected := s.CollectorShare() > 0.02 && s.Pauses.Count >= 2*collections-1; collected != (shape == "garbage") {
-			t.Errorf("%s: the collector took %.3f, in %d pauses", shape, s.CollectorShare(), s.Pauses.Count)
+		if collected := s.CollectorShare() > 0.02 && int(s.Pauses.Count()) >= 2*collections-1; collected != (shape == "garbage") {
+			t.Errorf("%s: the collector took %.3f, in %d pauses", shape, s.CollectorShare(), s.Pauses.Count())
 		}
 	}
 }
 
 func TestIdleServer(t *testing.T) {
 	s := summarise(t, recorded(t, "server", 2))
-	if s.Syscalls.Count < 80 || s.Quiet() < 0.5 || s.Waits[0].Reason != Network {
-		t.Errorf("%d system calls, quiet for %.2f, and the longest wait is %+v", s.Syscalls.Count, s.Quiet(), s.Waits[0])
+	if s.Syscalls.Count() < 80 || s.Quiet() < 0.5 || s.Waits[0].Reason != Network {
+		t.Errorf("%d system calls, quiet for %.2f, and the longest wait is %+v", s.Syscalls.Count(), s.Quiet(), s.Waits[0])
 	}
 	parked := slices.IndexFunc(s.Waits, func(w *Wait) bool { return w.Count == 0 })
 	if w := s.Waits[parked]; w.Reason != Receive || w.Place.Function != "main.main.func1" || w.Unfinished != 1 || w.Time != s.Duration {
@@ -194,24 +192,6 @@ func FuzzRead(f *testing.F) {
 		if s, err := Read(t.Context(), bytes.NewReader(data), nil); err == nil {
 			s.Patterns()
 			checkSums(t, s)
-		}
-	})
-}
-
-func TestPercentiles(t *testing.T) {
-	flag.Set("rapid.seed", "1")
-	rapid.Check(t, func(t *rapid.T) {
-		values := rapid.SliceOfN(rapid.Int64Range(0, int64(time.Hour)), 1, 300).Draw(t, "values")
-		var h histogram
-		for _, v := range values {
-			h.add(time.Duration(v))
-		}
-		slices.Sort(values)
-		for _, q := range []float64{0.5, 0.99} {
-			want := float64(values[int(math.Ceil(q*float64(len(values))))-1])
-			if got := float64(h.quantile(q)); math.Abs(got-want) > want/32 {
-				t.Fatalf("quantile %v is %v, want %v", q, got, want)
-			}
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/latency"
 )
 
 // A Summary is what a trace shows. Unless a field says otherwise it leaves out the
@@ -30,10 +31,10 @@ type Summary struct {
 	// depends on whether the system gave the program's threads a core.
 	Demand []time.Duration
 
-	Delay       Spread // from ready to running
-	Syscalls    Spread // whether or not they kept their processor
+	Delay       latency.Distribution // from ready to running
+	Syscalls    latency.Distribution // whether or not they kept their processor
 	Collections int
-	Pauses      Spread // of the world, by the collector
+	Pauses      latency.Distribution // of the world, by the collector
 
 	// Samples counts the goroutines stopped after running for 10 ms without a break,
 	// and LockSamples those of them that were taking or releasing a lock.

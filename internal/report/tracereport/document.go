@@ -68,7 +68,7 @@ func (r *Report) overview() *document.Table {
 			names = append(names, titleOf(p))
 		}
 		line := table.AddLine(t.Name, fmt.Sprintf("%.2f of %d", t.CoresUsed(), t.Procs), strconv.Itoa(t.Goroutines()),
-			seconds(t.Delay.P99), percent(t.CollectorShare()), "none")
+			seconds(t.Delay.Quantile(0.99)), percent(t.CollectorShare()), "none")
 		if len(names) > 0 {
 			line.Tone, line.Cells[len(line.Cells)-1] = document.Notable, strings.Join(names, "; ")
 		}
@@ -99,13 +99,13 @@ func measures(s *tracesum.Summary) *document.Table {
 	table.AddLine("cores used", fmt.Sprintf("%.2f of %d", s.CoresUsed(), s.Procs),
 		fmt.Sprintf("program %.2f, system calls %.2f, collector %.2f",
 			s.Cores(tracesum.Program), s.Cores(tracesum.Syscall), s.Cores(tracesum.Collector)))
-	table.AddLine("scheduler delay", seconds(s.Delay.P50), fmt.Sprintf("the median of %d; p99 %s, longest %s",
-		s.Delay.Count, seconds(s.Delay.P99), seconds(s.Delay.Max)))
+	table.AddLine("scheduler delay", seconds(s.Delay.Quantile(0.5)), fmt.Sprintf("the median of %d; p99 %s, longest %s",
+		s.Delay.Count(), seconds(s.Delay.Quantile(0.99)), seconds(s.Delay.Max())))
 
 	detail := "no collections"
-	if s.Pauses.Count > 0 {
+	if s.Pauses.Count() > 0 {
 		detail = fmt.Sprintf("of the time used; %s, pauses %s in all, longest %s",
-			phrase.Count(s.Collections, "collection"), seconds(s.Pauses.Total), seconds(s.Pauses.Max))
+			phrase.Count(s.Collections, "collection"), seconds(total(&s.Pauses)), seconds(s.Pauses.Max()))
 	}
 	line := table.AddLine("collector", percent(s.CollectorShare()), detail)
 	if d, found := collector.Costly(s.CollectorShare()); found {
@@ -113,10 +113,10 @@ func measures(s *tracesum.Summary) *document.Table {
 	}
 
 	detail = "none"
-	if s.Syscalls.Count > 0 {
-		detail = fmt.Sprintf("in %s; longest %s", phrase.Count(s.Syscalls.Count, "call"), seconds(s.Syscalls.Max))
+	if s.Syscalls.Count() > 0 {
+		detail = fmt.Sprintf("in %s; longest %s", phrase.Count(int(s.Syscalls.Count()), "call"), seconds(s.Syscalls.Max()))
 	}
-	table.AddLine("system calls", seconds(s.Syscalls.Total), detail)
+	table.AddLine("system calls", seconds(total(&s.Syscalls)), detail)
 	return table
 }
 

@@ -1,8 +1,11 @@
 package tracereport
 
 import (
+	"time"
+
 	"github.com/tare/tare/internal/analysis/tracesum"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/latency"
 )
 
 // Times are in seconds, and shares are fractions.
@@ -36,7 +39,7 @@ type patternJSON struct {
 }
 
 type spreadJSON struct {
-	Count int     `json:"count"`
+	Count int64   `json:"count"`
 	Total float64 `json:"total"`
 	P50   float64 `json:"p50"`
 	P99   float64 `json:"p99"`
@@ -81,8 +84,8 @@ func traceOf(t *Trace) traceJSON {
 	out := traceJSON{
 		Name: t.Name, Package: t.Package, Saved: t.Path, Complete: t.Lost == nil,
 		Duration: t.Duration.Seconds(), Procs: t.Procs, Cores: t.CoresUsed(), Goroutines: t.Goroutines(),
-		Delay: spreadOf(t.Delay), Syscalls: spreadOf(t.Syscalls),
-		GC:       collectorJSON{t.CollectorShare(), t.Collections, spreadOf(t.Pauses)},
+		Delay: spreadOf(&t.Delay), Syscalls: spreadOf(&t.Syscalls),
+		GC:       collectorJSON{t.CollectorShare(), t.Collections, spreadOf(&t.Pauses)},
 		Patterns: []patternJSON{}, Groups: []groupJSON{}, Waits: []waitJSON{},
 	}
 	for _, p := range t.Patterns() {
@@ -105,6 +108,9 @@ func traceOf(t *Trace) traceJSON {
 	return out
 }
 
-func spreadOf(s tracesum.Spread) spreadJSON {
-	return spreadJSON{s.Count, s.Total.Seconds(), s.P50.Seconds(), s.P99.Seconds(), s.Max.Seconds()}
+// total returns the sum of the durations, to within a nanosecond for each.
+func total(d *latency.Distribution) time.Duration { return d.Mean() * time.Duration(d.Count()) }
+
+func spreadOf(d *latency.Distribution) spreadJSON {
+	return spreadJSON{d.Count(), total(d).Seconds(), d.Quantile(0.5).Seconds(), d.Quantile(0.99).Seconds(), d.Max().Seconds()}
 }
