@@ -16,15 +16,11 @@ type groupKey struct {
 // groupOf returns the group of goroutines with the outermost frame of at, made
 // by creator. That is nil for one which predates the trace.
 func (m *machine) groupOf(at, creator *stack) *Group {
-	if at.started != nil && at.creator == creator {
-		return at.started
-	}
 	var created Place
 	if creator != nil && !creator.harness {
 		created = creator.inner
 	}
-	at.started, at.creator = m.groupAt(at.root, created), creator
-	return at.started
+	return m.groupAt(at.root, created)
 }
 
 func (m *machine) groupAt(start, created Place) *Group {

@@ -1,6 +1,7 @@
 package tracesum
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -51,7 +52,7 @@ func (s *Summary) Patterns() []Pattern {
 		return nil
 	}
 	var found []Pattern
-	for _, look := range []func() (Pattern, bool){s.tiny, s.lock, s.contention, s.chatter, s.backlog} {
+	for _, look := range []func() (Pattern, bool){s.tiny, s.lock, s.chatter, s.backlog} {
 		if p, ok := look(); ok && !slices.ContainsFunc(found, func(old Pattern) bool { return old.Kind == p.Kind }) {
 			found = append(found, p)
 		}
@@ -92,42 +93,37 @@ func (s *Summary) tiny() (best Pattern, ok bool) {
 	return best, s.costly(best.Count)
 }
 
-// lock looks for goroutines that queued for a lock while processors stood idle.
-// Waiting alone proves nothing: with every processor busy it costs no time.
-func (s *Summary) lock() (best Pattern, ok bool) {
-	var most, idle time.Duration
+// lock looks for goroutines that queued for a lock while processors stood idle. Waiting
+// alone proves nothing: with every processor busy it costs no time. Failing that, it looks
+// for a lock that is held so briefly that spinning usually wins it, and is fought over.
+func (s *Summary) lock() (Pattern, bool) {
+	var idlest, busiest Pattern
+	var mostIdle, idle time.Duration
+	var total int
 	for _, w := range s.Waits {
 		if w.Reason != Lock || len(w.Handoffs) == 0 {
 			continue
 		}
+		p := Pattern{Kind: LockLimits, Place: w.Place, Group: w.Handoffs[0].Waiter, Wait: w, Count: w.Count}
 		// The waiters could have used no more than a processor each.
 		here := min(w.Time, w.Idle)
 		idle = min(idle+here, s.Time[Idle])
-		if here > most {
-			most, best = here, Pattern{Kind: LockLimits, Place: w.Place, Group: w.Handoffs[0].Waiter, Wait: w, Count: w.Count}
-		}
-	}
-	best.Share = share(idle, s.capacity())
-	return best, share(idle, s.Duration) >= 0.2 && share(idle, idle+s.Time[Program]+s.Time[Syscall]) >= 0.2
-}
-
-// contention looks for a lock that goroutines fight over while the processors stay
-// busy, as they do when it is held so briefly that spinning usually wins it.
-func (s *Summary) contention() (best Pattern, ok bool) {
-	total := 0
-	for _, w := range s.Waits {
-		if w.Reason != Lock || len(w.Handoffs) == 0 {
-			continue
+		if here > mostIdle {
+			mostIdle, idlest = here, p
 		}
 		total += w.Count
-		if w.Count > best.Count {
-			best = Pattern{Kind: LockLimits, Place: w.Place, Group: w.Handoffs[0].Waiter, Wait: w, Count: w.Count}
+		if w.Count > busiest.Count {
+			busiest = p
 		}
+	}
+	if share(idle, s.Duration) >= 0.2 && share(idle, idle+s.Time[Program]+s.Time[Syscall]) >= 0.2 {
+		idlest.Share = share(idle, s.capacity())
+		return idlest, true
 	}
 	// Each wait stands for many spins, so these need be far fewer than costly asks.
 	often := total >= many/5 && time.Duration(total)*500*time.Microsecond >= s.Time[Program]
 	spinning := total >= 10 && s.LockSamples >= 2 && 3*s.LockSamples >= s.Samples
-	return best, s.Quiet() < 0.5 && (often || spinning)
+	return busiest, s.Quiet() < 0.5 && (often || spinning)
 }
 
 // backlog looks for work that queued on a channel while processors were spare,
@@ -206,10 +202,7 @@ func (s *Summary) serial() (p Pattern, ok bool) {
 	if p.Share < 0.5 {
 		return p, false
 	}
-	p.Place = p.Group.Hot
-	if p.Place == (Place{}) {
-		p.Place = p.Group.Start
-	}
+	p.Place = cmp.Or(p.Group.Hot, p.Group.Start)
 	return p, true
 }
 
@@ -225,10 +218,7 @@ func (s *Summary) fewWorkers() (p Pattern, ok bool) {
 		spare += s.Demand[n] * time.Duration(s.Procs-n)
 	}
 	g := s.Groups[0]
-	p = Pattern{Kind: FewWorkers, Place: g.Created, Group: g, Share: share(spare, s.capacity())}
-	if p.Place == (Place{}) {
-		p.Place = g.Start
-	}
+	p = Pattern{Kind: FewWorkers, Place: cmp.Or(g.Created, g.Start), Group: g, Share: share(spare, s.capacity())}
 	return p, g.Peak < s.Procs && share(short, s.Duration) >= 0.6 && !g.starved()
 }
 

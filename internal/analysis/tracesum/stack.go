@@ -19,11 +19,6 @@ type stack struct {
 	harness bool   // it is package testing, or the tracer, about its own business
 	sampled bool   // a signal stopped it, and so it may be anywhere that it runs
 	reason  Reason // what a goroutine that is parked here waits for, by the look of it
-
-	// The last answers, which save looking them up for each event.
-	wait    *Wait
-	started *Group
-	creator *stack // the key of started
 }
 
 // stack digests each of the trace's stacks once. It returns nil if there is no stack.

@@ -13,21 +13,6 @@ type waitKey struct {
 	via    string
 }
 
-// waitAt returns the record of the place where g waits, or nil if it is of no interest.
-func (m *machine) waitAt(g *goroutine, at *stack, reason Reason) *Wait {
-	if at == nil || at.harness || g.system() {
-		return nil
-	}
-	if at.wait == nil || at.wait.Reason != reason {
-		key := waitKey{reason, at.inner, at.via}
-		if m.waits[key] == nil {
-			m.waits[key] = &Wait{Reason: reason, Place: at.inner, Via: at.via, handoffs: make(map[[2]*Group]*Handoff)}
-		}
-		at.wait = m.waits[key]
-	}
-	return at.wait
-}
-
 // reasonFor translates the runtime's reason, which has one word for all of package sync.
 func reasonFor(given string, at *stack) Reason {
 	if at.reason == Collection {
@@ -49,11 +34,16 @@ func reasonFor(given string, at *stack) Reason {
 	return Other
 }
 
-// park has g wait at a stack.
+// park has g, which has no wait, wait at a stack, unless that is of no interest.
 func (m *machine) park(g *goroutine, at *stack, reason Reason) {
-	g.wait = m.waitAt(g, at, reason)
-	if g.wait == nil {
+	if at == nil || at.harness || g.system() {
 		return
+	}
+	key := waitKey{reason, at.inner, at.via}
+	g.wait = m.waits[key]
+	if g.wait == nil {
+		g.wait = &Wait{Reason: reason, Place: at.inner, Via: at.via, handoffs: make(map[[2]*Group]*Handoff)}
+		m.waits[key] = g.wait
 	}
 	g.wait.waiting++
 	if g.wait.waiting == 1 {
