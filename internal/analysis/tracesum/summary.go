@@ -91,6 +91,9 @@ func (s *Summary) CollectorShare() float64 {
 	return share(s.Time[Collector], s.Time[Program]+s.Time[Syscall]+s.Time[Collector]+s.Time[Runtime])
 }
 
+// CostlyCollector is the CollectorShare below which tuning could gain little.
+const CostlyCollector = 0.2
+
 // A Place is a line of source code. The zero Place is unknown.
 type Place struct {
 	Function string `json:"function"` // with its package's path

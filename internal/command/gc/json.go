@@ -82,7 +82,7 @@ func (s *Summary) JSON() any {
 	out := reportJSON{Schema: 1, Warnings: append([]result.Diagnostic{}, s.Warnings...)}
 	for _, c := range s.Processes {
 		found := []findingJSON{}
-		for _, d := range findings(c) {
+		for _, d := range c.Findings(size) {
 			found = append(found, findingJSON{d.Code, d})
 		}
 		out.Processes = append(out.Processes, processJSON{

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tare/tare/internal/analysis/collector"
 	"github.com/tare/tare/internal/experiment/observe"
 	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/internal/report/document"
@@ -95,17 +94,10 @@ func details(c *observe.Collections) (blocks []document.Block) {
 	add("allocation", c.AllocationRate, perSecond, "")
 
 	blocks = append(blocks, table)
-	for _, f := range findings(c) {
+	for _, f := range c.Findings(size) {
 		blocks = append(blocks, document.Note{Diagnostic: f})
 	}
 	return append(blocks, plots(c)...)
-}
-
-func findings(c *observe.Collections) []result.Diagnostic {
-	return collector.Findings(collector.Work{
-		Cycles: c.Collections, Forced: c.Forced, Squeezed: c.Squeezed,
-		CPUShare: c.CPUShare, Growing: c.Growing, Growth: size(c.Growth),
-	})
 }
 
 func plots(c *observe.Collections) []document.Block {

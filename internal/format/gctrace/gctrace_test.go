@@ -196,3 +196,25 @@ func FuzzLog(f *testing.F) {
 		}
 	})
 }
+
+func TestFindings(t *testing.T) {
+	for _, test := range []struct {
+		summary Summary
+		want    string
+	}{
+		{Summary{Collections: 10, CPUShare: 0.09}, ""},
+		{Summary{Collections: 2, Forced: 2, Squeezed: 2, CPUShare: 0.5}, ""},
+		{Summary{Collections: 10, Forced: 4, CPUShare: math.NaN()}, ""},
+		{Summary{Collections: 10, Forced: 5, CPUShare: 0.5}, "forced"},
+		{Summary{Collections: 10, Forced: 5, Squeezed: 5}, "squeezed"},
+		{Summary{Collections: 3, CPUShare: 0.1, Growing: true}, "costly growing"},
+	} {
+		var codes []string
+		for _, d := range test.summary.Findings(func(float64) string { return "1MiB" }) {
+			codes = append(codes, d.Code)
+		}
+		if got := strings.Join(codes, " "); got != test.want {
+			t.Errorf("%+v: found %q, want %q", test.summary, got, test.want)
+		}
+	}
+}

@@ -62,27 +62,21 @@ func (l *Log) Flush() {
 		return
 	}
 	l.Lines++
-	c, prefix, ok, torn := parse(l.partial)
+	line := string(l.partial)
+	c, prefix, ok, torn := parse(line)
 	switch {
 	case ok:
 		l.add(c, labelOf(prefix))
 	case torn:
 		l.Torn++
-	case l.Garbled == "":
-		l.noteGarbled(string(l.partial))
+	case l.Garbled == "" && decode.Fault(line) != "" && likeCycle.MatchString(line):
+		l.Garbled = fmt.Sprintf("line %d is not used: %s", l.Lines, decode.Fault(line))
 	}
 	l.partial = l.partial[:0]
 }
 
 // likeCycle matches the opening of a cycle with zero or invalid bytes in it.
 var likeCycle = regexp.MustCompile(`g\x00?c[\x00 \x{FFFD}]+[\d\x00]+[\x00 \x{FFFD}]+@`)
-
-func (l *Log) noteGarbled(line string) {
-	fault := decode.Fault(line)
-	if fault != "" && likeCycle.MatchString(line) {
-		l.Garbled = fmt.Sprintf("line %d is not used: %s", l.Lines, fault)
-	}
-}
 
 // add gives c to the process that it best continues, or else to a new one.
 func (l *Log) add(c Cycle, label string) {
@@ -135,9 +129,6 @@ var stamps = regexp.MustCompile(`\x1b\[[\d;]*m|\{?"\w+":|\d{4}[-/]\d\d[-/]\d\dT?
 	`\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d\d?\b|[",]`)
 
 func labelOf(prefix string) string {
-	if prefix == "" {
-		return ""
-	}
 	var words []string
 	for word := range strings.FieldsSeq(stamps.ReplaceAllString(strings.ToValidUTF8(prefix, ""), " ")) {
 		if strings.Trim(word, "[]():|-") != "" {

@@ -3,7 +3,6 @@
 package gctrace
 
 import (
-	"bytes"
 	"regexp"
 	"strconv"
 	"strings"
@@ -52,12 +51,9 @@ var (
 
 // parse finds a cycle in a line, and returns what precedes it. If torn, the line
 // has the opening of a cycle, but other output cut into the rest.
-func parse(line []byte) (c Cycle, prefix string, ok, torn bool) {
-	if !bytes.Contains(line, []byte(" @")) {
-		return c, "", false, false
-	}
+func parse(line string) (c Cycle, prefix string, ok, torn bool) {
 	// Logs in JSON, such as Docker's and go test's, escape the arrows.
-	text := strings.ReplaceAll(string(line), `\u003e`, ">")
+	text := strings.ReplaceAll(line, `\u003e`, ">")
 	m := whole.FindStringSubmatch(text)
 	if m == nil {
 		return c, "", false, opening.MatchString(text)

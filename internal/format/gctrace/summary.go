@@ -1,10 +1,13 @@
 package gctrace
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/tare/tare/internal/result"
 )
 
 // A Summary is what the cycles of one process show, in seconds and bytes. A rate
@@ -128,4 +131,37 @@ func ratio(a, b float64) float64 {
 		return math.NaN()
 	}
 	return a / b
+}
+
+const (
+	// fewestCycles guards against a finding from the cycles that any process has as it starts.
+	fewestCycles = 3
+	// costlyShare is the part of all processors' time below which tuning could gain little.
+	costlyShare = 0.1
+)
+
+// Findings returns at most one finding on why the collector ran so much, and then any on the heap.
+// Size formats a number of bytes.
+func (s *Summary) Findings(size func(float64) string) (found []result.Diagnostic) {
+	add := func(code, message, remedy string) {
+		found = append(found, result.Diagnostic{Code: code, Message: message, Remedy: remedy})
+	}
+	most := func(cycles int) bool { return cycles >= fewestCycles && 2*cycles >= s.Collections }
+	switch {
+	case most(s.Squeezed):
+		add("squeezed",
+			fmt.Sprintf("%d collections had under a quarter of the live heap to allocate in, as happens near GOMEMLIMIT", s.Squeezed),
+			"raise GOMEMLIMIT or GOGC, or keep less alive")
+	case most(s.Forced):
+		add("forced", fmt.Sprintf("%d collections were forced", s.Forced),
+			"look for calls of runtime.GC and debug.FreeOSMemory; package testing makes one before each run of a benchmark")
+	case s.CPUShare >= costlyShare && s.Collections >= fewestCycles:
+		add("costly", fmt.Sprintf("the collector took %.1f%% of the processors' time", 100*s.CPUShare),
+			"tare why finds the allocations, and tare gc -tune finds what more memory would buy")
+	}
+	if s.Growing {
+		add("growing", fmt.Sprintf("the live heap was still growing at the end, by %s a second", size(s.Growth)),
+			"if the program should have settled by then, compare two heap profiles to find what it keeps")
+	}
+	return found
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tare/tare/internal/analysis/collector"
 	"github.com/tare/tare/internal/analysis/tracesum"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
@@ -108,7 +107,9 @@ func measures(s *tracesum.Summary) *document.Table {
 			phrase.Count(s.Collections, "collection"), seconds(total(&s.Pauses)), seconds(s.Pauses.Max()))
 	}
 	line := table.AddLine("collector", percent(s.CollectorShare()), detail)
-	if d, found := collector.Costly(s.CollectorShare()); found {
+	if s.CollectorShare() >= tracesum.CostlyCollector {
+		d := result.Diagnostic{Code: "costly", Message: "the collector takes much of the program's time",
+			Remedy: "tare why finds the allocations, and tare gc -tune finds what more memory would buy"}
 		line.Footnotes = table.Cite(document.Note{Diagnostic: d})
 	}
 
