@@ -2,7 +2,6 @@ package cause
 
 import (
 	"go/token"
-	"maps"
 	"math"
 	"slices"
 
@@ -39,11 +38,10 @@ type attribution struct {
 	cpuTime float64                  // the larger side's total
 
 	sampled map[string]*sampled          // the functions in the CPU profiles
-	edited  map[string]bool              // for each of those, whether isEdited
 	symbols map[string]samecode.Likeness // the comparisons of machine code so far
 
-	editedCallers map[string]bool // like edited, but with the functions in the profiles of events too
-	ownEvents     map[string]bool // the functions that are charged with the events that they make
+	edited    map[string]bool // for each function in the profiles of time or of events, whether isEdited
+	ownEvents map[string]bool // the functions that are charged with the events that they make
 }
 
 // sampled is where the profiles found one function.
@@ -69,20 +67,18 @@ func (e *Evidence) attribute() *attribution {
 		times: make(map[string]*functionTime), edited: make(map[string]bool),
 		symbols: make(map[string]samecode.Likeness), ownEvents: make(map[string]bool),
 	}
-	for function, f := range a.sampled {
+	for function, f := range a.sampledIn(append(waits(), profdiff.Bytes, profdiff.CPU)...) {
 		a.edited[function] = a.isEdited(function, f)
 	}
 	a.divideTime()
 
-	a.editedCallers = maps.Clone(a.edited)
 	for function, f := range a.sampledIn(append(waits(), profdiff.Bytes)...) {
-		a.editedCallers[function] = a.edited[function] || a.isEdited(function, f)
-		a.ownEvents[function] = a.editedCallers[function] || a.edits.oneSided(function) || a.resizedType(f.place) != ""
+		a.ownEvents[function] = a.edited[function] || a.edits.oneSided(function) || a.resizedType(f.place) != ""
 	}
 	// A value may escape anew from a function that was not edited, nor inlined into an edit.
 	for slow := range a.Code {
 		for _, c := range a.gained(compiler.Escapes, slow) {
-			a.ownEvents[c.Function] = a.ownEvents[c.Function] || !a.editedCallers[c.Host]
+			a.ownEvents[c.Function] = a.ownEvents[c.Function] || !a.edited[c.Host]
 		}
 	}
 	return a
@@ -247,7 +243,7 @@ func (a *attribution) eventOwner(side int, s profdiff.Stack) (string, bool) {
 	if a.ownEvents[direct.function] {
 		return direct.function, true
 	}
-	if p, _ := c.innermostThat(s, func(p *place) bool { return a.editedCallers[p.function] }); p != nil {
+	if p, _ := c.innermostThat(s, func(p *place) bool { return a.edited[p.function] }); p != nil {
 		return p.function, true
 	}
 	// A new goroutine does not have the edit that started it on its stack.
@@ -327,9 +323,21 @@ func (a *attribution) editCause(effect Cause, name string, hinted bool) Cause {
 	return c
 }
 
-// lookAt is the remedy for a change in unedited code, when any of several edits may be behind it.
-func lookAt(suspects []string) string {
-	return "look at what the edits to " + shortNames(suspects) + " do to it"
+// withEdit completes a cause in a function that was not edited itself, and adds the edit behind it if
+// only one is likely. Used is an edited declaration that the function mentions, if there is one.
+func (a *attribution) withEdit(c Cause, used string, recompiled bool) []Cause {
+	if used != "" {
+		c.Message += "; it uses " + profdiff.Short(used) + ", which changed"
+		return []Cause{c, a.editCause(c, used, true)}
+	}
+	suspects := a.suspects()
+	if len(suspects) == 1 {
+		return []Cause{c, a.editCause(c, suspects[0], recompiled)}
+	}
+	if len(suspects) > 1 && c.Direction == Worse && c.Code == "" {
+		c.Remedy = "look at what the edits to " + shortNames(suspects) + " do to it"
+	}
+	return []Cause{c}
 }
 
 func shortNames(functions []string) string {

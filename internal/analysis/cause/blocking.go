@@ -101,13 +101,7 @@ func (a *attribution) significantWait(m profdiff.Metric, function string, d prof
 		leastFactor         = 1.15
 		leastUneditedFactor = 2 // where no edit is on the stack; the time of an operation must then change too
 	)
-	isEdit := func(p *place) bool {
-		edited, sampled := a.edited[p.function]
-		if !sampled {
-			return a.edits.has(p.function) || a.edits.valueUsed(p) != ""
-		}
-		return edited || a.edits.oneSided(p.function)
-	}
+	isEdit := func(p *place) bool { return a.edited[p.function] || a.edits.oneSided(p.function) }
 	underEdit := a.Profiles[m].Sum(both(a.eventsOf(function), func(side int, s profdiff.Stack) bool {
 		p, _ := a.Code[side].innermostThat(s, isEdit)
 		return p != nil

@@ -63,7 +63,7 @@ func (a *attribution) cpuCauses() (causes []Cause) {
 		}
 		if name != unshared && (t.edited || callee == "") {
 			c := a.cpuCause(slow, name, timeWords(slow), callee, t.Diff, a.timeOf(name))
-			causes = append(causes, a.withReason(c, slow, t)...)
+			causes = append(causes, a.withReason(c, t)...)
 		}
 		// An edit answers alone for the unchanged code that it calls.
 		if callee != "" && (a.edits.has(callee) || !t.edited) {
@@ -151,29 +151,15 @@ func (a *attribution) cpuCause(slow int, function, message, ownCallee string, d 
 
 // withReason says why a function's time changed when its own source did not,
 // and adds the edit behind that if only one is likely.
-func (a *attribution) withReason(c Cause, slow int, t *functionTime) []Cause {
+func (a *attribution) withReason(c Cause, t *functionTime) []Cause {
 	if t.edited && a.edits.has(c.Function) || a.ConditionsDiffer {
 		return []Cause{c}
 	}
-	suspects, value := a.suspects(), a.edits.valueUsed(a.sampled[c.Function].place)
-	switch {
-	case value != "":
-		c.Message += usesWords(value)
-		suspects = []string{value}
-	case t.recompiled:
+	value := a.edits.valueUsed(a.sampled[c.Function].place)
+	if value == "" && t.recompiled {
 		c.Message += "; its source is the same, but the machine code that runs is not"
-	default:
+	} else if value == "" {
 		c.Message += "; its machine code is the same, so what it is given has changed"
 	}
-	if len(suspects) > 0 && !t.edited && slow == Head && c.Code == "" {
-		c.Remedy = lookAt(suspects)
-	}
-	if len(suspects) != 1 {
-		return []Cause{c}
-	}
-	return []Cause{c, a.editCause(c, suspects[0], t.codeChanged())}
-}
-
-func usesWords(edited string) string {
-	return "; it uses " + profdiff.Short(edited) + ", which changed"
+	return a.withEdit(c, value, t.recompiled)
 }

@@ -173,7 +173,7 @@ func (a *attribution) wordAllocation(c Cause, slow int, o origin) []Cause {
 	if o.inCallee() {
 		c.Remedy = ifWorse(slow, "call it less often, or ask it for less")
 	}
-	return a.withEdit(c, o)
+	return a.withMemoryEdit(c, o)
 }
 
 // allocatingShare returns the part of the change in time that the allocations of a function explain.
@@ -217,7 +217,7 @@ func (a *attribution) inUseCauses() (causes []Cause) {
 		c.weight = weight * c.Share * change.part
 		c.Message, c.Remedy = inUseWords(change.slow)
 		c.Message += a.calleeWords(change.slow, o)
-		causes = append(causes, a.withEdit(c, o)...)
+		causes = append(causes, a.withMemoryEdit(c, o)...)
 	}
 	return causes
 }
@@ -226,21 +226,10 @@ func inUseWords(slow int) (message, remedy string) {
 	return either(slow, "leaves more memory in use", "leaves less memory in use"), ifWorse(slow, inUseRemedy)
 }
 
-// withEdit adds the edit behind a change in memory, if the function of c is not one.
-func (a *attribution) withEdit(c Cause, o origin) []Cause {
+// withMemoryEdit adds the edit behind a change in memory, if the function of c is not one.
+func (a *attribution) withMemoryEdit(c Cause, o origin) []Cause {
 	if a.edits.has(c.Function) || a.ConditionsDiffer {
 		return []Cause{c}
 	}
-	suspects, used := a.suspects(), cmp.Or(a.edits.valueUsed(&o.at), a.resizedType(&o.at))
-	if used != "" {
-		c.Message += usesWords(used)
-		suspects = []string{used}
-	}
-	if len(suspects) == 1 {
-		return []Cause{c, a.editCause(c, suspects[0], used != "")}
-	}
-	if len(suspects) > 1 && c.Direction == Worse {
-		c.Remedy = lookAt(suspects)
-	}
-	return []Cause{c}
+	return a.withEdit(c, cmp.Or(a.edits.valueUsed(&o.at), a.resizedType(&o.at)), false)
 }
