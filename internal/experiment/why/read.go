@@ -28,12 +28,16 @@ type Reading struct {
 	Status func(string)
 }
 
-// A source is the profiles from one file or server.
-type source struct {
-	name     string
-	profiles map[profdiff.Metric]*profdiff.Profile
-	files    []*profdiff.File
-	perOp    bool
+// An input is a profile from a file or a server, and the metrics to take from it.
+type input struct {
+	*profdiff.File
+	metrics []profdiff.Metric
+
+	// These are for a server's.
+	endpoint string
+	timed    bool // it covers a period, not a moment
+	content  []byte
+	err      error
 }
 
 // Read explains profiles that tare did not take.
@@ -45,24 +49,35 @@ func Read(ctx context.Context, in Reading) (*cause.Report, error) {
 	e := cause.NewEvidence(&cause.Build{ConditionsDiffer: true})
 	var labels []string
 	var files []*profdiff.File
-	for i := range in.Sources {
-		from, err := in.open(ctx, i, r, s)
+	for i, source := range in.Sources {
+		inputs, label, err := in.open(ctx, source, r)
 		if err != nil {
 			return nil, err
 		}
-		labels, s.PerOp = append(labels, from.name), s.PerOp && from.perOp
-		files = append(files, from.files...)
-		for m, p := range from.profiles {
-			sides := e.Profiles[m]
-			r.Compared = r.Compared || sides[head] != nil
-			if r.Compared && len(in.Sources) > 2 {
-				return nil, fmt.Errorf("%s measures the same thing as a profile before it; "+
-					"name two to compare them, or one of each kind", from.name)
+		labels = append(labels, label)
+		for _, f := range inputs {
+			if f.endpoint != "" {
+				keep(r, s, in.SaveIn, fmt.Sprintf("%d.%s.pprof", i+1, f.endpoint), f.content, nil)
 			}
-			e.Profiles[m] = profdiff.Sides{sides[head], {p}}
+			if !f.Symbolized() {
+				r.Warn("no-symbols", label+" has addresses but no names, as the profile of a stripped binary does",
+					"add them from an unstripped build: go tool pprof -proto -output named.pprof BINARY PROFILE")
+			}
+			if len(in.Ops) > 0 {
+				f.Ops = in.Ops[i]
+			}
+			files, s.PerOp = append(files, f.File), s.PerOp && f.Ops > 0
+			for _, m := range f.metrics {
+				earlier := e.Profiles[m][head]
+				r.Compared = r.Compared || earlier != nil
+				e.Profiles[m] = profdiff.Sides{earlier, {f.Profile(m)}}
+			}
+		}
+		if r.Compared && len(in.Sources) > 2 {
+			return nil, fmt.Errorf("%s measures the same thing as a profile before it; "+
+				"name two to compare them, or one of each kind", label)
 		}
 	}
-
 	if r.Compared && len(files) == 2 {
 		pairSnapshots(e, r, files, labels)
 	}
@@ -98,42 +113,22 @@ func Read(ctx context.Context, in Reading) (*cause.Report, error) {
 	return r, nil
 }
 
-func (in Reading) open(ctx context.Context, i int, r *cause.Report, s *cause.Subject) (source, error) {
-	from := source{name: in.Sources[i], profiles: make(map[profdiff.Metric]*profdiff.Profile)}
-	add := func(f *profdiff.File, metrics []profdiff.Metric) {
-		if len(in.Ops) > 0 {
-			f.Ops = in.Ops[i]
-		}
-		from.files, from.perOp = append(from.files, f), f.Ops > 0
-		for _, m := range metrics {
-			from.profiles[m] = f.Profile(m)
-		}
-		if !f.Symbolized() {
-			r.Warn("no-symbols", from.name+" has addresses but no names, as the profile of a stripped binary does",
-				"add them from an unstripped build: go tool pprof -proto -output named.pprof BINARY PROFILE")
-		}
+// open returns the profiles of a file or a server, and the name to give it in the report.
+func (in Reading) open(ctx context.Context, source string, r *cause.Report) ([]*input, string, error) {
+	if IsURL(source) {
+		return in.fetch(ctx, source, r)
 	}
-	if IsURL(from.name) {
-		fetched, name, err := in.fetch(ctx, from.name, r)
-		from.name = name
-		for _, f := range fetched {
-			add(f.file, f.metrics)
-			keep(r, s, in.SaveIn, fmt.Sprintf("%d.%s.pprof", i+1, f.endpoint), f.content, nil)
-		}
-		return from, err
-	}
-	content, err := os.ReadFile(from.name)
+	content, err := os.ReadFile(source)
 	if errors.Is(err, os.ErrNotExist) {
-		return from, fmt.Errorf("there is no file %s; name a pprof profile, the URL of a server, or packages", from.name)
+		return nil, "", fmt.Errorf("there is no file %s; name a pprof profile, the URL of a server, or packages", source)
 	} else if err != nil {
-		return from, fmt.Errorf("read a profile: %w", err)
+		return nil, "", fmt.Errorf("read a profile: %w", err)
 	}
 	f, err := profdiff.Parse(content)
 	if err != nil {
-		return from, fmt.Errorf("cannot read %s: %w", from.name, err)
+		return nil, "", fmt.Errorf("cannot read %s: %w", source, err)
 	}
-	add(f, f.Metrics())
-	return from, nil
+	return []*input{{File: f, metrics: f.Metrics()}}, source, nil
 }
 
 // pairSnapshots notes whether two files are snapshots of one process. If so it makes the

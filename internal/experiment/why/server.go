@@ -27,20 +27,9 @@ func IsURL(arg string) bool {
 		strings.Contains(host, ":") && strings.Contains(arg, "/debug/pprof")
 }
 
-// A fetched is one profile of a server.
-type fetched struct {
-	endpoint string
-	metrics  []profdiff.Metric // to take from it; nil for all
-	timed    bool              // it covers a period, not a moment
-
-	content []byte
-	file    *profdiff.File
-	err     error
-}
-
 // fetch gets the profile that an address names or, if it names none, every
 // kind that the server has. It also returns the address without its password.
-func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([]*fetched, string, error) {
+func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([]*input, string, error) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
@@ -50,7 +39,7 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 	}
 	const defaultLength = 10 * time.Second // keeps a moment of the server's from passing for its usual work
 	seconds := math.Ceil(cmp.Or(in.Length, defaultLength).Seconds())
-	wanted := []*fetched{
+	wanted := []*input{
 		{endpoint: "profile", timed: true},
 		{endpoint: "allocs", timed: true, metrics: []profdiff.Metric{profdiff.Bytes, profdiff.Objects}},
 		{endpoint: "heap", metrics: []profdiff.Metric{profdiff.InUse}},
@@ -58,8 +47,8 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 		{endpoint: "mutex", timed: true, metrics: []profdiff.Metric{profdiff.Mutex}},
 	}
 	root, last := *u, path.Base(u.Path)
-	if last == "goroutine" || slices.ContainsFunc(wanted, func(f *fetched) bool { return f.endpoint == last }) {
-		root.Path, wanted = path.Dir(path.Clean(u.Path)), []*fetched{{endpoint: last, timed: last == "profile"}}
+	if last == "goroutine" || slices.ContainsFunc(wanted, func(f *input) bool { return f.endpoint == last }) {
+		root.Path, wanted = path.Dir(path.Clean(u.Path)), []*input{{endpoint: last, timed: last == "profile"}}
 	} else if strings.Trim(u.Path, "/") == "" {
 		root.Path = "/debug/pprof"
 	}
@@ -79,7 +68,7 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 	}
 	group.Wait()
 
-	got := slices.DeleteFunc(slices.Clone(wanted), func(f *fetched) bool { return f.err != nil })
+	got := slices.DeleteFunc(slices.Clone(wanted), func(f *input) bool { return f.err != nil })
 	if len(got) == 0 || ctx.Err() != nil {
 		return nil, "", cmp.Or(ctx.Err(), fmt.Errorf("cannot profile %s: %w", u.Redacted(), wanted[0].err))
 	}
@@ -92,7 +81,7 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 	return got, u.Redacted(), nil
 }
 
-func (f *fetched) get(ctx context.Context, target *url.URL) error {
+func (f *input) get(ctx context.Context, target *url.URL) error {
 	const (
 		patience = 20 * time.Second // beyond the profile's period; guards against a server that never answers
 		largest  = 256 << 20        // bytes; guards against an answer with no end
@@ -119,11 +108,11 @@ func (f *fetched) get(ctx context.Context, target *url.URL) error {
 	case response.StatusCode != http.StatusOK:
 		return fmt.Errorf("it answers %s: %.200s", response.Status, strings.TrimSpace(words))
 	}
-	if f.file, err = profdiff.Parse(f.content); err != nil {
+	if f.File, err = profdiff.Parse(f.content); err != nil {
 		return fmt.Errorf("%s gives no profile: %w", target.Path, err)
 	}
 	if f.metrics == nil {
-		f.metrics = f.file.Metrics()
+		f.metrics = f.Metrics()
 	}
 	return nil
 }
