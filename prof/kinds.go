@@ -29,23 +29,24 @@ const (
 // A profiler records one kind.
 type profiler struct {
 	name, file string
+	cost       string // how it distorts the kinds that watch the clock, if it does
 	start      starter
 }
 
 // A starter begins a profile, which is whole in w once finish has returned.
 type starter func(w io.Writer) (finish func() error, err error)
 
-func (p *Profile) profiler(k kind) profiler {
+func (p *Profile) profilers() [kinds]profiler {
 	return [kinds]profiler{
-		goroutines: {"goroutine profiling", "goroutine.pprof", snapshot("goroutine")},
-		threads:    {"thread creation profiling", "threadcreation.pprof", snapshot("threadcreate")},
-		memory:     {"memory profiling", "mem.pprof", p.startMemory},
-		mutex:      {"mutex profiling", "mutex.pprof", startMutex},
-		block:      {"block profiling", "block.pprof", startBlock},
-		clock:      {"clock profiling", "clock.pprof", startClock},
-		execution:  {"trace", "trace.out", timed(trace.Start, trace.Stop)},
-		cpu:        {"cpu profiling", "cpu.pprof", timed(pprof.StartCPUProfile, pprof.StopCPUProfile)},
-	}[k]
+		goroutines: {"goroutine profiling", "goroutine.pprof", "", snapshot("goroutine")},
+		threads:    {"thread creation profiling", "threadcreation.pprof", "", snapshot("threadcreate")},
+		memory:     {"memory profiling", "mem.pprof", "slows allocation", p.startMemory},
+		mutex:      {"mutex profiling", "mutex.pprof", "slows contended locks", startMutex},
+		block:      {"block profiling", "block.pprof", "slows every wait", startBlock},
+		clock:      {"clock profiling", "clock.pprof", "interrupts every goroutine 99 times a second", startClock},
+		execution:  {"trace", "trace.out", "slows goroutine switches and system calls", timed(trace.Start, trace.Stop)},
+		cpu:        {"cpu profiling", "cpu.pprof", "", timed(pprof.StartCPUProfile, pprof.StopCPUProfile)},
+	}
 }
 
 func snapshot(name string) starter {
@@ -104,24 +105,14 @@ func startClock(w io.Writer) (func() error, error) {
 	}, nil
 }
 
-// disturbances says how the wanted kinds distort one another.
-func (p *Profile) disturbances() []string {
-	var found []string
-	for _, cause := range []struct {
-		kind kind
-		cost string
-	}{
-		{memory, "slows allocation"},
-		{mutex, "slows contended locks"},
-		{block, "slows every wait"},
-		{clock, "interrupts every goroutine 99 times a second"},
-		{execution, "slows goroutine switches and system calls"},
-	} {
-		for _, victim := range []kind{cpu, clock, execution} {
-			if p.wanted[cause.kind] && p.wanted[victim] && cause.kind != victim {
-				found = append(found, p.profiler(cause.kind).name+" "+cause.cost+", which shows in "+p.profiler(victim).file)
+// warnOfDistortion logs how the kinds that are recorded distort those that watch the clock.
+func (p *Profile) warnOfDistortion() {
+	for _, cause := range p.recordings {
+		for _, victim := range p.recordings {
+			if cause.cost != "" && victim.kind >= clock && cause != victim {
+				p.logf("warning: %s %s, which shows in %s; record them in separate runs to be sure of both",
+					cause.name, cause.cost, victim.file)
 			}
 		}
 	}
-	return found
 }

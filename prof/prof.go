@@ -76,9 +76,7 @@ func Begin(options ...func(*Profile)) (*Profile, error) {
 		running.Store(false)
 		return nil, fmt.Errorf("profile: %w", err)
 	}
-	for _, warning := range p.disturbances() {
-		p.logf("warning: %s; record them in separate runs to be sure of both", warning)
-	}
+	p.warnOfDistortion()
 	recordings := p.recordings
 	for _, r := range recordings {
 		r.commit()
@@ -86,7 +84,11 @@ func Begin(options ...func(*Profile)) (*Profile, error) {
 	// The hook comes before the announcement, which a caller may answer with a signal.
 	p.unhook = p.hook()
 	for _, r := range recordings {
-		p.logf("%s, %s", p.announce(r.name), r.out.Name())
+		if r.kind == memory {
+			p.logf("%s enabled (rate %d), %s", r.name, p.memRate, r.out.Name())
+		} else {
+			p.logf("%s enabled, %s", r.name, r.out.Name())
+		}
 	}
 	return p, nil
 }
@@ -104,7 +106,7 @@ func (p *Profile) begin() (err error) {
 		if !wanted {
 			continue
 		}
-		r := &recording{profiler: p.profiler(kind(k)), kind: kind(k)}
+		r := &recording{profiler: p.profilers()[k], kind: kind(k)}
 		if err := r.open(filepath.Join(p.dir, r.file)); err != nil {
 			return fmt.Errorf("could not create a file for %s: %w", r.name, err)
 		}
@@ -169,13 +171,6 @@ func (p *Profile) note(r *recording, err error) {
 
 // Dir returns the directory that holds the profiles.
 func (p *Profile) Dir() string { return p.dir }
-
-func (p *Profile) announce(name string) string {
-	if name == p.profiler(memory).name {
-		return fmt.Sprintf("%s enabled (rate %d)", name, p.memRate)
-	}
-	return name + " enabled"
-}
 
 func (p *Profile) logf(format string, args ...any) {
 	if !p.quiet {
