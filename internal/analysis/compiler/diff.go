@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/token"
 	"slices"
+	"sync"
 
 	"github.com/tare/tare/internal/gosource"
 )
@@ -34,7 +35,6 @@ type Change struct {
 // only moved gains nothing. Nor does a function that the other side lacks.
 func (s Side) Gained(other Side) []Change {
 	theirs := other.byFunction()
-	alignments := make(map[string]*gosource.Alignment)
 	type site struct {
 		Kind
 		host, function string
@@ -54,6 +54,7 @@ func (s Side) Gained(other Side) []Change {
 		if old == nil {
 			continue
 		}
+		alignment := sync.OnceValue(func() *gosource.Alignment { return gosource.Align(f.decl, old.decl) })
 		for _, c := range f.decisions {
 			if c.Kind == NotInlinable && c.Line == f.decl.First {
 				c.Former = old.inlining()
@@ -64,11 +65,8 @@ func (s Side) Gained(other Side) []Change {
 			if c.Kind == Inlinable || c.Kind == NotInlinable {
 				continue
 			}
-			if alignments[function] == nil {
-				alignments[function] = gosource.Align(f.decl, old.decl)
-			}
 			var line int
-			line, c.Fate = alignments[function].Line(c.Origin.Line)
+			line, c.Fate = alignment().Line(c.Origin.Line)
 			at := site{c.Kind, c.Host, function, line}
 			// The same line may now word the same thing differently.
 			if subjects := left[at]; len(subjects) > 0 && c.Fate != gosource.Unmatched {
