@@ -331,11 +331,11 @@ func (a *attribution) withEdit(c Cause, used string, recompiled bool) []Cause {
 		return []Cause{c, a.editCause(c, used, true)}
 	}
 	suspects := a.suspects()
+	if len(suspects) > 0 && c.Direction == Worse && c.Code == "" {
+		c.Remedy = "look at what the edits to " + shortNames(suspects) + " do to it"
+	}
 	if len(suspects) == 1 {
 		return []Cause{c, a.editCause(c, suspects[0], recompiled)}
-	}
-	if len(suspects) > 1 && c.Direction == Worse && c.Code == "" {
-		c.Remedy = "look at what the edits to " + shortNames(suspects) + " do to it"
 	}
 	return []Cause{c}
 }
