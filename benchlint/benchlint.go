@@ -22,6 +22,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/tare/tare/internal/analysis/benchmodel"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // Analyzers returns a new analyzer for each rule. The name of an analyzer must be
@@ -111,19 +112,17 @@ func (r rule) apply(p *benchmodel.Package) []benchmodel.Finding {
 			if f.Cause == nil || f.Cause == ast.Node(b.Decl.Name) {
 				f.Cause = f.Site
 			}
-			silenced, unexplained := ignored(p, r.name, f.Site, f.Cause)
-			if silenced {
+			named, explained := benchmodel.Ignores(append(commentsOn(p, f.Site), commentsOn(p, f.Cause)...), r.name)
+			if explained {
 				continue
-			} else if unexplained {
+			} else if named {
 				f.Remedy += "; or give the tare:ignore comment a reason"
 			}
 			i := slices.IndexFunc(findings, func(g benchmodel.Finding) bool { return g.Site == f.Site && g.Cause == f.Cause })
 			if i < 0 {
 				i, findings = len(findings), append(findings, f)
 			}
-			if !slices.Contains(findings[i].Benchmarks, b) {
-				findings[i].Benchmarks = append(findings[i].Benchmarks, b)
-			}
+			findings[i].Benchmarks = distinct.Append(findings[i].Benchmarks, b)
 		}
 	}
 	return findings

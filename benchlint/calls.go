@@ -17,14 +17,11 @@ import (
 // operations returns the timed calls that the benchmark's own code makes in a loop.
 // A helper that has b is part of the benchmark, and not an operation.
 func operations(loop *step) []*step {
-	var calls []*step
-	for s := range loop.Inside() {
+	return loop.All(func(s *step) bool {
 		_, isCall := s.Node.(*ast.CallExpr)
-		if s.Kind == benchmodel.Call && isCall && s.Own && s.Timer != benchmodel.Stopped && s.Parent.Kind != benchmodel.Callback && !inHeader(s, loop) {
-			calls = append(calls, s)
-		}
-	}
-	return calls
+		return s.Kind == benchmodel.Call && isCall && s.Own && s.Timer != benchmodel.Stopped &&
+			s.Parent.Kind != benchmodel.Callback && !inHeader(s, loop)
+	})
 }
 
 func inHeader(s, loop *step) bool {
@@ -32,15 +29,9 @@ func inHeader(s, loop *step) bool {
 	return ok && within(s.Node, statement) && !within(s.Node, statement.Body)
 }
 
-// summaryOf returns the summary of what a step calls, if the compiler can tell
-// from the call alone what that is.
-func summaryOf(b *benchmark, s *step) callee.Summary {
-	return summaryOfCall(b, s.Node.(*ast.CallExpr))
-}
-
-// summaryOfCall returns the summary of a function that is called by its name, or by
+// summaryOf returns the summary of a function that is called by its name, or by
 // that of a local variable that never holds another.
-func summaryOfCall(b *benchmark, call *ast.CallExpr) callee.Summary {
+func summaryOf(b *benchmark, call *ast.CallExpr) callee.Summary {
 	p := b.Package
 	if fn := typeutil.StaticCallee(p.Info, call); fn != nil {
 		return p.Of(fn)
@@ -70,14 +61,6 @@ func called(s *step) string {
 	return "the call"
 }
 
-// packageOf returns the import path of what a step calls, or "".
-func packageOf(s *step) string {
-	if s.Func == nil || s.Func.Pkg() == nil {
-		return ""
-	}
-	return s.Func.Pkg().Path()
-}
-
 // ownCall returns the last step on the way to s that is in the benchmark's own
 // code: s itself, or the call into the code under test that holds it.
 func ownCall(s *step) *step {
@@ -97,8 +80,8 @@ func harnessCall(s *step) *step {
 
 // standard reports whether a step calls a public package of the standard library.
 func standard(s *step) bool {
-	first, _, _ := strings.Cut(packageOf(s), "/")
+	first, _, _ := strings.Cut(s.Package(), "/")
 	return slices.Contains(strings.Fields(`archive bufio bytes compress container context crypto database debug embed encoding errors
 		expvar flag fmt go hash html image index io iter log maps math mime net os path reflect regexp runtime slices sort strconv
-		strings sync syscall testing text time unicode unique weak`), first) && !strings.Contains(packageOf(s), "/internal/")
+		strings sync syscall testing text time unicode unique weak`), first) && !strings.Contains(s.Package(), "/internal/")
 }

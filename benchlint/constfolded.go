@@ -65,7 +65,7 @@ func folded(b *benchmark, call *ast.CallExpr) bool {
 	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && b.Package.Info.Selections[selector] != nil {
 		inputs = append([]ast.Expr{selector.X}, inputs...)
 	}
-	return len(inputs) > 0 && !slices.ContainsFunc(inputs, func(e ast.Expr) bool { return !fixed(b, e) }) && summaryOfCall(b, call).Folds
+	return len(inputs) > 0 && !slices.ContainsFunc(inputs, func(e ast.Expr) bool { return !fixed(b, e) }) && summaryOf(b, call).Folds
 }
 
 // fixed reports whether the compiler knows the value of e.

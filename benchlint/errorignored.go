@@ -63,8 +63,8 @@ func incidental(s *step) bool {
 			return true
 		}
 	}
-	return packageOf(s) == "errors" || strings.HasPrefix(name, "Err") || strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Errorf") ||
-		strings.HasSuffix(name, "Deadline") || name == "RemoveAll" || name == "Remove" && packageOf(s) == "os" ||
+	return s.Package() == "errors" || s.Begins("Err") || strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Errorf") ||
+		strings.HasSuffix(name, "Deadline") || name == "RemoveAll" || name == "Remove" && s.Package() == "os" ||
 		slices.Contains([]string{"Close", "Seek", "Reset", "Flush", "Sync", "Serve", "Unwrap", "Cause", "Stop", "Shutdown", "Rollback", "UnreadByte", "UnreadRune"}, name)
 }
 
@@ -81,16 +81,16 @@ func cannotFail(b *benchmark, s *step) bool {
 	if s.Func == nil {
 		return s.Followed && neverFails(parent(b.Package, s.Steps[0].Node))
 	}
-	name, pkg := s.Func.Name(), packageOf(s)
-	writes := strings.HasPrefix(name, "Write") || strings.HasPrefix(name, "Fprint") && pkg == "fmt"
+	name, pkg := s.Func.Name(), s.Package()
+	writes := s.Begins("Write") || s.Begins("Fprint") && pkg == "fmt"
 	switch {
-	case name == "Read" && strings.Contains(pkg, "rand"), pkg == "fmt" && strings.HasPrefix(name, "Print"):
+	case name == "Read" && strings.Contains(pkg, "rand"), pkg == "fmt" && s.Begins("Print"):
 		return true
 	case writes && name != "WriteTo" && pkg != "encoding/binary" && (slices.ContainsFunc(s.Args[:min(2, len(s.Args))], infallible) || infallibleType(receiverType(b, s))):
 		return true
-	case strings.HasPrefix(name, "Read") && name != "ReadFrom" && s.Func.Signature().Recv() != nil && (inMemory(s.Args[0]) || infallibleType(receiverType(b, s))):
+	case s.Begins("Read") && name != "ReadFrom" && s.Func.Signature().Recv() != nil && (inMemory(s.Args[0]) || infallibleType(receiverType(b, s))):
 		return true // but for the end of the input, which state-carried looks for
-	case pkg == "io" && strings.HasPrefix(name, "Copy"):
+	case pkg == "io" && s.Begins("Copy"):
 		return infallible(s.Args[0]) && inMemory(s.Args[1])
 	case s.Name == "io.ReadAll" || name == "WriteTo" && len(s.Args) == 2 && infallible(s.Args[1]):
 		return inMemory(s.Args[0])
@@ -188,7 +188,7 @@ func isChief(b *benchmark, s *step, calls []*step) bool {
 	if s.Func != nil && named(b, s.Func.Name()) {
 		return true
 	}
-	serves := slices.Contains([]string{"io", "io/ioutil", "fmt", "bufio"}, packageOf(s)) || strings.HasPrefix(s.Name, "net/http.NewRequest")
+	serves := slices.Contains([]string{"io", "io/ioutil", "fmt", "bufio"}, s.Package()) || strings.HasPrefix(s.Name, "net/http.NewRequest")
 	return !serves || !slices.ContainsFunc(calls, func(other *step) bool {
 		return other != s && !other.Holds(s) && !incidental(other) && (other.Errs && b.Examined(other.Node.(*ast.CallExpr)) || !standard(other))
 	})

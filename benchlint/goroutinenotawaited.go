@@ -48,7 +48,7 @@ func checkGoroutineNotAwaited(b *benchmark) []fault {
 // firstWork returns the first step in which a goroutine does more than to signal, or nil.
 func firstWork(g *step) *step {
 	return g.Find(func(s *step) bool {
-		pkg := packageOf(s)
+		pkg := s.Package()
 		return s.Kind == benchmodel.Call && (s.Parent != g || s.Func != nil && !s.Followed) && pkg != "sync" && pkg != "runtime" && pkg != "time" ||
 			s.Kind == benchmodel.Store || s.Kind == benchmodel.Write && (s.Cell.Born < g.Order || s.Under(benchmodel.Repeat) != nil && g.Holds(s.Under(benchmodel.Repeat)))
 	})
@@ -58,13 +58,13 @@ func firstWork(g *step) *step {
 // before it begins its work.
 func signalsEarly(g *step, through benchmodel.Value) bool {
 	signals := func(s *step) bool {
-		return (s.Kind == benchmodel.Send || s.Kind == benchmodel.Close) && s.Value.Object.May(through.Object) ||
+		return s.Is(benchmodel.Send, benchmodel.Close) && s.Value.Object.May(through.Object) ||
 			s.Name == "(*sync.WaitGroup).Done" && s.Args[0].Object.May(through.Object)
 	}
 	work := firstWork(g)
 	return g.Has(signals) && !g.Has(func(s *step) bool {
 		loop := s.Under(benchmodel.Repeat)
-		return signals(s) && (s.Order > work.Order || loop != nil && g.Holds(loop)) || s.Order > work.Order && (s.Kind == benchmodel.Send || s.Kind == benchmodel.Close)
+		return signals(s) && (s.Order > work.Order || loop != nil && g.Holds(loop)) || s.Order > work.Order && s.Is(benchmodel.Send, benchmodel.Close)
 	})
 }
 
@@ -126,7 +126,7 @@ func mayWait(b *benchmark, s, g *step) bool {
 	if s.Followed {
 		return false
 	}
-	switch pkg := packageOf(s); {
+	switch pkg := s.Package(); {
 	case s.Name == "(*sync.WaitGroup).Wait":
 		if signalsEarly(g, s.Args[0]) {
 			return false
@@ -162,10 +162,9 @@ func tooFew(g *step, receives []*step) bool {
 		return false
 	}
 	// Count within the loop that holds both ends, if there is one.
-	scope := g.Under(benchmodel.Repeat)
-	for scope != nil && slices.ContainsFunc(receives, func(r *step) bool { return !scope.Holds(r) }) {
-		scope = scope.Under(benchmodel.Repeat)
-	}
+	scope := g.Nearest(func(loop *step) bool {
+		return loop.Kind == benchmodel.Repeat && !slices.ContainsFunc(receives, func(r *step) bool { return !loop.Holds(r) })
+	})
 	if len(g.Guards(scope)) > 0 {
 		return false
 	}

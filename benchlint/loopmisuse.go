@@ -35,17 +35,15 @@ for _, text := range []string{"1", "12345"} {
 }
 
 func checkLoopMisuse(b *benchmark) []fault {
-	isLoop := func(s *step) bool {
-		return s.Kind == benchmodel.Repeat && s.Loop.Style == benchmodel.ByLoop && s.Loop.Bench == b
-	}
-	first := b.Root.Find(isLoop)
-	if first == nil {
+	loops := b.Loops()
+	if len(loops) == 0 {
 		return nil
 	}
+	first := loops[0]
 	const fresh, entered uint8 = 1, 2
 	var again *step
 	benchmodel.Flow(b, fresh, func(s *step, state uint8) uint8 {
-		if !isLoop(s) {
+		if !slices.Contains(loops, s) {
 			return state
 		}
 		if state&entered != 0 && again == nil && !mayExclude(first, s) {
@@ -62,10 +60,7 @@ func checkLoopMisuse(b *benchmark) []fault {
 	if again != nil {
 		return one(again, "this B enters a b.Loop loop more than once, which fails the benchmark or leaves the other loop with no count", "give each loop a sub-benchmark of its own")
 	}
-	for loop := range b.Root.Inside() {
-		if !isLoop(loop) {
-			continue
-		}
+	for _, loop := range loops {
 		for read := range b.Root.Inside() {
 			switch {
 			case read.Kind != benchmodel.ReadN || read.Bench != b || read.Under(benchmodel.Cleanup, benchmodel.Callback) != nil:
@@ -87,12 +82,7 @@ func mayExclude(first, second *step) bool {
 		return loop != nil && slices.ContainsFunc(first.Guards(loop), func(arm *step) bool { return arm.Holds(first) })
 	}
 	apart := func(s, other *step) *step {
-		for arm := range s.Ancestors() {
-			if arm.Kind == benchmodel.Arm && !arm.Holds(other) {
-				return arm
-			}
-		}
-		return nil
+		return s.Nearest(func(arm *step) bool { return arm.Kind == benchmodel.Arm && !arm.Holds(other) })
 	}
 	a, b := apart(first, second), apart(second, first)
 	if a == nil || b == nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/tare/tare/internal/analysis/benchmodel"
 )
@@ -111,12 +110,8 @@ func readsWhole(s *step) bool {
 			return false
 		}
 	}
-	for _, prefix := range []string{"Append", "New", "KeepAlive", "Put", "Uint", "Has", "Trim", "Cut", "Grow", "Clip", "DecodeRune", "Uvarint", "Varint", "Reset"} {
-		if strings.HasPrefix(s.Func.Name(), prefix) {
-			return false
-		}
-	}
-	return true
+	return !s.Begins("Append", "New", "KeepAlive", "Put", "Uint", "Has", "Trim", "Cut", "Grow", "Clip",
+		"DecodeRune", "Uvarint", "Varint", "Reset")
 }
 
 // isSize reports whether the ith argument of a call that was not followed is a
@@ -128,11 +123,9 @@ func isSize(b *benchmark, s *step, i int) bool {
 	}
 	if s.Recursive {
 		// It recurs on a smaller number than it was given.
-		for caller := range s.Ancestors() {
-			if caller.Func == s.Func && i < len(caller.Args) {
-				less, ok := caller.Args[i].Num.Minus(v.Num).Const()
-				return ok && less > 0
-			}
+		if caller := s.Nearest(func(c *step) bool { return c.Func == s.Func && i < len(c.Args) }); caller != nil {
+			less, ok := caller.Args[i].Num.Minus(v.Num).Const()
+			return ok && less > 0
 		}
 	}
 	return slices.Contains([]string{"(*math/big.Int).MulRange", "(*math/big.Int).Binomial", "(*math/big.Int).Lsh", "math/rand.Shuffle", "math/rand/v2.Shuffle"}, s.Name) ||
@@ -140,12 +133,7 @@ func isSize(b *benchmark, s *step, i int) bool {
 }
 
 func dependsOnAnyTurn(n benchmodel.Num, s *step) bool {
-	for outer := range s.Ancestors() {
-		if outer.Kind == benchmodel.Repeat && n.DependsOnTurn(outer) {
-			return true
-		}
-	}
-	return false
+	return s.Nearest(func(outer *step) bool { return outer.Kind == benchmodel.Repeat && n.DependsOnTurn(outer) }) != nil
 }
 
 // oneGreatOperation returns the step at which a benchmark with no loop of its own
@@ -180,7 +168,7 @@ func oneGreatOperation(b *benchmark) *step {
 		}
 		switch sized := slices.ContainsFunc(sizesOf(b, s), benchmodel.Num.GrowsWithN) && !b.Wiped(s); {
 		case !sized:
-			if s.Harness && last != nil && !last.Holds(s) && !s.Followed && packageOf(s) != "runtime" {
+			if s.Harness && last != nil && !last.Holds(s) && !s.Followed && s.Package() != "runtime" {
 				last = nil // that was preparation for this
 			}
 		case s.Recursive && len(loops) == 0 && branches(s):
@@ -227,10 +215,6 @@ func builtAtOnce(b *benchmark) *step {
 // givenN reports whether a loop is in a function that was given exactly b.N, or
 // that many items.
 func givenN(loop *step) bool {
-	for call := range loop.Ancestors() {
-		if call.Kind == benchmodel.Call && call.Harness {
-			return slices.ContainsFunc(call.Args, func(v benchmodel.Value) bool { return v.Num.IsN() })
-		}
-	}
-	return false
+	call := loop.Nearest(func(s *step) bool { return s.Kind == benchmodel.Call && s.Harness })
+	return call != nil && slices.ContainsFunc(call.Args, func(v benchmodel.Value) bool { return v.Num.IsN() })
 }

@@ -60,7 +60,7 @@ func onlyReported(b *benchmark, read *step) bool {
 
 // asksAboutRun reports whether a call is of the kind that decides on a skip.
 func asksAboutRun(s *step) bool {
-	return packageOf(s) == "testing" && s.Func.Name() != "AllocsPerRun" || s.Name == "os.Getenv" || s.Name == "os.LookupEnv"
+	return s.Package() == "testing" && s.Func.Name() != "AllocsPerRun" || s.Name == "os.Getenv" || s.Name == "os.LookupEnv"
 }
 
 // ownMeasure reports whether b overrides ns/op, and so needs neither the harness's

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/tare/tare/internal/analysis/benchmodel"
+	"github.com/tare/tare/internal/analysis/callee"
 )
 
 func resultDiscarded() rule {
@@ -39,7 +40,7 @@ func checkResultDiscarded(b *benchmark) []fault {
 		calls := operations(loop)
 		for _, s := range calls {
 			call := s.Node.(*ast.CallExpr)
-			if protected(b, call) || !unused(b, call, make(map[types.Object]bool)) || !summaryOf(b, s).Vanishes || !isTheWork(b, s, calls) {
+			if protected(b, call) || !unused(b, call, make(map[types.Object]bool)) || !summaryOf(b, call).Vanishes || !isTheWork(b, s, calls) {
 				continue
 			}
 			f := fault{at: s, message: fmt.Sprintf("%s is inlined and has no side effects, and its result is unused, so the compiler deletes it and the loop times nothing", called(s)),
@@ -58,12 +59,12 @@ func checkResultDiscarded(b *benchmark) []fault {
 // idle look at the result of something else.
 func isTheWork(b *benchmark, s *step, calls []*step) bool {
 	return s.Func != nil && named(b, s.Func.Name()) && len(s.Func.Name()) > 3 || !slices.ContainsFunc(calls, func(other *step) bool {
-		return !other.Holds(s) && !s.Holds(other) && !summaryOf(b, other).Vanishes && !makesInput(other)
+		return !other.Holds(s) && !s.Holds(other) && !summaryOf(b, other.Node.(*ast.CallExpr)).Vanishes && !makesInput(other)
 	})
 }
 
 func makesInput(s *step) bool {
-	return slices.Contains([]string{"math/rand", "math/rand/v2", "sync/atomic"}, packageOf(s))
+	return slices.Contains([]string{"math/rand", "math/rand/v2", "sync/atomic"}, s.Package())
 }
 
 // protected reports whether node is in the body of a "for b.Loop()".
@@ -91,7 +92,7 @@ func protected(b *benchmark, node ast.Node) bool {
 func unused(b *benchmark, e ast.Expr, assumed map[types.Object]bool) bool {
 	p := b.Package
 	switch outer := parent(p, e).(type) {
-	case *ast.ExprStmt:
+	case *ast.ExprStmt, *ast.IncDecStmt:
 		return true
 	case *ast.UnaryExpr:
 		return outer.Op != token.AND && outer.Op != token.ARROW && unused(b, outer, assumed)
@@ -102,9 +103,7 @@ func unused(b *benchmark, e ast.Expr, assumed map[types.Object]bool) bool {
 		return selection != nil && selection.Kind() == types.FieldVal && !selection.Indirect() && unused(b, outer, assumed)
 	case *ast.CallExpr:
 		converts := p.Info.Types[outer.Fun].IsType() && isNumeric(p.Info.TypeOf(outer))
-		return !within(e, outer.Fun) && unused(b, outer, assumed) && (converts || summaryOfCall(b, outer).Vanishes)
-	case *ast.IncDecStmt:
-		return true
+		return !within(e, outer.Fun) && unused(b, outer, assumed) && (converts || summaryOf(b, outer).Vanishes)
 	case *ast.IfStmt:
 		return outer.Else == nil && !slices.ContainsFunc(outer.Body.List, func(s ast.Stmt) bool {
 			count, ok := s.(*ast.IncDecStmt)
@@ -146,23 +145,15 @@ func dead(b *benchmark, target ast.Expr, assumed map[types.Object]bool) bool {
 	})
 }
 
-func isNumeric(t types.Type) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&(types.IsNumeric|types.IsBoolean) != 0
-}
+func isNumeric(t types.Type) bool { return callee.IsBasic(t, types.IsNumeric|types.IsBoolean) }
 
 // toLoop returns the edit that makes a plain loop over b.N into "for b.Loop()",
 // where that changes nothing else and keeps the call from being folded away.
 func toLoop(b *benchmark, loop *step, call *ast.CallExpr) []analysis.TextEdit {
 	p := b.Package
 	name := nameOfB(p, loop.Node)
-	reads := 0
-	for s := range b.Root.Inside() {
-		if s.Kind == benchmodel.ReadN {
-			reads++
-		}
-	}
-	if !hasLoop(b) || name == "" || reads != 1 || !loop.Loop.Count.IsN() || len(loop.Loop.Limits) > 0 || !loop.Times(nil).Is(1) ||
+	reads := b.Root.All(func(s *step) bool { return s.Kind == benchmodel.ReadN })
+	if !hasLoop(b) || name == "" || len(reads) != 1 || !loop.Loop.Count.IsN() || len(loop.Loop.Limits) > 0 || !loop.Times(nil).Is(1) ||
 		function(p, call) != b.Func || loop.Under(benchmodel.Go, benchmodel.Parallel) != nil || folded(b, call) ||
 		b.Does("StopTimer") != nil || loop.Has(func(s *step) bool { return s.Kind == benchmodel.Break && !loop.Holds(s.Target) }) {
 		return nil
@@ -178,9 +169,8 @@ func toLoop(b *benchmark, loop *step, call *ast.CallExpr) []analysis.TextEdit {
 			body = n.Body
 		}
 	}
-	readsInHeader := b.Root.Has(func(s *step) bool { return s.Kind == benchmodel.ReadN && within(s.Node, loop.Node) })
 	_, bare := parent(p, call).(*ast.ExprStmt)
-	if body == nil || !readsInHeader || !bare && b.Release() < 26 || contains(body, func(node ast.Node) bool {
+	if body == nil || !within(reads[0].Node, loop.Node) || !bare && b.Release() < 26 || contains(body, func(node ast.Node) bool {
 		id, ok := node.(*ast.Ident)
 		return ok && p.Info.Uses[id] != nil && loop.Node.Pos() <= p.Info.Uses[id].Pos() && p.Info.Uses[id].Pos() < body.Pos()
 	}) {

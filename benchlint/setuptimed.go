@@ -46,14 +46,11 @@ func checkSetupTimed(b *benchmark) []fault {
 	// The measurement starts with the outermost goroutine or loop that holds it.
 	start := b.Measured[0]
 	for outer := range start.Ancestors() {
-		if outer.Kind == benchmodel.Parallel || outer.Kind == benchmodel.Go || outer.Kind == benchmodel.Repeat {
+		if outer.Is(benchmodel.Parallel, benchmodel.Go, benchmodel.Repeat) {
 			start = outer
 		}
 	}
 	for s := range b.Root.Inside() {
-		if s.Order >= b.Measured[0].Order {
-			break
-		}
 		if s.Timer != benchmodel.Running || s.End >= b.Measured[0].Order || s.Under(benchmodel.Go, benchmodel.Callback, benchmodel.Cleanup) != nil {
 			continue
 		}
@@ -140,9 +137,9 @@ func outsideWork(s *step) string {
 		}
 	}
 	if s.Has(func(use *step) bool {
-		return (use.Kind == benchmodel.Drain || use.Kind == benchmodel.Grow) && use.Parent == s &&
+		return use.Is(benchmodel.Drain, benchmodel.Grow) && use.Parent == s &&
 			slices.Contains([]string{"os.Open", "os.Create", "os.CreateTemp", "os.OpenFile"}, use.Value.Object.Origin)
-	}) && standard(s) && !strings.HasPrefix(s.Func.Name(), "Set") {
+	}) && standard(s) && !s.Begins("Set") {
 		return "reads or writes files"
 	}
 	return ""

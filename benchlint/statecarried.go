@@ -154,8 +154,8 @@ func neverRestored(b *benchmark, s *step, o *benchmodel.Object, loop *step) bool
 		return false
 	}
 	return !b.Root.Has(func(other *step) bool {
-		changes := other.Kind == benchmodel.Touch || other.Kind == benchmodel.Store || other.Kind == benchmodel.Grow || other.Kind == benchmodel.Drain || other.Kind == benchmodel.Sort
-		again := other.Kind == s.Kind && (s.Kind == benchmodel.Grow || s.Kind == benchmodel.Drain)
+		changes := other.Is(benchmodel.Touch, benchmodel.Store, benchmodel.Grow, benchmodel.Drain, benchmodel.Sort)
+		again := other.Kind == s.Kind && s.Is(benchmodel.Grow, benchmodel.Drain)
 		return changes && !again && other != s && !s.Holds(other) && other.Value.Object.May(o) &&
 			(loop.Holds(other) || other.Under(benchmodel.Go, benchmodel.Callback) != nil)
 	})
@@ -181,11 +181,7 @@ func resorted(b *benchmark, s, loop *step) bool {
 		sorted = append(sorted, s.Value)
 	case s.Kind == benchmodel.Call && s.Followed && sortsByHand(s):
 		// With two slices, one may be scratch space, or the source of a copy.
-		for _, v := range s.Args {
-			if v.Sequence() {
-				sorted = append(sorted, v)
-			}
-		}
+		sorted = slices.DeleteFunc(slices.Clone(s.Args), func(v benchmodel.Value) bool { return !v.Sequence() })
 		if len(sorted) != 1 || !s.Has(func(store *step) bool {
 			return store.Kind == benchmodel.Store && store.Value.Object.May(sorted[0].Object)
 		}) {

@@ -49,6 +49,26 @@ func function(p *benchmodel.Package, node ast.Node) ast.Node {
 	return nil
 }
 
+// commentsOn returns the comments on the line where node begins, those that end
+// on the line above, and the doc comment of its function.
+func commentsOn(p *benchmodel.Package, node ast.Node) []*ast.Comment {
+	path := enclosing(p, node)
+	if len(path) < 2 {
+		return nil
+	}
+	var comments []*ast.Comment
+	if decl, ok := path[len(path)-2].(*ast.FuncDecl); ok && decl.Doc != nil {
+		comments = append(comments, decl.Doc.List...)
+	}
+	file := p.Fset.File(node.Pos())
+	for _, group := range path[len(path)-1].(*ast.File).Comments {
+		if line := file.Line(node.Pos()); file.Line(group.Pos()) == line || file.Line(group.End()) == line-1 {
+			comments = append(comments, group.List...)
+		}
+	}
+	return comments
+}
+
 func within(node, outer ast.Node) bool { return outer.Pos() <= node.Pos() && node.End() <= outer.End() }
 
 // contains reports whether node or any within it matches.

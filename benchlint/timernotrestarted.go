@@ -1,8 +1,6 @@
 package benchlint
 
 import (
-	"slices"
-
 	"github.com/tare/tare/internal/analysis/benchmodel"
 )
 
@@ -39,14 +37,13 @@ func checkTimerNotRestarted(b *benchmark) []fault {
 	}
 	starts := func(s *step) bool { return s.Bench == b && s.Calls("StartTimer") }
 	stops := func(s *step) bool { return s.Bench == b && s.Calls("StopTimer") }
+	loopsStopped := func(s *step) bool { return s.Calls("Loop") && s.Timer.MayBeStopped() }
 	for _, loop := range b.Measured {
 		var message string
-		if loop.Loop.Style == benchmodel.ByLoop {
-			if loop.Timer.MayBeStopped() || loop.Has(func(s *step) bool { return s.Calls("Loop") && s.Timer.MayBeStopped() }) {
-				message = "b.Loop is called with the timer stopped, which fails the benchmark"
-			}
-		}
-		if message == "" && untimed(loop) && !loop.Has(func(s *step) bool { return starts(s) && onceOnly(s, loop) }) {
+		switch {
+		case loop.Loop.Style == benchmodel.ByLoop && (loop.Timer.MayBeStopped() || loop.Has(loopsStopped)):
+			message = "b.Loop is called with the timer stopped, which fails the benchmark"
+		case untimed(loop) && !loop.Has(func(s *step) bool { return starts(s) && onceOnly(s, loop) }):
 			message = "the work runs with the timer stopped, so ns/op leaves it out, and b.N climbs until the run seems to hang"
 		}
 		var stop *step
@@ -72,7 +69,8 @@ func checkTimerNotRestarted(b *benchmark) []fault {
 func untimed(loop *step) bool {
 	stopped := false
 	for s := range loop.Inside() {
-		works := slices.Contains([]benchmodel.Kind{benchmodel.Call, benchmodel.Write, benchmodel.Store, benchmodel.Bulk, benchmodel.Send, benchmodel.Receive, benchmodel.Repeat}, s.Kind)
+		works := s.Is(benchmodel.Call, benchmodel.Write, benchmodel.Store, benchmodel.Bulk,
+			benchmodel.Send, benchmodel.Receive, benchmodel.Repeat)
 		if !works || s.Timer == 0 || inHeader(s, loop) || s.Has(func(s *step) bool { return s.Calls("StopTimer", "StartTimer") }) {
 			continue
 		}

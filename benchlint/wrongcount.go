@@ -92,31 +92,29 @@ func tellsOfFailure(s *step) bool {
 // checkedLater reports whether a variable that an arm tests or sets is looked at after
 // the loop, on the way to a failure.
 func checkedLater(b *benchmark, arm *step, loop *step) bool {
-	info := b.Package.Info
-	var noted []types.Object
-	note := func(node ast.Node) {
-		for inner := range ast.Preorder(node) {
-			if id, ok := inner.(*ast.Ident); ok {
-				if v, ok := info.Uses[id].(*types.Var); ok && benchmodel.TypeName(v.Type()) != "testing.B" {
-					noted = append(noted, v)
-				}
-			}
+	noted := variablesIn(b, arm.Node)
+	for _, s := range arm.All(func(s *step) bool { return s.Own && s.Is(benchmodel.Write, benchmodel.Store, benchmodel.Call) }) {
+		noted = append(noted, variablesIn(b, s.Node)...)
+	}
+	return failsOn(b, loop, slices.DeleteFunc(noted, func(v types.Object) bool { return benchmodel.TypeName(v.Type()) == "testing.B" }))
+}
+
+// variablesIn returns the variables and fields that node uses.
+func variablesIn(b *benchmark, node ast.Node) (variables []types.Object) {
+	for inner := range ast.Preorder(node) {
+		id, _ := inner.(*ast.Ident)
+		if v, ok := b.Package.Info.Uses[id].(*types.Var); ok {
+			variables = append(variables, v)
 		}
 	}
-	note(arm.Node)
-	for s := range arm.Inside() {
-		if s.Own && (s.Kind == benchmodel.Write || s.Kind == benchmodel.Store || s.Kind == benchmodel.Call) {
-			note(s.Node)
-		}
-	}
-	return failsOn(b, loop, noted)
+	return variables
 }
 
 // failsOn reports whether the benchmark, after some step, may fail on a condition or in a
 // call that names one of these variables, or returns it as an error.
 func failsOn(b *benchmark, earlier *step, variables []types.Object) bool {
 	return b.Root.Has(func(s *step) bool {
-		checks := s.ReturnsError() || (s.Kind == benchmodel.Arm || s.Kind == benchmodel.Call) && s.Has((*step).Fails)
+		checks := s.ReturnsError() || s.Is(benchmodel.Arm, benchmodel.Call) && s.Has((*step).Fails)
 		return checks && s.Own && s.Order > earlier.End && contains(s.Node, func(node ast.Node) bool {
 			id, ok := node.(*ast.Ident)
 			return ok && b.Package.Info.Uses[id] != nil && slices.Contains(variables, b.Package.Info.Uses[id])
@@ -129,20 +127,10 @@ func limitsCount(b *benchmark, condition ast.Expr, loop *step) bool {
 	if len(checkResultDiscarded(b)) > 0 && loop.Loop.Style == benchmodel.ByLoop {
 		return false // the condition has undone the protection of b.Loop, which that rule says
 	}
-	if loop.Has(func(s *step) bool {
+	counts := func(s *step) bool {
 		return (s.Calls("Loop", "Next", "Failed") || s.Kind == benchmodel.ReadN) && within(s.Node, condition)
-	}) {
-		return false
 	}
-	var variables []types.Object
-	for node := range ast.Preorder(condition) {
-		if id, ok := node.(*ast.Ident); ok {
-			if v, ok := b.Package.Info.Uses[id].(*types.Var); ok {
-				variables = append(variables, v)
-			}
-		}
-	}
-	return !failsOn(b, loop, variables)
+	return !loop.Has(counts) && !failsOn(b, loop, variablesIn(b, condition))
 }
 
 // miscount says how many operations a loop does, if that is surely not b.N.
@@ -169,11 +157,11 @@ func miscount(b *benchmark, loop *step) string {
 		}
 		return ""
 	}
-	shape, parts := count.Parts()
-	switch shape {
+	op, parts := count.Parts()
+	switch op {
 	case benchmodel.Least, benchmodel.Most, benchmodel.Either:
 		// A floor of one changes nothing.
-		parts = slices.DeleteFunc(parts, func(n benchmodel.Num) bool { c, ok := n.Const(); return ok && c <= 1 && shape != benchmodel.Least })
+		parts = slices.DeleteFunc(parts, func(n benchmodel.Num) bool { c, ok := n.Const(); return ok && c <= 1 && op != benchmodel.Least })
 		if len(parts) == 1 {
 			if times, _, ok := parts[0].InN(); ok && times < 1 && !shared && !batches(loop, math.Round(1/times)) {
 				return fmt.Sprintf("b.N/%.6g operations", 1/times)
@@ -186,7 +174,7 @@ func miscount(b *benchmark, loop *step) string {
 			return "a multiple of b.N operations"
 		}
 	case benchmodel.Quotient:
-		if shape, steps := stride.Parts(); shape == benchmodel.Either && !slices.ContainsFunc(steps, func(n benchmodel.Num) bool { c, ok := n.Const(); return !ok || c < 1 }) {
+		if op, steps := stride.Parts(); op == benchmodel.Either && !slices.ContainsFunc(steps, func(n benchmodel.Num) bool { c, ok := n.Const(); return !ok || c < 1 }) {
 			return "fewer than b.N operations, since its index skips"
 		}
 		if parts[0].IsN() && !shared && !batches(loop, 0) {
@@ -216,7 +204,7 @@ func batches(loop *step, size float64) bool {
 				return true
 			}
 		case benchmodel.Call:
-			if packageOf(s) != "runtime" {
+			if s.Package() != "runtime" {
 				repeats[called(s)]++
 			}
 			if n := repeats[called(s)]; n == size || size == 0 && n > 1 || slices.ContainsFunc(s.Args, func(v benchmodel.Value) bool { return isSize(v.Num) }) {

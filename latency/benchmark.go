@@ -170,9 +170,7 @@ func (b *Benchmark) ticks() []int64 {
 func (b *Benchmark) Laps() []time.Duration { return convert(b.ticks(), b.clock.duration) }
 
 // Float64s returns what Laps does, in nanoseconds.
-func (b *Benchmark) Float64s() []float64 {
-	return convert(b.ticks(), func(ticks int64) float64 { return float64(b.clock.duration(ticks)) })
-}
+func (b *Benchmark) Float64s() []float64 { return floats(b.Laps()) }
 
 // Name returns the empty string. It is there for plots.
 func (b *Benchmark) Name() string { return "" }

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -59,4 +60,19 @@ type Finding struct {
 	Benchmarks []*Benchmark // the function, or those of its sub-benchmarks that it concerns
 	Fix        []analysis.TextEdit
 	Harmless   bool // Fix cannot change whether a benchmark passes
+}
+
+// Ignores reports whether one of some comments has the form
+//
+//	//tare:ignore rule,rule reason
+//
+// and names this rule, and whether such a one has the reason, without which it is void.
+func Ignores(comments []*ast.Comment, rule string) (named, explained bool) {
+	for _, comment := range comments {
+		words := strings.Fields(strings.TrimPrefix(comment.Text, "//"))
+		if len(words) > 1 && words[0] == "tare:ignore" && slices.Contains(strings.Split(words[1], ","), rule) {
+			named, explained = true, explained || len(words) > 2 && words[2] != "//"
+		}
+	}
+	return named, explained
 }

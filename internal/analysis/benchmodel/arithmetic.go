@@ -4,6 +4,8 @@ import (
 	"go/token"
 	"go/types"
 	"math"
+
+	"github.com/tare/tare/internal/analysis/callee"
 )
 
 // arithmetic applies a binary operator. The result is of type t, which may be
@@ -36,13 +38,13 @@ func arithmetic(op token.Token, x, y Value, t types.Type) Value {
 		if bKnown && b < 53 {
 			return Value{Num: x.Num.Times(constant(math.Exp2(b)))}
 		}
-		return Value{Num: apply(opProduct, x.Num, y.Num)}
+		return Value{Num: apply(Product, x.Num, y.Num)}
 	case token.SHR:
 		if bKnown && b < 53 {
 			return arithmetic(token.QUO, x, Value{Num: constant(math.Exp2(b))}, t)
 		}
 	case token.QUO:
-		if aKnown && bKnown && b != 0 && isBasic(t, types.IsInteger) {
+		if aKnown && bKnown && b != 0 && callee.IsBasic(t, types.IsInteger) {
 			return Value{Num: constant(math.Trunc(a / b))}
 		}
 		return Value{Num: x.Num.over(y.Num)}
@@ -51,7 +53,7 @@ func arithmetic(op token.Token, x, y Value, t types.Type) Value {
 			return Value{Num: constant(math.Mod(a, b))}
 		}
 		if x.Num.IsN() {
-			return Value{Num: apply(opLeast, x.Num, y.Num)} // near enough
+			return Value{Num: apply(Least, x.Num, y.Num)} // near enough
 		}
 		return Value{Num: apply(opDerived, x.Num)}
 	}
@@ -102,7 +104,7 @@ func (in *interpreter) convert(v Value, t types.Type) Value {
 			return Value{Type: t}
 		}
 	case *types.Slice:
-		if isBasic(v.Type, types.IsString) || v.isNil {
+		if callee.IsBasic(v.Type, types.IsString) || v.isNil {
 			return Value{Num: v.Num, Object: in.newObject(), Type: t}
 		}
 	}

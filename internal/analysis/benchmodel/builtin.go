@@ -97,9 +97,9 @@ func extreme(least bool, values []Value) Num {
 	case least && all:
 		return constant(slices.Min(constants))
 	case least:
-		return apply(opLeast, nums...)
+		return apply(Least, nums...)
 	case all:
 		return constant(slices.Max(constants))
 	}
-	return apply(opMost, nums...)
+	return apply(Most, nums...)
 }

@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"github.com/tare/tare/internal/analysis/callee"
 )
 
 // A call is a function with its arguments, ready to run.
@@ -236,10 +238,7 @@ func (in *interpreter) enter(fn *function, node ast.Node, step *Step, c *call) [
 
 // bind gives values to the receiver, the parameters and the named results.
 func (in *interpreter) bind(signature *types.Signature, args []Value, node ast.Expr) {
-	params := slices.Collect(signature.Params().Variables())
-	if receiver := signature.Recv(); receiver != nil {
-		params = slices.Insert(params, 0, receiver)
-	}
+	params := callee.Parameters(signature)
 	if e, ok := node.(*ast.CallExpr); signature.Variadic() && !(ok && e.Ellipsis.IsValid()) && len(args) >= len(params)-1 {
 		rest := Value{Num: constant(float64(len(args) - len(params) + 1)), Object: in.newObject()}
 		for i, v := range args[len(params)-1:] {

@@ -85,14 +85,9 @@ const (
 func (t Timer) MayBeStopped() bool { return t&Stopped != 0 && t&Unsure == 0 }
 
 func (b *Benchmark) followTimer() {
-	var starts []*Step
-	aside := false // the timer is worked from a goroutine or a callback
-	for s := range b.Root.Inside() {
-		if s.Bench == b && s.Calls("StartTimer") {
-			starts = append(starts, s)
-			aside = aside || s.Under(Go, Callback) != nil
-		}
-	}
+	starts := b.Root.All(func(s *Step) bool { return s.Bench == b && s.Calls("StartTimer") })
+	// The timer may be worked from a goroutine or a callback.
+	aside := slices.ContainsFunc(starts, func(s *Step) bool { return s.Under(Go, Callback) != nil })
 	// Two ifs, one that stops and one that starts, may well go together.
 	paired := func(stop *Step) bool {
 		first := stop.Under(Choice)
@@ -117,8 +112,8 @@ func (b *Benchmark) followTimer() {
 		return t
 	})
 	// The last call of b.Loop stops the timer.
-	for loop := range b.Root.Inside() {
-		if loop.Kind == Repeat && loop.Loop.Style == ByLoop && loop.Loop.Bench == b && loop.Under(Go) == nil {
+	for _, loop := range b.Loops() {
+		if loop.Under(Go) == nil {
 			for s := range b.Root.Inside() {
 				if s.After(loop) && !slices.ContainsFunc(starts, func(start *Step) bool { return loop.End < start.Order && start.Order < s.Order }) {
 					s.Timer = Stopped

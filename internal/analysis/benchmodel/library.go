@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tare/tare/internal/analysis/callee"
 )
 
 // library makes a call of the standard library whose effect matters, filling in
@@ -64,7 +66,7 @@ func (in *interpreter) library(step *Step, results []Value) bool {
 			results[0] = text(s)
 		} else if len(results) > 0 && name == "fmt.Sprintf" && args[0].text != nil && !strings.ContainsAny(*args[0].text, ".T") {
 			for _, v := range args[1:] {
-				if isBasic(v.Type, types.IsString) {
+				if callee.IsBasic(v.Type, types.IsString) {
 					results[0].Num = results[0].Num.plus(1, v.Num)
 				}
 			}
@@ -72,7 +74,7 @@ func (in *interpreter) library(step *Step, results []Value) bool {
 	default:
 		// By convention, AppendX(dst, ...) returns dst with more on its end.
 		i := slices.IndexFunc(args, func(v Value) bool { return is[*types.Slice](v.Type) })
-		if step.Func == nil || !strings.HasPrefix(step.Func.Name(), "Append") || i < 0 || i > 1 || len(results) == 0 ||
+		if !step.Begins("Append") || i < 0 || i > 1 || len(results) == 0 ||
 			results[0].Type == nil || !types.Identical(results[0].Type, args[i].Type) {
 			return false
 		}
@@ -96,9 +98,9 @@ func formatted(function string, args []Value) (string, bool) {
 			return "", false
 		case v.text != nil:
 			operands = append(operands, *v.text)
-		case isNumber && isBasic(v.Type, types.IsInteger):
+		case isNumber && callee.IsBasic(v.Type, types.IsInteger):
 			operands = append(operands, int(n))
-		case isNumber && isBasic(v.Type, types.IsBoolean):
+		case isNumber && callee.IsBasic(v.Type, types.IsBoolean):
 			operands = append(operands, n != 0)
 		default:
 			return "", false

@@ -6,6 +6,8 @@ import (
 	"go/types"
 	"math"
 	"slices"
+
+	"github.com/tare/tare/internal/analysis/callee"
 )
 
 // A Loop is what is known of a for statement.
@@ -124,7 +126,7 @@ func (in *interpreter) iterate(node ast.Stmt, label string, head func(*Loop) []b
 // given the value at its end. It is false if the turn did other than to add.
 func (s *symbol) gain(end Num) (Num, bool) {
 	gain := end.Minus(s.num())
-	if gain.has(s) {
+	if slices.ContainsFunc(gain.terms, func(t term) bool { return t.symbol == s }) {
 		return Num{}, false
 	}
 	// Of an amount that itself changes from turn to turn, only the sign is kept.
@@ -164,11 +166,6 @@ func (in *interpreter) scout(body func()) *Step {
 	return steps
 }
 
-// has reports whether s is a term of n.
-func (n Num) has(s *symbol) bool {
-	return slices.ContainsFunc(n.terms, func(t term) bool { return t.symbol == s })
-}
-
 // sign returns 1 if n is surely positive, -1 if surely negative, and else 0.
 func (n Num) sign() float64 {
 	switch {
@@ -185,13 +182,13 @@ func (n Num) sign() float64 {
 func (loop *Loop) measure(bounds []bound, before, strides map[*symbol]Num) {
 	strides[loop.turn.terms[0].symbol], before[loop.turn.terms[0].symbol] = constant(1), constant(0)
 	defer delete(strides, loop.turn.terms[0].symbol)
-	main := max(0, slices.IndexFunc(bounds, func(b bound) bool { return loop.start(b.gap, before).DependsOnN() }))
+	main := max(0, slices.IndexFunc(bounds, func(b bound) bool { return initial(b.gap, before).DependsOnN() }))
 	for i, b := range bounds {
 		if i != main {
 			loop.Limits = append(loop.Limits, b.expr)
 			continue
 		}
-		loop.Span, loop.Stride = loop.start(b.gap, before), constant(0)
+		loop.Span, loop.Stride = initial(b.gap, before), constant(0)
 		for _, t := range b.gap.resolved().terms {
 			if _, changes := before[t.symbol]; changes {
 				loop.Stride = loop.Stride.plus(-t.times, strides[t.symbol])
@@ -211,8 +208,8 @@ func (loop *Loop) measure(bounds []bound, before, strides map[*symbol]Num) {
 	}
 }
 
-// start returns what n is before the first turn.
-func (loop *Loop) start(n Num, before map[*symbol]Num) Num {
+// initial returns what n is before the first turn.
+func initial(n Num, before map[*symbol]Num) Num {
 	return n.resolved().replaced(func(s *symbol) *Num {
 		if value, ok := before[s]; ok {
 			return &value
@@ -241,7 +238,7 @@ func (in *interpreter) bounds(condition ast.Expr) []bound {
 	switch {
 	case ok && e.Op == token.LAND:
 		return append(in.bounds(e.X), in.bounds(e.Y)...)
-	case !ok || e.Op.Precedence() != token.LSS.Precedence() || !isBasic(in.Info.TypeOf(e.X), types.IsNumeric):
+	case !ok || e.Op.Precedence() != token.LSS.Precedence() || !callee.IsBasic(in.Info.TypeOf(e.X), types.IsNumeric):
 		if v := in.use(condition); !v.Num.Is(1) {
 			return []bound{{condition, apply(opDerived, v.Num)}}
 		}

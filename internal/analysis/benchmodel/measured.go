@@ -11,16 +11,13 @@ import (
 // that the benchmark means to time. The others make inputs or check results.
 func (b *Benchmark) findMeasured() {
 	var loops []*Step
-	for s := range b.Root.Inside() {
-		if s.Kind != Repeat {
-			continue
-		}
+	for _, s := range b.Root.All(func(s *Step) bool { return s.Kind == Repeat }) {
 		if s.Loop.Style == Plain && s.Loop.Span.DependsOnN() {
 			s.Loop.Style = ByN
 		} else if s.Loop.Style == Plain && s.Has(func(j *Step) bool { return endsByN(j, s) }) {
 			s.Loop.Style = ByN
 			if most, ok := s.Loop.Count.Const(); ok && most < 1e6 || s.overSlice(b) {
-				s.Loop.Count = apply(opLeast, b.count.value.Num, s.Loop.Count)
+				s.Loop.Count = apply(Least, b.count.value.Num, s.Loop.Count)
 			}
 		}
 		if s.Loop.Style != Plain && (len(loops) == 0 || !loops[len(loops)-1].Holds(s)) {
@@ -66,7 +63,7 @@ func (s *Step) onlyChecks() bool {
 // polls reports whether a loop only waits for a counter to reach its mark.
 func (s *Step) polls() bool {
 	return !s.Loop.Stride.Positive() && !s.Has(func(s *Step) bool {
-		return s.Kind == Call && (s.Func == nil || s.Func.Pkg() == nil || !slices.Contains([]string{"runtime", "time", "sync", "sync/atomic"}, s.Func.Pkg().Path()))
+		return s.Kind == Call && !slices.Contains([]string{"runtime", "time", "sync", "sync/atomic"}, s.Package())
 	})
 }
 
@@ -94,8 +91,9 @@ func (b *Benchmark) Fills(loop *Step) bool {
 		return true
 	}
 	return !loop.Has(func(s *Step) bool {
-		generates := s.Func != nil && s.Func.Pkg() != nil && (strings.Contains(s.Func.Pkg().Path(), "rand") ||
-			slices.Contains([]string{"fmt", "strconv", "slices", "bytes", "strings"}, s.Func.Pkg().Path()))
-		return s.Kind == Call && !generates && !(s.Followed && s.Value.Object != nil && s.Has(func(s *Step) bool { return s.Own })) || s.Kind == Go || s.Kind == Send || s.Kind == Receive
+		pkg := s.Package()
+		generates := strings.Contains(pkg, "rand") || slices.Contains([]string{"fmt", "strconv", "slices", "bytes", "strings"}, pkg)
+		helps := s.Followed && s.Value.Object != nil && s.Has(func(s *Step) bool { return s.Own })
+		return s.Kind == Call && !generates && !helps || s.Is(Go, Send, Receive)
 	})
 }

@@ -60,7 +60,6 @@ type Benchmark struct {
 	// Measured are the outermost loops whose time makes up the result.
 	Measured []*Step
 
-	object   *Object
 	count    *Cell
 	examined map[*ast.CallExpr]bool
 }
@@ -68,11 +67,9 @@ type Benchmark struct {
 // Build models the benchmarks of a package.
 func Build(source *callee.Source) *Package {
 	p := &Package{Source: source}
-	for _, file := range source.Files {
-		for _, decl := range file.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok && p.isBenchmark(decl) {
-				p.model(decl)
-			}
+	for _, decl := range callee.Functions(source.Files) {
+		if p.isBenchmark(decl) {
+			p.model(decl)
 		}
 	}
 	return p
@@ -87,9 +84,10 @@ func (p *Package) isBenchmark(decl *ast.FuncDecl) bool {
 	return ok && fn.Signature().Params().Len() == 1 && TypeName(fn.Signature().Params().At(0).Type()) == "testing.B"
 }
 
-// inTest reports whether node is in a test file.
-func (p *Package) inTest(node ast.Node) bool {
-	return strings.HasSuffix(p.Fset.File(node.Pos()).Name(), "_test.go")
+// inTest reports whether a node or an object is in a test file.
+func (p *Package) inTest(at interface{ Pos() token.Pos }) bool {
+	file := p.Fset.File(at.Pos())
+	return file != nil && strings.HasSuffix(file.Name(), "_test.go")
 }
 
 func (p *Package) model(decl *ast.FuncDecl) {
@@ -173,6 +171,11 @@ func (b *Benchmark) SizedByN() bool {
 // Does returns the first step that calls one of these methods of b, or nil.
 func (b *Benchmark) Does(methods ...string) *Step {
 	return b.Root.Find(func(s *Step) bool { return s.Bench == b && s.Calls(methods...) })
+}
+
+// Loops returns the loops that b.Loop drives.
+func (b *Benchmark) Loops() []*Step {
+	return b.Root.All(func(s *Step) bool { return s.Kind == Repeat && s.Loop.Style == ByLoop && s.Loop.Bench == b })
 }
 
 // Escapes reports whether b goes to unseen code that may run its loop or work

@@ -20,34 +20,36 @@ type term struct {
 }
 
 type symbol struct {
-	op    op
+	op    Op
 	args  []Num
 	bench *Benchmark // of opN
 	loop  *Step      // of opTurn and opOpen
 	def   *Num       // of opOpen, once its loop has been read to the end
 }
 
-type op int
+// An Op is the way in which a symbol is made from other numbers.
+type Op int
 
+// The operators. Those that a rule can tell apart are exported.
 const (
-	opUnknown  op = iota
-	opSize        // unknown, but taken to be positive
-	opN           // b.N
-	opTurn        // how many times a loop has gone round
-	opOpen        // a variable at the top of a loop that changes it
-	opProduct     // of args
-	opQuotient    // args[0] / args[1]
-	opLeast       // the least of args
-	opMost        // the greatest of args
-	opEither      // one of args, by the path taken
-	opDerived     // depends on args, but does not grow with them
+	opUnknown Op = iota
+	opSize       // unknown, but taken to be positive
+	opN          // b.N
+	opTurn       // how many times a loop has gone round
+	opOpen       // a variable at the top of a loop that changes it
+	Product      // of args
+	Quotient     // args[0] / args[1]
+	Least        // the least of args
+	Most         // the greatest of args
+	Either       // one of args, by the path taken
+	opDerived    // depends on args, but does not grow with them
 )
 
 func constant(c float64) Num { return Num{known: true, constant: c} }
 
 func (s *symbol) num() Num { return Num{known: true, terms: []term{{1, s}}} }
 
-func apply(op op, args ...Num) Num { return (&symbol{op: op, args: args}).num() }
+func apply(op Op, args ...Num) Num { return (&symbol{op: op, args: args}).num() }
 
 // named gives an unknown number an identity, so that it equals itself.
 func (n Num) named() Num {
@@ -97,7 +99,7 @@ func (n Num) Times(m Num) Num {
 	c, ok := m.Const()
 	switch {
 	case !ok:
-		return apply(opProduct, n, m)
+		return apply(Product, n, m)
 	case math.Abs(c) > 1<<30 && len(n.terms) > 0:
 		return Num{} // a hash: it overflows
 	}
@@ -108,7 +110,7 @@ func (n Num) over(m Num) Num {
 	if c, ok := m.Const(); ok && c != 0 {
 		return n.scaled(1 / c)
 	}
-	return apply(opQuotient, n, m)
+	return apply(Quotient, n, m)
 }
 
 // Equal reports whether n and m are surely the same number.
@@ -117,10 +119,7 @@ func (n Num) Equal(m Num) bool { return n.known && m.known && n.plus(-1, m).Is(0
 // either returns a number that is n on one path and m on another. What they
 // share stays outside the choice, where it can still cancel.
 func (n Num) either(m Num) Num {
-	switch {
-	case n.Equal(m):
-		return n
-	case !n.known && !m.known:
+	if n.Equal(m) || !n.known && !m.known {
 		return n
 	}
 	shared := constant(0)
@@ -129,7 +128,7 @@ func (n Num) either(m Num) Num {
 			shared.terms = append(shared.terms, t)
 		}
 	}
-	return shared.plus(1, apply(opEither, n.plus(-1, shared), m.plus(-1, shared)))
+	return shared.plus(1, apply(Either, n.plus(-1, shared), m.plus(-1, shared)))
 }
 
 // replaced returns n with the symbols for which with has a number replaced.
@@ -178,16 +177,16 @@ func (w *walk) grows(n Num, is func(*symbol) bool) bool {
 	for _, t := range n.resolved().terms {
 		rises := is(t.symbol)
 		switch t.op {
-		case opProduct:
+		case Product:
 			rises = slices.ContainsFunc(t.args, grows) && every(t.args, func(a Num) bool {
 				// A factor that may be zero or less may undo the growth.
 				return grows(a) || every(a.resolved().terms, func(t term) bool { return t.times > 0 && (t.op == opUnknown || w.positive(t.num(), true)) })
 			})
-		case opMost:
+		case Most:
 			rises = slices.ContainsFunc(t.args, grows)
-		case opQuotient:
+		case Quotient:
 			rises = grows(t.args[0]) && !w.mentions(t.args[1], is)
-		case opLeast, opEither:
+		case Least, Either:
 			rises = every(t.args, grows)
 		}
 		if t.times < 0 && w.mentions(t.num(), is) {
@@ -210,7 +209,7 @@ func (w *walk) positive(n Num, strictly bool) bool {
 			return t.times > 0
 		case opTurn:
 			return t.times > 0 && !strictly
-		case opProduct, opQuotient, opLeast, opMost, opEither:
+		case Product, Quotient, Least, Most, Either:
 			return t.times > 0 && every(t.args, func(a Num) bool { return w.positive(a, strictly) })
 		}
 		return false
@@ -267,35 +266,20 @@ func (n Num) IsN() bool {
 	return ok && times == 1 && plus == 0
 }
 
-// A Shape is the way in which a count is made from other numbers.
-type Shape int
-
-// The shapes.
-const (
-	Other    Shape = iota
-	Product        // the parts multiplied
-	Quotient       // the first part over the second
-	Least          // the least part
-	Most           // the greatest part
-	Either         // one of the parts
-)
-
-// Parts takes n apart, if all that varies in it is of one shape.
-func (n Num) Parts() (Shape, []Num) {
+// Parts takes n apart, if all that varies in it is the result of one operator.
+func (n Num) Parts() (Op, []Num) {
 	n = n.resolved()
 	if len(n.terms) != 1 || n.terms[0].times <= 0 {
-		return Other, nil
+		return opUnknown, nil
 	}
 	t := n.terms[0]
-	shape := map[op]Shape{opProduct: Product, opQuotient: Quotient, opLeast: Least, opMost: Most, opEither: Either}[t.op]
-	if shape == Other || shape == Product || shape == Quotient {
-		return shape, t.args
+	parts := slices.Clone(t.args)
+	if t.op == Least || t.op == Most || t.op == Either {
+		for i, a := range parts {
+			parts[i] = constant(n.constant).plus(t.times, a)
+		}
 	}
-	parts := make([]Num, len(t.args))
-	for i, a := range t.args {
-		parts[i] = constant(n.constant).plus(t.times, a)
-	}
-	return shape, parts
+	return t.op, parts
 }
 
 // Negated returns −n.

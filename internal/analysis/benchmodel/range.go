@@ -43,17 +43,10 @@ func (in *interpreter) rangeStmt(s *ast.RangeStmt, label string) {
 	in.iterate(s, label, head, func() {
 		key := Value{Num: turn}
 		if is[*types.Chan](t) || is[*types.Map](t) || is[*types.Signature](t) {
-			key = unknown(in.typeOf(s.Key), in.clock)
+			key = unknown(in.Info.TypeOf(s.Key), in.clock)
 		}
-		body(key, in.element(over, in.typeOf(s.Value)))
+		body(key, in.element(over, in.Info.TypeOf(s.Value)))
 	}, func() {})
-}
-
-func (in *interpreter) typeOf(e ast.Expr) types.Type {
-	if e == nil {
-		return nil
-	}
-	return in.Info.TypeOf(e)
 }
 
 // rangeFunc reads a loop over an iterator as the call that it is.
@@ -65,12 +58,10 @@ func (in *interpreter) rangeFunc(s *ast.RangeStmt, label string, iterator Value,
 		e := in.newExit(&Step{Kind: Block})
 		e.label, e.loops = label, true
 		in.frame, f.exits = f, append(f.exits, e)
-		read := func() { in.nest(e.step, func() { body(args[0], args[1]) }) }
-		if returns, breaks := f.returns, f.exit.breaks; scouting {
-			read()
+		returns, breaks := f.returns, f.exit.breaks
+		in.nest(e.step, func() { body(args[0], args[1]) })
+		if scouting {
 			f.returns, f.exit.breaks = returns, breaks
-		} else {
-			read()
 		}
 		in.frame, f.exits = inner, f.exits[:len(f.exits)-1]
 		for jump := range e.step.Inside() {

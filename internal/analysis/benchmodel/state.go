@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 )
 
 // An interpreter reads one benchmark function.
@@ -173,10 +172,8 @@ func (in *interpreter) variable(v *types.Var) *Cell {
 			c.value.Object.Origin = v.Pkg().Path() + "." + v.Name()
 		}
 		in.globals[v] = c
-		if in.assigned[v] || is[*types.Struct](v.Type()) || is[*types.Pointer](v.Type()) {
-			if file := in.Fset.File(v.Pos()); file != nil && strings.HasSuffix(file.Name(), "_test.go") {
-				in.tests.cells = append(in.tests.cells, c)
-			}
+		if in.inTest(v) && (in.assigned[v] || is[*types.Struct](v.Type()) || is[*types.Pointer](v.Type())) {
+			in.tests.cells = append(in.tests.cells, c)
 		}
 		in.initialise(v, c)
 	}

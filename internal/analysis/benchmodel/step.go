@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // A Step is one thing that a benchmark does. Steps form a tree, in the order of
@@ -101,20 +102,50 @@ func (s *Step) Find(matches func(*Step) bool) *Step {
 	return nil
 }
 
+// All returns the steps inside s that match, in order.
+func (s *Step) All(matches func(*Step) bool) (steps []*Step) {
+	for c := range s.Inside() {
+		if matches(c) {
+			steps = append(steps, c)
+		}
+	}
+	return steps
+}
+
 // Has reports whether a step inside s matches.
 func (s *Step) Has(matches func(*Step) bool) bool { return s.Find(matches) != nil }
 
 // Holds reports whether inner is inside s.
 func (s *Step) Holds(inner *Step) bool { return s.Order < inner.Order && inner.Order <= s.End }
 
+// Nearest returns the innermost step that holds s and matches, or nil.
+func (s *Step) Nearest(matches func(*Step) bool) *Step {
+	p := s.Parent
+	for p != nil && !matches(p) {
+		p = p.Parent
+	}
+	return p
+}
+
 // Under returns the nearest step of one of these kinds that holds s, or nil.
 func (s *Step) Under(kinds ...Kind) *Step {
-	for p := range s.Ancestors() {
-		if slices.Contains(kinds, p.Kind) {
-			return p
-		}
+	return s.Nearest(func(p *Step) bool { return p.Is(kinds...) })
+}
+
+// Is reports whether s is of one of these kinds.
+func (s *Step) Is(kinds ...Kind) bool { return slices.Contains(kinds, s.Kind) }
+
+// Begins reports whether s calls a function whose own name has one of these prefixes.
+func (s *Step) Begins(prefixes ...string) bool {
+	return s.Func != nil && slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s.Func.Name(), p) })
+}
+
+// Package returns the import path of what s calls, or "".
+func (s *Step) Package() string {
+	if s.Func == nil || s.Func.Pkg() == nil {
+		return ""
 	}
-	return nil
+	return s.Func.Pkg().Path()
 }
 
 // Calls reports whether s calls one of these methods of B or PB.
@@ -132,6 +163,7 @@ func (s *Step) Fails() bool {
 // innermost first. An arm that jumps past s guards it too, by not being taken.
 // A nil scope is the whole benchmark.
 func (s *Step) Guards(scope *Step) []*Step {
+	jumpsPast := func(j *Step) bool { return j.Target != nil && j.Target.Holds(s) && !j.ReturnsError() }
 	var arms []*Step
 	for at := s; at != scope && at.Parent != nil; at = at.Parent {
 		if at.Parent.Kind == Arm {
@@ -140,15 +172,9 @@ func (s *Step) Guards(scope *Step) []*Step {
 		if at.Parent.Kind == Choice {
 			continue
 		}
-		for _, earlier := range at.Parent.Steps {
-			if earlier == at {
-				break
-			}
-			if earlier.Kind != Choice {
-				continue
-			}
+		for _, earlier := range at.Parent.Steps[:slices.Index(at.Parent.Steps, at)] {
 			for _, arm := range earlier.Steps {
-				if arm.Has(func(j *Step) bool { return j.Target != nil && j.Target.Holds(s) && !j.ReturnsError() }) {
+				if earlier.Kind == Choice && arm.Has(jumpsPast) {
 					arms = append(arms, arm)
 				}
 			}
@@ -190,19 +216,17 @@ func (b *Benchmark) Site(s *Step) ast.Node {
 }
 
 // emit adds a step to the one that is open.
-func (in *interpreter) emit(s *Step) *Step {
+func (in *interpreter) emit(s *Step) {
 	in.clock++
 	s.Order, s.End, s.Parent = in.clock, in.clock, in.open
 	s.Own, s.Harness = in.frame.own, in.frame.harness
 	in.open.Steps = append(in.open.Steps, s)
-	return s
 }
 
 // nest adds a step that holds those which body emits.
-func (in *interpreter) nest(s *Step, body func()) *Step {
-	outer := in.open
-	in.open = in.emit(s)
+func (in *interpreter) nest(s *Step, body func()) {
+	in.emit(s)
+	in.open = s
 	body()
-	in.open, s.End = outer, in.clock
-	return s
+	in.open, s.End = s.Parent, in.clock
 }

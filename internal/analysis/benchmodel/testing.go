@@ -9,7 +9,7 @@ import (
 // benchmark reads the function that is the body of b.
 func (in *interpreter) benchmark(b *Benchmark, body Value) {
 	b.Package, b.examined = in.Package, in.examined
-	b.object = &Object{Born: in.clock, bench: b}
+	object := &Object{Born: in.clock, bench: b}
 	b.count = &Cell{Name: "N", countOf: b, value: Value{Num: (&symbol{op: opN, bench: b}).num()}}
 	in.clock++
 	b.Root = &Step{Order: in.clock}
@@ -22,7 +22,7 @@ func (in *interpreter) benchmark(b *Benchmark, body Value) {
 		node = b.Run.Node.(ast.Expr)
 	}
 	t := in.Info.Defs[b.Decl.Name].(*types.Func).Signature().Params().At(0).Type()
-	in.aside(func() { in.invoke(&call{node: node, fun: body, args: []Value{{Object: b.object, Type: t}}}) })
+	in.aside(func() { in.invoke(&call{node: node, fun: body, args: []Value{{Object: object, Type: t}}}) })
 	if o := body.Object; o != nil && o.function != nil {
 		if decl := in.Decl(o.function.object); decl != nil {
 			b.Func = decl

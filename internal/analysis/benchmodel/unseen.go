@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 )
 
 // unseen makes a call whose body cannot be read: it goes by what is known of the
@@ -71,7 +70,7 @@ func parameter(c *call, step *Step, i int) types.Type {
 // constructs reports whether a call is likely just to wrap its arguments.
 func constructs(step *Step) bool {
 	return step.Func != nil && step.Func.Signature().Recv() == nil &&
-		(strings.HasPrefix(step.Func.Name(), "New") || slices.Contains([]string{"io.LimitReader", "io.TeeReader", "io.MultiReader", "io.MultiWriter", "io.NopCloser"}, step.Name))
+		(step.Begins("New") || slices.Contains([]string{"io.LimitReader", "io.TeeReader", "io.MultiReader", "io.MultiWriter", "io.NopCloser"}, step.Name))
 }
 
 // callBack reads the functions of the benchmark that are handed to unseen code.
@@ -94,20 +93,17 @@ func (in *interpreter) callBack(step *Step) {
 // do anything. It returns Block for a call that only looks.
 func streamUse(step *Step, i int, t types.Type) Kind {
 	if i == 0 && step.Func != nil && step.Func.Signature().Recv() != nil {
-		begins := func(prefixes ...string) bool {
-			return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(step.Func.Name(), p) })
-		}
 		switch {
-		case begins("ReadAt", "WriteAt"), slices.Contains([]string{"Len", "Cap", "Size", "String", "Bytes", "Text", "Err", "Flush", "More"}, step.Func.Name()):
+		case step.Begins("ReadAt", "WriteAt"), slices.Contains([]string{"Len", "Cap", "Size", "String", "Bytes", "Text", "Err", "Flush", "More"}, step.Func.Name()):
 			return Block
-		case begins("WriteTo"), begins("Read", "Scan", "Decode", "Token") && !begins("ReadFrom"):
+		case step.Begins("WriteTo"), step.Begins("Read", "Scan", "Decode", "Token") && !step.Begins("ReadFrom"):
 			return Drain
-		case begins("Write", "ReadFrom", "Encode", "Print"):
+		case step.Begins("Write", "ReadFrom", "Encode", "Print"):
 			return Grow
 		}
 		return Touch
 	}
-	if fn := step.Func; fn != nil && fn.Pkg() != nil && step.Args[i].Sequence() && onlyReads(fn) {
+	if step.Args[i].Sequence() && onlyReads(step) {
 		return Block
 	}
 	reads, writes := hasMethod(t, "Read", "ReadByte", "ReadRune"), hasMethod(t, "Write")
@@ -122,11 +118,11 @@ func streamUse(step *Step, i int, t types.Type) Kind {
 	return Grow
 }
 
-// onlyReads reports whether a function is known to leave the slices that it is given alone.
-func onlyReads(fn *types.Func) bool {
-	switch fn.Pkg().Path() {
+// onlyReads reports whether a call is known to leave the slices that it is given alone.
+func onlyReads(step *Step) bool {
+	switch step.Package() {
 	case "slices":
-		return !slices.ContainsFunc([]string{"Reverse", "Compact", "Delete", "Replace"}, func(p string) bool { return strings.HasPrefix(fn.Name(), p) })
+		return !step.Begins("Reverse", "Compact", "Delete", "Replace")
 	case "bytes", "strings", "sort":
 		return true
 	}

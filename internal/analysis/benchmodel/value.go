@@ -4,6 +4,9 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"github.com/tare/tare/internal/analysis/callee"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // A Value is what is known of the result of an expression. The zero Value says
@@ -110,7 +113,9 @@ func (v Value) bench() *Benchmark {
 }
 
 // Sequence reports whether v is a slice or a string, so that Num is a length.
-func (v Value) Sequence() bool { return is[*types.Slice](v.Type) || isBasic(v.Type, types.IsString) }
+func (v Value) Sequence() bool {
+	return is[*types.Slice](v.Type) || callee.IsBasic(v.Type, types.IsString)
+}
 
 // cell returns the field of o that has this name and type.
 func (in *interpreter) cell(o *Object, name string, t types.Type) *Cell {
@@ -185,12 +190,8 @@ func fieldType(t types.Type, name string) types.Type {
 
 // join returns a value that is a on one path and b on another.
 func (in *interpreter) join(a, b Value) Value {
-	v := Value{Num: a.Num.either(b.Num), Object: a.Object, Type: a.Type, isNil: a.isNil && b.isNil, errors: a.errors}
-	for _, call := range b.errors {
-		if !slices.Contains(v.errors, call) {
-			v.errors = append(slices.Clip(v.errors), call)
-		}
-	}
+	v := Value{Num: a.Num.either(b.Num), Object: a.Object, Type: a.Type, isNil: a.isNil && b.isNil}
+	v.errors = distinct.Append(slices.Clip(a.errors), b.errors...)
 	if a.text != nil && b.text != nil && *a.text == *b.text {
 		v.text = a.text
 	}
@@ -198,12 +199,8 @@ func (in *interpreter) join(a, b Value) Value {
 	case a.Object == nil:
 		v.Object, v.Type = b.Object, b.Type
 	case b.Object != nil && b.Object != a.Object:
-		v.Object = &Object{Born: max(a.Object.Born, b.Object.Born)}
-		for _, o := range slices.Concat(a.Object.choices(), b.Object.choices()) {
-			if !slices.Contains(v.Object.either, o) && len(v.Object.either) < maxChoices {
-				v.Object.either = append(v.Object.either, o)
-			}
-		}
+		either := distinct.Append(slices.Clip(a.Object.choices()), b.Object.choices()...)
+		v.Object = &Object{Born: max(a.Object.Born, b.Object.Born), either: either[:min(len(either), maxChoices)]}
 		if a.Type == nil || b.Type == nil || !types.Identical(a.Type, b.Type) {
 			v.Type = nil
 		}
@@ -261,10 +258,6 @@ func is[T types.Type](t types.Type) bool {
 	}
 	_, ok := t.Underlying().(T)
 	return ok
-}
-
-func isBasic(t types.Type, kinds types.BasicInfo) bool {
-	return is[*types.Basic](t) && t.Underlying().(*types.Basic).Info()&kinds != 0
 }
 
 // IsError reports whether t is the type error.

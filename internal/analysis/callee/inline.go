@@ -82,7 +82,7 @@ func (in *inliner) visit(node ast.Node) bool {
 		for _, target := range n.Lhs {
 			in.assigns(target)
 		}
-		in.stays = in.stays || n.Tok == token.ADD_ASSIGN && isString(in.Info.TypeOf(n.Lhs[0]))
+		in.stays = in.stays || n.Tok == token.ADD_ASSIGN && IsBasic(in.Info.TypeOf(n.Lhs[0]), types.IsString)
 	case *ast.IncDecStmt:
 		in.cost += 2
 		in.assigns(n.X)
@@ -102,7 +102,7 @@ func (in *inliner) visit(node ast.Node) bool {
 		case *types.Map, *types.Chan, *types.Signature:
 			in.stays = true
 		default:
-			in.stays = in.stays || isString(t)
+			in.stays = in.stays || IsBasic(t, types.IsString)
 		}
 		in.assigns(n.Key)
 		in.assigns(n.Value)

@@ -48,9 +48,13 @@ func isScalar(t types.Type) bool {
 	return false
 }
 
-func isString(t types.Type) bool {
+// IsBasic reports whether t, which may be nil, is a basic type of one of these kinds.
+func IsBasic(t types.Type, kinds types.BasicInfo) bool {
+	if t == nil {
+		return false
+	}
 	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&types.IsString != 0
+	return ok && basic.Info()&kinds != 0
 }
 
 // sameBits reports whether a conversion between integers changes no bit.

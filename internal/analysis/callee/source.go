@@ -20,7 +20,7 @@ type Source struct {
 	// Imported returns what is known of a function of another package.
 	Imported func(*types.Func) Summary
 
-	decls     map[*types.Func]*ast.FuncDecl
+	decls     map[types.Object]*ast.FuncDecl
 	summaries map[*types.Func]Summary
 }
 
@@ -51,41 +51,38 @@ func (*Summary) AFact() {}
 // Empty reports whether s promises nothing.
 func (s Summary) Empty() bool { return !s.Vanishes && !s.NeverFails && len(s.Sizes)+len(s.Sorts) == 0 }
 
+// Functions returns the declarations of functions and methods in files, in order.
+func Functions(files []*ast.File) (functions []*ast.FuncDecl) {
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok {
+				functions = append(functions, decl)
+			}
+		}
+	}
+	return functions
+}
+
 // Decl returns the declaration of fn, if it is in this package.
 func (s *Source) Decl(fn *types.Func) *ast.FuncDecl {
 	if fn == nil {
 		return nil
 	}
-	return s.declarations()[fn.Origin()]
-}
-
-func (s *Source) declarations() map[*types.Func]*ast.FuncDecl {
 	if s.decls == nil {
-		s.decls, s.summaries = make(map[*types.Func]*ast.FuncDecl), make(map[*types.Func]Summary)
-		for _, file := range s.Files {
-			for _, decl := range file.Decls {
-				if decl, ok := decl.(*ast.FuncDecl); ok {
-					if fn, ok := s.Info.Defs[decl.Name].(*types.Func); ok {
-						s.decls[fn] = decl
-					}
-				}
-			}
+		s.decls, s.summaries = make(map[types.Object]*ast.FuncDecl), make(map[*types.Func]Summary)
+		for _, decl := range Functions(s.Files) {
+			s.decls[s.Info.Defs[decl.Name]] = decl
 		}
 	}
-	return s.decls
+	return s.decls[fn.Origin()]
 }
 
 // SummariseAll returns the summary of each function of the package. Once it has,
 // s no longer changes, and may be used by several goroutines.
 func (s *Source) SummariseAll() map[*types.Func]Summary {
-	s.declarations()
-	for _, file := range s.Files {
-		for _, decl := range file.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok {
-				fn, _ := s.Info.Defs[decl.Name].(*types.Func)
-				s.Of(fn)
-			}
-		}
+	for _, decl := range Functions(s.Files) {
+		fn, _ := s.Info.Defs[decl.Name].(*types.Func)
+		s.Of(fn)
 	}
 	return s.summaries
 }

@@ -8,18 +8,25 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/tare/tare/internal/text/distinct"
 )
+
+// Parameters returns those of a function, its receiver first.
+func Parameters(signature *types.Signature) (params []*types.Var) {
+	if signature.Recv() != nil {
+		params = append(params, signature.Recv())
+	}
+	return slices.AppendSeq(params, signature.Params().Variables())
+}
 
 // summariseWork notes what the body of fn plainly does with its parameters.
 func (s *Source) summariseWork(summary *Summary, fn *types.Func, body *ast.BlockStmt) {
-	params := slices.Collect(fn.Signature().Params().Variables())
-	if receiver := fn.Signature().Recv(); receiver != nil {
-		params = slices.Insert(params, 0, receiver)
-	}
+	params := Parameters(fn.Signature())
 	note := func(list *[]int, e ast.Expr) {
 		if id, ok := s.multipleOf(e).(*ast.Ident); ok {
-			if i := slices.IndexFunc(params, func(v *types.Var) bool { return v == s.Info.Uses[id] }); i >= 0 && !slices.Contains(*list, i) {
-				*list = append(*list, i)
+			if i := slices.IndexFunc(params, func(v *types.Var) bool { return v == s.Info.Uses[id] }); i >= 0 {
+				*list = distinct.Append(*list, i)
 			}
 		}
 	}
@@ -29,7 +36,7 @@ func (s *Source) summariseWork(summary *Summary, fn *types.Func, body *ast.Block
 		case *ast.FuncLit:
 			return false
 		case *ast.RangeStmt:
-			if basic, ok := s.Info.TypeOf(n.X).Underlying().(*types.Basic); ok && basic.Info()&types.IsInteger != 0 {
+			if IsBasic(s.Info.TypeOf(n.X), types.IsInteger) {
 				note(&summary.Sizes, n.X)
 			}
 		case *ast.ForStmt:

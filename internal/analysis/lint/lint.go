@@ -17,13 +17,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/tare/tare/benchlint"
 	"github.com/tare/tare/internal/analysis/benchmodel"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
@@ -38,8 +39,9 @@ type Report struct {
 
 // A Position is a place in a source file, whose path is absolute.
 type Position struct {
-	File         string
-	Line, Column int
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
 }
 
 // A Function is a top-level benchmark.
@@ -48,8 +50,8 @@ type Function struct {
 	Name    string // as in BenchmarkParse
 	Position
 
-	Doc      []string // its comments
-	SizedByN bool     // it sets aside room for b.N of something
+	Doc      []*ast.Comment
+	SizedByN bool // it sets aside room for b.N of something
 }
 
 // A Finding is one mistake in one benchmark function.
@@ -108,15 +110,14 @@ func RunEdited(
 	}
 	l.edited = texts
 	reports, errs := make([]Report, len(l.roots)), make([]error, len(l.roots))
-	var workers sync.WaitGroup
-	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, root := range l.roots {
-		turns <- struct{}{}
-		workers.Go(func() {
-			defer func() { <-turns }()
+		workers.Go(func() error {
 			if ctx.Err() == nil {
 				errs[i] = reports[i].check(l, root)
 			}
+			return nil
 		})
 	}
 	workers.Wait()
@@ -154,7 +155,10 @@ func (r *Report) check(l *loader, root *listed) (err error) {
 	model := benchmodel.Build(source)
 	for _, b := range model.Benchmarks {
 		if b.Parent == nil {
-			r.Functions = append(r.Functions, Function{Package: root.ImportPath, Name: b.Decl.Name.Name, Position: position(source.Fset, b.Decl), Doc: comments(b.Decl.Doc)})
+			r.Functions = append(r.Functions, Function{
+				Package: root.ImportPath, Name: b.Decl.Name.Name, Position: position(source.Fset, b.Decl),
+				Doc: cmp.Or(b.Decl.Doc, new(ast.CommentGroup)).List,
+			})
 		}
 		f := &r.Functions[len(r.Functions)-1]
 		f.SizedByN = f.SizedByN || b.SizedByN()
@@ -178,15 +182,6 @@ func (r *Report) check(l *loader, root *listed) (err error) {
 	return nil
 }
 
-func comments(doc *ast.CommentGroup) (texts []string) {
-	if doc != nil {
-		for _, c := range doc.List {
-			texts = append(texts, c.Text)
-		}
-	}
-	return texts
-}
-
 func position(fset *token.FileSet, node ast.Node) Position {
 	p := fset.Position(node.Pos())
 	return Position{p.Filename, p.Line, p.Column}
@@ -198,13 +193,10 @@ func export(fset *token.FileSet, pkg string, f benchmodel.Finding) Finding {
 		Package: pkg, Function: f.Benchmarks[0].Decl.Name.Name, Harmless: f.Harmless,
 	}
 	for _, b := range f.Benchmarks {
-		path := b.Path()
-		if path == "" {
-			out.Subs = nil
-			break
-		} else if !slices.Contains(out.Subs, path) {
-			out.Subs = append(out.Subs, path)
-		}
+		out.Subs = distinct.Append(out.Subs, b.Path())
+	}
+	if slices.Contains(out.Subs, "") {
+		out.Subs = nil
 	}
 	for _, e := range f.Fix {
 		file := fset.File(e.Pos)

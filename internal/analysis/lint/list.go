@@ -51,11 +51,7 @@ func newLoader(ctx context.Context, settings gocmd.Settings, patterns []string) 
 	if err := checkRelease(runtime.Version(), g.Version); err != nil {
 		return nil, err
 	}
-	arch, err := goOutput(ctx, g, "env", "GOARCH")
-	if err != nil {
-		return nil, err
-	}
-	l := &loader{dependencies: make(map[string]*listed), sizes: types.SizesFor("gc", strings.TrimSpace(string(arch)))}
+	l := &loader{dependencies: make(map[string]*listed), sizes: types.SizesFor("gc", g.Var("GOARCH"))}
 	if l.roots, err = list(ctx, g, append([]string{listedFields, "--"}, patterns...)...); err != nil {
 		return nil, err
 	}
@@ -77,9 +73,6 @@ func newLoader(ctx context.Context, settings gocmd.Settings, patterns []string) 
 		})...)
 	}
 	slices.Sort(imports)
-	if len(imports) == 0 {
-		return l, nil
-	}
 	// A command line has room for only so many.
 	for some := range slices.Chunk(slices.Compact(imports), 400) {
 		dependencies, err := list(ctx, g, append([]string{listedFields, "-export", "-deps", "--"}, some...)...)
@@ -105,13 +98,18 @@ func checkRelease(own, theirs string) error {
 
 // list runs go list, and fails if any package that it names has an error.
 func list(ctx context.Context, g *gocmd.Go, args ...string) ([]*listed, error) {
-	out, err := goOutput(ctx, g, slices.Concat([]string{"list", "-e"}, g.Flags, args)...)
-	if err != nil {
+	var out, diagnostics bytes.Buffer
+	cmd := g.Command(slices.Concat([]string{"list", "-e"}, g.Flags, args)...)
+	cmd.Stdout, cmd.Stderr = &out, &diagnostics
+	err := proc.Run(ctx, cmd)
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		return nil, &gocmd.CommandError{Output: strings.TrimSpace(diagnostics.String())}
+	} else if err != nil {
 		return nil, err
 	}
 	var packages []*listed
 	var errs []error
-	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+	for decoder := json.NewDecoder(&out); decoder.More(); {
 		p := new(listed)
 		if err := decoder.Decode(p); err != nil {
 			return nil, fmt.Errorf("read the output of go list: %w", err)
@@ -125,15 +123,4 @@ func list(ctx context.Context, g *gocmd.Go, args ...string) ([]*listed, error) {
 		return nil, fmt.Errorf("cannot load the packages:\n%w", errors.Join(errs...))
 	}
 	return packages, nil
-}
-
-func goOutput(ctx context.Context, g *gocmd.Go, args ...string) ([]byte, error) {
-	var out, diagnostics bytes.Buffer
-	cmd := g.Command(args...)
-	cmd.Stdout, cmd.Stderr = &out, &diagnostics
-	err := proc.Run(ctx, cmd)
-	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		err = &gocmd.CommandError{Output: strings.TrimSpace(diagnostics.String())}
-	}
-	return out.Bytes(), err
 }

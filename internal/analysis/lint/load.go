@@ -12,9 +12,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/gcexportdata"
 
+	"github.com/tare/tare/internal/analysis/benchmodel"
 	"github.com/tare/tare/internal/analysis/callee"
 )
 
@@ -29,8 +31,7 @@ type world struct {
 }
 
 func (l *loader) newWorld() *world {
-	w := &world{loader: l, packages: map[string]*types.Package{"unsafe": types.Unsafe}}
-	w.texts = make(map[string][]byte)
+	w := &world{loader: l, packages: map[string]*types.Package{"unsafe": types.Unsafe}, texts: make(map[string][]byte)}
 	w.Source = &callee.Source{Fset: token.NewFileSet(), Imported: l.summary, Info: &types.Info{
 		Types:      make(map[ast.Expr]types.TypeAndValue),
 		Defs:       make(map[*ast.Ident]types.Object),
@@ -151,11 +152,9 @@ func (l *loader) summary(fn *types.Func) callee.Summary {
 // dropLongBodies spares the type checker the functions that are far too long to be
 // inlined, which is all that a rule asks of the standard library.
 func dropLongBodies(files []*ast.File) {
-	for _, file := range files {
-		for _, decl := range file.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil && decl.Body.End()-decl.Body.Pos() > 1000 {
-				decl.Body = nil
-			}
+	for _, decl := range callee.Functions(files) {
+		if decl.Body != nil && decl.Body.End()-decl.Body.Pos() > 1000 {
+			decl.Body = nil
 		}
 	}
 }
@@ -164,15 +163,11 @@ func dropLongBodies(files []*ast.File) {
 func counterpart(pkg *types.Package, fn *types.Func) *types.Func {
 	found := pkg.Scope().Lookup(fn.Name())
 	if receiver := fn.Signature().Recv(); receiver != nil {
-		t := receiver.Type()
-		if pointer, ok := t.(*types.Pointer); ok {
-			t = pointer.Elem()
-		}
-		named, ok := types.Unalias(t).(*types.Named)
-		if !ok || pkg.Scope().Lookup(named.Obj().Name()) == nil {
+		owner := pkg.Scope().Lookup(strings.TrimPrefix(benchmodel.TypeName(receiver.Type()), pkg.Path()+"."))
+		if owner == nil {
 			return nil
 		}
-		found, _, _ = types.LookupFieldOrMethod(pkg.Scope().Lookup(named.Obj().Name()).Type(), true, pkg, fn.Name())
+		found, _, _ = types.LookupFieldOrMethod(owner.Type(), true, pkg, fn.Name())
 	}
 	counterpart, _ := found.(*types.Func)
 	return counterpart

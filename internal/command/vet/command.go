@@ -76,23 +76,20 @@ func topic(name string) (string, error) {
 	return fmt.Sprintf("%s: %s\n\n%s\n", r.Name, r.Summary, strings.ReplaceAll(r.Detail, "\t", "    ")), err
 }
 
-type commandFlags struct {
-	inspect.Options
-	memory int64
-}
+type commandFlags struct{ inspect.Options }
 
 func declare(flags *command.Flags) command.Action {
 	v := new(commandFlags)
 	v.Environment.Name = "vet"
 	v.Sides = workspace.Spec{Single: true, Timeout: command.DefaultTimeout}
-	v.Time, v.memory = 5*time.Second, 1<<30
+	v.Time, v.Memory = 5*time.Second, 1<<30
 	flags.BoolVar(&v.Fix, "fix", false, "apply the mends with which the benchmarks still pass, and report what remains")
 	flags.Func("rules", "check only the rules in this comma-separated `list`; -name leaves one out", v.setRules)
 	flags.DeclareBench(&v.Selection, "check only benchmarks that match `regexp` (default .)")
 	flags.StringVar(&v.Sides.Tags, "tags", "", "a `list` of build tags")
 	flags.BoolVar(&v.Run, "run", false, "also run the benchmarks, to check what only running shows")
 	flags.Func("time", "with -run, the `duration` allowed to one benchmark (default 5s)", command.DurationTo(&v.Time))
-	flags.Func("max-memory", "with -run or -fix, the resident `size` allowed to one benchmark (default 1GiB)", command.SizeTo(&v.memory))
+	flags.Func("max-memory", "with -run or -fix, the resident `size` allowed to one benchmark (default 1GiB)", command.SizeTo(&v.Memory))
 	flags.Func("timeout", "the `duration` allowed to a first iteration with -run, and to a mended function with -fix (default 2m)",
 		command.DurationTo(&v.Sides.Timeout))
 	flags.Bool("args", false, "with -run or -fix, pass the rest of the line to the test binaries")
@@ -132,13 +129,12 @@ func (v *commandFlags) complete(c *command.Call) (err error) {
 			return fmt.Errorf("only running a benchmark can show %s; add -run", first.Name)
 		}
 	}
-	if v.Time <= 0 || v.memory <= 0 {
+	if v.Time <= 0 || v.Memory <= 0 {
 		return errors.New("-time and -max-memory are the caps of a run, and must be above zero")
 	}
 	if v.Sides.Dir, err = os.Getwd(); err != nil {
 		return err
 	}
-	v.Memory = uint64(v.memory)
 	v.Selection.Patterns, v.Selection.Args, v.Environment.Progress = c.Args, c.Passed(), c.Console
 	if v.Run {
 		return command.OpenCache(&v.Environment)

@@ -19,20 +19,14 @@ type jsonReport struct {
 
 type jsonFinding struct {
 	Rule string `json:"rule"`
-	jsonPlace
-	Message   string     `json:"message"`
-	Remedy    string     `json:"remedy"`
-	Package   string     `json:"package"`
-	Benchmark string     `json:"benchmark"`
-	Subs      []string   `json:"subs,omitempty"`
-	Cause     *jsonPlace `json:"cause,omitempty"`
-	Fixable   bool       `json:"fixable"`
-}
-
-type jsonPlace struct {
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Column int    `json:"column"`
+	lint.Position
+	Message   string         `json:"message"`
+	Remedy    string         `json:"remedy"`
+	Package   string         `json:"package"`
+	Benchmark string         `json:"benchmark"`
+	Subs      []string       `json:"subs,omitempty"`
+	Cause     *lint.Position `json:"cause,omitempty"`
+	Fixable   bool           `json:"fixable"`
 }
 
 // newJSON returns the report for programs.
@@ -44,15 +38,15 @@ func newJSON(r *inspect.Report) any {
 }
 
 func jsonFindings(findings []lint.Finding) []jsonFinding {
-	place := func(p lint.Position) jsonPlace { return jsonPlace{filepath.ToSlash(p.File), p.Line, p.Column} }
 	out := []jsonFinding{}
 	for _, f := range findings {
+		f.File, f.Cause.File = filepath.ToSlash(f.File), filepath.ToSlash(f.Cause.File)
 		j := jsonFinding{
-			Rule: f.Code, jsonPlace: place(f.Position), Message: f.Message, Remedy: f.Remedy,
+			Rule: f.Code, Position: f.Position, Message: f.Message, Remedy: f.Remedy,
 			Package: f.Package, Benchmark: benchname.Short(f.Function), Subs: f.Subs, Fixable: len(f.Fix) > 0,
 		}
 		if f.Cause != f.Position {
-			j.Cause = new(place(f.Cause))
+			j.Cause = &f.Cause
 		}
 		out = append(out, j)
 	}

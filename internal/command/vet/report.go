@@ -79,9 +79,7 @@ func notes(findings []lint.Finding, word func(f lint.Finding, benchmarks string)
 	for _, f := range findings {
 		c := cause{f.Cause, f.Code, f.Message}
 		sharing[c] = append(sharing[c], f)
-		if len(sharing[c]) == 1 {
-			causes = append(causes, c)
-		}
+		causes = distinct.Append(causes, c)
 	}
 	var notes []document.Note
 	for _, c := range causes {

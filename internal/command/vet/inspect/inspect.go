@@ -28,7 +28,7 @@ type Options struct {
 
 	Run    bool
 	Time   time.Duration // for running one benchmark
-	Memory uint64        // resident bytes, for running one benchmark
+	Memory int64         // resident bytes, for running one benchmark
 }
 
 // A Report is the outcome of a check. Its paths are relative to the working

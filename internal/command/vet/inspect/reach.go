@@ -5,11 +5,11 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tare/tare/internal/analysis/lint"
 	"github.com/tare/tare/internal/gosource"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // reachedBy returns the benchmark functions in dir that may run what some fixes edit,
@@ -51,9 +51,7 @@ func reachedBy(fixes []lint.Finding, dir string, sources, texts map[string][]byt
 			line := 1 + bytes.Count(sources[e.File][:e.Start], []byte("\n"))
 			edited = append(edited, files[e.File].At(line))
 		}
-		functions := append(benchmarksUsing(edited, users), f.Function)
-		slices.Sort(functions)
-		for _, function := range slices.Compact(functions) {
+		for _, function := range distinct.Append([]string{f.Function}, benchmarksUsing(edited, users)...) {
 			reached[function] = append(reached[function], f)
 		}
 	}
@@ -63,19 +61,16 @@ func reachedBy(fixes []lint.Finding, dir string, sources, texts map[string][]byt
 // benchmarksUsing returns the benchmark functions that are among decls, or that mention
 // one of them through any number of others.
 func benchmarksUsing(decls []*gosource.Decl, users map[string][]*gosource.Decl) (functions []string) {
-	seen := make(map[*gosource.Decl]bool)
-	for len(decls) > 0 {
-		decl := decls[0]
-		decls = decls[1:]
-		if decl == nil || seen[decl] {
+	for i := 0; i < len(decls); i++ {
+		decl := decls[i]
+		if decl == nil {
 			continue
 		}
-		seen[decl] = true
 		if decl.Kind == token.FUNC && strings.HasPrefix(decl.Name, "Benchmark") {
 			functions = append(functions, decl.Name)
 		}
 		withoutReceiver := decl.Name[strings.LastIndex(decl.Name, ".")+1:]
-		decls = append(decls, users[withoutReceiver]...)
+		decls = distinct.Append(decls, users[withoutReceiver]...)
 	}
 	return functions
 }

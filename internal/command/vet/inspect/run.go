@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tare/tare/internal/analysis/benchmodel"
 	"github.com/tare/tare/internal/analysis/lint"
@@ -29,7 +30,7 @@ func (r *Report) run(ctx context.Context, opts Options, functions []lint.Functio
 				r.Unjudged = append(r.Unjudged, Lapse{Package: b.Package, Benchmark: b.Name, Reason: b.Outcomes[0].Error()})
 			} else if at >= 0 {
 				t := &trial{
-					record: capped(target.Runners[0].Record, opts.Memory), cycle: clock.cycle,
+					record: target.Runners[0].Record, cycle: clock.cycle,
 					time: opts.Time, memory: opts.Memory, sizedByN: functions[at].SizedByN,
 				}
 				if err := r.try(ctx, opts, t, b, functions[at]); err != nil {
@@ -64,16 +65,12 @@ func (r *Report) try(ctx context.Context, opts Options, t *trial, b *result.Benc
 		r.Unjudged = append(r.Unjudged, lapse)
 	}
 	for _, s := range symptoms {
-		silences := func(comment string) bool {
-			_, explained := benchmodel.Ignores(comment, s.Code)
-			return explained
-		}
-		if !opts.wants(s.Code) || slices.ContainsFunc(function.Doc, silences) {
+		if _, silenced := benchmodel.Ignores(function.Doc, s.Code); silenced || !opts.wants(s.Code) {
 			continue
 		}
 		f := lint.Finding{Diagnostic: s, Position: function.Position, Cause: function.Position, Package: b.Package, Function: function.Name}
-		if top := benchname.Function(b.Name); top != b.Name {
-			f.Subs = []string{b.Name[len(top)+1:]}
+		if _, sub, ok := strings.Cut(b.Name, "/"); ok {
+			f.Subs = []string{sub}
 		}
 		r.Findings = append(r.Findings, f)
 	}

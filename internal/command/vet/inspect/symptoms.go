@@ -11,6 +11,19 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 )
 
+const (
+	// emptyCycles is the most that a turn of an empty loop takes: one cycle or two, by where
+	// it lies in memory, and a little for the clock.
+	emptyCycles = 2.25
+
+	emptyCount   = 1 << 14              // with fewer turns, an empty loop is lost in the reading of the timer
+	emptySeconds = 2e-9                 // a slower operation is no empty loop on any machine
+	longSetup    = 0.1                  // seconds; a shorter fixed cost may be no more than a cold start
+	muchMemory   = 16 << 20             // more than the runtime's own growth could account for
+	manyKept     = 16                   // what so many operations keep cannot be what one has in hand
+	muchLeft     = 4 * time.Millisecond // more CPU time than idle goroutines use after a run
+)
+
 // symptom returns what a run shows to be wrong. Its code is the name of the rule.
 //
 // Each check is so made that a busy machine hides symptoms and does not cause them:
@@ -32,6 +45,9 @@ func seconds(s float64) string { return benchunit.Scale(s, benchunit.Decimal) + 
 
 func (t *trial) top() *result.Sample { return t.runs[len(t.runs)-1] }
 
+// previous returns the run before the top one, or that itself if it is the only one.
+func (t *trial) previous() *result.Sample { return t.runs[max(len(t.runs)-2, 0)] }
+
 // again repeats the run that gave s.
 func (t *trial) again(ctx context.Context, s *result.Sample, env ...string) (*result.Sample, error) {
 	return t.sample(ctx, result.Recording{N: s.N, Env: env})
@@ -40,7 +56,7 @@ func (t *trial) again(ctx context.Context, s *result.Sample, env ...string) (*re
 // fixedCost reports whether the time of the last run, though long, is hardly more than
 // that of the first.
 func (t *trial) fixedCost() bool {
-	return len(t.runs) > 1 && flat(t.runs[0], t.top()) && t.top().N < 64
+	return len(t.runs) > 1 && flat(t.runs[0], t.top()) && t.top().N < manyIterations
 }
 
 // costMayRise reports whether the cost of an operation has risen twice running, but not
@@ -50,20 +66,16 @@ func (t *trial) costMayRise() bool {
 	return rising([3]*result.Sample(t.runs[n-3:])) && (n == 3 || cpu(t.runs[n-3]) < 3*cpu(t.runs[n-4]))
 }
 
-// emptyCycles is the most that a turn of an empty loop takes: one cycle or two, by where
-// it lies in memory, and a little for the clock.
-const emptyCycles = 2.25
-
 func (t *trial) checkEmpty(ctx context.Context) (*result.Diagnostic, error) {
 	// Parallel work is as cheap as its cost on all cores together.
 	cost := func(s *result.Sample) float64 { return max(cpu(s), s.CPU.Seconds()/float64(s.N)) }
 	s := t.top()
 	each := cost(s)
-	if s.N < 1<<14 || each > 2e-9 {
+	if s.N < emptyCount || each > emptySeconds {
 		return nil, nil
 	}
 	limit := func() float64 { return emptyCycles * t.cycle() }
-	if before := t.runs[len(t.runs)-2]; each < limit() && (cpu(s) < t.cycle()/10 || cpu(before) > 3*cpu(s) && s.Wall < telling) {
+	if before := t.previous(); each < limit() && (cpu(s) < t.cycle()/10 || cpu(before) > 3*cpu(s) && s.Wall < telling) {
 		return symptom(costVaries,
 			fmt.Sprintf("%d operations were timed at %s in all, which is too little for a loop, so ns/op is a fixed time divided by b.N",
 				s.N, seconds(s.Wall.Seconds())),
@@ -88,7 +100,7 @@ func (t *trial) checkCost(ctx context.Context) (*result.Diagnostic, error) {
 	if len(t.runs) < fewestRuns {
 		return nil, nil
 	}
-	if first, top := t.runs[0], t.top(); top.N >= 64 && flat(first, top) {
+	if first, top := t.runs[0], t.top(); top.N >= manyIterations && flat(first, top) {
 		top, err := t.again(ctx, top)
 		if err != nil || !flat(first, top) {
 			return nil, err
@@ -129,7 +141,7 @@ func (t *trial) checkCost(ctx context.Context) (*result.Diagnostic, error) {
 // flat reports whether a long run at a count of one was hardly shorter than one at a
 // count so high that the operations would have shown.
 func flat(first, top *result.Sample) bool {
-	return cpu(first) >= 0.1 && cpu(top)*float64(top.N) < 2*cpu(first)
+	return cpu(first) >= longSetup && cpu(top)*float64(top.N) < 2*cpu(first)
 }
 
 // rising reports whether the cost of an operation rose at both steps. A cache that is
@@ -138,9 +150,6 @@ func rising(s [3]*result.Sample) bool {
 	low, middle, high := cpu(s[0]), cpu(s[1]), cpu(s[2])
 	return min(s[2].Wall, s[2].CPU) >= telling && low > 0 && middle >= 2*low && high >= 2*middle && high >= 5*low
 }
-
-// muchMemory is more than the runtime's own growth could account for.
-const muchMemory = 16 << 20
 
 // gained returns how many more bytes were alive at the end of s than after one
 // operation. The goal of the collector is twice what is alive, and so free of garbage.
@@ -151,19 +160,18 @@ func (t *trial) gained(s *result.Sample) float64 {
 // heapMayGrow reports whether the heap has begun to grow, but too little to be sure.
 func (t *trial) heapMayGrow() bool {
 	gained := t.gained(t.top())
-	return !t.sizedByN && gained >= 1<<20 && gained >= 2*t.gained(t.runs[len(t.runs)-2]) &&
-		gained < max(muchMemory, 16*t.top().Values[metric.Bytes])
+	return !t.sizedByN && gained >= 1<<20 && gained >= 2*t.gained(t.previous()) &&
+		gained < max(muchMemory, manyKept*t.top().Values[metric.Bytes])
 }
 
 func (t *trial) checkMemory(ctx context.Context) (*result.Diagnostic, error) {
 	if t.sizedByN || len(t.runs) < fewestRuns {
 		return nil, nil
 	}
-	middle, top, gained := t.runs[len(t.runs)-2], t.top(), t.gained
+	middle, top, gained := t.previous(), t.top(), t.gained
 	grows := func(top *result.Sample) bool {
-		// What many operations keep cannot be mistaken for what one has in hand.
 		return gained(top) >= muchMemory && gained(top) >= 2*gained(middle) && gained(middle) >= gained(top)/32 &&
-			gained(top) >= 16*top.Values[metric.Bytes] && gained(top) <= 2*top.Values[metric.Bytes]*float64(top.N)
+			gained(top) >= manyKept*top.Values[metric.Bytes] && gained(top) <= 2*top.Values[metric.Bytes]*float64(top.N)
 	}
 	if !grows(top) {
 		return nil, nil
@@ -180,7 +188,7 @@ func (t *trial) checkMemory(ctx context.Context) (*result.Diagnostic, error) {
 }
 
 // leftWork reports whether goroutines were busy after the run that gave s.
-func leftWork(s *result.Sample) bool { return s.Aftermath >= 4*time.Millisecond }
+func leftWork(s *result.Sample) bool { return s.Aftermath >= muchLeft }
 
 func (t *trial) checkGoroutines(ctx context.Context) (*result.Diagnostic, error) {
 	s := t.top()

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
 	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // What can end a trial before it has seen enough.
@@ -21,18 +23,18 @@ const (
 	telling        = 5 * time.Millisecond  // the least work whose time means something
 	enough         = 40 * time.Millisecond // more would tell no more
 	fewestRuns     = 3                     // one step may be a cache that is outgrown; a trend takes two
+	manyIterations = 64                    // from here on, the operations would show beside a fixed cost
 )
-
-// A recorder runs a benchmark once, in a fresh process.
-type recorder func(context.Context, result.Recording) (*result.Sample, error)
 
 // A trial runs one benchmark at growing iteration counts, within a time and a memory
 // cap, and looks for symptoms.
 type trial struct {
-	record   recorder
+	// record runs the benchmark once, in a fresh process.
+	record func(context.Context, result.Recording) (*result.Sample, error)
+
 	cycle    func() float64 // of the processor, in seconds
 	time     time.Duration
-	memory   uint64
+	memory   int64
 	sizedByN bool // its memory is meant to grow with the count
 
 	runs    []*result.Sample // by count
@@ -48,11 +50,11 @@ func (t *trial) run(ctx context.Context) ([]result.Diagnostic, error) {
 	raising, stop := awake.WithTimeoutCause(ctx, t.time*2/3, errTime)
 	defer stop()
 	stopped := t.raiseCount(raising)
+	if len(t.runs) == 0 {
+		return nil, stopped
+	}
 	var symptoms []result.Diagnostic
 	for _, check := range []func(context.Context) (*result.Diagnostic, error){t.checkEmpty, t.checkCost, t.checkMemory, t.checkGoroutines} {
-		if len(t.runs) == 0 {
-			break
-		}
 		if s, err := check(ctx); s != nil {
 			symptoms = append(symptoms, *s)
 		} else if stopped == nil {
@@ -75,21 +77,48 @@ func (t *trial) raiseCount(ctx context.Context) error {
 		t.runs = append(t.runs, s)
 		var full error
 		n, full = t.next()
-		if n == 0 {
-			if len(t.runs) < fewestRuns {
-				return full
-			}
+		if n == 0 && len(t.runs) < fewestRuns {
+			return full
+		} else if n == 0 {
 			return nil
 		}
 	}
 }
 
+// sample makes one run. Its limit on memory is for the benchmark whose appetite jumps:
+// steady growth is foreseen, and never let start.
 func (t *trial) sample(ctx context.Context, r result.Recording) (*result.Sample, error) {
+	ctx, cancel := withMemoryLimit(ctx, t.memory)
+	defer cancel()
 	s, err := t.record(ctx, r)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return s, err
+}
+
+// withMemoryLimit returns a context that ends with errMemory once the processes that
+// tare has started outgrow limit. Only Linux tells; elsewhere the forecast alone holds a run within its cap.
+func withMemoryLimit(ctx context.Context, limit int64) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		family := procfs.Family{Root: procfs.Root(), PID: os.Getpid()}
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(10 * time.Millisecond):
+			}
+			var resident uint64
+			for _, p := range family.Descendants() {
+				resident += p.Resident
+			}
+			if resident > uint64(limit) {
+				cancel(errMemory)
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 // next returns the count to try next, or 0 and the cap that forbids one, if any.
@@ -106,7 +135,7 @@ func (t *trial) next() (int, error) {
 	case t.fixedCost():
 		factor = 16
 	case last.N < 16:
-	case last.N < 64 && work(last) < enough:
+	case last.N < manyIterations && work(last) < enough:
 		factor = 2
 	case work(last) < enough/1024:
 		factor = 16
@@ -146,17 +175,13 @@ func (t *trial) fits(factor float64) error {
 // forecast returns what a measure would come to at factor times the last count. What
 // it gained in the last step is taken to grow as a power, and at least in proportion.
 func (t *trial) forecast(factor float64, measure func(*result.Sample) float64) float64 {
-	last := t.runs[len(t.runs)-1]
-	if len(t.runs) == 1 {
-		return measure(last)
+	before, last := measure(t.previous()), measure(t.top())
+	if before <= 0 || last <= before {
+		return last
 	}
-	before := t.runs[len(t.runs)-2]
-	step := float64(last.N) / float64(before.N)
-	if measure(before) <= 0 || measure(last) <= measure(before) {
-		return measure(last)
-	}
-	linear := measure(last) + (measure(last)-measure(before))*(factor-1)*step/(step-1)
-	return max(linear, measure(last)*math.Pow(factor, math.Log(measure(last)/measure(before))/math.Log(step)))
+	step := float64(t.top().N) / float64(t.previous().N)
+	linear := last + (last-before)*(factor-1)*step/(step-1)
+	return max(linear, last*math.Pow(factor, math.Log(last/before)/math.Log(step)))
 }
 
 // work returns the timed part of a run, less any wait for a core. Other processes can
