@@ -113,7 +113,7 @@ func (r *Repo) nestedDigest(ctx context.Context, path string) (string, error) {
 	if sub == nil {
 		return "", err
 	}
-	head, err := sub.head(ctx)
+	head, err := sub.find(ctx, "HEAD")
 	if err != nil {
 		return "", err
 	}

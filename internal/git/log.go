@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,11 +62,16 @@ func (r *Repo) header(ctx context.Context, commit Commit) (Pedigree, error) {
 // oldest first. If after is not empty, it leaves out that commit and its ancestors.
 // whole is false if the line ends early because the clone is shallow.
 func (r *Repo) Mainline(ctx context.Context, after, tip string) (hashes []string, whole bool, err error) {
-	args := []string{"rev-list", "--first-parent", "--reverse", tip}
-	if after != "" {
-		args = append(args, "^"+after)
+	if after == "" {
+		return r.commits(ctx, "--first-parent", tip)
 	}
-	out, err := r.git().output(ctx, append(args, "--")...)
+	return r.commits(ctx, "--first-parent", tip, "^"+after)
+}
+
+// commits returns the hashes that git rev-list selects, oldest first. whole is false if
+// a shallow clone hides the parents of any.
+func (r *Repo) commits(ctx context.Context, selection ...string) (hashes []string, whole bool, err error) {
+	out, err := r.git().output(ctx, slices.Concat([]string{"rev-list", "--reverse"}, selection, []string{"--"})...)
 	if err != nil {
 		return nil, false, err
 	}
@@ -73,8 +79,17 @@ func (r *Repo) Mainline(ctx context.Context, after, tip string) (hashes []string
 	if err != nil {
 		return nil, false, err
 	}
-	hashes = strings.Fields(out)
-	return hashes, len(hashes) == 0 || !slices.Contains(cut, hashes[0]), nil
+	return strings.Fields(out), !slices.ContainsFunc(cut, func(end string) bool { return strings.Contains(out, end) }), nil
+}
+
+// ReadFile returns the file of a commit at a slash-separated path, following symbolic
+// links within the commit. It reports false if there is no such file.
+func (r *Repo) ReadFile(ctx context.Context, hash, path string) (content []byte, found bool, err error) {
+	blobs, err := r.readBlobs(ctx, hash+":"+path+"\n")
+	if len(blobs) == 0 {
+		return nil, false, err
+	}
+	return []byte(blobs[0]), true, nil
 }
 
 // ReadFiles returns, by slash-separated path, those of a commit's files that want accepts.
@@ -83,28 +98,33 @@ func (r *Repo) ReadFiles(ctx context.Context, hash string, want func(path string
 	if err != nil {
 		return nil, err
 	}
-	var paths []string
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.mode == modeSubmodule || !want(e.path) })
 	var hashes strings.Builder
 	for _, e := range entries {
-		if e.mode != modeSubmodule && want(e.path) {
-			paths = append(paths, e.path)
-			hashes.WriteString(e.hash + "\n")
-		}
+		hashes.WriteString(e.hash + "\n")
 	}
-	out, err := r.git().reading(hashes.String()).output(ctx, "cat-file", "--batch=%(objectsize)")
-	if err != nil {
-		return nil, err
+	blobs, err := r.readBlobs(ctx, hashes.String())
+	if len(blobs) < len(entries) {
+		return nil, cmp.Or(err, fmt.Errorf("read %s of %.12s: the repository lacks it", entries[len(blobs)].path, hash))
 	}
 	files := make(map[string]string)
-	for _, path := range paths {
-		header, rest, _ := strings.Cut(out, "\n")
-		size, err := strconv.Atoi(header)
-		if err != nil || size >= len(rest) {
-			return nil, fmt.Errorf("read %s of %.12s: git says %q", path, hash, header)
-		}
-		files[path], out = rest[:size], rest[size+1:]
+	for i, e := range entries {
+		files[e.path] = blobs[i]
 	}
 	return files, nil
+}
+
+// readBlobs returns the content of the objects that lines name, up to the first that is no file.
+func (r *Repo) readBlobs(ctx context.Context, lines string) (blobs []string, err error) {
+	out, err := r.git().reading(lines).output(ctx, "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks")
+	for {
+		header, rest, _ := strings.Cut(out, "\n")
+		size, notBlob := strconv.Atoi(strings.TrimPrefix(header, "blob "))
+		if notBlob != nil || size >= len(rest) {
+			return blobs, err
+		}
+		blobs, out = append(blobs, rest[:size]), rest[size+1:]
+	}
 }
 
 // ErrNotAncestor means that no line of descent leads from one commit to another,
@@ -157,4 +177,57 @@ func (r *Repo) Fork(ctx context.Context, a, b string) (Commit, bool, error) {
 	}
 	commit, err := r.Resolve(ctx, hash)
 	return commit, err == nil, err
+}
+
+// A Trailer is a line "Key: value" in the message of a commit.
+type Trailer struct {
+	Commit, Value string
+
+	// Misplaced says that the line is not in the last paragraph, so git takes it for prose.
+	Misplaced bool
+}
+
+// Trailers returns those with a key in the commits that head has and base lacks, the
+// oldest first. Both are hashes.
+//
+// A shallow clone may hide some of those commits, and then whole is false. It may also
+// hide that base has a commit, so only head and the descendants of base are then read.
+func (r *Repo) Trailers(ctx context.Context, base, head, key string) (trailers []Trailer, whole bool, err error) {
+	hashes, whole, err := r.commits(ctx, head, "^"+base)
+	if err == nil && !whole {
+		hashes, _, err = r.commits(ctx, "--ancestry-path", head, "^"+base)
+		hashes = append(hashes, head)
+	}
+	if err != nil || len(hashes) == 0 {
+		return nil, whole, err
+	}
+
+	batch := r.git().reading(strings.Join(hashes, "\n") + "\n")
+	format := "--format=%x00%H%x00%(trailers:key=" + key + ",valueonly,unfold)%x00%B%x00"
+	out, err := batch.output(ctx, "rev-list", "--no-walk=unsorted", "--encoding=UTF-8", format, "--stdin")
+	if err != nil {
+		return nil, false, err
+	}
+	// Each commit gives a heading, and the three fields of the format.
+	for fields := range slices.Chunk(strings.Split(out, "\x00"), 4) {
+		if len(fields) == 4 {
+			trailers = append(trailers, trailersOf(fields[1], fields[2], fields[3], key)...)
+		}
+	}
+	return trailers, whole, nil
+}
+
+// trailersOf returns the trailers of a commit, given the values that git found in its message.
+func trailersOf(hash, values, message, key string) (trailers []Trailer) {
+	for line := range strings.Lines(message) {
+		name, value, _ := strings.Cut(line, ":")
+		value = strings.TrimSpace(value)
+		if strings.EqualFold(name, key) && !strings.Contains(values, value) {
+			trailers = append(trailers, Trailer{Commit: hash, Value: value, Misplaced: true})
+		}
+	}
+	for value := range strings.Lines(values) {
+		trailers = append(trailers, Trailer{Commit: hash, Value: strings.TrimSpace(value)})
+	}
+	return trailers
 }

@@ -34,7 +34,7 @@ func (r *Repo) mirror(ctx context.Context, commit, dst string) error {
 	head := commit
 	if commit == "" {
 		var err error
-		if head, err = r.head(ctx); err != nil {
+		if head, err = r.find(ctx, "HEAD"); err != nil {
 			return err
 		}
 	}
@@ -45,8 +45,11 @@ func (r *Repo) mirror(ctx context.Context, commit, dst string) error {
 	if err := r.mirrorObjects(ctx, head, own); err != nil {
 		return err
 	}
-	entries, err := r.mirrorIndex(ctx, commit, own)
+	entries, err := r.listFiles(ctx, commit, own.gitDir)
 	if err != nil {
+		return err
+	}
+	if err := own.git().addToIndex(ctx, entries); err != nil {
 		return err
 	}
 	subs, err := r.checkedOut(ctx, entries)
@@ -66,11 +69,6 @@ func (r *Repo) mirror(ctx context.Context, commit, dst string) error {
 		}
 	}
 	return nil
-}
-
-// head returns the hash of HEAD, or "" before the first commit.
-func (r *Repo) head(ctx context.Context) (string, error) {
-	return r.git().lineIfAny(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 }
 
 // mirrorRefs writes own's settings and refs. Its HEAD is on the user's branch, moved
@@ -178,22 +176,12 @@ func listStore(store string) (files map[string]fs.FileInfo, small bool) {
 	return files, true
 }
 
-// mirrorIndex fills own's index from commit, or from r's if commit is "", and returns its entries.
-func (r *Repo) mirrorIndex(ctx context.Context, commit string, own *Repo) (entries []entry, err error) {
+// listFiles lists the files of a commit, or of r's index if commit is "". What a partial
+// clone fetches for that goes to a temporary folder in parent.
+func (r *Repo) listFiles(ctx context.Context, commit, parent string) ([]entry, error) {
 	if commit == "" {
-		entries, err = listIndex(ctx, r.readIndex)
-	} else {
-		entries, err = r.listCommit(ctx, commit, own.gitDir)
+		return listIndex(ctx, r.readIndex)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return entries, own.git().addToIndex(ctx, entries)
-}
-
-// listCommit lists the files of a commit. What a partial clone fetches for that goes
-// to a temporary folder in parent.
-func (r *Repo) listCommit(ctx context.Context, commit, parent string) (entries []entry, err error) {
 	git, dir, err := r.scratch(ctx, parent)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -40,10 +42,9 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (Commit, error) {
 	return Commit{Hash: hash, Subject: subject}, nil
 }
 
-// has reports whether rev names a commit that is present.
-func (r *Repo) has(ctx context.Context, rev string) (bool, error) {
-	hash, err := r.git().lineIfAny(ctx, "rev-parse", "--verify", "--quiet", rev+"^{commit}")
-	return hash != "", err
+// find returns the hash of the commit that rev names, or "" if none is present.
+func (r *Repo) find(ctx context.Context, rev string) (string, error) {
+	return r.git().lineIfAny(ctx, "rev-parse", "--verify", "--quiet", rev+"^{commit}")
 }
 
 // unresolved explains why git could not resolve rev.
@@ -52,7 +53,7 @@ func (r *Repo) unresolved(ctx context.Context, rev string, cause *exitError) err
 	if i := strings.IndexAny(rev, "~^@"); i >= 0 {
 		name = rev[:i]
 	}
-	born, err := r.has(ctx, "HEAD")
+	head, err := r.find(ctx, "HEAD")
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (r *Repo) unresolved(ctx context.Context, rev string, cause *exitError) err
 		return err
 	}
 	switch {
-	case !born && (refs == "" || name == "HEAD" || name == ""):
+	case head == "" && (refs == "" || name == "HEAD" || name == ""):
 		return fmt.Errorf("cannot find %q: there are no commits yet; "+
 			"commit the code to compare with (`git add -A && git commit`)", rev)
 	case said(cause, "is ambiguous"):
@@ -100,4 +101,132 @@ func nearNames(name string, refs []string) []string {
 	names := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return distance(ref) > limit })
 	slices.SortStableFunc(names, func(a, b string) int { return distance(a) - distance(b) })
 	return names[:min(3, len(names))]
+}
+
+// Parentage picks what a committed head is compared with: its merge base with
+// the default branch, or, when that is head itself or there is none, its first
+// parent. why is a short phrase such as "merge base with origin/main" or
+// "parent".
+//
+// It fails, and does not guess, if a shallow clone hides the answer.
+func (r *Repo) Parentage(ctx context.Context, head Commit) (base Commit, why string, err error) {
+	branch, err := r.defaultBranch(ctx)
+	if err != nil {
+		return Commit{}, "", err
+	}
+	cut, err := r.shallowEnds(ctx)
+	if err != nil {
+		return Commit{}, "", err
+	}
+	if branch != "" {
+		base, err := r.mergeBase(ctx, head, branch, len(cut) > 0)
+		if err != nil {
+			return Commit{}, "", err
+		}
+		if base.Hash != "" && base.Hash != head.Hash {
+			return base, "merge base with " + shortName(branch), nil
+		}
+	}
+	if base, err = r.parent(ctx, head); err != nil {
+		return Commit{}, "", err
+	}
+	if branch == "" && len(cut) > 0 {
+		return base, "parent, as this shallow clone has no default branch", nil
+	}
+	return base, "parent", nil
+}
+
+// defaultBranch returns the full name of the default branch, or "" if there is
+// none. A remote's branch is preferred, since a local copy is often behind.
+func (r *Repo) defaultBranch(ctx context.Context) (string, error) {
+	out, err := r.git().output(ctx, "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
+	if err != nil {
+		return "", err
+	}
+	target := make(map[string]string)
+	for line := range strings.Lines(out) {
+		if f := strings.Fields(line); len(f) > 0 {
+			target[f[0]] = f[len(f)-1]
+		}
+	}
+	remotes, err := r.git().output(ctx, "remote")
+	if err != nil {
+		return "", err
+	}
+	configured, err := r.git().line(ctx, "config", "--default=main", "init.defaultBranch")
+	if err != nil {
+		return "", err
+	}
+
+	prefixes := []string{"refs/remotes/origin/", "refs/remotes/upstream/"}
+	if names := strings.Fields(remotes); len(names) == 1 {
+		prefixes = append(prefixes, "refs/remotes/"+names[0]+"/")
+	}
+	for _, prefix := range append(prefixes, "refs/heads/") {
+		for _, name := range []string{"HEAD", "main", "master", configured, "trunk"} {
+			if ref, ok := target[prefix+name]; ok {
+				return ref, nil
+			}
+		}
+	}
+	return "", nil
+}
+
+func shortName(ref string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/")
+}
+
+// mergeBase returns the merge base of head and branch, which has no Hash if
+// they are unrelated.
+func (r *Repo) mergeBase(ctx context.Context, head Commit, branch string, shallow bool) (Commit, error) {
+	fork, _, err := r.Fork(ctx, head.Hash, branch)
+	if err != nil || !shallow || fork.Hash == head.Hash {
+		return fork, err
+	}
+	// Where either side's own history is cut short, what is missing may lead
+	// to a nearer common ancestor than any that git can see.
+	_, whole, err := r.commits(ctx, head.Hash+"..."+branch)
+	if err == nil && !whole {
+		return Commit{}, fmt.Errorf("%w the history to find the merge base of %.12s and %s; "+
+			"run `git fetch --unshallow` or `git fetch --deepen=N`, or name a base revision", ErrShallow, head.Hash, shortName(branch))
+	}
+	return fork, err
+}
+
+// parent returns the first parent of c.
+func (r *Repo) parent(ctx context.Context, c Commit) (Commit, error) {
+	p, err := r.header(ctx, c)
+	if err != nil {
+		return Commit{}, err
+	}
+	if len(p.Parents) == 0 {
+		return Commit{}, fmt.Errorf("%.12s is the first commit and has no parent to compare with; "+
+			"edit the code, make another commit, or name a base revision", c.Hash)
+	}
+	present, err := r.find(ctx, p.Parents[0])
+	if err != nil {
+		return Commit{}, err
+	}
+	if present == "" {
+		return Commit{}, fmt.Errorf("%w the parent of %.12s; run `git fetch --deepen=1` or `git fetch --unshallow`",
+			ErrShallow, c.Hash)
+	}
+	return r.Resolve(ctx, p.Parents[0])
+}
+
+// ErrShallow marks a question that a shallow clone hides the answer to. It begins the sentence that says what is missing.
+var ErrShallow = errors.New("this shallow clone lacks")
+
+// shallowEnds returns the commits at which a shallow clone's history stops.
+// A full clone has none.
+func (r *Repo) shallowEnds(ctx context.Context) ([]string, error) {
+	path, err := r.gitPath(ctx, "shallow")
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return strings.Fields(string(data)), err
 }

@@ -80,8 +80,7 @@ const (
 // status lists the changes in r. Of a submodule it reports only a change of
 // commit: git would look inside one under that submodule's own settings.
 func (r *Repo) status(ctx context.Context, flags ...string) ([]change, error) {
-	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all"}
-	args = append(args, "--ignore-submodules=dirty")
+	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"}
 	records, err := r.readIndex(ctx, append(args, flags...)...)
 	var changes []change
 	for _, rec := range records {

@@ -66,9 +66,11 @@ func (r *Repo) exportSubmodule(ctx context.Context, commit string, e entry, dst 
 			return err
 		}
 	}
-	if ok, err := sub.has(ctx, e.hash); err != nil {
+	present, err := sub.find(ctx, e.hash)
+	if err != nil {
 		return err
-	} else if !ok {
+	}
+	if present == "" {
 		return fmt.Errorf("submodule %s lacks commit %.12s; run `git --git-dir=%q fetch origin %s`",
 			e.path, e.hash, sub.gitDir, e.hash)
 	}
