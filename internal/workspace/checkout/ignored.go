@@ -78,7 +78,7 @@ func (b *builder) supply(ctx context.Context, path string, whole bool) error {
 
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
-		err = b.copyLink(path)
+		err = b.copyLink(ctx, path, whole)
 		b.borrow(path, embedded)
 	case info.Mode().IsRegular() && (whole || IsSource(path)):
 		err = b.copyFile(path)

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -163,4 +164,30 @@ func TestIgnoredVendorOfOwnCode(t *testing.T) {
 	})
 	runGo(t, Tree{Dir: repo.Path}, "mod", "vendor")
 	wantList(t, "Vendors", side(t, repo, "HEAD").Vendors, ".")
+}
+
+func TestTargetStandsInForLink(t *testing.T) {
+	top := gittest.New(t)
+	top.Write(files{"repo/go.mod": mod("m"), "data/a.txt": "a", "data/deep/b.go": "package b"})
+	top.Link("repo/folder", "../data")
+	top.Link("repo/file", "../data/a.txt")
+	top.Link("repo/broken", "../absent")
+	top.Link("repo/loop", "..")
+	l, err := newLayout(top.Join("repo"), top.Join("repo"), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := &builder{layout: l, embeds: embedIndex{layout: l}, room: testLimit}
+	for _, name := range []string{"folder", "file", "broken", "loop"} {
+		if err := b.copyTarget(t.Context(), filepath.Join(l.root, name), false); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := b.supplyRest(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	want := files{"folder/a.txt": "a", "folder/deep/b.go": "package b", "file": "a"}
+	if got := gittest.At(t, l.copyOf(l.root)).Read(); !maps.Equal(got, want) {
+		t.Errorf("the copy has %q, want %q", got, want)
+	}
 }

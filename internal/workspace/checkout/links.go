@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/tare/tare/internal/sys/fspath"
@@ -47,14 +48,36 @@ func (b *builder) correctLink(path string) error {
 	return os.Symlink(b.retarget(path, ref), copied)
 }
 
-// copyLink copies the user's link at path, and makes it lead into the copy.
-func (b *builder) copyLink(path string) error {
+// copyLink copies the user's link at path, and makes it lead into the copy. Windows
+// lets few users make links, so there it settles for what the link leads to.
+func (b *builder) copyLink(ctx context.Context, path string, whole bool) error {
 	ref, err := os.Readlink(path)
 	if err != nil {
 		return err
 	}
+	if err := b.makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
 	b.linked[path] = true
-	return b.link(path, b.retarget(path, ref))
+	err = os.Symlink(b.retarget(path, ref), b.copyOf(path))
+	if err != nil && runtime.GOOS == "windows" {
+		return b.copyTarget(ctx, path, whole)
+	}
+	return err
+}
+
+// copyTarget supplies, in place of the link at path, the file or folder that it leads to.
+func (b *builder) copyTarget(ctx context.Context, path string, whole bool) error {
+	target := fspath.Resolve(path)
+	if !fspath.IsFolder(target) {
+		return b.copyFile(path)
+	}
+	for dir := range fspath.Upward(filepath.Dir(path)) {
+		if fspath.Within(target, fspath.Resolve(dir)) {
+			return nil // the copy would have no end
+		}
+	}
+	return b.supplyFolder(ctx, path, whole)
 }
 
 // retarget returns what the counterpart of the link at path should hold in place of

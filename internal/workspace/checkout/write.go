@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
@@ -62,28 +61,4 @@ func (l layout) copyFile(path string) error {
 		return err
 	}
 	return os.Chtimes(dst, time.Time{}, info.ModTime())
-}
-
-// link makes the counterpart of path a symbolic link to target. Windows lets
-// few users make links, so there it settles for a copy.
-func (l layout) link(path, target string) error {
-	if err := l.makeFolder(filepath.Dir(path)); err != nil {
-		return err
-	}
-	err := os.Symlink(target, l.copyOf(path))
-	if err == nil || runtime.GOOS != "windows" {
-		return err
-	}
-	if fspath.IsFile(path) {
-		return l.copyFile(path)
-	}
-	return filepath.WalkDir(path, func(path string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case d.IsDir() && (d.Name() == ".git" || d.Name() == "node_modules" || path == l.dst):
-			return filepath.SkipDir
-		}
-		return l.copyFile(path)
-	})
 }
