@@ -22,15 +22,13 @@ type Link struct {
 	env []string
 }
 
-// Command returns the command that links again, without symbols, using the given
-// linker. What it prints goes to output.
-func (l *Link) Command(linker string, output *Output, flags ...string) *exec.Cmd {
+// Command returns the command that links again, without symbols, using the given linker.
+func (l *Link) Command(linker string, flags ...string) *exec.Cmd {
 	// Of a flag that is given twice, the later value counts.
 	last := len(l.Args) - 1
 	cmd := exec.Command(linker, slices.Concat(l.Args[1:last], []string{"-s", "-w"}, flags, l.Args[last:])...)
 	cmd.Dir = l.Go.Dir
 	cmd.Env = append(cmd.Environ(), l.env...)
-	cmd.Stdout, cmd.Stderr = output, output
 	return cmd
 }
 

@@ -31,7 +31,9 @@ func Shuffle(ctx context.Context, b *gocmd.Binary, seed int, align bool, store *
 			return err
 		}
 		var output gocmd.Output
-		err := proc.Run(ctx, b.Link.Command(b.Link.Args[0], &output, append(flags, "-importcfg", imports, "-o", path)...))
+		cmd := b.Link.Command(b.Link.Args[0], append(flags, "-importcfg", imports, "-o", path)...)
+		cmd.Stdout, cmd.Stderr = &output, &output
+		err := proc.Run(ctx, cmd)
 		if err != nil && ctx.Err() == nil {
 			return linkError(b, err, &output)
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tare/tare/internal/store/cache"
@@ -36,17 +35,8 @@ type function struct {
 func parseSurvey(text string) ([]function, error) {
 	var functions []function
 	for line := range strings.Lines(text) {
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 4)
-		if len(fields) < 4 {
-			return nil, fmt.Errorf("read %.200q from the linker", line)
-		}
 		var f function
-		var errs [4]error
-		f.kind, errs[0] = strconv.ParseUint(fields[0], 10, 8)
-		f.size, errs[1] = strconv.ParseUint(fields[1], 10, 32)
-		f.align, errs[2] = strconv.ParseUint(fields[2], 10, 32)
-		f.name, errs[3] = strconv.Unquote(fields[3])
-		if err := errors.Join(errs[:]...); err != nil {
+		if _, err := fmt.Sscanf(line, "%d %d %d %q\n", &f.kind, &f.size, &f.align, &f.name); err != nil {
 			return nil, fmt.Errorf("read %.200q from the linker: %w", line, err)
 		}
 		functions = append(functions, f)

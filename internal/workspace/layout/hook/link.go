@@ -2,7 +2,7 @@
 
 // This file is laid over the linker's package ld, so that tare can say where each
 // function goes. ../linker.go has the calls patched into data.go, and
-// ../arranger.go describes the protocol.
+// describes the protocol.
 //
 // It must compile with Go 1.23 and later.
 
