@@ -28,7 +28,7 @@ func runAll(args []string) int {
 	var total usage
 	proc.AdoptOrphans()
 	fmt.Println(os.Getpid()) // for tare to pause it by
-	shrinkOnce := sync.OnceFunc(shrink)
+	shrinkOnce := sync.OnceFunc(proc.Shrink)
 	for len(total.Runs) < n && total.Failure == "" {
 		u, err := runOnce(command, env, stdin, descendants, shrinkOnce)
 		total.add(u)

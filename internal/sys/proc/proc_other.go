@@ -13,6 +13,9 @@ func AdoptOrphans() {}
 // AwaitOrphans returns at once, since none can have been adopted.
 func AwaitOrphans() Usage { return Usage{} }
 
+// Shrink does nothing: only Linux counts a parent's memory as its child's.
+func Shrink() {}
+
 func dieWithParent(*syscall.SysProcAttr) {}
 
 func awaitStop(int) time.Time { return time.Now() }

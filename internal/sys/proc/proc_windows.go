@@ -38,6 +38,9 @@ func Thaw(pid int) {}
 func freezeOne(int) {}
 func thawOne(int)   {}
 
+// Detach puts the program that cmd will start beyond the console's signals.
+func Detach(cmd *exec.Cmd) { attributes(cmd).CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP }
+
 func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
@@ -55,7 +58,7 @@ func start(cmd *exec.Cmd) (kill func(), err error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		attributes(cmd).CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
+		Detach(cmd)
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -77,3 +80,14 @@ func PeakMemory(*os.ProcessState) uint64 { return 0 }
 
 // ReadDisk returns false, since it is unknown here.
 func ReadDisk(*os.ProcessState) bool { return false }
+
+func endingSignals() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
+
+// Run runs cmd, and returns its exit status. The console signals it directly.
+func (w *Wrapper) Run(cmd *exec.Cmd) (int, error) {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
+		return 0, err
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
