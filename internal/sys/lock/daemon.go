@@ -125,6 +125,7 @@ func (c *client) converse(ctx context.Context, session *perflock.Session) error 
 	defer cancel(nil)
 	requests := make(chan any, 1)
 	go func() {
+		defer close(requests)
 		for {
 			request, err := session.Next()
 			if err != nil {
@@ -139,20 +140,16 @@ func (c *client) converse(ctx context.Context, session *perflock.Session) error 
 			}
 		}
 	}()
-	for {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case request := <-requests:
-			reply, err := c.answer(ctx, request)
-			if err == nil {
-				err = session.Reply(reply)
-			}
-			if err != nil {
-				return err
-			}
+	for request := range requests {
+		reply, err := c.answer(ctx, request)
+		if err == nil {
+			err = session.Reply(reply)
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return context.Cause(ctx)
 }
 
 func (c *client) answer(ctx context.Context, request any) (any, error) {
