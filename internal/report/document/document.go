@@ -89,7 +89,7 @@ type Figure struct {
 	Markup  template.HTML // whoever makes it escapes users' text
 
 	// Style and Script go into the page once, however many figures give them.
-	// The page runs no other script, such as an onclick attribute, and loads
+	// The page runs no other script, heeds no onclick or style attribute, and loads
 	// nothing. Colours follow it if they are its variables or use light-dark().
 	Style  template.CSS
 	Script template.JS

@@ -51,7 +51,6 @@ type page struct {
 
 	templates *template.Template
 	ids       int
-	styled    bool             // a figure has style attributes
 	details   []func() []Block // of the lines that are closed
 }
 
@@ -91,7 +90,6 @@ func (p *page) block(block Block) template.HTML {
 		return p.execute("listing", b)
 	case Figure:
 		p.include(b.Style, b.Script)
-		p.styled = p.styled || strings.Contains(string(b.Markup), ` style="`)
 		return p.execute("figure", b)
 	case *Table:
 		p.include(b.Style, "")
@@ -137,12 +135,8 @@ func (p *page) pack() {
 // Policy returns the page's Content-Security-Policy: it loads nothing, and has no
 // styles or scripts but those that it was made with.
 func (p *page) Policy() string {
-	policy := fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; script-src%s; style-src%s",
+	return fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; script-src%s; style-src%s",
 		hashes(p.Scripts), hashes(p.Styles))
-	if p.styled {
-		policy += "; style-src-attr 'unsafe-inline'"
-	}
-	return policy
 }
 
 func hashes[T ~string](sources []T) (list string) {
