@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -106,13 +107,11 @@ func leakNote(role string, leak result.Leak) document.Note {
 // percentileBlocks sets the sides' percentiles from histograms next to each other.
 func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
 	columns := []string{"histogram", "percentile"}
-	var rows []result.Percentile
+	var rows []result.Percentile // with only a metric and a fraction
 	for i, side := range s.Sides {
 		columns = append(columns, ">"+run.Role(i), ">its bucket")
 		for _, p := range side.Percentiles {
-			if findPercentile(rows, p) < 0 {
-				rows = append(rows, p)
-			}
+			rows = distinct.Append(rows, result.Percentile{Metric: p.Metric, Q: p.Q})
 		}
 	}
 	if rows == nil {
@@ -122,11 +121,7 @@ func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
 	for _, row := range rows {
 		cells := []string{row.Metric, fmt.Sprintf("p%.6g", 100*row.Q)}
 		for _, side := range s.Sides {
-			if at := findPercentile(side.Percentiles, row); at >= 0 {
-				cells = append(cells, percentileCells(side.Percentiles[at])...)
-			} else {
-				cells = append(cells, "", "")
-			}
+			cells = append(cells, percentileCells(side.Percentiles, row)...)
 		}
 		t.AddLine(cells...)
 	}
@@ -135,11 +130,13 @@ func percentileBlocks(run *result.Run, s *result.Service) []document.Block {
 	}
 }
 
-func findPercentile(all []result.Percentile, like result.Percentile) int {
-	return slices.IndexFunc(all, func(p result.Percentile) bool { return p.Metric == like.Metric && p.Q == like.Q })
-}
-
-func percentileCells(p result.Percentile) []string {
+// percentileCells gives the estimate and the bucket of one of a side's percentiles, if it has that.
+func percentileCells(all []result.Percentile, like result.Percentile) []string {
+	at := slices.IndexFunc(all, func(p result.Percentile) bool { return p.Metric == like.Metric && p.Q == like.Q })
+	if at < 0 {
+		return []string{"", ""}
+	}
+	p := all[at]
 	unit := p.Metric
 	switch {
 	case strings.HasSuffix(unit, "_seconds"):

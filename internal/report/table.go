@@ -26,11 +26,27 @@ type table struct {
 	adorn func(*document.Line, compare.Row)
 }
 
-// newTable returns the table of some of the rows of r.
-func newTable(r *compare.Report, rows []compare.Row, adorn func(*document.Line, compare.Row)) table {
-	t := table{new(document.Table), r.Run, adorn}
-	t.addRows(rows)
-	t.addGeomeans(r.Geomeans, rows)
+// newTable returns the table of some of the rows of r. It has a section for each
+// package, in which a benchmark's rows stay together.
+func newTable(r *compare.Report, shown []compare.Row, adorn func(*document.Line, compare.Row)) table {
+	columns := document.Columns("benchmark", "unit", ">base?", ">head?", ">change", ">95% interval?", "verdict")
+	if len(r.Run.Sides) > 2 {
+		columns = slices.Insert(columns, 1, document.Column{Name: "side"})
+	}
+	t := table{&document.Table{Columns: columns}, r.Run, adorn}
+	name := namer(r.Run)
+	for _, inPackage := range mostUrgentFirst(shown, packageOf) {
+		for _, rows := range mostUrgentFirst(inPackage, benchmarkOf) {
+			for i, row := range rows {
+				line := t.line(name(row.Benchmark), row)
+				if i == 0 || row.Side != rows[i-1].Side {
+					line.Footnotes = t.Cite(notes(r.Run, row)...)
+				}
+				t.Add(row.Benchmark.Package, line)
+			}
+		}
+	}
+	t.addGeomeans(r.Geomeans, shown)
 	return t
 }
 
@@ -56,26 +72,6 @@ func mostUrgentFirst[K comparable](rows []compare.Row, key func(compare.Row) K) 
 	return slices.SortedStableFunc(slices.Values(distinct.Group(rows, key)), func(a, b []compare.Row) int {
 		return byUrgency(slices.MinFunc(a, byUrgency), slices.MinFunc(b, byUrgency))
 	})
-}
-
-// addRows adds a section for each package, in which a benchmark's rows stay together.
-func (t table) addRows(shown []compare.Row) {
-	var rows []compare.Row
-	for _, inPackage := range mostUrgentFirst(shown, packageOf) {
-		rows = append(rows, slices.Concat(mostUrgentFirst(inPackage, benchmarkOf)...)...)
-	}
-	t.Columns = document.Columns("benchmark", "unit", ">base?", ">head?", ">change", ">95% interval?", "verdict")
-	if len(t.run.Sides) > 2 {
-		t.Columns = slices.Insert(t.Columns, 1, document.Column{Name: "side"})
-	}
-	name := namer(t.run)
-	for i, row := range rows {
-		line := t.line(name(row.Benchmark), row)
-		if i == 0 || row.Benchmark != rows[i-1].Benchmark || row.Side != rows[i-1].Side {
-			line.Footnotes = t.Cite(notes(t.run, row)...)
-		}
-		t.Add(row.Benchmark.Package, line)
-	}
 }
 
 // namer returns a function that names a benchmark, with its GOMAXPROCS only if

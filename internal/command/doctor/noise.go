@@ -71,16 +71,12 @@ func try(ctx context.Context, console command.Console, goal Goal, method result.
 	b := &result.Benchmark{Name: "Probe", Outcomes: []result.Outcome{{State: result.Runs}, {State: result.Runs}}}
 	group := measure.Group{Subjects: []subject.Subject{new(probe), new(probe)}, Benchmarks: []*result.Benchmark{b}}
 	group.Can = subject.Capabilities{GoTest: true, Coexist: true, SeekAtOnce: true, Pin: method == result.Shared}
-	doing := "in turns"
-	if group.Can.Pin {
-		doing = "on a shared core"
-	}
 	// The count keeps it from stopping at a verdict.
 	sampling := measure.Options{Budget: goal.Budget, Count: math.MaxInt32}
 	engine := measure.New(sampling, result.Rules{Tolerance: goal.Tolerance, Family: 1}, rand.Uint64())
 	var starts []time.Time
 	engine.Progress = func(*result.Benchmark, int) { starts = append(starts, awake.Now()) }
-	console.Status(fmt.Sprintf("measuring noise %s for %v", doing, limit.Round(time.Millisecond)))
+	console.Status(fmt.Sprintf("measuring noise (%s) for %v", methodName(method), limit.Round(time.Millisecond)))
 	limited, cancel := awake.WithTimeout(ctx, limit)
 	defer cancel()
 	if err := engine.Measure(limited, group); err != nil || ctx.Err() != nil {

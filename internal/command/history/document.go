@@ -111,10 +111,7 @@ func (v *view) dated(commit int) string { return v.short(commit) + " (" + v.date
 func (v *view) overview() *document.Table {
 	const mostOpen = 4
 	open := len(v.shown) <= mostOpen
-	t := &document.Table{Columns: []document.Column{
-		{Name: "benchmark"}, {Name: "unit"}, {Name: "commits", Numeric: true, Minor: true}, {Name: "oldest to latest", Minor: true},
-		{Name: "latest", Numeric: true}, {Name: "changes"},
-	}}
+	t := &document.Table{Columns: document.Columns("benchmark", "unit", ">commits?", "oldest to latest?", ">latest", "changes")}
 	for _, s := range v.shown {
 		points := drawn(s)
 		line := document.Line{Open: open, Detail: func() []document.Block { return []document.Block{v.plot(s)} }}
@@ -195,10 +192,8 @@ func (v *view) changes() []document.Block {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b found) int { return cmp.Compare(a.By, b.By) })
-	return v.list("Changes", len(all), []document.Column{
-		{Name: "commits"}, {Name: "subject", Minor: true}, {Name: "benchmark"}, {Name: "unit"},
-		{Name: "from", Numeric: true, Minor: true}, {Name: "to", Numeric: true, Minor: true}, {Name: "change"},
-	}, func(t *document.Table, i int) document.Line {
+	columns := document.Columns("commits", "subject?", "benchmark", "unit", ">from?", ">to?", "change")
+	return v.list("Changes", len(all), columns, func(t *document.Table, i int) document.Line {
 		f := all[i]
 		where, subject := v.short(f.By), clip(v.Commits[f.By].Subject)
 		line := document.Line{Tone: report.Tone(f.Verdict), Weight: weight(f.Finding)}

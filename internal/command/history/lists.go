@@ -38,7 +38,7 @@ func (v *view) breaks() []document.Block {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b timeline.Break) int { return a.Commit - b.Commit })
-	columns := []document.Column{{Name: "commit"}, {Name: "benchmarks"}, {Name: "what changed"}}
+	columns := document.Columns("commit", "benchmarks", "what changed")
 	return v.list("Breaks, across which nothing is compared", len(all), columns, func(_ *document.Table, i int) document.Line {
 		b, which := all[i], "all"
 		if len(names[b]) < len(benchmarks) {
@@ -78,7 +78,7 @@ func (v *view) notes() []document.Block {
 			lines = append(lines, document.Line{Cells: []string{v.short(i), clip(c.Subject), text}})
 		}
 	}
-	columns := []document.Column{{Name: "commit"}, {Name: "subject", Minor: true}, {Name: "note"}}
+	columns := document.Columns("commit", "subject?", "note")
 	return v.list("Notes", len(lines), columns, func(_ *document.Table, i int) document.Line { return lines[i] })
 }
 
@@ -110,9 +110,7 @@ func (v *view) remarks() (texts []string) {
 
 // commits lists them all, the latest first.
 func (v *view) commits() []document.Block {
-	t := &document.Table{Sections: make([]document.Section, 1), Columns: []document.Column{
-		{Name: "commit"}, {Name: "date", Minor: true}, {Name: "runs", Numeric: true, Minor: true}, {Name: "subject"},
-	}}
+	t := document.NewTable("commit", "date?", ">runs?", "subject")
 	for i, c := range slices.Backward(v.Commits) {
 		t.AddLine(v.short(i), v.date(i), fmt.Sprint(len(c.Entries)), c.Subject)
 	}

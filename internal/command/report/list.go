@@ -21,10 +21,7 @@ func listDocument(dir string, runs []saved.Glance, all int) *document.Document {
 		d.Add(document.Paragraph("tare ab and tare run save theirs there."))
 		return d
 	}
-	t := &document.Table{Columns: []document.Column{
-		{Name: "#", Numeric: true}, {Name: "id", Minor: true}, {Name: "started"}, {Name: "run"},
-		{Name: "benchmarks", Numeric: true, Minor: true}, {Name: "outcome"},
-	}}
+	t := &document.Table{Columns: document.Columns(">#", "id?", "started", "run", ">benchmarks?", "outcome")}
 	for _, g := range runs {
 		line := document.Line{Cells: []string{strconv.Itoa(g.Position), g.ID(), "", "", "", "unreadable"}, Tone: document.Doubtful}
 		if g.Err != nil {
