@@ -117,7 +117,7 @@ func (k *options) run(ctx context.Context, c *command.Call) error {
 	if run == nil {
 		return err
 	}
-	run.Command, run.Note = c.Words, k.Note
+	k.Label(c, run)
 	run.Narrowed, run.Strict = c.Given("bench"), k.strict
 	r := checkreport.Report{Run: run, Answer: gate.Judge(compare.Run(run), gate.Options{})}
 	if k.explain && err == nil {
