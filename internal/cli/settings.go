@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,7 +44,7 @@ func parse(c *command.Call, words []string) error {
 		case f == nil:
 			return unknownFlag(name, c.Flags)
 		case name == "args":
-			return set(c, name, command.Setting{Values: words, Origin: command.CommandLine})
+			return set(c, name, command.Setting{Values: words})
 		case hasValue:
 		case command.IsSwitch(f):
 			value = "true"
@@ -52,7 +53,7 @@ func parse(c *command.Call, words []string) error {
 		default:
 			value, words = words[0], words[1:]
 		}
-		if err := set(c, name, command.Setting{Values: []string{value}, Origin: command.CommandLine}); err != nil {
+		if err := set(c, name, command.Setting{Values: []string{value}}); err != nil {
 			return err
 		}
 	}
@@ -78,13 +79,7 @@ func set(c *command.Call, name string, s command.Setting) error {
 
 // unknownFlag names the commands that have a flag, and what it may be a slip for.
 func unknownFlag(name string, flags *flag.FlagSet) error {
-	var owners []string
-	for _, c := range commands() {
-		theirs, _ := declare(c)
-		if theirs.Lookup(name) != nil {
-			owners = append(owners, c.Name)
-		}
-	}
+	owners := flagOwners()[name]
 	message := "unknown flag -" + name
 	if owners != nil {
 		message += "; it belongs to tare " + phrase.Some(owners)
@@ -93,6 +88,16 @@ func unknownFlag(name string, flags *flag.FlagSet) error {
 		message += ";" + slip
 	}
 	return errors.New(message)
+}
+
+// flagOwners returns, by flag, the commands that have it.
+func flagOwners() map[string][]string {
+	owners := make(map[string][]string)
+	for _, c := range commands() {
+		flags, _ := declare(c)
+		flags.VisitAll(func(f *flag.Flag) { owners[f.Name] = append(owners[f.Name], c.Name) })
+	}
+	return owners
 }
 
 func flagNames(flags *flag.FlagSet) []string {
@@ -154,7 +159,7 @@ func applyDefaults(c *command.Call) error {
 		if len(d.Values) == 0 {
 			continue
 		}
-		if err := set(c, d.Flag, command.Setting{Values: d.Values, Origin: command.File, Place: d.Place}); err != nil {
+		if err := set(c, d.Flag, command.Setting{Values: d.Values, Place: d.Place}); err != nil {
 			return fmt.Errorf("%s: %w", d.Place, err)
 		}
 	}
@@ -163,11 +168,7 @@ func applyDefaults(c *command.Call) error {
 
 // checkKeys refuses a default for a flag that no command has.
 func checkKeys(defaults []config.Default) error {
-	var known []string
-	for _, c := range commands() {
-		flags, _ := declare(c)
-		known = append(known, flagNames(flags.FlagSet)...)
-	}
+	known := slices.Sorted(maps.Keys(flagOwners()))
 	for _, d := range defaults {
 		if !slices.Contains(known, d.Flag) {
 			return fmt.Errorf("%s: unknown key %q;%s [defaults] holds the flags that tare help ab lists, and those of other commands",

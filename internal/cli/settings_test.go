@@ -99,7 +99,7 @@ top = 3
 		var taken []string
 		for _, d := range file.Defaults {
 			s := c.Settings[d.Flag]
-			if s.Origin == command.File && s.Place == d.Place {
+			if c.Given(d.Flag) && s.Place == d.Place {
 				taken = append(taken, d.Flag)
 			}
 			if c.Typed(d.Flag) != slices.Contains(words, "-"+d.Flag) {

@@ -154,8 +154,11 @@ func PlanDefaultsBut(flags ...string) func(*Call, string) bool {
 // Resolve checks the flags against each other, and fills in what does not come straight from one.
 func (p *PlanFlags) Resolve(c *Call) error {
 	s := &p.Selection
+	second := c.FirstTyped("base", "base-flags", "base-env", "vs")
 	programs := c.FirstTyped("main", "exec") != ""
 	switch {
+	case c.TypedOn("single") && second != "":
+		return fmt.Errorf("-single is for one revision, and -%s names a second side; leave one out", second)
 	case c.Typed("main") && c.Typed("exec"):
 		return errors.New("-main builds a program and -exec runs one that exists; give only one of them")
 	case programs && len(c.Args) > 0:

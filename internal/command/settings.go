@@ -7,31 +7,23 @@ import (
 	"strconv"
 )
 
-// An Origin is where the value of a flag came from.
-type Origin int
-
-// The origins. A later one overrides an earlier.
-const (
-	BuiltIn Origin = iota
-	File           // [defaults] in tare.toml
-	CommandLine
-)
-
 // A Setting is a flag's value as it was written.
 type Setting struct {
-	Values []string // several for a flag that repeats; none for a built-in default
-	Origin Origin
-	Place  string // file:line, if it came from a file
+	Values []string // several for a flag that repeats
+	Place  string   // file:line in tare.toml; empty for the command line
 }
 
-// Settings are those of one call, by flag.
+// Settings are those of one call, by flag. A flag that keeps its built-in default has none.
 type Settings map[string]Setting
 
 // Given reports whether the command line or tare.toml set a flag.
-func (s Settings) Given(flag string) bool { return s[flag].Origin != BuiltIn }
+func (s Settings) Given(flag string) bool {
+	_, given := s[flag]
+	return given
+}
 
 // Typed reports whether the command line set a flag.
-func (s Settings) Typed(flag string) bool { return s[flag].Origin == CommandLine }
+func (s Settings) Typed(flag string) bool { return s.Given(flag) && s[flag].Place == "" }
 
 // TypedOn reports whether the command line turned a switch on.
 func (s Settings) TypedOn(flag string) bool {
@@ -63,7 +55,7 @@ func (s Settings) Passed() []string { return s["args"].Values }
 // DirOf returns the folder from which a path in a flag's value starts. One tare.toml
 // serves many working directories, so its paths start from itself.
 func (c *Call) DirOf(flag string) string {
-	if c.Settings[flag].Origin == File {
+	if c.Settings[flag].Place != "" {
 		return filepath.Dir(c.Config.Path)
 	}
 	return c.Dir

@@ -101,9 +101,6 @@ func takesDefault(c *command.Call, flag string) bool {
 }
 
 func (m *options) resolve(c *command.Call) (opts macro.Options, err error) {
-	if c.TypedOn("single") && c.FirstTyped("base", "base-flags", "base-env") != "" {
-		return opts, errors.New("-single measures one revision, and the flags for a base name a second; leave one out")
-	}
 	if err := m.ResolveSampling(c); err != nil {
 		return opts, err
 	}

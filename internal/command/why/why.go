@@ -126,11 +126,11 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 		return err
 	}
 	opts := explanation.Options{Dir: w.Sides.Dir, All: w.all}
-	err = c.Write(report.Rendering{
+	err = c.Finish(report.Rendering{
 		Document: func() *document.Document { return explanation.New(r, opts) },
 		JSON:     func() any { return explanation.JSON(r, opts) },
 		Warnings: r.Warnings,
-	})
+	}, r.Broken, nil)
 	if r.Saved != "" {
 		c.Say("profiles for go tool pprof are in " + r.Saved)
 	}
@@ -141,20 +141,13 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 			})
 		}
 	}
-	if err == nil && r.Broken {
-		return command.ErrNo
-	}
 	return err
 }
 
 // checkTyped finds the flags on the command line that cannot apply.
 func checkTyped(c *command.Call, reading bool) error {
-	comparing := []string{"base", "base-flags", "base-env", "vs"}
-	building := slices.Concat(comparing, []string{
-		"head", "head-flags", "head-env", "bench", "main", "stdin", "cpu", "tags", "memprofilerate",
-	})
-	if name := c.FirstTyped(comparing...); name != "" && c.TypedOn("single") {
-		return fmt.Errorf("-single explains one revision, and -%s names a second side; leave one out", name)
+	building := []string{
+		"base", "base-flags", "base-env", "vs", "head", "head-flags", "head-env", "bench", "main", "stdin", "cpu", "tags", "memprofilerate",
 	}
 	if name := c.FirstTyped(building...); name != "" && reading {
 		return fmt.Errorf("-%s applies to what tare runs, and these profiles are already taken; leave it out", name)
