@@ -105,24 +105,20 @@ func fetchBetween(ctx context.Context, base string) {
 	}
 }
 
-// fetchPinned gets the revisions that budgets are pinned to, under their own names.
-func fetchPinned(ctx context.Context, names []string) error {
-	for _, name := range names {
-		if _, err := resolve(ctx, name); err == nil {
-			continue
-		}
-		hash, err := fetch(ctx, name)
-		if err != nil {
-			return err
-		}
-		if _, err := resolve(ctx, name); err != nil {
-			// Git looks for a name directly beneath refs too, and there it is neither branch nor tag.
-			if _, err := git(ctx, "update-ref", "refs/"+name, hash); err != nil {
-				return err
-			}
-		}
+// fetchPinned gets the revision that a budget is pinned to, if any, under its own name.
+func fetchPinned(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
 	}
-	return nil
+	hash, err := fetch(ctx, name)
+	if err != nil {
+		return err
+	}
+	if _, err = resolve(ctx, name); err != nil {
+		// Git looks for a name directly beneath refs too, and there it is neither branch nor tag.
+		_, err = git(ctx, "update-ref", "refs/"+name, hash)
+	}
+	return err
 }
 
 func git(ctx context.Context, args ...string) (string, error) {

@@ -80,18 +80,14 @@ func checkWords(ctx context.Context, e event, args []string) ([]string, error) {
 		words = append(words, "-shard="+shard)
 	}
 
-	var pinned []string
 	here, _ := os.Getwd()
 	// If the file is bad, the check says how.
 	if file, err := config.Load(here); err == nil {
 		for _, b := range file.Budgets {
-			if name := b.Values["base"]; name != "" {
-				pinned = append(pinned, name)
+			if err := fetchPinned(ctx, b.Base); err != nil {
+				return nil, fmt.Errorf("fetch the base of a budget: %w", err)
 			}
 		}
-	}
-	if err := fetchPinned(ctx, pinned); err != nil {
-		return nil, fmt.Errorf("fetch the base of a budget: %w", err)
 	}
 	return append(words, args...), nil
 }

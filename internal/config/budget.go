@@ -20,58 +20,40 @@ import (
 	"github.com/tare/tare/internal/text/near"
 )
 
-// A Budget is one [[budget]] table, with its values as they were written.
-type Budget struct {
-	Values   map[string]string // by key, but for packages
-	Packages []string
-
-	Line  int
-	Place func(key string) string // file:line
-}
-
 func budgetKeys() []string {
 	return []string{"bench", "skip", "packages", "scenario", "unit", "max-change", "base", "max", "min", "at", "growth", "requirement"}
 }
 
-func parseBudgets(tables []map[string]any, at places) ([]Budget, error) {
-	var budgets []Budget
+// addBudgets reads the [[budget]] tables. An error, like the BudgetFault, names the line and the key.
+func (file *File) addBudgets(tables []map[string]any, at places) error {
 	for i, table := range tables {
 		index := strconv.Itoa(i)
-		b := Budget{Values: make(map[string]string), Line: at.line("budget", index)}
-		b.Place = func(key string) string { return at.place("budget", index, key) }
-		if i > 0 && b.Line == budgets[i-1].Line {
-			return nil, fmt.Errorf("%s: reports name a budget by its line, so write each as a [[budget]] table", b.Place(""))
+		place := func(key string) string { return at.place("budget", index, key) }
+		b := result.Budget{File: file.Path, Line: at.line("budget", index)}
+		if i > 0 && b.Line == file.Budgets[i-1].Line {
+			return fmt.Errorf("%s: reports name a budget by its line, so write each as a [[budget]] table", place(""))
 		}
+		written := make(map[string]string)
 		for _, key := range slices.Sorted(maps.Keys(table)) {
 			values, ok := scalars(table[key])
 			switch {
 			case !slices.Contains(budgetKeys(), key):
 				hint := cmp.Or(near.Suggest("", key, budgetKeys()), fmt.Sprintf(" its keys are %v", budgetKeys()))
-				return nil, fmt.Errorf("%s: unknown key %q in a budget;%s", b.Place(key), key, hint)
+				return fmt.Errorf("%s: unknown key %q in a budget;%s", place(key), key, hint)
 			case key == "packages" && ok:
 				b.Packages = values
 			case !ok || len(values) != 1:
-				return nil, fmt.Errorf("%s: %s must be one string or number", b.Place(key), key)
+				return fmt.Errorf("%s: %s must be one string or number", place(key), key)
 			default:
-				b.Values[key] = values[0]
+				written[key] = values[0]
 			}
 		}
-		budgets = append(budgets, b)
-	}
-	return budgets, nil
-}
-
-// Limits returns the file's budgets, with their values parsed. An error names the line and the key.
-func (file *File) Limits() ([]result.Budget, error) {
-	var budgets []result.Budget
-	for _, written := range file.Budgets {
-		b := result.Budget{File: file.Path, Line: written.Line, Packages: written.Packages}
-		if key, err := fillBudget(&b, written.Values); err != nil {
-			return nil, fmt.Errorf("%s: %s %w", written.Place(key), key, err)
+		if key, err := fillBudget(&b, written); err != nil && file.BudgetFault == nil {
+			file.BudgetFault = fmt.Errorf("%s: %s %w", place(key), key, err)
 		}
-		budgets = append(budgets, b)
+		file.Budgets = append(file.Budgets, b)
 	}
-	return budgets, nil
+	return nil
 }
 
 // fillBudget completes b from the values of its keys, or returns the key at fault.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/decode"
 )
@@ -28,8 +29,11 @@ type File struct {
 	Path       string                      // empty if there is none
 	Defaults   []Default                   // by flag name
 	Directions map[string]metric.Direction // by tidy unit
-	Budgets    []Budget
+	Budgets    []result.Budget
 	Scenarios  []Scenario
+
+	// BudgetFault is the first bad value in the Budgets. It stops only a command that uses them.
+	BudgetFault error
 }
 
 // A Default is the value of a flag that the command line does not give.
@@ -125,7 +129,7 @@ func Parse(path string, data []byte) (*File, error) {
 		}
 		file.Directions[metric.Tidy(unit)] = direction
 	}
-	if file.Budgets, err = parseBudgets(raw.Budgets, at); err != nil {
+	if err := file.addBudgets(raw.Budgets, at); err != nil {
 		return nil, err
 	}
 	if err := checkScenarios(raw.Scenarios, at); err != nil {

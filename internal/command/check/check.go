@@ -99,18 +99,16 @@ func (k *options) run(ctx context.Context, c *command.Call) error {
 	if !c.Given("bench") {
 		k.Selection.Bench = benchname.Pattern{}
 	}
-	file := *c.Config
-	if rel, err := filepath.Rel(k.Sides.Dir, file.Path); err == nil {
-		file.Path = filepath.ToSlash(rel)
+	if c.Config.BudgetFault != nil {
+		return c.Config.BudgetFault
 	}
-	budgets, err := file.Limits()
-	if err != nil {
-		return err
+	for i, b := range c.Config.Budgets {
+		rel, _ := filepath.Rel(c.Dir, b.File) // it lies in that folder or above
+		c.Config.Budgets[i].File = filepath.ToSlash(rel)
 	}
-
 	opts := passes.Options{
 		Environment: k.Environment, Plan: k.Plan,
-		File: c.Config, Budgets: budgets, Acceptances: k.acceptances, TimeTyped: c.Typed("time"),
+		File: c.Config, Acceptances: k.acceptances, TimeTyped: c.Typed("time"),
 	}
 	start := awake.Now()
 	run, err := passes.Run(ctx, opts)

@@ -21,7 +21,7 @@ func parse(t *testing.T, text string) ([]result.Budget, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file.Limits()
+	return file.Budgets, file.BudgetFault
 }
 
 func TestParseErrors(t *testing.T) {

@@ -6,7 +6,6 @@
 package passes
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/experiment/macro"
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
@@ -30,8 +30,7 @@ import (
 type Options struct {
 	Environment workspace.Environment
 	experiment.Plan
-	File    *config.File
-	Budgets []result.Budget
+	File *config.File // the paths in its budgets start from the working directory
 
 	Acceptances []result.Acceptance // beside those in the commits
 
@@ -102,9 +101,9 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(opts.Budgets) == 0 && len(r.BudgetEdits) > 0:
+	case len(opts.File.Budgets) == 0 && len(r.BudgetEdits) > 0:
 		return r.alone(), nil
-	case len(opts.Budgets) == 0:
+	case len(opts.File.Budgets) == 0:
 		return nil, errors.New("there is no [[budget]] in a tare.toml, here or above; tare check -init writes some to start from")
 	}
 	run, err := runPasses(ctx, opts)
@@ -120,7 +119,7 @@ func Run(ctx context.Context, opts Options) (*result.Run, error) {
 }
 
 func runPasses(ctx context.Context, opts Options) (*result.Run, error) {
-	passes, start := plan(opts.Budgets), awake.Now()
+	passes, start := plan(opts.File.Budgets), awake.Now()
 	var runs []*result.Run
 	var err error
 	found := findings{matched: make(map[int]bool), inHead: make(map[int]bool)}
@@ -243,7 +242,7 @@ func (p *pass) sampleForBudgets(o *measure.Options) {
 // chooseSides sets the pass's revisions and packages.
 func (p *pass) chooseSides(o *experiment.Plan) {
 	if p.packages != nil || len(o.Selection.Patterns) == 0 {
-		o.Selection.Patterns = p.targets(o.Sides.Dir)
+		o.Selection.Patterns = p.targets()
 	}
 	switch {
 	case p.single:
@@ -253,26 +252,65 @@ func (p *pass) chooseSides(o *experiment.Plan) {
 	}
 }
 
-// targets returns the pass's packages as they would be typed in dir. In the file,
-// paths begin at its own folder.
-func (p *pass) targets(dir string) (targets []string) {
+// targets returns the pass's packages as they would be typed in the working directory. In
+// the file, paths begin at its own folder.
+func (p *pass) targets() (targets []string) {
 	patterns := p.packages
 	if patterns == nil {
 		patterns = []string{"./..."}
 	}
-	top, _ := filepath.Rel(dir, filepath.Dir(absolute(dir, p.budgets[0].File)))
+	top := filepath.Dir(p.budgets[0].File)
 	for _, pattern := range patterns {
 		if first, _, _ := strings.Cut(pattern, "/"); first == "." || first == ".." {
-			pattern = "./" + filepath.ToSlash(filepath.Join(cmp.Or(top, "."), pattern))
+			pattern = "./" + filepath.ToSlash(filepath.Join(top, pattern))
 		}
 		targets = append(targets, pattern)
 	}
 	return targets
 }
 
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
+// checkScenarios makes sure that each scenario that a budget names exists.
+func checkScenarios(opts Options) error {
+	for _, b := range opts.File.Budgets {
+		if b.Scenario != "" && !slices.ContainsFunc(opts.File.Scenarios, func(s config.Scenario) bool { return s.Name == b.Scenario }) {
+			return fmt.Errorf("%s:%d: scenario: the file has no [[scenario]] named %q", b.File, b.Line, b.Scenario)
+		}
 	}
-	return filepath.Join(dir, path)
+	return nil
+}
+
+// runScenario measures the pass of a scenario, which is the n'th of the check.
+func (p *pass) runScenario(ctx context.Context, opts Options, n int) (*result.Run, error) {
+	// The shards take such passes in turn, from the last, which has the fewest benchmarks.
+	var shard *result.Shard
+	if s := opts.Selection.Shard; s.Count > 0 {
+		shard = &result.Shard{Index: s.Index, Count: s.Count, Plan: p.scenario, Elsewhere: s.Count-n%s.Count != s.Index}
+	}
+	if shard != nil && shard.Elsewhere {
+		return &result.Run{
+			Version: result.Version, Title: "scenario " + p.scenario + " is another shard's", Started: time.Now(),
+			Sides: make([]result.Side, 1), Shard: shard, Budgets: p.budgets,
+		}, nil
+	}
+
+	p.chooseSides(&opts.Plan)
+	o := macro.Options{
+		Environment: opts.Environment, Sides: opts.Sides, Method: opts.Method, MaxTime: opts.MaxTime, Sharded: shard != nil,
+		File: opts.File, Scenarios: []string{p.scenario}, Soak: new(time.Duration(0)),
+	}
+	// The flags that size a benchmark's samples mean nothing to a service.
+	o.Method.Sampling.Length, o.Method.Sampling.Iterations = 0, 0
+	if !opts.TimeTyped {
+		o.Method.Sampling.Budget, o.Method.Sampling.Stretch = max(o.Method.Sampling.Budget, macro.DefaultBudget), macro.DefaultStretch
+	}
+	p.sampleForBudgets(&o.Method.Sampling)
+	run, err := macro.Run(ctx, o)
+	if run == nil {
+		return nil, err
+	}
+	run.Budgets, run.Shard = p.budgets, shard
+	if shard != nil {
+		shard.Positions = make([]int, len(run.Benchmarks))
+	}
+	return run, err
 }

@@ -68,7 +68,7 @@ func TestPassKeepsWhatItMeasuresOrHeadRemoved(t *testing.T) {
 
 func TestPackagesStartAtTheFile(t *testing.T) {
 	p := &pass{packages: []string{"./codec/...", "example.com/m/x"}, budgets: []result.Budget{{File: "../tare.toml"}}}
-	if got := p.targets(t.TempDir()); !slices.Equal(got, []string{"./../codec/...", "example.com/m/x"}) {
+	if got := p.targets(); !slices.Equal(got, []string{"./../codec/...", "example.com/m/x"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -50,7 +50,7 @@ func (r *review) findEdits(ctx context.Context, repo *git.Repo, opts Options) er
 	if err != nil {
 		return err
 	}
-	r.BudgetEdits = budget.Edits(base, opts.Budgets)
+	r.BudgetEdits = budget.Edits(base, opts.File.Budgets)
 	if len(r.BudgetEdits) > 0 || len(opts.Sides.Heads) == 0 {
 		return nil
 	}
@@ -80,10 +80,10 @@ func (r *review) budgetsAt(ctx context.Context, repo *git.Repo, dir string, side
 }
 
 // parse returns the budgets in a side's file. One that head had to mend must not stop the check.
-func (r *review) parse(name string, data []byte, side result.Side) (budgets []result.Budget) {
+func (r *review) parse(name string, data []byte, side result.Side) []result.Budget {
 	file, err := config.Parse(name, data)
 	if err == nil {
-		budgets, err = file.Limits()
+		err = file.BudgetFault
 	}
 	if err != nil {
 		r.warnings = append(r.warnings, result.Diagnostic{
@@ -91,8 +91,9 @@ func (r *review) parse(name string, data []byte, side result.Side) (budgets []re
 			Message: fmt.Sprintf("the budgets of %s cannot be read, so it counts as having none: %v", side.Label, err),
 			Remedy:  "git diff shows what head edited",
 		})
+		return nil
 	}
-	return budgets
+	return file.Budgets
 }
 
 func (r *review) findAcceptances(ctx context.Context, repo *git.Repo) error {
