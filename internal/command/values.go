@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/workspace"
 )
@@ -61,18 +62,9 @@ func PercentTo(fraction *float64) func(string) error {
 
 // SizeTo stores a number of bytes, written with any unit.
 func SizeTo(bytes *int64) func(string) error {
-	return func(text string) error {
-		number := strings.TrimRight(text, "kKMGTiB")
-		scale, known := map[string]float64{
-			"": 1, "B": 1, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
-			"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40,
-		}[text[len(number):]]
-		n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-		if err != nil || !known || !(n >= 0 && n*scale < math.MaxInt64) {
-			return errors.New("write a size such as 500MB or 2GiB")
-		}
-		*bytes = int64(n * scale)
-		return nil
+	return func(text string) (err error) {
+		*bytes, err = config.ParseSize(text)
+		return err
 	}
 }
 

@@ -123,14 +123,22 @@ type Size struct {
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Size) UnmarshalText(text []byte) error {
-	number := strings.TrimRight(string(text), "kKMGiB")
-	scale := map[string]float64{
-		"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30,
-	}[strings.TrimSuffix(string(text[len(number):]), "B")]
-	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	n *= scale
-	*s = Size{int64(n), err != nil || !(n >= 1<<20 && n < math.MaxInt64)}
+	n, err := ParseSize(string(text))
+	*s = Size{n, err != nil || n < 1<<20}
 	return nil
+}
+
+// ParseSize reads a number of bytes with any unit, whose B may be left out.
+func ParseSize(text string) (int64, error) {
+	number := strings.TrimRight(text, "kKMGTiB")
+	scale, known := map[string]float64{
+		"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40,
+	}[strings.TrimSuffix(text[len(number):], "B")]
+	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !known || !(n >= 0 && n*scale < math.MaxInt64) {
+		return 0, errors.New("write a size such as 500MB or 2GiB")
+	}
+	return int64(n * scale), nil
 }
 
 // unknownScenarioKey explains a key, with the names of its tables, that no scenario has.
