@@ -46,22 +46,22 @@ func (c *Curve) fit() bool {
 		return false
 	}
 
-	s := search{Curve: c, best: math.Inf(1), costs: make([]float64, len(c.fitted))}
-	for _, t := range c.terrains() {
-		s.filters = append(s.filters, t.filter(c.fitted))
-	}
 	for class := c.slowest(); class <= Cubic; class++ {
-		s.try(class, Constant)
+		c.try(class, Constant)
 		switch class {
 		case Quadratic:
-			s.try(class, Linear)
+			c.try(class, Linear)
 		case Cubic:
-			s.try(class, Quadratic)
+			c.try(class, Quadratic)
 		}
 	}
 	slices.SortStableFunc(c.models, func(a, b model) int { return cmp.Compare(a.score, b.score) })
-	c.keep(func(m model) bool { return m.score <= s.best+doubt })
-	return len(c.models) > 0
+	if len(c.models) == 0 {
+		return false
+	}
+	best := c.models[0].score
+	c.keep(func(m model) bool { return m.score <= best+doubt })
+	return true
 }
 
 // slowest returns the class above the fastest that the curve clearly exceeds,
@@ -89,29 +89,21 @@ func (c *Curve) keep(passes func(model) bool) {
 	c.Plausible = slices.Compact(c.Plausible)
 }
 
-// A search adds to a curve the models that may turn out plausible.
-type search struct {
-	*Curve
-	filters []filter
-	best    float64
-	costs   []float64 // scratch
-}
-
 // try scores models of a class with overheads from negligible to nearly
 // everything, closer together around the best.
-func (s *search) try(class, lesser Class) {
+func (c *Curve) try(class, lesser Class) {
 	if class == Constant {
-		s.score(model{})
+		c.score(model{})
 		return
 	}
 	share := func(n float64) float64 { n = max(n, 2); return math.Log(class.steps(n) / lesser.steps(n)) }
-	low, high := share(s.fitted[0].Size)-5, share(s.fitted[len(s.fitted)-1].Size)+2.5
+	low, high := share(c.fitted[0].Size)-5, share(c.fitted[len(c.fitted)-1].Size)+2.5
 	for _, parts := range []float64{20, 6, 6} {
 		step := (high - low) / parts
 		best, at := math.Inf(1), low
 		for i := range int(parts) + 1 {
 			x := low + float64(i)*step
-			if score := s.score(model{class: class, lesser: lesser, overhead: math.Exp(x)}); score < best {
+			if score := c.score(model{class: class, lesser: lesser, overhead: math.Exp(x)}); score < best {
 				best, at = score, x
 			}
 		}
@@ -119,29 +111,27 @@ func (s *search) try(class, lesser Class) {
 	}
 }
 
-// score returns that of m on the terrain that suits it best.
-func (s *search) score(m model) float64 {
-	prior := s.prior(m)
+// score adds m to the curve's models, on the terrain that suits it best, and returns its score.
+func (c *Curve) score(m model) float64 {
+	prior := c.prior(m)
 	if math.IsInf(prior, 1) {
 		return prior
 	}
-	for i, p := range s.fitted {
-		s.costs[i] = math.Log(p.Value / m.shape(p.Size))
+	costs := make([]float64, len(c.fitted))
+	for i, p := range c.fitted {
+		costs[i] = math.Log(p.Value / m.shape(p.Size))
 	}
 	// Caches often make a step five times dearer, and seldom fifty times.
-	start := slices.IndexFunc(s.fitted, func(p Point) bool { return p.Size > 0 })
-	prior += 1.5 * max(0, s.costs[len(s.costs)-1]-s.costs[start]-math.Log(5))
+	start := slices.IndexFunc(c.fitted, func(p Point) bool { return p.Size > 0 })
+	prior += 1.5 * max(0, costs[len(costs)-1]-costs[start]-math.Log(5))
 
 	m.score = math.Inf(1)
-	for i := range s.filters {
-		if score := prior + s.filters[i].surprise(s.costs); score < m.score {
-			m.score, m.terrain = score, s.filters[i].terrain
+	for _, t := range c.terrains() {
+		if score := prior + t.surprise(c.fitted, costs); score < m.score {
+			m.score, m.terrain = score, t
 		}
 	}
-	s.best = min(s.best, m.score)
-	if m.score <= s.best+doubt {
-		s.models = append(s.models, m)
-	}
+	c.models = append(c.models, m)
 	return m.score
 }
 
@@ -177,3 +167,62 @@ func (c *Curve) prior(m model) float64 {
 	}
 	return score
 }
+
+// A terrain is how far code strays from its formula. Rates are in natural
+// logarithms of cost for each of size.
+type terrain struct {
+	rise    float64 // the walk's drift
+	wander  float64 // its standard deviation
+	scatter float64 // that of each point about it, beyond the noise of its samples
+	rarity  float64 // added to the score
+}
+
+// terrains lists them from code that keeps to its formula to code that chases
+// pointers through every level of cache. Memory meets no cache, but it is
+// handed out in size classes and by doubling.
+func (c *Curve) terrains() []terrain {
+	if c.timed() {
+		return []terrain{{0, 0.01, 0.03, 0}, {0, 0.04, 0.12, 0.5}, {0.04, 0.12, 0.04, 0}, {0.1, 0.25, 0.06, 0}, {0.22, 0.45, 0.1, 1}}
+	}
+	return []terrain{{0, 0.005, 0.015, 0}, {0, 0.04, 0.15, 0}, {0.04, 0.2, 0.25, 1}, {0, 0.6, 0.3, 3}}
+}
+
+// surprise returns minus the log likelihood of costs, the logarithms of the cost
+// of a step at each point, by a Kalman filter.
+func (t terrain) surprise(points []Point, costs []float64) float64 {
+	sum, level, variance := t.rarity, costs[0], t.variance(points[0])
+	for i, p := range points[1:] {
+		span := distance(points[i].Size, p.Size)
+		if p.Size <= cached {
+			span /= 2 // there is less to outgrow
+		} else {
+			span *= 1.25
+		}
+		level += t.rise * span
+		variance += t.wander * t.wander * span
+		total := variance + t.variance(p)
+		miss, weight := costs[i+1]-level, 1/total/2
+		if miss < 0 && t.rise*span > 0 {
+			// Steps grow dearer with size far more often than cheaper.
+			weight *= 1.5
+		}
+		sum += math.Log(total)/2 + miss*miss*weight
+		gain := variance / total
+		level += gain * miss
+		variance *= 1 - gain
+	}
+	return sum
+}
+
+// variance returns that of a point about the walk. The smallest inputs take
+// paths of their own: an early return, a buffer on the stack.
+func (t terrain) variance(p Point) float64 {
+	special := 8 * t.wander / (1 + p.Size)
+	if p.Size == 0 {
+		special += 2
+	}
+	return p.noise*p.noise + t.scatter*t.scatter + special*special
+}
+
+// distance returns the logarithm of the ratio of two sizes, taking 0 for ½.
+func distance(from, to float64) float64 { return math.Log(max(to, 0.5) / max(from, 0.5)) }
