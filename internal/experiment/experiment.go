@@ -54,7 +54,7 @@ type part struct {
 }
 
 func newJob(ws *workspace.Workspace, plan Plan, started time.Time) *job {
-	j := &job{Plan: plan, ws: ws, run: ws.Run, hook: workspace.Sampling, started: started, deadline: started.Add(plan.timeLimit())}
+	j := &job{Plan: plan, ws: ws, run: ws.Run, hook: workspace.Sampling, started: started, deadline: started.Add(plan.TimeLimit())}
 	j.run.Rules = plan.Method.Rules()
 	j.tested = plan.Checks.Tests == ""
 	if plan.Method.Plain {
@@ -82,7 +82,7 @@ func (p Plan) workspace(ctx context.Context, env workspace.Environment) (*worksp
 // run if anything had been measured.
 func Run(ctx context.Context, env workspace.Environment, plan Plan) (*result.Run, error) {
 	started := awake.Now()
-	ctx, cancel := awake.WithTimeout(ctx, plan.timeLimit())
+	ctx, cancel := awake.WithTimeout(ctx, plan.TimeLimit())
 	defer cancel()
 	j := new(job)
 	ws, err := plan.workspace(ctx, env)

@@ -22,8 +22,8 @@ type Plan struct {
 	MaxTime   time.Duration // for everything; zero for no limit
 }
 
-// timeLimit returns the time that the run may take. Without a MaxTime, no part of that ever passes.
-func (p Plan) timeLimit() time.Duration {
+// TimeLimit returns the time that the run may take. Without a MaxTime, no part of that ever passes.
+func (p Plan) TimeLimit() time.Duration {
 	const century = 100 * 365 * 24 * time.Hour
 	return cmp.Or(max(p.MaxTime, 0), century)
 }

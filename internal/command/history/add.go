@@ -8,11 +8,8 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/command"
-	"github.com/tare/tare/internal/command/history/backfill"
-	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/history"
 	"github.com/tare/tare/internal/store/saved"
-	"github.com/tare/tare/internal/text/phrase"
 )
 
 // add keeps saved runs: all of them, or none if any cannot be kept.
@@ -128,12 +125,12 @@ func (h *options) measureHead(ctx context.Context, c *command.Call) error {
 		return err
 	}
 	switch {
-	case h.reference != "":
-		base, err := h.repo.Resolve(ctx, h.reference)
+	case h.referenceName != "":
+		base, err := h.repo.Resolve(ctx, h.referenceName)
 		if err != nil {
 			return err
 		}
-		h.Sides.Base = h.reference
+		h.Sides.Base = h.referenceName
 		if base.Hash == head.Hash {
 			return fmt.Errorf("%s is the reference itself; name an earlier commit with -reference", h.Sides.Heads[0])
 		}
@@ -164,42 +161,4 @@ func (h *options) measureHead(ctx context.Context, c *command.Call) error {
 		return command.ErrNo
 	}
 	return err
-}
-
-func (h *options) backfill(ctx context.Context, c *command.Call) error {
-	if len(c.Args) == 0 {
-		return errors.New("backfill needs a range of commits, as in tare history backfill HEAD~20..HEAD")
-	}
-	commits := c.Args[0]
-	c = afterFirst(c)
-	store, err := h.prepare(ctx, c)
-	if err != nil {
-		return err
-	}
-	tally, err := backfill.Run(ctx, h.repo, store, backfill.Options{
-		Environment: h.Environment, Sides: h.Sides, Selection: h.Selection, Method: h.Method, MaxTime: h.MaxTime,
-		Range: commits, Reference: h.reference, Every: h.every,
-		Label: func(run *result.Run) { h.Label(c, run) }, Secrets: c.Secrets,
-	})
-	if tally != (backfill.Tally{}) {
-		c.Say(fmt.Sprintf("%s measured, %d already in %s, %d passed over",
-			phrase.Count(tally.Measured, "commit"), tally.Known, store.Dir, tally.Failed))
-	}
-	if tally.Left > 0 && (err == nil || ctx.Err() != nil) {
-		c.Say(fmt.Sprintf("%s left; run the same command again to carry on", phrase.Count(tally.Left, "commit")))
-	}
-	switch {
-	case err != nil:
-		return err
-	case tally.Measured+tally.Known == 0 && tally.Left > 0:
-		return fmt.Errorf("-max-time %v passed before a commit was measured; allow more", h.MaxTime)
-	case tally.Measured+tally.Known == 0:
-		return errors.New("no commit could be measured; choose a later range, or other packages")
-	}
-	// Show what was measured, along the line that the range follows.
-	if _, tip, _ := strings.Cut(commits, ".."); tip != "" {
-		h.Sides.Heads = []string{tip}
-	}
-	c.Args = nil
-	return h.render(ctx, c)
 }

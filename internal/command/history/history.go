@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -61,12 +60,12 @@ Examples:
 
 type options struct {
 	command.MeasureFlags
-	store     string // once it has been located, the folder of the history
-	reference string
-	every     int
-	unit      string
-	last      int
-	all       bool
+	folder        string // of the history
+	referenceName string // empty to choose
+	every         int
+	unit          string
+	last          int
+	all           bool
 
 	repo   *git.Repo // that the history is about; nil if there is none, and then
 	noRepo error     // why
@@ -80,8 +79,8 @@ func declare(flags *command.Flags) command.Action {
 	h.DeclareExec(flags)
 	h.DeclareMeasuring(flags, command.DefaultTime)
 	flags.Lookup("bench").Usage = "show or measure only benchmarks that match `regexp` (default .)"
-	flags.StringVar(&h.store, "store", "", "the `folder` of the history")
-	flags.StringVar(&h.reference, "reference", "", "the `revision` that run and backfill measure each commit with")
+	flags.StringVar(&h.folder, "store", "", "the `folder` of the history")
+	flags.StringVar(&h.referenceName, "reference", "", "the `revision` that run and backfill measure each commit with")
 	flags.Func("every", "backfill only every `n`th commit", command.CountTo(&h.every))
 	flags.StringVar(&h.unit, "unit", "", "show only this `unit`")
 	flags.Func("last", "show only the latest `n` commits", command.CountTo(&h.last))
@@ -163,7 +162,7 @@ func (h *options) run(ctx context.Context, c *command.Call) error {
 
 // locate finds the history and its repository.
 func (h *options) locate(ctx context.Context, c *command.Call) error {
-	if c.Typed("store") && h.store == "" {
+	if c.Typed("store") && h.folder == "" {
 		return errors.New("-store needs a folder")
 	}
 	top := c.Dir
@@ -174,31 +173,24 @@ func (h *options) locate(ctx context.Context, c *command.Call) error {
 	case !errors.Is(h.noRepo, git.ErrNoRepository) && !errors.Is(h.noRepo, exec.ErrNotFound):
 		return h.noRepo
 	}
-	switch {
-	case c.Typed("store"):
-	case !c.Given("store"):
-		h.store = shorten(filepath.Join(top, defaultStore))
-	case filepath.IsAbs(h.store):
-		h.store = shorten(h.store)
-	default:
-		h.store = shorten(filepath.Join(c.DirOf("store"), h.store))
+	if c.Typed("store") {
+		return nil
+	}
+	if !c.Given("store") {
+		h.folder = filepath.Join(top, defaultStore)
+	} else if !filepath.IsAbs(h.folder) {
+		h.folder = filepath.Join(c.DirOf("store"), h.folder)
+	}
+	// Messages name it, so within the working directory it is kept short.
+	if rel, err := filepath.Rel(c.Dir, h.folder); err == nil && filepath.IsLocal(rel) {
+		h.folder = rel
 	}
 	return nil
 }
 
-// shorten shortens a path that lies within the working directory.
-func shorten(path string) string {
-	if dir, err := os.Getwd(); err == nil {
-		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
-			return rel
-		}
-	}
-	return path
-}
-
 // openToWrite reads a history without its readings, and names any damaged files.
 func (h *options) openToWrite(ctx context.Context, c *command.Call) (*history.History, error) {
-	store, err := history.Open(ctx, h.store, nil)
+	store, err := history.Open(ctx, h.folder, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func (h *options) render(ctx context.Context, c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	store, err := history.Open(ctx, h.store, filter.wants)
+	store, err := history.Open(ctx, h.folder, filter.wants)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (h *options) render(ctx context.Context, c *command.Call) error {
 	}
 	return c.Write(report.Rendering{
 		Document: func() *document.Document {
-			return newDocument(t, viewOptions{Dir: h.store, All: h.Rows.All, Warnings: store.Damaged})
+			return newDocument(t, viewOptions{Dir: h.folder, All: h.Rows.All, Warnings: store.Damaged})
 		},
 		JSON:     func() any { return timelineJSON(t, store.Damaged) },
 		Warnings: store.Damaged,
@@ -83,7 +83,7 @@ func (h *options) list(ctx context.Context, c *command.Call) error {
 	if len(c.Args) > 0 {
 		return errors.New("history list takes no arguments")
 	}
-	store, err := history.Open(ctx, h.store, nil)
+	store, err := history.Open(ctx, h.folder, nil)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package backfill
+package history
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/git/gittest"
 	"github.com/tare/tare/internal/store/history"
@@ -14,7 +15,7 @@ import (
 )
 
 // newJob returns a job in a repository of five commits, and their hashes, oldest first.
-func newJob(t *testing.T) (*job, []string) {
+func newJob(t *testing.T) (*backfill, []string) {
 	folder := gittest.New(t).Init("repo")
 	for i := range 5 {
 		folder.Commit(fmt.Sprint("commit ", i), gittest.Files{"file": fmt.Sprint(i)})
@@ -23,7 +24,7 @@ func newJob(t *testing.T) (*job, []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &job{repo: repo, store: new(history.History), key: "key"}, strings.Fields(folder.Git("rev-list", "--reverse", "HEAD"))
+	return &backfill{options: &options{repo: repo}, store: new(history.History), key: "key"}, strings.Fields(folder.Git("rev-list", "--reverse", "HEAD"))
 }
 
 func TestCommits(t *testing.T) {
@@ -40,7 +41,7 @@ func TestCommits(t *testing.T) {
 		{"HEAD..HEAD~2", 0, nil, "put the older revision first"},
 		{"HEAD~2...HEAD", 0, nil, "is not a range"},
 	} {
-		j.Range, j.Every = test.commits, test.every
+		j.span, j.every = test.commits, test.every
 		got, err := j.commits(t.Context())
 		if !slices.Equal(got, test.want) || (err != nil) != (test.fault != "") || !strings.Contains(fmt.Sprint(err), test.fault) {
 			t.Errorf("%s, every %d: %q, %v", test.commits, test.every, got, err)
@@ -63,10 +64,10 @@ func TestBackfillCarriesOnWithItsReference(t *testing.T) {
 
 func TestKeyLeavesOutSecretsAndTime(t *testing.T) {
 	key := func(token string, budget time.Duration, tags string) string {
-		opts := Options{Secrets: new(secret.Set), MaxTime: budget}
-		opts.Sides.Tags, opts.Sides.HeadEnv = tags, []string{"API_TOKEN=" + token}
-		opts.Secrets.AddEnv(opts.Sides.HeadEnv)
-		return keyOf(new(git.Repo), opts)
+		plan, secrets := experiment.Plan{MaxTime: budget}, new(secret.Set)
+		plan.Sides.Tags, plan.Sides.HeadEnv = tags, []string{"API_TOKEN=" + token}
+		secrets.AddEnv(plan.Sides.HeadEnv)
+		return keyOf(new(git.Repo), plan, secrets)
 	}
 	first := key("f1rst-t0ken-value", time.Minute, "")
 	if first != key("sec0nd-t0ken-value", time.Hour, "") {

@@ -1,6 +1,4 @@
-// Package backfill measures a range of commits for a history, each together with
-// one reference, so that results of different days compare.
-package backfill
+package history
 
 import (
 	"cmp"
@@ -13,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/result"
@@ -23,34 +22,13 @@ import (
 	"github.com/tare/tare/internal/workspace"
 )
 
-// Options say what to backfill.
-type Options struct {
-	Environment workspace.Environment
-	Sides       workspace.Spec // how to build a commit; the revisions are backfill's to choose
-	Selection   experiment.Selection
-	Method      experiment.Method
-	MaxTime     time.Duration // for the whole backfill; zero for no limit
-
-	Range     string // A..B, or A for A..HEAD
-	Reference string // empty to choose
-	Every     int    // measure only every so many commits, if above one
-
-	// Label adds what only the command line knows to each run.
-	Label func(*result.Run)
-
-	Secrets *secret.Set // to keep out of the history
-}
-
-// A Tally counts the commits of the range, apart from the reference.
-type Tally struct {
-	Measured, Known, Failed int
-	Left                    int // when time ran out
-}
-
-type job struct {
-	Options
-	repo      *git.Repo
+// A backfill measures a range of commits, each together with one reference, so that
+// results of different days compare.
+type backfill struct {
+	*options
+	call      *command.Call
 	store     *history.History
+	span      string // A..B, or A for A..HEAD
 	key       string
 	reference history.Commit
 	progress  *progress
@@ -72,69 +50,99 @@ func (p *progress) Say(text string) {
 	}
 }
 
-// Run measures the commits that store lacks. It stores each as soon as it is done, so
-// after an interruption the same call carries on.
-func Run(ctx context.Context, repo *git.Repo, store *history.History, opts Options) (Tally, error) {
-	j := &job{Options: opts, repo: repo, store: store, key: keyOf(repo, opts)}
-	j.progress = &progress{to: opts.Environment.Progress, said: make(map[string]bool)}
+func (h *options) backfill(ctx context.Context, c *command.Call) error {
+	if len(c.Args) == 0 {
+		return errors.New("backfill needs a range of commits, as in tare history backfill HEAD~20..HEAD")
+	}
+	span := c.Args[0]
+	c = afterFirst(c)
+	store, err := h.prepare(ctx, c)
+	if err != nil {
+		return err
+	}
+	j := &backfill{options: h, call: c, store: store, span: span, key: keyOf(h.repo, h.Plan, c.Secrets)}
+	j.progress = &progress{to: c.Console, said: make(map[string]bool)}
+	if err := j.run(ctx); err != nil {
+		return err
+	}
+	// Show what was measured, along the line that the range follows.
+	if _, tip, _ := strings.Cut(span, ".."); tip != "" {
+		h.Sides.Heads = []string{tip}
+	}
+	c.Args = nil
+	return h.render(ctx, c)
+}
+
+// run measures the commits that the history lacks, and says how far it came.
+func (j *backfill) run(ctx context.Context) error {
 	hashes, err := j.commits(ctx)
 	if err == nil {
 		err = j.chooseReference(ctx, hashes)
 	}
 	if err != nil {
-		return Tally{}, err
+		return err
 	}
 	hashes = slices.DeleteFunc(hashes, func(hash string) bool { return hash == j.reference.Hash })
 	if len(hashes) == 0 {
-		return Tally{}, fmt.Errorf("%s has no commit but the reference; give a longer range, such as HEAD~20..HEAD", j.Range)
+		return fmt.Errorf("%s has no commit but the reference; give a longer range, such as HEAD~20..HEAD", j.span)
 	}
 	missing := slices.DeleteFunc(slices.Clone(hashes), func(hash string) bool { return j.has(hash, false) })
-	tally := Tally{Known: len(hashes) - len(missing), Left: len(missing)}
 	if len(missing) > 0 {
-		j.Environment.Progress.Say(fmt.Sprintf("measuring %s, each with the reference %.7s (%s)",
+		j.call.Say(fmt.Sprintf("measuring %s, each with the reference %.7s (%s)",
 			phrase.Count(len(missing), "commit"), j.reference.Hash, j.reference.Subject))
 	}
-
-	limited := ctx
-	if j.MaxTime > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = awake.WithTimeout(ctx, j.MaxTime)
-		defer cancel()
+	measured, failed, err := j.measureAll(ctx, missing)
+	known, left := len(hashes)-len(missing), len(missing)-measured-failed
+	j.call.Say(fmt.Sprintf("%s measured, %d already in %s, %d passed over", phrase.Count(measured, "commit"), known, j.store.Dir, failed))
+	if left > 0 && (err == nil || ctx.Err() != nil) {
+		j.call.Say(fmt.Sprintf("%s left; run the same command again to carry on", phrase.Count(left, "commit")))
 	}
+	switch {
+	case err != nil || measured+known > 0:
+		return err
+	case left > 0:
+		return fmt.Errorf("-max-time %v passed before a commit was measured; allow more", j.MaxTime)
+	}
+	return errors.New("no commit could be measured; choose a later range, or other packages")
+}
+
+// measureAll stores each commit as soon as it is done, so that after an interruption the same command carries on.
+func (j *backfill) measureAll(ctx context.Context, hashes []string) (measured, failed int, err error) {
+	limited, cancel := awake.WithTimeout(ctx, j.TimeLimit())
+	defer cancel()
 	start := awake.Now()
-	for i, hash := range missing {
-		j.progress.commit = fmt.Sprintf("%d of %d: %.7s", i+1, len(missing), hash)
+	for i, hash := range hashes {
+		j.progress.commit = fmt.Sprintf("%d of %d: %.7s", i+1, len(hashes), hash)
 		e, err := j.measure(limited, hash)
 		if limited.Err() != nil {
-			return tally, ctx.Err()
+			return measured, failed, ctx.Err()
 		}
 		// A commit that failed is tried again each time, in case the cause has passed.
 		if err == nil && (e.Failure == "" || !j.has(hash, true)) {
-			_, err = store.Add(e)
+			_, err = j.store.Add(e)
 		}
 		if err != nil {
-			return tally, err
+			return measured, failed, err
 		}
 		line := j.progress.commit + " " + e.Commit.Subject
-		tally.Left--
 		if e.Failure == "" {
-			tally.Measured++
+			measured++
 		} else {
-			tally.Failed++
+			failed++
 			line += "; passed over: " + e.Failure
 		}
-		if tally.Left > 0 {
-			line += fmt.Sprintf(" (about %s left)", phrase.Roughly(awake.Since(start)/time.Duration(i+1)*time.Duration(tally.Left)))
+		if left := len(hashes) - i - 1; left > 0 {
+			line += fmt.Sprintf(" (about %s left)", phrase.Roughly(awake.Since(start)/time.Duration(i+1)*time.Duration(left)))
 		}
-		j.Environment.Progress.Say(line)
+		j.call.Say(line)
 	}
-	return tally, nil
+	return measured, failed, nil
 }
 
 // keyOf sums up what is measured and how it is built, but not where or for how long.
 // It leaves out secrets, which could be guessed from a digest, and may be rotated.
-func keyOf(repo *git.Repo, opts Options) string {
-	sides, selection, secrets := opts.Sides, opts.Selection, opts.Secrets
+func keyOf(repo *git.Repo, plan experiment.Plan, secrets *secret.Set) string {
+	sides, selection := plan.Sides, plan.Selection
 	dir, _ := filepath.Rel(repo.Root, sides.Dir) // it lies within
 	targets := selection.Patterns
 	if len(targets) == 0 {
@@ -147,16 +155,16 @@ func keyOf(repo *git.Repo, opts Options) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v %q %q %q %q %q %q %t %t",
 		filepath.ToSlash(dir), targets, selection.Bench.Text, selection.CPU, sides.Tags,
 		secrets.Words(sides.HeadFlags), secrets.Words(sides.HeadEnv), secrets.Words(selection.Args), secrets.Words(commands),
-		selection.Stdin, selection.Kind == workspace.Programs, opts.Method.Plain))
+		selection.Stdin, selection.Kind == workspace.Programs, plan.Method.Plain))
 	return fmt.Sprintf("%x", sum[:6])
 }
 
 // commits returns the range along first parents, oldest first. That includes its
 // start, without which the change in the first commit after it would not show.
-func (j *job) commits(ctx context.Context) ([]string, error) {
-	from, to, _ := strings.Cut(j.Range, "..")
+func (j *backfill) commits(ctx context.Context) ([]string, error) {
+	from, to, _ := strings.Cut(j.span, "..")
 	if from == "" || strings.HasPrefix(to, ".") {
-		return nil, fmt.Errorf("%q is not a range; write one such as v1.0..main, or HEAD~20 for HEAD~20..HEAD", j.Range)
+		return nil, fmt.Errorf("%q is not a range; write one such as v1.0..main, or HEAD~20 for HEAD~20..HEAD", j.span)
 	}
 	first, err := j.repo.Resolve(ctx, from)
 	if err != nil {
@@ -171,14 +179,14 @@ func (j *job) commits(ctx context.Context) ([]string, error) {
 	case err != nil:
 		return nil, err
 	case !whole:
-		return nil, fmt.Errorf("this shallow clone lacks some commits of %s; run `git fetch --unshallow`", j.Range)
+		return nil, fmt.Errorf("this shallow clone lacks some commits of %s; run `git fetch --unshallow`", j.span)
 	case len(hashes) == 0 && first != last:
-		return nil, fmt.Errorf("%s has no commits; put the older revision first", j.Range)
+		return nil, fmt.Errorf("%s has no commits; put the older revision first", j.span)
 	}
 	hashes = slices.Insert(hashes, 0, first.Hash)
 	var chosen []string
 	for i, hash := range hashes {
-		if i%max(j.Every, 1) == 0 || i == len(hashes)-1 {
+		if i%max(j.every, 1) == 0 || i == len(hashes)-1 {
 			chosen = append(chosen, hash)
 		}
 	}
@@ -188,9 +196,9 @@ func (j *job) commits(ctx context.Context) ([]string, error) {
 // chooseReference keeps to the one that an earlier backfill of these commits had, so
 // that it can be carried on though HEAD has moved. Otherwise it takes the newest
 // commit, whose benchmarks are the most complete.
-func (j *job) chooseReference(ctx context.Context, hashes []string) (err error) {
-	if j.Reference != "" {
-		j.reference, err = history.Describe(ctx, j.repo, j.Reference)
+func (j *backfill) chooseReference(ctx context.Context, hashes []string) (err error) {
+	if j.referenceName != "" {
+		j.reference, err = history.Describe(ctx, j.repo, j.referenceName)
 		return err
 	}
 	for _, e := range slices.Backward(j.store.Entries) {
@@ -210,7 +218,7 @@ func (j *job) chooseReference(ctx context.Context, hashes []string) (err error) 
 }
 
 // has reports whether the store holds this backfill's result of a commit, or its failure.
-func (j *job) has(hash string, failed bool) bool {
+func (j *backfill) has(hash string, failed bool) bool {
 	return slices.ContainsFunc(j.store.Entries, func(e *history.Entry) bool {
 		return e.Commit.Hash == hash && e.Backfill == j.key && e.Reference != nil &&
 			e.Reference.Hash == j.reference.Hash && (e.Failure != "") == failed
@@ -222,7 +230,7 @@ const commitSide, referenceSide = 0, 1
 
 // measure runs the reference's benchmarks on a commit and on the reference. If the
 // commit is at fault, it returns an entry that says so.
-func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) {
+func (j *backfill) measure(ctx context.Context, hash string) (*history.Entry, error) {
 	env, sides := j.Environment, j.Sides
 	env.Progress = j.progress
 	sides.Base, sides.Heads, sides.GraftFrom = hash, []string{j.reference.Hash}, j.reference.Hash
@@ -236,8 +244,8 @@ func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) 
 	case err != nil:
 		return nil, fmt.Errorf("measure %.7s: %w", hash, err)
 	}
-	j.Label(run)
-	run.Hide(j.Secrets)
+	j.Label(j.call, run)
+	run.Hide(j.call.Secrets)
 	for _, w := range run.Warnings {
 		j.progress.Say("warning: " + w.Message + "; " + w.Remedy)
 	}
@@ -253,8 +261,8 @@ func (j *job) measure(ctx context.Context, hash string) (*history.Entry, error) 
 	return j.failure(ctx, hash, "none of the benchmarks ran")
 }
 
-func (j *job) failure(ctx context.Context, hash, why string) (*history.Entry, error) {
-	why = j.Secrets.Output(why)
+func (j *backfill) failure(ctx context.Context, hash, why string) (*history.Entry, error) {
+	why = j.call.Secrets.Output(why)
 	commit, err := history.Describe(ctx, j.repo, hash)
 	return &history.Entry{Started: time.Now().UTC(), Commit: commit, Reference: &j.reference, Backfill: j.key, Failure: why}, err
 }
