@@ -59,7 +59,7 @@ func (j *job) read(ctx context.Context, from, to git.Commit, decisive bool) (rea
 }
 
 func (j *job) unfit(c git.Commit, reason string) error {
-	j.report.Unfit = append(j.report.Unfit, Unfit{c, reason})
+	j.report.Unfit = append(j.report.Unfit, Unfit{c.Hash, c.Subject, reason})
 	j.Environment.Progress.Say(fmt.Sprintf("stepping round %.7s: %s", c.Hash, reason))
 	return fmt.Errorf("%.12s: %w: %s", c.Hash, errUnfit, reason)
 }

@@ -53,7 +53,7 @@ func (r *Report) Document() *document.Document {
 		d.Add(document.Heading("Comparisons"), r.table())
 	}
 	for _, u := range r.Unfit {
-		d.Add(document.Paragraph(fmt.Sprintf("Stepped round %s: %s.", name(u.Commit), u.Reason)))
+		d.Add(document.Paragraph(fmt.Sprintf("Stepped round %.7s (%s): %s.", u.Hash, u.Subject, u.Reason)))
 	}
 	return d
 }
@@ -129,7 +129,7 @@ type jsonReport struct {
 	Benchmark string         `json:"benchmark,omitempty"`
 	Unit      string         `json:"unit,omitempty"`
 	Steps     []jsonStep     `json:"steps"`
-	Skipped   []jsonSkip     `json:"skipped"`
+	Skipped   []Unfit        `json:"skipped"`
 	Causes    []result.Cause `json:"causes"`
 }
 
@@ -142,16 +142,11 @@ type jsonStep struct {
 	Share   float64  `json:"share"`
 }
 
-type jsonSkip struct {
-	Commit string `json:"commit"`
-	Reason string `json:"reason"`
-}
-
 // JSON returns the finding, with the comparison of the two ends.
 func (r *Report) JSON() any {
 	out := jsonReport{
 		JSONReport: report.JSON(r.Ends, report.Options{}, ""), Finding: r.Finding,
-		Steps: []jsonStep{}, Skipped: []jsonSkip{}, Causes: []result.Cause{},
+		Steps: []jsonStep{}, Skipped: append([]Unfit{}, r.Unfit...), Causes: []result.Cause{},
 	}
 	out.Seconds = r.Seconds
 	if culprit := r.Culprit(); culprit != nil {
@@ -169,9 +164,6 @@ func (r *Report) JSON() any {
 			step.Commits = append(step.Commits, c.Hash)
 		}
 		out.Steps = append(out.Steps, step)
-	}
-	for _, u := range r.Unfit {
-		out.Skipped = append(out.Skipped, jsonSkip{u.Hash, u.Reason})
 	}
 	if r.Why != nil {
 		for _, f := range r.Why.Findings() {

@@ -2,11 +2,14 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/judge/compare"
@@ -16,6 +19,7 @@ import (
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // mostListed is how many runs a list for people has, without -v.
@@ -166,6 +170,57 @@ func (r *options) listRuns(ctx context.Context, c *command.Call, dir string) err
 	}
 	return c.Write(report.Rendering{
 		Document: func() *document.Document { return listDocument(dir, runs, all) },
-		JSON:     func() any { return listJSON(runs) },
+		JSON:     func() any { return jsonList{1, runs} },
 	})
+}
+
+// listDocument lists the latest of the runs in dir, which has so many in all.
+func listDocument(dir string, runs []saved.Glance, all int) *document.Document {
+	d := &document.Document{Title: phrase.Count(all, "saved run") + " in " + dir}
+	if all == 0 {
+		d.Add(document.Paragraph("tare ab and tare run save theirs there."))
+		return d
+	}
+	t := &document.Table{Columns: document.Columns(">#", "id?", "started", "run", ">benchmarks?", "outcome")}
+	for _, g := range runs {
+		line := document.Line{Cells: []string{strconv.Itoa(g.Position), g.ID(), "", "", "", "unreadable"}, Tone: document.Doubtful}
+		if g.Error != "" {
+			line.Footnotes = t.Cite(document.NewNote(g.Error, ""))
+		} else {
+			title := g.Title
+			if g.Note != "" {
+				title += ": " + g.Note
+			}
+			line.Cells[2], line.Cells[3], line.Cells[4] = g.Started.Local().Format("2006-01-02 15:04"), title, strconv.Itoa(g.Benchmarks)
+			line.Cells[5], line.Tone = outcome(g.Verdicts)
+		}
+		t.Add("", line)
+	}
+	d.Add(t)
+	if older := all - len(runs); older > 0 {
+		d.Add(document.Paragraph(fmt.Sprintf("Older, and not shown: %s. -v lists them.", phrase.Count(older, "run"))))
+	}
+	return d
+}
+
+// outcome counts the verdicts that call for attention, in the tone of the gravest.
+func outcome(verdicts map[compare.Verdict]int) (text string, tone document.Tone) {
+	var parts []string
+	for _, v := range []compare.Verdict{
+		compare.Failed, compare.Worse, compare.Better, compare.Changed, compare.Unsure, compare.Added, compare.Removed,
+	} {
+		if n := verdicts[v]; n > 0 {
+			parts, tone = append(parts, fmt.Sprintf("%d %s", n, v)), cmp.Or(tone, report.Tone(v))
+		}
+	}
+	if parts == nil && verdicts[compare.Same] > 0 {
+		return string(compare.Same), ""
+	}
+	return strings.Join(parts, ", "), tone
+}
+
+// A jsonList is the list for programs.
+type jsonList struct {
+	Schema int            `json:"schema"`
+	Runs   []saved.Glance `json:"runs"`
 }

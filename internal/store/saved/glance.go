@@ -7,16 +7,17 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 )
 
-// A Glance is what a list of runs says of one.
+// A Glance is what a list of runs says of one. Its JSON is a promise to users' scripts, which docs/reports.md lists.
 type Glance struct {
 	File
-	Err error // why it does not open, in which case the rest is empty
+	Error string `json:"error,omitempty"` // why it does not open, in which case the rest is empty
 
-	Title, Note string
-	Command     []string
-	Started     time.Time
-	Benchmarks  int
-	Verdicts    map[compare.Verdict]int // how many rows have each
+	Title      string                  `json:"title,omitempty"`
+	Note       string                  `json:"note,omitempty"`
+	Command    []string                `json:"command,omitempty"`
+	Started    time.Time               `json:"started,omitzero"`
+	Benchmarks int                     `json:"benchmarks,omitempty"`
+	Verdicts   map[compare.Verdict]int `json:"verdicts,omitempty"` // how many rows have each
 }
 
 // Glances opens the files, one at a time, and keeps only a glance at each.
@@ -28,7 +29,7 @@ func Glances(ctx context.Context, files []File) ([]Glance, error) {
 		}
 		run, err := Load(f.Path)
 		if err != nil {
-			glances[i] = Glance{File: f, Err: err}
+			glances[i] = Glance{File: f, Error: err.Error()}
 			continue
 		}
 		g := Glance{File: f, Title: run.Title, Note: run.Note, Command: run.Command, Started: run.Started,

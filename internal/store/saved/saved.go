@@ -20,9 +20,9 @@ import (
 
 // A File is a saved run, which may or may not open.
 type File struct {
-	Path     string
-	Name     string // without the extension
-	Position int    // 1 for the latest
+	Position int    `json:"position"` // 1 for the latest
+	Name     string `json:"name"`     // without the extension
+	Path     string `json:"path"`
 
 	started, written time.Time
 }

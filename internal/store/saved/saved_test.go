@@ -73,8 +73,8 @@ func TestGlancesNameWhatDoesNotOpen(t *testing.T) {
 		t.Fatal(glances, err)
 	}
 	for i, want := range []string{"upgrade tare", "no sides", "is null", "A does not have", "lacks the base", "checksum"} {
-		if g := glances[i+1]; g.Err == nil || !strings.Contains(g.Err.Error(), want) || !strings.Contains(g.Err.Error(), g.Path) {
-			t.Errorf("%s: %v, want %s", g.Name, g.Err, want)
+		if g := glances[i+1]; !strings.Contains(g.Error, want) || !strings.Contains(g.Error, g.Path) {
+			t.Errorf("%s: %v, want %s", g.Name, g.Error, want)
 		}
 	}
 }

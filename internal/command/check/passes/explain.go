@@ -25,11 +25,8 @@ const longestProfile = 10 * time.Second
 // Explain gives the first benchmarks that broke a budget their likeliest causes, or a warning
 // if they cannot be profiled. The check has already spent so much of its MaxTime.
 func Explain(ctx context.Context, opts Options, lines []gate.Line, spent time.Duration) {
-	if opts.MaxTime > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = awake.WithTimeout(ctx, opts.MaxTime-spent)
-		defer cancel()
-	}
+	ctx, cancel := awake.WithTimeout(ctx, opts.TimeLimit()-spent)
+	defer cancel()
 	tried := make(map[*result.Benchmark]bool)
 	for _, l := range lines {
 		if ctx.Err() != nil || len(tried) == mostExplained {
