@@ -25,8 +25,7 @@ func (j *job) estimate() (count int) {
 			var sides int
 			for i, p := range s.parts {
 				if b.Outcomes[i].State == result.Runs {
-					ownCost, ownTimed := p.costs(b)
-					cost, timed, sides = cost+ownCost, timed+ownTimed, sides+1
+					cost, timed, sides = cost+p.leaves[b].Cost, timed+p.leaves[b].Timed, sides+1
 				}
 			}
 			n := time.Duration(max(sides, 1))
@@ -58,14 +57,6 @@ func (j *job) estimate() (count int) {
 	}
 	j.ws.Progress.Say(fmt.Sprintf("measuring %s, which should take about %s", phrase.Count(count, what), span))
 	return count
-}
-
-// costs returns how long one iteration of b takes on a side where it runs, and how much of that is timed.
-func (p *part) costs(b *result.Benchmark) (cost, timed time.Duration) {
-	if p.command != nil {
-		return p.first.Wall, p.first.Wall
-	}
-	return p.leaves[b].Cost, p.leaves[b].Timed
 }
 
 // tooSlow ends a benchmark that takes cost for one iteration on all its sides.

@@ -36,13 +36,18 @@ type suite struct {
 	parts      []*part // by side
 	listed     bool    // all its functions have been listed
 	benchmarks []*result.Benchmark
-	uses       *benchmark.Uses // nil until it is listed, and for a whole program
+
+	// Listing sets these, but not for a whole program.
+	uses          *benchmark.Uses
+	prerequisites map[string]bool
 }
 
 // A part is one side's share of a suite: benchmarks, or a whole program. Where the
-// side lacks the suite, all its fields are zero.
+// side lacks the suite, it has no Part.
 type part struct {
 	*workspace.Part
+	job   *job
+	suite *suite
 
 	binary  *benchmark.Binary // nil for a whole program, and where there is nothing to run
 	listing benchmark.Listing
@@ -125,7 +130,7 @@ func (j *job) find(ctx context.Context) error {
 	for _, found := range j.ws.Suites {
 		s := &suite{Suite: found}
 		for _, p := range found.Parts {
-			s.parts = append(s.parts, &part{Part: p})
+			s.parts = append(s.parts, &part{Part: p, job: j, suite: s, leaves: make(map[*result.Benchmark]benchmark.Leaf)})
 		}
 		j.suites = append(j.suites, s)
 	}

@@ -30,12 +30,7 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 	if len(s.benchmarks) == 0 {
 		return nil
 	}
-	var template measure.Group
-	if j.programs() {
-		template = j.programGroup(s)
-	} else {
-		template = j.group(s, canPin)
-	}
+	template := j.group(s, canPin)
 	fewest := groupSize
 	if j.Sides.Single {
 		fewest = singleGroupSize // sizes that are fitted to one curve should meet the machine alike
@@ -83,11 +78,21 @@ func (j *job) batches(groups []measure.Group, cores int) (batches [][]measure.Gr
 
 // group returns what all the groups of a suite have in common.
 func (j *job) group(s *suite, canPin bool) measure.Group {
-	g := measure.Group{Subjects: make([]subject.Subject, len(s.parts)), Listed: s.listedOn, Conflict: s.conflict}
-	can := subject.Capabilities{GoTest: true, SeekAtOnce: true, Layouts: j.matchLayouts(s)}
-	prerequisites := s.prerequisites()
-	var memory uint64
+	subjects := make([]subject.Subject, len(s.parts))
 	for i, p := range s.parts {
+		if p.binary != nil || p.command != nil {
+			subjects[i] = p
+		}
+	}
+	if j.programs() {
+		can := subject.Capabilities{Coexist: true, SeekAtOnce: true, Lacks: "it is a whole program"}
+		can.Layouts = len(j.Selection.Commands) == 0 && j.matchLayouts(s)
+		return measure.Group{Subjects: subjects, Can: can}
+	}
+
+	can := subject.Capabilities{GoTest: true, SeekAtOnce: true, Layouts: j.matchLayouts(s)}
+	var memory uint64
+	for _, p := range s.parts {
 		if p.binary == nil {
 			continue
 		}
@@ -95,7 +100,6 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 			can.Plain, can.Batched = true, can.Batched || p.binary.Parallel
 		}
 		memory += p.listing.PeakMemory
-		g.Subjects[i] = benchmarkSubject{part: p, job: j, suite: s, prerequisites: prerequisites}
 	}
 	switch {
 	case can.Plain:
@@ -109,8 +113,7 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	default:
 		can.Coexist, can.Pin = true, true
 	}
-	g.Can = can
-	return g
+	return measure.Group{Subjects: subjects, Can: can, Listed: s.listedOn, Conflict: s.conflict}
 }
 
 // matchLayouts readies a suite's layouts, and reports whether it has more than one.
@@ -126,11 +129,11 @@ func (j *job) matchLayouts(s *suite) bool {
 	return true
 }
 
-// prerequisites returns the sub-benchmarks that are run once even when they are not
+// findPrerequisites returns the sub-benchmarks that are run once even when they are not
 // being measured, in case a later sibling reads what they wrote, as Decode may
 // read Encode's output. Such siblings are written out by hand, so large tables
 // are left out, as is whatever is slow on any side.
-func (s *suite) prerequisites() map[string]bool {
+func (s *suite) findPrerequisites() map[string]bool {
 	const fewSiblings, quick = 12, 50 * time.Millisecond
 	prerequisites := make(map[string]bool)
 	for _, p := range s.parts {

@@ -27,7 +27,7 @@ func (m match) name() string {
 func (j *job) pair(s *suite) error {
 	lists := make([][]benchmark.Leaf, len(s.parts))
 	for i, p := range s.parts {
-		lists[i], p.leaves = p.listing.Leaves, make(map[*result.Benchmark]benchmark.Leaf)
+		lists[i] = p.listing.Leaves
 		if p.fault != nil {
 			for _, function := range p.Functions {
 				lists[i] = append(lists[i], benchmark.Leaf{Name: function, Outcome: *p.fault})
@@ -66,9 +66,10 @@ func (j *job) procs() []int {
 
 func (s *suite) newBenchmark(m match, procs int) *result.Benchmark {
 	e := s.Edits[benchname.Function(m.name())]
+	warnings := slices.Concat(e.Warnings, s.OwnInput)
 	b := &result.Benchmark{
 		Package: s.ImportPath, Name: benchname.Short(m.name()), Procs: procs,
-		Grafted: e.Grafted, Edited: len(e.Warnings) > 0 || s.OwnData, Warnings: slices.Concat(e.Warnings, s.Warnings),
+		Grafted: e.Grafted, Edited: len(warnings) > 0, Warnings: warnings,
 		Identical: s.Identical && !slices.ContainsFunc(m, func(leaf benchmark.Leaf) bool { return leaf.Outcome.State != result.Runs }),
 		End:       result.Cut, // until the engine says otherwise
 	}

@@ -1,11 +1,17 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/workspace"
 )
@@ -53,6 +59,72 @@ func (j *job) checkTeardown(s *suite) {
 			message := fmt.Sprintf("in %s %s fails after its benchmarks have run: %s", p.Side.Describe(), s.ImportPath, failure)
 			j.run.Warn("teardown-fails", message, "go test -run '^$' -bench . shows the whole message")
 			j.run.Broken = j.run.Broken || j.Sides.Single || i > 0 && s.parts[0].listing.Teardown == ""
+		}
+	}
+}
+
+// listingFill is long enough to show the pace of a quick benchmark, and adds little to listing thousands.
+const listingFill = 500 * time.Microsecond
+
+// list finds the leaves of each side of a suite. Under a time limit it may find
+// only some, and then the suite is not marked as listed.
+func (j *job) list(ctx context.Context, s *suite) error {
+	complete := true
+	s.uses = benchmark.NewUses()
+	fill := listingFill
+	// With a fixed count, a benchmark's input may last for no more. A recording finds its own pace.
+	if j.Method.Sampling.Iterations > 0 || j.hook == workspace.Recording {
+		fill = 0
+	}
+	share := awake.Until(j.deadline) / 2 / time.Duration(len(s.parts))
+	for i, p := range s.parts {
+		if p.Part == nil || p.Binary == nil {
+			continue
+		}
+		p.binary = &benchmark.Binary{Binary: *p.Binary, Fill: fill, FullCount: j.Method.Sampling.GoTestCount, Uses: s.uses, Side: i}
+		limited, cancel := awake.WithTimeout(ctx, share)
+		listing, err := p.binary.ListCached(limited, p.Side.Pattern, p.Side.Env, j.ws.Cache, j.ws.Scratch)
+		cancel()
+		p.listing, s.ImportPath = listing, cmp.Or(s.ImportPath, listing.Package)
+		maps.Copy(j.run.Rules.Directions, listing.Directions)
+		maps.Copy(j.run.Rules.Directions, j.Method.Directions) // the user's word overrides the benchmarks'
+
+		fault, failed := errors.AsType[*result.Outcome](err)
+		switch {
+		case failed:
+			p.fault = fault
+		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+			complete = false
+		case err != nil:
+			return err
+		case p.binary.Hooked && listing.Startup == 0:
+			p.fault = &result.Outcome{State: result.Skipped, Reason: "TestMain ran no benchmarks"}
+		}
+	}
+	s.listed, s.prerequisites = complete, s.findPrerequisites()
+	return nil
+}
+
+// addUnlisted stands the top-level functions in for whatever was not listed, so
+// that the report can name it.
+func (s *suite) addUnlisted(procs int) {
+	if s.listed {
+		return
+	}
+	// Listing goes in order, so only the last function that it reached on
+	// every side may have more leaves than were found.
+	found := make(map[string]bool)
+	for _, b := range s.benchmarks {
+		function := benchname.Function(b.Name)
+		found[function] = function == b.Name || function != benchname.Function(s.benchmarks[len(s.benchmarks)-1].Name)
+		procs = b.Procs
+	}
+	for _, function := range s.Functions {
+		if name := benchname.Short(function); !found[name] {
+			outcomes := slices.Repeat([]result.Outcome{{State: result.Runs}}, len(s.parts))
+			s.benchmarks = append(s.benchmarks, &result.Benchmark{
+				Package: s.ImportPath, Name: name, Procs: procs, Outcomes: outcomes, End: result.Cut, Unlisted: true,
+			})
 		}
 	}
 }

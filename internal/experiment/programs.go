@@ -8,10 +8,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/subject/program"
 	"github.com/tare/tare/internal/sys/awake"
 )
@@ -30,7 +33,7 @@ func (j *job) preparePrograms(ctx context.Context) error {
 			return err
 		}
 		j.ws.Progress.Status("trying " + s.Functions[0])
-		outcomes := slices.Repeat([]result.Outcome{{State: result.Absent}}, len(s.parts))
+		leaves := make(match, len(s.parts))
 		for i, p := range s.parts {
 			if p.Part == nil {
 				continue
@@ -39,16 +42,14 @@ func (j *job) preparePrograms(ctx context.Context) error {
 				Path: p.Command.Path, Args: p.Command.Args, Dir: p.Command.Dir,
 				Env: slices.Concat(j.ws.ChildEnv, p.Side.Env), Stdin: stdin, Timeout: j.Sides.Timeout,
 			}
-			if outcomes[i], err = p.tryProgram(ctx); err != nil {
+			if leaves[i], err = p.tryProgram(ctx); err != nil {
 				return err
 			}
 		}
 		s.listed = true
 		for _, procs := range j.procs() {
-			b := &result.Benchmark{
-				Package: s.ImportPath, Name: s.Functions[0], Procs: cmp.Or(procs, runtime.GOMAXPROCS(0)),
-				Outcomes: slices.Clone(outcomes), End: result.Cut,
-			}
+			b := s.newBenchmark(leaves, procs)
+			b.Name = s.Functions[0] // whole, even if it begins as a benchmark's does
 			s.noteFirstRuns(b)
 			s.benchmarks = append(s.benchmarks, b)
 		}
@@ -56,20 +57,24 @@ func (j *job) preparePrograms(ctx context.Context) error {
 	return nil
 }
 
-// tryProgram gives p's program its first run, and says whether it works.
-func (p *part) tryProgram(ctx context.Context) (result.Outcome, error) {
+// tryProgram gives p's program its first run, and returns what that showed.
+func (p *part) tryProgram(ctx context.Context) (benchmark.Leaf, error) {
 	suspended := awake.Suspended()
 	first, err := p.command.Try(ctx)
 	if awake.Suspended() != suspended && ctx.Err() == nil {
 		return p.tryProgram(ctx)
 	}
 	p.first = first
+	name := p.suite.Functions[0]
 	outcome, failed := errors.AsType[*result.Outcome](err)
-	if failed {
-		return *outcome, nil
+	switch {
+	case failed:
+		return benchmark.Leaf{Name: name, Outcome: *outcome}, nil
+	case err != nil:
+		return benchmark.Leaf{}, err
 	}
 	p.command.Daemon = first.Daemon
-	return result.Outcome{State: result.Runs}, err
+	return benchmark.Leaf{Name: name, Outcome: result.Outcome{State: result.Runs}, Cost: first.Wall, Timed: first.Wall}, nil
 }
 
 // input returns the file that every run of a program reads, if any. What can be
@@ -98,4 +103,59 @@ func (j *job) input() (string, error) {
 		return "", fmt.Errorf("-stdin: %w", err)
 	}
 	return copied.Name(), nil
+}
+
+// noteFirstRuns records each side's first run of a program, and what that showed.
+func (s *suite) noteFirstRuns(b *result.Benchmark) {
+	for _, p := range s.parts {
+		b.FirstRuns = append(b.FirstRuns, p.first.Sample)
+		if p.first.Daemon {
+			b.Unproven = true
+			b.Warn("daemon-left", fmt.Sprintf("in %s it leaves a process that does not end, whose work is not measured", p.Side),
+				"have the command end that process, or start it before tare")
+		}
+	}
+	if slices.ContainsFunc(s.parts, func(p *part) bool { return p.first.Tiny }) {
+		b.Warn("peak-too-small",
+			"a peak of a few MiB is only an upper bound: Linux charges every program for the process that started it",
+			"to compare memory, use a larger input")
+	}
+}
+
+// checkFirstRuns finds programs that do some work only once, as a build does. Their
+// samples show only the runs that found it done, and cannot prove the sides the same.
+func (j *job) checkFirstRuns(s *suite) {
+	for _, b := range s.benchmarks {
+		var times []string
+		var skipsWork bool
+		for side, first := range b.FirstRuns {
+			if first != nil {
+				times = append(times, fmt.Sprintf("%v in %s", first.Wall.Round(time.Millisecond), j.ws.Sides[side]))
+				skipsWork = skipsWork || didMore(first, b.With(result.Counted), side)
+			}
+		}
+		if skipsWork {
+			b.Unproven = true
+			b.Warn("first-run",
+				"the first run took "+strings.Join(times, " and ")+"; the rows show only later runs, which found its work done or cached",
+				"have the command remove what it leaves behind; or, if later runs are what matters, measure again now")
+		}
+	}
+}
+
+// A first run did more than the others if it took firstRunFactor times as long as the slowest
+// sample of them, and firstRunSlack more. Cold caches and a stall account for less.
+const (
+	firstRunFactor = 1.5
+	firstRunSlack  = 50 * time.Millisecond
+)
+
+func didMore(first *result.Sample, later []result.Round, side int) bool {
+	exceeds := func(unit string) bool {
+		value, _ := first.Value(unit)
+		values := result.Values(later, side, unit)
+		return len(values) > 0 && value > firstRunFactor*slices.Max(values)+firstRunSlack.Seconds()
+	}
+	// Waiting for a disk is not work, and is rightly left out of the samples.
+	return exceeds(metric.UserTime) || exceeds(metric.Time) && !first.ReadDisk
 }

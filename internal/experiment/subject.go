@@ -12,50 +12,57 @@ import (
 	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/subject/program"
-	"github.com/tare/tare/internal/workspace"
 )
 
-// A benchmarkSubject presents one side's test binary to the engine.
-type benchmarkSubject struct {
-	*part
-	job           *job
-	suite         *suite
-	prerequisites map[string]bool
-}
-
-func (s benchmarkSubject) Open(ctx context.Context, how subject.Opening, benchmarks []*result.Benchmark) (subject.Process, error) {
-	binary := s.binary
+// Open starts a process of the side's binary for the engine.
+func (p *part) Open(ctx context.Context, how subject.Opening, benchmarks []*result.Benchmark) (subject.Process, error) {
 	if how.Layout != 0 {
-		path, err := s.job.ws.Relink(ctx, s.Part, how.Layout)
+		path, err := p.job.ws.Relink(ctx, p.Part, how.Layout)
 		if err != nil {
 			return nil, err
 		}
-		binary = binary.InLayout(path, how.Layout)
+		p = p.inLayout(path, how.Layout)
 	}
+	if p.command != nil {
+		return programProcess{p}, nil
+	}
+	binary := p.binary
 	if how.Pinned {
 		binary = binary.KeepingMemory()
 	}
 	var names []string
 	for _, b := range benchmarks {
-		names = append(names, s.leaves[b].Name)
+		names = append(names, p.leaves[b].Name)
 	}
 	if how.InOrder {
-		return process{s, binary.ProcessAfter(s.suite.earlier(s.part, names[0]), names[0])}, nil
+		return process{p, binary.ProcessAfter(p.earlier(names[0]), names[0])}, nil
 	}
-	return process{s, binary.Process(names, s.prerequisites)}, nil
+	return process{p, binary.Process(names, p.suite.prerequisites)}, nil
+}
+
+// inLayout returns a copy of p that runs the binary at path, which was linked with a seed.
+func (p *part) inLayout(path string, seed int) *part {
+	moved := *p
+	if p.command != nil {
+		moved.command = new(*p.command)
+		moved.command.Path = path
+	} else {
+		moved.binary = p.binary.InLayout(path, seed)
+	}
+	return &moved
 }
 
 // earlier returns the leaves that run before the named one on a side. Each has the
 // same count on every side, so that what it leaves behind is alike.
-func (s *suite) earlier(side *part, name string) []benchmark.Leaf {
+func (p *part) earlier(name string) []benchmark.Leaf {
 	fewest := make(map[string]int)
-	for _, p := range s.parts {
-		for _, leaf := range p.listing.Leaves {
+	for _, side := range p.suite.parts {
+		for _, leaf := range side.listing.Leaves {
 			n := max(leaf.N, 1)
 			fewest[leaf.Name] = min(n, cmp.Or(fewest[leaf.Name], n))
 		}
 	}
-	leaves := side.listing.Before(name)
+	leaves := p.listing.Before(name)
 	for i := range leaves {
 		leaves[i].N = fewest[leaves[i].Name]
 	}
@@ -90,7 +97,7 @@ func (s *suite) conflict(b *result.Benchmark) string {
 }
 
 type process struct {
-	side benchmarkSubject
+	side *part
 	*benchmark.Process
 }
 
@@ -99,52 +106,35 @@ func (p process) Seek(ctx context.Context, b *result.Benchmark) error {
 }
 
 func (p process) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
-	if len(p.side.job.Selection.CPU) == 0 {
-		request.Procs = 0 // each side's environment may set it
-	}
+	request.Procs = p.side.job.chosenProcs(request.Procs)
 	request.Thorough = p.side.job.Sides.Single
 	return p.Process.Start(ctx, p.side.leaves[b].Name, request)
 }
 
-// programGroup returns the one group of a program's suite.
-func (j *job) programGroup(s *suite) measure.Group {
-	g := measure.Group{Subjects: make([]subject.Subject, len(s.parts))}
-	g.Can = subject.Capabilities{Coexist: true, SeekAtOnce: true, Lacks: "it is a whole program"}
-	g.Can.Layouts = len(j.Selection.Commands) == 0 && j.matchLayouts(s)
-	for i, p := range s.parts {
-		if p.command != nil {
-			g.Subjects[i] = programSubject{Part: p.Part, job: j, command: *p.command}
-		}
-	}
-	return g
+// A programProcess stands for one side's program. Each sample is a process of its own.
+type programProcess struct{ side *part }
+
+func (programProcess) Seek(context.Context, *result.Benchmark) error { return nil }
+
+func (programProcess) Close(context.Context) {}
+
+func (p programProcess) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
+	return p.side.commandFor(b).Start(ctx, request)
 }
 
-// A programSubject presents one side's program to the engine. Each sample is a process of its own.
-type programSubject struct {
-	*workspace.Part
-	job     *job
-	command program.Command
-}
-
-func (s programSubject) Open(ctx context.Context, how subject.Opening, _ []*result.Benchmark) (_ subject.Process, err error) {
-	if how.Layout != 0 {
-		s.command.Path, err = s.job.ws.Relink(ctx, s.Part, how.Layout)
-	}
-	return s, err
-}
-
-func (programSubject) Seek(context.Context, *result.Benchmark) error { return nil }
-
-func (programSubject) Close(context.Context) {}
-
-func (s programSubject) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
-	return s.job.atProcs(s.command, b).Start(ctx, request)
-}
-
-// atProcs returns c with the GOMAXPROCS of b, if the user chose any.
-func (j *job) atProcs(c program.Command, b *result.Benchmark) program.Command {
-	if len(j.Selection.CPU) > 0 {
+// commandFor returns p's command with the GOMAXPROCS of b, if the user chose any.
+func (p *part) commandFor(b *result.Benchmark) program.Command {
+	c := *p.command
+	if len(p.job.Selection.CPU) > 0 {
 		c.Env = append(slices.Clone(c.Env), fmt.Sprint("GOMAXPROCS=", b.Procs))
 	}
 	return c
+}
+
+// chosenProcs returns procs if the user chose it, or else zero, since each side's environment may set it.
+func (j *job) chosenProcs(procs int) int {
+	if len(j.Selection.CPU) == 0 {
+		return 0
+	}
+	return procs
 }

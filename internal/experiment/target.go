@@ -25,11 +25,7 @@ type Target struct {
 
 // A Runner runs a target on one side. Its Part has the binary as built, in whatever layout it runs.
 type Runner struct {
-	*workspace.Part
-
-	job       *job
-	suite     *suite
-	part      part
+	*part
 	benchmark *result.Benchmark
 }
 
@@ -72,7 +68,7 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 		if b.Outcomes[i].State != result.Runs {
 			continue
 		}
-		t.Runners[i] = &Runner{Part: p.Part, job: j, suite: s, part: *p, benchmark: b}
+		t.Runners[i] = &Runner{p, b}
 		if t.Program {
 			continue
 		}
@@ -94,22 +90,15 @@ func (r *Runner) Relink(ctx context.Context, seed int) (relinked *Runner, aligne
 		return r, false, nil
 	}
 	path, err := r.job.ws.RelinkAligned(ctx, r.Part, seed)
-	relinked = new(*r)
-	if r.part.command != nil {
-		relinked.part.command = new(*r.part.command)
-		relinked.part.command.Path = path
-	} else {
-		relinked.part.binary = r.part.binary.InLayout(path, seed)
-	}
-	return relinked, r.Binary.Link.CanAlign, err
+	return &Runner{r.inLayout(path, seed), r.benchmark}, r.Binary.Link.CanAlign, err
 }
 
 // Record runs the target in a fresh process. If it fails or hangs there, the error
 // is a *result.Outcome.
 func (r *Runner) Record(ctx context.Context, recording result.Recording) (*result.Sample, error) {
 	record := r.recordBenchmark
-	if r.part.command != nil {
-		record = r.job.atProcs(*r.part.command, r.benchmark).Record
+	if r.command != nil {
+		record = r.commandFor(r.benchmark).Record
 	}
 	sample, err := record(ctx, recording)
 	outcome, failed := errors.AsType[*result.Outcome](err)
@@ -121,13 +110,10 @@ func (r *Runner) Record(ctx context.Context, recording result.Recording) (*resul
 
 // recordBenchmark runs a benchmark by itself or, if it fails so, after those before it.
 func (r *Runner) recordBenchmark(ctx context.Context, recording result.Recording) (*result.Sample, error) {
-	binary, name, procs := r.part.binary, r.part.leaves[r.benchmark].Name, r.benchmark.Procs
-	if len(r.job.Selection.CPU) == 0 {
-		procs = 0 // each side's environment may set it
-	}
-	sample, err := binary.Process([]string{name}, r.suite.prerequisites()).Record(ctx, name, procs, recording)
+	binary, name, procs := r.binary, r.leaves[r.benchmark].Name, r.job.chosenProcs(r.benchmark.Procs)
+	sample, err := binary.Process([]string{name}, r.suite.prerequisites).Record(ctx, name, procs, recording)
 	outcome, _ := errors.AsType[*result.Outcome](err)
-	earlier := r.suite.earlier(&r.part, name)
+	earlier := r.earlier(name)
 	if outcome == nil || outcome.State == result.Hung || len(earlier) == 0 {
 		return sample, err
 	}

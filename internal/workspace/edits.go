@@ -3,7 +3,6 @@ package workspace
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/gosource"
-	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/checkout"
 )
 
@@ -117,19 +115,4 @@ func namedInSource(ctx context.Context, repo *git.Repo, paths []string) ([]strin
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return !checkout.IsSource(path) && !slices.ContainsFunc(names(path), func(name string) bool { return found[name] })
 	}), err
-}
-
-// lookPastStrays gives a working tree whose only edits are stray files the base that a
-// clean one would have, so that HEAD is not compared with itself. Head keeps the files.
-func (w *Workspace) lookPastStrays(ctx context.Context, strays []string) {
-	head := w.Sides[0]
-	base, why, err := head.repo.Parentage(ctx, *head.commit)
-	if err != nil {
-		return // HEAD is the only base there is
-	}
-	head.Label, head.commit = why, &base
-	w.title("its " + head.String())
-	w.Run.Remarks = append(w.Run.Remarks, fmt.Sprintf(
-		"The working tree is HEAD but for untracked files that no build uses: %s. To judge those alone, give -base HEAD.",
-		phrase.Some(strays)))
 }

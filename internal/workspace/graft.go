@@ -49,9 +49,6 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
 	var why string // no graft was tried
 	if w.Graft && (w.GraftFrom != "" || differs) {
 		changes, shared, err = w.graftWithHelpers(ctx, p, base, head, plain)
-		if err == nil {
-			err = w.graftTestdata(p.Side, p.Package.Dir)
-		}
 	} else {
 		why = "only test files changed"
 		if !w.Graft {
@@ -59,8 +56,7 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
 		}
 		changes, err = graft.Changes(base, head)
 		if len(differingFiles(filepath.Join(base.Dir, "testdata"), filepath.Join(head.Dir, "testdata"), nil)) > 0 {
-			s.OwnData = true
-			s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
+			s.OwnInput = distinct.Append(s.OwnInput, result.Diagnostic{
 				Code:    "testdata-differs",
 				Message: "the package's testdata differs, and each side used its own, since " + why,
 				Remedy:  "if this benchmark reads it, read the change as the effect of that too",
@@ -73,11 +69,8 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
 
 	w.reportHelpers(s, helpers, shared, why)
 	w.warnOfEditedInput(s, p.Side, shared)
-	s.unedited = !differs && len(changes) == 0 && !s.OwnData
+	s.unedited = !differs && len(changes) == 0 && len(s.OwnInput) == 0
 
-	if s.Edits == nil {
-		s.Edits = make(map[string]Edit)
-	}
 	for _, change := range changes {
 		e := s.Edits[change.Name]
 		switch {

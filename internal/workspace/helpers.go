@@ -57,7 +57,7 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 		if !copied || d.Standard || vendored || d.Dir == from.Package.Dir || product[importPath] {
 			continue
 		}
-		h := helper{importPath: importPath, dir: dir}
+		h := helper{importPath: importPath, dir: dir, added: !fspath.Exists(filepath.Join(ours.root, dir))}
 		for _, name := range editedFiles(d, filepath.Join(ours.root, dir)) {
 			if checkout.IsCompiled(name) || slices.Contains(d.EmbedFiles, name) {
 				h.code = append(h.code, name)
@@ -65,8 +65,6 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 				h.data = append(h.data, name)
 			}
 		}
-		_, absent := os.Stat(filepath.Join(ours.root, dir))
-		h.added = absent != nil
 		named := looksLikeHelper(d, belowCommon(dir, s.key))
 		if len(h.code) == 0 && (len(h.data) == 0 || !named) {
 			continue
@@ -131,9 +129,7 @@ func importedBy(importPath string, dependencies []gocmd.Package) map[string]bool
 
 // hasFunctions reports whether p has code of its own for benchmarks to measure.
 func hasFunctions(p gocmd.Package) bool {
-	return slices.ContainsFunc(slices.Concat(p.GoFiles, p.CgoFiles), func(name string) bool {
-		return strings.Contains(readAll([]string{filepath.Join(p.Dir, name)}), "\nfunc ")
-	})
+	return strings.Contains(readAll(p, slices.Concat(p.GoFiles, p.CgoFiles)), "\nfunc ")
 }
 
 // editedFiles returns the files of p, tests aside, that differ from those in the folder other.
@@ -155,36 +151,40 @@ func editedFiles(p gocmd.Package, other string) []string {
 	})
 }
 
-// layHelpers gives a side the graftSide's code of the helpers, until the side's next suite.
-func (w *Workspace) layHelpers(ours *Side, helpers []helper) error {
-	for _, h := range helpers {
-		err := ours.helpers.Lay(filepath.Join(ours.root, h.dir), filepath.Join(w.graftSide.root, h.dir), h.code)
-		if err != nil {
-			return fmt.Errorf("give head's %s to %s: %w", h.importPath, ours, err)
-		}
-	}
-	return nil
-}
-
 // graftWithHelpers grafts the benchmarks of a side along with the helpers, or without
-// them if the side does not then compile. It returns those that were grafted.
+// them if the side does not then compile. It returns those that were grafted. Their code
+// stays until the side's next suite, and the data that they read while they run stays for good.
 func (w *Workspace) graftWithHelpers(ctx context.Context, p *Part, base, head graft.Package, helpers []helper) (
 	[]graft.Change, []helper, error) {
+	lay := func(r *graft.Replacement, dir string, names []string) error {
+		return r.Lay(filepath.Join(p.Side.root, dir), filepath.Join(w.graftSide.root, dir), names)
+	}
+	for _, h := range helpers {
+		if err := lay(&p.Side.helpers, h.dir, h.code); err != nil {
+			return nil, nil, err
+		}
+	}
 	compile := func(ctx context.Context) error { return p.Go.Compile(ctx, p.Package) }
-	if err := w.layHelpers(p.Side, helpers); err != nil {
+	changes, err := graft.Apply(ctx, base, head, w.Bench.Enters, compile)
+	if err != nil {
 		return nil, nil, err
 	}
-	changes, err := graft.Apply(ctx, base, head, w.Bench.Enters, compile)
-	if err != nil || len(helpers) == 0 {
-		return changes, nil, err
-	}
-	if !slices.ContainsFunc(changes, func(c graft.Change) bool { return c.Grafted }) && compile(ctx) != nil {
+	grafted := slices.ContainsFunc(changes, func(c graft.Change) bool { return c.Grafted })
+	if len(helpers) > 0 && !grafted && compile(ctx) != nil {
 		if err := p.Side.helpers.Undo(); err != nil {
 			return nil, nil, err
 		}
 		return w.graftWithHelpers(ctx, p, base, head, nil)
 	}
-	return changes, helpers, w.graftHelperData(p.Side, helpers)
+	for _, h := range helpers {
+		if err := lay(new(graft.Replacement), h.dir, h.data); err != nil {
+			return nil, nil, err
+		}
+		if err := w.graftTestdata(p.Side, filepath.Join(p.Side.root, h.dir)); err != nil {
+			return nil, nil, err
+		}
+	}
+	return changes, helpers, w.graftTestdata(p.Side, base.Dir)
 }
 
 // reportHelpers says which of a suite's helpers were grafted, and warns of the rest.
@@ -203,28 +203,13 @@ func (w *Workspace) reportHelpers(s *Suite, helpers, grafted []helper, why strin
 		if h.plain {
 			reason = cmp.Or(why, "head's does not compile against base")
 		}
-		s.OwnData = true
-		s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
+		s.OwnInput = distinct.Append(s.OwnInput, result.Diagnostic{
 			Code: "helper-edited",
 			Message: fmt.Sprintf("the tests' helper package %s was edited, and each side ran its own version, since %s",
 				h.importPath, reason),
 			Remedy: "if it makes this benchmark's input, read the change as the effect of that edit too",
 		})
 	}
-}
-
-// graftHelperData gives a side, for good, the data that the helpers read while they run.
-func (w *Workspace) graftHelperData(ours *Side, helpers []helper) error {
-	for _, h := range helpers {
-		dir := filepath.Join(ours.root, h.dir)
-		if err := new(graft.Replacement).Lay(dir, filepath.Join(w.graftSide.root, h.dir), h.data); err != nil {
-			return fmt.Errorf("give head's %s to %s: %w", h.importPath, ours, err)
-		}
-		if err := w.graftTestdata(ours, dir); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // warnOfEditedInput warns of data outside testdata that a suite's tests name, and in
@@ -245,8 +230,7 @@ func (w *Workspace) warnOfEditedInput(s *Suite, ours *Side, grafted []helper) {
 		}
 	}
 	if len(read) > 0 {
-		s.OwnData = true
-		s.Warnings = distinct.Append(s.Warnings, result.Diagnostic{
+		s.OwnInput = distinct.Append(s.OwnInput, result.Diagnostic{
 			Code:    "input-edited",
 			Message: fmt.Sprintf("the package's tests name %s, which was edited, and each side used its own", phrase.Some(read)),
 			Remedy:  "if this benchmark reads it, read the change as the effect of that too, or move it to testdata",

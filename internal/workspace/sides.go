@@ -12,6 +12,7 @@ import (
 
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // chooseSides works out the sides from the options, and titles the run.
@@ -86,7 +87,7 @@ func (w *Workspace) chooseGraftSide(ctx context.Context) error {
 	if w.GraftFrom == "" {
 		return nil
 	}
-	commit, err := head.repo.Resolve(ctx, w.GraftFrom)
+	commit, err := w.repo.Resolve(ctx, w.GraftFrom)
 	w.graftSide = new(*head)
 	w.graftSide.index, w.graftSide.Label, w.graftSide.commit = len(w.Sides), w.GraftFrom, &commit
 	return err
@@ -195,6 +196,7 @@ func (w *Workspace) repeat(s Side) {
 // the source where it lies, which needs no repository and, without -prepare, no copy.
 func (w *Workspace) oneSource(ctx context.Context) (source Side, err error) {
 	repo, err := git.Open(ctx, w.Dir)
+	w.repo = repo
 	switch {
 	case len(w.Heads) > 0:
 		if err != nil {
@@ -220,6 +222,7 @@ func (w *Workspace) oneSource(ctx context.Context) (source Side, err error) {
 
 func (w *Workspace) revisionSides(ctx context.Context) error {
 	repo, err := git.Open(ctx, w.Dir)
+	w.repo = repo
 	if errors.Is(err, git.ErrNoRepository) {
 		return fmt.Errorf("%w\nwithout a repository, compare builds (-head-flags, -head-env), benchmarks (-vs) or test binaries", err)
 	}
@@ -242,30 +245,38 @@ func (w *Workspace) revisionSides(ctx context.Context) error {
 		}
 	}
 	head := w.Sides[1]
+	var edits worktreeEdits
 	if len(w.Heads) == 0 {
-		edits, err := w.findEdits(ctx, repo)
-		if err != nil {
+		if edits, err = w.findEdits(ctx, repo); err != nil {
 			return err
 		}
-		if edits.any {
-			record := result.Side{Label: "the working tree", Commit: head.commit.Hash, Dirty: true, Edits: edits.digest}
-			w.Sides[0], w.Sides[1] = head, &Side{Side: record, repo: repo}
-		}
-		if len(edits.onlyStrays) > 0 && w.Base == "" {
-			w.lookPastStrays(ctx, edits.onlyStrays)
-		}
+	}
+	if edits.any {
+		record := result.Side{Label: "the working tree", Commit: head.commit.Hash, Dirty: true, Edits: edits.digest}
+		w.Sides[0], w.Sides[1] = head, &Side{Side: record, repo: repo}
+	}
+	if w.Base != "" {
+		w.Sides[0], err = revision(w.Base)
+		return err
+	}
+	if edits.any && len(edits.onlyStrays) == 0 {
+		return nil
 	}
 
+	// A tree whose only edits are stray files gets the base of a clean one, so that HEAD is
+	// not compared with itself, unless that is the only base there is.
+	base, why, err := repo.Parentage(ctx, *head.commit)
 	switch {
-	case w.Base != "":
-		w.Sides[0], err = revision(w.Base)
-	case w.Sides[0] == nil:
-		base, why, err := repo.Parentage(ctx, *head.commit)
-		if err != nil {
-			return err
-		}
-		w.Sides[0] = &Side{Side: result.Side{Label: why}, repo: repo, commit: &base}
-		w.title("its " + w.Sides[0].String())
+	case err != nil && edits.any:
+		return nil
+	case err != nil:
+		return err
+	case edits.any:
+		w.Run.Remarks = append(w.Run.Remarks, fmt.Sprintf(
+			"The working tree is HEAD but for untracked files that no build uses: %s. To judge those alone, give -base HEAD.",
+			phrase.Some(edits.onlyStrays)))
 	}
-	return err
+	w.Sides[0] = &Side{Side: result.Side{Label: why}, repo: repo, commit: &base}
+	w.title("its " + w.Sides[0].String())
+	return nil
 }

@@ -1,14 +1,17 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
-	"iter"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/sys/fspath"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/workspace/checkout"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
@@ -38,11 +41,11 @@ func (w *Workspace) makeSources(ctx context.Context) error {
 
 	w.generators = haveRun
 	makers := make(map[string]*Side)
+	remake := w.generate
+	if w.Prepare != "" {
+		remake = w.runPrepare
+	}
 	for _, s := range w.Sides {
-		remake := w.generate
-		if w.Prepare != "" {
-			remake = w.runPrepare
-		}
 		written, err := remake(ctx, s)
 		if err != nil {
 			return err
@@ -85,8 +88,7 @@ func (w *Workspace) makeVendors(ctx context.Context, s *Side) {
 			err = g.Vendor(ctx)
 		}
 		// Without the folder the module cache serves, and is as much the side's own.
-		_, absent := os.Stat(filepath.Join(dir, "vendor", "modules.txt"))
-		return err == nil || absent != nil
+		return err == nil || !fspath.IsFile(filepath.Join(dir, "vendor", "modules.txt"))
 	})
 }
 
@@ -108,23 +110,16 @@ func (w *Workspace) usesBorrowed(ctx context.Context) (bool, error) {
 }
 
 // borrowedInUse returns the borrowed files that a side builds what is to be measured from.
-func (w *Workspace) borrowedInUse(ctx context.Context, s *Side) (used []string, err error) {
+func (w *Workspace) borrowedInUse(ctx context.Context, s *Side) ([]string, error) {
 	if len(w.Commands) > 0 || len(s.tree.Borrowed) == 0 {
 		return s.borrowedGo(), nil
 	}
-	for g, packages := range w.wanted(s) {
-		dependencies, err := w.builtFrom(ctx, g, packages...)
-		if err != nil {
-			return nil, s.buildError(err)
-		}
-		used = append(used, s.borrowedBy(dependencies)...)
-	}
-	return used, nil
+	dependencies, err := w.builtFrom(ctx, w.wanted(s)...)
+	return s.borrowedBy(dependencies), s.buildError(err)
 }
 
-// wanted returns a side's packages that are to be built, by their go command.
-func (w *Workspace) wanted(s *Side) iter.Seq2[*gocmd.Go, []gocmd.Package] {
-	var parts []*Part
+// wanted returns a side's parts that are to be built.
+func (w *Workspace) wanted(s *Side) (parts []*Part) {
 	for _, suite := range w.Suites {
 		p := suite.graftPart
 		if s.index < len(suite.Parts) {
@@ -134,24 +129,29 @@ func (w *Workspace) wanted(s *Side) iter.Seq2[*gocmd.Go, []gocmd.Package] {
 			parts = append(parts, p)
 		}
 	}
-	return ByCommand(parts)
+	return parts
 }
 
 // builds reports whether a suite has anything to measure.
 func (w *Workspace) builds(s *Suite) bool { return w.Found == Services || len(s.Functions) > 0 }
 
-// builtFrom returns the packages in the binaries that are made of the given ones.
-func (w *Workspace) builtFrom(ctx context.Context, g *gocmd.Go, packages ...gocmd.Package) ([]gocmd.Package, error) {
-	if w.Found != Benchmarks {
-		return g.Linked(ctx, packages...)
+// builtFrom returns the packages in the binaries of some parts.
+func (w *Workspace) builtFrom(ctx context.Context, parts ...*Part) (all []gocmd.Package, err error) {
+	for g, packages := range ByCommand(parts) {
+		list := g.Linked
+		if w.Found == Benchmarks {
+			list = g.Dependencies
+		}
+		found, failure := list(ctx, packages...)
+		all, err = append(all, found...), cmp.Or(err, failure)
 	}
-	return g.Dependencies(ctx, packages...)
+	return all, err
 }
 
 // borrowedBy returns the side's borrowed files that the packages are built from.
 func (s *Side) borrowedBy(packages []gocmd.Package) (used []string) {
 	built := make(map[string]bool)
-	var native []string
+	var native string
 	for _, p := range packages {
 		dir, copied := s.relative(p.Dir)
 		if !copied {
@@ -165,17 +165,14 @@ func (s *Side) borrowedBy(packages []gocmd.Package) (used []string) {
 				built[rel] = true
 			}
 		}
-		for _, name := range p.NativeFiles() {
-			native = append(native, filepath.Join(p.Dir, name))
-		}
+		native += readAll(p, p.NativeFiles())
 	}
 	// The go command does not list what cgo and assembly include or link from elsewhere.
-	text := readAll(native)
 	for _, file := range s.tree.Borrowed {
 		name := filepath.Base(file)
 		library := strings.TrimSuffix(strings.TrimPrefix(name, "lib"), filepath.Ext(name))
-		named := filepath.Ext(name) != ".go" && strings.Contains(text, name)
-		linked := checkout.IsLibrary(name) && strings.Contains(text, "-l"+library)
+		named := filepath.Ext(name) != ".go" && strings.Contains(native, name)
+		linked := checkout.IsLibrary(name) && strings.Contains(native, "-l"+library)
 		if built[file] || named || linked {
 			used = append(used, file)
 		}
@@ -197,11 +194,11 @@ func outsidePackages(path string) bool {
 	})
 }
 
-// readAll joins the text of those of the files that can be read.
-func readAll(files []string) string {
+// readAll joins the text of those of p's named files that can be read.
+func readAll(p gocmd.Package, names []string) string {
 	var text strings.Builder
-	for _, file := range files {
-		data, _ := os.ReadFile(file)
+	for _, name := range names {
+		data, _ := os.ReadFile(filepath.Join(p.Dir, name))
 		text.Write(data)
 	}
 	return text.String()
@@ -254,11 +251,69 @@ func (w *Workspace) tryWithout(ctx context.Context, s *Side, files []string) (bo
 
 // compiles reports whether a side's packages do. One that no longer has any files does not count.
 func (w *Workspace) compiles(ctx context.Context, s *Side) bool {
-	for g, packages := range w.wanted(s) {
+	for g, packages := range ByCommand(w.wanted(s)) {
 		packages = slices.DeleteFunc(packages, func(p gocmd.Package) bool { return !hasGoFiles(p.Dir) })
 		if len(packages) > 0 && g.CompileAll(ctx, packages) != nil {
 			return false
 		}
 	}
 	return true
+}
+
+// mayLackSources reports whether err is a failure to build that generators might mend,
+// as in a fresh clone, where there are no ignored files to show that they are needed.
+func (w *Workspace) mayLackSources(ctx context.Context, err error) bool {
+	failure, ok := errors.AsType[*BuildError](err)
+	if !ok || w.Prepare != "" || w.generators == haveRun {
+		return false
+	}
+	s := w.allSides()[failure.Side]
+	repo, err := git.Open(ctx, cmp.Or(s.root, w.Dir))
+	if err != nil || s.tree.GOROOT || s.prebuilt != "" {
+		return false
+	}
+	if directives, _ := repo.Grep(ctx, `^//go:generate `, "*.go"); len(directives) == 0 {
+		return false
+	}
+	// An ordinary slip in the code should not set every generator running.
+	rules, _ := repo.Grep(ctx, ignoresSource, "*.gitignore")
+	return len(rules) > 0 || w.missesFiles(ctx, s)
+}
+
+// ignoresSource matches a line of a .gitignore that hides source files: it ends as they
+// do, or in a wildcard after part of a name such as zz_generated or .pb.
+const ignoresSource = `^[^#!].*(\.(go|s|c|h|syso)|(gen|pb|mock|templ)[^/]*\*)[[:space:]]*$`
+
+// missesFiles reports whether a side lacks a package that it imports or a file that it embeds.
+func (w *Workspace) missesFiles(ctx context.Context, s *Side) bool {
+	dependencies, _ := w.builtFrom(ctx, w.wanted(s)...)
+	return slices.ContainsFunc(dependencies, func(d gocmd.Package) bool { return d.Error != nil })
+}
+
+// allSides returns the sides and, last, that of GraftFrom.
+func (w *Workspace) allSides() []*Side { return distinct.Append(slices.Clone(w.Sides), w.graftSide) }
+
+// clone returns a copy of w from before Find, which later steps leave alone.
+func (w *Workspace) clone() Workspace {
+	saved := *w
+	saved.Run, saved.Sides = new(*w.Run), nil
+	for _, s := range w.allSides() {
+		saved.graftSide = new(*s)
+		saved.Sides = append(saved.Sides, saved.graftSide)
+	}
+	saved.Sides = saved.Sides[:len(w.Sides)]
+	return saved
+}
+
+// startAgain returns w to a clone, and has it run the generators this time.
+func (w *Workspace) startAgain(saved Workspace) error {
+	*w = saved
+	w.generators = required
+	for _, s := range w.allSides() {
+		s.repo = w.repo // a side that was built in place now needs a copy
+		if err := w.discardCopy(s); err != nil {
+			return err
+		}
+	}
+	return nil
 }

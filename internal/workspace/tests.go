@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
@@ -111,11 +110,7 @@ func (w *Workspace) editedPaths(ctx context.Context) ([]string, error) {
 	if !w.Sides[0].Dirty {
 		return files, nil
 	}
-	repo, err := git.Open(ctx, w.Dir)
-	if err != nil {
-		return nil, err
-	}
-	edits, err := repo.Edits(ctx, w.Outputs...)
+	edits, err := w.repo.Edits(ctx, w.Outputs...)
 	for _, e := range edits {
 		files = append(files, e.Path)
 	}
@@ -127,14 +122,7 @@ func (w *Workspace) editedPackages(ctx context.Context, s *Side, files []string)
 	if len(files) == 0 {
 		return nil, nil
 	}
-	root := s.root
-	if root == "" {
-		repo, err := git.Open(ctx, w.Dir)
-		if err != nil {
-			return nil, err
-		}
-		root = repo.Root
-	}
+	root := cmp.Or(s.root, w.repo.Root)
 	embedded := checkout.Embedded(root)
 	var targets []string
 	for _, file := range files {

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace/checkout"
@@ -96,7 +96,7 @@ func (w *Workspace) notOwn(ctx context.Context, p *Part) (files []string, err er
 	if len(s.tree.Borrowed)+len(s.tree.Vendors) == 0 {
 		return files, nil
 	}
-	dependencies, err := w.builtFrom(ctx, p.Go, p.Package)
+	dependencies, err := w.builtFrom(ctx, p)
 	for _, d := range dependencies {
 		dir, _ := s.relative(d.Dir)
 		for _, file := range s.dropped {
@@ -123,12 +123,8 @@ func builtFromModule(path string, p gocmd.Package) bool {
 // namesIn returns a function that reports whether the name of a file or folder is part of
 // a path in p's test files.
 func namesIn(p gocmd.Package) func(path string) bool {
-	var files []string
-	for _, name := range p.TestFiles() {
-		files = append(files, filepath.Join(p.Dir, name))
-	}
-	text := sync.OnceValue(func() string { return strings.NewReplacer(`"`, "/", "`", "/").Replace(readAll(files)) })
-	return func(path string) bool { return strings.Contains(text(), "/"+filepath.Base(path)+"/") }
+	text := strings.NewReplacer(`"`, "/", "`", "/").Replace(readAll(p, p.TestFiles()))
+	return func(path string) bool { return strings.Contains(text, "/"+filepath.Base(path)+"/") }
 }
 
 // missingInput returns a warning if a suite's benchmarks seem to read data that was
@@ -137,11 +133,11 @@ func (w *Workspace) missingInput(s *Suite) []result.Diagnostic {
 	var missing []string
 	for _, p := range w.toBuild(s) {
 		names := namesIn(p.Package)
-		testdata, _ := p.Side.relative(filepath.Join(p.Package.Dir, "testdata"))
+		testdata, inCopy := p.Side.relative(filepath.Join(p.Package.Dir, "testdata"))
 		for _, path := range p.Side.tree.LeftOut {
 			// Many a benchmark that walks a tree names node_modules, only to pass over it.
 			named := filepath.Base(path) != "node_modules" && names(path)
-			if named || path == testdata || strings.HasPrefix(path, testdata+string(filepath.Separator)) {
+			if named || inCopy && fspath.Within(testdata, path) {
 				missing = distinct.Append(missing, path)
 			}
 		}

@@ -46,6 +46,7 @@ type Workspace struct {
 	Suites []*Suite
 	Names  []string // of every benchmark function, selected or not
 
+	repo       *git.Repo   // the user's; nil if there is none, or the sides have no source
 	graftSide  *Side       // whose benchmarks are grafted: the last head, or GraftFrom
 	generators generators  // how far they have come
 	hooked     []*gocmd.Go // the go commands that were asked to carry the hook
@@ -93,8 +94,7 @@ type Suite struct {
 
 	// Build sets these.
 	Edits    map[string]Edit     // by benchmark function
-	OwnData  bool                // the sides' testdata or helper packages differ, and were not grafted
-	Warnings []result.Diagnostic // for each of its benchmarks
+	OwnInput []result.Diagnostic // of the data and helper packages that differ, and were not grafted
 
 	key       string // the same on every side, even if the module was renamed
 	graftPart *Part  // that of the graftSide; nil if it has none
@@ -178,7 +178,7 @@ func (w *Workspace) Use(ctx context.Context, work func() error) error {
 	if !w.mayLackSources(ctx, err) {
 		return err
 	}
-	if err := w.startAgain(ctx, before); err != nil {
+	if err := w.startAgain(before); err != nil {
 		return err
 	}
 	return work()
