@@ -38,7 +38,7 @@ func (t *trial) conclude() {
 // sumUp adds up what a side's counted starts showed beside their samples.
 func (t *trial) sumUp(rounds []result.Round, side int) {
 	found, role := &t.found.Sides[side], t.Run.Role(side)
-	var histograms []histogram
+	pooled := make(histograms)
 	var cause string
 	for _, r := range rounds {
 		s := t.starts[r.Samples[side]]
@@ -53,9 +53,9 @@ func (t *trial) sumUp(rounds []result.Round, side int) {
 				role+" could not keep up with the rate, so some requests were never sent and its true latency is higher still",
 				"lower the rate, or raise workers if the service has capacity to spare")
 		}
-		histograms = pool(histograms, s.histograms)
+		pooled.pool(s.histograms)
 	}
-	found.Percentiles = percentiles(histograms)
+	found.Percentiles = pooled.percentiles()
 	if found.Failed > 0 {
 		t.bench.Warn("requests-failed",
 			fmt.Sprintf("in %s, %d of %s failed (%s)", role, found.Failed, phrase.Count(int(found.Requests), "request"), cause),

@@ -27,10 +27,9 @@ const (
 )
 
 // A driver sends one stretch of load, perhaps a part at a time.
-type driver interface {
-	// Until goes on until about this much of the stretch has been sent.
-	Until(time.Duration)
-	finish() (outcome, error)
+type driver struct {
+	until  func(time.Duration) // goes on until about this much of the stretch has been sent
+	finish func() (outcome, error)
 }
 
 // An outcome is what became of a stretch of load.
@@ -39,24 +38,18 @@ type outcome struct {
 	requests, failed int64  // zero if a tool does not say
 	cause            string // of most failures, if that is known
 	unsent           int64
-	succeeded        bool   // some request did
 	toolFailure      string // how a tool ended, if with an error
 
 	// These are known only for a sample.
 	idle       time.Duration // CPU time that the service used while it got no load
-	histograms []histogram
+	histograms histograms
 }
 
 // drive warms the service up, and returns the driver of a stretch. If each is not
 // nil, it is told of every request that tare itself sends.
-func (in *instance) drive(warmup, length time.Duration, each func(httpload.Exchange)) (driver, error) {
+func (in *instance) drive(warmup, length time.Duration, each func(httpload.Exchange)) (*driver, error) {
 	if len(in.trial.Load.Run) > 0 {
-		if warmup > 0 {
-			if _, err := in.runTool(warmup); err != nil {
-				return nil, err
-			}
-		}
-		return &toolDriver{instance: in, length: length}, nil
+		return in.driveTool(warmup, length)
 	}
 	options := in.job.loadOptions(in.trial.Load, in.scope)
 	options.Warmup, options.Duration, options.Each = warmup, length, each
@@ -64,7 +57,15 @@ func (in *instance) drive(warmup, length time.Duration, each func(httpload.Excha
 	if err != nil {
 		return nil, err
 	}
-	return ownDriver{sitting, in}, nil
+	finish := func() (outcome, error) {
+		r := sitting.Close()
+		o := outcome{Sample: r.Sample(), requests: r.Requests, failed: r.Failed, unsent: r.Unsent}
+		if len(r.Failures) > 0 {
+			o.cause = r.Failures[0].Message
+		}
+		return o, context.Cause(in.alive)
+	}
+	return &driver{sitting.Until, finish}, nil
 }
 
 // send sends one stretch whole, on connections that it then closes.
@@ -73,7 +74,7 @@ func (in *instance) send(length time.Duration, each func(httpload.Exchange)) (ou
 	if err != nil {
 		return outcome{}, err
 	}
-	d.Until(length)
+	d.until(length)
 	return d.finish()
 }
 
@@ -116,39 +117,28 @@ func (t *trial) describeLoad() string {
 	}
 }
 
-type ownDriver struct {
-	*httpload.Sitting
-	*instance
-}
-
-func (d ownDriver) finish() (outcome, error) {
-	r := d.Close()
-	o := outcome{Sample: r.Sample(), requests: r.Requests, failed: r.Failed, unsent: r.Unsent, succeeded: r.Succeeded() > 0}
-	if len(r.Failures) > 0 {
-		o.cause = r.Failures[0].Message
-	}
-	return o, context.Cause(d.alive)
-}
-
 // demand returns a failure if nothing succeeded, since such a stretch measures nothing.
 func (in *instance) demand(o outcome) error {
-	if o.succeeded {
+	if o.Sample != nil && o.Values[metric.FailureRate] < 1 {
 		return nil
 	}
 	return in.service.Failure("answered no request well (" + o.cause + ")")
 }
 
-// A toolDriver runs another tool, which cannot stop part of the way.
-type toolDriver struct {
-	*instance
-	length time.Duration
-	sent   outcome
-	failed error
+// driveTool is drive for another tool, which cannot stop part of the way.
+func (in *instance) driveTool(warmup, length time.Duration) (*driver, error) {
+	if warmup > 0 {
+		if _, err := in.runTool(warmup); err != nil {
+			return nil, err
+		}
+	}
+	var sent outcome
+	var err error
+	return &driver{
+		until:  func(time.Duration) { sent, err = in.runTool(length) },
+		finish: func() (outcome, error) { return sent, err },
+	}, nil
 }
-
-func (d *toolDriver) Until(time.Duration) { d.sent, d.failed = d.runTool(d.length) }
-
-func (d *toolDriver) finish() (outcome, error) { return d.sent, d.failed }
 
 func (in *instance) runTool(length time.Duration) (outcome, error) {
 	l, started := in.trial.Load, time.Now()
@@ -182,7 +172,7 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 	return outcome{
 		Sample:   &result.Sample{At: started, N: int(max(run.Requests, 1)), Values: run.Values, Wall: took, Total: took},
 		requests: run.Requests, failed: int64(failing*float64(run.Requests) + 0.5), cause: "as " + run.Tool + " counted",
-		succeeded: failing < 1 && len(run.Values) > 0, toolFailure: toolFailure,
+		toolFailure: toolFailure,
 	}, context.Cause(in.alive)
 }
 

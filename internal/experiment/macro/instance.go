@@ -27,14 +27,14 @@ type instance struct {
 	probe   *probe
 }
 
-func (t *trial) start(side, layout int) (_ *instance, err error) {
+func (t *trial) start(side, layout int) (*instance, error) {
 	stack, err := t.newStack(t.shared.alive, t.shared.scope, side, layout)
 	if err != nil {
 		return nil, err
 	}
 	in := &instance{stack: stack, trial: t, side: side}
-	if in.probe, err = newProbe(); err != nil {
-		stack.stop()
+	if in.probe, err = newProbe(stack.alive); err != nil {
+		in.stop()
 		return nil, err
 	}
 	if err = in.bringUp(); err != nil {
@@ -56,7 +56,7 @@ func (in *instance) bringUp() error {
 	if t.fixedAddress() {
 		soon, cancel := awake.WithTimeout(in.alive, time.Second)
 		defer cancel()
-		if service.Listening(address)(soon) == nil {
+		if service.Listening(soon, address) == nil {
 			return fmt.Errorf("something already listens on %s, and would get the load; stop it, or let the service listen on {{port}}", address)
 		}
 	}
@@ -66,7 +66,7 @@ func (in *instance) bringUp() error {
 
 	l := launch{
 		Supervision: t.Supervision, name: serviceName, words: slices.Concat([]string{"{{binary}}"}, t.Args, t.job.Args),
-		dir: in.values["source"], env: t.Run.Sides[in.side].Env, own: []string{in.probe.env()}, first: in.probe.connect,
+		dir: in.values["source"], env: t.Run.Sides[in.side].Env, probe: in.probe,
 	}
 	switch {
 	case l.Ready == "" && l.ReadyText != "":
@@ -80,11 +80,6 @@ func (in *instance) bringUp() error {
 	}
 	in.service = in.servers[at]
 	return in.startProcesses(t.Processes, func(p config.Process) bool { return p.After })
-}
-
-func (in *instance) stop() {
-	in.probe.close()
-	in.stack.stop()
 }
 
 // blame returns the true cause of an error, which is often that a server died. If that is the

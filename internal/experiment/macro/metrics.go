@@ -13,15 +13,11 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
-// A histogram is buckets under a name, with the quantiles to show if not the usual.
-type histogram struct {
-	name      string
-	buckets   scrape.Histogram
-	quantiles []float64
-}
+// histograms are buckets by name, each with the quantiles to show if not the usual.
+type histograms map[string]scrape.Answer
 
 // scrape returns nil if the scenario has no endpoint, or this side does not serve it.
-func (in *instance) scrape() (*scrape.Snapshot, error) {
+func (in *instance) scrape() (scrape.Snapshot, error) {
 	if in.trial.Endpoint == "" {
 		return nil, nil
 	}
@@ -40,10 +36,10 @@ func (w *window) addMetrics() error {
 		return err
 	}
 	scraped := after != nil && w.scraped != nil
+	w.sent.histograms = make(histograms)
 	if scraped {
-		all := after.Histograms(w.scraped)
-		for _, name := range slices.Sorted(maps.Keys(all)) {
-			w.sent.histograms = append(w.sent.histograms, histogram{name: name, buckets: all[name]})
+		for name, buckets := range after.Histograms(w.scraped) {
+			w.sent.histograms[name] = scrape.Answer{Buckets: buckets}
 		}
 	}
 	for _, m := range w.trial.Metrics {
@@ -75,7 +71,7 @@ func (w *window) query(m config.Metric, at time.Time) error {
 	switch {
 	case err != nil:
 	case answer.Buckets != nil:
-		w.sent.histograms = append(w.sent.histograms, histogram{m.Unit, answer.Buckets, answer.Quantiles})
+		w.sent.histograms[m.Unit] = answer
 	default:
 		w.sent.Set(answer.Value, m.Unit)
 	}
@@ -83,31 +79,28 @@ func (w *window) query(m config.Metric, at time.Time) error {
 }
 
 // pool adds the histograms of one start to those of the others.
-func pool(all, more []histogram) []histogram {
-	for _, h := range more {
-		if i := slices.IndexFunc(all, func(old histogram) bool { return old.name == h.name }); i >= 0 {
-			all[i].buckets = all[i].buckets.Plus(h.buckets)
-		} else {
-			all = append(all, h)
-		}
+func (hs histograms) pool(more histograms) {
+	for name, h := range more {
+		h.Buckets = hs[name].Buckets.Plus(h.Buckets)
+		hs[name] = h
 	}
-	return all
 }
 
-func percentiles(histograms []histogram) (all []result.Percentile) {
+func (hs histograms) percentiles() (all []result.Percentile) {
 	bound := func(x float64) *float64 {
 		if math.IsInf(x, 0) {
 			return nil
 		}
 		return &x
 	}
-	for _, h := range histograms {
-		if h.quantiles == nil {
-			h.quantiles = []float64{0.5, 0.99}
+	for _, name := range slices.Sorted(maps.Keys(hs)) {
+		h := hs[name]
+		if h.Quantiles == nil {
+			h.Quantiles = []float64{0.5, 0.99}
 		}
-		for _, q := range h.quantiles {
-			if estimate, low, high := h.buckets.Quantile(q); !math.IsNaN(estimate) && !math.IsInf(estimate, 0) {
-				all = append(all, result.Percentile{Metric: h.name, Q: q, Estimate: estimate, Low: bound(low), High: bound(high)})
+		for _, q := range h.Quantiles {
+			if estimate, low, high := h.Buckets.Quantile(q); !math.IsNaN(estimate) && !math.IsInf(estimate, 0) {
+				all = append(all, result.Percentile{Metric: name, Q: q, Estimate: estimate, Low: bound(low), High: bound(high)})
 			}
 		}
 	}

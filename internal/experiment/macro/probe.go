@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tare/tare/internal/sys/awake"
@@ -24,13 +23,13 @@ func probeSource() []byte { return bytes.TrimPrefix(probeFile, []byte("//go:buil
 // probeTimeout allows for two collections of a large heap on a busy machine.
 const probeTimeout = time.Minute
 
-// A probe is tare's end of the connection that a service makes as it starts.
+// A probe is tare's end of the connection that a service makes as it starts. It is
+// for one goroutine at a time.
 type probe struct {
+	alive    context.Context // it closes when this ends
 	listener *net.TCPListener
-
-	mu      sync.Mutex
-	conn    net.Conn
-	replies *bufio.Reader
+	conn     net.Conn
+	replies  *bufio.Reader
 }
 
 // runtimeState is what a probe reads. The first four fields count from the start.
@@ -41,38 +40,34 @@ type runtimeState struct {
 	goroutines, procs               int
 }
 
-func newProbe() (*probe, error) {
+func newProbe(alive context.Context) (*probe, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	return &probe{listener: listener}, err
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(alive, func() { listener.Close() })
+	return &probe{alive: alive, listener: listener}, nil
 }
 
-func (p *probe) env() string { return "TARE_PROBE=" + p.listener.Addr().String() }
-
-// connect is a check that the service has called.
-func (p *probe) connect(context.Context) (err error) {
+// connect reports whether the service has called.
+func (p *probe) connect() bool {
 	if p.conn != nil {
-		return nil
+		return true
 	}
 	_ = p.listener.SetDeadline(time.Now().Add(20 * time.Millisecond))
-	if p.conn, err = p.listener.Accept(); err != nil {
-		return errors.New("its packages were still being initialised")
+	conn, err := p.listener.Accept()
+	if err != nil {
+		return false
 	}
-	p.replies = bufio.NewReader(p.conn)
-	return p.listener.Close()
-}
-
-func (p *probe) close() {
 	p.listener.Close()
-	if p.conn != nil {
-		p.conn.Close()
-	}
+	context.AfterFunc(p.alive, func() { conn.Close() })
+	p.conn, p.replies = conn, bufio.NewReader(conn)
+	return true
 }
 
 // tell sends each command in turn, and returns the last reply.
-func (p *probe) tell(ctx context.Context, commands ...string) (reply string, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	ctx, cancel := awake.WithTimeout(ctx, probeTimeout)
+func (p *probe) tell(commands ...string) (reply string, err error) {
+	ctx, cancel := awake.WithTimeout(p.alive, probeTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { p.conn.Close() })()
 	for _, command := range commands {
@@ -92,8 +87,8 @@ func (p *probe) tell(ctx context.Context, commands ...string) (reply string, err
 var errSilent = errors.New("stopped answering tare's probe")
 
 // read returns the state of the runtime, after any other commands.
-func (p *probe) read(ctx context.Context, first ...string) (s runtimeState, err error) {
-	reply, err := p.tell(ctx, append(first, "read")...)
+func (p *probe) read(first ...string) (s runtimeState, err error) {
+	reply, err := p.tell(append(first, "read")...)
 	if err == nil {
 		_, err = fmt.Sscan(reply, &s.bytes, &s.allocations, &s.heap, &s.goal, &s.collections, &s.collecting, &s.goroutines, &s.procs)
 	}

@@ -28,14 +28,14 @@ func (in *instance) record(kind result.Kind) error {
 	case result.HeapProfile:
 		begin, end = []string{"collect", "allocs " + raw + "-before"}, []string{"collect", "allocs " + raw}
 	}
-	if _, err := in.probe.tell(in.alive, begin...); err != nil {
+	if _, err := in.probe.tell(begin...); err != nil {
 		return err
 	}
 	sent, err := in.send(length, nil)
 	if err != nil {
 		return err
 	}
-	if _, err := in.probe.tell(in.alive, end...); err != nil {
+	if _, err := in.probe.tell(end...); err != nil {
 		return err
 	}
 	data, err := os.ReadFile(raw)
@@ -106,7 +106,7 @@ type census map[place]int64
 func (in *instance) takeCensus() map[string]census {
 	all, path := make(map[string]census), filepath.Join(in.dir, "census")
 	for kind, name := range map[string]string{"goroutines": "goroutine", "memory": "heap"} {
-		if _, err := in.probe.tell(in.alive, "collect", name+" "+path); err != nil {
+		if _, err := in.probe.tell("collect", name+" "+path); err != nil {
 			continue
 		}
 		p, err := recording.Take(path)

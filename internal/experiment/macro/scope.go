@@ -21,22 +21,9 @@ type scope struct {
 	outer  *scope
 	dir    string // holds its folders and logs; empty if this is only a rehearsal
 	values map[string]string
-	ports  []int
 
 	// err is the first failure. The caller need look only after the last expansion.
 	err error
-}
-
-func (j *job) newScope(outer *scope) (*scope, error) {
-	dir, err := os.MkdirTemp(j.workspace.Scratch, "start")
-	return &scope{job: j, outer: outer, dir: dir, values: map[string]string{"root": j.root}}, err
-}
-
-func (s *scope) close() {
-	for _, port := range s.ports {
-		s.job.ports.Return(port)
-	}
-	_ = os.RemoveAll(s.dir) // the scratch folder goes in the end anyway
 }
 
 func (s *scope) expand(text string) string {
@@ -81,7 +68,7 @@ func (s *scope) value(key string) (value string, err error) {
 	case kind == "port":
 		var port int
 		port, err = s.job.ports.Take()
-		s.ports, value = append(s.ports, port), strconv.Itoa(port)
+		value = strconv.Itoa(port)
 	default:
 		value = filepath.Join(s.dir, key)
 		err = os.Mkdir(value, 0o700)

@@ -158,7 +158,7 @@ func (f *timeline) stage(length time.Duration) (outcome, error) {
 				return
 			case <-time.After(f.every):
 			}
-			state, _ := f.probe.read(f.alive) // the stage will tell if it has died
+			state, _ := f.probe.read() // the stage will tell if it has died
 			now, usage := time.Now(), f.service.Usage()
 			f.add(result.Moment{
 				At: (f.elapsed + now.Sub(began)).Seconds(), Cores: max(float64(usage.CPU-cpu)/float64(max(now.Sub(last), 1)), 0),

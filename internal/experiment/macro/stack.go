@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,12 +40,12 @@ func (t *trial) newStack(ctx context.Context, outer *scope, side, layout int) (*
 	if err != nil {
 		return nil, err
 	}
-	scope, err := t.newScope(outer)
+	dir, err := os.MkdirTemp(t.workspace.Scratch, "start")
 	if err != nil {
 		return nil, err
 	}
-	scope.values["binary"], scope.values["source"] = binary, t.workspace.Folder(t.workspace.Sides[side], t.root)
-	s := &stack{scope: scope, client: service.Client(t.Load.Insecure)}
+	values := map[string]string{"root": t.root, "binary": binary, "source": t.workspace.Folder(t.workspace.Sides[side], t.root)}
+	s := &stack{scope: &scope{job: t.job, outer: outer, dir: dir, values: values}, client: service.Client(t.Load.Insecure)}
 	s.alive, s.end = context.WithCancel(ctx)
 	return s, nil
 }
@@ -56,8 +57,7 @@ type launch struct {
 	words []string
 	dir   string
 	env   []string // overrides the scenario's, for its commands too
-	own   []string // for the server alone
-	first service.Check
+	probe *probe   // nil but for the service
 }
 
 // startProcesses starts those that are wanted, in the folder of tare.toml.
@@ -82,71 +82,57 @@ func (s *stack) start(l launch) error {
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
 		env = append(env, name+"="+s.expand(l.Env[name]))
 	}
-	env = append(env, l.env...)
-	command := func(ctx context.Context, purpose string, words []string) error {
-		spec := service.Spec{
-			Name:   fmt.Sprintf("the %s command of %s, %s,", purpose, l.name, filepath.Base(s.expand(words[0]))),
-			Server: l.name, Words: s.expandAll(words), Dir: l.dir, Env: env, LogFile: filepath.Join(s.dir, "command.log"),
-		}
-		if s.err != nil {
-			return s.err
-		}
-		return s.job.runtime.Run(ctx, spec, commandTimeout)
-	}
+	l.env = append(env, l.env...)
 	if err := s.writeFiles(l.Files); err != nil {
 		return err
 	}
-	for _, words := range l.Setup {
-		if err := command(s.alive, "setup", words); err != nil {
-			return err
-		}
+	if err := s.runCommands(s.alive, l, "setup", l.Setup...); err != nil {
+		return err
 	}
-
-	p, err := s.spawn(l, env)
+	p, err := s.spawn(l)
 	if err != nil {
 		return err
 	}
-	checks := []service.Check{l.first, s.readyCheck(l.Supervision)}
-	if len(l.ReadyRun) > 0 {
-		checks = append(checks, func(ctx context.Context) error { return withoutLog(command(ctx, "ready-run", l.ReadyRun)) })
-	}
-	err = p.Await(s.alive, cmp.Or(l.ReadyTimeout.Duration, readyTimeout), func(ctx context.Context) (err error) {
-		for _, check := range checks {
-			if err == nil && check != nil {
-				err = check(ctx)
-			}
-		}
-		return err
-	})
-	if err != nil {
+	ready := func(ctx context.Context) error { return s.checkReady(ctx, l) }
+	if err := p.Await(s.alive, cmp.Or(l.ReadyTimeout.Duration, readyTimeout), ready); err != nil {
 		return err
 	}
-	for _, words := range l.Seed {
-		if err = command(s.alive, "seed", words); err != nil {
-			break
-		}
-	}
+	err = s.runCommands(s.alive, l, "seed", l.Seed...)
 	if failure, failed := errors.AsType[*service.Failure](err); failed && p.Log() != "" {
 		failure.Log += "\n\nand that of " + l.name + ":\n" + p.Log()
 	}
 	return err
 }
 
-func withoutLog(err error) error {
-	if failure, ok := errors.AsType[*service.Failure](err); ok {
-		return &service.Failure{Name: failure.Name, Reason: failure.Reason}
+// runCommands runs some of a server's commands in order, until one fails.
+func (s *stack) runCommands(ctx context.Context, l launch, purpose string, commands ...[]string) error {
+	for _, words := range commands {
+		words = s.expandAll(words)
+		if s.err != nil {
+			return s.err
+		}
+		spec := service.Spec{
+			Name:   fmt.Sprintf("the %s command of %s, %s,", purpose, l.name, filepath.Base(words[0])),
+			Server: l.name, Words: words, Dir: l.dir, Env: l.env, LogFile: filepath.Join(s.dir, "command.log"),
+		}
+		if err := s.job.runtime.Run(ctx, spec, commandTimeout); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-func (s *stack) spawn(l launch, env []string) (*service.Process, error) {
+func (s *stack) spawn(l launch) (*service.Process, error) {
 	spec := service.Spec{
-		Name: l.name, Server: l.name, Words: s.expandAll(l.words), Dir: l.dir, Env: slices.Concat(env, l.own),
+		Name: l.name, Server: l.name, Words: s.expandAll(l.words), Dir: l.dir, Env: l.env,
 		Limits:  cgroup.Limits{CPUs: l.CPUs, Memory: l.Memory.Bytes},
 		LogFile: filepath.Join(s.dir, strings.TrimPrefix(l.name, "the ")+".log"),
 	}
 	if s.err != nil {
 		return nil, s.err
+	}
+	if l.probe != nil {
+		spec.Env = append(slices.Clip(l.env), "TARE_PROBE="+l.probe.listener.Addr().String())
 	}
 	p, err := s.job.runtime.Start(spec)
 	if err != nil {
@@ -160,15 +146,24 @@ func (s *stack) spawn(l launch, env []string) (*service.Process, error) {
 	return p, nil
 }
 
-func (s *stack) readyCheck(c config.Supervision) service.Check {
-	if c.Ready == "" {
-		return nil
+// checkReady returns nil if a server is ready, or else the first sign that it is not.
+func (s *stack) checkReady(ctx context.Context, l launch) (err error) {
+	if l.probe != nil && !l.probe.connect() {
+		return errors.New("its packages were still being initialised")
 	}
-	address := s.address(c.Ready)
+	address := s.address(l.Ready)
 	if hostPort, ok := strings.CutPrefix(address, "tcp://"); ok {
-		return service.Listening(hostPort)
+		err = service.Listening(ctx, hostPort)
+	} else if l.Ready != "" {
+		err = service.Answering(ctx, s.client, address, l.ReadyText)
 	}
-	return service.Answering(s.client, address, c.ReadyText)
+	if err == nil && len(l.ReadyRun) > 0 {
+		err = s.runCommands(ctx, l, "ready-run", l.ReadyRun)
+	}
+	if failure, ok := errors.AsType[*service.Failure](err); ok {
+		failure.Log = "" // this is quoted within the server's own failure
+	}
+	return err
 }
 
 // address expands a URL, or a path on the service.
@@ -195,5 +190,5 @@ func (s *stack) stop() {
 	for _, server := range slices.Backward(s.servers) {
 		server.Stop()
 	}
-	s.close()
+	_ = os.RemoveAll(s.dir) // the scratch folder goes in the end anyway
 }

@@ -68,10 +68,10 @@ func (p *process) Close(context.Context) {
 // A window is the measured part of one start. It pauses by getting no load.
 type window struct {
 	*instance
-	driver driver
+	driver *driver
 
-	scraped *scrape.Snapshot // before it
-	state   runtimeState     // likewise
+	scraped scrape.Snapshot // before it
+	state   runtimeState    // likewise
 	usage   service.Usage
 
 	elapsed time.Duration // of its load
@@ -86,7 +86,7 @@ const underLoad = "under load"
 
 func (w *window) Advance(_ context.Context, d time.Duration) (done bool, err error) {
 	if w.elapsed == 0 {
-		w.state, err = w.probe.read(w.alive)
+		w.state, err = w.probe.read()
 		if err != nil {
 			return false, w.blame(err, underLoad)
 		}
@@ -95,7 +95,7 @@ func (w *window) Advance(_ context.Context, d time.Duration) (done bool, err err
 	length := w.trial.length
 	w.elapsed = min(w.elapsed+cmp.Or(d, length), length)
 	before := w.service.Usage().CPU
-	w.driver.Until(w.elapsed)
+	w.driver.until(w.elapsed)
 	w.own += w.service.Usage().CPU - before
 	if w.elapsed < length {
 		return false, nil
@@ -119,7 +119,7 @@ func (w *window) Sample() (*result.Sample, error) {
 // close makes the sample. It reads the service before the connections close.
 func (w *window) close() error {
 	usage := w.service.Usage()
-	state, silence := w.probe.read(w.alive)
+	state, silence := w.probe.read()
 	sent, err := w.driver.finish()
 	w.driver, w.sent = nil, sent
 	if silence != nil {
@@ -155,7 +155,7 @@ func (in *instance) rest() (runtimeState, error) {
 	fewest := math.MaxInt
 	for range mostRestChecks {
 		time.Sleep(aftermath / 2)
-		state, err := in.probe.read(in.alive)
+		state, err := in.probe.read()
 		if err != nil {
 			return state, err
 		}
@@ -164,5 +164,5 @@ func (in *instance) rest() (runtimeState, error) {
 		}
 		fewest = state.goroutines
 	}
-	return in.probe.read(in.alive, "collect")
+	return in.probe.read("collect")
 }

@@ -21,8 +21,7 @@ func (h Histogram) Plus(other Histogram) Histogram {
 	return h.combine(other, 1)
 }
 
-func (h Histogram) minus(other Histogram) Histogram { return h.combine(other, -1) }
-
+// combine adds other to h if sign is 1, and takes it away if that is -1.
 func (h Histogram) combine(other Histogram, sign float64) Histogram {
 	if other == nil {
 		return h

@@ -30,16 +30,15 @@ const (
 	mostBytes = 64 << 20
 )
 
-// A Snapshot is what an endpoint exposed at one time.
-type Snapshot struct{ families map[string]*dto.MetricFamily }
+// A Snapshot is what an endpoint exposed at one time, by the name of each metric.
+type Snapshot map[string]*dto.MetricFamily
 
 // Endpoint scrapes a URL.
-func Endpoint(ctx context.Context, client *http.Client, address string) (*Snapshot, error) {
+func Endpoint(ctx context.Context, client *http.Client, address string) (s Snapshot, err error) {
 	status, body, err := get(ctx, client, address, "text/plain;version=0.0.4")
 	if err == nil && status != http.StatusOK {
 		err = fmt.Errorf("it answered %d %s", status, http.StatusText(status))
 	}
-	var s *Snapshot
 	if err == nil {
 		s, err = parse(bytes.NewReader(body))
 	}
@@ -69,10 +68,9 @@ func get(ctx context.Context, client *http.Client, address, accept string) (stat
 }
 
 // parse reads the text format.
-func parse(r io.Reader) (*Snapshot, error) {
+func parse(r io.Reader) (Snapshot, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(r)
-	return &Snapshot{families}, err
+	return parser.TextToMetricFamilies(r)
 }
 
 // total is the sum of the series of one metric.
@@ -81,8 +79,8 @@ type total struct {
 	buckets      Histogram
 }
 
-func (s *Snapshot) total(name string, labels map[string]string) (t total) {
-	for _, m := range s.families[name].GetMetric() {
+func (s Snapshot) total(name string, labels map[string]string) (t total) {
+	for _, m := range s[name].GetMetric() {
 		if !hasLabels(m, labels) {
 			continue
 		}
@@ -115,11 +113,11 @@ func hasLabels(m *dto.Metric, labels map[string]string) bool {
 // snapshot and s, when some requests were served. That is the increase of a
 // counter for each request, the mean of what a histogram or a summary observed,
 // and the last value of anything else.
-func (s *Snapshot) Over(earlier *Snapshot, requests int64, name string, labels map[string]string) (float64, error) {
-	family := s.families[name]
+func (s Snapshot) Over(earlier Snapshot, requests int64, name string, labels map[string]string) (float64, error) {
+	family := s[name]
 	if family == nil {
 		hint := ""
-		if typos := near.Typos(name, slices.Sorted(maps.Keys(s.families))); len(typos) > 0 {
+		if typos := near.Typos(name, slices.Sorted(maps.Keys(s))); len(typos) > 0 {
 			hint = ", though it has " + typos[0]
 		}
 		return 0, fmt.Errorf("the service exposes no metric %s%s", name, hint)
@@ -145,10 +143,10 @@ func (s *Snapshot) Over(earlier *Snapshot, requests int64, name string, labels m
 
 // Histograms returns what the histograms observed since an earlier snapshot, by
 // name. It leaves out those that observed nothing, and the runtime's own.
-func (s *Snapshot) Histograms(earlier *Snapshot) map[string]Histogram {
+func (s Snapshot) Histograms(earlier Snapshot) map[string]Histogram {
 	all := make(map[string]Histogram)
-	for name := range s.families {
-		h := s.total(name, nil).buckets.minus(earlier.total(name, nil).buckets)
+	for name := range s {
+		h := s.total(name, nil).buckets.combine(earlier.total(name, nil).buckets, -1)
 		if h.count() > 0 && !strings.HasPrefix(name, "go_") {
 			all[name] = h
 		}

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/tare/tare/internal/sys/cgroup"
 	"github.com/tare/tare/internal/sys/proc"
@@ -17,7 +16,6 @@ import (
 
 // Local runs processes on this machine. None of them outlives tare. The zero value is ready.
 type Local struct {
-	mu         sync.Mutex
 	groups     *cgroup.Tree
 	unconfined error
 }
@@ -53,8 +51,6 @@ func (l *Local) Start(spec Spec) (*Process, error) {
 }
 
 func (l *Local) group(limits cgroup.Limits) (g *cgroup.Group) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if limits == (cgroup.Limits{}) || l.unconfined != nil {
 		return nil
 	}
@@ -71,11 +67,7 @@ func (l *Local) group(limits cgroup.Limits) (g *cgroup.Group) {
 }
 
 // Unconfined returns why limits were not applied, or nil if all have been.
-func (l *Local) Unconfined() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.unconfined
-}
+func (l *Local) Unconfined() error { return l.unconfined }
 
 // Close frees the control groups, once their processes have been stopped.
 func (l *Local) Close() error {

@@ -1,5 +1,6 @@
 // Package service supervises servers: it starts them, waits until they are
-// ready, reads what they use, and says how they died.
+// ready, reads what they use, and says how they died. Its types are for one
+// goroutine at a time.
 package service
 
 import (
@@ -89,11 +90,9 @@ func (l *Local) Run(ctx context.Context, spec Spec, limit time.Duration) error {
 	return nil
 }
 
-// A Check returns nil if a server is ready, or else what it saw.
-type Check func(context.Context) error
-
-// Await tries the check until it passes, the process ends, or limit has passed.
-func (p *Process) Await(ctx context.Context, limit time.Duration, check Check) error {
+// Await tries the check until it passes, the process ends, or limit has passed. The
+// check returns nil if the server is ready, or else what it saw.
+func (p *Process) Await(ctx context.Context, limit time.Duration, check func(context.Context) error) error {
 	limited, cancel := awake.WithTimeout(ctx, limit)
 	defer cancel()
 	last := errors.New("it gave no answer")

@@ -108,23 +108,26 @@ func TestChecks(t *testing.T) {
 		fmt.Fprint(w, "warm")
 	}))
 	defer server.Close()
-	answering := func(path, text string) Check { return Answering(Client(false), server.URL+path+"?key=secret", text) }
+	ctx := t.Context()
+	answering := func(path, text string) error {
+		return Answering(ctx, Client(false), server.URL+path+"?key=secret", text)
+	}
 	for _, test := range []struct {
-		check Check
-		want  string
+		err  error
+		want string
 	}{
-		{Listening(server.Listener.Addr().String()), "<nil>"},
+		{Listening(ctx, server.Listener.Addr().String()), "<nil>"},
 		{answering("/up", "warm"), "<nil>"},
 		{answering("/up", "hot"), "/up answered without the text of ready-text"},
 		{answering("/down", ""), "/down answered 503 Service Unavailable"},
 	} {
-		if got := fmt.Sprint(test.check(t.Context())); got != test.want {
+		if got := fmt.Sprint(test.err); got != test.want {
 			t.Errorf("got %s, want %s", got, test.want)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := answering("/up", "")(ctx); err == nil || strings.Contains(err.Error(), "secret") {
+	if err := answering("/up", ""); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Errorf("a request that fails: %v", err)
 	}
 }
