@@ -18,11 +18,10 @@ type heyText struct {
 	open    *summary
 	section string
 
-	total             float64 // seconds
+	facts             fields  // the numbers that are wanted of the section Summary
 	replies, refusals float64 // with any status, and with one of 400 or more
 	errors            float64 // with none
 	counted           bool    // the statuses were reached
-	succeeded, failed float64 // as tare states them
 }
 
 var (
@@ -33,7 +32,8 @@ var (
 func (h *heyText) take(f *findings, line string) {
 	if line == "Summary:" {
 		h.end(f)
-		*h = heyText{open: f.begin("hey"), succeeded: math.NaN(), failed: math.NaN()}
+		facts := fields{"Total": nil, "Average": nil, "Requests/sec": nil, "Succeeded": nil, "Failed": nil}
+		*h = heyText{open: f.begin("hey"), facts: facts}
 	}
 	if h.open == nil || line == "" {
 		return
@@ -46,28 +46,15 @@ func (h *heyText) take(f *findings, line string) {
 	}
 	switch h.section {
 	case "Summary":
-		h.fact(name, number(strings.TrimSuffix(value, "secs")))
+		if _, wanted := h.facts[name]; wanted {
+			h.facts[name] = number(strings.TrimSuffix(value, "secs"))
+		}
 	case "Latency distribution":
 		if p := heyPercentile.FindStringSubmatch(line); p != nil && slices.Contains(result.LoadPercentiles(), number(p[1])) {
 			h.open.percentile(number(p[1]), number(p[2]))
 		}
 	case "Status code distribution", "Error distribution":
 		h.count(heyCount.FindStringSubmatch(line))
-	}
-}
-
-func (h *heyText) fact(name string, value float64) {
-	switch name {
-	case "Total":
-		h.total = value
-	case "Average":
-		h.open.latencies[metric.Time] = value
-	case "Requests/sec":
-		h.open.rate = value
-	case "Succeeded":
-		h.succeeded = value
-	case "Failed":
-		h.failed = value
 	}
 }
 
@@ -88,18 +75,22 @@ func (h *heyText) count(row []string) {
 
 func (h *heyText) end(f *findings) {
 	s := h.open
-	h.open = nil
-	if s == nil || math.IsNaN(s.rate) {
-		return // many things print "Summary:"
+	if s == nil {
+		return
 	}
-	switch all := h.succeeded + h.failed; {
-	case !math.IsNaN(all):
-		s.tool, s.requests, s.failed, s.throughput = "tare", all, h.failed/all, s.rate
-	case h.replies == heyKept && s.rate*h.total > heyKept+h.errors+s.rate/1000:
+	s.rate, s.latencies[metric.Time] = h.facts.number("Requests/sec"), h.facts.number("Average")
+	total, failed := h.facts.number("Total"), h.facts.number("Failed")
+	switch all := h.facts.number("Succeeded") + failed; {
+	case math.IsNaN(s.rate):
+		f.drop(s) // many things print "Summary:"
+		return
+	case !math.IsNaN(all): // only tare states these
+		s.tool, s.requests, s.failed, s.throughput = "tare", all, failed/all, s.rate
+	case h.replies == heyKept && s.rate*total > heyKept+h.errors+s.rate/1000:
 		f.problem(s.line, "hey keeps only its first million replies, so its percentiles and statuses miss the rest, "+
 			"and its mean is wrong and left out")
 		delete(s.latencies, metric.Time)
-		s.requests = math.Round(s.rate * h.total)
+		s.requests = math.Round(s.rate * total)
 		s.failed = (h.errors + h.refusals/heyKept*(s.requests-h.errors)) / s.requests
 	case h.counted:
 		s.requests = h.replies + h.errors
@@ -109,7 +100,6 @@ func (h *heyText) end(f *findings) {
 	if s.tool == "hey" {
 		f.doubtSteps(s)
 	}
-	f.add(s)
 }
 
 // doubtSteps says so if hey's four decimals are over 5% of the median.
@@ -163,7 +153,6 @@ func (c *heyCSV) take(f *findings, line string) bool {
 
 func (c *heyCSV) end(f *findings) {
 	s, n := c.open, float64(len(c.times))
-	c.open = nil
 	if s == nil {
 		return
 	}
@@ -191,5 +180,4 @@ func (c *heyCSV) end(f *findings) {
 	} else {
 		f.doubtSteps(s)
 	}
-	f.add(s)
 }

@@ -20,7 +20,8 @@ type objects struct {
 	line, depth     int
 	quoted, escaped bool
 
-	attack string // when that of the last run began, if it was vegeta's
+	last   *summary // of the object before
+	attack string   // when its attack began, if it was vegeta's
 }
 
 var (
@@ -92,10 +93,10 @@ func (o *objects) read(f *findings) {
 	var report fields
 	json.Unmarshal(o.data, &report) // it is known to be an object
 	s, attack := vegetaJSON(f, report)
-	if last := len(f.Runs) - 1; attack != "" && attack == o.attack && last >= 0 && s.requests > float64(f.Runs[last].Requests) {
-		f.Runs = f.Runs[:last] // vegeta report -every reports on one attack as it goes
+	if attack != "" && attack == o.attack && s.requests > o.last.requests {
+		f.drop(o.last) // vegeta report -every reports on one attack as it goes
 	}
-	o.attack = attack
+	o.last, o.attack = s, attack
 	if s == nil {
 		s = k6JSON(f, o.data)
 	}
@@ -104,7 +105,6 @@ func (o *objects) read(f *findings) {
 	}
 	if s != nil {
 		s.line = o.line
-		f.add(s)
 	}
 }
 

@@ -28,8 +28,7 @@ var (
 func (k *k6Text) take(f *findings, line string) {
 	switch {
 	case strings.HasSuffix(line, "TOTAL RESULTS"), strings.HasPrefix(line, "execution: "):
-		k.end(f)
-		k.partial, k.failedChecks = false, 0
+		*k = k6Text{}
 	case k.open != nil && k6Section.MatchString(line):
 		k.partial = true
 	}
@@ -44,7 +43,6 @@ func (k *k6Text) take(f *findings, line string) {
 	case metric[1] == "checks_failed":
 		k.failedChecks = k6Share(metric[2])
 	case metric[1] == "http_req_duration" && strings.Contains(metric[2], "="):
-		k.end(f)
 		k.open = f.begin("k6")
 		k.open.mixed, k.open.failedChecks = true, k.failedChecks
 		k.failedChecks = 0
@@ -78,11 +76,6 @@ func k6Share(values string) float64 {
 	default:
 		return number(n[3]) / (number(n[3]) + number(n[4])) // the tick and the cross
 	}
-}
-
-func (k *k6Text) end(f *findings) {
-	f.add(k.open)
-	k.open = nil
 }
 
 // k6Statistic records one of a trend, by k6's name for it: avg, med or p(95).

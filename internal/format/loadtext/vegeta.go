@@ -16,7 +16,6 @@ var vegetaRow = regexp.MustCompile(`^(Requests|Latencies|Success|Status Codes)\s
 func (v *vegetaText) take(f *findings, line string) {
 	row := vegetaRow.FindStringSubmatch(line)
 	if row != nil && row[1] == "Requests" && strings.HasPrefix(row[2], "total") {
-		v.end(f)
 		v.open = f.begin("vegeta")
 		v.open.mixed = true
 	}
@@ -52,11 +51,6 @@ func (v *vegetaText) take(f *findings, line string) {
 			s.failed = failed / all
 		}
 	}
-}
-
-func (v *vegetaText) end(f *findings) {
-	f.add(v.open)
-	v.open = nil
 }
 
 // vegetaJSON reads what vegeta report -type json prints, and says when the attack
