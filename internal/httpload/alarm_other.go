@@ -4,4 +4,4 @@ package httpload
 
 import "context"
 
-func newPreciseAlarm(ctx context.Context) alarm { return timer{ctx} }
+func newPreciseAlarm(ctx context.Context) alarm { return newAlarm(ctx) }

@@ -21,17 +21,14 @@ type recorder struct {
 
 	width  time.Duration // of an interval, at the least
 	open   Interval
-	recent *latency.Distribution // of the open interval
+	end    time.Duration        // of the open interval
+	recent latency.Distribution // likewise
 }
 
 func newRecorder(o Options, targets []*target) *recorder {
 	r := &Result{Started: time.Now(), Workers: o.Workers, Offered: o.Rate, Statuses: make(map[int]int64)}
 	for _, t := range targets {
-		part := Part{Name: t.name, Latency: &r.Latency}
-		if len(targets) > 1 {
-			part.Latency = new(latency.Distribution)
-		}
-		r.ByRequest = append(r.ByRequest, part)
+		r.ByRequest = append(r.ByRequest, Part{Name: t.name, Latency: new(latency.Distribution)})
 	}
 	width := max(o.length()/100, 20*time.Millisecond)
 	if o.Rate > 0 {
@@ -40,10 +37,7 @@ func newRecorder(o Options, targets []*target) *recorder {
 	} else if o.Count > 0 {
 		width = 20 * time.Millisecond // the count may end the run long before its time
 	}
-	return &recorder{
-		result: r, each: o.Each, causes: make(map[Cause]int64),
-		width: width, open: Interval{End: width}, recent: new(latency.Distribution),
-	}
+	return &recorder{result: r, each: o.Each, causes: make(map[Cause]int64), width: width, end: width}
 }
 
 func (rec *recorder) add(x *Exchange) {
@@ -88,13 +82,11 @@ func (rec *recorder) succeed(x *Exchange, part *Part) {
 	r.Wait.Record(x.Wait)
 	r.Service.Record(x.Service)
 	rec.recent.Record(total)
-	if part.Latency != &r.Latency {
-		part.Latency.Record(total)
-	}
+	part.Latency.Record(total)
 	for i, d := range x.Stages {
-		r.Stages[i].add(d)
+		r.Stages[i].Record(d)
 	}
-	r.lag.add(x.lag)
+	r.lag.Record(x.lag)
 	r.Bytes += x.Bytes
 }
 
@@ -111,23 +103,26 @@ func (rec *recorder) fail(cause Cause, part *Part) {
 // advance closes the intervals that end by now. Percentiles cannot be merged
 // later, so a run that outlasts its plan gets wider intervals as it goes.
 func (rec *recorder) advance(now time.Duration) {
-	for now >= rec.open.End {
-		start := rec.open.End
-		rec.closeInterval()
-		if start > 128*rec.width {
+	for now >= rec.end {
+		rec.closeInterval(rec.end)
+		if rec.end > 128*rec.width {
 			rec.width *= 2
 		}
-		rec.open = Interval{Start: start, End: start + rec.width}
+		rec.end += rec.width
 	}
 }
 
-func (rec *recorder) closeInterval() {
-	in, d := rec.open, rec.recent
-	if d.Count() > 0 {
-		in.P50, in.P90, in.P99, in.Max = d.Quantile(0.5), d.Quantile(0.9), d.Quantile(0.99), d.Max()
-		*d = latency.Distribution{}
+// closeInterval also opens the next.
+func (rec *recorder) closeInterval(end time.Duration) {
+	in := rec.open
+	in.End = end.Seconds()
+	if rec.recent.Count() > 0 {
+		at := func(q float64) float64 { return rec.recent.Quantile(q).Seconds() }
+		in.P50, in.P90, in.P99, in.Max = at(0.5), at(0.9), at(0.99), at(1)
+		rec.recent = latency.Distribution{}
 	}
 	rec.result.Series = append(rec.result.Series, in)
+	rec.open = Interval{Start: in.End}
 }
 
 func (rec *recorder) progress(warming bool, now time.Duration) Progress {
@@ -147,8 +142,7 @@ func (rec *recorder) finish(elapsed time.Duration) *Result {
 	r.Elapsed = elapsed
 	rec.advance(elapsed)
 	if rec.open.Requests > 0 {
-		rec.open.End = elapsed
-		rec.closeInterval()
+		rec.closeInterval(elapsed)
 	}
 	for cause, count := range rec.causes {
 		r.Failures = append(r.Failures, Failure{cause, count})

@@ -32,14 +32,14 @@ type Result struct {
 	// request was due until it was sent, and Service, from then to the last byte.
 	// Without a fixed rate, nothing waits.
 	Latency, Wait, Service latency.Distribution
-	Stages                 [len(Stages{})]Spread
+	Stages                 [len(Stages{})]latency.Distribution
 	Bytes                  int64 // in their bodies, once decompressed
 
 	ByRequest []Part     // in the order of Options.Requests
 	Series    []Interval // about 100, and a few hundred if the length was not known
 	Warnings  []result.Diagnostic
 
-	lag    Spread // the part of Wait when a worker was free
+	lag    latency.Distribution // the part of Wait when a worker was free
 	strain strain
 }
 
@@ -57,11 +57,17 @@ type Part struct {
 }
 
 // An Interval sums up the requests that ended within a stretch of the run. Its
-// latencies are zero if none succeeded.
+// latencies are zero if none succeeded. Its times are in seconds, and its tags
+// are those of tare load's JSON.
 type Interval struct {
-	Start, End         time.Duration
-	Requests, Failed   int64
-	P50, P90, P99, Max time.Duration
+	Start    float64 `json:"start"`
+	End      float64 `json:"end"`
+	Requests int64   `json:"requests"`
+	Failed   int64   `json:"failed"`
+	P50      float64 `json:"p50,omitempty"`
+	P90      float64 `json:"p90,omitempty"`
+	P99      float64 `json:"p99,omitempty"`
+	Max      float64 `json:"max,omitempty"`
 }
 
 // Rate returns the successes per second.
@@ -86,30 +92,13 @@ type Exchange struct {
 // the first byte; and reading.
 type Stages [5]time.Duration
 
-// A Spread is the range and sum of some durations.
-type Spread struct {
-	Min, Max time.Duration
-	sum      float64
-	count    int64
-}
-
-func (s *Spread) add(d time.Duration) {
-	if s.count == 0 {
-		s.Min = d
-	}
-	s.Min, s.Max, s.sum, s.count = min(s.Min, d), max(s.Max, d), s.sum+float64(d), s.count+1
-}
-
-// Mean returns zero if there are none.
-func (s Spread) Mean() time.Duration { return time.Duration(s.sum / float64(max(s.count, 1))) }
-
 // Succeeded returns the number of requests that did not fail.
 func (r *Result) Succeeded() int64 { return r.Requests - r.Failed }
 
 // Rate returns the successes per second. At a fixed rate, the last request is
 // charged its whole turn, so that ten at 10/s do not make 11/s.
 func (r *Result) Rate() float64 {
-	rate := perSecond(r.Succeeded(), r.Elapsed)
+	rate := perSecond(r.Succeeded(), r.Elapsed.Seconds())
 	if r.Offered > 0 && r.Requests > 0 {
 		return min(rate, r.Offered*(float64(r.Succeeded())/float64(r.Requests)))
 	}
@@ -125,11 +114,11 @@ func (r *Result) failedByKind() map[Kind]int64 {
 	return counts
 }
 
-func perSecond(n int64, d time.Duration) float64 {
-	if d <= 0 {
+func perSecond(n int64, seconds float64) float64 {
+	if seconds <= 0 {
 		return 0
 	}
-	return float64(n) / d.Seconds()
+	return float64(n) / seconds
 }
 
 // Sample returns the result in the common model, or nil if no request ended. It

@@ -1,6 +1,7 @@
 package httpload
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -18,7 +19,7 @@ func run(ctx context.Context, o Options, w world) (*Result, error) {
 		return nil, err
 	}
 	before := readStrain()
-	s.sendAll(false)
+	s.Until(forever)
 	strain := readStrain().since(before)
 	r := s.Close()
 	r.strain = strain
@@ -26,20 +27,71 @@ func run(ctx context.Context, o Options, w world) (*Result, error) {
 	return r, nil
 }
 
-// sendAll runs the warm-up or the recorded part in one go, until its last reply is in.
-func (s *Sitting) sendAll(warming bool) {
-	s.schedule.set(0)
+// A Sitting is a run whose clock stops between calls of Until, so that several
+// can take turns on one machine. It keeps its connections meanwhile.
+type Sitting struct {
+	plan   *plan
+	cancel context.CancelFunc
+	ctx    context.Context
+	warmup int64 // the requests that it sent
+
+	mu   sync.Mutex
+	idle []*user // those that are not sending
+
+	schedule *schedule
+	recorder *recorder
+	turns    []func() (turn, bool) // by worker
+	warming  bool
+	elapsed  time.Duration
+}
+
+// Sit runs the warm-up, and returns a Sitting whose clock is at zero.
+func Sit(ctx context.Context, o Options) (*Sitting, error) { return sit(ctx, o, realWorld()) }
+
+func sit(ctx context.Context, o Options, w world) (*Sitting, error) {
+	p, err := newPlan(o, w)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sitting{plan: p, warming: p.Warmup > 0}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	if s.warming {
+		warmup := p.Options
+		warmup.Count, warmup.Duration, warmup.Each = 0, p.Warmup, nil
+		s.begin(warmup)
+		s.Until(forever)
+		s.warmup, s.warming = s.recorder.result.Requests, false
+	}
+	s.begin(p.Options)
+	return s, nil
+}
+
+// begin starts a new schedule and a new record.
+func (s *Sitting) begin(o Options) {
+	s.recorder = newRecorder(o, s.plan.targets)
+	s.schedule = newSchedule(o, s.plan.newAlarm(s.ctx), s.plan.suspended)
+	s.turns, s.elapsed = nil, 0
+	for worker := range o.Workers {
+		s.turns = append(s.turns, s.schedule.turns(s.ctx, worker))
+	}
+}
+
+// Until sends load until the clock reads at least t, and no request is in flight.
+// At a fixed rate, requests go on falling due until the server has caught up, so
+// stopping the clock relieves no queue and cuts no stall short.
+func (s *Sitting) Until(t time.Duration) {
+	if s.elapsed >= t {
+		return
+	}
+	s.schedule.resume(s.elapsed, t)
 	var workers sync.WaitGroup
 	for _, next := range s.turns {
-		if s.plan.Rate > 0 {
-			next = s.pacedUntil(forever)
-		}
 		workers.Go(func() { s.work(next) })
 	}
 	ended := make(chan time.Duration)
 	go func() {
 		workers.Wait()
-		ended <- s.schedule.now()
+		ended <- cmp.Or(s.schedule.pausedAt, s.schedule.now())
 	}()
 	var ticks <-chan time.Time
 	if s.plan.Progress != nil {
@@ -48,11 +100,30 @@ func (s *Sitting) sendAll(warming bool) {
 	for {
 		select {
 		case <-ticks:
-			s.plan.Progress(s.recorder.progress(warming, s.schedule.now()))
+			s.plan.Progress(s.recorder.progress(s.warming, s.schedule.now()))
 		case s.elapsed = <-ended:
 			return
 		}
 	}
+}
+
+// Close closes the connections, and returns what became of the requests.
+func (s *Sitting) Close() *Result {
+	r := s.recorder.finish(s.elapsed)
+	r.Warmup, r.Interrupted = s.warmup, s.ctx.Err() != nil
+	if !r.Interrupted && s.plan.Rate > 0 {
+		r.Unsent = max(s.schedule.Count-s.schedule.taken.Load(), 0)
+	}
+	s.cancel() // this frees the alarms, and ends any dial that a transport went on with after its request
+	for _, u := range s.idle {
+		for i := range u.conns {
+			u.conns[i].Close()
+		}
+	}
+	for _, t := range s.plan.transports {
+		t.CloseIdleConnections()
+	}
+	return r
 }
 
 // work is one worker's loop.

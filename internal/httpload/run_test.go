@@ -48,8 +48,8 @@ func TestTLS(t *testing.T) {
 		} {
 			request := Request{Contains: test.protocol, Headers: map[string]string{"Host": test.host}}
 			r, _ := run(t.Context(), Options{URL: server.URL, Requests: []Request{request}, TLS: test.config, HTTP2: name == "http2", Workers: 1, Count: 2}, w)
-			if test.protocol == "" && r.failedByKind()[BadTLS] != 2 || test.protocol != "" && (r.Failed > 0 || r.Stages[0].Max == 0 || r.Stages[0].Min > 0) {
-				t.Errorf("%s: failures %v, connecting %+v", name, r.Failures, r.Stages[0])
+			if test.protocol == "" && r.failedByKind()[BadTLS] != 2 || test.protocol != "" && (r.Failed > 0 || r.Stages[0].Max() == 0 || r.Stages[0].Min() > 0) {
+				t.Errorf("%s: failures %v, connecting from %v to %v", name, r.Failures, r.Stages[0].Min(), r.Stages[0].Max())
 			}
 		}
 	})

@@ -53,7 +53,7 @@ func simulatedWorld(o *Options, serve func()) (world, *atomic.Int64) {
 	return world{
 		suspended: func() time.Duration { return 0 },
 		direct:    true,
-		newAlarm:  func(ctx context.Context) alarm { return timer{ctx} },
+		newAlarm:  newAlarm,
 		dial: func(context.Context, string, string) (net.Conn, error) {
 			dialed.Add(1)
 			return &simulatedConn{serve: serve}, nil
@@ -188,7 +188,7 @@ func TestStall(t *testing.T) {
 			var ended int64
 			for _, in := range r.Series {
 				ended += in.Requests
-				if in.Start >= 4*time.Second && in.End <= 6*time.Second && in.Requests > 0 {
+				if in.Start >= 4 && in.End <= 6 && in.Requests > 0 {
 					t.Errorf("requests ended during the stall: %+v", in)
 				}
 			}
@@ -236,7 +236,7 @@ func TestWarmup(t *testing.T) {
 		if r.Warmup != 20 || r.Requests != 200 || listed != 200 || r.Latency.Max() != 10*ms || r.Elapsed != time.Second || dials != 2 {
 			t.Errorf("%d to warm up, %d counted, %d listed, at most %v, in %v, on %d connections", r.Warmup, r.Requests, listed, r.Latency.Max(), r.Elapsed, dials)
 		}
-		if last := seen[len(seen)-1]; !seen[0].Warming || last.Warming || last.Latest.P50 != 10*ms {
+		if last := seen[len(seen)-1]; !seen[0].Warming || last.Warming || last.Latest.P50 != 0.01 {
 			t.Errorf("progress: %+v", seen)
 		}
 	})
@@ -284,7 +284,7 @@ func TestBottleneck(t *testing.T) {
 		r := &Result{Elapsed: time.Second, Requests: 1, strain: test.strain}
 		r.Service.Record(4 * ms)
 		r.Latency.Record(4*ms + test.lag)
-		r.lag.add(test.lag)
+		r.lag.Record(test.lag)
 		if got := r.bottleneck(); !strings.HasPrefix(got, test.want) || test.want == "" && got != "" {
 			t.Errorf("%+v: got %q, want %q", test.strain, got, test.want)
 		}

@@ -60,3 +60,11 @@ func TestSittingKeepsAQueue(t *testing.T) {
 		within(t, "the unsent", sliced.Unsent, max(whole.Unsent, 1), whole.Unsent)
 	})
 }
+
+func TestSittingThinksAfterItsFirstReply(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := Options{Workers: 1, Think: 90 * ms, Duration: time.Second}
+		r, _ := sitInSlices(t, o, time.Second, taking(10*ms))
+		within(t, "the count", r.Requests, 10, 10)
+	})
+}

@@ -117,8 +117,8 @@ func stageNames() []string {
 func stageTable(r *httpload.Result) *document.Table {
 	t := document.NewTable("stage", ">mean", ">min", ">max")
 	for i, name := range stageNames() {
-		s := r.Stages[i]
-		t.AddLine(name, short(s.Mean()), short(s.Min), short(s.Max))
+		s := &r.Stages[i]
+		t.AddLine(name, short(s.Mean()), short(s.Min()), short(s.Max()))
 	}
 	return t
 }
@@ -142,7 +142,7 @@ func progress(p httpload.Progress) string {
 	}
 	if now := p.Latest; now.Requests > now.Failed {
 		text += fmt.Sprintf("; now %s/s, p50 %s, p99 %s",
-			document.Quantity(now.Rate(), metric.RequestRate), short(now.P50), short(now.P99))
+			document.Quantity(now.Rate(), metric.RequestRate), document.Quantity(now.P50, "sec"), document.Quantity(now.P99, "sec"))
 	}
 	return text
 }

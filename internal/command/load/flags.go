@@ -119,10 +119,8 @@ func (l *options) complete(c *command.Call) (err error) {
 		return errors.New("-o takes csv or a file, and no template; pick fields from -format json")
 	case c.Given("n") && l.Count == 0 && l.Duration == 0:
 		return errors.New("-n 0 is no limit on the count, so it needs -z to end the run")
-	case l.Rate > 0 && l.WorkerRate > 0:
-		return errors.New("-rate is a total and -q is for each worker; give one")
-	case l.Rate > 0 && l.Think > 0:
-		return errors.New("with -rate the clock decides when to send, so workers cannot -think; give one")
+	case l.Rate > 0 && (l.WorkerRate > 0 || l.Think > 0):
+		return errors.New("with -rate the clock decides when to send, so workers cannot -think or keep a rate of -q; give one")
 	case len(c.Args) == 1:
 		l.URL = c.Args[0]
 	}

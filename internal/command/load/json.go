@@ -27,7 +27,7 @@ type jsonReport struct {
 	Statuses  map[int]int64       `json:"statuses"`
 	Failures  []httpload.Failure  `json:"failures"`
 	ByRequest []jsonPart          `json:"by_request"`
-	Series    []jsonInterval      `json:"series"`
+	Series    []httpload.Interval `json:"series"`
 	Warnings  []result.Diagnostic `json:"warnings"`
 	Saved     string              `json:"saved,omitempty"`
 }
@@ -59,23 +59,12 @@ type jsonPart struct {
 	Latency  jsonTimes `json:"latency"`
 }
 
-type jsonInterval struct {
-	Start    float64 `json:"start"`
-	End      float64 `json:"end"`
-	Requests int64   `json:"requests"`
-	Failed   int64   `json:"failed"`
-	P50      float64 `json:"p50,omitempty"`
-	P90      float64 `json:"p90,omitempty"`
-	P99      float64 `json:"p99,omitempty"`
-	Max      float64 `json:"max,omitempty"`
-}
-
 // newJSON returns the value to encode. If the run was saved, saved is where.
 func newJSON(r *httpload.Result, saved string) any {
 	j := jsonReport{
 		Schema: 1, Title: title(r), Started: r.Started, Seconds: r.Elapsed.Seconds(), Interrupted: r.Interrupted, Workers: r.Workers,
 		Requests: r.Requests, Failed: r.Failed, Rate: r.Rate(), Latency: times(&r.Latency), Bytes: r.Bytes, Statuses: r.Statuses,
-		Failures: append([]httpload.Failure{}, r.Failures...), Series: []jsonInterval{},
+		Failures: append([]httpload.Failure{}, r.Failures...), Series: append([]httpload.Interval{}, r.Series...),
 		Warnings: append([]result.Diagnostic{}, r.Warnings...), Saved: saved,
 	}
 	if r.Offered > 0 {
@@ -83,10 +72,6 @@ func newJSON(r *httpload.Result, saved string) any {
 	}
 	for _, part := range r.ByRequest {
 		j.ByRequest = append(j.ByRequest, jsonPart{part.Name, part.Requests, part.Failed, times(part.Latency)})
-	}
-	for _, in := range r.Series {
-		j.Series = append(j.Series, jsonInterval{in.Start.Seconds(), in.End.Seconds(), in.Requests, in.Failed,
-			in.P50.Seconds(), in.P90.Seconds(), in.P99.Seconds(), in.Max.Seconds()})
 	}
 	return j
 }

@@ -2,7 +2,6 @@ package load
 
 import (
 	"math"
-	"time"
 
 	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/report/chart"
@@ -32,7 +31,7 @@ func plots(r *httpload.Result) []document.Block {
 func overTime(name string, series []httpload.Interval, value func(httpload.Interval) float64) chart.Series {
 	s := chart.Series{Name: name}
 	for _, in := range series {
-		s.X, s.Y = append(s.X, (in.Start+in.End).Seconds()/2), append(s.Y, value(in))
+		s.X, s.Y = append(s.X, (in.Start+in.End)/2), append(s.Y, value(in))
 	}
 	return s
 }
@@ -40,21 +39,21 @@ func overTime(name string, series []httpload.Interval, value func(httpload.Inter
 func timeAxis() chart.Axis { return chart.Axis{Label: "time", Unit: "sec", Zero: true} }
 
 func latencyChart(r *httpload.Result) chart.Chart {
-	series := func(name string, pick func(httpload.Interval) time.Duration) chart.Series {
+	series := func(name string, pick func(httpload.Interval) float64) chart.Series {
 		return overTime(name, r.Series, func(in httpload.Interval) float64 {
 			if in.Requests == in.Failed {
 				return math.NaN()
 			}
-			return pick(in).Seconds()
+			return pick(in)
 		})
 	}
 	return chart.Chart{
 		Title: "Latency", X: timeAxis(), Y: chart.Axis{Label: "latency", Unit: "sec", Scale: chart.Log},
 		Series: []chart.Series{
-			series("p50", func(in httpload.Interval) time.Duration { return in.P50 }),
-			series("p90", func(in httpload.Interval) time.Duration { return in.P90 }),
-			series("p99", func(in httpload.Interval) time.Duration { return in.P99 }),
-			series("max", func(in httpload.Interval) time.Duration { return in.Max }),
+			series("p50", func(in httpload.Interval) float64 { return in.P50 }),
+			series("p90", func(in httpload.Interval) float64 { return in.P90 }),
+			series("p99", func(in httpload.Interval) float64 { return in.P99 }),
+			series("max", func(in httpload.Interval) float64 { return in.Max }),
 		},
 	}
 }
@@ -69,7 +68,7 @@ func rateChart(r *httpload.Result) chart.Chart {
 	c.Series = append(c.Series, overTime("succeeded", whole, httpload.Interval.Rate))
 	if r.Failed > 0 {
 		failed := overTime("failed", whole, func(in httpload.Interval) float64 {
-			return float64(in.Failed) / (in.End - in.Start).Seconds()
+			return float64(in.Failed) / (in.End - in.Start)
 		})
 		failed.Tone = chart.Bad
 		c.Series = append(c.Series, failed)

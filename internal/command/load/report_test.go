@@ -19,7 +19,7 @@ func example() *httpload.Result {
 		Elapsed: time.Second, Workers: 2, Offered: 6, Requests: 5, Failed: 1, Unsent: 1, Bytes: 80,
 		Statuses: map[int]int64{503: 1, 200: 4},
 		Failures: []httpload.Failure{{Cause: httpload.Cause{Kind: httpload.BadStatus, Message: "503 Service Unavailable"}, Count: 1}},
-		Series:   []httpload.Interval{{End: 500 * ms}, {Start: 500 * ms, End: time.Second, Requests: 5, Failed: 1, P50: 10 * ms, P90: 110 * ms, P99: 110 * ms, Max: 110 * ms}},
+		Series:   []httpload.Interval{{End: 0.5}, {Start: 0.5, End: 1, Requests: 5, Failed: 1, P50: 0.01, P90: 0.11, P99: 0.11, Max: 0.11}},
 	}
 	for _, d := range []time.Duration{10 * ms, 10 * ms, 10 * ms, 110 * ms} {
 		r.Latency.Record(d)
@@ -110,7 +110,7 @@ func TestPage(t *testing.T) {
 
 func TestRatePlotLeavesOutASliver(t *testing.T) {
 	r := example()
-	r.Series = append(r.Series, httpload.Interval{Start: time.Second, End: time.Second + ms, Requests: 1})
+	r.Series = append(r.Series, httpload.Interval{Start: 1, End: 1.001, Requests: 1})
 	if d := cmp.Diff([]float64{0, 8}, rateChart(r).Series[0].Y); d != "" {
 		t.Error(d)
 	}

@@ -111,8 +111,8 @@ func (w *textWriter) percentiles() {
 func (w *textWriter) details() {
 	w.section("Details (average, fastest, slowest)")
 	for i, name := range stageNames() {
-		s := w.Stages[i]
-		w.line("%s:\t%s, %s, %s", name, w.secs(s.Mean()), w.secs(s.Min), w.secs(s.Max))
+		s := &w.Stages[i]
+		w.line("%s:\t%s, %s, %s", name, w.secs(s.Mean()), w.secs(s.Min()), w.secs(s.Max()))
 	}
 }
 

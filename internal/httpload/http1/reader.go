@@ -22,8 +22,8 @@ var errLongHead = errors.New("the headers of the reply exceed 10 MiB")
 // A reader takes replies from one connection.
 type reader struct {
 	source io.LimitedReader
-	buffer *bufio.Reader // of source
-	fixed  fixedBody
+	buffer *bufio.Reader    // of source
+	fixed  io.LimitedReader // of buffer, for a body of a known length
 }
 
 func (r *reader) reset(source io.Reader) {
@@ -55,8 +55,11 @@ func (r *reader) read(request *Request, keep bool, w io.Writer, out *Outcome) (r
 		r.buffer.Discard(int(h.length))
 		out.Bytes = h.length
 	default:
-		r.fixed = fixedBody{r.buffer, h.length}
+		r.fixed = io.LimitedReader{R: r.buffer, N: h.length}
 		out.Bytes, err = decode(w, &r.fixed, unzip)
+		if err == nil && r.fixed.N > 0 {
+			err = io.ErrUnexpectedEOF
+		}
 	}
 	return !h.last, err
 }
@@ -110,24 +113,6 @@ func (r *reader) skipTrailers() error {
 			return err
 		}
 	}
-}
-
-// A fixedBody is a body of a known length, so that an early end is an error.
-type fixedBody struct {
-	from *bufio.Reader
-	left int64
-}
-
-func (b *fixedBody) Read(p []byte) (int, error) {
-	if b.left == 0 {
-		return 0, io.EOF
-	}
-	n, err := b.from.Read(p[:min(int64(len(p)), b.left)])
-	b.left -= int64(n)
-	if err == io.EOF && b.left > 0 {
-		err = io.ErrUnexpectedEOF
-	}
-	return n, err
 }
 
 // An unzipper is reused, since making one costs more than most bodies do.
