@@ -3,6 +3,7 @@ package loadtext
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"regexp"
@@ -116,10 +117,8 @@ func tareJSON(f *findings, report fields) *summary {
 	}
 	s := f.begin("tare")
 	s.latencies[metric.Time] = latency.number("mean")
-	for _, name := range latency.names() {
-		if percent := number(strings.TrimPrefix(name, "p")); slices.Contains(result.LoadPercentiles(), percent) {
-			s.percentile(percent, latency.number(name))
-		}
+	for _, percent := range result.LoadPercentiles() {
+		s.percentile(percent, latency.number(fmt.Sprint("p", percent)))
 	}
 	s.requests, s.throughput = report.number("requests"), report.number("rate")
 	s.failed = report.number("failed") / s.requests
