@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/distinct"
 )
 
@@ -23,34 +24,21 @@ type arrangement struct {
 	filter                       *benchproc.Filter
 	tableBy, rowBy, colBy, other *benchproc.Projection
 
-	rowsAreNames bool // nothing but its name decides the row of a series
+	byFile  bool     // the columns are the inputs
+	bridged []string // the keys that part tables and yet do not part verdicts
 
-	// bridged lists the keys that part tables and yet do not part verdicts.
-	bridged []string
-
-	sections map[benchproc.Key]*section
-	groups   map[string]*group
-	columns  columns
-	units    []string // in the order first seen
-	entries  []*entry
-}
-
-// A section is the tables that differ only in their unit.
-type section struct {
-	key     benchproc.Key
-	group   *group
-	tables  map[string]*Table
-	columns map[string][]*column // by unit, those that have results
-}
-
-// A group is the sections within which benchmarks are compared. It has one,
-// unless some keys are bridged.
-type group struct {
-	key     benchproc.Key // of its first section
+	groups  map[string]*group
 	entries []*entry
-	places  map[benchproc.Key]int // in entries, by row
-	cursor  int                   // the place after the last that was found
-	sides   []int                 // that it has results for, in order
+	sides   []benchproc.Key // of the columns
+	units   []string        // in the order first seen
+}
+
+// A group is the tables within which benchmarks are compared. They differ only in
+// their units, and in the keys that are bridged.
+type group struct {
+	key     benchproc.Key            // of its first table
+	entries map[benchproc.Key]*entry // by row
+	sides   []int                    // that it has results for, in order
 }
 
 // An entry is one benchmark: a line in each of a group's tables.
@@ -65,34 +53,14 @@ type entry struct {
 // A part is a series, and where it goes.
 type part struct {
 	*benchtext.Series
-	*placement
-	input *input
-}
-
-// A placement is shared by the series that go to the same tables and column.
-type placement struct {
-	section *section
-	column  *column
-	kept    []int // the indexes of the units that pass the filter
-}
-
-// A column is a side. Its number is known once all have been seen.
-type column struct {
-	key  benchproc.Key
-	side int
-}
-
-type columns struct {
-	byKey  map[benchproc.Key]*column
-	keys   []benchproc.Key // by side
-	byFile bool            // they are the inputs
+	input         *input
+	table, column benchproc.Key
+	other         benchproc.Key // what no projection shows or ignores
+	kept          []int         // the indexes of the units that pass the filter
 }
 
 func newArrangement(opts Options) (*arrangement, error) {
-	a := &arrangement{
-		Options: opts, sections: make(map[benchproc.Key]*section), groups: make(map[string]*group),
-		columns: columns{byKey: make(map[benchproc.Key]*column)},
-	}
+	a := &arrangement{Options: opts, groups: make(map[string]*group)}
 	var err error
 	if a.filter, err = benchproc.NewFilter(opts.Filter); err != nil {
 		return nil, fmt.Errorf("-filter: %w", err)
@@ -111,119 +79,63 @@ func newArrangement(opts Options) (*arrangement, error) {
 		}
 	}
 	a.other = parser.Residue()
-	a.rowsAreNames = opts.Row == Defaults().Row
 	fields := a.colBy.Fields()
-	a.columns.byFile = len(fields) == 1 && fields[0].Name == ".file"
+	a.byFile = len(fields) == 1 && fields[0].Name == ".file"
 	return a, nil
-}
-
-// readsNames reports whether a projection depends on a benchmark's name.
-func readsNames(p *benchproc.Projection) bool {
-	return slices.ContainsFunc(p.Fields(), func(f *benchproc.Field) bool {
-		return f.Name == ".name" || f.Name == ".fullname" || strings.HasPrefix(f.Name, "/")
-	})
 }
 
 // arrange returns the tables, whose cells have only their values.
 func (a *arrangement) arrange(exact map[string]bool) *Result {
 	r := &Result{arrangement: a}
-	if a.columns.byFile && a.Table == Defaults().Table {
+	if a.byFile && a.Table == Defaults().Table {
 		a.bridged = bridgeable(a.inputs)
 	}
 	for _, in := range a.inputs {
 		r.Results += in.Results
-		a.place(in)
+		for _, s := range in.Series {
+			a.place(in, s)
+		}
 	}
 	r.Tables = a.tabulate(exact)
 	return r
 }
 
-// record returns a configuration as package benchproc takes it, without a name or values.
-func record(in *input, config *benchtext.Config) *benchfmt.Result {
-	r := &benchfmt.Result{Config: []benchfmt.Config{{Key: ".file", Value: []byte(in.label)}}}
-	for _, s := range config.Settings {
-		r.Config = append(r.Config, benchfmt.Config{Key: s.Key, Value: []byte(s.Value), File: true})
+// record returns a series as package benchproc takes it, without its values.
+func record(in *input, s *benchtext.Series) *benchfmt.Result {
+	r := &benchfmt.Result{Name: []byte(s.Name), Config: []benchfmt.Config{{Key: ".file", Value: []byte(in.label)}}}
+	for _, setting := range s.Config.Settings {
+		r.Config = append(r.Config, benchfmt.Config{Key: setting.Key, Value: []byte(setting.Value), File: true})
+	}
+	for _, unit := range s.Shape.Units {
+		r.Values = append(r.Values, benchfmt.Value{Unit: unit.Tidy, OrigUnit: unit.Written})
 	}
 	return r
 }
 
-// place finds the entry of each series that passes the filter.
-func (a *arrangement) place(in *input) {
-	// Unless names decide them, the tables and the column stay the same from one
-	// series to the next.
-	steady := !readsNames(a.tableBy) && !readsNames(a.colBy)
-	var r *benchfmt.Result
-	var last part
-	var kept []int
-	for i, s := range in.Series {
-		fresh := i == 0 || s.Config != in.Series[i-1].Config
-		if fresh {
-			r = record(in, s.Config)
+// place adds a series to its entry, if it passes the filter.
+func (a *arrangement) place(in *input, s *benchtext.Series) {
+	p, r := part{Series: s, input: in}, record(in, s)
+	match, _ := a.filter.Match(r) // it gives no errors
+	for i, value := range r.Values {
+		if match.Test(i) {
+			p.kept = append(p.kept, i)
+			a.units = distinct.Append(a.units, value.Unit)
 		}
-		r.Name, r.Values, kept = append(r.Name[:0], s.Name...), r.Values[:0], kept[:0]
-		for _, unit := range s.Shape.Units {
-			r.Values = append(r.Values, benchfmt.Value{Unit: unit.Tidy, OrigUnit: unit.Written})
-		}
-		match, _ := a.filter.Match(r) // it gives no errors
-		for i := range r.Values {
-			if match.Test(i) {
-				kept = append(kept, i)
-			}
-		}
-		if len(kept) == 0 {
-			continue
-		}
-		p := part{s, last.placement, in}
-		if !steady || p.placement == nil || s.Config != last.Config || s.Shape != last.Shape || !slices.Equal(kept, p.kept) {
-			p.placement = a.placement(r, slices.Clone(kept))
-		}
-		last = p
+	}
+	if p.kept == nil {
+		return
+	}
+	p.table, p.column, p.other = a.tableBy.Project(r), a.colBy.Project(r), a.other.Project(r)
+	a.sides = distinct.Append(a.sides, p.column)
 
-		e := a.entry(p, r)
-		e.parts = append(e.parts, p)
+	g, row := a.group(p.table), a.rowBy.Project(r)
+	e := g.entries[row]
+	if e == nil {
+		e = &entry{row: row, group: g}
+		e.Benchmark = &result.Benchmark{Package: s.Config.Get("pkg"), Name: row.StringValues(), Method: result.Unpaired}
+		g.entries[row], a.entries = e, append(a.entries, e)
 	}
-}
-
-// entry returns the entry of a part, whose record is r.
-func (a *arrangement) entry(p part, r *benchfmt.Result) *entry {
-	g := p.section.group
-	// By default a row is a name, and one input has its names in the order of another.
-	next := g.cursor % max(len(g.entries), 1)
-	if a.rowsAreNames && next < len(g.entries) && g.entries[next].parts[0].Name == p.Name {
-		g.cursor = next + 1
-		return g.entries[next]
-	}
-	row := a.rowBy.Project(r)
-	place, ok := g.places[row]
-	if !ok {
-		place = len(g.entries)
-		g.places[row] = place
-		g.entries = append(g.entries, &entry{row: row, group: g, parts: make([]part, 0, 2)})
-	}
-	g.cursor = place + 1
-	return g.entries[place]
-}
-
-func (a *arrangement) placement(r *benchfmt.Result, kept []int) *placement {
-	tableKey, colKey := a.tableBy.Project(r), a.colBy.Project(r)
-	p := &placement{section: a.sections[tableKey], column: a.columns.byKey[colKey], kept: kept}
-	if p.section == nil {
-		p.section = &section{
-			key: tableKey, group: a.group(tableKey),
-			tables: make(map[string]*Table), columns: make(map[string][]*column),
-		}
-		a.sections[tableKey] = p.section
-	}
-	if p.column == nil {
-		p.column = &column{key: colKey}
-		a.columns.byKey[colKey], a.columns.keys = p.column, append(a.columns.keys, colKey)
-	}
-	for _, i := range kept {
-		unit := r.Values[i].Unit
-		a.units = distinct.Append(a.units, unit)
-		p.section.columns[unit] = distinct.Append(p.section.columns[unit], p.column)
-	}
-	return p
+	e.parts = append(e.parts, p)
 }
 
 func (a *arrangement) group(tableKey benchproc.Key) *group {
@@ -235,7 +147,7 @@ func (a *arrangement) group(tableKey benchproc.Key) *group {
 	}
 	g := a.groups[name.String()]
 	if g == nil {
-		g = &group{key: tableKey, places: make(map[benchproc.Key]int)}
+		g = &group{key: tableKey, entries: make(map[benchproc.Key]*entry)}
 		a.groups[name.String()] = g
 	}
 	return g
@@ -288,6 +200,6 @@ func settingsOf(in *input) map[string][]string {
 // and benchmarks are still the columns and the lines.
 func (a *arrangement) keepsPairs() bool {
 	plain, run := Defaults(), a.inputs[0].run
-	return len(a.Inputs) == 1 && run != nil && len(run.Sides) > 1 && len(run.Sides) == len(a.columns.keys) &&
+	return len(a.Inputs) == 1 && run != nil && len(run.Sides) > 1 && len(run.Sides) == len(a.sides) &&
 		a.Table == plain.Table && a.Row == plain.Row && a.Col == plain.Col && a.Ignore == "" && !a.DropOutliers
 }

@@ -15,6 +15,8 @@ func ASCII(text []byte) []byte {
 			return "u"
 		case '±':
 			return "+-"
+		case '│':
+			return "|"
 		case '∞':
 			return "inf"
 		case '²':

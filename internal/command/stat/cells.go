@@ -12,9 +12,10 @@ import (
 
 // headings returns a line for each key whose value differs from the previous table's.
 func headings(tables []*Table, index int) (lines []string) {
-	for i, key := range tables[index].Keys {
-		if index == 0 || key != tables[index-1].Keys[i] {
-			lines = append(lines, key.Key+": "+key.Value)
+	key := tables[index].key
+	for _, f := range key.Projection().FlattenedFields() {
+		if index == 0 || key.Get(f) != tables[index-1].key.Get(f) {
+			lines = append(lines, f.Name+": "+key.Get(f))
 		}
 	}
 	return lines

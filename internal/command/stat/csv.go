@@ -127,10 +127,10 @@ func (s *sheet) header(t *Table) {
 
 func (s *sheet) line(t *Table, line *Line) {
 	s.add(inert(line.Label))
-	base := &line.Cells[0]
-	for i := range line.Cells {
-		c := &line.Cells[i]
-		if c.Values == nil {
+	base := line.Cells[t.sides[0]]
+	for i, side := range t.sides {
+		c := line.Cells[side]
+		if c == nil {
 			continue
 		}
 		s.skipTo(i)
@@ -139,7 +139,7 @@ func (s *sheet) line(t *Table, line *Line) {
 		if !s.NoRange {
 			s.add(c.rangeText())
 		}
-		if i > 0 && base.Values != nil {
+		if i > 0 && base != nil {
 			s.note(c.TestNotes)
 			s.add(c.against(base, s.Alpha))
 		}

@@ -68,9 +68,6 @@ func onSide(d result.Diagnostic, side result.Side, details string) result.Diagno
 
 // Tags returns a few words for each doubt that a line's count of samples does not show.
 func (d Doubts) Tags() (tags []string) {
-	if d&^FewSamples == 0 {
-		return nil
-	}
 	for _, w := range wordings() {
 		if d&w.doubt != 0 && w.tag != "" {
 			tags = append(tags, w.tag)
@@ -81,21 +78,21 @@ func (d Doubts) Tags() (tags []string) {
 
 // Doubts returns the doubts about the cells of a line that its verdict on a side compares.
 func (t *Table) Doubts(line *Line, side int) (doubts Doubts) {
-	for _, side := range []int{t.Base, side} {
-		if cell := t.cellOn(line, side); cell != nil {
+	for _, cell := range []*Cell{line.Cells[t.Base], line.Cells[side]} {
+		if cell != nil {
 			doubts |= cell.Doubts
 		}
 	}
 	return doubts
 }
 
-// eachCell calls f for each cell that has values.
+// eachCell calls f for each cell.
 func (r *Result) eachCell(f func(t *Table, line *Line, side int, cell *Cell)) {
 	for _, t := range r.Tables {
-		for i := range t.Lines {
-			for j, column := range t.Columns {
-				if line := &t.Lines[i]; line.Cells[j].Values != nil {
-					f(t, line, column.Side, &line.Cells[j])
+		for i, line := range t.Lines {
+			for _, side := range t.sides {
+				if line.Cells[side] != nil {
+					f(t, &t.Lines[i], side, line.Cells[side])
 				}
 			}
 		}
@@ -141,7 +138,7 @@ func (r *Result) doubtTimes() (warnings []result.Diagnostic) {
 		cells, score, rise float64
 		named              bool
 	}
-	pools := make([]pool, len(r.columns.keys))
+	pools := make([]pool, len(r.sides))
 	each := stats.TTable{Alpha: driftAlpha / 2 / float64(max(cells, 1))}
 	r.eachCell(func(t *Table, _ *Line, side int, cell *Cell) {
 		n := float64(len(cell.Values))
@@ -207,18 +204,18 @@ func (r *Result) inputWarnings() (warnings []result.Diagnostic) {
 
 	// Only the keys that are in the tables' headings part them.
 	var parting, varying []string
-	for i, key := range r.Tables[0].Keys {
-		if slices.ContainsFunc(r.Tables, func(t *Table) bool { return t.Keys[i] != key }) {
-			if slices.Contains(r.bridged, key.Key) {
-				parting = append(parting, key.Key)
-			} else if key.Key != "pkg" {
-				varying = append(varying, key.Key)
-			}
+	for _, f := range r.tableBy.FlattenedFields() {
+		switch {
+		case !slices.ContainsFunc(r.Tables, func(t *Table) bool { return t.key.Get(f) != r.Tables[0].key.Get(f) }):
+		case slices.Contains(r.bridged, f.Name):
+			parting = append(parting, f.Name)
+		case f.Name != "pkg":
+			varying = append(varying, f.Name)
 		}
 	}
 	compared := slices.ContainsFunc(r.Report.Rows, func(row compare.Row) bool { return row.Pairs > 0 })
 	switch {
-	case len(r.columns.keys) > 1 && !compared:
+	case len(r.sides) > 1 && !compared:
 		remedy := "names must match, packages too; " +
 			"if they differ only in GOMAXPROCS, add -ignore /gomaxprocs, and if a package moved, -ignore pkg"
 		if varying != nil {

@@ -51,11 +51,10 @@ func (e *entry) unasked(unit string) bool {
 
 // failures returns all that went wrong in the making of the inputs, whatever the filter.
 func (r *Result) failures() (all []gate.Failure) {
-	sides := r.inputSides()
 	for _, in := range r.inputs {
-		side, placed := sides[in]
-		if !placed {
-			side = gate.Unplaced
+		side := gate.Unplaced
+		if len(in.columns) == 1 {
+			side = in.columns[0]
 		}
 		for _, f := range in.failures(r.inputs[0]) {
 			f.File, f.Side = in.label, side
@@ -63,22 +62,6 @@ func (r *Result) failures() (all []gate.Failure) {
 		}
 	}
 	return all
-}
-
-// inputSides returns the side to which the results of each input went.
-func (r *Result) inputSides() map[*input]int {
-	sides := make(map[*input]int)
-	for _, e := range r.entries {
-		for _, p := range e.parts {
-			side, seen := sides[p.input]
-			if !seen {
-				sides[p.input] = p.column.side
-			} else if side != p.column.side {
-				sides[p.input] = gate.Unplaced
-			}
-		}
-	}
-	return sides
 }
 
 // failures returns the input's own. How the base ends shows how a whole file would.

@@ -4,10 +4,13 @@ import (
 	"slices"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/tare/tare/internal/report/document"
 )
 
 // A grid aligns text in columns. It is filled a line at a time, and then rendered.
 type grid struct {
+	ascii   bool // it respells any other characters
 	columns []gridColumn
 	lines   [][]gridCell
 	line    []gridCell // the one being filled
@@ -59,7 +62,16 @@ func (g *grid) put(column int, mark, text string) {
 
 // span sets text over the columns from first up to end.
 func (g *grid) span(first, end int, mark, text string, align alignment) {
-	g.line = append(g.line, gridCell{first, end, mark, text, align})
+	g.line = append(g.line, gridCell{first, end, g.spell(mark), g.spell(text), align})
+}
+
+// spell returns text as it can be shown.
+func (g *grid) spell(text string) string {
+	text = document.Printable(text)
+	if g.ascii {
+		return string(ASCII([]byte(text)))
+	}
+	return text
 }
 
 func (g *grid) endLine() {

@@ -20,8 +20,9 @@ import (
 // An input is a file of results, or one side of a saved run.
 type input struct {
 	*benchtext.File
-	label string // the value of the key .file
-	path  string
+	label   string // the value of the key .file
+	path    string
+	columns []int // the sides to which its results went
 
 	run *result.Run // if it is saved
 }

@@ -31,42 +31,22 @@ func (r *Result) judge(rules result.Rules) {
 	}
 	for _, t := range r.Tables {
 		t.Base = r.base(t.Lines[0].entry.group)
-		shown := make([]bool, len(t.place))
-		for i := range t.Lines {
-			line := &t.Lines[i]
-			for i := range line.entry.rows {
-				row := &line.entry.rows[i]
-				shown[row.Side] = shown[row.Side] || t.shows(line, row)
-			}
-		}
-		for side := range shown {
-			if shown[side] {
+		for side := range r.sides {
+			if slices.ContainsFunc(t.Lines, func(line Line) bool { return t.Verdict(&line, side) != nil }) {
 				t.Heads = append(t.Heads, side)
 			}
 		}
 	}
 }
 
-// Verdict returns the verdict that a line of t shows on a side, or nil.
+// Verdict returns the verdict that a line of t shows on a side, or nil. It goes beside
+// the head's cell or, if the head has none anywhere, beside the base's.
 func (t *Table) Verdict(line *Line, side int) *compare.Row {
 	for i := range line.entry.rows {
-		if row := &line.entry.rows[i]; row.Side == side && t.shows(line, row) {
+		row := &line.entry.rows[i]
+		if row.Side == side && row.Unit == t.Unit && (line.Cells[side] != nil || math.IsNaN(row.Head) && line.Cells[t.Base] != nil) {
 			return row
 		}
-	}
-	return nil
-}
-
-// shows reports whether a row belongs on a line: it goes beside the head's cell
-// or, if the head has none anywhere, beside the base's.
-func (t *Table) shows(line *Line, row *compare.Row) bool {
-	return row.Unit == t.Unit && (t.cellOn(line, row.Side) != nil || math.IsNaN(row.Head) && t.cellOn(line, t.Base) != nil)
-}
-
-// cellOn returns a line's cell on a side, or nil if it has no values there.
-func (t *Table) cellOn(line *Line, side int) *Cell {
-	if i := t.place[side]; t.Columns[i].Side == side && line.Cells[i].Values != nil {
-		return &line.Cells[i]
 	}
 	return nil
 }
@@ -74,7 +54,7 @@ func (t *Table) cellOn(line *Line, side int) *Cell {
 // base returns the side with which the entries of g are compared. Where the
 // columns are the inputs, that is the first input. Otherwise each group has its own.
 func (r *Result) base(g *group) int {
-	if r.columns.byFile {
+	if r.byFile {
 		return 0
 	}
 	return g.sides[0]
@@ -82,7 +62,7 @@ func (r *Result) base(g *group) int {
 
 // gather gives each entry the values in its cells.
 func (r *Result) gather() {
-	sides := len(r.columns.keys)
+	sides := len(r.sides)
 	tables := slices.Clone(r.Tables)
 	slices.SortStableFunc(tables, func(a, b *Table) int { return metric.Compare(a.Unit, b.Unit) })
 	for _, t := range tables {
@@ -91,12 +71,11 @@ func (r *Result) gather() {
 			if len(e.Metrics) == 0 || e.Metrics[len(e.Metrics)-1].Unit != t.Unit {
 				e.Metrics = append(e.Metrics, compare.Metric{Unit: t.Unit, Sides: make([][]float64, sides), Exact: t.exact})
 			}
-			for i, cell := range line.Cells {
-				side := t.Columns[i].Side
+			for side, cell := range line.Cells {
 				if side == r.base(e.group) {
 					side = 0
 				}
-				if cell.Values != nil {
+				if cell != nil {
 					e.Metrics[len(e.Metrics)-1].Sides[side] = cell.Values
 				}
 			}
@@ -108,7 +87,7 @@ func (r *Result) judgeUnpaired(rules result.Rules) *compare.Report {
 	run := &result.Run{Version: result.Version, Rules: rules, Machine: machineOf(r.inputs)}
 	var labels []string
 	var heads []int
-	for side, key := range r.columns.keys {
+	for side, key := range r.sides {
 		labels = append(labels, key.StringValues())
 		run.Sides = append(run.Sides, result.Side{Label: labels[side]})
 		heads = append(heads, side)
@@ -122,7 +101,7 @@ func (r *Result) judgeUnpaired(rules result.Rules) *compare.Report {
 	all := make([]compare.Samples, len(r.entries))
 	for i, e := range r.entries {
 		e.Heads = heads[1:]
-		if !r.columns.byFile {
+		if !r.byFile {
 			e.Heads = e.group.sides[1:]
 		}
 		e.Truncated = e.truncated()
@@ -188,9 +167,9 @@ type endingKey struct {
 // endings returns the benchmarks that failed or skipped themselves, if the sides are the inputs.
 func (r *Result) endings() map[endingKey]result.Outcome {
 	all := make(map[endingKey]result.Outcome)
-	for side, key := range r.columns.keys {
+	for side, key := range r.sides {
 		for _, in := range r.inputs {
-			if !r.columns.byFile || in.label != key.StringValues() {
+			if !r.byFile || in.label != key.StringValues() {
 				continue
 			}
 			for _, e := range in.Endings {

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
+	"strings"
 
 	moremath "github.com/aclements/go-moremath/stats"
 	"golang.org/x/perf/benchmath"
+	"golang.org/x/perf/benchproc"
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result/metric"
@@ -18,25 +18,18 @@ import (
 // The words of benchstat's footnotes are kept, since scripts look for them.
 
 // measure fills in the statistics of every cell and column.
-func measure(tables []*Table, opts Options) {
-	workers := runtime.GOMAXPROCS(0)
-	var working sync.WaitGroup
-	for worker := range workers {
-		working.Go(func() {
-			m := newMeter(opts)
-			for i, t := range tables {
-				// Turning the shares keeps small tables from all falling to one worker.
-				share, n := (worker+i)%workers, len(t.Lines)
-				for _, line := range t.Lines[n*share/workers : n*(share+1)/workers] {
-					m.line(t, line.Cells)
-				}
+func (r *Result) measure() {
+	m := newMeter(r.Options)
+	for _, t := range r.Tables {
+		for _, line := range t.Lines {
+			m.line(t, line)
+		}
+		for _, side := range t.sides {
+			c := t.column(side)
+			for _, f := range r.colBy.FlattenedFields() {
+				c.Values = append(c.Values, r.sides[side].Get(f))
 			}
-		})
-	}
-	working.Wait()
-	for _, t := range tables {
-		for i := range t.Columns {
-			t.summarise(i)
+			t.Columns = append(t.Columns, c)
 		}
 	}
 }
@@ -46,9 +39,8 @@ type meter struct {
 	Options
 	ranks stats.RankTest
 
-	single *benchmath.Summary // of some sample of one value
-	tooFew []string           // the note on samples that are too small for any difference to show
-	needed int                // the samples that are not
+	tooFew []string // the note on samples that are too small for any difference to show
+	needed int      // the samples that are not
 }
 
 func newMeter(opts Options) *meter {
@@ -61,13 +53,14 @@ func newMeter(opts Options) *meter {
 	return &meter{Options: opts, needed: needed, tooFew: []string{note}}
 }
 
-func (m *meter) line(t *Table, cells []Cell) {
+func (m *meter) line(t *Table, line Line) {
 	var base []float64
-	for i := range cells {
-		cell := &cells[i]
-		if cell.Values == nil {
+	for i, side := range t.sides {
+		cell := line.Cells[side]
+		if cell == nil {
 			continue
 		}
+		cell.noteMixture()
 		sample := &benchmath.Sample{Values: slices.Clone(cell.Values)}
 		slices.Sort(sample.Values)
 		m.summarise(cell, sample, t.exact)
@@ -85,6 +78,18 @@ func (m *meter) line(t *Table, cells []Cell) {
 	}
 }
 
+// noteMixture notes the keys in which a cell's series differ, though nothing shows or ignores them.
+func (c *Cell) noteMixture() {
+	var names []string
+	for _, f := range benchproc.NonSingularFields(c.others) {
+		names = append(names, f.Name)
+	}
+	if names != nil {
+		c.Notes = append(c.Notes, "benchmarks vary in "+strings.Join(names, ", "))
+		c.Doubts |= mixed
+	}
+}
+
 func (m *meter) summarise(cell *Cell, sample *benchmath.Sample, exact bool) {
 	var s benchmath.Summary
 	switch {
@@ -92,13 +97,6 @@ func (m *meter) summarise(cell *Cell, sample *benchmath.Sample, exact bool) {
 		s = benchmath.AssumeExact.Summary(sample, m.Confidence)
 	case m.DropOutliers:
 		s = dropOutliers(cell, sample)
-	case len(sample.Values) == 1:
-		// A file of single results is common, and the note that they all share is slow to word.
-		if m.single == nil {
-			m.single = new(benchmath.AssumeNothing.Summary(sample, m.Confidence))
-		}
-		s = *m.single
-		s.Center = sample.Values[0]
 	default:
 		s = benchmath.AssumeNothing.Summary(sample, m.Confidence)
 	}
@@ -164,21 +162,20 @@ func roundedAsBenchstat(p float64, base, head []float64) float64 {
 	return p
 }
 
-// summarise fills in the geometric means of a column. That of the ratios is over
+// column returns a side's column with its geometric means. That of the ratios is over
 // the lines that the baseline has too, so it still means something where the sets differ.
-func (t *Table) summarise(index int) {
-	centers, ratios := make([]float64, 0, len(t.Lines)), make([]float64, 0, len(t.Lines))
-	bases, fromZero := 0, false
+func (t *Table) column(side int) Column {
+	var centers, ratios []float64
+	isHead, lacking, fromZero := side != t.sides[0], false, false
 	for _, line := range t.Lines {
-		base, cell := &line.Cells[0], &line.Cells[index]
-		if base.Values != nil {
-			bases++
-		}
-		if cell.Values != nil {
+		base, cell := line.Cells[t.sides[0]], line.Cells[side]
+		if cell != nil {
 			centers = append(centers, cell.Center)
 		}
 		switch {
-		case index == 0 || base.Values == nil || cell.Values == nil:
+		case base == nil:
+		case cell == nil:
+			lacking = true
 		case cell.Center == base.Center:
 			ratios = append(ratios, 1)
 		default:
@@ -186,18 +183,18 @@ func (t *Table) summarise(index int) {
 		}
 	}
 
-	c := &t.Columns[index]
-	c.Geomean, c.Ratio = moremath.GeoMean(centers), math.NaN()
-	if index > 0 && len(ratios) != bases {
+	c := Column{Side: side, Geomean: moremath.GeoMean(centers), Ratio: math.NaN()}
+	if lacking {
 		c.Notes = append(c.Notes, "benchmark set differs from baseline; geomeans may not be comparable")
 	}
 	if math.IsNaN(c.Geomean) {
 		c.Notes = append(c.Notes, "summaries must be >0 to compute geomean")
 	}
-	if index > 0 && !fromZero {
+	if isHead && !fromZero {
 		c.Ratio = moremath.GeoMean(ratios)
 		if math.IsNaN(c.Ratio) {
 			c.Notes = append(c.Notes, "ratios must be >0 to compute geomean")
 		}
 	}
+	return c
 }

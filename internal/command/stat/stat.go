@@ -9,7 +9,8 @@ import (
 	"io"
 	"maps"
 
-	"github.com/tare/tare/internal/format/benchtext"
+	"golang.org/x/perf/benchproc"
+
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
@@ -70,7 +71,6 @@ type Result struct {
 
 // A Table is the results that share a unit and the keys of Options.Table.
 type Table struct {
-	Keys    []benchtext.Setting // the same keys in every table; a value may be empty
 	Unit    string
 	Columns []Column // the first is the baseline of the cells' tests
 	Lines   []Line
@@ -80,8 +80,9 @@ type Table struct {
 	Base  int
 	Heads []int
 
+	key   benchproc.Key
+	sides []int // of Columns
 	exact bool
-	place []int // by side, the index in Columns
 }
 
 // A Column is one side of a table.
@@ -98,22 +99,23 @@ type Column struct {
 // A Line is one row of a table.
 type Line struct {
 	Label string
-	Cells []Cell // by column
+	Cells []*Cell // by side; nil where it has no values
 	entry *entry
 }
 
-// A Cell is the samples of one line in one column. It is empty if it has no Values.
+// A Cell is the samples of one line in one column.
 type Cell struct {
 	Values            []float64 // in the order read, less any outliers that were dropped
 	Center, Low, High float64   // a bound is infinite if there are too few values
 	Notes             []string
 
-	// P is the p-value against the line's first cell, if that is another and is not
-	// empty. It is zero for a difference that needs no test.
+	// P is the p-value against the line's cell in the first column, if that is
+	// another. It is zero for a difference that needs no test.
 	P         float64
 	TestNotes []string
 
 	Doubts Doubts
+	others []benchproc.Key // of its series, what no projection shows or ignores
 }
 
 // Run reads the inputs and analyses them. It tells report of each line that looks
@@ -134,7 +136,7 @@ func Run(ctx context.Context, opts Options, report func(problem string)) (*Resul
 		return nil, errors.New("no result passes -filter and the lists in any projections; " +
 			"names there have no Benchmark prefix, as in -filter .name:Encode")
 	}
-	measure(r.Tables, opts)
+	r.measure()
 	r.judge(result.Rules{Tolerance: opts.Tolerance, Directions: directions})
 	r.warn()
 	for _, t := range r.Tables {

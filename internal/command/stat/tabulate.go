@@ -5,121 +5,84 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sort"
 	"strings"
 
 	"golang.org/x/perf/benchproc"
 
-	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 )
 
+// A tableKey is what the results in one table share.
+type tableKey struct {
+	benchproc.Key
+	unit string
+}
+
 // tabulate puts all that was placed in order, and fills the cells with their values.
 func (a *arrangement) tabulate(exact map[string]bool) []*Table {
-	benchproc.SortKeys(a.columns.keys)
-	for side, key := range a.columns.keys {
-		a.columns.byKey[key].side = side
-	}
-	keys := slices.Collect(maps.Keys(a.sections))
-	benchproc.SortKeys(keys)
-	var tables []*Table
-	var groups []*group
-	for _, key := range keys {
-		s := a.sections[key]
-		if s.group.sides == nil {
-			groups = append(groups, s.group)
-		}
-		for _, unit := range a.units {
-			if s.columns[unit] != nil {
-				s.tables[unit] = a.newTable(s, unit, exact[unit])
-				tables = append(tables, s.tables[unit])
+	benchproc.SortKeys(a.sides)
+	slices.SortFunc(a.entries, func(e, f *entry) int {
+		return cmp.Or(compareKeys(e.group.key, f.group.key), compareKeys(e.row, f.row))
+	})
+	byKey := make(map[tableKey]*Table)
+	for _, e := range a.entries {
+		for _, p := range e.parts {
+			side := slices.Index(a.sides, p.column)
+			e.group.sides, p.input.columns = including(e.group.sides, side), including(p.input.columns, side)
+			for _, i := range p.kept {
+				key := tableKey{p.table, p.Shape.Units[i].Tidy}
+				if byKey[key] == nil {
+					byKey[key] = &Table{Unit: key.unit, key: key.Key, exact: exact[key.unit]}
+				}
+				cell := a.cell(byKey[key], e, side)
+				cell.add(p.Values(i), p.other)
 			}
 		}
 	}
-	for _, g := range groups {
-		slices.Sort(g.sides)
-		g.sides = slices.Compact(g.sides)
-		sort.Slice(g.entries, func(i, j int) bool { return g.entries[i].row.Less(g.entries[j].row) })
-		for _, e := range g.entries {
-			pkg := e.parts[0].Config.Get("pkg")
-			e.Benchmark = &result.Benchmark{Package: pkg, Name: e.row.StringValues(), Method: result.Unpaired}
-			a.entries = append(a.entries, e)
-			a.fill(e)
-		}
-	}
-	return tables
+	return slices.SortedFunc(maps.Values(byKey), func(t, u *Table) int {
+		return cmp.Or(compareKeys(t.key, u.key), slices.Index(a.units, t.Unit)-slices.Index(a.units, u.Unit))
+	})
 }
 
-func (a *arrangement) newTable(s *section, unit string, exact bool) *Table {
-	t := &Table{Unit: unit, exact: exact, place: make([]int, len(a.columns.keys))}
-	for _, f := range a.tableBy.FlattenedFields() {
-		t.Keys = append(t.Keys, benchtext.Setting{Key: f.Name, Value: s.key.Get(f)})
+func compareKeys(a, b benchproc.Key) int {
+	switch {
+	case a == b:
+		return 0
+	case a.Less(b):
+		return -1
 	}
-	for _, c := range s.columns[unit] {
-		column := Column{Side: c.side}
-		for _, f := range a.colBy.FlattenedFields() {
-			column.Values = append(column.Values, c.key.Get(f))
-		}
-		t.Columns = append(t.Columns, column)
-		s.group.sides = append(s.group.sides, c.side)
-	}
-	slices.SortFunc(t.Columns, func(a, b Column) int { return a.Side - b.Side })
-	for i, c := range t.Columns {
-		t.place[c.Side] = i
-	}
-	return t
+	return 1
 }
 
-// fill adds the lines of an entry to its tables.
-func (a *arrangement) fill(e *entry) {
-	merged := make(map[*Cell]bool)
-	for _, p := range e.parts {
-		for _, i := range p.kept {
-			cell := p.section.tables[p.Shape.Units[i].Tidy].cell(e, p.column.side)
-			if cell.Values == nil {
-				cell.Values = p.Values(i)
-				continue
-			}
-			cell.Values = append(cell.Values, p.Values(i)...)
-			merged[cell] = true
-		}
+// including returns sides, which are in order, with side among them.
+func including(sides []int, side int) []int {
+	at, found := slices.BinarySearch(sides, side)
+	if found {
+		return sides
 	}
-	if len(merged) > 0 {
-		a.noteMerges(e, merged)
-	}
+	return slices.Insert(sides, at, side)
 }
 
-// cell returns an entry's cell on a side. The entry's line is the last, or is new.
-func (t *Table) cell(e *entry, side int) *Cell {
+// cell returns an entry's cell on a side, which it makes if need be. The entry's line is the last, or is new.
+func (a *arrangement) cell(t *Table, e *entry, side int) *Cell {
 	if len(t.Lines) == 0 || t.Lines[len(t.Lines)-1].entry != e {
-		t.Lines = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: make([]Cell, len(t.Columns)), entry: e})
+		t.Lines = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: make([]*Cell, len(a.sides)), entry: e})
 	}
-	return &t.Lines[len(t.Lines)-1].Cells[t.place[side]]
+	cells := t.Lines[len(t.Lines)-1].Cells
+	if cells[side] == nil {
+		cells[side], t.sides = new(Cell), including(t.sides, side)
+	}
+	return cells[side]
 }
 
-// noteMerges notes the cells whose series differ in a key that nothing shows or ignores.
-func (a *arrangement) noteMerges(e *entry, merged map[*Cell]bool) {
-	keys := make(map[*Cell][]benchproc.Key)
-	for _, p := range e.parts {
-		r := record(p.input, p.Config)
-		r.Name = []byte(p.Name)
-		key := a.other.Project(r)
-		for _, i := range p.kept {
-			if cell := p.section.tables[p.Shape.Units[i].Tidy].cell(e, p.column.side); merged[cell] {
-				keys[cell] = append(keys[cell], key)
-			}
-		}
-	}
-	for cell, keys := range keys {
-		var names []string
-		for _, f := range benchproc.NonSingularFields(keys) {
-			names = append(names, f.Name)
-		}
-		if names != nil {
-			cell.Notes = append(cell.Notes, "benchmarks vary in "+strings.Join(names, ", "))
-			cell.Doubts |= mixed
-		}
+// add puts the values of a series in a cell.
+func (c *Cell) add(values []float64, other benchproc.Key) {
+	c.others = append(c.others, other)
+	if c.Values == nil {
+		c.Values = values
+	} else {
+		c.Values = append(c.Values, values...)
 	}
 }
 
@@ -127,11 +90,8 @@ func (a *arrangement) noteMerges(e *entry, merged map[*Cell]bool) {
 // loss in the second column comes first, and a change that is not significant is none.
 func (t *Table) sort(opts Options, rules result.Rules) {
 	gain := func(line Line) float64 {
-		if len(line.Cells) < 2 || line.Cells[0].Values == nil || line.Cells[1].Values == nil {
-			return 0
-		}
-		base, head := line.Cells[0], line.Cells[1]
-		if head.P > opts.Alpha || head.Center == base.Center {
+		base, head := line.Cells[t.sides[0]], line.Cells[t.sides[1]]
+		if base == nil || head == nil || head.P > opts.Alpha || head.Center == base.Center {
 			return 0
 		}
 		change := (head.Center - base.Center) / math.Abs(base.Center)
@@ -145,10 +105,10 @@ func (t *Table) sort(opts Options, rules result.Rules) {
 	if reversed {
 		sign = -1
 	}
-	switch by {
-	case "name":
+	switch {
+	case by == "name":
 		slices.SortStableFunc(t.Lines, func(a, b Line) int { return sign * cmp.Compare(a.Label, b.Label) })
-	case "delta":
+	case by == "delta" && len(t.sides) > 1:
 		slices.SortStableFunc(t.Lines, func(a, b Line) int { return sign * cmp.Compare(gain(a), gain(b)) })
 	}
 }

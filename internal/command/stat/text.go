@@ -25,12 +25,12 @@ func Text(r *Result) []byte {
 			out = append(out, '\n')
 		}
 		for _, line := range headings(r.Tables, i) {
-			out = fmt.Appendln(out, t.safe(line))
+			out = fmt.Appendln(out, t.spell(line))
 		}
 		t.draw()
 		out = t.render(out)
 		for i, note := range t.notes {
-			out = fmt.Appendln(out, t.superscript(i+1), t.safe(note))
+			out = fmt.Appendln(out, t.superscript(i+1), t.spell(note))
 		}
 	}
 	return out
@@ -55,6 +55,9 @@ const (
 	perVerdict
 )
 
+// rule parts the columns of a table.
+const rule = "│"
+
 type textTable struct {
 	grid
 	*Table
@@ -62,22 +65,19 @@ type textTable struct {
 	sides []result.Side
 	class benchunit.Class
 
-	rule, plusMinus string
-	edge            int // the column of the rule that ends benchstat's part
+	edge int // the column of the rule that ends benchstat's part
 
 	notes []string // the footnotes, in the order first cited
 }
 
 func newTextTable(table *Table, sides []result.Side, opts Options) *textTable {
-	t := &textTable{Table: table, opts: opts, sides: sides, class: benchunit.ClassOf(table.Unit), rule: "│", plusMinus: "±"}
-	if opts.ASCII {
-		t.rule, t.plusMinus = "|", "+-"
-	}
+	t := &textTable{Table: table, opts: opts, sides: sides, class: benchunit.ClassOf(table.Unit)}
+	t.ascii = opts.ASCII
 	add := func(gap int, align alignment) { t.columns = append(t.columns, gridColumn{gap: gap, align: align}) }
 	add(0, alignLeft) // the label
 	for i := range table.Columns {
 		t.columns = append(t.columns, gridColumn{gap: 3, align: alignRight, elastic: true})
-		add(2+widthOf(t.plusMinus), alignRight)
+		add(2+widthOf(t.spell("±")), alignRight)
 		add(1, alignLeft)
 		if i > 0 {
 			add(2, alignRight)
@@ -98,19 +98,6 @@ func newTextTable(table *Table, sides []result.Side, opts Options) *textTable {
 // first returns the first column of the grid that a column of the table takes.
 func (t *textTable) first(column int) int { return 1 + max(column*perColumn-(perColumn-delta), 0) }
 
-// safe returns a user's text as it can be shown.
-func (t *textTable) safe(text string) string {
-	return t.spelled(document.Printable(text))
-}
-
-// spelled returns text in ASCII, if an option asks for that.
-func (t *textTable) spelled(text string) string {
-	if t.opts.ASCII {
-		return string(ASCII([]byte(text)))
-	}
-	return text
-}
-
 func (t *textTable) draw() {
 	t.drawHeader()
 	for i := range t.Lines {
@@ -129,25 +116,25 @@ func (t *textTable) drawHeader() {
 			for to < len(t.Columns) && slices.Equal(t.Columns[to].Values[:level+1], values) {
 				to++
 			}
-			t.span(t.first(from), t.first(to), t.rule, t.safe(values[level]), alignCenter)
+			t.span(t.first(from), t.first(to), rule, values[level], alignCenter)
 			from = to
 		}
-		t.put(t.edge, t.rule, "")
+		t.put(t.edge, rule, "")
 		for i := 0; i < len(t.Heads) && level == levels-1; i++ {
 			at, mark := t.verdictColumn(i)
-			t.span(at, at+perVerdict, mark, t.safe(headTitle(t.Table, t.sides, t.Heads[i])), alignLeft)
+			t.span(at, at+perVerdict, mark, headTitle(t.Table, t.sides, t.Heads[i]), alignLeft)
 		}
 		t.endLine()
 	}
 
 	for i := range t.Columns {
 		at := t.first(i)
-		t.span(at, at+delta, t.rule, t.safe(t.Unit), alignCenter)
+		t.span(at, at+delta, rule, t.Unit, alignCenter)
 		if i > 0 {
 			t.span(at+delta, at+perColumn, "", "vs base", alignLeft)
 		}
 	}
-	t.put(t.edge, t.rule, "")
+	t.put(t.edge, rule, "")
 	for i := range t.Heads {
 		at, mark := t.verdictColumn(i)
 		t.put(at+change, mark, "change")
@@ -160,30 +147,33 @@ func (t *textTable) drawHeader() {
 // verdictColumn returns the first column of the grid for a head, and the rule before it.
 func (t *textTable) verdictColumn(head int) (at int, mark string) {
 	if head > 0 {
-		mark = t.rule
+		mark = rule
 	}
 	return t.edge + 1 + head*perVerdict, mark
 }
 
 func (t *textTable) drawLine(line *Line) {
-	t.put(0, "", t.safe(line.Label))
+	t.put(0, "", line.Label)
 	var centers []float64
 	for _, c := range line.Cells {
-		centers = append(centers, c.Center)
+		if c != nil {
+			centers = append(centers, c.Center)
+		}
 	}
 	scale := benchunit.CommonScale(centers, t.class)
-	base := &line.Cells[0]
-	for i := range line.Cells {
-		c, at := &line.Cells[i], t.first(i)
-		if c.Values == nil {
+
+	base := line.Cells[t.Columns[0].Side]
+	for i, column := range t.Columns {
+		c, at := line.Cells[column.Side], t.first(i)
+		if c == nil {
 			continue
 		}
-		t.put(at+center, "", t.spelled(scale.Format(c.Center)))
+		t.put(at+center, "", scale.Format(c.Center))
 		if !t.opts.NoRange {
-			t.put(at+spread, t.plusMinus, t.spelled(c.rangeText()))
+			t.put(at+spread, "±", c.rangeText())
 		}
 		t.cite(at+centerNotes, c.Notes)
-		if i > 0 && base.Values != nil {
+		if i > 0 && base != nil {
 			deltaText, testText := c.against(base, t.opts.Alpha)
 			t.put(at+delta, "", deltaText)
 			t.put(at+test, "", "("+testText+")")
@@ -210,9 +200,9 @@ func (t *textTable) drawVerdict(head int, row *compare.Row, doubts Doubts) {
 		if ratio >= leastFactor && row.Base > 0 {
 			text += " (" + document.Factor(ratio) + ")"
 		}
-		t.put(at+change, "", t.spelled(text))
+		t.put(at+change, "", text)
 		if row.Low < row.High {
-			t.put(at+interval, "", t.spelled(document.Percent(row.Low)+" to "+document.Percent(row.High)))
+			t.put(at+interval, "", document.Percent(row.Low)+" to "+document.Percent(row.High))
 		}
 	}
 	text := string(row.Verdict)
@@ -235,7 +225,7 @@ func (t *textTable) drawGeomeans() {
 	for i, c := range t.Columns {
 		at := t.first(i)
 		if !math.IsNaN(c.Geomean) {
-			t.put(at+center, "", t.spelled(benchunit.Scale(c.Geomean, t.class)))
+			t.put(at+center, "", benchunit.Scale(c.Geomean, t.class))
 		}
 		switch {
 		case i == 0:
