@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"unique"
 )
 
 // A file is lines of text, whose fields are separated by tabs:
@@ -26,7 +28,7 @@ const (
 	magic   = "tare-history "
 	version = 1
 
-	packageMark = "package\t"
+	packageMark = "package"
 	endMark     = "end "
 	unitFields  = 5
 )
@@ -61,7 +63,7 @@ func (r record) encode() ([]byte, error) {
 func appendReadings(text []byte, readings []Reading) []byte {
 	for i, r := range readings {
 		if i == 0 || r.Package != readings[i-1].Package {
-			text = fmt.Appendf(text, "\n%s%q", packageMark, r.Package)
+			text = fmt.Appendf(text, "\n%s\t%q", packageMark, r.Package)
 		}
 		if i == 0 || *r.Benchmark != *readings[i-1].Benchmark {
 			text = fmt.Appendf(text, "\n%q\t%d\t%c\t%x", r.Name, r.Procs, r.Code, r.Source)
@@ -89,15 +91,12 @@ func ending(body []byte) string { return fmt.Sprintf("%s%08x\n", endMark, crc32.
 type decoder struct {
 	want func(*Benchmark) bool
 
-	// By the text of a package's line, and then by that of the name and procs.
-	// A benchmark that is not wanted is nil.
-	benchmarks map[string]map[string]*Benchmark
-	units      map[string]string
-	scratch    []Reading
+	// By the quoted package, the quoted name and the procs. One that is not wanted is nil.
+	benchmarks map[[3]string]*Benchmark
 }
 
 func newDecoder(want func(*Benchmark) bool) *decoder {
-	return &decoder{want: want, benchmarks: make(map[string]map[string]*Benchmark), units: make(map[string]string)}
+	return &decoder{want: want, benchmarks: make(map[[3]string]*Benchmark)}
 }
 
 // decode keeps no reference to data.
@@ -128,49 +127,41 @@ func (d *decoder) decode(data []byte) (r record, err error) {
 	case r.Entry == nil || r.Note != nil || r.Entry.Commit.Hash == "":
 		return r, errors.New("it holds neither a run nor a note of a commit")
 	case d.want != nil:
-		d.scratch, err = d.readings(d.scratch[:0], lines)
-		r.Entry.Readings = append(r.Entry.Readings, d.scratch...) // with no room to spare
+		r.Entry.Readings, err = d.readings(string(lines))
 	}
 	return r, err
 }
 
-// readings appends those in the lines that follow a file's header.
-func (d *decoder) readings(readings []Reading, lines []byte) (_ []Reading, err error) {
+// readings returns those in the lines that follow a file's header.
+func (d *decoder) readings(lines string) (readings []Reading, err error) {
 	var quotedPackage string
-	var known map[string]*Benchmark
 	number := 2
-	for line := range bytes.Lines(lines) {
+	for line := range strings.Lines(lines) {
 		number++
-		line = line[:len(line)-1]
-		if quoted, ok := bytes.CutPrefix(line, []byte(packageMark)); ok {
-			quotedPackage = string(quoted)
-			known = d.benchmarks[quotedPackage]
-			if known == nil {
-				known = make(map[string]*Benchmark)
-				d.benchmarks[quotedPackage] = known
-			}
+		first, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		if first == packageMark {
+			quotedPackage = rest
 			continue
 		}
-		end := bytes.IndexByte(line, '\t') + 1
-		end += max(bytes.IndexByte(line[end:], '\t'), 0)
-		b, ok := known[string(line[:end])]
+		procs, rest, _ := strings.Cut(rest, "\t")
+		key := [3]string{quotedPackage, first, procs}
+		b, ok := d.benchmarks[key]
 		if !ok {
-			if b, err = d.benchmark(quotedPackage, string(line[:end])); err == nil {
-				known[string(line[:end])] = b
+			if b, err = d.benchmark(quotedPackage, first, procs); err == nil {
+				d.benchmarks[key] = b
 			}
 		}
 		if b != nil {
-			readings, err = d.values(readings, b, string(line[end:]))
+			readings, err = appendValues(readings, b, rest)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
 	}
-	return readings, nil
+	return slices.Clone(readings), nil // with no room to spare
 }
 
-func (d *decoder) benchmark(quotedPackage, nameAndProcs string) (*Benchmark, error) {
-	quoted, digits, _ := strings.Cut(nameAndProcs, "\t")
+func (d *decoder) benchmark(quotedPackage, quoted, digits string) (*Benchmark, error) {
 	pkg, errPackage := strconv.Unquote(quotedPackage)
 	name, errName := strconv.Unquote(quoted)
 	procs, errProcs := strconv.Atoi(digits)
@@ -186,29 +177,27 @@ func (d *decoder) benchmark(quotedPackage, nameAndProcs string) (*Benchmark, err
 	return nil, nil
 }
 
-// values appends the readings in the rest of a benchmark's line.
-func (d *decoder) values(readings []Reading, b *Benchmark, rest string) ([]Reading, error) {
+// appendValues appends the readings in the rest of a benchmark's line.
+func appendValues(readings []Reading, b *Benchmark, rest string) ([]Reading, error) {
 	fields := strings.Split(rest, "\t")
-	if len(fields)%unitFields != 3 || len(fields[1]) != 1 {
+	if len(fields)%unitFields != 2 || len(fields[0]) != 1 {
 		return nil, errors.New("it has the wrong number of fields")
 	}
-	source, err := strconv.ParseUint(fields[2], 16, 32)
+	source, err := strconv.ParseUint(fields[1], 16, 32)
 	sound := err == nil
 	number := func(text string) float64 {
 		v, err := strconv.ParseFloat(text, 64)
 		sound = sound && err == nil && !math.IsNaN(v) && !math.IsInf(v, 0)
 		return v
 	}
-	for f := fields[3:]; len(f) > 0; f = f[unitFields:] {
-		unit, ok := d.units[f[0]]
-		if !ok {
-			if unit, err = strconv.Unquote(f[0]); err != nil {
-				return nil, errors.New("it names no unit")
-			}
-			d.units[f[0]] = unit
+	for f := fields[2:]; len(f) > 0; f = f[unitFields:] {
+		unit, err := strconv.Unquote(f[0])
+		if err != nil {
+			return nil, errors.New("it names no unit")
 		}
+		unit = unique.Make(unit).Value() // or each reading would keep its whole file in memory
 		r := Reading{
-			Benchmark: b, Unit: unit, Code: Code(fields[1][0]), Source: uint32(source),
+			Benchmark: b, Unit: unit, Code: Code(fields[0][0]), Source: uint32(source),
 			N: int(number(f[1])), Value: number(f[2]), Reference: math.NaN(), Error: number(f[4]),
 		}
 		if f[3] != "-" {
