@@ -60,9 +60,7 @@ func (r *reader) output(e event) {
 		if piece[len(piece)-1] != '\n' {
 			break
 		}
-		if !s.clean(s.partial) {
-			s.take(plain(s.partial))
-		}
+		s.take(plain(s.partial))
 		s.partial = s.partial[:0]
 	}
 }

@@ -16,9 +16,6 @@ const garbled = string(utf8.RuneError)
 
 // plain returns a line as valid UTF-8 with nothing invisible in it but white space.
 func plain(line []byte) string {
-	if !bytes.ContainsFunc(line, func(r rune) bool { return r > '~' || r < ' ' && r != '\t' && r != '\n' && r != '\r' }) {
-		return string(line)
-	}
 	visible := bytes.Map(func(r rune) rune {
 		switch {
 		case r == 0:
@@ -39,7 +36,7 @@ func trimPadding(line []byte) []byte { return bytes.Trim(line, "\x00") }
 
 // marginLength returns how much of the start of line is like margin, or zero if
 // it is not. Any number is like any other, so one timestamp stands for them all.
-func marginLength[T string | []byte](line T, margin string) int {
+func marginLength(line, margin string) int {
 	at := 0
 	for i := 0; i < len(margin); {
 		switch {

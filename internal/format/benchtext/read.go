@@ -152,10 +152,6 @@ func (r *reader) read(raw []byte) {
 		}
 		return
 	}
-	margin := marginLength(raw, r.main.margin)
-	if !r.outside && margin > 0 && r.main.clean(raw[margin:]) {
-		return
-	}
 	line := plain(raw)
 	mark := strings.TrimSpace(line)
 	switch {
