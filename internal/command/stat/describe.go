@@ -27,6 +27,9 @@ func (r *Result) Describe(all bool) {
 	}
 	run := r.Report.Run
 	names := make(map[*input]*benchtext.Names)
+	for _, in := range r.inputs {
+		names[in] = in.Names()
+	}
 	byBenchmark := make(map[*result.Benchmark]*entry, len(r.entries))
 	telling := r.tellingFields()
 	for _, e := range r.entries {
@@ -35,9 +38,6 @@ func (r *Result) Describe(all bool) {
 		if p.Origin != nil {
 			b.Procs = p.Origin.Procs
 		} else {
-			if names[p.input] == nil {
-				names[p.input] = p.input.Names()
-			}
 			_, b.Procs = names[p.input].Split(p.Name)
 		}
 		if suffix := "-" + strconv.Itoa(b.Procs); b.Procs > 1 || !strings.Contains(p.Name, "/") {

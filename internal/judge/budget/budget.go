@@ -137,9 +137,8 @@ func Settled(budgets []result.Budget, b *result.Benchmark, rules result.Rules) b
 	})
 }
 
-// Vacant returns an error for each budget of a whole check that bound nothing.
-func Vacant(check *result.Run, lines []Line) []error {
-	var errs []error
+// Vacant returns a complaint about each budget of a whole check that bound nothing.
+func Vacant(check *result.Run, lines []Line) (complaints []string) {
 	seen := make(map[int]bool)
 	for _, run := range check.Passes() {
 		for _, b := range run.Budgets {
@@ -162,10 +161,10 @@ func Vacant(check *result.Run, lines []Line) []error {
 			default:
 				continue
 			}
-			seen[b.Line], errs = true, append(errs, fmt.Errorf("%s:%d: %s", b.File, b.Line, problem))
+			seen[b.Line], complaints = true, append(complaints, fmt.Sprintf("%s:%d: %s", b.File, b.Line, problem))
 		}
 	}
-	return errs
+	return complaints
 }
 
 // within returns the state of an interval against the most that is allowed.

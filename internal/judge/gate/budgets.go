@@ -34,7 +34,7 @@ func (j *judge) budgets(check *result.Run) {
 }
 
 // problemsOf returns what keeps the lines of a check from being all that it was to answer.
-func problemsOf(check *result.Run, lines []budget.Line) (problems []string) {
+func problemsOf(check *result.Run, lines []budget.Line) []string {
 	broken := slices.ContainsFunc(check.Passes(), func(run *result.Run) bool { return run.Broken })
 	switch {
 	case check.Stopped != "":
@@ -44,13 +44,11 @@ func problemsOf(check *result.Run, lines []budget.Line) (problems []string) {
 	case check.Shard != nil || broken:
 		// In only a part of a check, a budget may well bound nothing.
 	case !check.Narrowed:
-		for _, err := range budget.Vacant(check, lines) {
-			problems = append(problems, err.Error())
-		}
+		return budget.Vacant(check, lines)
 	case len(lines) == 0:
 		return []string{"-bench matches nothing that a budget names; leave it out to check them all"}
 	}
-	return problems
+	return nil
 }
 
 func isMeasured(l budget.Line) bool {
