@@ -15,24 +15,6 @@ import (
 	"github.com/tare/tare/internal/text/distinct"
 )
 
-// An arrangement sorts series into tables, lines and columns. Package benchproc
-// decides where each goes, but it is asked once for a series, not once for a result.
-type arrangement struct {
-	Options
-	inputs []*input
-
-	filter                       *benchproc.Filter
-	tableBy, rowBy, colBy, other *benchproc.Projection
-
-	byFile  bool     // the columns are the inputs
-	bridged []string // the keys that part tables and yet do not part verdicts
-
-	groups  map[string]*group
-	entries []*entry
-	sides   []benchproc.Key // of the columns
-	units   []string        // in the order first seen
-}
-
 // A group is the tables within which benchmarks are compared. They differ only in
 // their units, and in the keys that are bridged.
 type group struct {
@@ -59,10 +41,11 @@ type part struct {
 	kept          []int         // the indexes of the units that pass the filter
 }
 
-func newArrangement(opts Options) (*arrangement, error) {
-	a := &arrangement{Options: opts, groups: make(map[string]*group)}
+// newResult returns a result that has its filter and its projections, and nothing else yet.
+func newResult(opts Options) (*Result, error) {
+	r := &Result{Options: opts, groups: make(map[string]*group)}
 	var err error
-	if a.filter, err = benchproc.NewFilter(opts.Filter); err != nil {
+	if r.filter, err = benchproc.NewFilter(opts.Filter); err != nil {
 		return nil, fmt.Errorf("-filter: %w", err)
 	}
 	var parser benchproc.ProjectionParser
@@ -71,33 +54,32 @@ func newArrangement(opts Options) (*arrangement, error) {
 		flag, text string
 		into       **benchproc.Projection
 	}{
-		{"-table", opts.Table, &a.tableBy}, {"-row", opts.Row, &a.rowBy},
-		{"-col", opts.Col, &a.colBy}, {"-ignore", opts.Ignore, &ignored},
+		{"-table", opts.Table, &r.tableBy}, {"-row", opts.Row, &r.rowBy},
+		{"-col", opts.Col, &r.colBy}, {"-ignore", opts.Ignore, &ignored},
 	} {
-		if *p.into, err = parser.Parse(p.text, a.filter); err != nil {
+		if *p.into, err = parser.Parse(p.text, r.filter); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.flag, err)
 		}
 	}
-	a.other = parser.Residue()
-	fields := a.colBy.Fields()
-	a.byFile = len(fields) == 1 && fields[0].Name == ".file"
-	return a, nil
+	r.other = parser.Residue()
+	fields := r.colBy.Fields()
+	r.byFile = len(fields) == 1 && fields[0].Name == ".file"
+	return r, nil
 }
 
-// arrange returns the tables, whose cells have only their values.
-func (a *arrangement) arrange(exact map[string]bool) *Result {
-	r := &Result{arrangement: a}
-	if a.byFile && a.Table == Defaults().Table {
-		a.bridged = bridgeable(a.inputs)
+// arrange sorts the series into tables, whose cells have only their values. Package benchproc
+// decides where each goes, but it is asked once for a series, not once for a result.
+func (r *Result) arrange(exact map[string]bool) {
+	if r.byFile && r.Table == Defaults().Table {
+		r.bridged = bridgeable(r.inputs)
 	}
-	for _, in := range a.inputs {
+	for _, in := range r.inputs {
 		r.Results += in.Results
 		for _, s := range in.Series {
-			a.place(in, s)
+			r.place(in, s)
 		}
 	}
-	r.Tables = a.tabulate(exact)
-	return r
+	r.tabulate(exact)
 }
 
 // record returns a series as package benchproc takes it, without its values.
@@ -113,42 +95,42 @@ func record(in *input, s *benchtext.Series) *benchfmt.Result {
 }
 
 // place adds a series to its entry, if it passes the filter.
-func (a *arrangement) place(in *input, s *benchtext.Series) {
-	p, r := part{Series: s, input: in}, record(in, s)
-	match, _ := a.filter.Match(r) // it gives no errors
-	for i, value := range r.Values {
+func (r *Result) place(in *input, s *benchtext.Series) {
+	p, rec := part{Series: s, input: in}, record(in, s)
+	match, _ := r.filter.Match(rec) // it gives no errors
+	for i, value := range rec.Values {
 		if match.Test(i) {
 			p.kept = append(p.kept, i)
-			a.units = distinct.Append(a.units, value.Unit)
+			r.units = distinct.Append(r.units, value.Unit)
 		}
 	}
 	if p.kept == nil {
 		return
 	}
-	p.table, p.column, p.other = a.tableBy.Project(r), a.colBy.Project(r), a.other.Project(r)
-	a.sides = distinct.Append(a.sides, p.column)
+	p.table, p.column, p.other = r.tableBy.Project(rec), r.colBy.Project(rec), r.other.Project(rec)
+	r.sides = distinct.Append(r.sides, p.column)
 
-	g, row := a.group(p.table), a.rowBy.Project(r)
+	g, row := r.group(p.table), r.rowBy.Project(rec)
 	e := g.entries[row]
 	if e == nil {
 		e = &entry{row: row, group: g}
 		e.Benchmark = &result.Benchmark{Package: s.Config.Get("pkg"), Name: row.StringValues(), Method: result.Unpaired}
-		g.entries[row], a.entries = e, append(a.entries, e)
+		g.entries[row], r.entries = e, append(r.entries, e)
 	}
 	e.parts = append(e.parts, p)
 }
 
-func (a *arrangement) group(tableKey benchproc.Key) *group {
+func (r *Result) group(tableKey benchproc.Key) *group {
 	var name strings.Builder
-	for _, f := range a.tableBy.FlattenedFields() {
-		if value := tableKey.Get(f); value != "" && !slices.Contains(a.bridged, f.Name) {
+	for _, f := range r.tableBy.FlattenedFields() {
+		if value := tableKey.Get(f); value != "" && !slices.Contains(r.bridged, f.Name) {
 			name.WriteString(f.Name + ":" + value + "\n")
 		}
 	}
-	g := a.groups[name.String()]
+	g := r.groups[name.String()]
 	if g == nil {
 		g = &group{key: tableKey, entries: make(map[benchproc.Key]*entry)}
-		a.groups[name.String()] = g
+		r.groups[name.String()] = g
 	}
 	return g
 }
@@ -198,8 +180,8 @@ func settingsOf(in *input) map[string][]string {
 
 // keepsPairs reports whether the only input is a saved comparison, and its sides
 // and benchmarks are still the columns and the lines.
-func (a *arrangement) keepsPairs() bool {
-	plain, run := Defaults(), a.inputs[0].run
-	return len(a.Inputs) == 1 && run != nil && len(run.Sides) > 1 && len(run.Sides) == len(a.sides) &&
-		a.Table == plain.Table && a.Row == plain.Row && a.Col == plain.Col && a.Ignore == "" && !a.DropOutliers
+func (r *Result) keepsPairs() bool {
+	plain, run := Defaults(), r.inputs[0].run
+	return len(r.Inputs) == 1 && run != nil && len(run.Sides) > 1 && len(run.Sides) == len(r.sides) &&
+		r.Table == plain.Table && r.Row == plain.Row && r.Col == plain.Col && r.Ignore == "" && !r.DropOutliers
 }

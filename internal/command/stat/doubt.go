@@ -68,6 +68,9 @@ func onSide(d result.Diagnostic, side result.Side, details string) result.Diagno
 
 // Tags returns a few words for each doubt that a line's count of samples does not show.
 func (d Doubts) Tags() (tags []string) {
+	if d&^FewSamples == 0 {
+		return nil
+	}
 	for _, w := range wordings() {
 		if d&w.doubt != 0 && w.tag != "" {
 			tags = append(tags, w.tag)

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/mattn/go-runewidth"
-
-	"github.com/tare/tare/internal/report/document"
 )
 
 // A grid aligns text in columns. It is filled a line at a time, and then rendered.
@@ -65,9 +63,8 @@ func (g *grid) span(first, end int, mark, text string, align alignment) {
 	g.line = append(g.line, gridCell{first, end, g.spell(mark), g.spell(text), align})
 }
 
-// spell returns text as it can be shown.
+// spell returns text in the characters that the grid may use.
 func (g *grid) spell(text string) string {
-	text = document.Printable(text)
 	if g.ascii {
 		return string(ASCII([]byte(text)))
 	}

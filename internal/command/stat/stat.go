@@ -65,7 +65,19 @@ type Result struct {
 	// are named as the tables' lines are, and have neither notes nor rounds.
 	Report *compare.Report
 
-	*arrangement
+	Options
+	inputs []*input
+
+	filter                       *benchproc.Filter
+	tableBy, rowBy, colBy, other *benchproc.Projection
+
+	groups  map[string]*group
+	entries []*entry
+	sides   []benchproc.Key // of the columns
+	units   []string        // in the order first seen
+	bridged []string        // the keys that part tables and yet do not part verdicts
+
+	byFile bool // the columns are the inputs
 	paired bool // Report comes whole from a saved run
 }
 
@@ -121,17 +133,17 @@ type Cell struct {
 // Run reads the inputs and analyses them. It tells report of each line that looks
 // like a result and is not used, even if it then fails.
 func Run(ctx context.Context, opts Options, report func(problem string)) (*Result, error) {
-	a, err := newArrangement(opts)
+	r, err := newResult(opts)
 	if err != nil {
 		return nil, err
 	}
-	a.inputs, err = load(ctx, opts, report)
+	r.inputs, err = load(ctx, opts, report)
 	if err != nil {
 		return nil, err
 	}
-	directions, exact := declaredUnits(a.inputs, report)
+	directions, exact := declaredUnits(r.inputs, report)
 	maps.Copy(directions, opts.Directions)
-	r := a.arrange(exact)
+	r.arrange(exact)
 	if len(r.Tables) == 0 {
 		return nil, errors.New("no result passes -filter and the lists in any projections; " +
 			"names there have no Benchmark prefix, as in -filter .name:Encode")

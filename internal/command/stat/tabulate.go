@@ -20,28 +20,28 @@ type tableKey struct {
 }
 
 // tabulate puts all that was placed in order, and fills the cells with their values.
-func (a *arrangement) tabulate(exact map[string]bool) []*Table {
-	benchproc.SortKeys(a.sides)
-	slices.SortFunc(a.entries, func(e, f *entry) int {
+func (r *Result) tabulate(exact map[string]bool) {
+	benchproc.SortKeys(r.sides)
+	slices.SortFunc(r.entries, func(e, f *entry) int {
 		return cmp.Or(compareKeys(e.group.key, f.group.key), compareKeys(e.row, f.row))
 	})
 	byKey := make(map[tableKey]*Table)
-	for _, e := range a.entries {
+	for _, e := range r.entries {
 		for _, p := range e.parts {
-			side := slices.Index(a.sides, p.column)
+			side := slices.Index(r.sides, p.column)
 			e.group.sides, p.input.columns = including(e.group.sides, side), including(p.input.columns, side)
 			for _, i := range p.kept {
 				key := tableKey{p.table, p.Shape.Units[i].Tidy}
 				if byKey[key] == nil {
 					byKey[key] = &Table{Unit: key.unit, key: key.Key, exact: exact[key.unit]}
 				}
-				cell := a.cell(byKey[key], e, side)
+				cell := r.cell(byKey[key], e, side)
 				cell.add(p.Values(i), p.other)
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(byKey), func(t, u *Table) int {
-		return cmp.Or(compareKeys(t.key, u.key), slices.Index(a.units, t.Unit)-slices.Index(a.units, u.Unit))
+	r.Tables = slices.SortedFunc(maps.Values(byKey), func(t, u *Table) int {
+		return cmp.Or(compareKeys(t.key, u.key), slices.Index(r.units, t.Unit)-slices.Index(r.units, u.Unit))
 	})
 }
 
@@ -65,9 +65,9 @@ func including(sides []int, side int) []int {
 }
 
 // cell returns an entry's cell on a side, which it makes if need be. The entry's line is the last, or is new.
-func (a *arrangement) cell(t *Table, e *entry, side int) *Cell {
+func (r *Result) cell(t *Table, e *entry, side int) *Cell {
 	if len(t.Lines) == 0 || t.Lines[len(t.Lines)-1].entry != e {
-		t.Lines = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: make([]*Cell, len(a.sides)), entry: e})
+		t.Lines = append(t.Lines, Line{Label: e.Benchmark.Name, Cells: make([]*Cell, len(r.sides)), entry: e})
 	}
 	cells := t.Lines[len(t.Lines)-1].Cells
 	if cells[side] == nil {

@@ -25,12 +25,12 @@ func Text(r *Result) []byte {
 			out = append(out, '\n')
 		}
 		for _, line := range headings(r.Tables, i) {
-			out = fmt.Appendln(out, t.spell(line))
+			out = fmt.Appendln(out, t.spell(document.Printable(line)))
 		}
 		t.draw()
 		out = t.render(out)
 		for i, note := range t.notes {
-			out = fmt.Appendln(out, t.superscript(i+1), t.spell(note))
+			out = fmt.Appendln(out, t.superscript(i+1), t.spell(document.Printable(note)))
 		}
 	}
 	return out
@@ -116,20 +116,20 @@ func (t *textTable) drawHeader() {
 			for to < len(t.Columns) && slices.Equal(t.Columns[to].Values[:level+1], values) {
 				to++
 			}
-			t.span(t.first(from), t.first(to), rule, values[level], alignCenter)
+			t.span(t.first(from), t.first(to), rule, document.Printable(values[level]), alignCenter)
 			from = to
 		}
 		t.put(t.edge, rule, "")
 		for i := 0; i < len(t.Heads) && level == levels-1; i++ {
 			at, mark := t.verdictColumn(i)
-			t.span(at, at+perVerdict, mark, headTitle(t.Table, t.sides, t.Heads[i]), alignLeft)
+			t.span(at, at+perVerdict, mark, document.Printable(headTitle(t.Table, t.sides, t.Heads[i])), alignLeft)
 		}
 		t.endLine()
 	}
 
 	for i := range t.Columns {
 		at := t.first(i)
-		t.span(at, at+delta, rule, t.Unit, alignCenter)
+		t.span(at, at+delta, rule, document.Printable(t.Unit), alignCenter)
 		if i > 0 {
 			t.span(at+delta, at+perColumn, "", "vs base", alignLeft)
 		}
@@ -153,7 +153,7 @@ func (t *textTable) verdictColumn(head int) (at int, mark string) {
 }
 
 func (t *textTable) drawLine(line *Line) {
-	t.put(0, "", line.Label)
+	t.put(0, "", document.Printable(line.Label))
 	var centers []float64
 	for _, c := range line.Cells {
 		if c != nil {

@@ -87,18 +87,12 @@ func (s *Series) add(f Finding) {
 // addUnjudged adds the points that are only shown. A ratio to a commit that has a
 // point is drawn from that.
 func (s *Series) addUnjudged(all []observation, sc scale) {
-	var values map[int]float64
+	values := make(map[int]float64)
+	for _, p := range s.Points {
+		values[p.Commit] = p.Value
+	}
 	for _, o := range all {
-		if o.judged {
-			continue
-		}
-		if values == nil {
-			values = make(map[int]float64)
-			for _, p := range s.Points {
-				values[p.Commit] = p.Value
-			}
-		}
-		if _, ok := values[o.at]; ok {
+		if _, ok := values[o.at]; ok || o.judged {
 			continue
 		}
 		p := Point{Commit: o.at, Basis: o.basis, Entry: o.run.Entry, Value: o.value, Measured: o.value}
