@@ -91,14 +91,15 @@ func (m *MeasureFlags) Measure(ctx context.Context, c *Call) (*compare.Report, e
 func (m *MeasureFlags) Label(c *Call, run *result.Run) {
 	run.Tare, run.Command, run.Note = Version(), c.Words, m.Note
 	for _, pass := range run.Passes() {
-		pass.Settings = m.settings(c)
+		pass.Settings = m.settings(c, pass)
 	}
 }
 
-// settings returns the run's Settings, which are never nil.
-func (m *MeasureFlags) settings(c *Call) []string {
+// settings returns the Settings of a pass, which are never nil.
+func (m *MeasureFlags) settings(c *Call, pass *result.Run) []string {
 	settings := inheritedSettings()
 	switch {
+	case len(pass.Services) > 0 && pass.Budgets != nil: // a check does not give -benchtime to its scenarios
 	case m.Method.Sampling.Iterations > 0:
 		settings = append(settings, fmt.Sprintf("-benchtime=%dx", m.Method.Sampling.Iterations))
 	case m.Method.Sampling.Length > 0:

@@ -125,7 +125,7 @@ func (p programProcess) Start(ctx context.Context, b *result.Benchmark, request 
 // commandFor returns p's command with the GOMAXPROCS of b, if the user chose any.
 func (p *part) commandFor(b *result.Benchmark) program.Command {
 	c := *p.command
-	if len(p.job.Selection.CPU) > 0 {
+	if p.job.chosenProcs(b.Procs) > 0 {
 		c.Env = append(slices.Clone(c.Env), fmt.Sprint("GOMAXPROCS=", b.Procs))
 	}
 	return c

@@ -71,8 +71,10 @@ type unpausable struct {
 }
 
 func (u *unpausable) Advance(ctx context.Context, _ time.Duration) (done bool, err error) {
-	u.sample, err = u.run(ctx)
-	return true, err
+	if u.sample == nil {
+		u.sample, err = u.run(ctx)
+	}
+	return err == nil, err
 }
 
 func (u *unpausable) Sample() (*result.Sample, error) { return u.sample, nil }

@@ -331,7 +331,8 @@ func (a *attribution) withEdit(c Cause, used string, recompiled bool) []Cause {
 		return []Cause{c, a.editCause(c, used, true)}
 	}
 	suspects := a.suspects()
-	if len(suspects) > 0 && c.Direction == Worse && c.Code == "" {
+	general := c.Remedy == cpuRemedy || c.Remedy == allocRemedy || c.Remedy == inUseRemedy
+	if len(suspects) > 0 && general {
 		c.Remedy = "look at what the edits to " + shortNames(suspects) + " do to it"
 	}
 	if len(suspects) == 1 {

@@ -147,7 +147,9 @@ func (d *decoder) readings(lines string) (readings []Reading, err error) {
 		key := [3]string{quotedPackage, first, procs}
 		b, ok := d.benchmarks[key]
 		if !ok {
-			if b, err = d.benchmark(quotedPackage, first, procs); err == nil {
+			// Parts of the lines would keep the whole file in memory.
+			key = [3]string{strings.Clone(quotedPackage), strings.Clone(first), strings.Clone(procs)}
+			if b, err = d.benchmark(key[0], key[1], key[2]); err == nil {
 				d.benchmarks[key] = b
 			}
 		}

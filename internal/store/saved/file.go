@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/atomicfile"
@@ -94,10 +95,24 @@ func Load(path string) (*result.Run, error) {
 		if err := check(pass); err != nil {
 			return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
 		}
+		if r.Version == 1 {
+			addCodes(pass)
+		}
 	}
 	// A run must open whole, so what the user has already stored is hidden only if it is surely secret.
 	r.Hide(&secret.Set{OnlySure: true})
 	return &r, nil
+}
+
+// addCodes gives warnings of version 1, which had none, the codes that reports depend on.
+func addCodes(run *result.Run) {
+	codes := map[string]string{"suspect:": "empty-loop", "result-discarded,": "result-discarded", "const-folded,": "const-folded"}
+	for _, b := range run.Benchmarks {
+		for i, w := range b.Warnings {
+			first, _, _ := strings.Cut(w.Message, " ")
+			b.Warnings[i].Code = codes[first]
+		}
+	}
 }
 
 // check makes sure that the parts of one pass fit one another.

@@ -92,3 +92,23 @@ func TestLoadHidesOnlySureSecrets(t *testing.T) {
 		t.Errorf("the variables are %q", env)
 	}
 }
+
+func TestVersion1WarningsGainTheCodesThatReportsUse(t *testing.T) {
+	b := &result.Benchmark{Outcomes: []result.Outcome{{}}}
+	for _, message := range []string{"suspect: in head it takes no longer", "const-folded, at a_test.go:9: folded", "it leaves goroutines"} {
+		b.Warnings = append(b.Warnings, result.Diagnostic{Message: message})
+	}
+	path, err := Save(t.TempDir(), &result.Run{Version: 1, Sides: []result.Side{{}}, Benchmarks: []*result.Benchmark{b}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	run, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"empty-loop", "const-folded", ""} {
+		if got := run.Benchmarks[0].Warnings[i].Code; got != want {
+			t.Errorf("warning %d has the code %q, want %q", i, got, want)
+		}
+	}
+}

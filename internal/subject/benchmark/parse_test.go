@@ -6,20 +6,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
-
-// seeded checks a property on the same inputs every time.
-func seeded(t *testing.T, property func(*rapid.T)) {
-	generator := rapid.Custom(func(t *rapid.T) bool { property(t); return true })
-	for seed := range 300 {
-		generator.Example(seed)
-	}
-}
 
 const ran = `ran name="BenchmarkA/b" state="runs" log="a=1 \"b\"" n=1000 procs=2 wall=5000000 running=4000000 queued=900000 ` +
 	`all-threads=4100000 processed=64 allocated=1500 allocs=30 collections=1 wrote=false metric="5000 tare-quantile-0.99" ` +

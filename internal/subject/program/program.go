@@ -8,6 +8,7 @@ package program
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -17,7 +18,6 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/recording"
 	"github.com/tare/tare/internal/sys/proc"
-	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // A Command is a program, and how to run it. Its standard output is a pipe, and what it
@@ -89,18 +89,34 @@ func (c Command) launch(ctx context.Context, descendants policy, stderr io.Write
 	return r.usage, err
 }
 
-// failure describes a run that ended badly, by the start of its crash or else the last that it printed.
-func failure(how string, output *gocmd.Output) *result.Outcome {
+// failure describes a run that ended badly, by the last that it printed.
+func failure(how, output string) *result.Outcome {
 	const mostLines = 12
-	lines := strings.Split(strings.ToValidUTF8(output.String(), ""), "\n")
-	shown, telling := lines[max(len(lines)-mostLines, 0):], lines[len(lines)-1]
-	if output.Crashed() {
-		shown, telling = lines[:min(mostLines, len(lines))], lines[0]
+	lines := strings.Split(output, "\n")
+	telling := len(lines) - 1
+	first := max(len(lines)-mostLines, 0)
+	if crash := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
+	}); crash >= 0 {
+		first, telling = crash, crash
 	}
-	if telling != "" {
-		how += ": " + strings.TrimSpace(telling)
+	if output != "" {
+		how += fmt.Sprintf(": %.300s", strings.TrimSpace(lines[telling]))
 	}
-	return &result.Outcome{State: result.Failed, Reason: how, Output: strings.Join(shown, "\n")}
+	lines = lines[first:min(first+mostLines, len(lines))]
+	return &result.Outcome{State: result.Failed, Reason: how, Output: strings.Join(lines, "\n")}
+}
+
+// lastBytes is a writer that keeps the end of what it is given.
+type lastBytes []byte
+
+func (l *lastBytes) Write(p []byte) (int, error) {
+	const keep = 16 << 10
+	*l = append(*l, p...)
+	if len(*l) > 2*keep {
+		*l = append((*l)[:0], (*l)[len(*l)-keep:]...)
+	}
+	return len(p), nil
 }
 
 // A usage is what some runs took in all.

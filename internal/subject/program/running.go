@@ -11,11 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/proc"
-	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
 // A Running is a sample that has been started. A pause freezes the process tree, and is taken
@@ -31,7 +31,7 @@ type Running struct {
 	tree    *proc.Tree
 	release func() bool // parts the tree from life
 	report  report
-	last    gocmd.Output
+	last    lastBytes
 	pauses  []proc.Interval
 
 	usage  usage
@@ -123,9 +123,9 @@ func (r *Running) conclude() error {
 	case err != nil && !exited:
 		return err
 	case json.Unmarshal(r.report.text, &r.usage) != nil:
-		return fmt.Errorf("launch %s: %v\n%s", r.command.Path, err, &r.last)
+		return fmt.Errorf("launch %s: %v\n%s", r.command.Path, err, r.last)
 	case r.usage.Failure != "":
-		return failure(r.usage.Failure, &r.last)
+		return failure(r.usage.Failure, strings.TrimSpace(strings.ToValidUTF8(string(r.last), "")))
 	}
 	r.sample = r.usage.sample(r.slices.Began, r.slices.Elapsed(), r.pauses...)
 	return nil

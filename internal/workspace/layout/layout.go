@@ -42,8 +42,8 @@ func Shuffle(ctx context.Context, b *gocmd.Binary, seed int, align bool, store *
 }
 
 func linkError(b *gocmd.Binary, err error, output *gocmd.Output) error {
-	return fmt.Errorf("link another layout of %s: %w\n%s\nuse -plain to measure the binary as built",
-		filepath.Base(b.Path), err, output)
+	return fmt.Errorf("link another layout of %s: %w\n%w\nuse -plain to measure the binary as built",
+		filepath.Base(b.Path), err, &gocmd.CommandError{Output: output.String()})
 }
 
 // relink returns the path of the layout of b that recipe names. Unless that is already made,
