@@ -16,12 +16,6 @@ type Edit struct {
 	Untracked bool
 }
 
-// Dirty reports whether there are any [Repo.Edits].
-func (r *Repo) Dirty(ctx context.Context, outputs ...string) (bool, error) {
-	edits, err := r.Edits(ctx, outputs...)
-	return len(edits) > 0, err
-}
-
 // Edits lists the staged, unstaged and untracked edits of the working tree and
 // its submodules. Ignored files do not count, nor a change of line endings that
 // git would undo. Nor does an untracked file that is a tare.toml, an entry of

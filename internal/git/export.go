@@ -21,7 +21,7 @@ import (
 //
 // If the disk fills, the error matches [syscall.ENOSPC].
 func (r *Repo) Export(ctx context.Context, c Commit, dst string) error {
-	return copyTo(fmt.Sprintf("commit %.12s", c.Hash), dst, func(dst string) error { return r.export(ctx, c.Hash, dst) })
+	return copyError(fmt.Sprintf("commit %.12s", c.Hash), dst, r.export(ctx, c.Hash, dst))
 }
 
 func (r *Repo) export(ctx context.Context, commit, dst string) error {
@@ -52,12 +52,8 @@ func (r *Repo) export(ctx context.Context, commit, dst string) error {
 	return nil
 }
 
-// copyTo calls write with the absolute path of dst, and describes its failure to copy what.
-func copyTo(what, dst string, write func(dst string) error) error {
-	dst, err := filepath.Abs(dst)
-	if err == nil {
-		err = write(dst)
-	}
+// copyError describes a failure to copy what into dst. It returns nil if err is nil.
+func copyError(what, dst string, err error) error {
 	switch {
 	case err == nil:
 		return nil

@@ -198,7 +198,7 @@ func TestPathsInSubmodules(t *testing.T) {
 
 func TestFullDisk(t *testing.T) {
 	cause := &exitError{verb: "read-tree", code: 128, stderr: "error: unable to create file a: No space left on device"}
-	err := copyTo("commit 1234", "/cache", func(string) error { return cause })
+	err := copyError("commit 1234", "/cache", cause)
 	wantError(t, err, "/cache is full")
 	if !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("%v does not match ENOSPC", err)

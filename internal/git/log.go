@@ -152,18 +152,14 @@ func (r *Repo) Line(ctx context.Context, ancestor, descendant Commit) ([]Link, e
 			links[hashes[0]] = Link{Commit{Hash: hashes[0], Subject: fields[2]}, hashes[1:]}
 		}
 	}
-	link, ok := links[descendant.Hash]
-	line := []Link{link}
-	for ok && link.Hash != ancestor.Hash {
-		at := slices.IndexFunc(link.Parents, func(hash string) bool { return links[hash].Hash != "" })
-		ok = at >= 0
-		if ok {
-			link = links[link.Parents[at]]
-			line = append(line, link)
+	var line []Link
+	// Only the ancestor is listed without parents.
+	for next := []string{descendant.Hash}; len(next) > 0; next = line[len(line)-1].Parents {
+		at := slices.IndexFunc(next, func(hash string) bool { return links[hash].Hash != "" })
+		if at < 0 {
+			return nil, ErrNotAncestor
 		}
-	}
-	if !ok {
-		return nil, ErrNotAncestor
+		line = append(line, links[next[at]])
 	}
 	slices.Reverse(line)
 	return line, nil

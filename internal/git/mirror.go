@@ -27,7 +27,7 @@ func (r *Repo) Mirror(ctx context.Context, c *Commit, dst string) error {
 	if c != nil {
 		commit = c.Hash
 	}
-	return copyTo("the repository", dst, func(dst string) error { return r.mirror(ctx, commit, dst) })
+	return copyError("the repository", dst, r.mirror(ctx, commit, dst))
 }
 
 func (r *Repo) mirror(ctx context.Context, commit, dst string) error {

@@ -3,7 +3,7 @@
 // Nothing here changes the repository: not its files, index, stash, refs,
 // objects or list of worktrees. Results do not depend on the locale, on
 // settings that only change what git shows, or on the variables that git sets
-// for a hook.
+// for a hook. The path of a folder that receives a copy must be absolute.
 package git
 
 import (

@@ -33,8 +33,8 @@ func wantError(t *testing.T, err error, words ...string) {
 
 func wantDirty(t *testing.T, r *Repo, state string, want bool) {
 	t.Helper()
-	if got, err := r.Dirty(t.Context()); got != want || err != nil {
-		t.Errorf("%s: Dirty = %v, %v; want %v", state, got, err, want)
+	if edits, err := r.Edits(t.Context()); (len(edits) > 0) != want || err != nil {
+		t.Errorf("%s: Edits = %v, %v; want any: %v", state, edits, err, want)
 	}
 }
 

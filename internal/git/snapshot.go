@@ -19,7 +19,7 @@ import (
 //
 // If the disk fills, the error matches [syscall.ENOSPC].
 func (r *Repo) Snapshot(ctx context.Context, dst string) error {
-	return copyTo("the working tree", dst, func(dst string) error { return r.snapshot(ctx, dst) })
+	return copyError("the working tree", dst, r.snapshot(ctx, dst))
 }
 
 func (r *Repo) snapshot(ctx context.Context, dst string) error {

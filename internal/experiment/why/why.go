@@ -146,7 +146,7 @@ func (j *job) nothingToCompare(ctx context.Context) string {
 	if err != nil {
 		return "before the first commit"
 	}
-	if dirty, err := repo.Dirty(ctx, j.Sides.Outputs...); err != nil || dirty {
+	if edits, err := repo.Edits(ctx, j.Sides.Outputs...); err != nil || len(edits) > 0 {
 		return ""
 	}
 	// A shallow clone has a history, and ab says how to fetch it.
