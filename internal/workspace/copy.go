@@ -86,49 +86,45 @@ func (w *Workspace) copyAgain(ctx context.Context, s *Side, keep []string) error
 	return aside.putBack()
 }
 
-// A stash is files that have been moved out of a side's copy.
-type stash struct {
-	root, dir string
-	files     []string // each lies in dir, named by its index
-}
+// A stash is files that have been moved out of a side's copy: where each lies, by where it belongs.
+type stash map[string]string
 
 // setAside moves those of the files that exist out of a side's copy, and removes the
 // folders that this empties.
-func (w *Workspace) setAside(from *Side, files []string) (*stash, error) {
-	root := from.root
+func (w *Workspace) setAside(s *Side, files []string) (stash, error) {
 	dir, err := os.MkdirTemp(w.Scratch, "aside")
 	if err != nil {
 		return nil, err
 	}
-	s := &stash{root: root, dir: dir}
-	for _, file := range files {
-		err := os.Rename(filepath.Join(root, file), filepath.Join(dir, strconv.Itoa(len(s.files))))
+	aside := make(stash)
+	for i, file := range files {
+		path, moved := filepath.Join(s.root, file), filepath.Join(dir, strconv.Itoa(i))
+		err := os.Rename(path, moved)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		s.files = append(s.files, file)
-		parent := filepath.Dir(filepath.Join(root, file))
-		for parent != root && parent != from.dir && os.Remove(parent) == nil {
+		aside[path] = moved
+		parent := filepath.Dir(path)
+		for parent != s.root && parent != s.dir && os.Remove(parent) == nil {
 			parent = filepath.Dir(parent)
 		}
 	}
-	return s, nil
+	return aside, nil
 }
 
 // putBack returns each file to its place, unless another has taken it.
-func (s *stash) putBack() error {
-	for i, file := range s.files {
-		path := filepath.Join(s.root, file)
+func (s stash) putBack() error {
+	for path, moved := range s {
 		if fspath.Exists(path) {
 			continue
 		}
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		if err := os.Rename(filepath.Join(s.dir, strconv.Itoa(i)), path); err != nil {
+		if err := os.Rename(moved, path); err != nil {
 			return err
 		}
 	}

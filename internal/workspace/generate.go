@@ -61,7 +61,7 @@ func (w *Workspace) runPrepare(ctx context.Context, s *Side) (map[string]bool, e
 		if runtime.GOOS == "windows" {
 			cmd = exec.Command("cmd", "/C", w.Prepare)
 		}
-		cmd.Dir, _, _ = localPattern(w.Dir, s.dir, w.PrepareDir)
+		cmd.Dir = w.Folder(s, w.PrepareDir)
 		cmd.Env = slices.Concat(cmd.Environ(), w.ChildEnv, s.tree.Env, s.Env)
 		output.Reset()
 		cmd.Stdout, cmd.Stderr = &output, &output
@@ -71,7 +71,7 @@ func (w *Workspace) runPrepare(ctx context.Context, s *Side) (map[string]bool, e
 	if err := aside.putBack(); err != nil {
 		return nil, err
 	}
-	if _, exited := errors.AsType[*exec.ExitError](failure); exited && len(aside.files) > 0 {
+	if _, exited := errors.AsType[*exec.ExitError](failure); exited && len(aside) > 0 {
 		// A generator may need an earlier version of its own output.
 		failure = within(ctx, prepareTimeouts*w.Timeout, run)
 	}

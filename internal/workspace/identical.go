@@ -51,7 +51,7 @@ func (w *Workspace) FindIdentical(ctx context.Context) {
 		p := s.Parts[0]
 		dependencies, err := p.Go.Dependencies(ctx, p.Package)
 		switch {
-		case err != nil || base.mayUse(dependencies, edited):
+		case err != nil || slices.ContainsFunc(dependencies, func(d gocmd.Package) bool { return base.mayUse(d, edited) }):
 			touched = true
 		case len(s.Unproven) == 0 && inert.of(dependencies):
 			identical = append(identical, s)
@@ -72,27 +72,25 @@ func (w *Workspace) isGoFile(file string) bool {
 	return filepath.Ext(file) == ".go" && !inTestdata && !linked
 }
 
-// mayUse reports whether a test binary that has the dependencies may be built from any of the edited files.
-func (s *Side) mayUse(dependencies []gocmd.Package, edited []string) bool {
-	uses := func(d gocmd.Package) bool {
-		dir, copied := s.relative(d.Dir)
-		if d.Error != nil || !copied {
-			return d.Error != nil
-		}
-		for _, name := range slices.Concat(d.SourceFiles(), d.TestFiles()) {
-			if info, err := os.Lstat(filepath.Join(d.Dir, name)); err != nil || !info.Mode().IsRegular() {
-				return true // a link may lead to one
-			}
-		}
-		return slices.ContainsFunc(edited, func(file string) bool {
-			return filepath.Dir(file) == dir || len(d.EmbedFiles) > 0 && fspath.Within(dir, file)
-		})
+// mayUse reports whether a package of a test binary may be built from any of the edited files.
+func (s *Side) mayUse(d gocmd.Package, edited []string) bool {
+	// A linked folder may be an edited one under another name.
+	real, _ := filepath.EvalSymlinks(d.Dir)
+	_, inside := s.relative(real)
+	if d.Error != nil || inside && real != d.Dir {
+		return true
 	}
-	// A linked folder, too, may be an edited one under another name.
-	return slices.ContainsFunc(dependencies, func(d gocmd.Package) bool {
-		real, _ := filepath.EvalSymlinks(d.Dir)
-		_, inside := s.relative(real)
-		return uses(d) || inside && real != d.Dir
+	dir, copied := s.relative(d.Dir)
+	if !copied {
+		return false
+	}
+	for _, name := range slices.Concat(d.SourceFiles(), d.TestFiles()) {
+		if info, err := os.Lstat(filepath.Join(d.Dir, name)); err != nil || !info.Mode().IsRegular() {
+			return true // a link may lead to one
+		}
+	}
+	return slices.ContainsFunc(edited, func(file string) bool {
+		return filepath.Dir(file) == dir || len(d.EmbedFiles) > 0 && fspath.Within(dir, file)
 	})
 }
 

@@ -22,16 +22,14 @@ const searchLimit = 20000
 // root, wherever the revision has nothing of the same name.
 func (b *builder) supplyIgnored(ctx context.Context, ignored []string) error {
 	b.ignored = make(map[string]bool)
-	for _, rel := range ignored {
-		b.ignored[filepath.Join(b.root, rel)] = true
-	}
-	// Decide first: supplying one file may create the folder of the next.
 	var paths []string
 	for _, rel := range ignored {
-		if path := filepath.Join(b.root, rel); b.belongs(path) {
-			paths = append(paths, path)
-		}
+		path := filepath.Join(b.root, rel)
+		b.ignored[path] = true
+		paths = append(paths, path)
 	}
+	// Decide first: supplying one file may create the folder of the next.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !b.belongs(path) })
 	for _, path := range paths {
 		if err := b.supply(ctx, path, b.tree.GOROOT && b.isToolchain(path)); err != nil {
 			return err

@@ -23,7 +23,8 @@ func (b *builder) vendorFits(vendor, path string) bool {
 	if fspath.Exists(b.copyOf(list)) {
 		return false // the revision has its own
 	}
-	fits := slices.Equal(dependencies(mod), dependencies(b.copyOf(mod))) && listsRequirements(list, mod)
+	same := func(verb string) bool { return slices.Equal(arguments(mod, verb), arguments(b.copyOf(mod), verb)) }
+	fits := same("require") && same("replace") && listsRequirements(list, mod)
 	// A workspace's folder serves many go.mod files, and holds what they replace.
 	shared := fspath.IsFile(filepath.Join(filepath.Dir(vendor), "go.work"))
 	once := path == vendor || path == list
@@ -60,11 +61,6 @@ func (b *builder) replacesFromRepository(path string) bool {
 		ref := folderOf("replace", line)
 		return ref != "" && fspath.Within(b.root, b.follow(filepath.Dir(path), ref))
 	})
-}
-
-// dependencies returns the require and replace directives of a go.mod file.
-func dependencies(path string) []string {
-	return slices.Concat(arguments(path, "require"), arguments(path, "replace"))
 }
 
 // arguments returns what follows verb in each of its directives in a go.mod file, sorted.

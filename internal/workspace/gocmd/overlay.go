@@ -71,10 +71,7 @@ func (o Overlay) write(scratch string) (string, error) {
 			return "", err
 		}
 	}
-	index, err := json.Marshal(map[string]any{"Replace": replace})
-	if err != nil {
-		return "", err
-	}
+	index, _ := json.Marshal(map[string]any{"Replace": replace}) // strings always encode
 	path := filepath.Join(dir, "overlay.json")
 	return path, os.WriteFile(path, index, 0o644)
 }

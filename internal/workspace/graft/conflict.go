@@ -1,6 +1,7 @@
 package graft
 
 import (
+	"cmp"
 	"fmt"
 	"go/doc"
 	"maps"
@@ -106,12 +107,18 @@ func (p *plan) checkRivals(d *decl) *conflict {
 
 // user names a benchmark that is left behind and needs base's b.
 func (p *plan) user(b *decl) string {
+	needs := func(name string) bool { return closure(p.base.benchmarks[name]...)[b] }
+	return cmp.Or(p.leftBehind(needs), "other code")
+}
+
+// leftBehind names the first benchmark of base's that matches and is not grafted, or returns "".
+func (p *plan) leftBehind(matches func(name string) bool) string {
 	for _, name := range slices.Sorted(maps.Keys(p.base.benchmarks)) {
-		if !p.grafted[name] && closure(p.base.benchmarks[name]...)[b] {
+		if !p.grafted[name] && matches(name) {
 			return name
 		}
 	}
-	return "other code"
+	return ""
 }
 
 // checkRegistrations finds a flag or the like that would be registered twice.
@@ -129,13 +136,7 @@ func (p *plan) checkRegistrations(d *decl) *conflict {
 // checkSettings finds a setting that the plan adds or removes for the whole
 // process, while a benchmark that must run as in base is left in it.
 func (p *plan) checkSettings() *conflict {
-	var bystander string
-	for _, name := range slices.Sorted(maps.Keys(p.base.benchmarks)) {
-		if !p.grafted[name] && !alike(p.versions(name)) {
-			bystander = name
-			break
-		}
-	}
+	bystander := p.leftBehind(func(name string) bool { return !alike(p.versions(name)) })
 	if bystander == "" {
 		return nil
 	}

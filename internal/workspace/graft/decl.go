@@ -109,11 +109,6 @@ func digests(decls iter.Seq[*decl]) set[string] {
 	return s
 }
 
-// needsAny reports whether d directly needs one of decls.
-func (d *decl) needsAny(decls set[*decl]) bool {
-	return slices.ContainsFunc(d.needs, func(n *decl) bool { return decls[n] })
-}
-
 // directives returns the comments of d that instruct the compiler.
 func (d *decl) directives() []*ast.Comment {
 	if d.doc == nil {

@@ -1,6 +1,7 @@
 package graft
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"slices"
@@ -72,10 +73,7 @@ func (w *walker) callEffect(call *ast.CallExpr) {
 			w.effects = append(w.effects, effect{text: "flag " + key, registration: true})
 		}
 	case strings.Contains(lower, "register"), name == "Handle", name == "HandleFunc", imp != nil && imp.path == "expvar":
-		key := firstString(call)
-		if key == "" {
-			key = w.digestOf(call)
-		}
+		key := cmp.Or(firstString(call), w.digestOf(call))
 		w.effects = append(w.effects, effect{text: name + " " + key, registration: true})
 	}
 }

@@ -128,10 +128,11 @@ func (p *plan) keep() {
 
 // drop removes what is displaced or broken and not kept, and all that needs it.
 func (p *plan) drop(broken set[*decl]) {
+	dropped := func(d *decl) bool { return p.dropped[d] }
 	for again := true; again; {
 		again = false
 		for _, d := range p.base.decls {
-			if !p.kept[d] && !p.dropped[d] && (p.displaced[d] || broken[d] || d.needsAny(p.dropped)) {
+			if !p.kept[d] && !p.dropped[d] && (p.displaced[d] || broken[d] || slices.ContainsFunc(d.needs, dropped)) {
 				p.dropped[d], again = true, true
 			}
 		}

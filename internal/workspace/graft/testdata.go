@@ -16,7 +16,7 @@ import (
 // Testdata lays head's testdata folder over base's (files only base has stay)
 // and returns the names of files whose content differed or were new. The names
 // are slash-separated, relative to the package's folder, and in the order of a
-// directory walk: "testdata/in.txt".
+// directory walk: "testdata/in.txt". baseDir must be absolute.
 //
 // Head's symbolic links are read through. Base's are never written through,
 // since they may lead out of the disposable copy: a linked folder that has to
@@ -87,10 +87,7 @@ func (o *overlay) ownFolder(name string) error {
 	if err := o.ownFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	dir, err := filepath.Abs(filepath.Join(o.baseDir, filepath.FromSlash(name)))
-	if err != nil {
-		return err
-	}
+	dir := filepath.Join(o.baseDir, filepath.FromSlash(name))
 	if fspath.IsFolder(dir) {
 		return nil
 	}
