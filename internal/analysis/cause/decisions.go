@@ -19,9 +19,6 @@ const decisionWeight = 1.02
 
 // gained returns the decisions of a kind that cost one side and not the other.
 func (b *Build) gained(kind compiler.Kind, slow int) []compiler.Change {
-	if b.Decisions[Base] == nil || b.Decisions[Head] == nil {
-		return nil
-	}
 	side := func(i int) compiler.Side { return compiler.Side{Log: b.Decisions[i], Find: b.Code[i].find} }
 	return slices.DeleteFunc(side(slow).Gained(side(1-slow)), func(c compiler.Change) bool { return c.Kind != kind })
 }

@@ -53,10 +53,7 @@ var buffer = regexp.MustCompile(`make\(\[\]|var \w+ \[[^\]]`)
 
 // escapeAt returns a value that escapes on a line, a variable if there is one.
 func (b *Build) escapeAt(side int, at gosource.Position) (found compiler.Decision, ok bool) {
-	if b.Decisions[side] == nil {
-		return found, false
-	}
-	for _, d := range b.Decisions[side].Decisions {
+	for _, d := range b.Decisions[side] {
 		if d.Kind == compiler.Escapes && d.Origin == at && (!ok || isVariable(d) && !isVariable(found)) {
 			found, ok = d, true
 		}

@@ -42,10 +42,10 @@ const (
 // A Build is what is known exactly about the binaries of one package. Its subjects share it.
 type Build struct {
 	Code      [2]*Code
-	Machine   *samecode.Pair   // nil if the machine code cannot be compared
-	Decisions [2]*compiler.Log // nil where the compiler was not asked
-	Asked     []string         // the packages that it was asked about, sorted
-	Aligned   bool             // the binaries that ran had every function on a cache line
+	Machine   *samecode.Pair  // nil if the machine code cannot be compared
+	Decisions [2]compiler.Log // nil where the compiler was not asked
+	Asked     []string        // the packages that it was asked about, sorted
+	Aligned   bool            // the binaries that ran had every function on a cache line
 
 	// ConditionsDiffer says that the same code may truly cost more on one side: they are
 	// rival benchmarks, or have different settings or an unknown history.

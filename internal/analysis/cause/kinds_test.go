@@ -109,11 +109,11 @@ func TestBoundsCauses(t *testing.T) {
 			// The compiler says of every function whether it can be inlined.
 			start := frameOf(e.Code[side], "Parse").Position
 			inlinable := compiler.Decision{Kind: compiler.Inlinable, Position: start, Origin: start}
-			e.Decisions[side] = &compiler.Log{Decisions: []compiler.Decision{inlinable}}
+			e.Decisions[side] = compiler.Log{inlinable}
 			for column, word := range strings.Fields(frames) {
 				at := frameOf(e.Code[side], word).Position
 				check := compiler.Decision{Kind: compiler.Bounds, Position: at, Origin: at, Column: column}
-				e.Decisions[side].Decisions = append(e.Decisions[side].Decisions, check)
+				e.Decisions[side] = append(e.Decisions[side], check)
 			}
 		}
 		return e

@@ -25,12 +25,13 @@ type Build struct {
 	Locate  func(string) string // gives the real path of a file that the compiler names
 }
 
-// Ask returns the decisions in some of the packages that go into b.
+// Ask returns the decisions in some of the packages that go into b. Unless it
+// fails, the log is not nil.
 //
 // It reads the log that -json writes, which unlike the output of -m has whole
 // paths, and says where inlined code came from. The go command does not cache
 // that log, but the name of a new folder in the flag makes it compile again.
-func Ask(ctx context.Context, b Build, packages []string) (*Log, error) {
+func Ask(ctx context.Context, b Build, packages []string) (Log, error) {
 	dir, err := os.MkdirTemp(b.Scratch, "decisions")
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func Ask(ctx context.Context, b Build, packages []string) (*Log, error) {
 		return nil, fmt.Errorf("compile %s for the compiler's decisions: %w\n%s", b.Package, err, bytes.TrimSpace(output.Bytes()))
 	}
 
-	log := new(Log)
+	log := Log{}
 	err = filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

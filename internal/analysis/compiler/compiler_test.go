@@ -120,8 +120,8 @@ func TestGained(t *testing.T) {
 func TestKeepsTheUsersFlags(t *testing.T) {
 	t.Parallel()
 	log := compile(t, []string{"-gcflags=example.com/...=-B"}).Log
-	if len(log.Decisions) == 0 || slices.ContainsFunc(log.Decisions, func(d Decision) bool { return d.Kind == Bounds }) {
-		t.Errorf("with -B the decisions are %+v", log.Decisions)
+	if len(log) == 0 || slices.ContainsFunc(log, func(d Decision) bool { return d.Kind == Bounds }) {
+		t.Errorf("with -B the decisions are %+v", log)
 	}
 	flags := []string{"-gcflags", "all=-N", "-gcflags=-d=x=1", "-gcflags=m/a/...=-l"}
 	for path, want := range map[string]string{"m": "-d=x=1", "m/a": "-l", "m/ab": "-N"} {
@@ -137,7 +137,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		var log Log
 		log.read([]byte(content), strings.Clone)
-		for _, d := range log.Decisions {
+		for _, d := range log {
 			if d.Kind < Escapes || d.Kind > NotInlinable {
 				t.Errorf("read %+v", d)
 			}

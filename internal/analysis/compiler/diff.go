@@ -11,7 +11,7 @@ import (
 
 // A Side is the decisions of one build, and the source that they are about.
 type Side struct {
-	Log *Log
+	Log Log
 
 	// Find returns the declaration that holds a line, or nil, and a name for
 	// it that is the same on both sides.
@@ -110,7 +110,7 @@ type function struct {
 // Code that was inlined from elsewhere counts as written at the call.
 func (s Side) byFunction() map[string]*function {
 	functions := make(map[string]*function)
-	for _, d := range s.Log.Decisions {
+	for _, d := range s.Log {
 		host, hostDecl := s.Find(d.Position)
 		name, decl := s.Find(d.Origin)
 		if decl == nil {

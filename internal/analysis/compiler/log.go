@@ -52,9 +52,7 @@ type Step struct {
 }
 
 // A Log is the decisions in some packages.
-type Log struct {
-	Decisions []Decision
-}
+type Log []Decision
 
 // A record is a line of the log: a diagnostic of the Language Server Protocol,
 // or the header that names the file.
@@ -99,8 +97,8 @@ func (l *Log) read(content []byte, locate func(string) string) error {
 			return old.Kind == d.Kind && old.Position == d.Position && old.Column == d.Column && old.Origin == d.Origin && old.Subject == d.Subject
 		}
 		const recent = 8
-		if d.Kind == Bounds || !slices.ContainsFunc(l.Decisions[max(len(l.Decisions)-recent, 0):], repeats) {
-			l.Decisions = append(l.Decisions, d)
+		if d.Kind == Bounds || !slices.ContainsFunc((*l)[max(len(*l)-recent, 0):], repeats) {
+			*l = append(*l, d)
 		}
 	}
 	return nil
@@ -136,18 +134,16 @@ func (r record) decision(file string, locate func(string) string) (d Decision, o
 	}
 
 	d.Origin = d.Position
-	flowing := false // from then on, inlined positions are those of steps
 	for _, related := range r.Related {
 		at := gosource.Position{File: locate(uriFile(related.Location.URI)), Line: related.Location.Range.Start.Line}
 		switch step := flowStep.FindStringSubmatch(related.Message); {
 		case step != nil:
-			d.Flow, flowing = append(d.Flow, Step{at, at, step[1], step[2]}), true
+			d.Flow = append(d.Flow, Step{at, at, step[1], step[2]})
 		case related.Message != "inlineLoc":
-			flowing = true
 			d.Flow = append(d.Flow, Step{})
-		case !flowing:
+		case len(d.Flow) == 0: // once the flow has begun, inlined positions are those of its steps
 			d.Origin = at
-		case len(d.Flow) > 0:
+		default:
 			d.Flow[len(d.Flow)-1].Position = at
 		}
 	}

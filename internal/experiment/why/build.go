@@ -140,7 +140,7 @@ func (p *profiler) askCompiler(ctx context.Context) error {
 			Test: !p.target.Program, Scratch: p.workspace.Scratch, Locate: p.Code[side].Locate,
 		}, wanted)
 		if err != nil {
-			p.Decisions = [2]*compiler.Log{}
+			p.Decisions = [2]compiler.Log{}
 			if ctx.Err() != nil {
 				return err
 			}
