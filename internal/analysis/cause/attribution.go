@@ -264,16 +264,13 @@ func (a *attribution) eventsOf(function string) filter {
 // share returns the part of the whole change in CPU time that a change is.
 func (a *attribution) share(change float64) float64 {
 	const leastPart = leastShare / 3 // of the time; keeps many small drifts from swelling the whole
-	if change == 0 {
-		return 0
-	}
 	var whole float64
 	for _, t := range a.times {
 		if (t.Change.Value > 0) == (change > 0) && exceeds(t.Diff, leastPart*a.cpuTime) {
 			whole += math.Abs(t.Change.Value)
 		}
 	}
-	return math.Abs(change) / max(whole, math.Abs(change))
+	return ratio(math.Abs(change), max(whole, math.Abs(change)))
 }
 
 // changedCodeShare returns the part of the time that is spent in code that differs.

@@ -33,15 +33,13 @@ func (e *Evidence) snapshotCauses() (causes []Cause, remarks []string) {
 		return causes, remarks
 	}
 	for _, c := range between.singleCauses() {
-		if len(causes) < mostCauses {
-			c.Message += ", between the snapshots"
-			causes = append(causes, c)
-		}
+		c.Message += ", between the snapshots"
+		causes = append(causes, c)
 	}
 	if !heap && len(causes) == 0 {
 		remarks = append(remarks, "No cause: your code did not wait between the snapshots.")
 	}
-	return causes, remarks
+	return causes[:min(len(causes), mostCauses)], remarks
 }
 
 // notProfiling leaves out what taking the snapshots cost.
@@ -71,7 +69,7 @@ func (e *Evidence) goroutineCauses() []Cause {
 	const fewest = 2
 	changes := make(map[string]float64)
 	for function, series := range e.byFunction(profdiff.Goroutines, nil) {
-		change := series.Mean(Head) - series.Mean(Base)
+		change := excess(series, Head)
 		if math.Abs(change) >= fewest {
 			changes[function] = change
 		}

@@ -55,7 +55,7 @@ func (e *Evidence) rows(m profdiff.Metric, sides profdiff.Sides) (rows []Row) {
 	sizes, all := make(map[string]float64), sides.Sum(nil)
 	for function, series := range groups {
 		if larger(series) >= leastShown*larger(all) {
-			sizes[function] = larger(series) + math.Abs(series.Mean(Head)-series.Mean(Base))
+			sizes[function] = larger(series) + math.Abs(excess(series, Head))
 		}
 	}
 	for _, function := range ranked(sizes)[:min(len(sizes), mostRows)] {

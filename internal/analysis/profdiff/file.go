@@ -166,12 +166,11 @@ func (f *File) Profile(m Metric) *Profile {
 		if countAt >= 0 && sample.Value[countAt] > 0 {
 			// The runtime has scaled a heap sample up by the chance of taking it.
 			chance, rest := 1.0, 1.0
-			if s.size > 0 && f.data.Period > 0 {
+			if f.data.Period == 1 && s.size > 0 {
+				rest = 0
+			} else if f.data.Period > 0 && s.size > 0 {
 				rest = math.Exp(-float64(s.size) / float64(f.data.Period))
 				chance = 1 - rest
-			}
-			if f.data.Period == 1 && s.size > 0 {
-				chance, rest = 1, 0
 			}
 			s.variance = s.Value * s.Value * rest / (float64(sample.Value[countAt]) * chance)
 		}

@@ -42,12 +42,14 @@ type rule struct {
 	only func(gosource.Statement) bool // if not nil, a condition on the source
 }
 
-// share returns the part of the stacks' cost that r accounts for.
-func (r rule) share(stacks []profdiff.Stack) float64 {
-	return share(stacks, func(s profdiff.Stack) bool { return s.Has(r.beneath...) && !s.Has(r.unless...) })
+// explains reports whether r accounts for enough of the stacks' cost.
+func (r rule) explains(stacks []profdiff.Stack) bool {
+	return enough(stacks, func(s profdiff.Stack) bool { return s.Has(r.beneath...) && !s.Has(r.unless...) })
 }
 
-func share(stacks []profdiff.Stack, counts func(profdiff.Stack) bool) float64 {
+// enough reports whether the stacks that count have enough of the cost of all.
+func enough(stacks []profdiff.Stack, counts func(profdiff.Stack) bool) bool {
+	const leastPart = 0.3 // of a line's cost, which a pattern must explain
 	var part, total float64
 	for _, s := range stacks {
 		total += s.Value
@@ -55,10 +57,7 @@ func share(stacks []profdiff.Stack, counts func(profdiff.Stack) bool) float64 {
 			part += s.Value
 		}
 	}
-	if total == 0 {
-		return 0
-	}
-	return part / total
+	return total > 0 && part/total >= leastPart
 }
 
 // first returns the advice of the first rule on a concern that fits.
@@ -71,24 +70,21 @@ func (s Site) first(c concern, fits func(rule) bool) (result.Diagnostic, bool) {
 	return result.Diagnostic{}, false
 }
 
-// enough is the part of a line's cost that a pattern must explain.
-const enough = 0.3
-
 // ForTime explains the CPU time of a line.
 func (s Site) ForTime() (result.Diagnostic, bool) {
-	return s.first(time, func(r rule) bool { return r.share(s.Time) >= enough })
+	return s.first(time, func(r rule) bool { return r.explains(s.Time) })
 }
 
 // ForWaiting explains why a line waited, or kept others waiting.
 func (s Site) ForWaiting() (result.Diagnostic, bool) {
-	return s.first(waiting, func(r rule) bool { return r.share(s.Waiting) >= enough })
+	return s.first(waiting, func(r rule) bool { return r.explains(s.Waiting) })
 }
 
 // ForMemory explains what a line allocated.
 func (s Site) ForMemory() (result.Diagnostic, bool) {
 	allocating := slices.DeleteFunc(slices.Clone(s.Time), func(s profdiff.Stack) bool { return !Allocates(s) })
-	direct := share(s.Memory, func(s profdiff.Stack) bool { return len(s.Frames) == 0 }) >= enough
-	sampled := func(r rule) bool { return r.share(s.Memory) >= enough || direct && r.share(allocating) >= enough }
+	direct := enough(s.Memory, func(s profdiff.Stack) bool { return len(s.Frames) == 0 })
+	sampled := func(r rule) bool { return r.explains(s.Memory) || direct && r.explains(allocating) }
 	if advice, ok := s.first(memory, sampled); ok {
 		return advice, true
 	}

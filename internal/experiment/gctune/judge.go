@@ -38,6 +38,9 @@ type Interval struct{ Value, Low, High float64 }
 // Fits reports whether t's peak is within the cap.
 func (r *Result) Fits(t *Trial) bool { return r.Cap == 0 || t.Peak <= r.Cap }
 
+// eligible reports whether t could be recommended.
+func (r *Result) eligible(t *Trial) bool { return t.State == Measured && r.Fits(t) }
+
 // Default returns the trial of the default setting.
 func (r *Result) Default() *Trial {
 	return r.Trials[slices.IndexFunc(r.Trials, func(t *Trial) bool { return t.Setting == defaultSetting() })]
@@ -69,7 +72,7 @@ func (r *Result) beats(t, other *Trial) bool {
 // judge fills in the intervals and the verdict.
 func (r *Result) judge() {
 	base := r.Default()
-	var timed, fitting []*Trial
+	var timed []*Trial
 	for _, t := range r.Trials {
 		if !t.timed() {
 			continue
@@ -80,11 +83,7 @@ func (r *Result) judge() {
 		timed = append(timed, t)
 	}
 	slices.SortStableFunc(timed, func(a, b *Trial) int { return cmp.Compare(a.Peak, b.Peak) })
-	for _, t := range timed {
-		if t.State == Measured && r.Fits(t) {
-			fitting = append(fitting, t)
-		}
-	}
+	fitting := slices.DeleteFunc(slices.Clone(timed), func(t *Trial) bool { return !r.eligible(t) })
 
 	// wins reports whether t was shown to beat the default and all that is cheaper.
 	wins := func(t *Trial) bool {
@@ -118,7 +117,6 @@ func (r *Result) judge() {
 	case len(mayGain) == 0:
 		r.Verdict, r.Best = KeepDefault, base
 	default:
-		slices.SortStableFunc(mayGain, func(a, b *Trial) int { return cmp.Compare(a.Change.High, b.Change.High) })
-		r.Verdict, r.Best = Unsure, mayGain[0]
+		r.Verdict, r.Best = Unsure, slices.MinFunc(mayGain, func(a, b *Trial) int { return cmp.Compare(a.Change.High, b.Change.High) })
 	}
 }

@@ -56,14 +56,13 @@ func (t *tuner) rounds(ctx context.Context, budget time.Duration) error {
 // contends reports whether a side takes part after so many rounds. Those beyond the least
 // go to the settings that could be recommended, and to the default while there are any.
 func (t *tuner) contends(sides []*Trial, side, rounds int) bool {
-	eligible := func(trial *Trial) bool { return trial.State == Measured && t.result.Fits(trial) }
 	switch {
 	case rounds < t.Rounds:
 		return true
 	case side == 0:
-		return rounds < mostRounds && slices.ContainsFunc(sides[1:], eligible)
+		return rounds < mostRounds && slices.ContainsFunc(sides[1:], t.result.eligible)
 	}
-	return eligible(sides[side])
+	return t.result.eligible(sides[side])
 }
 
 // A settingSubject presents a setting to the sampling loop. Each sample is a process of its own.
