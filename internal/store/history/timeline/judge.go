@@ -163,12 +163,8 @@ func pointsOf(marks []mark) []changepoint.Point {
 }
 
 func (j judge) levels(marks []mark, rules changepoint.Rules) (found []Finding) {
-	var anchor float64
-	if j.basis == Common {
-		anchor = j.anchor
-	}
 	for _, c := range changepoint.Levels(pointsOf(marks), rules) {
-		found = append(found, j.finding(c.Kind, marks[c.After].at, marks[c.By].at, j.value(anchor+c.From), j.value(anchor+c.To)))
+		found = append(found, j.finding(c.Kind, marks[c.After].at, marks[c.By].at, j.value(j.anchor+c.From), j.value(j.anchor+c.To)))
 	}
 	return found
 }

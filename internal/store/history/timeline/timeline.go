@@ -143,7 +143,7 @@ func New(h *history.History, opts Options) *Timeline {
 	maps.Copy(rules.Directions, opts.Directions)
 
 	// A series that does not vary can raise no false alarm, and spends no confidence.
-	for sources := range maps.Values(gathered) {
+	for _, sources := range gathered {
 		if slices.ContainsFunc(sources, func(s source) bool { return !s.exact() }) {
 			rules.Family++
 		}

@@ -43,7 +43,7 @@ type track struct {
 	scale
 	marks []mark
 
-	// anchor is the level of the reference, for a Common basis.
+	// anchor is the level of the reference, for a Common basis, and otherwise zero.
 	anchor float64
 }
 
@@ -83,7 +83,9 @@ func tracksOf(all []observation, s scale) []*track {
 		members[key] = append(members[key], o)
 	}
 	for _, t := range tracks {
-		t.anchor = stats.Median(references[anywhere(t.conditions)])
+		if t.basis == Common {
+			t.anchor = stats.Median(references[anywhere(t.conditions)])
+		}
 		t.combine(members[t.conditions])
 	}
 	addReferences(tracks)
@@ -158,10 +160,8 @@ func (t *track) place() {
 	for i := range t.marks {
 		m := &t.marks[i]
 		m.now = m.measured
-		if t.basis == Common && !m.exact {
+		if !m.exact {
 			m.now = t.value(t.anchor + m.Point.Value)
-		} else if !m.exact {
-			m.now = t.value(m.Point.Value)
 		}
 	}
 }
