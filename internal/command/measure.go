@@ -16,7 +16,6 @@ import (
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/saved"
-	"github.com/tare/tare/internal/store/shard"
 )
 
 // MeasureFlags are the flags of a command that measures benchmarks and saves the run.
@@ -45,10 +44,7 @@ func (m *MeasureFlags) DeclareMeasuring(flags *Flags, budget time.Duration) {
 		return nil
 	})
 
-	flags.Func("shard", "measure only part `I/N` of the benchmarks, for tare report to merge", func(text string) (err error) {
-		m.Selection.Shard.Index, m.Selection.Shard.Count, err = shard.Parse(text)
-		return err
-	})
+	flags.Func("shard", "measure only part `I/N` of the benchmarks, for tare report to merge", m.Selection.Shard.Set)
 	flags.StringVar(&m.costs, "costs", "", "balance the shards by the times in an earlier run: a saved `file`, or a folder of its shards")
 
 	flags.StringVar(&m.Note, "note", "", "`text` to save with the run")

@@ -18,6 +18,7 @@ import (
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // A Spec is one machine's part. The zero Spec is the whole.
@@ -29,15 +30,16 @@ type Spec struct {
 	Costs *result.Run
 }
 
-// Parse reads I/N.
-func Parse(text string) (index, count int, err error) {
+// Set reads I/N.
+func (s *Spec) Set(text string) error {
 	i, n, _ := strings.Cut(text, "/")
 	index, errIndex := strconv.Atoi(i)
 	count, errCount := strconv.Atoi(n)
 	if errIndex != nil || errCount != nil || index < 1 || index > count {
-		return 0, 0, errors.New("write I/N with I from 1 to N, such as 1/4")
+		return errors.New("write I/N with I from 1 to N, such as 1/4")
 	}
-	return index, count, nil
+	s.Index, s.Count = index, count
+	return nil
 }
 
 // key names a benchmark at every GOMAXPROCS, whose default differs among machines.
@@ -84,15 +86,7 @@ func bundles(all []*result.Benchmark, families bool) [][]string {
 			}
 		}
 	}
-	var groups [][]string
-	at := make(map[string]int)
-	for _, k := range slices.Sorted(maps.Keys(leader)) {
-		if find(k) == k {
-			at[k], groups = len(groups), append(groups, nil)
-		}
-		groups[at[find(k)]] = append(groups[at[find(k)]], k)
-	}
-	return groups
+	return distinct.Group(slices.Sorted(maps.Keys(leader)), find)
 }
 
 // divide gives the dearest bundle that is left to the part that has least, and
