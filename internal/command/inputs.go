@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -100,13 +101,10 @@ func namesIn(texts []string) (names []string) {
 // inNamedFolder reports whether a file lies in a folder that is given to a program. One
 // that holds the working directory does not count, since reports are kept there.
 func (c *Call) inNamedFolder(path string) bool {
-	var folders []os.FileInfo
-	for _, name := range namesIn(slices.Concat(c.Passed(), c.Settings["exec"].Values)) {
-		if info, err := os.Stat(name); err == nil && info.IsDir() && !liesIn(".", info) {
-			folders = append(folders, info)
-		}
-	}
-	return slices.ContainsFunc(folders, func(folder os.FileInfo) bool { return liesIn(path, folder) })
+	return slices.ContainsFunc(namesIn(slices.Concat(c.Passed(), c.Settings["exec"].Values)), func(name string) bool {
+		info, err := os.Stat(name)
+		return err == nil && info.IsDir() && !liesIn(".", info) && liesIn(path, info)
+	})
 }
 
 // liesIn reports whether path is folder, or lies beneath it.
@@ -137,17 +135,15 @@ func (c *Call) inputKind(path string) string {
 		return ""
 	}
 	defer file.Close()
-	kinds := map[string]string{
-		"\x1f\x8b":      "a saved run or a profile",
-		"tare-history ": "a part of a history",
-		"\x7fELF":       "a program",
-	}
 	const longestMagic = 16
 	start, _ := io.ReadAll(io.LimitReader(file, longestMagic))
-	for magic, kind := range kinds {
-		if strings.HasPrefix(string(start), magic) {
-			return kind
-		}
+	switch {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		return "a saved run or a profile"
+	case bytes.HasPrefix(start, []byte("tare-history ")):
+		return "a part of a history"
+	case bytes.HasPrefix(start, []byte("\x7fELF")):
+		return "a program"
 	}
 	return ""
 }

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -61,21 +60,13 @@ func (c *Call) GuardOutput() error {
 
 // CheckWritable refuses a file, named by a flag, that cannot be created or that the command might read.
 func (c *Call) CheckWritable(flag, path string) error {
-	return cmp.Or(checkFile(flag, path), c.spareInputs(flag, path))
-}
-
-// checkFile finds out whether the file that a flag names could be created.
-func checkFile(flag, path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("%s %s is a folder; name a file", flag, path)
 	}
-	if atomicfile.IsStream(path) {
-		return nil
-	}
-	if _, err := atomicfile.Resolve(path); err != nil {
+	if _, err := atomicfile.Resolve(path); err != nil && !atomicfile.IsStream(path) {
 		return fmt.Errorf("%s %s lies in a folder that does not exist; create it first", flag, path)
 	}
-	return nil
+	return c.spareInputs(flag, path)
 }
 
 // Stream lets write make the report, for one that may be too large to hold.

@@ -17,7 +17,7 @@ import (
 // Document arranges the report for reading.
 func (r *Report) Document() *document.Document {
 	if r.Change == nil {
-		d := report.New(r.Ends, report.Options{All: r.All})
+		d := report.New(r.Ends, report.Options{})
 		d.Title, d.Facts = r.headline(), append([]string{d.Title}, d.Facts...)
 		return d
 	}

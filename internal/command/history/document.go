@@ -12,8 +12,8 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/store/history"
 	"github.com/tare/tare/internal/store/history/timeline"
 	"github.com/tare/tare/internal/text/phrase"
 )
@@ -21,16 +21,9 @@ import (
 // How many lines a list has, unless all are wanted.
 const listedInText, listedOnPage = 40, 2000
 
-// viewOptions say what to show.
-type viewOptions struct {
-	Dir      string
-	All      bool // every unit, and every line of every list
-	Warnings []result.Diagnostic
-}
-
 type view struct {
 	*timeline.Timeline
-	viewOptions
+	all             bool // show every unit, and every line of every list
 	shown           []*timeline.Series
 	packages, procs bool // the series differ in these
 	most            int  // lines in a list
@@ -38,16 +31,16 @@ type view struct {
 
 // newDocument draws each benchmark over the commits, and lists what changed. A report on one
 // benchmark also goes through it commit by commit.
-func newDocument(t *timeline.Timeline, opts viewOptions) *document.Document {
-	v := newView(t, opts)
+func newDocument(t *timeline.Timeline, store *history.History, all bool) *document.Document {
+	v := newView(t, all)
 	title := fmt.Sprintf("History of %s and %s", phrase.Count(len(t.Commits), "commit"), phrase.Count(t.Runs, "run"))
-	d := &document.Document{Title: title, Warnings: opts.Warnings}
+	d := &document.Document{Title: title, Warnings: store.Damaged}
 	if len(t.Commits) == 0 {
-		d.Title = "The history in " + opts.Dir + " is empty"
+		d.Title = "The history in " + store.Dir + " is empty"
 		d.Add(document.Paragraph("tare history backfill HEAD~20 measures past commits, and tare history add keeps the latest run."))
 		return d
 	}
-	d.Facts = []string{fmt.Sprintf("%s to %s, in %s", v.dated(0), v.dated(len(t.Commits)-1), opts.Dir)}
+	d.Facts = []string{fmt.Sprintf("%s to %s, in %s", v.dated(0), v.dated(len(t.Commits)-1), store.Dir)}
 
 	d.Add(document.Choice{Plain: v.blocks(false), Page: func() []document.Block {
 		page := *v
@@ -74,12 +67,12 @@ func (v *view) blocks(page bool) (blocks []document.Block) {
 
 // newView shows each benchmark's first unit, which is its time, and any other that
 // changed or that the benchmark reports itself.
-func newView(t *timeline.Timeline, opts viewOptions) *view {
-	v := &view{Timeline: t, viewOptions: opts, most: listedInText}
+func newView(t *timeline.Timeline, all bool) *view {
+	v := &view{Timeline: t, all: all, most: listedInText}
 	for i, s := range t.Series {
 		v.packages = v.packages || s.Package != t.Series[0].Package
 		v.procs = v.procs || s.Procs != t.Series[0].Procs
-		if opts.All || i == 0 || t.Series[i-1].Benchmark != s.Benchmark ||
+		if all || i == 0 || t.Series[i-1].Benchmark != s.Benchmark ||
 			len(s.Findings) > 0 || metric.Of(s.Unit).Kind == metric.Custom {
 			v.shown = append(v.shown, s)
 		}
@@ -116,6 +109,7 @@ func (v *view) overview() *document.Table {
 		points := drawn(s)
 		line := document.Line{Open: open, Detail: func() []document.Block { return []document.Block{v.plot(s)} }}
 		found := "none found"
+		line.Group = found
 		switch n := len(s.Findings); {
 		case n > 0:
 			f := s.Findings[n-1]
@@ -126,8 +120,6 @@ func (v *view) overview() *document.Table {
 			line.Group = string(f.Verdict)
 		case s.Inconclusive:
 			found, line.Group = "too few to judge", "too few"
-		default:
-			line.Group = found
 		}
 		latest := points[len(points)-1]
 		line.Cells = []string{
@@ -230,7 +222,7 @@ func (v *view) list(heading string, n int, columns []document.Column, line func(
 		return nil
 	}
 	first := 0
-	if !v.All && n > v.most {
+	if !v.all && n > v.most {
 		first = n - v.most
 		heading = fmt.Sprintf("%s: the latest %d of %d; -v lists all", heading, v.most, n)
 	}

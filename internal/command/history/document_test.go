@@ -36,7 +36,7 @@ func example() *timeline.Timeline {
 }
 
 func TestText(t *testing.T) {
-	text := string(document.Text(newDocument(example(), viewOptions{}), false))
+	text := string(document.Text(newDocument(example(), new(history.History), false), false))
 	for _, want := range []string{
 		`Encode +sec/op +16 +▁▁▁▁▁▁██████│████ +1.200µs +worse: step of \+20.0%`,
 		`0000006 +<img src=x>\\x1b\[2J +Encode +sec/op +1.000µs +1.200µs +worse`,
@@ -55,7 +55,7 @@ func TestText(t *testing.T) {
 }
 
 func TestPageKeepsTextAsText(t *testing.T) {
-	page := string(document.HTML(newDocument(example(), viewOptions{})))
+	page := string(document.HTML(newDocument(example(), new(history.History), false)))
 	if strings.Contains(page, "<img") || !strings.Contains(page, "<title>1.200µs 0000006 (1970-01-07): &lt;img") {
 		t.Error("a subject is not the text of its point")
 	}

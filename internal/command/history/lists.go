@@ -121,7 +121,7 @@ func (v *view) commits() []document.Block {
 func (v *view) byCommit(s *timeline.Series) []document.Block {
 	var longest float64
 	for i, p := range s.Points {
-		if v.All || i >= len(s.Points)-v.most {
+		if v.all || i >= len(s.Points)-v.most {
 			longest = max(longest, p.Value)
 		}
 	}

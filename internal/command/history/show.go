@@ -71,9 +71,7 @@ func (h *options) render(ctx context.Context, c *command.Call) error {
 		return filter.noMatch(h.Selection.Bench.Text, h.unit)
 	}
 	return c.Write(report.Rendering{
-		Document: func() *document.Document {
-			return newDocument(t, viewOptions{Dir: h.folder, All: h.Rows.All, Warnings: store.Damaged})
-		},
+		Document: func() *document.Document { return newDocument(t, store, h.Rows.All) },
 		JSON:     func() any { return timelineJSON(t, store.Damaged) },
 		Warnings: store.Damaged,
 	})

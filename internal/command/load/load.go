@@ -92,7 +92,7 @@ func (l *options) sendAndReport(ctx context.Context, c *command.Call) (*httpload
 
 // sendAndList writes rows as the requests end, since there may be too many to hold.
 func (l *options) sendAndList(ctx context.Context, c *command.Call) (r *httpload.Result, err error) {
-	list := func(w io.Writer) (err error) {
+	err = c.Stream(func(w io.Writer) (err error) {
 		rows := newCSV(w)
 		l.Each = rows.Add
 		if command.TerminalWidth(w) > 0 {
@@ -102,8 +102,7 @@ func (l *options) sendAndList(ctx context.Context, c *command.Call) (r *httpload
 			return err
 		}
 		return rows.Flush()
-	}
-	err = c.Stream(list)
+	})
 	if r != nil {
 		saved := save(c, r)
 		for _, w := range r.Warnings {
