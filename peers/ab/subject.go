@@ -18,6 +18,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 //go:embed testdata
@@ -100,7 +102,9 @@ func (s subject) askTare() (a answer, err error) {
 		case err = <-done:
 			waiting = false
 		case <-time.After(100 * time.Millisecond):
-			a.peak = max(a.peak, peakMemory(cmd.Process.Pid))
+			// This leaves out the process's children, which its resource usage would count.
+			_, peak := procfs.Memory(procfs.Root(), cmd.Process.Pid)
+			a.peak = max(a.peak, float64(peak)/1e6)
 		}
 	}
 	a.took = time.Since(start)
@@ -110,14 +114,6 @@ func (s subject) askTare() (a answer, err error) {
 	}
 	a.rows = slices.DeleteFunc(report.Comparisons, func(r row) bool { return r.Unit != "sec/op" })
 	return a, nil
-}
-
-// peakMemory leaves out the process's children, which its resource usage would count.
-func peakMemory(pid int) (megabytes float64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	fmt.Sscan(rest, &megabytes)
-	return megabytes * 1024 / 1e6
 }
 
 func (s subject) askRecipe() (a answer, err error) {

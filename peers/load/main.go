@@ -24,6 +24,8 @@ import (
 	"sync/atomic"
 	"text/tabwriter"
 	"time"
+
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
 // A tool is a command line, without its URL, and what each of its runs cost.
@@ -111,13 +113,11 @@ func (t *tool) run(url, dir string, served *atomic.Int64) error {
 // The figure that wait gives would include those of this one, from before exec.
 func watchMemory(pid int) (megabytes float64) {
 	for ; ; time.Sleep(5 * time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		var kibibytes float64
-		if _, err := fmt.Sscan(rest, &kibibytes); err != nil {
+		_, peak := procfs.Memory(procfs.Root(), pid)
+		if peak == 0 {
 			return megabytes
 		}
-		megabytes = kibibytes * 1024 / 1e6
+		megabytes = float64(peak) / 1e6
 	}
 }
 
