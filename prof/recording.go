@@ -2,6 +2,7 @@ package prof
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -123,15 +124,12 @@ func merge(earlier, later []byte) ([]byte, error) {
 	if earlier == nil {
 		return later, nil
 	}
-	var parts []*profile.Profile
-	for _, data := range [][]byte{earlier, later} {
-		part, err := profile.ParseData(data)
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, part)
+	first, errFirst := profile.ParseData(earlier)
+	second, errSecond := profile.ParseData(later)
+	if err := cmp.Or(errFirst, errSecond); err != nil {
+		return nil, err
 	}
-	merged, err := profile.Merge(parts)
+	merged, err := profile.Merge([]*profile.Profile{first, second})
 	if err != nil {
 		return nil, err
 	}

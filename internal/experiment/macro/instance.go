@@ -74,11 +74,10 @@ func (in *instance) bringUp() error {
 	case l.Ready == "":
 		l.Ready = "tcp://" + address
 	}
-	at := len(in.servers)
 	if err := in.start(l); err != nil {
 		return err
 	}
-	in.service = in.servers[at]
+	in.service = in.servers[len(in.servers)-1]
 	return in.startProcesses(t.Processes, func(p config.Process) bool { return p.After })
 }
 

@@ -1,6 +1,7 @@
 package macro
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // placeholder matches {{port}} and {{port.s3}}. It leaves alone what only other
@@ -29,9 +32,7 @@ type scope struct {
 func (s *scope) expand(text string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
 		value, err := s.value(strings.Trim(match, "{}"))
-		if s.err == nil {
-			s.err = err
-		}
+		s.err = cmp.Or(s.err, err)
 		return value
 	})
 }
@@ -99,6 +100,5 @@ func (s *scope) writeFiles(files map[string]string) error {
 }
 
 func (s *scope) holds(path string) bool {
-	rel, err := filepath.Rel(s.dir, path)
-	return err == nil && filepath.IsLocal(rel) || s.outer != nil && s.outer.holds(path)
+	return fspath.Within(s.dir, path) || s.outer != nil && s.outer.holds(path)
 }

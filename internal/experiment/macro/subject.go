@@ -122,10 +122,7 @@ func (w *window) close() error {
 	state, silence := w.probe.read()
 	sent, err := w.driver.finish()
 	w.driver, w.sent = nil, sent
-	if silence != nil {
-		return silence
-	}
-	if err = cmp.Or(err, w.demand(sent)); err != nil {
+	if err = cmp.Or(silence, err, w.demand(sent)); err != nil {
 		return err
 	}
 	s := sent.Sample

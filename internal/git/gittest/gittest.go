@@ -43,9 +43,7 @@ attributesFile =
 auto = false
 `})
 	path, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	home.check(err)
 	t.Setenv("GIT_CONFIG_GLOBAL", home.Join("config"))
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	t.Setenv("GIT_ALLOW_PROTOCOL", "file")

@@ -43,9 +43,8 @@ func Describe(root fs.FS) result.Machine {
 	m.Hypervisor, _ = Hypervisor(root)
 	m.Quota, _ = Quota(root)
 	_, m.SwapUsed, _ = procfs.Swap(root)
-	if t, ok := procfs.Time(root); ok {
-		m.Steal = t.Steal()
-	}
+	spent, _ := procfs.Time(root)
+	m.Steal = spent.Steal()
 	load, _, _ := strings.Cut(procfs.Read(root, "proc/loadavg"), " ")
 	m.Load, _ = finite(load)
 	return m

@@ -211,14 +211,11 @@ func (c *claim) await(ctx context.Context) error {
 
 // claim creates t in the name of who, and flocks it.
 func (t ticket) claim(who Holder) (*claim, error) {
-	data, err := json.Marshal(who)
-	if err != nil {
-		return nil, err
-	}
 	f, err := os.OpenFile(t.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return nil, err
 	}
+	data, _ := json.Marshal(who) // only a year beyond 9999 could fail
 	_, err = fmt.Fprintf(f, "\n%s\n", data)
 	c := &claim{ticket: t, lock: t.flock()}
 	if err = errors.Join(err, f.Chmod(0o644), f.Close()); err == nil {

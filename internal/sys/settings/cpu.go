@@ -21,15 +21,12 @@ func (m Machine) planFrequency(percent int) (change, error) {
 	if len(policies) == 0 {
 		return change{}, absent{"this machine has no cpufreq driver, as is usual in a virtual one", "give -governor none"}
 	}
-	var c change
+	var limits []string
 	for _, p := range policies {
-		limits, err := m.remember(p+"/scaling_min_freq", p+"/scaling_max_freq")
-		if err != nil {
-			return change{}, err
-		}
-		c.undo = append(c.undo, limits...)
+		limits = append(limits, p+"/scaling_min_freq", p+"/scaling_max_freq")
 	}
-	c.make = func() error {
+	old, err := m.remember(limits...)
+	apply := func() error {
 		for _, p := range policies {
 			if err := m.pin(p, percent); err != nil {
 				return err
@@ -37,7 +34,7 @@ func (m Machine) planFrequency(percent int) (change, error) {
 		}
 		return nil
 	}
-	return c, nil
+	return change{undo: old, make: apply}, err
 }
 
 // frequencyStep is how finely, in kHz, a driver with no table of frequencies can set one.
@@ -110,15 +107,12 @@ func (m Machine) planTurbo() (change, error) {
 	if host.Turbo(m.Kernel) == host.Off {
 		return change{}, nil
 	}
-	var c change
+	var files []string
 	for _, s := range switches {
-		old, err := m.remember(s.File)
-		if err != nil {
-			return change{}, err
-		}
-		c.undo = append(c.undo, old...)
+		files = append(files, s.File)
 	}
-	c.make = func() error {
+	old, err := m.remember(files...)
+	apply := func() error {
 		for _, s := range switches {
 			// The switch for all cores comes first, and may have moved the others.
 			if now, _ := m.read(s.File); now == s.Off {
@@ -130,7 +124,7 @@ func (m Machine) planTurbo() (change, error) {
 		}
 		return nil
 	}
-	return c, nil
+	return change{undo: old, make: apply}, err
 }
 
 func (m Machine) planSMT() (change, error) {

@@ -95,10 +95,7 @@ func (j *journal) boot() string {
 }
 
 func (j *journal) record(undo []entry) error {
-	data, err := json.MarshalIndent(record{journalVersion, j.boot(), undo}, "", "  ")
-	if err != nil {
-		return err
-	}
+	data, _ := json.MarshalIndent(record{journalVersion, j.boot(), undo}, "", "  ") // such plain values cannot fail
 	// Root acts on what it says, so no umask may let others write it.
 	return atomicfile.WritePerm(j.journalFile(), append(data, '\n'), 0o644)
 }
