@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/chart"
 	"github.com/tare/tare/internal/report/document"
@@ -32,7 +31,7 @@ func sparkline(points []timeline.Point, breaks []timeline.Break) string {
 		for _, p := range points[first:end] {
 			values = append(values, p.Value)
 		}
-		medians[i] = stats.Median(values)
+		medians[i] = chart.Quantile(slices.Sorted(slices.Values(values)), 0.5)
 		broken[i] = i > 0 && slices.ContainsFunc(breaks, func(b timeline.Break) bool {
 			return points[first-1].Commit < b.Commit && b.Commit <= points[end-1].Commit
 		})
