@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/workspace"
 )
 
@@ -92,9 +93,7 @@ func cpuListTo(list *[]int) func(string) error {
 			if CountTo(&procs)(strings.TrimSpace(item)) != nil {
 				return errors.New("write values of GOMAXPROCS with commas between them, such as 1,2,4")
 			}
-			if !slices.Contains(*list, procs) {
-				*list = append(*list, procs)
-			}
+			*list = distinct.Append(*list, procs)
 		}
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/httpload"
 	"github.com/tare/tare/internal/text/near"
 )
 
@@ -65,33 +66,19 @@ type Process struct {
 
 // A LoadStep is what each start of the service is sent.
 type LoadStep struct {
-	URL      string    `toml:"url"`
-	Requests []Request `toml:"request"`
-	Rate     float64   `toml:"rate"`
-	Workers  int       `toml:"workers"`
-	Think    Duration  `toml:"think"`
-	Timeout  Duration  `toml:"timeout"`
-	HTTP2    bool      `toml:"http2"`
-	Insecure bool      `toml:"insecure"`
+	URL      string             `toml:"url"`
+	Requests []httpload.Request `toml:"request"`
+	Rate     float64            `toml:"rate"`
+	Workers  int                `toml:"workers"`
+	Think    Duration           `toml:"think"`
+	Timeout  Duration           `toml:"timeout"`
+	HTTP2    bool               `toml:"http2"`
+	Insecure bool               `toml:"insecure"`
 
 	Warmup   *Duration `toml:"warmup"`
 	Duration Duration  `toml:"duration"`
 
 	Run []string `toml:"run"` // another tool, in place of the first group of keys
-}
-
-// A Request has the keys of a [[request]] of tare load.
-type Request struct {
-	Name     string            `toml:"name"`
-	Method   string            `toml:"method"`
-	URL      string            `toml:"url"`
-	Headers  map[string]string `toml:"headers"`
-	Body     string            `toml:"body"`
-	BodyFile string            `toml:"body-file"`
-	Weight   *int              `toml:"weight"`
-	Status   []int             `toml:"status"`
-	Contains string            `toml:"contains"`
-	Matches  string            `toml:"matches"`
 }
 
 // A Metric is a row that comes from the service's endpoint, or from Prometheus.

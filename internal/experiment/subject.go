@@ -118,8 +118,9 @@ func (programProcess) Seek(context.Context, *result.Benchmark) error { return ni
 
 func (programProcess) Close(context.Context) {}
 
-func (p programProcess) Start(ctx context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
-	return p.side.commandFor(b).Start(ctx, request)
+func (p programProcess) Start(_ context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
+	command := p.side.commandFor(b)
+	return subject.Unpausable(func(ctx context.Context) (*result.Sample, error) { return command.Run(ctx, request.N) }), nil
 }
 
 // commandFor returns p's command with the GOMAXPROCS of b, if the user chose any.

@@ -191,13 +191,7 @@ func (b *Benchmark) Warn(code, message, remedy string) {
 
 // With returns the rounds that have the role.
 func (b *Benchmark) With(role Role) []Round {
-	var rounds []Round
-	for _, r := range b.Rounds {
-		if r.Role == role {
-			rounds = append(rounds, r)
-		}
-	}
-	return rounds
+	return slices.DeleteFunc(slices.Clone(b.Rounds), func(r Round) bool { return r.Role != role })
 }
 
 // Pairs returns the values in unit that the base and the given side have in
@@ -226,14 +220,11 @@ func Values(rounds []Round, side int, unit string) []float64 {
 
 // Units returns every unit that occurs in rounds, in the order of metric.Compare.
 func Units(rounds []Round) []string {
-	seen := make(map[string]bool)
+	seen := make(map[string]float64)
 	for _, r := range rounds {
 		for _, s := range r.Samples {
-			if s == nil {
-				continue
-			}
-			for unit := range s.Values {
-				seen[unit] = true
+			if s != nil {
+				maps.Copy(seen, s.Values)
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // Version is the version of the stored form of a Run. Version 2 added Round.Clock, without
-// which a reader would take the wrong times. A run of version 1 needs no migration.
+// which a reader would take the wrong times. The samples of version 1 need no migration.
 const Version = 2
 
 // A Run is one invocation of a measuring command.

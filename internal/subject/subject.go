@@ -40,7 +40,7 @@ type Process interface {
 }
 
 // Running is a sample that has started. How it pauses is up to its subject: a
-// benchmark's process is stopped, and a service only gets no load.
+// benchmark's process is stopped, a service only gets no load, and a program is Unpausable.
 type Running interface {
 	// Advance lets the sample run for about d more, or to its end if d is zero, and leaves it paused.
 	Advance(ctx context.Context, d time.Duration) (done bool, err error)

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
@@ -220,7 +219,7 @@ func (w *Workspace) findCommands() error {
 		}
 		for i, line := range lines {
 			w.Found = Programs
-			path, err := lookPath(line.Words[0], s.dir)
+			path, err := proc.LookPath(line.Words[0], s.dir)
 			if err != nil {
 				return fmt.Errorf("%s cannot be run in %s: %w\n"+
 					`-exec takes a program and its arguments; for a shell's syntax write -exec 'sh -c "..."'`, line.Words[0], s, err)
@@ -233,18 +232,6 @@ func (w *Workspace) findCommands() error {
 		}
 	}
 	return nil
-}
-
-// lookPath finds a program as a shell in dir would.
-func lookPath(name, dir string) (string, error) {
-	if filepath.Base(name) != name && !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
-	}
-	path, err := exec.LookPath(name)
-	if failure, ok := errors.AsType[*exec.Error](err); ok {
-		err = failure.Err
-	}
-	return path, err
 }
 
 // chooseMains turns the suites into programs if -main asks for that, or if the

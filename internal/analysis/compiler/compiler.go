@@ -42,7 +42,7 @@ func Ask(ctx context.Context, b Build, packages []string) (Log, error) {
 		args = []string{"test", "-c", "-vet=off"}
 	}
 	args = slices.Concat(args, []string{"-o", os.DevNull, "-ldflags=-s -w"}, b.Flags)
-	given := slices.Concat(goFlags(b.Command().Environ()), b.Flags)
+	given := slices.Concat(strings.Fields(proc.Getenv(b.Command().Env, "GOFLAGS")), b.Flags)
 	for _, path := range packages {
 		// Of the -gcflags that match a package, only the last counts.
 		args = append(args, fmt.Sprintf(`-gcflags=%s=%s "-json=0,file://%s"`, path, compilerFlags(given, path, path == b.Package), uriPath(dir)))
@@ -66,15 +66,6 @@ func Ask(ctx context.Context, b Build, packages []string) (Log, error) {
 		return log.read(content, b.Locate)
 	})
 	return log, err
-}
-
-func goFlags(environment []string) []string {
-	for _, variable := range slices.Backward(environment) {
-		if flags, ok := strings.CutPrefix(variable, "GOFLAGS="); ok {
-			return strings.Fields(flags)
-		}
-	}
-	return nil
 }
 
 // compilerFlags returns what the -gcflags among flags give to a package, which

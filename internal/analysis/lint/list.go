@@ -1,21 +1,17 @@
 package lint
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/types"
 	"go/version"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tare/tare/internal/analysis/callee"
-	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
@@ -52,7 +48,7 @@ func newLoader(ctx context.Context, settings gocmd.Settings, patterns []string) 
 		return nil, err
 	}
 	l := &loader{dependencies: make(map[string]*listed), sizes: types.SizesFor("gc", g.Var("GOARCH"))}
-	if l.roots, err = list(ctx, g, append([]string{listedFields, "--"}, patterns...)...); err != nil {
+	if l.roots, err = list(ctx, g, listedFields, append([]string{"--"}, patterns...)...); err != nil {
 		return nil, err
 	}
 	if len(l.roots) == 0 {
@@ -75,7 +71,7 @@ func newLoader(ctx context.Context, settings gocmd.Settings, patterns []string) 
 	slices.Sort(imports)
 	// A command line has room for only so many.
 	for some := range slices.Chunk(slices.Compact(imports), 400) {
-		dependencies, err := list(ctx, g, append([]string{listedFields, "-export", "-deps", "--"}, some...)...)
+		dependencies, err := list(ctx, g, listedFields, append([]string{"-export", "-deps", "--"}, some...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -97,24 +93,13 @@ func checkRelease(own, theirs string) error {
 }
 
 // list runs go list, and fails if any package that it names has an error.
-func list(ctx context.Context, g *gocmd.Go, args ...string) ([]*listed, error) {
-	var out, diagnostics bytes.Buffer
-	cmd := g.Command(slices.Concat([]string{"list", "-e"}, g.Flags, args)...)
-	cmd.Stdout, cmd.Stderr = &out, &diagnostics
-	err := proc.Run(ctx, cmd)
-	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		return nil, &gocmd.CommandError{Output: strings.TrimSpace(diagnostics.String())}
-	} else if err != nil {
+func list(ctx context.Context, g *gocmd.Go, fields string, args ...string) ([]*listed, error) {
+	packages, err := gocmd.List[*listed](ctx, g, fields, args...)
+	if err != nil {
 		return nil, err
 	}
-	var packages []*listed
 	var errs []error
-	for decoder := json.NewDecoder(&out); decoder.More(); {
-		p := new(listed)
-		if err := decoder.Decode(p); err != nil {
-			return nil, fmt.Errorf("read the output of go list: %w", err)
-		}
-		packages = append(packages, p)
+	for _, p := range packages {
 		if p.Error != nil {
 			errs = append(errs, errors.New(strings.TrimSpace(strings.TrimPrefix(p.Error.Pos+": "+p.Error.Err, ": "))))
 		}

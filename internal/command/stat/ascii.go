@@ -2,8 +2,10 @@ package stat
 
 import (
 	"fmt"
+	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
+
+	"github.com/tare/tare/internal/report/document"
 )
 
 // ASCII respells the signs that reports use, and gives any other character
@@ -45,13 +47,5 @@ func ASCIIMarkup(text []byte) []byte {
 }
 
 func respell(text []byte, spell func(rune) string) []byte {
-	out := make([]byte, 0, len(text))
-	for _, r := range string(text) {
-		if r < utf8.RuneSelf {
-			out = append(out, byte(r))
-		} else {
-			out = append(out, spell(r)...)
-		}
-	}
-	return out
+	return []byte(document.Respell(string(text), func(r rune) bool { return r > unicode.MaxASCII }, spell))
 }

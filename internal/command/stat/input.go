@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -43,7 +44,7 @@ func parseInputs(args []string) ([]*input, error) {
 	stdin := 0
 	for i, arg := range args {
 		label, path, labelled := strings.Cut(arg, "=")
-		if labelled && exists(arg) && !exists(path) && path != "-" || !labelled {
+		if labelled && fspath.Exists(arg) && !fspath.Exists(path) && path != "-" || !labelled {
 			label, path = arg, arg
 		}
 		inputs[i] = &input{label: label, path: path}
@@ -63,11 +64,6 @@ func parseInputs(args []string) ([]*input, error) {
 		}
 	}
 	return inputs, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // load reads the inputs, several at once.

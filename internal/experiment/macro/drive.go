@@ -88,10 +88,10 @@ func (j *job) loadOptions(l config.LoadStep, s *scope) httpload.Options {
 	}
 	requests := l.Requests
 	if l.URL != "" {
-		requests = []config.Request{{URL: l.URL}}
+		requests = []httpload.Request{{URL: l.URL}}
 	}
 	for _, written := range requests {
-		r := httpload.Request(written)
+		r := written
 		r.URL, r.Body, r.Headers = s.expand(r.URL), s.expand(r.Body), make(map[string]string)
 		for name, value := range written.Headers {
 			r.Headers[name] = s.expand(value)

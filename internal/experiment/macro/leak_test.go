@@ -60,6 +60,10 @@ func TestCulprit(t *testing.T) {
 			t.Errorf("got %v, want %v", got, own)
 		}
 	}
+	grow := place{"slices.Grow[go.shape.[]example.com/x.T]", "/go/src/slices/slices.go", 9}
+	if got := culprit([]place{grow, {"main.main", "/app/main.go", 6}}); got == grow {
+		t.Errorf("a generic function of the standard library was blamed")
+	}
 	if got := culprit([]place{park, wait}); got != wait {
 		t.Errorf("got %v, want %v", got, wait)
 	}

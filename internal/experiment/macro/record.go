@@ -127,9 +127,10 @@ func (in *instance) takeCensus() map[string]census {
 func culprit(stack []place) (last place) {
 	for _, frame := range stack {
 		// The path of a standard package has no dot, and its files lie under src.
-		slash := strings.LastIndexByte(frame.function, '/') + 1
-		name, _, _ := strings.Cut(frame.function[slash:], ".")
-		pkg, dir := frame.function[:slash]+name, filepath.ToSlash(filepath.Dir(frame.file))
+		function, _, _ := strings.Cut(frame.function, "[") // type arguments have paths too
+		slash := strings.LastIndexByte(function, '/') + 1
+		name, _, _ := strings.Cut(function[slash:], ".")
+		pkg, dir := function[:slash]+name, filepath.ToSlash(filepath.Dir(frame.file))
 		standard := dir == pkg || strings.HasSuffix(dir, "/src/"+pkg) || strings.HasSuffix(dir, "/src/runtime")
 		if strings.Contains(pkg, ".") || !standard {
 			return frame

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/format/gctrace"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -98,13 +98,7 @@ func (t Target) watch(ctx context.Context, r result.Recording) (*result.Sample, 
 
 // withGCTrace returns the GODEBUG that a target would have had, with gctrace=1 added.
 func withGCTrace(env []string) string {
-	value := os.Getenv("GODEBUG")
-	for _, variable := range env {
-		if v, ok := strings.CutPrefix(variable, "GODEBUG="); ok {
-			value = v
-		}
-	}
-	return "GODEBUG=" + strings.TrimPrefix(value+",gctrace=1", ",")
+	return "GODEBUG=" + strings.TrimPrefix(proc.Getenv(env, "GODEBUG")+",gctrace=1", ",")
 }
 
 // keepTimed drops the cycles that package testing forces before a benchmark and,

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // An opening is a name whose numbers have not come yet. Go prints the name before
@@ -198,10 +199,4 @@ func crashIn(line string) string {
 
 func quote(text string) string { return strconv.Quote(shorten(text)) }
 
-func shorten(text string) string {
-	const most = 60
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "..."
-}
+func shorten(text string) string { return phrase.Clip(text, 60) }

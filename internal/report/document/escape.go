@@ -14,21 +14,25 @@ func isControl(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-// Printable returns text as one line that a terminal only displays: control
-// characters, and those that reorder text, appear as Go escapes.
-func Printable(text string) string {
+// Respell replaces each character of text that is unfit with what spell gives for it.
+func Respell(text string, unfit func(rune) bool, spell func(rune) string) string {
 	var safe strings.Builder
+	safe.Grow(len(text))
 	for _, r := range text {
-		switch {
-		case r == '\t':
-			safe.WriteString("    ")
-		case isControl(r):
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		default:
+		if unfit(r) {
+			safe.WriteString(spell(r))
+		} else {
 			safe.WriteRune(r)
 		}
 	}
 	return safe.String()
+}
+
+// Printable returns text as one line that a terminal only displays: control
+// characters, and those that reorder text, appear as Go escapes.
+func Printable(text string) string {
+	escape := func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") }
+	return Respell(strings.ReplaceAll(text, "\t", "    "), isControl, escape)
 }
 
 // PrintableLines is Printable for each line of a text.
@@ -46,15 +50,7 @@ func EscapeControls(report []byte) []byte {
 	if !bytes.ContainsFunc(report, stray) {
 		return report
 	}
-	var safe bytes.Buffer
-	for _, r := range string(report) {
-		if stray(r) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.Bytes()
+	return []byte(Respell(string(report), stray, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }))
 }
 
 // wordJoiner has no width, and is not white space.

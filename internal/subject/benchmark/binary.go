@@ -6,13 +6,13 @@
 package benchmark
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
@@ -43,13 +43,8 @@ func (b *Binary) InLayout(path string, seed int) *Binary {
 // most of a small heap back to the system. In a long run that happens once; in
 // short ones, faulting it back in would be the largest source of noise.
 func (b *Binary) KeepingMemory() *Binary {
-	setting := "GODEBUG=madvdontneed=0"
-	for _, variable := range slices.Backward(slices.Concat(os.Environ(), b.Env)) {
-		if own, ok := strings.CutPrefix(variable, "GODEBUG="); ok {
-			setting += "," + own // the last setting of a name wins
-			break
-		}
-	}
+	// The last setting of a name wins.
+	setting := strings.TrimSuffix("GODEBUG=madvdontneed=0,"+proc.Getenv(b.Env, "GODEBUG"), ",")
 	keeping := *b
 	keeping.Env = append(slices.Clone(b.Env), setting)
 	return &keeping

@@ -29,20 +29,20 @@ const (
 // On Linux those are known. Elsewhere they are those that hold its standard output.
 func (u *usage) awaitDescendants(start time.Time, drained <-chan struct{}, how policy) {
 	var orphans proc.Usage
-	var whole proc.Interval
+	var whole time.Duration
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		orphans = proc.AwaitOrphans()
 		<-drained
-		whole = proc.Since(start)
+		whole = time.Since(start)
 	}()
 	if how == awaitUnlessIdle && !endsWhileBusy(ended) {
 		u.Daemon = true
 		return
 	}
 	<-ended
-	u.Runs[0] = whole
+	u.Wall = whole
 	u.User += orphans.User
 	u.System += orphans.System
 	u.Peaks = max(u.Peaks, orphans.Peak)

@@ -2,7 +2,6 @@ package program
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -27,9 +26,8 @@ func runAll(args []string) int {
 	_ = json.Unmarshal([]byte(variables), &env)
 	var total usage
 	proc.AdoptOrphans()
-	fmt.Println(os.Getpid()) // for tare to pause it by
 	shrinkOnce := sync.OnceFunc(proc.Shrink)
-	for len(total.Runs) < n && total.Failure == "" {
+	for total.Runs < n && total.Failure == "" {
 		u, err := runOnce(command, env, stdin, descendants, shrinkOnce)
 		total.add(u)
 		if err != nil {
@@ -76,7 +74,7 @@ func runOnce(args, env []string, stdin string, descendants policy, ready func())
 	if err != nil {
 		return usage{}, err
 	}
-	u := usage{Runs: []proc.Interval{proc.Since(start)}}
+	u := usage{Runs: 1, Wall: time.Since(start)}
 	state := cmd.ProcessState
 	u.User, u.System, u.Peaks = state.UserTime(), state.SystemTime(), proc.PeakMemory(state)
 	u.ReadDisk = proc.ReadDisk(state)

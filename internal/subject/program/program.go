@@ -7,16 +7,23 @@
 package program
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/recording"
+	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/proc"
 )
 
@@ -45,11 +52,21 @@ type Trial struct {
 // Try runs c once.
 func (c Command) Try(ctx context.Context) (Trial, error) {
 	start := time.Now()
-	u, err := c.launch(ctx, awaitUnlessIdle, io.Discard)
+	u, err := c.launch(ctx, 1, awaitUnlessIdle, io.Discard)
 	if err != nil {
 		return Trial{}, err
 	}
 	return Trial{Sample: u.sample(start, time.Since(start)), Tiny: u.Peaks > 0 && u.Peaks <= u.Floor, Daemon: u.Daemon}, nil
+}
+
+// Run returns the mean cost of n runs. If any fails or hangs, the error is a *result.Outcome.
+func (c Command) Run(ctx context.Context, n int) (*result.Sample, error) {
+	start := time.Now()
+	u, err := c.launch(ctx, max(n, 1), c.policy(), io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	return u.sample(start, time.Since(start)), nil
 }
 
 func (c Command) policy() policy {
@@ -68,7 +85,7 @@ func (c Command) Record(ctx context.Context, r result.Recording) (*result.Sample
 	profiles := recording.Collector{Recording: r}
 	var sum usage
 	for start := time.Now(); ; {
-		u, err := c.launch(ctx, c.policy(), r.Output)
+		u, err := c.launch(ctx, 1, c.policy(), r.Output)
 		if err == nil {
 			err = profiles.Add(u.User + u.System)
 		}
@@ -76,17 +93,41 @@ func (c Command) Record(ctx context.Context, r result.Recording) (*result.Sample
 			return nil, err
 		}
 		sum.add(u)
-		if r.Kind == "" || r.Kind == result.Trace || r.N > 0 && len(sum.Runs) >= r.N || r.N == 0 && time.Since(start) >= r.Length {
+		if r.Kind == "" || r.Kind == result.Trace || r.N > 0 && sum.Runs >= r.N || r.N == 0 && time.Since(start) >= r.Length {
 			return sum.sample(start, time.Since(start)), profiles.Write()
 		}
 	}
 }
 
-// launch has a launcher run c once.
-func (c Command) launch(ctx context.Context, descendants policy, stderr io.Writer) (usage, error) {
-	r := &Running{command: c, life: ctx, n: 1, descendants: descendants, stderr: stderr}
-	_, err := r.Advance(ctx, 0)
-	return r.usage, err
+// launch has a launcher run c so many times.
+func (c Command) launch(ctx context.Context, n int, descendants policy, stderr io.Writer) (u usage, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return u, err
+	}
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		hung := &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)}
+		ctx, cancel = awake.WithTimeoutCause(ctx, c.Timeout, hung)
+		defer cancel()
+	}
+	env, _ := json.Marshal(c.Env) // strings always encode
+	args := Launcher.Args(strconv.Itoa(n), c.Stdin, string(env), string(descendants), c.Path)
+	cmd := &exec.Cmd{Path: self, Args: append(args, c.Args...), Dir: c.Dir}
+	var report bytes.Buffer
+	var last lastBytes
+	cmd.Stdout, cmd.Stderr = &report, io.MultiWriter(&last, stderr)
+	err = proc.Run(ctx, cmd)
+	_, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err != nil && !exited:
+		return u, err
+	case json.Unmarshal(report.Bytes(), &u) != nil:
+		return u, fmt.Errorf("launch %s: %v\n%s", c.Path, err, last)
+	case u.Failure != "":
+		return u, failure(u.Failure, strings.TrimSpace(strings.ToValidUTF8(string(last), "")))
+	}
+	return u, nil
 }
 
 // failure describes a run that ended badly, by the last that it printed.
@@ -121,32 +162,29 @@ func (l *lastBytes) Write(p []byte) (int, error) {
 
 // A usage is what some runs took in all.
 type usage struct {
-	Runs         []proc.Interval
-	User, System time.Duration
-	Peaks        uint64 // bytes; zero where unknown
-	Floor        uint64 // the least peak that the system would have shown
-	Failure      string // how the last run ended, if not well
-	Daemon       bool   // as in Command
-	ReadDisk     bool   // as in result.Sample
+	Runs               int
+	Wall, User, System time.Duration
+	Peaks              uint64 // bytes; zero where unknown
+	Floor              uint64 // the least peak that the system would have shown
+	Failure            string // how the last run ended, if not well
+	Daemon             bool   // as in Command
+	ReadDisk           bool   // as in result.Sample
 }
 
 func (u *usage) add(more usage) {
-	u.Runs = append(u.Runs, more.Runs...)
+	u.Runs += more.Runs
+	u.Wall += more.Wall
 	u.Peaks += more.Peaks
 	u.User += more.User
 	u.System += more.System
 	u.Daemon, u.ReadDisk = u.Daemon || more.Daemon, u.ReadDisk || more.ReadDisk
 }
 
-// sample returns the mean of the runs, which took total in all, without the pauses.
-func (u usage) sample(start time.Time, total time.Duration, pauses ...proc.Interval) *result.Sample {
-	n := len(u.Runs)
-	s := &result.Sample{At: start, N: n, Total: total, CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(n), ReadDisk: u.ReadDisk}
-	for _, run := range u.Runs {
-		s.Wall += run.Length
-		for _, pause := range pauses {
-			s.Wall -= run.Overlap(pause)
-		}
+// sample returns the mean of the runs, which took total in all.
+func (u usage) sample(start time.Time, total time.Duration) *result.Sample {
+	n := u.Runs
+	s := &result.Sample{
+		At: start, N: n, Wall: u.Wall, Total: total, CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(n), ReadDisk: u.ReadDisk,
 	}
 	s.Set(s.Wall.Seconds()/float64(n), metric.Time)
 	s.Set(u.User.Seconds()/float64(n), metric.UserTime)

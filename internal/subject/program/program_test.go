@@ -3,11 +3,9 @@
 package program
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -24,22 +22,11 @@ func (c Command) read(name string) string {
 	return string(data)
 }
 
-func finish(ctx context.Context, c Command, n int) (*result.Sample, error) {
-	r, err := c.Start(ctx, result.Request{N: n})
-	if err == nil {
-		_, err = r.Advance(ctx, 0)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.Sample()
-}
-
 func TestEachRunGetsItsInput(t *testing.T) {
 	c := shell(t, `read word; echo $word$MARK >> log; test -p /dev/stdout`)
 	c.Env, c.Stdin = []string{"MARK=!"}, filepath.Join(c.Dir, "input")
 	os.WriteFile(c.Stdin, []byte("hi\n"), 0o644)
-	s, err := finish(t.Context(), c, 3)
+	s, err := c.Run(t.Context(), 3)
 	if err != nil || s.N != 3 || s.Wall <= 0 || s.Wall > s.Total || s.PeakMemory == 0 || c.read("log") != "hi!\nhi!\nhi!\n" {
 		t.Errorf("logged %q, and gave %+v, %v", c.read("log"), s, err)
 	}
@@ -55,7 +42,7 @@ func TestOutcomes(t *testing.T) {
 		if strings.HasPrefix(want, "hung") {
 			c.Timeout = 100 * time.Millisecond
 		}
-		_, err := finish(t.Context(), c, 2)
+		_, err := c.Run(t.Context(), 2)
 		if _, own := errors.AsType[*result.Outcome](err); !own || err.Error() != want {
 			t.Errorf("%s: %v", script, err)
 		}
@@ -70,57 +57,7 @@ func TestBackgroundWorkCounts(t *testing.T) {
 	}
 	c = shell(t, "sleep 600 &")
 	c.Daemon = true
-	if _, err := finish(t.Context(), c, 1); err != nil {
+	if _, err := c.Run(t.Context(), 1); err != nil {
 		t.Errorf("with a daemon: %v", err)
-	}
-}
-
-func TestPause(t *testing.T) {
-	const count = "for i in 1 2 3 4 5 6 7 8 9 10; do printf . >> log; sleep 0.005; done"
-	scripts := []string{count}
-	if runtime.GOOS == "linux" {
-		scripts = append(scripts, "setsid sh -c '"+count+"'")
-	}
-	for _, script := range scripts {
-		c := shell(t, script)
-		r, err := c.Start(t.Context(), result.Request{N: 3})
-		if err != nil {
-			t.Fatal(err)
-		}
-		began := time.Now()
-		var paused time.Duration
-		for {
-			done, err := r.Advance(t.Context(), 15*time.Millisecond)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if done {
-				break
-			}
-			pausedAt, before := time.Now(), c.read("log")
-			time.Sleep(30 * time.Millisecond)
-			if c.read("log") != before {
-				t.Errorf("%s: while paused it went from %q to %q", script, before, c.read("log"))
-			}
-			paused += time.Since(pausedAt)
-		}
-		most := time.Since(began) - paused
-		s, err := r.Sample()
-		if err != nil || paused == 0 || s.N != 3 || len(c.read("log")) != 30 || s.Wall <= 0 || s.Wall > s.Total || s.Total > most {
-			t.Errorf("%s: logged %q in at most %v, and gave %+v, %v", script, c.read("log"), most, s, err)
-		}
-	}
-}
-
-func TestAbandon(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	r, _ := shell(t, "sleep 600").Start(ctx, result.Request{N: 1})
-	if done, err := r.Advance(ctx, time.Millisecond); done || err != nil {
-		t.Fatalf("done %t, %v", done, err)
-	}
-	cancel()
-	<-r.tree.Done()
-	if _, err := r.Advance(t.Context(), 0); !errors.Is(err, context.Canceled) {
-		t.Errorf("afterwards: %v", err)
 	}
 }

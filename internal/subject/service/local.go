@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/tare/tare/internal/sys/cgroup"
@@ -22,13 +21,9 @@ type Local struct {
 
 // Start starts a program. If the limits cannot be applied, it goes on without them.
 func (l *Local) Start(spec Spec) (*Process, error) {
-	name := spec.Words[0]
-	if filepath.Base(name) != name && !filepath.IsAbs(name) {
-		name = filepath.Join(spec.Dir, name)
-	}
-	path, err := exec.LookPath(name)
-	if failure, ok := errors.AsType[*exec.Error](err); ok {
-		return nil, fmt.Errorf("%s cannot run %s: %w; install it, or give its path", spec.Name, spec.Words[0], failure.Err)
+	path, err := proc.LookPath(spec.Words[0], spec.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot run %s: %w; install it, or give its path", spec.Name, spec.Words[0], err)
 	}
 	// The process writes its log itself, so that tare spends no time on it.
 	log, err := os.Create(spec.LogFile)

@@ -10,9 +10,13 @@ package proc
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tare/tare/internal/sys/procfs"
@@ -106,6 +110,25 @@ func Ancestors() []procfs.Process {
 		line, pid = append(line, p), p.Parent
 	}
 	return line
+}
+
+// Getenv returns the value that a child would see for a variable, if env were added to tare's own.
+func Getenv(env []string, name string) string {
+	for _, variable := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
+}
+
+// LookPath finds a program as a shell in dir would.
+func LookPath(name, dir string) (string, error) {
+	if filepath.Base(name) != name && !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
+	}
+	path, err := exec.LookPath(name)
+	return path, errors.Unwrap(err) // without the name, which the caller knows
 }
 
 // A Wrapper runs a program in tare's place, as time or nice would. The program

@@ -15,15 +15,6 @@ type Interval struct {
 	Length   time.Duration
 }
 
-// Since returns the interval from start to now.
-func Since(start time.Time) Interval { return Interval{start.UnixNano(), time.Since(start)} }
-
-// Overlap returns the time that lies in both intervals.
-func (i Interval) Overlap(other Interval) time.Duration {
-	from := time.Duration(other.UnixNano - i.UnixNano)
-	return max(min(from+other.Length, i.Length)-max(from, 0), 0)
-}
-
 // A Slicer runs a program a slice at a time, and keeps the pauses out of its elapsed time and its timeout.
 type Slicer struct {
 	Began time.Time
@@ -87,7 +78,7 @@ func (s *Slicer) Resume(note func(Interval) error) error {
 	if s.pausedAt.IsZero() {
 		return nil
 	}
-	pause := Since(s.pausedAt)
+	pause := Interval{s.pausedAt.UnixNano(), time.Since(s.pausedAt)}
 	if err := note(pause); err != nil {
 		return err
 	}

@@ -7,14 +7,6 @@ import (
 	"time"
 )
 
-func TestOverlap(t *testing.T) {
-	for other, want := range map[Interval]time.Duration{{0, 5}: 0, {5, 7}: 2, {12, 3}: 3, {18, 9}: 2, {25, 5}: 0, {0, 99}: 10} {
-		if got := (Interval{10, 10}).Overlap(other); got != want {
-			t.Errorf("%v: %d, want %d", other, got, want)
-		}
-	}
-}
-
 func TestOnlySlicesCountTowardTimeout(t *testing.T) {
 	const timeout, nobody = 50 * time.Millisecond, -1
 	hung := errors.New("hung")

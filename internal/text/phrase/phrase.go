@@ -1,4 +1,4 @@
-// Package phrase words the numbers and lists in tare's messages.
+// Package phrase words the numbers, lists and quotations in tare's messages.
 package phrase
 
 import (
@@ -34,4 +34,12 @@ func Some(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// Clip cuts a text down to so many bytes, and marks the cut.
+func Clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "..."
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // An Output is a writer that keeps the end of what a program printed, however
@@ -125,13 +126,7 @@ func lastMessage(output string) string {
 }
 
 // Shorten cuts a line to a length that a message can quote.
-func Shorten(line string) string {
-	const most = 300
-	if len(line) <= most {
-		return line
-	}
-	return strings.ToValidUTF8(line[:most], "") + "..."
-}
+func Shorten(line string) string { return phrase.Clip(line, 300) }
 
 // WithTimeout returns a context whose cause, after the timeout, is that a benchmark
 // hung. A timeout of zero never comes.

@@ -37,13 +37,13 @@ const packageFields = "-json=ImportPath,Name,Dir,Standard,Module,Error," +
 // Packages returns the packages that match the patterns. A pattern that names
 // no package gives one with an Error and no files.
 func (g *Go) Packages(ctx context.Context, patterns ...string) ([]Package, error) {
-	return g.list(ctx, packageFields, patterns...)
+	return List[Package](ctx, g, packageFields, patterns...)
 }
 
 // Dependencies returns every package in the test binaries of packages, in no useful order.
 func (g *Go) Dependencies(ctx context.Context, packages ...Package) ([]Package, error) {
 	paths := importPaths(packages)
-	all, err := g.list(ctx, packageFields+",Imports", slices.Concat([]string{"-deps", "-test"}, paths)...)
+	all, err := List[Package](ctx, g, packageFields+",Imports", slices.Concat([]string{"-deps", "-test"}, paths)...)
 	// The generated main package has no source of its own.
 	return slices.DeleteFunc(all, func(d Package) bool {
 		tested, ok := strings.CutSuffix(d.ImportPath, ".test")
@@ -53,7 +53,7 @@ func (g *Go) Dependencies(ctx context.Context, packages ...Package) ([]Package, 
 
 // Linked is Dependencies without the tests: packages, and all that they import.
 func (g *Go) Linked(ctx context.Context, packages ...Package) ([]Package, error) {
-	return g.list(ctx, packageFields+",Imports", append([]string{"-deps"}, importPaths(packages)...)...)
+	return List[Package](ctx, g, packageFields+",Imports", append([]string{"-deps"}, importPaths(packages)...)...)
 }
 
 // Siblings returns the packages of p's module, with their names, folders and imports.
@@ -61,7 +61,7 @@ func (g *Go) Siblings(ctx context.Context, p Package) ([]Package, error) {
 	if p.Module == nil {
 		return nil, nil
 	}
-	return g.list(ctx, "-json=ImportPath,Name,Dir,Imports", filepath.Join(p.Module.Dir, "..."))
+	return List[Package](ctx, g, "-json=ImportPath,Name,Dir,Imports", filepath.Join(p.Module.Dir, "..."))
 }
 
 func importPaths(packages []Package) (paths []string) {
@@ -71,14 +71,15 @@ func importPaths(packages []Package) (paths []string) {
 	return paths
 }
 
-func (g *Go) list(ctx context.Context, fields string, args ...string) ([]Package, error) {
+// List decodes what go list prints of each package, given a flag -json that names the fields.
+func List[P any](ctx context.Context, g *Go, fields string, args ...string) ([]P, error) {
 	out, _, err := g.run(ctx, slices.Concat([]string{"list", "-e", fields}, g.Flags, args)...)
 	if err != nil {
 		return nil, err
 	}
-	var packages []Package
+	var packages []P
 	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		var p Package
+		var p P
 		if err := decoder.Decode(&p); err != nil {
 			return nil, fmt.Errorf("read the output of go list: %w", err)
 		}
