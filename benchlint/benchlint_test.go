@@ -18,7 +18,7 @@ import (
 
 func check(t *testing.T, dir string) *lint.Report {
 	t.Helper()
-	report, err := lint.Run(t.Context(), gocmd.Settings{Dir: dir, Env: []string{"GOWORK=off"}}, "./...")
+	report, err := lint.Run(t.Context(), gocmd.Settings{Dir: dir, Env: []string{"GOWORK=off"}}, nil, "./...")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,7 @@ import (
 	"github.com/tare/tare/internal/command/trace"
 	"github.com/tare/tare/internal/command/vet"
 	"github.com/tare/tare/internal/command/why"
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // The exit statuses.
@@ -129,7 +129,7 @@ func lookUp(name string) (command.Command, error) {
 		}
 		names = append(names, c.Name)
 	}
-	return command.Command{}, fmt.Errorf("unknown command %q;%s tare help lists the commands", name, near.Suggest("", name, names))
+	return command.Command{}, fmt.Errorf("unknown command %q;%s tare help lists the commands", name, phrase.Suggest("", name, names))
 }
 
 func declare(c command.Command) (*command.Flags, command.Action) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/config"
-	"github.com/tare/tare/internal/text/near"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/text/secret"
 )
@@ -84,7 +83,7 @@ func unknownFlag(name string, flags *flag.FlagSet) error {
 	if owners != nil {
 		message += "; it belongs to tare " + phrase.Some(owners)
 	}
-	if slip := near.Suggest("-", name, flagNames(flags)); slip != "" {
+	if slip := phrase.Suggest("-", name, flagNames(flags)); slip != "" {
 		message += ";" + slip
 	}
 	return errors.New(message)
@@ -172,7 +171,7 @@ func checkKeys(defaults []config.Default) error {
 	for _, d := range defaults {
 		if !slices.Contains(known, d.Flag) {
 			return fmt.Errorf("%s: unknown key %q;%s [defaults] holds the flags that tare help ab lists, and those of other commands",
-				d.Place, d.Flag, near.Suggest("", d.Flag, known))
+				d.Place, d.Flag, phrase.Suggest("", d.Flag, known))
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/result/metric"
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 func budgetKeys() []string {
@@ -38,7 +38,7 @@ func (file *File) addBudgets(tables []map[string]any, at places) error {
 			values, ok := scalars(table[key])
 			switch {
 			case !slices.Contains(budgetKeys(), key):
-				hint := cmp.Or(near.Suggest("", key, budgetKeys()), fmt.Sprintf(" its keys are %v", budgetKeys()))
+				hint := cmp.Or(phrase.Suggest("", key, budgetKeys()), fmt.Sprintf(" its keys are %v", budgetKeys()))
 				return fmt.Errorf("%s: unknown key %q in a budget;%s", place(key), key, hint)
 			case key == "packages" && ok:
 				b.Packages = values

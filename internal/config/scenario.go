@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/httpload"
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // A Scenario is one [[scenario]] table: a service, what it needs, and its load.
@@ -139,7 +139,7 @@ func unknownScenarioKey(path []string) string {
 		table = inner
 	}
 	key, known := path[depth], slices.Sorted(maps.Keys(keysOf(table)))
-	hint := cmp.Or(near.Suggest("", key, known), " its keys are "+strings.Join(known, ", "))
+	hint := cmp.Or(phrase.Suggest("", key, known), " its keys are "+strings.Join(known, ", "))
 	return fmt.Sprintf("unknown key %q in [%s];%s", key, strings.Join(path[:depth], "."), hint)
 }
 

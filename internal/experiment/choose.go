@@ -12,7 +12,7 @@ import (
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/sys/awake"
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // choose keeps, of all that was listed, the benchmarks that this machine is to
@@ -107,7 +107,7 @@ func (j *job) noMatch(ctx context.Context, pattern benchname.Pattern) error {
 		names = append(names, benchname.Short(name))
 	}
 	typed := benchname.Short(strings.NewReplacer("^", "", "$", "", `\`, "").Replace(pattern.Text))
-	nearest := near.Sorted(typed, names)
+	nearest := phrase.Nearest(typed, names)
 	nearest = nearest[:min(len(nearest), mostSuggestions)]
 	for i := range nearest {
 		nearest[i] = "Benchmark" + nearest[i]

@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/shard"
+	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/workspace"
 )
 
@@ -23,10 +24,7 @@ type Plan struct {
 }
 
 // TimeLimit returns the time that the run may take. Without a MaxTime, no part of that ever passes.
-func (p Plan) TimeLimit() time.Duration {
-	const century = 100 * 365 * 24 * time.Hour
-	return cmp.Or(max(p.MaxTime, 0), century)
-}
+func (p Plan) TimeLimit() time.Duration { return cmp.Or(max(p.MaxTime, 0), awake.Never) }
 
 // A Selection says which benchmarks or programs run, and with what.
 type Selection struct {

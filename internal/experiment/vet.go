@@ -37,7 +37,7 @@ func (j *job) startVet(ctx context.Context) (finish func()) {
 				paths = append(paths, p.ImportPath)
 			}
 			// Whatever keeps the linter from working, the build or tare vet explains.
-			if report, err := lint.Run(ctx, g.Settings, paths...); err == nil {
+			if report, err := lint.Run(ctx, g.Settings, nil, paths...); err == nil {
 				findings = append(findings, report.Findings...)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // A Commit is a full hash and the subject line of its message.
@@ -96,7 +96,7 @@ func nearNames(name string, refs []string) []string {
 	if name == "" || name == "HEAD" || slices.Contains(refs, name) {
 		return nil
 	}
-	distance := func(ref string) int { return min(near.Distance(name, ref), near.Distance(name, path.Base(ref))) }
+	distance := func(ref string) int { return min(phrase.Distance(name, ref), phrase.Distance(name, path.Base(ref))) }
 	limit := min(2, len(name)/2)
 	names := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return distance(ref) > limit })
 	slices.SortStableFunc(names, func(a, b string) int { return distance(a) - distance(b) })

@@ -54,8 +54,7 @@ type Engine struct {
 	Machine method.Machine
 	Now     func() time.Time
 
-	// Suspended, if not nil, returns how long tare has been suspended so far. Now
-	// should leave that time out.
+	// Suspended returns how long tare has been suspended so far. Now should leave that time out.
 	Suspended func() time.Duration
 
 	// Progress, if not nil, is called before each round, and Finished after a
@@ -115,13 +114,6 @@ func (e *Engine) layout(i int) int {
 	blocks := rand.New(rand.NewPCG(e.Seed, 2)).Perm(layoutPool / layoutBlock)
 	inPool := i % layoutPool
 	return 1 + i - inPool + blocks[inPool/layoutBlock]*layoutBlock + inPool%layoutBlock
-}
-
-func (e *Engine) suspended() time.Duration {
-	if e.Suspended == nil {
-		return 0
-	}
-	return e.Suspended()
 }
 
 func (e *Engine) report(call func()) {

@@ -49,7 +49,7 @@ func (t *trial) Attempt(
 		ctx, cancel = awake.WithTimeoutCause(ctx, leastPatience+stuckFactor*all, errStuck)
 		defer cancel()
 	}
-	suspended := t.engine.suspended()
+	suspended := t.engine.Suspended()
 	samples, errs := work(ctx)
 	var stuck, failed bool
 	for _, err := range errs {
@@ -64,7 +64,7 @@ func (t *trial) Attempt(
 		}
 	}
 	switch {
-	case t.engine.suspended() != suspended, t.avoidConflict():
+	case t.engine.Suspended() != suspended, t.avoidConflict():
 	case stuck:
 		t.runInOrder("it waited far longer than when the sides ran one after another")
 	case failed:

@@ -178,7 +178,7 @@ func (m *machine) setUp(opts Options, benchmarks [][]workload) (*result.Run, *En
 	if opts.Budget == 0 {
 		opts.Budget, opts.Stretch = 10*time.Second, time.Minute
 	}
-	engine := &Engine{Options: opts, Rules: run.Rules, Seed: m.seed, Now: m.now}
+	engine := &Engine{Options: opts, Rules: run.Rules, Seed: m.seed, Now: m.now, Suspended: func() time.Duration { return 0 }}
 	engine.Machine = method.Machine{Interleave: func(int) func() { return func() {} }, Stolen: m.stolenSoFar}
 	for core := range m.coreCount() {
 		engine.Machine.Cores = append(engine.Machine.Cores, core)

@@ -3,6 +3,7 @@ package measure
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/judge/compare"
@@ -43,12 +44,8 @@ func (t *trial) singleLength(pilot *result.Sample) time.Duration {
 
 // precise reports whether the time is known to within the tolerance.
 func (t *trial) precise() bool {
-	for _, s := range compare.Summaries(t.Benchmark, compare.PreciseAlpha) {
-		if s.Unit == metric.Time && !(s.Margin() <= t.Tolerance) {
-			return false
-		}
-	}
-	return true
+	vague := func(s compare.Summary) bool { return s.Unit == metric.Time && !(s.Margin() <= t.Tolerance) }
+	return !slices.ContainsFunc(compare.Summaries(t.Benchmark, compare.PreciseAlpha), vague)
 }
 
 // compareLongSingle finds whether the long rounds agree with the short ones. They disagree if

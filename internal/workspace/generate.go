@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,10 +32,7 @@ var errTooLong = errors.New("it did not end in time; if it is only slow, raise -
 
 // within runs f, and ends it with errTooLong after limit, unless that is zero.
 func within(ctx context.Context, limit time.Duration, f func(context.Context) error) error {
-	if limit == 0 {
-		return f(ctx)
-	}
-	ctx, cancel := awake.WithTimeoutCause(ctx, limit, errTooLong)
+	ctx, cancel := awake.WithTimeoutCause(ctx, cmp.Or(limit, awake.Never), errTooLong)
 	defer cancel()
 	return f(ctx)
 }

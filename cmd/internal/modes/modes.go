@@ -12,13 +12,12 @@ import (
 	"github.com/tare/tare/internal/subject/program"
 	"github.com/tare/tare/internal/sys/cgroup"
 	"github.com/tare/tare/internal/sys/proc"
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
 // Dispatch takes over a process that was started in a helper mode or as go vet's tool, and
 // otherwise returns. It must come first in main.
 func Dispatch() {
-	reexec.Dispatch(proc.Reaper, proc.Keeper, cgroup.Joiner, cgroup.Cleaner, program.Launcher, doctor.Probe)
+	proc.Dispatch(proc.Reaper, proc.Keeper, cgroup.Joiner, cgroup.Cleaner, program.Launcher, doctor.Probe)
 	// That protocol owns the flags, the output and the exit status.
 	if calledByGoVet(os.Args[1:]) {
 		unitchecker.Main(benchlint.Analyzers()...)

@@ -94,16 +94,9 @@ func (f Finding) Concerns(name string) bool {
 func RuleName(a *analysis.Analyzer) string { return strings.ReplaceAll(a.Name, "_", "-") }
 
 // Run checks the packages that the patterns match, as the go command sees them with
-// these settings. It fails if any of them does not compile.
-func Run(ctx context.Context, settings gocmd.Settings, patterns ...string) (*Report, error) {
-	return RunEdited(ctx, settings, nil, patterns...)
-}
-
-// RunEdited is like Run, with texts in place of the files at their paths. They must
-// import what the files do.
-func RunEdited(
-	ctx context.Context, settings gocmd.Settings, texts map[string][]byte, patterns ...string,
-) (*Report, error) {
+// these settings. It fails if any of them does not compile. Any texts take the place of the
+// files at their paths, and must import what those do.
+func Run(ctx context.Context, settings gocmd.Settings, texts map[string][]byte, patterns ...string) (*Report, error) {
 	l, err := newLoader(ctx, settings, patterns)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func TestExternalTestWithHelper(t *testing.T) {
 		"p_test.go": `package p_test
 import ("testing"; "example.com/p/ptest")
 func BenchmarkPeek(b *testing.B) { v := ptest.New(); for range b.N { v.Peek() } }`,
-	}), ".")
+	}), nil, ".")
 	if err != nil || len(report.Findings) != 1 || report.Findings[0].Code != "result-discarded" || report.Findings[0].Package != "example.com/p" {
 		t.Errorf("got %+v, %v", report, err)
 	}
@@ -85,7 +85,7 @@ func BenchmarkStays(b *testing.B) { for i := range b.N { Half(i) } }
 func BenchmarkOnce(b *testing.B) { Half(1) }`,
 	})
 	settings.Env = append(settings.Env, "CGO_ENABLED=1")
-	report, err := Run(t.Context(), settings, ".")
+	report, err := Run(t.Context(), settings, nil, ".")
 	if err != nil || len(report.Findings) != 1 || report.Findings[0].Function != "BenchmarkOnce" {
 		t.Errorf("got %+v, %v", report, err)
 	}
@@ -96,7 +96,7 @@ func BenchmarkOnce(b *testing.B) { Half(1) }`,
 func BenchmarkRun(b *testing.B) {
 	b.Run("lint", func(b *testing.B) {
 		for b.Loop() {
-			if _, err := Run(b.Context(), gocmd.Settings{}, "encoding/json"); err != nil {
+			if _, err := Run(b.Context(), gocmd.Settings{}, nil, "encoding/json"); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -17,12 +17,11 @@ import (
 	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/proc"
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
 // Probe is the mode that stands in for a test binary, with one benchmark. It answers
 // each result.Request on its input with a result.Sample, both in JSON.
-var Probe = reexec.Mode{Name: "tare-probe", Main: serveProbe}
+var Probe = proc.Mode{Name: "tare-probe", Main: serveProbe}
 
 func serveProbe([]string) int {
 	in, out, w := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout), newWorkload()

@@ -12,7 +12,7 @@ import (
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/store/history"
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // defaultStore is the folder at the top of a repository that holds its history.
@@ -126,7 +126,7 @@ func chooseVerb(c *command.Call) (verb, *command.Call, error) {
 		names = append(names, v.name)
 	}
 	return verb{}, nil, fmt.Errorf("history cannot %q;%s it can %s, and -bench chooses benchmarks",
-		c.Args[0], near.Suggest("", c.Args[0], names), strings.Join(names, ", "))
+		c.Args[0], phrase.Suggest("", c.Args[0], names), strings.Join(names, ", "))
 }
 
 // afterFirst returns c without its first argument, if it has any.

@@ -24,7 +24,6 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/store/history"
 	"github.com/tare/tare/internal/store/history/timeline"
-	"github.com/tare/tare/internal/text/near"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -146,5 +145,5 @@ func (f *filter) noMatch(bench, unit string) error {
 		return fmt.Errorf("those benchmarks have no results in %s; tare history -v lists every unit", cmp.Or(unit, "those commits"))
 	}
 	names := slices.Sorted(maps.Keys(f.seen))
-	return fmt.Errorf("no benchmark in the history matches;%s it has %s", near.Suggest("", bench, names), phrase.Some(names))
+	return fmt.Errorf("no benchmark in the history matches;%s it has %s", phrase.Suggest("", bench, names), phrase.Some(names))
 }

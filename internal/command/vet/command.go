@@ -14,7 +14,7 @@ import (
 	"github.com/tare/tare/internal/command/vet/inspect"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace"
 )
 
@@ -68,7 +68,7 @@ func findRule(name string) (inspect.Rule, error) {
 		}
 		names = append(names, r.Name)
 	}
-	return inspect.Rule{}, fmt.Errorf("there is no rule %q;%s tare help vet lists the rules", name, near.Suggest("", name, names))
+	return inspect.Rule{}, fmt.Errorf("there is no rule %q;%s tare help vet lists the rules", name, phrase.Suggest("", name, names))
 }
 
 func topic(name string) (string, error) {

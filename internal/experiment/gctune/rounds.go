@@ -34,7 +34,7 @@ func (t *tuner) rounds(ctx context.Context, budget time.Duration) error {
 			Enough:   func(*result.Benchmark, result.Rules) bool { return false },
 			Contends: func(side, rounds int) bool { return t.contends(sides, side, rounds) },
 		},
-		Seed: t.seed, Now: t.clock.Now,
+		Seed: t.seed, Now: t.clock.Now, Suspended: t.clock.Suspended,
 		Progress: func(_ *result.Benchmark, rounds int) { r.Rounds = rounds },
 	}
 	if err := engine.Measure(ctx, group); err != nil {

@@ -20,7 +20,7 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/service"
 	"github.com/tare/tare/internal/sys/awake"
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/text/secret"
 	"github.com/tare/tare/internal/workspace"
 )
@@ -160,7 +160,7 @@ func choose(file *config.File, names []string) (chosen []config.Scenario, err er
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s has no scenario %q; it has %s", file.Path, name, strings.Join(near.Sorted(name, known), ", "))
+			return nil, fmt.Errorf("%s has no scenario %q; it has %s", file.Path, name, strings.Join(phrase.Nearest(name, known), ", "))
 		}
 	}
 	return chosen, nil

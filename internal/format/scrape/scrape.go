@@ -21,7 +21,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/tare/tare/internal/sys/awake"
-	"github.com/tare/tare/internal/text/near"
+	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/text/secret"
 )
 
@@ -117,7 +117,7 @@ func (s Snapshot) Over(earlier Snapshot, requests int64, name string, labels map
 	family := s[name]
 	if family == nil {
 		hint := ""
-		if typos := near.Typos(name, slices.Sorted(maps.Keys(s))); len(typos) > 0 {
+		if typos := phrase.Typos(name, slices.Sorted(maps.Keys(s))); len(typos) > 0 {
 			hint = ", though it has " + typos[0]
 		}
 		return 0, fmt.Errorf("the service exposes no metric %s%s", name, hint)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tare/tare/internal/subject/program"
 	"github.com/tare/tare/internal/sys/proc"
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
-func TestMain(m *testing.M) { reexec.Dispatch(proc.Reaper, program.Launcher); m.Run() }
+func TestMain(m *testing.M) { proc.Dispatch(proc.Reaper, program.Launcher); m.Run() }

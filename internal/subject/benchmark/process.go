@@ -156,7 +156,7 @@ func (p *Process) Close(ctx context.Context) {
 
 // A running is a sample that a hooked process takes.
 //
-// A pause freezes the process tree. Its time is taken out of the benchmark's timer and of the
+// A pause freezes the process group. Its time is taken out of the benchmark's timer and of the
 // timeout, but the benchmark's own clocks go on: its sleeps expire, and a metric that it
 // reports from time.Since or from a running timer includes the pause. So a benchmark that
 // blocks or has Reported units should not be paused.

@@ -97,8 +97,8 @@ func (s *session) shareFreezes(cmd *exec.Cmd) uintptr {
 	return fd
 }
 
-func (s *session) logFreeze(f proc.Interval) error {
-	return binary.Write(s.freezes, binary.NativeEndian, f)
+func (s *session) logFreeze(start time.Time, length time.Duration) error {
+	return binary.Write(s.freezes, binary.NativeEndian, []int64{start.UnixNano(), int64(length)})
 }
 
 // run tells the benchmark that is waiting to run, and whether it may be frozen meanwhile.

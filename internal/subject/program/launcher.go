@@ -11,11 +11,10 @@ import (
 
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/sys/procfs"
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
 // Launcher is the mode in which a sample is taken.
-var Launcher = reexec.Mode{Name: "tare-launcher", Main: runAll}
+var Launcher = proc.Mode{Name: "tare-launcher", Main: runAll}
 
 // runAll takes a count, a file for input, variables as JSON, a policy for descendants, and the command.
 func runAll(args []string) int {

@@ -8,6 +8,7 @@ package program
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -105,12 +106,9 @@ func (c Command) launch(ctx context.Context, n int, descendants policy, stderr i
 	if err != nil {
 		return u, err
 	}
-	if c.Timeout > 0 {
-		var cancel context.CancelFunc
-		hung := &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)}
-		ctx, cancel = awake.WithTimeoutCause(ctx, c.Timeout, hung)
-		defer cancel()
-	}
+	hung := &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)}
+	ctx, cancel := awake.WithTimeoutCause(ctx, cmp.Or(c.Timeout, awake.Never), hung)
+	defer cancel()
 	env, _ := json.Marshal(c.Env) // strings always encode
 	args := Launcher.Args(strconv.Itoa(n), c.Stdin, string(env), string(descendants), c.Path)
 	cmd := &exec.Cmd{Path: self, Args: append(args, c.Args...), Dir: c.Dir}

@@ -16,10 +16,9 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/sys/proc"
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
-func TestMain(m *testing.M) { reexec.Dispatch(proc.Reaper); m.Run() }
+func TestMain(m *testing.M) { proc.Dispatch(proc.Reaper); m.Run() }
 
 func shell(t *testing.T, script string) Spec {
 	dir := t.TempDir()

@@ -22,6 +22,9 @@ const (
 	longestGap = time.Second
 )
 
+// Never is a time that does not pass, nor does any part of it that tare might take.
+const Never = 100 * 365 * 24 * time.Hour
+
 // A clock takes suspensions out of a series of readings. Many goroutines may read
 // it at once, as those of a load test do, without waiting for each other.
 type clock struct {

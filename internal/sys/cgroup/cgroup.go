@@ -17,7 +17,6 @@ import (
 
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/sys/procfs"
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
 // Limits are what a group may use. Zero is no limit.
@@ -107,8 +106,8 @@ func write(dir, file, text string) error {
 
 // The modes that Confine and Guard need.
 var (
-	Joiner  = reexec.Mode{Name: "tare-cgroup-join", Main: joinGroups}
-	Cleaner = reexec.Mode{Name: "tare-cgroup-clean", Main: cleanUp}
+	Joiner  = proc.Mode{Name: "tare-cgroup-join", Main: joinGroups}
+	Cleaner = proc.Mode{Name: "tare-cgroup-clean", Main: cleanUp}
 )
 
 const self = "/proc/self/exe"

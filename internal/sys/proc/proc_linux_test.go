@@ -10,8 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
 func TestStatusAndOutput(t *testing.T) {
@@ -29,7 +27,7 @@ func TestStatusAndOutput(t *testing.T) {
 // TestMain lets the test binary stand in for a daemon, which leaves its parent's
 // session, and for the program that starts one.
 func TestMain(m *testing.M) {
-	reexec.Dispatch(Reaper)
+	Dispatch(Reaper)
 	if os.Getenv("PROC_TEST_DAEMON") == "" {
 		os.Exit(m.Run())
 	}

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/sys/procfs"
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
 // Inherit passes file to the program that cmd will start, and returns the
@@ -34,9 +33,6 @@ func Freeze(pid int) { signalGroup(pid, syscall.SIGSTOP) }
 // Thaw undoes Freeze.
 func Thaw(pid int) { signalGroup(pid, syscall.SIGCONT) }
 
-func freezeOne(pid int) { _ = syscall.Kill(pid, syscall.SIGSTOP) }
-func thawOne(pid int)   { _ = syscall.Kill(pid, syscall.SIGCONT) }
-
 func signalGroup(leader int, signal syscall.Signal) {
 	// To kill, 0 means our own group and -1 every process.
 	if leader > 1 {
@@ -48,7 +44,7 @@ func signalGroup(leader int, signal syscall.Signal) {
 func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 
 func start(cmd *exec.Cmd) (kill func(), err error) {
-	self, err := reexec.Self()
+	self, err := Self()
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +85,7 @@ func ReadDisk(state *os.ProcessState) bool {
 }
 
 // Reaper is the mode that Start needs.
-var Reaper = reexec.Mode{Name: "tare-reaper", Main: reap}
+var Reaper = Mode{Name: "tare-reaper", Main: reap}
 
 // reap takes the descriptor of a lifeline, a path and a command line. It runs that program,
 // giving it every descriptor below the lifeline, and returns its status once it and its

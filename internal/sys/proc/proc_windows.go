@@ -9,12 +9,10 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
-
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
 // Reaper and Keeper are never started on Windows.
-var Reaper, Keeper reexec.Mode
+var Reaper, Keeper Mode
 
 // Inherit passes file to the program that cmd will start, and returns the
 // descriptor or handle by which that program knows it.
@@ -34,9 +32,6 @@ func Freeze(pid int) {}
 
 // Thaw undoes Freeze.
 func Thaw(pid int) {}
-
-func freezeOne(int) {}
-func thawOne(int)   {}
 
 // Detach puts the program that cmd will start beyond the console's signals.
 func Detach(cmd *exec.Cmd) { attributes(cmd).CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP }

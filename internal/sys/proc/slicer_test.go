@@ -29,8 +29,8 @@ func TestOnlySlicesCountTowardTimeout(t *testing.T) {
 		}
 		s.Pause(nobody)
 		time.Sleep(timeout)
-		s.Resume(func(pause Interval) error {
-			paused += pause.Length
+		s.Resume(func(_ time.Time, length time.Duration) error {
+			paused += length
 			return nil
 		})
 	}

@@ -9,13 +9,11 @@ import (
 	"strconv"
 	"syscall"
 	"time"
-
-	"github.com/tare/tare/internal/sys/reexec"
 )
 
 // Keeper is to a wrapped program what a reaper is to others, but it stays in
 // tare's process group. Each byte on its lifeline is a signal to pass on.
-var Keeper = reexec.Mode{Name: "tare-keeper", Main: keep}
+var Keeper = Mode{Name: "tare-keeper", Main: keep}
 
 func endingSignals() []os.Signal {
 	return []os.Signal{
@@ -27,7 +25,7 @@ func endingSignals() []os.Signal {
 // exit status as a shell shows it. If tare is killed, so is the program and, on
 // Linux, all that it started. What a program leaves running otherwise is left.
 func (w *Wrapper) Run(cmd *exec.Cmd) (int, error) {
-	self, err := reexec.Self()
+	self, err := Self()
 	if err != nil {
 		return 0, err
 	}

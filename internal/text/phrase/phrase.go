@@ -1,4 +1,4 @@
-// Package phrase words the numbers, lists and quotations in tare's messages.
+// Package phrase words parts of tare's messages: numbers, lists, quotations, and what a user may have meant to type.
 package phrase
 
 import (

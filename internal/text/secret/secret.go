@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tare/tare/internal/text/distinct"
 )
 
 // Mark stands for what was removed. The second value of one name is Mark and a 2, and
@@ -94,18 +96,13 @@ func (s *Set) add(name, value string, reachOf func(string) reach) {
 	if s.values == nil {
 		s.values = make(map[string][]string)
 	}
-	if !slices.Contains(s.values[name], value) {
-		s.values[name] = append(s.values[name], value)
-	}
+	s.values[name] = distinct.Append(s.values[name], value)
 	mark := Mark
 	if earlier := slices.Index(s.values[name], value); earlier > 0 && name != "" {
 		mark += strconv.Itoa(earlier + 1)
 	}
 	for _, spelling := range spellings(value) {
-		found := secret{name: name, value: spelling, mark: mark, reach: reachOf(spelling)}
-		if !slices.Contains(s.secrets, found) {
-			s.secrets = append(s.secrets, found)
-		}
+		s.secrets = distinct.Append(s.secrets, secret{name: name, value: spelling, mark: mark, reach: reachOf(spelling)})
 	}
 }
 

@@ -2,6 +2,7 @@ package gocmd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -131,10 +132,7 @@ func Shorten(line string) string { return phrase.Clip(line, 300) }
 // WithTimeout returns a context whose cause, after the timeout, is that a benchmark
 // hung. A timeout of zero never comes.
 func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if timeout == 0 {
-		return ctx, func() {}
-	}
-	return awake.WithTimeoutCause(ctx, timeout, Hung(timeout))
+	return awake.WithTimeoutCause(ctx, cmp.Or(timeout, awake.Never), Hung(timeout))
 }
 
 // Hung returns the outcome of a benchmark that gave no result in time.

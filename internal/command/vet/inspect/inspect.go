@@ -93,7 +93,7 @@ func (opts Options) read(ctx context.Context, texts map[string][]byte) (*lint.Re
 		patterns = []string{"./..."}
 	}
 	opts.Environment.Progress.Status("reading " + strings.Join(patterns, " "))
-	read, err := lint.RunEdited(ctx, opts.settings(), texts, patterns...)
+	read, err := lint.Run(ctx, opts.settings(), texts, patterns...)
 	if err != nil {
 		return nil, err
 	}

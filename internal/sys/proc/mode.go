@@ -1,13 +1,12 @@
-// Package reexec lets tare start itself again in a helper mode. The table of modes is in
-// cmd/internal/modes; the tests of a package that needs one call Dispatch in TestMain.
-package reexec
+package proc
 
 import (
 	"os"
 	"runtime"
 )
 
-// A Mode is a small program within tare.
+// A Mode is a small program within tare, which starts itself again to run it. The table of modes is in
+// cmd/internal/modes; the tests of a package that needs one call Dispatch in TestMain.
 type Mode struct {
 	Name string // as ps shows it
 	Main func(args []string) (status int)
@@ -15,7 +14,7 @@ type Mode struct {
 
 // marker is the first argument in every mode. A test binary that does not dispatch the mode
 // refuses it as a flag, where it would otherwise run its tests again, without end.
-const marker = "-reexec.Dispatch"
+const marker = "-proc.Dispatch"
 
 // Args returns the command line that starts m.
 func (m Mode) Args(args ...string) []string { return append([]string{m.Name, marker}, args...) }

@@ -1,5 +1,4 @@
-// Package near finds what a user may have meant to type.
-package near
+package phrase
 
 import (
 	"cmp"
@@ -7,8 +6,8 @@ import (
 	"strings"
 )
 
-// Sorted returns the distinct names, those most like typed first. Case is ignored.
-func Sorted(typed string, names []string) []string {
+// Nearest returns the distinct names, those most like typed first. Case is ignored.
+func Nearest(typed string, names []string) []string {
 	distances := make(map[string]int)
 	for _, name := range names {
 		distances[name] = Distance(typed, name)
@@ -20,7 +19,7 @@ func Sorted(typed string, names []string) []string {
 
 // Typos returns the names that typed could be a slip for, likeliest first.
 func Typos(typed string, names []string) []string {
-	return slices.DeleteFunc(Sorted(typed, names), func(name string) bool {
+	return slices.DeleteFunc(Nearest(typed, names), func(name string) bool {
 		return Distance(typed, name) > 1+len(typed)/4
 	})
 }
