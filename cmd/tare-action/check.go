@@ -95,7 +95,7 @@ func checkWords(ctx context.Context, e event, args []string) ([]string, error) {
 // render returns the report in a format, or nothing if there is none.
 func render(ctx context.Context, words []string, format string) []byte {
 	var out bytes.Buffer
-	cli.Main(ctx, slices.Insert(slices.Clone(words), 1, "-format="+format), &out, io.Discard)
+	cli.Run(ctx, slices.Insert(slices.Clone(words), 1, "-format="+format), &out, io.Discard)
 	return out.Bytes()
 }
 

@@ -18,5 +18,6 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for what is known so far. A second one kills.
 	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	status, _ := cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	os.Exit(status)
 }

@@ -31,7 +31,7 @@ func buildBenchstat(t testing.TB) string {
 
 func runStat(args ...string) (stdout, stderr string, status int) {
 	var out, errs bytes.Buffer
-	status = cli.Main(context.Background(), append([]string{"stat"}, args...), &out, &errs)
+	status, _ = cli.Run(context.Background(), append([]string{"stat"}, args...), &out, &errs)
 	return out.String(), errs.String(), status
 }
 
@@ -189,7 +189,7 @@ func TestUnmarkedUTF16IsNamed(t *testing.T) {
 	} {
 		os.WriteFile("wide.log", []byte(strings.Join(strings.Split(line, ""), "\x00")+"\x00"), 0o666)
 		var output bytes.Buffer
-		status := cli.Main(t.Context(), []string{command, "wide.log"}, &output, &output)
+		status, _ := cli.Run(t.Context(), []string{command, "wide.log"}, &output, &output)
 		if status != 2 || !regexp.MustCompile(`tare: wide.log .*line 1 .*UTF-16`).Match(output.Bytes()) {
 			t.Errorf("tare %s: exit status %d: %s", command, status, &output)
 		}

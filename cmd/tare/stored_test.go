@@ -127,7 +127,7 @@ func TestStoredVerdicts(t *testing.T) {
 	} {
 		t.Chdir(filepath.Join(top, test.dir))
 		var stdout, stderr bytes.Buffer
-		status := cli.Main(t.Context(), strings.Fields(test.command+" -format json"), &stdout, &stderr)
+		status, _ := cli.Run(t.Context(), strings.Fields(test.command+" -format json"), &stdout, &stderr)
 		if status != test.status {
 			t.Errorf("tare %s: exit status %d, want %d\n%s", test.command, status, test.status, &stderr)
 			continue
@@ -145,7 +145,7 @@ func TestStoredHistoryAgreesWithItsRuns(t *testing.T) {
 	var output bytes.Buffer
 	add := strings.Fields("history add -store again ab.json.gz run.json.gz check.json.gz")
 	for _, path := range add[4:] {
-		if cli.Main(t.Context(), append(add[:4:4], path), &output, &output) != 0 {
+		if status, _ := cli.Run(t.Context(), append(add[:4:4], path), &output, &output); status != 0 {
 			t.Fatal(&output)
 		}
 	}

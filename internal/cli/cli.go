@@ -40,14 +40,8 @@ const (
 	exitInterrupted = 130
 )
 
-// Main runs a command line and returns its exit status. The end of ctx is the
-// user's interrupt.
-func Main(ctx context.Context, words []string, stdout, stderr io.Writer) int {
-	status, _ := Run(ctx, words, stdout, stderr)
-	return status
-}
-
-// Run is [Main], and also returns what tare said of why the command failed.
+// Run runs a command line. It returns the exit status, and what tare said of why the command
+// failed. The end of ctx is the user's interrupt.
 func Run(ctx context.Context, words []string, stdout, stderr io.Writer) (status int, complaints []string) {
 	c := &command.Call{Words: words, Stdout: stdout, Stderr: stderr}
 	configErr := readConfig(c)

@@ -95,7 +95,6 @@ type Duration struct {
 	wrong bool // the decoder would not say on which line
 }
 
-// UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
 	*d = Duration{parsed, err != nil || parsed < 0}
@@ -108,7 +107,6 @@ type Size struct {
 	wrong bool
 }
 
-// UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Size) UnmarshalText(text []byte) error {
 	n, err := ParseSize(string(text))
 	*s = Size{n, err != nil || n < 1<<20}

@@ -72,7 +72,7 @@ func (a *Alignment) Edited() (lines []int) {
 func (d *Decl) trimmedLines() []string {
 	var lines []string
 	for number := d.First; number <= d.Last; number++ {
-		line, _ := d.File.Line(number)
+		line := d.File.Line(number)
 		if code, _, _ := strings.Cut(line, "//"); !strings.ContainsAny(code, "\"`") {
 			line = code
 		}

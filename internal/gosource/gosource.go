@@ -113,12 +113,12 @@ func (f *File) Offset(pos token.Pos) int { return f.token.Offset(pos) }
 
 func (f *File) line(pos token.Pos) int { return f.token.PositionFor(pos, false).Line }
 
-// Line returns the text of a line, and whether f has it. A nil File has none.
-func (f *File) Line(number int) (string, bool) {
+// Line returns the text of a line, or nothing if f lacks it. A nil File has none.
+func (f *File) Line(number int) string {
 	if f == nil || number < 1 || number > len(f.lines) {
-		return "", false
+		return ""
 	}
-	return f.lines[number-1], true
+	return f.lines[number-1]
 }
 
 // Lookup returns the first declaration with a name, or nil.

@@ -104,8 +104,8 @@ func TestKeptLinesReadTheSame(t *testing.T) {
 		al := Align(from, to)
 		for line := from.First; line <= from.Last; line++ {
 			other, fate := al.Line(line)
-			a, _ := from.File.Line(line)
-			b, _ := to.File.Line(other)
+			a := from.File.Line(line)
+			b := to.File.Line(other)
 			if other < to.First || other > to.Last || fate == Kept && a != b {
 				t.Fatalf("line %d, %q, has fate %d and goes to %d, %q", line, a, fate, other, b)
 			}

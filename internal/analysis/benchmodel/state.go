@@ -151,12 +151,10 @@ func (in *interpreter) muted(body func()) *Step {
 }
 
 // declare makes a variable.
-func (in *interpreter) declare(object types.Object, v Value) *Cell {
+func (in *interpreter) declare(object types.Object, v Value) {
 	v = in.copied(v, object.Type()).typed(object.Type())
 	v.Num = v.Num.named()
-	c := &Cell{Name: object.Name(), Born: in.clock, value: v}
-	in.frame.cells[object] = c
-	return c
+	in.frame.cells[object] = &Cell{Name: object.Name(), Born: in.clock, value: v}
 }
 
 func (in *interpreter) variable(v *types.Var) *Cell {

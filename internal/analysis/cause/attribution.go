@@ -311,7 +311,7 @@ func (a *attribution) editCause(effect Cause, name string, hinted bool) Cause {
 		beforeEffect = 1.01 // keeps code that gives no hint of the edit from ranking above it
 		afterEffect  = 0.7  // keeps the edit from ranking above code that gives one
 	)
-	c := a.newCause(effect.Kind, effect.Costs[0].Metric, Head, a.placeOfEdit(Head, name))
+	c := a.newCause(effect.Kind, effect.Costs[0].Metric, Head, a.placeOfEdit(name))
 	c.Direction, c.weight = effect.Direction, beforeEffect*effect.weight
 	if hinted {
 		c.weight = afterEffect * effect.weight

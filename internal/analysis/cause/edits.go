@@ -167,8 +167,8 @@ func (e *Evidence) counterpart(side int, at place) *gosource.Decl {
 	return nil
 }
 
-// placeOfEdit returns the first line that differs in one side's version of a declaration.
-func (e *Evidence) placeOfEdit(side int, name string) place {
+// placeOfEdit returns the first line that differs in head's version of a declaration.
+func (e *Evidence) placeOfEdit(name string) place {
 	versions := e.edits.decls[name]
-	return e.Code[side].placeOf(versions[side], append(versions.editedLines(side), versions[side].First)[0])
+	return e.Code[Head].placeOf(versions[Head], append(versions.editedLines(Head), versions[Head].First)[0])
 }

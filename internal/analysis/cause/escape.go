@@ -28,8 +28,7 @@ func (e *Evidence) newEscape(slow int, at place, fresh bool) (found compiler.Dec
 		return found, false
 	}
 	line, fate := gosource.Align(at.decl, other).Line(at.Line)
-	before, _ := other.File.Line(line)
-	wasBuffer := fate != gosource.Unmatched && buffer.MatchString(before)
+	wasBuffer := fate != gosource.Unmatched && buffer.MatchString(other.File.Line(line))
 
 	for _, c := range e.gained(compiler.Escapes, slow) {
 		pointer := strings.HasPrefix(c.Subject, "&") || strings.HasPrefix(c.Subject, "new(") || c.Subject == "func literal"

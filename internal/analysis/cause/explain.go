@@ -183,13 +183,13 @@ func (a *attribution) withBenchmark(causes []Cause) []Cause {
 // benchmarkEdit returns where head edited the benchmark, or a helper or a table that it uses.
 func (a *attribution) benchmarkEdit() place {
 	if a.edits.has(a.benchmark.function) {
-		return a.placeOfEdit(Head, a.benchmark.function)
+		return a.placeOfEdit(a.benchmark.function)
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.edits.decls)) {
 		decl := a.edits.decls[name][Head]
 		inTests := decl != nil && strings.HasSuffix(decl.File.Path, "_test.go")
 		if inTests && (a.edited[name] || slices.Contains(a.benchmark.decl.Mentions(), decl.Name)) {
-			return a.placeOfEdit(Head, name)
+			return a.placeOfEdit(name)
 		}
 	}
 	return *a.benchmark

@@ -75,7 +75,7 @@ func (a *attribution) gcCauses(allocations []Cause) []Cause {
 func (a *attribution) placeCollector(c *Cause, slow int) string {
 	const mostSuspects = 3 // keeps the first of many edits from being named at random
 	if names := a.suspects(); len(names) > 0 && len(names) <= mostSuspects {
-		*c = a.newCause(GC, profdiff.Bytes, Head, a.placeOfEdit(Head, names[0]))
+		*c = a.newCause(GC, profdiff.Bytes, Head, a.placeOfEdit(names[0]))
 		return "the live heap, or the pointers in it, changed"
 	}
 	if at := a.topAllocator(slow); at != nil {

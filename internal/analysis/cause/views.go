@@ -137,8 +137,7 @@ func (e *Evidence) excerpt(m profdiff.Metric, side int, at place, marked []int, 
 	costs := e.lines(m, side, at.function, nil).cost
 	for number := at.decl.First; number <= at.decl.Last; number++ {
 		if distance := nearest(marked, number) - number; max(distance, -distance) <= context {
-			text, _ := at.decl.File.Line(number)
-			x.Lines = append(x.Lines, Line{number, text, costs[number], distance == 0})
+			x.Lines = append(x.Lines, Line{number, at.decl.File.Line(number), costs[number], distance == 0})
 		}
 	}
 	return x

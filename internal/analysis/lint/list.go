@@ -17,13 +17,9 @@ import (
 
 // A listed is what go list says of a package.
 type listed struct {
-	ImportPath, Dir, Export string
-	Standard                bool
-	Module                  *struct{ GoVersion string }
-	Error                   *struct{ Pos, Err string }
-
-	GoFiles, CgoFiles, CompiledGoFiles, TestGoFiles, XTestGoFiles []string
-	Imports, TestImports, XTestImports                            []string
+	gocmd.Package
+	Export                                     string
+	CompiledGoFiles, TestImports, XTestImports []string
 
 	mu     sync.Mutex     // held while source is made or used
 	source *callee.Source // of a dependency, once a rule has asked about it

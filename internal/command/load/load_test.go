@@ -36,7 +36,7 @@ func startServer(t *testing.T, handle http.HandlerFunc) string {
 func expect(ctx context.Context, t *testing.T, status int, words ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errs strings.Builder
-	if got := cli.Main(ctx, words, &out, &errs); got != status {
+	if got, _ := cli.Run(ctx, words, &out, &errs); got != status {
 		t.Errorf("%q: exit status %d, want %d\n%s", words, got, status, &errs)
 	}
 	return out.String(), errs.String()
@@ -85,7 +85,7 @@ func TestLoadFormats(t *testing.T) {
 		t.Setenv("TARE_RUNS", t.TempDir())
 		out, said := expect(t.Context(), t, 1, append([]string{"load", url, "-n", "20", "-c", "3"}, format...)...)
 		rows, _ := os.ReadFile("rows.csv")
-		read, _ := loadtext.Read(strings.NewReader(out + string(rows)))
+		read := loadtext.Parse([]byte(out + string(rows)))
 		saved := savedRuns(t)
 		if len(read.Runs) != 1 || len(saved) != 1 || read.Runs[0].Tool != "tare" || read.Runs[0].Requests != 20 || !strings.Contains(said, "5 of 20 requests failed") {
 			t.Fatalf("%s: read %+v from\n%s%s", format, read, out, said)

@@ -156,7 +156,7 @@ func (in *instance) runTool(length time.Duration) (outcome, error) {
 	} else if err != nil {
 		return outcome{}, err
 	}
-	file, _ := loadtext.Read(&printed) // memory cannot fail
+	file := loadtext.Parse(printed.Bytes())
 	if len(file.Runs) != 1 {
 		why := fmt.Sprintf("%s printed %d summaries that tare can read; it must print one, as k6, vegeta report, hey or tare load do", spec.Name, len(file.Runs))
 		for _, problem := range file.Problems {

@@ -2,6 +2,7 @@ package loadtext
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"regexp"
 	"strings"
@@ -103,9 +104,7 @@ func k6JSON(f *findings, data []byte) *summary {
 	}
 	json.Unmarshal(data, &file) // what has the wrong type stays empty
 	metrics := make(map[string]fields)
-	for name, metric := range file.Metrics {
-		metrics[name] = metric
-	}
+	maps.Copy(metrics, file.Metrics)
 	for _, metric := range append(file.Results.Metrics, file.Results.Checks.Metrics...) {
 		name, _ := metric["name"].(string)
 		metrics[name] = metric

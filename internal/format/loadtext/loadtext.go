@@ -4,11 +4,9 @@
 package loadtext
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"regexp"
@@ -31,7 +29,6 @@ type File struct {
 // A Run is one summary.
 type Run struct {
 	Tool     string // k6, vegeta, hey or tare
-	Line     int    // where it starts
 	Requests int64  // zero if the summary does not say
 
 	// Values holds whichever it gives of metric.Time, each metric.Percentile,
@@ -45,15 +42,13 @@ type Problem struct {
 	Message string
 }
 
-// Read reads all of r.
-func Read(r io.Reader) (*File, error) {
+// Parse reads a whole input.
+func Parse(data []byte) *File {
 	var reader Reader
-	lines := bufio.NewScanner(decode.Reader(r))
-	lines.Buffer(nil, math.MaxInt)
-	for number := 1; lines.Scan(); number++ {
-		reader.Line(number, lines.Text())
+	for i, line := range slices.Collect(bytes.Lines(decode.Bytes(data))) {
+		reader.Line(i+1, string(line))
 	}
-	return reader.Finish(), lines.Err()
+	return reader.Finish()
 }
 
 // A Reader takes an input a line at a time, so that the reader of another format
@@ -177,7 +172,7 @@ func (f *findings) add(s *summary) {
 	if s.failedChecks > 0 && !(s.failed > s.failedChecks) {
 		s.failed = s.failedChecks
 	}
-	run := Run{Tool: s.tool, Line: s.line, Values: make(map[string]float64)}
+	run := Run{Tool: s.tool, Values: make(map[string]float64)}
 	set := func(unit string, value float64) {
 		if value >= 0 && value <= math.MaxFloat64 {
 			run.Values[unit] = math.Abs(value)

@@ -44,10 +44,7 @@ func example(t testing.TB, name string) string {
 	return string(data)
 }
 
-func read(text string) *File {
-	f, _ := Read(strings.NewReader(text)) // a string cannot fail
-	return f
-}
+func read(text string) *File { return Parse([]byte(text)) }
 
 func diff(want []Run, f *File) string {
 	return cmp.Diff(want, f.Runs, cmpopts.EquateApprox(1e-4, 0), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Run{}, "Line"))

@@ -36,7 +36,6 @@ type SharedCore struct {
 	confirmed bool     // by those
 }
 
-// Traits implements Method.
 func (m *SharedCore) Traits(t *Trial) Traits {
 	traits := Traits{Name: result.Shared, Placement: OneCore, Steady: true, Missed: m.missed}
 	cores, parallel := len(t.Machine.Cores), len(t.Machine.ParallelCores)
@@ -52,7 +51,6 @@ func (m *SharedCore) Traits(t *Trial) Traits {
 // so that each finds the running thread's time used up.
 const interleavedSlice = 600 * time.Microsecond
 
-// Round implements Method.
 func (m *SharedCore) Round(ctx context.Context, t *Trial, w Work) (result.Round, error) {
 	core := t.Processes.Core
 	w.Sample.Watch, w.Sample.Pin, w.Sample.Core, w.Sample.Collects = true, true, core, m.collects
@@ -76,7 +74,7 @@ func (m *SharedCore) Round(ctx context.Context, t *Trial, w Work) (result.Round,
 		defer t.Machine.Interleave(core)()
 	}
 	stolen := func() time.Duration {
-		if t.Machine.Stolen == nil || w.Role != result.Long {
+		if w.Role != result.Long {
 			return 0
 		}
 		return t.Machine.Stolen(core)

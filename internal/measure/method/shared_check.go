@@ -26,7 +26,6 @@ const (
 	collectionCost = 250e-6
 )
 
-// Check implements Method.
 func (m *SharedCore) Check(ctx context.Context, t *Trial) (unsound string, err error) {
 	// A call of b.Loop that could have paused and did not would be repeated cold.
 	ended := t.Size.Loops && t.Size.Pauses && !m.last.Sample.Pause
@@ -79,7 +78,6 @@ func (m *SharedCore) checkClock(t *Trial, head int) (unsound string) {
 	return ""
 }
 
-// Pending implements Method.
 func (m *SharedCore) Pending(t *Trial) (open bool, unsound string) {
 	if !m.inDoubt(t) {
 		return false, ""
@@ -90,7 +88,6 @@ func (m *SharedCore) Pending(t *Trial) (open bool, unsound string) {
 	return true, ""
 }
 
-// Lengthen implements Method.
 func (m *SharedCore) Lengthen(t *Trial, long []result.Round) (unsound string) {
 	m.repeats, m.confirmed = nil, false
 	mayMiss := mostMissed

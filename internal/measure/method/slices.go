@@ -30,10 +30,8 @@ const (
 	departures    = 3
 )
 
-// Traits implements Method.
 func (*Slices) Traits(*Trial) Traits { return Traits{Name: result.Turns, Placement: WholeMachine} }
 
-// Try implements Method.
 func (m *Slices) Try(ctx context.Context, t *Trial) (unsound string, err error) {
 	work := Work{Role: result.Pilot, Sample: t.Size.Request(t.Size.Length)}
 	m.slice = trialSlice
@@ -88,7 +86,6 @@ func departs(a, b result.Round, head int) bool {
 	})
 }
 
-// Round implements Method.
 func (m *Slices) Round(ctx context.Context, t *Trial, w Work) (result.Round, error) {
 	samples, err := t.Attempt(ctx, t.Size.Expect(w.requests()), func(ctx context.Context) ([]*result.Sample, []error) {
 		return m.run(ctx, t, w)

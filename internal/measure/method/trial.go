@@ -29,7 +29,7 @@ type Machine struct {
 	// Interleave makes the threads on a core change places often, until it is told to stop.
 	Interleave func(core int) (stop func())
 
-	// Stolen, if not nil, returns how long a host has kept a core waiting so far.
+	// Stolen returns how long a host has kept a core waiting so far.
 	Stolen func(core int) time.Duration
 }
 

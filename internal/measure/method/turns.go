@@ -16,7 +16,6 @@ type Turns struct {
 	AsGoTest bool
 }
 
-// Traits implements Method.
 func (m Turns) Traits(*Trial) Traits {
 	if m.AsGoTest {
 		return Traits{Name: result.GoTest, Placement: WholeMachine, OwnCount: true}
@@ -24,10 +23,8 @@ func (m Turns) Traits(*Trial) Traits {
 	return Traits{Name: result.Turns, Placement: WholeMachine}
 }
 
-// Try implements Method.
 func (Turns) Try(context.Context, *Trial) (string, error) { return "", nil }
 
-// Round implements Method.
 func (m Turns) Round(ctx context.Context, t *Trial, w Work) (result.Round, error) {
 	samples, err := t.run(ctx, false, w)
 	if err != nil {

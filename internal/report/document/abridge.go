@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tare/tare/internal/text/phrase"
 )
@@ -15,7 +14,7 @@ import (
 // comment may add a marker or a link.
 const commentLimit = 65_000
 
-// longText is the most characters of one text that an abridged document shows.
+// longText is the most bytes of one text that an abridged document shows.
 const longText = 500
 
 // An abridgement chooses what to keep of a document. Its passages are its
@@ -141,9 +140,4 @@ func (a abridgement) groupsCut(lines int) string {
 	return " (" + clip(strings.Join(counts, ", ")) + ")"
 }
 
-func clip(text string) string {
-	if utf8.RuneCountInString(text) <= longText {
-		return text
-	}
-	return fmt.Sprintf("%.*s...", longText, text)
-}
+func clip(text string) string { return phrase.Clip(text, longText) }

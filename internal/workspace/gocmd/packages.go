@@ -20,8 +20,8 @@ type Package struct {
 	Name       string
 	Dir        string
 	Standard   bool
-	Module     *struct{ Path, Version, Dir string }
-	Error      *struct{ Err string }
+	Module     *struct{ Path, Version, Dir, GoVersion string }
+	Error      *struct{ Pos, Err string }
 	Imports    []string // known only of Dependencies and Linked
 
 	GoFiles, CgoFiles, CFiles, CXXFiles, HFiles, SFiles, SysoFiles, EmbedFiles []string
