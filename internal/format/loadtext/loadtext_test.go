@@ -47,7 +47,7 @@ func example(t testing.TB, name string) string {
 func read(text string) *File { return Parse([]byte(text)) }
 
 func diff(want []Run, f *File) string {
-	return cmp.Diff(want, f.Runs, cmpopts.EquateApprox(1e-4, 0), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Run{}, "Line"))
+	return cmp.Diff(want, f.Runs, cmpopts.EquateApprox(1e-4, 0), cmpopts.EquateEmpty())
 }
 
 func TestExamples(t *testing.T) {
