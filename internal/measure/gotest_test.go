@@ -32,6 +32,19 @@ func TestRefilledPoolDoesNotInflateBytes(t *testing.T) {
 	}
 }
 
+func TestMildInflationCostsLessThanFullSamples(t *testing.T) {
+	pooled := workload{cpu: 10 * µs, bytes: 1000, once: 1 << 20}
+	r := row(t, quiet(1).compare(t, Options{}, []workload{pooled, pooled}), metric.Bytes)
+	if want := 1000 + float64(1<<20)/120_000; math.Abs(r.Base/want-1) > 0.075 {
+		t.Errorf("%.0f B/op, and go test would show %.0f", r.Base, want)
+	}
+	for _, round := range r.Benchmark.With(result.Counted) {
+		if n := round.Samples[0].N; n > 40_000 {
+			t.Errorf("a sample has %d iterations", n)
+		}
+	}
+}
+
 func TestSuspendedRoundIsDropped(t *testing.T) {
 	var runs int
 	var suspended time.Duration

@@ -59,7 +59,7 @@ func (t *trial) longRound(ctx context.Context) error {
 	}
 	if t.startsUnevenly() {
 		t.goTest.cold = true
-		t.useFullSamples()
+		t.useLongerSamples(true)
 		return nil
 	}
 	round, err := t.method.Round(ctx, &t.Trial, t.goTestWork(result.Long, 1))
@@ -72,10 +72,12 @@ func (t *trial) longRound(ctx context.Context) error {
 	return nil
 }
 
-// Of a cost that short samples catch leastCaught of, those lengthening times as long catch nearly all.
+// Samples that are lengthening times as long catch nearly all of a cost that short ones catch
+// leastCaught of, and bring an inflation of mostDiluted down to half of what is allowed.
 const (
-	leastCaught = 0.4
 	lengthening = 5
+	leastCaught = 0.4
+	mostDiluted = 1 + lengthening*(mostInflation-1)/2
 )
 
 // checkLength judges the long rounds so far, and lengthens the samples if they win.
@@ -84,8 +86,8 @@ func (t *trial) checkLength() {
 	if len(t.long) == 0 {
 		return
 	}
-	if slices.ContainsFunc(t.Sides(), t.inflatesMemory) {
-		t.useFullSamples()
+	if inflation := t.memoryInflation(); inflation > mostInflation {
+		t.useLongerSamples(inflation > mostDiluted)
 		return
 	}
 	worst := method.Passed
@@ -98,33 +100,25 @@ func (t *trial) checkLength() {
 		}
 	}
 	t.Size.Disputed = worst == method.Open
-	if worst != method.Failed {
-		return
+	if worst == method.Failed {
+		t.useLongerSamples(slices.ContainsFunc(t.Heads(), t.mostlyMissed))
 	}
-	longer := lengthening * t.Size.Length
-	if longer > t.Size.Long/2 || t.single() || slices.ContainsFunc(t.Heads(), t.mostlyMissed) {
-		t.useFullSamples()
-		return
-	}
+}
+
+// useLongerSamples lengthens the samples: to the size of a long round if full is set, or nothing less would do.
+func (t *trial) useLongerSamples(full bool) {
 	long := t.long
-	t.Size.Length = longer
-	t.lengthen()
-	t.long = long // they can check the new samples too
-}
-
-// useFullSamples gives every sample the size of a long round.
-func (t *trial) useFullSamples() {
-	t.Size.Length, t.full = t.goTestGoal(), true
-	t.lengthen()
-}
-
-// lengthen starts counting again, now that the samples are longer.
-func (t *trial) lengthen() {
+	t.Size.Length *= lengthening
+	t.full = full || t.Size.Length > t.Size.Long/2 || t.single()
+	if t.full {
+		t.Size.Length, long = t.goTestGoal(), nil
+	}
 	if unsound := t.method.Lengthen(&t.Trial, t.long); unsound != "" {
 		t.useTurns(unsound)
-		return
+	} else {
+		t.recount("")
 	}
-	t.recount("")
+	t.long = long // they can check the new samples too
 }
 
 // mostlyMissed reports whether the short rounds show under leastCaught of the change in a
@@ -138,23 +132,21 @@ func (t *trial) mostlyMissed(head int) bool {
 // show. A slice or a map that grows as the benchmark runs makes them differ by less.
 const mostInflation = 1.15
 
-// inflatesMemory reports whether a side's short samples magnify what it allocates once in each,
-// as it does to refill a pool. Both sides may, so their ratio need not show it. These
-// counts are exact, and one long round is proof.
-func (t *trial) inflatesMemory(side int) bool {
-	if len(t.Counted) == 0 {
-		return false
-	}
-	iterations := stats.Mean(result.Each(t.Counted, func(r result.Round) float64 { return float64(r.Samples[side].N) }))
-	for _, m := range []metric.Metric{metric.Of(metric.Bytes), metric.Of(metric.Allocs)} {
-		short := stats.Mean(result.Values(t.Counted, side, m.Unit))
-		long := stats.Mean(result.Values(t.long, side, m.Unit))
-		excess := short - long
-		if short > mostInflation*long && excess > m.Floor && excess*iterations > m.Strays() {
-			return true
+// memoryInflation returns the most times that any side's short samples magnify what it allocates
+// once in each, as it does to refill a pool. Both sides may, so their ratio need not show it.
+// These counts are exact, and one long round is proof.
+func (t *trial) memoryInflation() (most float64) {
+	for _, side := range t.Sides() {
+		iterations := stats.Mean(result.Each(t.Counted, func(r result.Round) float64 { return float64(r.Samples[side].N) }))
+		for _, m := range []metric.Metric{metric.Of(metric.Bytes), metric.Of(metric.Allocs)} {
+			short := stats.Mean(result.Values(t.Counted, side, m.Unit))
+			long := stats.Mean(result.Values(t.long, side, m.Unit))
+			if excess := short - long; excess > m.Floor && excess*iterations > m.Strays() {
+				most = max(most, short/long)
+			}
 		}
 	}
-	return false
+	return most
 }
 
 // startsUnevenly reports whether the warm-up hides a cost that one side has and the other
