@@ -105,7 +105,8 @@ func ensure(path string, generate func(io.Writer) error) error {
 		return err
 	}
 	// Flush also reports a failed write that generate took no notice of.
-	if err = errors.Join(w.Flush(), file.Sync(), file.Close()); err == nil {
+	err = errors.Join(w.Flush(), file.Sync(), file.Close())
+	if err == nil {
 		err = os.Rename(partial, path)
 	}
 	return unusable(err)

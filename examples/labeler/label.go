@@ -42,7 +42,8 @@ func labelStream(object io.Reader) (l label, err error) {
 		if err = errors.Join(err, l.add(data[:end])); err != nil {
 			return l, err
 		}
-		if kept = copy(buffer, data[end:]); kept == len(buffer) {
+		kept = copy(buffer, data[end:])
+		if kept == len(buffer) {
 			return l, errors.New("a line is too long")
 		}
 	}

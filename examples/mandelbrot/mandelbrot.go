@@ -76,7 +76,8 @@ func draw(img *image.Gray, x, y int) {
 	c := complex(3*float64(x)/float64(img.Rect.Dx())-2.25, 2.5*float64(y)/float64(img.Rect.Dy())-1.25)
 	var z complex128
 	for i := range iterations {
-		if z = z*z + c; real(z)*real(z)+imag(z)*imag(z) > 4 {
+		z = z*z + c
+		if real(z)*real(z)+imag(z)*imag(z) > 4 {
 			img.Pix[y*img.Stride+x] = uint8(255 - min(8*i, 200))
 			return
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/tare/tare/internal/config"
 	"github.com/tare/tare/internal/store/saved"
 	"github.com/tare/tare/internal/sys/atomicfile"
+	"github.com/tare/tare/internal/sys/fspath"
 )
 
 // spareInputs refuses a path to write, given by flag, that the command might also read.
@@ -109,16 +110,11 @@ func (c *Call) inNamedFolder(path string) bool {
 
 // liesIn reports whether path is folder, or lies beneath it.
 func liesIn(path string, folder os.FileInfo) bool {
-	for {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, folder) {
-			return true
-		}
-		absolute, err := filepath.Abs(path)
-		if err != nil || filepath.Dir(absolute) == absolute {
-			return false
-		}
-		path = filepath.Dir(absolute)
-	}
+	absolute, _ := filepath.Abs(path)
+	return slices.ContainsFunc(slices.Collect(fspath.Upward(absolute)), func(dir string) bool {
+		info, err := os.Stat(dir)
+		return err == nil && os.SameFile(info, folder)
+	})
 }
 
 // inputKind describes a file that commands read without its being named, and that no

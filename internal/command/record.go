@@ -83,7 +83,8 @@ func (c *Call) ReadInputs(files []string, read func(name string, r io.Reader) er
 			name = "standard input"
 		} else {
 			var err error
-			if file, err = os.Open(name); errors.Is(err, fs.ErrNotExist) {
+			file, err = os.Open(name)
+			if errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%s does not exist; name a file to read, or a package to run", name)
 			} else if err != nil {
 				return err

@@ -32,7 +32,8 @@ func AppendTo(list *[]string) func(string) error {
 // DurationTo stores a duration that is not negative.
 func DurationTo(d *time.Duration) func(string) error {
 	return func(text string) (err error) {
-		if *d, err = time.ParseDuration(text); err != nil || *d < 0 {
+		*d, err = time.ParseDuration(text)
+		if err != nil || *d < 0 {
 			return errors.New("write a duration with its unit, such as 500ms, 20s or 5m")
 		}
 		return nil
@@ -42,7 +43,8 @@ func DurationTo(d *time.Duration) func(string) error {
 // CountTo stores a whole number above zero.
 func CountTo(n *int) func(string) error {
 	return func(text string) (err error) {
-		if *n, err = strconv.Atoi(text); err != nil || *n < 1 {
+		*n, err = strconv.Atoi(text)
+		if err != nil || *n < 1 {
 			return errors.New("write a whole number above zero")
 		}
 		return nil

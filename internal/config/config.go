@@ -18,6 +18,7 @@ import (
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/text/decode"
 )
 
@@ -65,18 +66,14 @@ func Load(dir string) (*File, error) {
 // searchPath returns dir and its parents up to the top of its repository, or
 // dir alone when it is in none.
 func searchPath(dir string) []string {
-	dirs := []string{dir}
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+	var dirs []string
+	for parent := range fspath.Upward(dir) {
+		dirs = append(dirs, parent)
+		if fspath.Exists(filepath.Join(parent, ".git")) {
 			return dirs
 		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return dirs[:1]
-		}
-		dir = parent
-		dirs = append(dirs, dir)
 	}
+	return dirs[:1]
 }
 
 // Parse reads the content of a tare.toml. Messages call it path.

@@ -62,7 +62,8 @@ func (r *Repo) exportSubmodule(ctx context.Context, commit string, e entry, dst 
 		return err
 	}
 	if sub == nil {
-		if sub, err = r.formerSubmodule(ctx, commit, e.path, dst); sub == nil {
+		sub, err = r.formerSubmodule(ctx, commit, e.path, dst)
+		if sub == nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
@@ -91,12 +92,11 @@ func skipRemarks(run *result.Run, rows []compare.Row) (remarks []string) {
 
 // unmeasuredRemarks names the rows that were not measured, by package, and by function where it has many.
 func unmeasuredRemarks(rows []compare.Row) (remarks []string) {
-	functionOf := func(name string) string { return strings.Split(name, "/")[0] }
 	for _, inPackage := range distinct.Group(only(rows, unmeasured), packageOf) {
 		var parts []string
-		for _, names := range distinct.Group(namesOf(inPackage), functionOf) {
+		for _, names := range distinct.Group(namesOf(inPackage), benchname.Function) {
 			if len(names) > manySkipped {
-				names = []string{fmt.Sprintf("%s and %d more of %s", names[0], len(names)-1, functionOf(names[0]))}
+				names = []string{fmt.Sprintf("%s and %d more of %s", names[0], len(names)-1, benchname.Function(names[0]))}
 			}
 			parts = append(parts, names...)
 		}

@@ -14,9 +14,6 @@ import (
 	"github.com/tare/tare/internal/text/phrase"
 )
 
-// doubled is the least ratio whose change rounds to +100%. From there a factor is easier to read.
-const doubled = 1.995
-
 // A table fills in the rows and footnotes of a comparison.
 type table struct {
 	*document.Table
@@ -105,12 +102,9 @@ func (t table) addGeomeans(means, shown []compare.Row) {
 }
 
 func (t table) line(name string, row compare.Row) document.Line {
-	change, interval := document.Percent(row.Change), document.Interval(row.Low, row.High, document.Percent)
-	ratio := row.Head / row.Base
+	change, interval := Change(row), document.Interval(row.Low, row.High, document.Percent)
 	if row.Doubt == compare.Suspect {
 		change, interval = "", ""
-	} else if ratio >= doubled && row.Base > 0 {
-		change += " (" + document.Factor(ratio) + ")"
 	}
 	verdict := cmp.Or(string(row.Doubt), string(row.Verdict))
 	switch {
@@ -133,6 +127,15 @@ func (t table) line(name string, row compare.Row) document.Line {
 		t.adorn(&line, row)
 	}
 	return line
+}
+
+// Change writes a row's change as a percentage and, from +100% once rounded, as a factor too.
+func Change(row compare.Row) string {
+	const doubled = 1.995
+	if ratio := row.Head / row.Base; ratio >= doubled && row.Base > 0 {
+		return document.Percent(row.Change) + " (" + document.Factor(ratio) + ")"
+	}
+	return document.Percent(row.Change)
 }
 
 // weightOf ranks the rows of one tone: by the size of their change, after those

@@ -125,7 +125,7 @@ func (w *Workspace) codeDiffers(ctx context.Context, p *Part, headDependencies [
 		if at < 0 && d.ImportPath == p.Package.ImportPath {
 			return true
 		}
-		if at < 0 || slices.ContainsFunc(helpers, func(h helper) bool { return h.importPath == plainPath(d) }) {
+		if at < 0 || slices.ContainsFunc(helpers, func(h helper) bool { return h.importPath == d.PlainPath() }) {
 			continue
 		}
 		h := headDependencies[at]

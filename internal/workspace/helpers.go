@@ -51,7 +51,7 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 	var helpers []helper
 	var siblings []gocmd.Package
 	for _, d := range dependencies {
-		importPath := plainPath(d)
+		importPath := d.PlainPath()
 		dir, copied := w.graftSide.relative(d.Dir)
 		vendored := slices.Contains(fspath.Names(dir), "vendor")
 		if !copied || d.Standard || vendored || d.Dir == from.Package.Dir || product[importPath] {
@@ -95,10 +95,10 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 // seemsMeasured reports whether d is the subject of a package that has only benchmarks:
 // it has tests of its own, or they use nothing else of the repository but what it imports.
 func (s *Side) seemsMeasured(d, benchmarks gocmd.Package, dependencies []gocmd.Package) bool {
-	below := importedBy(plainPath(d), dependencies)
+	below := importedBy(d.PlainPath(), dependencies)
 	return len(d.TestFiles()) > 0 || !slices.ContainsFunc(dependencies, func(other gocmd.Package) bool {
 		dir, copied := s.relative(other.Dir)
-		apart := other.Dir != d.Dir && other.Dir != benchmarks.Dir && !below[plainPath(other)]
+		apart := other.Dir != d.Dir && other.Dir != benchmarks.Dir && !below[other.PlainPath()]
 		return copied && apart && !other.Standard && !looksLikeHelper(other, dir)
 	})
 }
@@ -110,12 +110,6 @@ func belowCommon(dir, other string) string {
 		ours, theirs = ours[1:], theirs[1:]
 	}
 	return strings.Join(ours, "/")
-}
-
-// plainPath returns p's import path, without the test that it was recompiled for.
-func plainPath(p gocmd.Package) string {
-	importPath, _, _ := strings.Cut(p.ImportPath, " ")
-	return importPath
 }
 
 // importedBy returns all that a package imports, directly or not, when built without its tests.

@@ -163,7 +163,7 @@ func (known inertness) of(dependencies []gocmd.Package) bool {
 			return answer
 		}
 		p, listed := byPath[importPath]
-		plain := plainPath(p)
+		plain := p.PlainPath()
 		switch {
 		case !listed || p.Error != nil:
 		case p.Standard && slices.Contains(sealed, plain):

@@ -194,15 +194,13 @@ func (s *Suite) Built() []*Part {
 
 // ByCommand yields each go command of the parts with its packages, in the order first seen.
 func ByCommand(parts []*Part) iter.Seq2[*gocmd.Go, []gocmd.Package] {
-	var commands []*gocmd.Go
-	packages := make(map[*gocmd.Go][]gocmd.Package)
-	for _, p := range parts {
-		commands = distinct.Append(commands, p.Go)
-		packages[p.Go] = append(packages[p.Go], p.Package)
-	}
 	return func(yield func(*gocmd.Go, []gocmd.Package) bool) {
-		for _, g := range commands {
-			if !yield(g, packages[g]) {
+		for _, alike := range distinct.Group(parts, func(p *Part) *gocmd.Go { return p.Go }) {
+			var packages []gocmd.Package
+			for _, p := range alike {
+				packages = append(packages, p.Package)
+			}
+			if !yield(alike[0].Go, packages) {
 				return
 			}
 		}

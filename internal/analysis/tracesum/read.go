@@ -115,7 +115,8 @@ func replayGeneration(ctx context.Context, m *machine, r io.Reader) (err error) 
 	events, err := trace.NewReader(r)
 	for err == nil {
 		var e trace.Event
-		if e, err = events.ReadEvent(); err == nil {
+		e, err = events.ReadEvent()
+		if err == nil {
 			err = m.event(&e)
 		}
 		if err == nil && m.events%(1<<14) == 0 {

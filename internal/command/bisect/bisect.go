@@ -118,7 +118,8 @@ func (j *job) search(ctx context.Context) (*Report, error) {
 	r.Commits = len(line) - 1
 	if r.Change != nil {
 		s := &search{read: j.read, branches: j.branches, unfit: make(map[string]bool), left: mostReadings(len(line))}
-		if r.Steps, err = s.find(ctx, line, 1); err == nil {
+		r.Steps, err = s.find(ctx, line, 1)
+		if err == nil {
 			r.Finding = conclude(r.Steps, r.Comparisons, j.share)
 		}
 	}
@@ -155,7 +156,8 @@ func (j *job) line(ctx context.Context) (line []git.Link, err error) {
 		return nil, errors.New("-stdin must name a file, since every comparison reads it again")
 	}
 	j.Sides.GraftFrom = head.Hash
-	if line, err = j.repo.Line(ctx, base, head); !errors.Is(err, git.ErrNotAncestor) {
+	line, err = j.repo.Line(ctx, base, head)
+	if !errors.Is(err, git.ErrNotAncestor) {
 		return line, err
 	}
 	remedy := "if the clone is shallow, git fetch --unshallow gets the commits between them"

@@ -114,7 +114,8 @@ func (s *search) split(ctx context.Context, line []git.Link) (middle int, r read
 		if middle == 0 {
 			break
 		}
-		if r, err = s.measure(ctx, line[:middle+1], false); !errors.Is(err, errUnfit) {
+		r, err = s.measure(ctx, line[:middle+1], false)
+		if !errors.Is(err, errUnfit) {
 			return middle, r, err
 		}
 		s.unfit[line[middle].Hash] = true

@@ -21,6 +21,7 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/atomicfile"
 	"github.com/tare/tare/internal/text/decode"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace"
 )
@@ -39,13 +40,9 @@ func startingBudgets(ctx context.Context, env workspace.Environment, plan experi
 	// Without packages, a budget would name those that did not run as well.
 	part := len(plan.Selection.Patterns) > 0 || file != "" && filepath.Dir(file) != plan.Sides.Dir
 	var out bytes.Buffer
-	for rest := run.Benchmarks; len(rest) > 0; {
-		function, n := benchname.Function(rest[0].Name), 1
-		for n < len(rest) && rest[n].Package == rest[0].Package && benchname.Function(rest[n].Name) == function {
-			n++
-		}
-		count += startFunction(&out, rest[:n], plan.Selection.Bench.Levels(), part || namesake(run, rest[0]))
-		rest = rest[n:]
+	function := func(b *result.Benchmark) string { return b.Package + "." + benchname.Function(b.Name) }
+	for _, leaves := range distinct.Group(run.Benchmarks, function) {
+		count += startFunction(&out, leaves, plan.Selection.Bench.Levels(), part || namesake(run, leaves[0]))
 	}
 	return out.Bytes(), count, nil
 }

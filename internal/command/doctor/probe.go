@@ -101,7 +101,8 @@ func (p *probe) Seek(ctx context.Context, b *result.Benchmark) error {
 	cmd := &exec.Cmd{Path: self, Args: Probe.Args()}
 	requests, errIn := cmd.StdinPipe()
 	samples, errOut := cmd.StdoutPipe()
-	if err = errors.Join(errIn, errOut); err == nil {
+	err = errors.Join(errIn, errOut)
+	if err == nil {
 		p.tree, err = proc.Start(cmd)
 	}
 	if err != nil {

@@ -208,7 +208,8 @@ func (j *backfill) chooseReference(ctx context.Context, hashes []string) (err er
 		if !slices.Contains(hashes, e.Commit.Hash) && !slices.Contains(hashes, e.Reference.Hash) {
 			continue
 		}
-		if j.reference, err = history.Describe(ctx, j.repo, e.Reference.Hash); err == nil {
+		j.reference, err = history.Describe(ctx, j.repo, e.Reference.Hash)
+		if err == nil {
 			return nil
 		}
 		break // it was rebased away

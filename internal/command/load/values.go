@@ -12,7 +12,8 @@ import (
 
 func countTo(n *int64) func(string) error {
 	return func(text string) (err error) {
-		if *n, err = strconv.ParseInt(text, 10, 64); err != nil || *n < 0 {
+		*n, err = strconv.ParseInt(text, 10, 64)
+		if err != nil || *n < 0 {
 			return errors.New("write a whole number of requests")
 		}
 		return nil

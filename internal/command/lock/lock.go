@@ -72,7 +72,8 @@ func declare(flags *command.Flags) command.Action {
 		if !l.settings.Pin {
 			return nil
 		}
-		if l.settings.Percent, err = strconv.Atoi(strings.TrimSuffix(text, "%")); err != nil || l.settings.Check() != nil {
+		l.settings.Percent, err = strconv.Atoi(strings.TrimSuffix(text, "%"))
+		if err != nil || l.settings.Check() != nil {
 			return errors.New("write none, or a whole percentage from 0% to 100%")
 		}
 		return nil

@@ -108,7 +108,8 @@ func declare(flags *command.Flags) command.Action {
 
 func levelTo(level *float64) func(string) error {
 	return func(text string) (err error) {
-		if *level, err = strconv.ParseFloat(text, 64); err != nil || !(*level >= 0 && *level <= 1) {
+		*level, err = strconv.ParseFloat(text, 64)
+		if err != nil || !(*level >= 0 && *level <= 1) {
 			return errors.New("write a number from 0 to 1, such as 0.05 or 0.95")
 		}
 		return nil

@@ -131,7 +131,8 @@ func (in *input) read(opts Options) (err error) {
 		}
 		from = file
 	}
-	switch in.File, err = benchtext.Read(from); {
+	in.File, err = benchtext.Read(from)
+	switch {
 	case errors.Is(err, benchtext.ErrSavedRun) && in.path == "-":
 		return errors.New("standard input is a saved run; give its path instead")
 	case errors.Is(err, benchtext.ErrSavedRun):

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/perf/benchunit"
 
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/distinct"
@@ -189,18 +190,10 @@ func (t *textTable) drawLine(line *Line) {
 	t.endLine()
 }
 
-// leastFactor is the ratio, 2.0 once rounded, from which a change is also given as a factor.
-const leastFactor = 1.995
-
 func (t *textTable) drawVerdict(head int, row *compare.Row, doubts Doubts) {
 	at, _ := t.verdictColumn(head)
 	if row.Doubt != compare.Suspect {
-		text := document.Percent(row.Change)
-		ratio := row.Head / row.Base
-		if ratio >= leastFactor && row.Base > 0 {
-			text += " (" + document.Factor(ratio) + ")"
-		}
-		t.put(at+change, "", text)
+		t.put(at+change, "", report.Change(*row))
 		if row.Low < row.High {
 			t.put(at+interval, "", document.Percent(row.Low)+" to "+document.Percent(row.High))
 		}

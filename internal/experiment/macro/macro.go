@@ -4,6 +4,7 @@
 package macro
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,12 +72,9 @@ func (j *job) scrub(text string) string {
 // time limit passes first, it returns what it knows. With an error it still returns
 // the run if anything had been measured.
 func Run(ctx context.Context, opts Options) (run *result.Run, err error) {
-	limited, start := ctx, awake.Now()
-	if opts.MaxTime > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = awake.WithTimeout(ctx, opts.MaxTime)
-		defer cancel()
-	}
+	start := awake.Now()
+	limited, cancel := awake.WithTimeout(ctx, cmp.Or(opts.MaxTime, awake.Never))
+	defer cancel()
 	err = with(limited, opts, func(j *job) error {
 		run = j.Run
 		return j.measure(limited, start.Add(opts.MaxTime))
@@ -110,7 +108,8 @@ func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
 		}
 		targets.Patterns = append(targets.Patterns, j.target(s))
 	}
-	if j.workspace, err = workspace.New(ctx, opts.Environment, opts.Sides, targets); err == nil {
+	j.workspace, err = workspace.New(ctx, opts.Environment, opts.Sides, targets)
+	if err == nil {
 		err = j.workspace.Use(ctx, func() error { return j.buildAndUse(ctx, use) })
 	}
 	if _, building := errors.AsType[*workspace.BuildError](err); err != nil && !building && ctx.Err() == nil {

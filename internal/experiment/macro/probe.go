@@ -71,7 +71,8 @@ func (p *probe) tell(commands ...string) (reply string, err error) {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { p.conn.Close() })()
 	for _, command := range commands {
-		if _, err = fmt.Fprintln(p.conn, command); err == nil {
+		_, err = fmt.Fprintln(p.conn, command)
+		if err == nil {
 			reply, err = p.replies.ReadString('\n')
 		}
 		if err != nil {

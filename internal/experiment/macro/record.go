@@ -43,7 +43,8 @@ func (in *instance) record(kind result.Kind) error {
 		data, err = in.finishProfile(raw, kind, sent.Wall)
 	}
 	path := filepath.Join(t.RecordIn, fmt.Sprintf("%s.%s.%s%s", t.bench.Name, t.Run.Role(in.side), kind, suffix))
-	if err = cmp.Or(err, os.MkdirAll(t.RecordIn, 0o777)); err == nil {
+	err = cmp.Or(err, os.MkdirAll(t.RecordIn, 0o777))
+	if err == nil {
 		err = atomicfile.Write(path, data)
 	}
 	if err != nil {

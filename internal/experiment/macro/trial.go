@@ -83,7 +83,8 @@ func (t *trial) withShared(ctx context.Context, use func() error) (err error) {
 	}
 	defer t.shared.stop()
 	t.Environment.Progress.Status("starting what " + t.Scenario.Name + " needs")
-	if err = t.shared.startProcesses(t.Processes, func(p config.Process) bool { return p.Shared }); err == nil {
+	err = t.shared.startProcesses(t.Processes, func(p config.Process) bool { return p.Shared })
+	if err == nil {
 		err = use()
 	}
 	if errors.Is(err, context.Canceled) {

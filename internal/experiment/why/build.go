@@ -11,6 +11,7 @@ import (
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/workspace/gocmd"
 	"github.com/tare/tare/internal/workspace/samecode"
 )
@@ -38,8 +39,7 @@ func (j *job) newProfiler(ctx context.Context, t *experiment.Target) (*profiler,
 	for _, name := range p.runners[head].Package.TestFiles() {
 		files = append(files, filepath.ToSlash(filepath.Join(p.runners[head].Package.Dir, name)))
 	}
-	function, _, _ := strings.Cut(t.Benchmark.Name, "/")
-	p.SetBenchmark("Benchmark"+function, files, t.Edited, t.Benchmark.Grafted)
+	p.SetBenchmark(benchname.Prefix+benchname.Function(t.Benchmark.Name), files, t.Edited, t.Benchmark.Grafted)
 	return p, nil
 }
 
@@ -109,9 +109,8 @@ func addOwnFiles(c *cause.Code, target gocmd.Package, packages, others []gocmd.P
 		if !own {
 			continue
 		}
-		importPath, _, _ := strings.Cut(d.ImportPath, " ") // a variant for tests
 		for _, name := range slices.Concat(d.GoFiles, d.CgoFiles, d.SFiles) {
-			c.Add(importPath, filepath.ToSlash(filepath.Join(d.Dir, name)))
+			c.Add(d.PlainPath(), filepath.ToSlash(filepath.Join(d.Dir, name)))
 		}
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/phrase"
 )
@@ -79,8 +79,7 @@ func (j *job) keepTop(all []*profiler) []*profiler {
 func spread(all []*profiler) []*profiler {
 	seen, rank := make(map[string]int), make(map[*profiler]int)
 	for _, p := range all {
-		function, _, _ := strings.Cut(p.target.Benchmark.Name, "/")
-		function = p.target.Benchmark.Package + "." + function
+		function := p.target.Benchmark.Package + "." + benchname.Function(p.target.Benchmark.Name)
 		rank[p] = seen[function]
 		seen[function]++
 		if !p.Edited() {

@@ -17,6 +17,7 @@ import (
 	"github.com/tare/tare/internal/analysis/tracesum"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/measure"
+	"github.com/tare/tare/internal/measure/size"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
@@ -183,20 +184,18 @@ func (p *profiler) recordingLength() time.Duration {
 		ofPilot      = 2           // a side's part of the pilot, over this, keeps slow set-up from using up the budget
 		singleRounds = 4           // keeps one revision, which has no turns to take, from starting many processes
 
-		fewestCollections = 4 // keeps a short recording from missing the collector
-		slowestCycle      = 1 // seconds; keeps a collector that hardly runs from lengthening the recordings
-		longestForCycles  = 2 // seconds; keeps one that runs seldom from using up the budget
+		fewestCollections = 4               // keeps a short recording from missing the collector
+		slowestCycle      = time.Second     // keeps a collector that hardly runs from lengthening the recordings
+		longestForCycles  = 2 * time.Second // keeps one that runs seldom from using up the budget
 	)
 	length := min(max(p.cost/time.Duration(ofPilot*len(p.sides)), shortestRecording), longest)
 	if !p.Compared() {
 		length = max(length, min(p.Budget/singleRounds, longest))
 	}
 	for _, side := range p.sides {
-		// At the default GOGC, a cycle lasts until half the heap's goal has been allocated.
 		s := p.CPUSamples[side][0]
-		cycle := float64(s.HeapGoal) / 2 / (s.Values[metric.Bytes] * float64(s.N)) * s.Wall.Seconds()
-		if s.Collections < fewestCollections && cycle < slowestCycle {
-			length = max(length, time.Duration(min(fewestCollections*cycle, longestForCycles)*float64(time.Second)))
+		if cycle := size.CollectorPeriod(s); s.Collections < fewestCollections && cycle < slowestCycle {
+			length = max(length, min(fewestCollections*cycle, longestForCycles))
 		}
 	}
 	return length

@@ -55,7 +55,7 @@ type job struct {
 	random    *rand.Rand                 // orders the sides
 	builds    map[[2]string]*cause.Build // by the paths of the binaries
 	stems     map[string]int             // of the names of saved files, with how often each was wanted
-	deadline  time.Time                  // zero if there is none
+	deadline  time.Time
 }
 
 // Run builds and profiles the sides. If no sides are named and there is nothing
@@ -65,13 +65,10 @@ func Run(ctx context.Context, opts Options) (*cause.Report, error) {
 		return nil, errors.New("why explains one head against one base; run it once for each, or rank them first with tare ab")
 	}
 	j := &job{Options: opts, report: new(cause.Report), builds: make(map[[2]string]*cause.Build), stems: make(map[string]int)}
-	start := awake.Now()
-	if opts.MaxTime > 0 {
-		j.deadline = start.Add(opts.MaxTime)
-		var cancel context.CancelFunc
-		ctx, cancel = awake.WithTimeout(ctx, opts.MaxTime)
-		defer cancel()
-	}
+	start, limit := awake.Now(), cmp.Or(opts.MaxTime, awake.Never)
+	j.deadline = start.Add(limit)
+	ctx, cancel := awake.WithTimeout(ctx, limit)
+	defer cancel()
 	if reason := j.nothingToCompare(ctx); reason != "" {
 		j.Sides.Single = true
 		j.report.Remarks = append(j.report.Remarks,
@@ -119,9 +116,6 @@ func (j *job) defaultSides() bool {
 // withinDeadline shortens the time for one step, if -max-time is near.
 func (j *job) withinDeadline(d time.Duration) time.Duration {
 	const steps = 3 // keeps one step from using up what is left for the others
-	if j.deadline.IsZero() {
-		return d
-	}
 	return min(d, awake.Until(j.deadline)/steps)
 }
 

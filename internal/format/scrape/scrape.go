@@ -61,7 +61,8 @@ func get(ctx context.Context, client *http.Client, address, accept string) (stat
 		return 0, nil, failure.Err
 	}
 	defer reply.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(reply.Body, mostBytes)); len(body) == mostBytes {
+	body, err = io.ReadAll(io.LimitReader(reply.Body, mostBytes))
+	if len(body) == mostBytes {
 		err = errors.New("its answer is longer than 64MiB")
 	}
 	return reply.StatusCode, body, err

@@ -48,7 +48,8 @@ func (r *reader) read(request *Request, keep bool, w io.Writer, out *Outcome) (r
 	switch unzip := h.zipped && request.unzip; {
 	case request.head || !hasBody(h.status) || h.length == 0:
 	case h.chunked:
-		if out.Bytes, err = decode(w, httputil.NewChunkedReader(r.buffer), unzip); err == nil {
+		out.Bytes, err = decode(w, httputil.NewChunkedReader(r.buffer), unzip)
+		if err == nil {
 			err = r.skipTrailers()
 		}
 	case w == nil && !unzip && h.length <= int64(r.buffer.Buffered()):

@@ -149,7 +149,8 @@ func (d *decoder) readings(lines string) (readings []Reading, err error) {
 		if !ok {
 			// Parts of the lines would keep the whole file in memory.
 			key = [3]string{strings.Clone(quotedPackage), strings.Clone(first), strings.Clone(procs)}
-			if b, err = d.benchmark(key[0], key[1], key[2]); err == nil {
+			b, err = d.benchmark(key[0], key[1], key[2])
+			if err == nil {
 				d.benchmarks[key] = b
 			}
 		}

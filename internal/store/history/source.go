@@ -13,6 +13,7 @@ import (
 
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/gosource"
+	"github.com/tare/tare/internal/result/benchname"
 )
 
 // digestSources gives each reading a digest of its benchmark, so that an edit to
@@ -28,7 +29,7 @@ func (e *Entry) digestSources(ctx context.Context, repo *git.Repo) {
 	tests := testsOf(files)
 	digests := make(map[[2]string]uint32)
 	for i, r := range e.Readings {
-		function, _, _ := strings.Cut(r.Name, "/")
+		function := benchname.Function(r.Name)
 		key := [2]string{r.Package, function}
 		if _, ok := digests[key]; !ok {
 			digests[key] = tests.digest(r.Package, "Benchmark"+function)

@@ -175,7 +175,8 @@ func (p *Ports) Take() (port int, err error) {
 		}
 		port, p.untried = lowest+p.untried[0], p.untried[1:]
 		var l net.Listener
-		if l, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+		l, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+		if err == nil {
 			return port, l.Close()
 		}
 	}

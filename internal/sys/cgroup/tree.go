@@ -43,7 +43,8 @@ func Open(root string) (_ *Tree, err error) {
 		sweep(root, dir)
 	}
 	t := &Tree{top: own.join(fmt.Sprintf("%s%d-%04x", prefix, os.Getpid(), rand.N(1<<16))), unified: unified}
-	if err = t.top.make(); err == nil && unified {
+	err = t.top.make()
+	if err == nil && unified {
 		err = delegate(own.cpu, t.top.cpu)
 	}
 	if err != nil {

@@ -92,7 +92,8 @@ func (p Place) Take(ctx context.Context, r Request) (*Hold, error) {
 	}
 	who := newHolder(os.Getuid(), os.Getpid(), r)
 	// Everyone takes the two in this order, so none waits for another in a circle.
-	if err = h.askDaemon(ctx, q, who, announce); err == nil && !q.holds(h.name) {
+	err = h.askDaemon(ctx, q, who, announce)
+	if err == nil && !q.holds(h.name) {
 		err = h.takeTicket(ctx, q, who, announce)
 	}
 	if err != nil {

@@ -35,7 +35,8 @@ func openQueue(dir string) (queue, error) {
 		return queue{}, err
 	}
 	const shared = 0o777 | fs.ModeSticky
-	if err = os.Mkdir(dir, shared); err == nil {
+	err = os.Mkdir(dir, shared)
+	if err == nil {
 		err = os.Chmod(dir, shared) // whatever the umask
 	} else if errors.Is(err, fs.ErrExist) {
 		err = nil
@@ -218,7 +219,8 @@ func (t ticket) claim(who Holder) (*claim, error) {
 	data, _ := json.Marshal(who) // only a year beyond 9999 could fail
 	_, err = fmt.Fprintf(f, "\n%s\n", data)
 	c := &claim{ticket: t, lock: t.flock()}
-	if err = errors.Join(err, f.Chmod(0o644), f.Close()); err == nil {
+	err = errors.Join(err, f.Chmod(0o644), f.Close())
+	if err == nil {
 		err = c.lock.Lock()
 	}
 	if err != nil {

@@ -73,7 +73,8 @@ func (m Machine) openJournal() (*journal, error) {
 	// Abandoned, in another process, holds the lock for an instant.
 	for try := 0; err == nil; try++ {
 		var locked bool
-		if locked, err = j.lock.TryLock(); locked {
+		locked, err = j.lock.TryLock()
+		if locked {
 			return j, nil
 		}
 		if try == 10 {

@@ -88,6 +88,12 @@ func List[P any](ctx context.Context, g *Go, fields string, args ...string) ([]P
 	return packages, nil
 }
 
+// PlainPath returns p's import path, without the test that it was recompiled for.
+func (p Package) PlainPath() string {
+	importPath, _, _ := strings.Cut(p.ImportPath, " ")
+	return importPath
+}
+
 // TestFiles returns the names of p's test files, internal and external.
 func (p Package) TestFiles() []string { return slices.Concat(p.TestGoFiles, p.XTestGoFiles) }
 

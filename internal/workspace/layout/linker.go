@@ -156,7 +156,8 @@ func (a *arranger) layout(ctx context.Context, p *plan, index, seed int, store *
 		if err != nil {
 			return err
 		}
-		if err = a.link(ctx); err != nil && a.forks && ctx.Err() == nil {
+		err = a.link(ctx)
+		if err != nil && a.forks && ctx.Err() == nil {
 			a.forks = false
 			err = a.link(ctx)
 		}
@@ -206,7 +207,8 @@ func (a *arranger) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = a.await(ctx); err == nil && a.tree == nil {
+	err = a.await(ctx)
+	if err == nil && a.tree == nil {
 		err = gocmd.ErrNewGo
 	}
 	a.startup = awake.Since(began)

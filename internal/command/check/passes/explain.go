@@ -51,9 +51,7 @@ func explain(ctx context.Context, opts Options, l gate.Line) {
 		return
 	}
 	if err != nil {
-		b.Warnings = append(b.Warnings, result.Diagnostic{
-			Code: "not-explained", Message: "no cause could be sought: " + err.Error(), Remedy: "tare why says more",
-		})
+		b.Warn("not-explained", "no cause could be sought: "+err.Error(), "tare why says more")
 		return
 	}
 	limitsMemory := metric.Of(l.Budget.Unit).Kind == metric.Allocation

@@ -36,7 +36,8 @@ func tareLockThread(r tareRequest) *tareThread {
 	runtime.LockOSThread()
 	t := &tareThread{id: syscall.Gettid(), restore: []func(){runtime.UnlockOSThread}}
 	var err error
-	if t.schedstat, err = syscall.Open("/proc/thread-self/schedstat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+	t.schedstat, err = syscall.Open("/proc/thread-self/schedstat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err == nil {
 		t.restore = append(t.restore, func() { syscall.Close(t.schedstat) })
 	}
 	if err != nil || r.core >= 0 && !t.pin(r.core) {
