@@ -105,6 +105,9 @@ func dispatch(ctx context.Context, c *command.Call, configErr error) (err error)
 	case c.Command.Defaults != nil && configErr != nil:
 		return configErr
 	}
+	if err := recall(c); err != nil {
+		return err
+	}
 	if err := applyDefaults(c); err != nil {
 		return err
 	}

@@ -82,6 +82,9 @@ type Call struct {
 	Console        // the way to write to Stderr
 	Secrets        *secret.Set
 
+	// Earlier is the saved run that -continue names. Its flags and arguments count as typed.
+	Earlier *result.Run
+
 	target atomicfile.Target // the file of -o, as it was before any work
 }
 

@@ -70,8 +70,28 @@ func (m *MeasureFlags) Resolve(c *Call) error {
 	return nil
 }
 
+// Continue makes the plan go on from the call's earlier run.
+func (m *MeasureFlags) Continue(c *Call) error {
+	unbuilt := func(b *result.Benchmark) bool { return b.Builds == nil }
+	switch then, now := c.Earlier.Settings, m.settings(c, c.Earlier); {
+	case len(m.Selection.Commands) > 0 || m.Selection.Stdin == "-":
+		return experiment.CannotContinue("tare cannot tell whether its commands and their input have changed")
+	case slices.ContainsFunc(experiment.Unsure(c.Earlier), unbuilt):
+		return experiment.CannotContinue("an older tare saved it")
+	case !slices.Equal(then, now):
+		return experiment.CannotContinue(fmt.Sprintf("the settings have changed from %q to %q", then, now))
+	}
+	m.Earlier, m.Checks.Tests = c.Earlier, ""
+	return nil
+}
+
 // Measure runs the plan, and saves and reports whatever it found.
 func (m *MeasureFlags) Measure(ctx context.Context, c *Call) (*compare.Report, error) {
+	if m.Earlier != nil && len(experiment.Unsure(m.Earlier)) == 0 {
+		c.Say("the run has no row that more time would settle")
+		r := compare.Run(m.Earlier)
+		return r, c.Write(report.OfRun(r, m.Rows, ""))
+	}
 	run, err := experiment.Run(ctx, m.Environment, m.Plan)
 	if run == nil {
 		return nil, err
@@ -85,7 +105,10 @@ func (m *MeasureFlags) Measure(ctx context.Context, c *Call) (*compare.Report, e
 
 // Label adds to a run what only the command line knows.
 func (m *MeasureFlags) Label(c *Call, run *result.Run) {
-	run.Tare, run.Command, run.Note = Version(), c.Words, m.Note
+	run.Tare, run.Note = Version(), m.Note
+	if m.Earlier == nil {
+		run.Command = c.Words
+	}
 	for _, pass := range run.Passes() {
 		pass.Settings = m.settings(c, pass)
 	}

@@ -46,7 +46,8 @@ func (j *job) estimate() (count int) {
 	if count == 0 {
 		return 0
 	}
-	least, most = min(least, awake.Until(j.deadline)), min(most, awake.Until(j.deadline))
+	leastBuilding, mostBuilding := j.buildingTime()
+	least, most = min(least+leastBuilding, j.TimeLimit()), min(most+mostBuilding, j.TimeLimit())
 	what := "benchmark"
 	if j.programs() {
 		what = "program"
@@ -55,8 +56,26 @@ func (j *job) estimate() (count int) {
 	if phrase.Roughly(most) != span {
 		span += " to " + phrase.Roughly(most)
 	}
-	j.ws.Progress.Say(fmt.Sprintf("measuring %s, which should take about %s", phrase.Count(count, what), span))
+	j.ws.Progress.Say(fmt.Sprintf("measuring %s, which should take about %s, building included", phrase.Count(count, what), span))
 	return count
+}
+
+// A suite that settles soon is linked in leastLayouts, and one that does not in about mostLayouts.
+const leastLayouts, mostLayouts = 8, 40
+
+// buildingTime returns about the least and the most time that the run spends on building: all so far, and layouts to come.
+func (j *job) buildingTime() (least, most time.Duration) {
+	least, most = awake.Since(j.started), awake.Since(j.started)
+	var linker time.Duration
+	for _, s := range j.suites {
+		compared := slices.ContainsFunc(s.benchmarks, func(b *result.Benchmark) bool { return !b.Identical })
+		if !compared || !j.Method.Relinks() {
+			continue
+		}
+		each, once := j.ws.LayoutCost(s.Suite)
+		least, most, linker = least+leastLayouts*each, most+mostLayouts*each, max(linker, once)
+	}
+	return least + linker, most + linker
 }
 
 // tooSlow ends a benchmark that takes cost for one iteration on all its sides.
@@ -74,14 +93,17 @@ func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
 // A tally shows how far measuring has come.
 type tally struct {
 	workspace.Progress
-	total, finished int
-	start, shown    time.Time
-	end             time.Time // zero until there is something to go by
+	total        int
+	finished     map[*result.Benchmark]bool
+	start, shown time.Time
+	end          time.Time // zero until there is something to go by
 }
+
+func (t *tally) finish(b *result.Benchmark) { t.finished[b] = true }
 
 // forecast notes the pace so far. It is fair only while no benchmark is half done.
 func (t *tally) forecast() {
-	t.end = t.start.Add(awake.Since(t.start) / time.Duration(t.finished) * time.Duration(t.total))
+	t.end = t.start.Add(awake.Since(t.start) / time.Duration(len(t.finished)) * time.Duration(t.total))
 }
 
 func (t *tally) show(b *result.Benchmark, rounds int) {
@@ -94,5 +116,5 @@ func (t *tally) show(b *result.Benchmark, rounds int) {
 	if t.end.After(t.shown) {
 		left = fmt.Sprintf(", about %s left", phrase.Roughly(t.end.Sub(t.shown)))
 	}
-	t.Status(fmt.Sprintf("%d of %d done%s; round %d of %s", t.finished, t.total, left, rounds+1, b.Name))
+	t.Status(fmt.Sprintf("%d of %d done%s; round %d of %s", len(t.finished), t.total, left, rounds+1, b.Name))
 }

@@ -25,6 +25,8 @@ type job struct {
 	hook   workspace.Hook
 	suites []*suite
 
+	earlier map[*result.Benchmark]*result.Benchmark // the same benchmark in Earlier
+
 	tested   bool      // the tests have run to their end, or none were wanted
 	started  time.Time // on the awake clock, as is the deadline
 	deadline time.Time
@@ -40,6 +42,20 @@ type suite struct {
 	// Listing sets these, but not for a whole program.
 	uses          *benchmark.Uses
 	prerequisites map[string]bool
+}
+
+// builds returns a digest of each side's binary, or nothing if some side runs a program that tare did not build.
+func (s *suite) builds() []string {
+	digests := make([]string, len(s.parts))
+	for i, p := range s.parts {
+		switch {
+		case p.Part != nil && p.Binary != nil:
+			digests[i] = p.Binary.Hash
+		case p.command != nil:
+			return nil
+		}
+	}
+	return digests
 }
 
 // A part is one side's share of a suite: benchmarks, or a whole program. Where the
@@ -94,7 +110,7 @@ func Run(ctx context.Context, env workspace.Environment, plan Plan) (*result.Run
 	if err == nil {
 		err = ws.Use(ctx, func() error {
 			j = newJob(ws, plan, started)
-			return j.take(ctx, j.find, j.test, j.prepare, j.choose, j.measure)
+			return j.take(ctx, j.checkEarlier, j.find, j.test, j.prepare, j.choose, j.chooseUnsure, j.measure)
 		})
 	}
 	switch {
@@ -111,6 +127,9 @@ func Run(ctx context.Context, env workspace.Environment, plan Plan) (*result.Run
 		return nil, err
 	}
 	j.conclude(ctx)
+	if plan.Earlier != nil {
+		return j.continued(), err
+	}
 	return j.run, err
 }
 
@@ -179,6 +198,7 @@ func (j *job) conclude(ctx context.Context) {
 				b.Outcomes[i].Reason, b.Outcomes[i].Output = j.ws.Sides[i].OwnPaths(o.Reason), j.ws.Sides[i].OwnPaths(o.Output)
 			}
 			j.warnIfEmpty(b)
+			b.Builds = s.builds()
 			// A program that exits with an error has failed, even if the base's does too.
 			j.run.Broken = j.run.Broken || j.programs() && b.Outcomes[len(b.Outcomes)-1].State.Broken()
 			cut = cut || b.End == result.Cut

@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/tare/tare/internal/judge/stats"
@@ -11,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/host"
+	"github.com/tare/tare/internal/sys/proc"
 )
 
 // A group has up to groupSize benchmarks, or one for each setupEach of their common set-up.
@@ -31,6 +31,7 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 		return nil
 	}
 	template := j.group(s, canPin)
+	template.Earlier = func(b *result.Benchmark) *result.Benchmark { return j.earlier[b] }
 	fewest := groupSize
 	if j.Sides.Single {
 		fewest = singleGroupSize // sizes that are fitted to one curve should meet the machine alike
@@ -109,9 +110,9 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 		can.Lacks = "the sides do not fit in memory together"
 	case !canPin:
 		// On Windows a process can be neither frozen, nor asked which ports it holds.
-		can.Lacks, can.Coexist = "sharing a core needs Linux", runtime.GOOS != "windows"
+		can.Lacks, can.Coexist, can.Freeze = "sharing a core needs Linux", proc.CanFreeze, proc.CanFreeze
 	default:
-		can.Coexist, can.Pin = true, true
+		can.Coexist, can.Freeze, can.Pin = true, true, true
 	}
 	return measure.Group{Subjects: subjects, Can: can, Listed: s.listedOn, Conflict: s.conflict}
 }

@@ -34,19 +34,21 @@ func (j *job) parallelCores(cores []int) []int {
 // measure samples every suite that was prepared.
 func (j *job) measure(ctx context.Context) error {
 	engine := measure.New(j.Method.Sampling, j.run.Rules, j.run.Seed)
-	engine.Machine.ParallelCores = j.parallelCores(engine.Machine.Cores)
+	engine.Machine.ParallelCores = j.parallelCores(engine.Machine.FastCores)
 	cores := len(engine.Machine.ParallelCores)
 	// A goroutine that interleaves a core's threads keeps its processor, though it mostly sleeps.
 	procs := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(procs + cores)
 	defer runtime.GOMAXPROCS(procs)
 
-	tally := &tally{Progress: j.ws.Progress, total: j.estimate(), start: awake.Now()}
-	engine.Progress, engine.Finished = tally.show, func() { tally.finished++ }
+	tally := &tally{Progress: j.ws.Progress, total: j.estimate(), finished: make(map[*result.Benchmark]bool), start: awake.Now()}
+	engine.Progress, engine.Finished = tally.show, tally.finish
+	// Under a time limit, each batch's budget already comes from what is left.
+	engine.ShareTime = j.MaxTime == 0 && j.Method.Sampling.Enough == nil
 	for _, s := range j.suites {
 		for _, batch := range j.batches(j.groups(s, len(engine.Machine.Cores) > 0), cores) {
 			if j.MaxTime > 0 {
-				share := max(awake.Until(j.deadline)/time.Duration(tally.total-tally.finished), leastBudget)
+				share := max(awake.Until(j.deadline)/time.Duration(tally.total-len(tally.finished)), leastBudget)
 				engine.Budget, engine.Stretch = min(j.Method.Sampling.Budget, share), min(j.Method.Sampling.Stretch, 2*share)
 			}
 			if err := engine.Measure(ctx, batch...); err != nil || ctx.Err() != nil {

@@ -21,6 +21,10 @@ type Plan struct {
 	Method    Method
 	Checks    Checks
 	MaxTime   time.Duration // for everything; zero for no limit
+
+	// Earlier, if not nil, is a run of the same plan. Only its unsure benchmarks are sampled,
+	// from where it left them, and the result is that run with the new rounds.
+	Earlier *result.Run
 }
 
 // TimeLimit returns the time that the run may take. Without a MaxTime, no part of that ever passes.

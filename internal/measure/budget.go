@@ -78,11 +78,14 @@ const overtimeFactor = 6
 // So overtime ends at a look, on that look's share: the first at which the gate is no
 // longer pending, or the last that the time allows.
 func (t *trial) expiry() result.End {
+	if t.extra != nil {
+		return t.extensionEnd()
+	}
 	b, n, budget := t.Benchmark, len(t.Counted), t.Budget
 	if n < stats.FirstLook {
 		budget = max(t.Budget, t.Stretch)
 	}
-	if t.spent < budget || n < max(t.Count, 1) || t.lengthInDoubt() && len(t.long) > 0 {
+	if t.spent < budget || n < max(t.Count, 1) || t.lengthInDoubt() && len(t.Long) > 0 {
 		return ""
 	}
 	bound := overtimeFactor * budget
@@ -109,11 +112,7 @@ func (t *trial) inOvertime() bool { return t.Benchmark.End == result.OutOfTime }
 
 // timeAtNextLook returns about what will have been spent by the look after n rounds.
 func timeAtNextLook(n int, spent time.Duration) time.Duration {
-	next := n + 1
-	for stats.LookShare(next) == 0 {
-		next++
-	}
-	return spent / time.Duration(n) * time.Duration(next)
+	return spent / time.Duration(n) * time.Duration(stats.NextLook(n))
 }
 
 // outOfTime reports whether the time is spent. Overtime is not for samples that are

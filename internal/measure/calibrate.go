@@ -30,6 +30,7 @@ const (
 // calibrate runs the benchmark at growing counts until its pace is clear.
 func (t *trial) calibrate(ctx context.Context) (c calibration, err error) {
 	pace := &t.Size.Pace
+	pace.Setup = t.listed(0).Cost - t.listed(0).Timed // so that a slow one is not taken in turns
 	c.cold, err = t.Pilot(ctx, t.pilotRequest(1))
 	if err != nil {
 		return c, err

@@ -33,6 +33,10 @@ type Group struct {
 	// Conflict, if not nil, returns why the sides' processes are now known to get in
 	// each other's way while they run a benchmark, or nothing.
 	Conflict func(*result.Benchmark) string
+
+	// Earlier, if not nil, returns a benchmark as an earlier run with the same seed left it.
+	// Its rounds are then added to, by the same method, for another budget.
+	Earlier func(*result.Benchmark) *result.Benchmark
 }
 
 // Listed is what a side showed of a benchmark when it ran all of them in order, with
@@ -57,12 +61,16 @@ type Engine struct {
 	// Suspended returns how long tare has been suspended so far. Now should leave that time out.
 	Suspended func() time.Duration
 
-	// Progress, if not nil, is called before each round, and Finished after a
-	// benchmark's last. No two calls overlap.
+	// ShareTime gives the time that settled benchmarks did not need to others, in the same call of Measure or a later one.
+	ShareTime bool
+
+	// Progress, if not nil, is called before each round, and Finished after a benchmark's
+	// last, and again if it is then given more time. No two calls overlap.
 	Progress func(b *result.Benchmark, rounds int)
-	Finished func()
+	Finished func(*result.Benchmark)
 
 	random    *rand.Rand
+	spare     time.Duration
 	reporting sync.Mutex
 }
 
@@ -87,6 +95,9 @@ func (e *Engine) Measure(ctx context.Context, groups ...Group) error {
 	}
 	if err == nil {
 		err = e.phases(ctx, trials, besideOthers, oneCore, wholeMachine)
+	}
+	if err == nil && e.ShareTime {
+		err = e.shareSpareTime(ctx, trials)
 	}
 	for _, t := range trials {
 		if !t.done {
@@ -114,6 +125,19 @@ func (e *Engine) layout(i int) int {
 	blocks := rand.New(rand.NewPCG(e.Seed, 2)).Perm(layoutPool / layoutBlock)
 	inPool := i % layoutPool
 	return 1 + i - inPool + blocks[inPool/layoutBlock]*layoutBlock + inPool%layoutBlock
+}
+
+// lastRoundOf returns the number of the last round whose layout is among those of some rounds.
+func (e *Engine) lastRoundOf(rounds []result.Round) (last int) {
+	for _, r := range rounds {
+		for i := max(r.Layout-1, 0) / layoutPool * layoutPool; r.Layout > 0; i++ {
+			if e.layout(i) == r.Layout {
+				last = max(last, i)
+				break
+			}
+		}
+	}
+	return last
 }
 
 func (e *Engine) report(call func()) {

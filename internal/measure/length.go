@@ -17,14 +17,17 @@ import (
 // iterations of a default go test run, has agreed with them. One that disagrees may be chance,
 // so more are taken while they all do.
 type lengthCheck struct {
-	goTest        goTestRun      // the size of a long round, once one has been taken
-	long          []result.Round // since counting last began
-	countedAtLong int            // how many rounds had been counted at the last of those
-	full          bool           // the long rounds won, and counted ones now have their size
+	goTest        goTestRun // the size of a long round, once one has been taken
+	countedAtLong int       // how many rounds had been counted at the last long one
+	deferred      bool      // the next may wait, unless the trial could end without it
+	full          bool      // the long rounds won, and counted ones now have their size
 }
 
 // Long rounds win once leastLong disagree by much the same amount, or mostLong disagree at all.
 const leastLong, mostLong = 3, 6
+
+// mostRoundsBeforeLong bounds the counted rounds that are in vain if the first long round wins.
+const mostRoundsBeforeLong = 8
 
 // longCharge divides the budget to give the most that a long round takes from it.
 // Those rounds are not optional, and must not leave too little for the samples.
@@ -32,10 +35,12 @@ const longCharge = 20
 
 // lengthInDoubt reports whether the short samples still need a long round.
 func (t *trial) lengthInDoubt() bool {
-	if t.Length > 0 || t.Iterations > 0 || !t.Can.GoTest || t.full || t.samplesCoverGoTest() {
-		return false
-	}
-	return len(t.long) == 0 || t.Size.Disputed
+	return t.needsLongRounds() && (len(t.Long) == 0 || t.Size.Disputed)
+}
+
+// needsLongRounds reports whether samples are shorter than go test's, by tare's own choice.
+func (t *trial) needsLongRounds() bool {
+	return t.Length == 0 && t.Iterations == 0 && t.Can.GoTest && !t.full && !t.samplesCoverGoTest()
 }
 
 // samplesCoverGoTest reports whether a sample has the iterations of a go test run anyway.
@@ -48,7 +53,8 @@ func (t *trial) samplesCoverGoTest() bool {
 
 // longIsDue reports whether the next step is a long round. They alternate with counted ones.
 func (t *trial) longIsDue() bool {
-	return t.piloted && len(t.Counted) >= method.FewestForCheck && len(t.Counted) > t.countedAtLong && t.lengthInDoubt()
+	counted := len(t.Counted) >= method.FewestForCheck && len(t.Counted) > t.countedAtLong
+	return t.piloted && counted && !t.deferred && t.lengthInDoubt()
 }
 
 // longRound takes a round that checks the short ones.
@@ -66,7 +72,7 @@ func (t *trial) longRound(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.long = append(t.long, round)
+	t.Long = append(t.Long, round)
 	t.countedAtLong = len(t.Counted)
 	t.checkLength()
 	return nil
@@ -83,48 +89,68 @@ const (
 // checkLength judges the long rounds so far, and lengthens the samples if they win.
 // Agreement is not final: more short rounds can show it to have been loose.
 func (t *trial) checkLength() {
-	if len(t.long) == 0 {
+	if len(t.Long) == 0 {
+		// If the method fails a check that is still open, a long round would have been in vain.
+		open, _ := t.method.Pending(&t.Trial)
+		t.deferred = open && len(t.Counted) < mostRoundsBeforeLong
 		return
 	}
 	if inflation := t.memoryInflation(); inflation > mostInflation {
 		t.useLongerSamples(inflation > mostDiluted)
 		return
 	}
-	worst := method.Passed
-	for _, unit := range result.Units(t.long) {
-		if t.single() {
-			worst = max(worst, t.compareLongSingle(metric.Of(unit)))
-		}
-		for _, head := range t.Heads() {
-			worst = max(worst, t.compareLong(head, metric.Of(unit)))
-		}
-	}
+	worst := t.compareLongRounds(1)
 	t.Size.Disputed = worst == method.Open
-	if worst == method.Failed {
+	// The short rounds are as likely to be at fault, and will mend that at no extra cost.
+	t.deferred = t.Size.Disputed && len(t.Long) == 1 && t.compareLongRounds(grossDeparture) == method.Passed
+	switch distorts := t.traits().Distorts; {
+	case worst != method.Failed:
+	case distorts != "":
+		long := t.Long
+		t.fallBack(distorts)
+		t.Long = long // they tell whether its length was to blame too
+	default:
 		t.useLongerSamples(slices.ContainsFunc(t.Heads(), t.mostlyMissed))
 	}
 }
 
+// grossDeparture is how many times the allowed departure is too much for chance.
+const grossDeparture = 2
+
+// compareLongRounds compares them with the short ones in every unit, allowing slack times the usual departure.
+func (t *trial) compareLongRounds(slack float64) (worst method.Finding) {
+	for _, unit := range result.Units(t.Long) {
+		if t.single() {
+			worst = max(worst, t.compareLongSingle(metric.Of(unit)))
+		}
+		for _, head := range t.Heads() {
+			worst = max(worst, t.compareLong(head, metric.Of(unit), slack))
+		}
+	}
+	return worst
+}
+
 // useLongerSamples lengthens the samples: to the size of a long round if full is set, or nothing less would do.
 func (t *trial) useLongerSamples(full bool) {
-	long := t.long
+	long := t.Long
 	t.Size.Length *= lengthening
 	t.full = full || t.Size.Length > t.Size.Long/2 || t.single()
 	if t.full {
 		t.Size.Length, long = t.goTestGoal(), nil
 	}
-	if unsound := t.method.Lengthen(&t.Trial, t.long); unsound != "" {
-		t.useTurns(unsound)
+	t.Size.Checked = t.needsLongRounds()
+	if unsound := t.method.Lengthen(&t.Trial); unsound != "" {
+		t.fallBack(unsound)
 	} else {
 		t.recount("")
 	}
-	t.long = long // they can check the new samples too
+	t.Long = long // they can check the new samples too
 }
 
 // mostlyMissed reports whether the short rounds show under leastCaught of the change in a
 // head's time that the long ones do, or the long ones show none.
 func (t *trial) mostlyMissed(head int) bool {
-	long := stats.LogRatio(result.Pairs(t.long, head, metric.Time)).Value
+	long := stats.LogRatio(result.Pairs(t.Long, head, metric.Time)).Value
 	return math.Abs(long) < t.Tolerance || !(t.Change(head)/long > leastCaught)
 }
 
@@ -140,7 +166,7 @@ func (t *trial) memoryInflation() (most float64) {
 		iterations := stats.Mean(result.Each(t.Counted, func(r result.Round) float64 { return float64(r.Samples[side].N) }))
 		for _, m := range []metric.Metric{metric.Of(metric.Bytes), metric.Of(metric.Allocs)} {
 			short := stats.Mean(result.Values(t.Counted, side, m.Unit))
-			long := stats.Mean(result.Values(t.long, side, m.Unit))
+			long := stats.Mean(result.Values(t.Long, side, m.Unit))
 			if excess := short - long; excess > m.Floor && excess*iterations > m.Strays() {
 				most = max(most, short/long)
 			}

@@ -2,8 +2,10 @@ package measure
 
 import (
 	"math"
+	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/result"
@@ -15,9 +17,12 @@ const (
 	// A departure of the change over harmlessDivisor hardly moves its size.
 	harmlessDivisor = 10
 
-	// A long round is noisy itself, by about half the spread of the short ones. That
-	// excuses up to mostNoise, beyond which a real cost could hide.
+	// A long round is noisy itself, by about half the spread of the short ones, or all of it if
+	// those are paused more often. That excuses up to mostNoise, beyond which a real cost could hide.
 	mostNoise = 0.06
+
+	// A long round within coveredErrors standard errors of the short ones lies inside their interval.
+	coveredErrors = 2.5
 
 	// A pool that is filled again in some samples shifts their mean, by up to poolErrors standard errors.
 	poolErrors = 3
@@ -35,13 +40,13 @@ const (
 )
 
 // compareLong finds whether the long rounds agree with the short ones in what they show of a head.
-func (t *trial) compareLong(head int, m metric.Metric) method.Finding {
-	base, other := result.Pairs(t.Counted, head, m.Unit)
+func (t *trial) compareLong(head int, m metric.Metric, slack float64) method.Finding {
+	base, other := compare.Pairs(t.Counted, head, m.Unit)
 	if len(base) < method.FewestForCheck || m.Unit == metric.Throughput {
 		return method.Passed
 	}
 	short := logRatio(stats.Mean(base), stats.Mean(other), m)
-	allowed := t.allowedDeparture(m, short, base, other)
+	allowed := slack * t.allowedDeparture(m, short, base, other)
 
 	// In bytes and allocations, a few strays from the runtime make wild ratios.
 	// They are nothing to dispute unless the short rounds claim a change.
@@ -57,10 +62,13 @@ func (t *trial) compareLong(head int, m metric.Metric) method.Finding {
 	stalled := math.Abs(typical-short) > allowed
 
 	var departures []float64
-	for _, r := range t.long {
+	for _, r := range t.Long {
 		b, okBase := longValue(r, 0, head, m.Unit)
 		h, okHead := longValue(r, head, 0, m.Unit)
 		departure := logRatio(b, h, m) - short
+		if m.Unit == metric.Time {
+			departure -= compare.Delays(append(slices.Clip(t.Counted), r), head)[len(t.Counted)]
+		}
 		departures = append(departures, departure)
 
 		agrees := !(math.Abs(departure) > allowed) || departure*departures[0] < 0
@@ -91,7 +99,11 @@ func (t *trial) allowedDeparture(m metric.Metric, change float64, base, head []f
 	case traits.Steady:
 		allowed += min(standardError, allowed*mostWidening) + traits.Missed/missedDivisor
 	default:
-		allowed = max(allowed, min(spread/2, mostNoise)) + standardError
+		noise := spread / 2
+		if traits.Distorts != "" {
+			noise = spread
+		}
+		allowed = max(max(allowed, min(noise, mostNoise))+standardError, coveredErrors*standardError)
 	}
 	// Where a sample holds no more than the runtime's strays, those may blur the size of a change.
 	if (stats.Mean(base)+stats.Mean(head))*float64(t.Counted[0].Samples[0].N) < 2*m.Strays() {

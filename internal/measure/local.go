@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"os"
 	"time"
 
 	"github.com/tare/tare/internal/measure/method"
@@ -14,11 +13,13 @@ import (
 // New returns an engine for this machine and its clock. It measures one benchmark at a
 // time, unless the caller sets Machine.ParallelCores.
 func New(opts Options, rules result.Rules, seed uint64) *Engine {
+	cores := host.Cores()
 	return &Engine{
 		Options: opts, Rules: rules, Seed: seed, Now: awake.Now, Suspended: awake.Suspended,
 		Machine: method.Machine{
-			Cores: host.Cores(), ShortSlices: host.Slices(), Interleave: host.Preempt,
-			Stolen: func(core int) time.Duration { return procfs.Stolen(os.DirFS("/"), core) },
+			Cores: cores, FastCores: host.Fastest(procfs.Root(), cores),
+			ShortSlices: host.Slices(), Interleave: host.Preempt, Occupy: host.Occupy,
+			Stolen: func(core int) time.Duration { return procfs.Stolen(procfs.Root(), core) },
 		},
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject"
 )
 
@@ -37,6 +38,10 @@ type machine struct {
 	// cores is 2 if it is zero. With parallel, each may serve a benchmark of its own.
 	cores    int
 	parallel bool
+	// freezes says that processes can be paused, and noPin that no thread can be pinned.
+	freezes, noPin bool
+	// waiting is the most threads, on average, that a sample has waiting for a core by chance.
+	waiting float64
 
 	mu      sync.Mutex
 	elapsed time.Duration
@@ -57,6 +62,9 @@ type workload struct {
 
 	sharedFactor float64 // CPU time grows by this when a core is shared
 	bytes, once  float64 // allocated by each operation, and by each run
+	chores       float64 // the part of its time that goes to work on a ticker
+	waiting      float64 // threads that wait for a core through its own doing
+	slowShare    float64 // of the processes, which take slowMode times as long unless they have one core
 	selfTimed    bool
 	resident     uint64
 	writes       bool
@@ -68,6 +76,13 @@ type workload struct {
 const (
 	µs         = time.Microsecond
 	stealBurst = 10 * time.Millisecond
+	startCost  = 8 * time.Millisecond // of a process, where samples may be brief enough for that to matter
+	slowMode   = 2.3
+	waitCost   = 0.5 // of a waiting thread, as a logarithm
+
+	// A pause doubles the rate of a ticker of tickerPeriod, and halves a sleep, unless the slices are long against those.
+	tickerPeriod = 5 * time.Millisecond
+	pauseCost    = 100 * µs
 )
 
 // The collector marks a byte in markTime. A quarter of that is assists by the benchmark's
@@ -94,7 +109,7 @@ func (w workload) cost(n time.Duration, cores int) cost {
 		c.running = n * w.cpu / time.Duration(min(w.threads, cores))
 		c.others += n*w.cpu - c.running
 	}
-	c.running += w.fixed
+	c.running += w.fixed + time.Duration(w.chores*float64(c.running))
 	if w.rareEvery > 0 {
 		rare := n / time.Duration(w.rareEvery)
 		c.running += rare * w.rareCPU
@@ -119,7 +134,8 @@ func (w workload) cost(n time.Duration, cores int) cost {
 func (m *machine) change(base, head workload) float64 {
 	const n = 1e8
 	b, h := base.cost(n, m.coreCount()), head.cost(n, m.coreCount())
-	return float64(h.running+h.asleep)/float64(b.running+b.asleep) - 1
+	usual := func(w workload) float64 { return (1 + w.slowShare*(slowMode-1)) * math.Exp(waitCost*w.waiting) }
+	return float64(h.running+h.asleep)*usual(head)/float64(b.running+b.asleep)/usual(base) - 1
 }
 
 func (m *machine) coreCount() int { return cmp.Or(m.cores, 2) }
@@ -171,7 +187,8 @@ func (m *machine) setUp(opts Options, benchmarks [][]workload) (*result.Run, *En
 		}
 		run.Benchmarks = append(run.Benchmarks, b)
 	}
-	group := Group{Can: subject.Capabilities{Layouts: true, Coexist: true, SeekAtOnce: true, Pin: true, GoTest: true}, Benchmarks: run.Benchmarks}
+	group := Group{Can: subject.Capabilities{Layouts: true, Coexist: true, SeekAtOnce: true, GoTest: true}, Benchmarks: run.Benchmarks}
+	group.Can.Pin, group.Can.Freeze = !m.noPin, m.freezes
 	for i := range sides {
 		group.Subjects = append(group.Subjects, &side{m, i, benchmarks, rand.New(rand.NewPCG(m.seed, uint64(i)))})
 	}
@@ -179,10 +196,12 @@ func (m *machine) setUp(opts Options, benchmarks [][]workload) (*result.Run, *En
 		opts.Budget, opts.Stretch = 10*time.Second, time.Minute
 	}
 	engine := &Engine{Options: opts, Rules: run.Rules, Seed: m.seed, Now: m.now, Suspended: func() time.Duration { return 0 }}
-	engine.Machine = method.Machine{Interleave: func(int) func() { return func() {} }, Stolen: m.stolenSoFar}
+	nothing := func(int) func() { return func() {} }
+	engine.Machine = method.Machine{Interleave: nothing, Occupy: nothing, Stolen: m.stolenSoFar}
 	for core := range m.coreCount() {
 		engine.Machine.Cores = append(engine.Machine.Cores, core)
 	}
+	engine.Machine.FastCores = engine.Machine.Cores
 	if m.parallel {
 		engine.Machine.ParallelCores, engine.Machine.ShortSlices = engine.Machine.Cores, true
 	}
@@ -200,7 +219,12 @@ func (s *side) Open(_ context.Context, how subject.Opening, _ []*result.Benchmar
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened++
-	return &process{side: s, layout: how.Layout, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}, nil
+	if s.freezes {
+		s.elapsed += startCost
+	}
+	p := &process{side: s, layout: how.Layout, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}
+	p.placement = rand.New(rand.NewPCG(s.seed, uint64(s.opened))).Float64()
+	return p, nil
 }
 
 type process struct {
@@ -208,6 +232,8 @@ type process struct {
 	layout int
 	since  time.Duration
 	luck   float64
+
+	placement float64 // from 0 to 1; under a workload's slowShare, it is slow
 }
 
 func (p *process) Seek(context.Context, *result.Benchmark) error { return nil }
@@ -219,10 +245,54 @@ func (p *process) Close(context.Context) {
 }
 
 func (p *process) Start(_ context.Context, b *result.Benchmark, r result.Request) (subject.Running, error) {
-	return subject.Unpausable(func(ctx context.Context) (*result.Sample, error) { return p.run(ctx, b, r) }), nil
+	return &running{process: p, benchmark: b, request: r}, nil
 }
 
-func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request) (*result.Sample, error) {
+// A running sample is worked out when it first advances. If it is paused, it then meets the
+// machine's swings a slice at a time.
+type running struct {
+	*process
+	benchmark *result.Benchmark
+	request   result.Request
+
+	sample     *result.Sample
+	left, took time.Duration
+	began      time.Duration
+}
+
+func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err error) {
+	if r.sample == nil {
+		r.began = r.elapsed
+		r.sample, err = r.run(ctx, r.benchmark, r.request, d)
+		if err != nil || d == 0 {
+			return err == nil, err
+		}
+		r.left = r.sample.Wall
+	}
+	slowness := 1.0
+	if r.slowness != nil {
+		slowness = r.slowness(r.elapsed)
+	}
+	work := min(r.left, time.Duration(float64(d)/slowness))
+	took := time.Duration(float64(work) * slowness * (1 + float64(pauseCost)/float64(d)))
+	r.left, r.took, r.elapsed = r.left-work, r.took+took, r.elapsed+took
+	if r.left > 0 {
+		return false, ctx.Err()
+	}
+	s, factor := r.sample, float64(r.took)/float64(r.sample.Wall)
+	s.Values[metric.Time] *= factor
+	for _, unit := range s.Reported {
+		s.Values[unit] *= float64(r.elapsed-r.began) / float64(s.Wall) // its own clock counts the pauses
+	}
+	s.CPU, s.Waited = time.Duration(float64(s.CPU)*factor), time.Duration(float64(s.Waited)*factor)
+	s.Total, s.Wall = s.Total-s.Wall+r.took, r.took
+	return true, nil
+}
+
+func (r *running) Sample() (*result.Sample, error) { return r.sample, nil }
+
+// run returns a sample. Unless it runs a slice at a time, that has met the machine's swings and taken its time.
+func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request, slice time.Duration) (*result.Sample, error) {
 	index, _ := strconv.Atoi(b.Name)
 	w := p.benchmarks[index][p.number]
 	if ctx.Err() != nil {
@@ -239,6 +309,13 @@ func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request
 	n := time.Duration(r.N)
 	if n == 0 {
 		n = max(r.Length/(w.cpu+w.asleep), 1)
+	}
+	if slice > 0 {
+		seen := func(sleep time.Duration) time.Duration {
+			return sleep - time.Duration(float64(sleep)*min(float64(sleep)/float64(slice), 1)/2)
+		}
+		w.asleep, w.rareAsleep = seen(w.asleep), seen(w.rareAsleep)
+		w.chores *= 1 + min(float64(tickerPeriod)/float64(slice), 1)
 	}
 	c := w.cost(n, p.coreCount())
 	cpu := c.running
@@ -261,7 +338,10 @@ func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request
 		factor *= w.sharedFactor
 	}
 
-	if p.slowness != nil {
+	if p.placement < w.slowShare && !r.OneCore {
+		factor *= slowMode
+	}
+	if p.slowness != nil && slice == 0 {
 		moment := p.elapsed
 		if shared || r.Watch && !r.Pin {
 			moment = p.since // sides that run at once meet the same moments
@@ -271,7 +351,16 @@ func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request
 	cpu = time.Duration(float64(cpu) * factor)
 	asleep := c.asleep + p.stealFrom(cpu, p.random)
 	s := &result.Sample{N: int(n), Wall: cpu + asleep, TimerStarts: 1 + w.resets, TimerStops: 1}
-	p.elapsed += s.Wall + n*w.untimed
+	s.CPU = cpu + time.Duration(float64(c.others)*factor)
+	if waiting := w.waiting; waiting+p.waiting > 0 && !shared {
+		waiting += p.waiting * p.random.Float64()
+		s.Wall = time.Duration(float64(s.Wall) * math.Exp(waitCost*waiting))
+		s.Waited = time.Duration(waiting * float64(s.Wall))
+	}
+	p.elapsed += n * w.untimed
+	if slice == 0 {
+		p.elapsed += s.Wall
+	}
 	if shared {
 		s.Queued = cpu // while the other side runs
 		s.Wall += s.Queued

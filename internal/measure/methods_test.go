@@ -46,7 +46,7 @@ func (p serviceProcess) Start(_ context.Context, b *result.Benchmark, _ result.R
 func (l *load) Advance(ctx context.Context, d time.Duration) (done bool, err error) {
 	const step = 20 * time.Millisecond
 	for end := min(l.elapsed+cmp.Or(d, time.Second), time.Second); l.elapsed < end; {
-		s, err := l.run(ctx, l.benchmark, result.Request{Length: step})
+		s, err := l.run(ctx, l.benchmark, result.Request{Length: step}, 0)
 		if err != nil {
 			return false, err
 		}
@@ -86,12 +86,19 @@ func TestEveryMethodHoldsItsErrorRate(t *testing.T) {
 		parallel bool
 		budget   time.Duration // if not the default
 		adapt    func(*Group)
+		host     func(*machine)
 	}{
 		{name: "one thread", base: workload{cpu: 10 * µs}, method: result.Shared},
 		{name: "one thread, beside others", base: workload{cpu: 10 * µs}, method: result.Shared, parallel: true},
 		{name: "garbage", base: workload{cpu: 10 * µs, bytes: 2000, live: 1 << 20}, method: result.Shared},
 		{name: "a large heap", base: workload{cpu: 10 * µs, bytes: 20_000, live: 50 << 20}, method: result.Turns},
 		{name: "four threads", base: workload{cpu: 40 * µs, threads: 4}, method: result.Turns},
+		{name: "four threads, in slices", base: workload{cpu: 40 * µs, threads: 4}, method: result.Sliced},
+		{name: "a large heap, in slices", base: workload{cpu: 10 * µs, bytes: 20_000, live: 50 << 20}, method: result.Sliced},
+		{name: "one thread, in slices", base: workload{cpu: 10 * µs}, method: result.Sliced, host: func(m *machine) { m.noPin = true }},
+		{name: "a metric of its own", base: workload{cpu: 10 * µs, selfTimed: true}, method: result.Sliced},
+		{name: "waits for a core", base: workload{cpu: 40 * µs, threads: 4}, method: result.Sliced, host: func(m *machine) { m.waiting = 0.5 }},
+		{name: "two modes", base: workload{cpu: 400, threads: 4, slowShare: 0.25}, method: result.Sliced, budget: 5 * time.Second},
 		{name: "blocking", base: workload{cpu: 100 * µs, asleep: 100 * µs}, method: result.Turns},
 		{name: "its own count", base: workload{cpu: 10 * µs, fail: ownCountOnly}, method: result.GoTest, budget: time.Minute},
 		{name: "a program", base: workload{cpu: 20 * time.Millisecond}, method: result.Turns,
@@ -113,8 +120,12 @@ func TestEveryMethodHoldsItsErrorRate(t *testing.T) {
 					benchmarks = append(benchmarks, []workload{kind.base, head})
 				}
 				m := busyHost(seed)
-				m.cores, m.parallel = 4, kind.parallel
+				m.cores, m.parallel, m.freezes = 4, kind.parallel, kind.method == result.Sliced
+				if kind.host != nil {
+					kind.host(m)
+				}
 				run, engine, group := m.setUp(Options{Budget: kind.budget}, benchmarks)
+				engine.ShareTime = true
 				if kind.adapt != nil {
 					kind.adapt(&group)
 				}
@@ -152,7 +163,7 @@ func count(is bool) int {
 	return 0
 }
 
-func TestSlicesCancelTheMachinesSwings(t *testing.T) {
+func TestSlicedLoadCancelsTheMachinesSwings(t *testing.T) {
 	margin := func(slice time.Duration, unsound string) float64 {
 		w := workload{cpu: 100 * µs}
 		m := busyHost(1)

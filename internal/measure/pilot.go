@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/measure/method"
@@ -70,6 +71,9 @@ func (t *trial) chooseSize(ctx context.Context) error {
 		length = t.Length
 	}
 	t.Size.Length, t.warm = length, c.needsWarmUp(length)
+	t.Size.Checked = t.needsLongRounds()
+	_, firstSetup := meanTimes(c.cold)
+	t.Size.SlowWarmUp = size.Pace{Setup: firstSetup}.SlowSetup()
 	return nil
 }
 
@@ -99,22 +103,33 @@ func (t *trial) chooseMethod(ctx context.Context) error {
 	if !t.apart {
 		b.Why = t.Can.Lacks
 	}
-	if b.Why == "" && !t.single() {
-		for _, candidate := range method.Candidates(t.Can) {
-			unsound, err := candidate.Try(ctx, &t.Trial)
-			if err != nil {
-				return err
-			}
-			b.Why = unsound
-			if unsound == "" {
-				t.method = candidate
-				b.Method = t.traits().Name
-				return nil
-			}
+	if !t.apart && !t.single() {
+		t.untried = method.Candidates(t.Can)
+	}
+	if t.earlier != nil && t.earlier.Method != "" {
+		t.untried = slices.DeleteFunc(t.untried, func(m method.Method) bool { return m.Traits(&t.Trial).Name != t.earlier.Method })
+	}
+	return t.tryCandidates(ctx)
+}
+
+// tryCandidates takes the first of the untried methods that is sound, if any is.
+func (t *trial) tryCandidates(ctx context.Context) error {
+	for len(t.untried) > 0 {
+		candidate := t.untried[0]
+		unsound, err := candidate.Try(ctx, &t.Trial)
+		if err != nil {
+			return err
 		}
+		t.untried = t.untried[1:]
+		if unsound == "" {
+			t.method, t.choosing = candidate, false
+			t.Benchmark.Method = t.traits().Name
+			return nil
+		}
+		t.Benchmark.Why = unsound
 	}
 	// Samples that set themselves up are best taken with no other side alive.
-	t.apart = t.apart || t.group.Sized
+	t.apart, t.choosing = t.apart || t.group.Sized, false
 	return nil
 }
 

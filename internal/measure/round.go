@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -13,9 +14,14 @@ import (
 // countedRound takes a round that counts, and lets the checks see it.
 func (t *trial) countedRound(ctx context.Context) error {
 	t.shuffle()
+	start, taken := t.engine.Now(), len(t.Benchmark.Rounds)
 	round, err := t.method.Round(ctx, &t.Trial, t.nextWork())
 	if err != nil {
 		return err
+	}
+	t.warmUpTook = t.engine.Now().Sub(start)
+	for _, r := range t.Benchmark.Rounds[taken:] {
+		t.warmUpTook = max(t.warmUpTook-r.Duration(), 0)
 	}
 	t.Counted = append(t.Counted, round)
 	t.Size.Pace.Refine(round)
@@ -25,7 +31,7 @@ func (t *trial) countedRound(ctx context.Context) error {
 	case err != nil:
 		return err
 	case unsound != "":
-		t.useTurns(unsound)
+		t.fallBack(unsound)
 	default:
 		t.checkLength()
 	}
@@ -80,18 +86,27 @@ func (t *trial) nextLength() time.Duration {
 	if t.Length > 0 {
 		return t.Length
 	}
-	usual := t.Size.Length
+	usual := cmp.Or(t.traits().Length, t.Size.Length)
 	if t.retrying {
 		return usual
 	}
-	length := max(usual, min(t.overhead/overheadDivisor, t.Size.Long))
+	length := usual
+	if !t.brief() {
+		length = max(usual, min(t.Overhead/overheadDivisor, t.Size.Long))
+	}
 	early := len(t.Counted) < max(stats.FirstLook, min(t.fewest(), largeChangeRounds))
-	if early && usual == t.Size.Short && usual > leastShortened && t.changedGreatly() {
+	if early && length == t.Size.Short && usual > leastShortened && t.changedGreatly() {
 		length = time.Duration(math.Round(float64(usual) * largeChangeShare))
 	}
 	// Lengths vary by a factor of two, so that none falls in step with a cost that comes
 	// every so many iterations.
 	return time.Duration(float64(length) * math.Exp2(t.Random.Float64()-0.5))
+}
+
+// brief reports whether the method wants as many processes as can be had, and so samples shorter than the plan's.
+func (t *trial) brief() bool {
+	length := t.traits().Length
+	return length > 0 && length < t.Size.Length
 }
 
 // warmUpDivisor makes a warm-up a small part of a short sample.

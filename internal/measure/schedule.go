@@ -101,6 +101,9 @@ func (e *Engine) stepAll(ctx context.Context, phase phase, round int, trials []*
 		how := subject.Opening{Pinned: phase == besideOthers || phase == oneCore, InOrder: part[0].inOrder}
 		if part[0].Can.Layouts && part[0].piloted {
 			how.Layout = e.layout(round)
+			if !slices.ContainsFunc(part, func(t *trial) bool { return !t.brief() }) {
+				how.Layout = e.layout(revisit(round))
+			}
 		}
 		processes, err := open(ctx, how, part)
 		if err != nil {
@@ -125,6 +128,13 @@ func (e *Engine) stepAll(ctx context.Context, phase phase, round int, trials []*
 	return errors.Join(append(errs, context.Cause(ctx))...)
 }
 
+// Links would take most of the time of brief rounds. So after firstLayouts, only one round in
+// roundsPerLayout has a new layout. Package compare counts the rounds of a layout as one.
+const firstLayouts, roundsPerLayout = 16, 12
+
+// revisit returns the number of the layout for a brief round.
+func revisit(round int) int { return round % (firstLayouts + round/roundsPerLayout) }
+
 // anyCore stands for the core of a method that pins nothing.
 const anyCore = -1
 
@@ -136,7 +146,7 @@ func (e *Engine) cores(phase phase, trials int) []int {
 		e.random.Shuffle(len(cores), func(i, j int) { cores[i], cores[j] = cores[j], cores[i] })
 		return cores[:min(len(cores), trials)]
 	case oneCore:
-		return []int{e.Machine.Cores[e.random.IntN(len(e.Machine.Cores))]}
+		return []int{e.Machine.FastCores[e.random.IntN(len(e.Machine.FastCores))]}
 	}
 	return []int{anyCore}
 }

@@ -33,12 +33,13 @@ func TestOnlySmallBenchmarksRunBesideOthers(t *testing.T) {
 	m := quiet(1)
 	run, engine, group := m.setUp(Options{Budget: time.Minute}, benchmarks)
 	var finished int
-	engine.Machine.Cores, engine.Machine.ParallelCores, engine.Finished = []int{0}, []int{7, 8}, func() { finished++ }
+	engine.Machine.Cores, engine.Machine.FastCores, engine.Machine.ParallelCores = []int{0, 1}, []int{0}, []int{7, 8}
+	engine.Finished = func(*result.Benchmark) { finished++ }
 	if err := engine.Measure(t.Context(), group); err != nil {
 		t.Fatal(err)
 	}
 	for i, b := range run.Benchmarks {
-		if beside := cores[i][7] || cores[i][8]; beside != slices.Contains([]int{0, 2, 5}, i) {
+		if beside := cores[i][7] || cores[i][8]; beside != slices.Contains([]int{0, 2, 5}, i) || cores[i][1] {
 			t.Errorf("benchmark %d ran on cores %v", i, cores[i])
 		}
 		if r := compare.Benchmark(b, run.Rules, b.End)[0]; r.Verdict != compare.Worse || math.Abs(r.Change-0.1) > 0.02 {

@@ -57,7 +57,7 @@ func (t *trial) compareLongSingle(m metric.Metric) method.Finding {
 	}
 	spread := short.Error * math.Sqrt(float64(short.N))
 	allowed := max(2*spread, 2*t.Tolerance*short.Value, m.Floor)
-	long := result.Values(t.long, 0, m.Unit)
+	long := result.Values(t.Long, 0, m.Unit)
 	for _, value := range long {
 		if departure := value - short.Value; math.Abs(departure) <= allowed || departure*(long[0]-short.Value) < 0 {
 			return method.Passed

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
@@ -26,15 +27,20 @@ const (
 )
 
 // settled reports whether this is a look, and either the verdicts at it are final or
-// overtime ends with it.
+// extra time ends with it.
 func (t *trial) settled() bool {
-	open, unsound := t.method.Pending(&t.Trial)
-	if t.expiry() == result.Settled && unsound == "" {
+	if t.expiry() == result.Settled && t.unsoundIfStopped() == "" {
 		return true
 	}
+	return !t.lengthInDoubt() && t.verdictsAreFinal()
+}
+
+// verdictsAreFinal reports whether this is a look at which nothing but a long round could hold the trial open.
+func (t *trial) verdictsAreFinal() bool {
+	open, _ := t.method.Pending(&t.Trial)
 	n := len(t.Counted)
 	switch {
-	case stats.LookShare(n) == 0 || n < t.fewest() || open || t.lengthInDoubt():
+	case stats.LookShare(n) == 0 || n < t.fewest() || open:
 		return false
 	case t.Enough != nil:
 		return t.Enough(t.Benchmark, t.engine.Rules)
@@ -56,7 +62,7 @@ func (t *trial) holdsOpen(row compare.Row) bool {
 	}
 	switch metric.Of(row.Unit).Role {
 	case metric.Leading:
-		return Unsettled(row, t.Tolerance)
+		return row.Verdict == compare.Unsure || Unsettled(row, t.Tolerance) && t.sizeIsInReach(row)
 	case metric.Secondary:
 		patience := secondaryRounds
 		if !t.Can.GoTest {
@@ -69,9 +75,24 @@ func (t *trial) holdsOpen(row compare.Row) bool {
 
 // Unsettled reports whether a row has no verdict, or shows that there is a change but not yet its size.
 func Unsettled(row compare.Row, tolerance float64) bool {
-	margin := (math.Log1p(row.High) - math.Log1p(row.Low)) / 2
-	vague := row.Verdict.Differs() && row.Head != 0 && margin > max(tolerance, vagueShare*math.Abs(math.Log1p(row.Change)))
+	vague := row.Verdict.Differs() && row.Head != 0 && margin(row) > quotableMargin(row, tolerance)
 	return row.Verdict == compare.Unsure || vague
+}
+
+// margin returns half the width of a row's interval, as a logarithm.
+func margin(row compare.Row) float64 { return (math.Log1p(row.High) - math.Log1p(row.Low)) / 2 }
+
+func quotableMargin(row compare.Row, tolerance float64) float64 {
+	return max(tolerance, vagueShare*math.Abs(math.Log1p(row.Change)))
+}
+
+// sizeIsInReach reports whether the budget may allow for the rounds that would make a change worth quoting.
+func (t *trial) sizeIsInReach(row compare.Row) bool {
+	alpha := compare.AlphaOf(t.Benchmark, t.engine.Rules, result.Settled)
+	e := stats.Estimate{Error: 1, N: row.Pairs}
+	e.Error = margin(row) / e.Margin(alpha)
+	more := e.PairsFor(quotableMargin(row, t.Tolerance), alpha) - row.Pairs
+	return t.spent+time.Duration(more)*t.roundTime() <= t.Budget
 }
 
 // fewest returns the rounds that must be taken before any look.

@@ -20,17 +20,21 @@ type trial struct {
 	engine *Engine
 	group  *Group
 
-	method  method.Method
-	piloted bool
-	warm    bool // a process runs the benchmark once before it counts
-	done    bool
+	method   method.Method
+	untried  []method.Method // the candidates that come after it
+	piloted  bool
+	choosing bool // its next step chooses among those
+	warm     bool // a process runs the benchmark once before it counts
+	done     bool
 
 	fallback
 	lengthCheck
+	extra   *extension        // nil unless it goes on after its time ran out
+	earlier *result.Benchmark // whose rounds it goes on from, until it has taken those in
 
-	lastRound int           // its number, which chose its layout
-	spent     time.Duration // of the budget
-	overhead  time.Duration // this trial's part of linking and starting the last processes
+	lastRound  int           // its number, which chose its layout
+	spent      time.Duration // of the budget
+	warmUpTook time.Duration // in the last counted round
 }
 
 func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
@@ -42,6 +46,9 @@ func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
 	}
 	// With a fixed count, a benchmark's input may last for no more.
 	t.Size.Pauses = t.Iterations == 0
+	if g.Earlier != nil {
+		t.earlier = g.Earlier(b)
+	}
 	t.forgetPilot()
 	for side, o := range b.Outcomes {
 		if t.listed(side).Reports {
@@ -64,8 +71,8 @@ func (t *trial) forgetPilot() {
 		Short: size.Short(t.Budget), Long: size.Long(t.Budget),
 		Iterations: t.Iterations, Procs: t.Benchmark.Procs, Pauses: t.Size.Pauses,
 	}
-	t.method, t.piloted, t.warm = method.Turns{}, false, false
-	t.lengthCheck = lengthCheck{}
+	t.method, t.untried, t.piloted, t.warm = method.Turns{}, nil, false, false
+	t.choosing, t.lengthCheck = false, lengthCheck{}
 }
 
 func (t *trial) traits() method.Traits { return t.method.Traits(&t.Trial) }
@@ -109,6 +116,9 @@ func (t *trial) step(ctx context.Context) (time.Duration, error) {
 	case err != nil:
 	case !t.piloted:
 		err = t.pilot(ctx)
+	case t.choosing:
+		t.shuffle()
+		err = t.tryCandidates(ctx)
 	case long:
 		err = t.longRound(ctx)
 	default:
@@ -124,7 +134,12 @@ func (t *trial) step(ctx context.Context) (time.Duration, error) {
 	if err != nil && err != errDropped {
 		return took, err
 	}
-	t.decide()
+	if t.piloted && t.earlier != nil {
+		t.resume()
+	}
+	if !t.done {
+		t.decide()
+	}
 	return took, nil
 }
 
@@ -145,6 +160,7 @@ func (t *trial) seek(ctx context.Context) error {
 
 // decide ends the trial, changes its method, or lets it go on.
 func (t *trial) decide() {
+	t.deferred = t.deferred && t.spent < t.Budget && !t.verdictsAreFinal()
 	switch {
 	case !t.piloted && (t.retrying || t.worthSampling() || t.oneSided()):
 	case !t.worthSampling() || t.Benchmark.Identical:
@@ -154,7 +170,7 @@ func (t *trial) decide() {
 		t.finish(result.Settled)
 	case !t.outOfTime():
 	case t.unsoundIfStopped() != "":
-		t.useTurns(t.unsoundIfStopped())
+		t.fallBack(t.unsoundIfStopped())
 	default:
 		t.finish(result.OutOfTime)
 	}
@@ -167,13 +183,12 @@ const recountCharge = 4
 // recount abandons the rounds taken so far. If there is a reason, it is why the method is not a better one.
 func (t *trial) recount(reason string) {
 	b := t.Benchmark
-	for i, r := range b.Rounds {
-		if r.Role == result.Counted {
-			b.Rounds[i].Role = result.Superseded
-		}
-	}
-	t.Counted, t.long, t.countedAtLong = nil, nil, 0
+	t.keepCounted(0)
+	t.Long, t.countedAtLong, t.deferred = nil, 0, false
 	b.Method = t.traits().Name
+	if t.extra != nil {
+		t.extra, t.spent = nil, 0 // a check has withdrawn all that was judged
+	}
 	if t.Stretch > t.Budget {
 		t.spent = min(t.spent, t.Budget/recountCharge)
 	}
@@ -182,9 +197,25 @@ func (t *trial) recount(reason string) {
 	}
 }
 
-// useTurns falls back to the method that is always sound.
-func (t *trial) useTurns(reason string) {
-	t.method = method.Turns{}
+// keepCounted sets aside all but the first n counted rounds.
+func (t *trial) keepCounted(n int) {
+	t.Counted = t.Counted[:n:n]
+	for i, r := range t.Benchmark.Rounds {
+		if r.Role != result.Counted {
+			continue
+		}
+		if n--; n < 0 {
+			t.Benchmark.Rounds[i].Role = result.Superseded
+		}
+	}
+}
+
+// fallBack gives up the method. The next step tries the other candidates, and failing those takes turns.
+func (t *trial) fallBack(reason string) {
+	if reason == method.DiffersAlone {
+		t.untried = nil // pauses would distort it in the same way
+	}
+	t.method, t.choosing = method.Turns{}, len(t.untried) > 0
 	t.recount(reason)
 }
 
@@ -194,27 +225,36 @@ const freeRounds = 8
 
 // charge accounts for the trial's part of what a round cost beyond its samples.
 func (t *trial) charge(overhead time.Duration) {
-	t.overhead = overhead
+	t.Overhead = overhead + t.warmUpTook
 	t.Benchmark.Seconds += overhead.Seconds()
 	if len(t.Counted) > freeRounds || t.group.Sized {
 		t.spent += overhead
 	}
 }
 
-func (t *trial) finish(end result.End) {
-	b := t.Benchmark
-	t.done, b.End = true, end
-	if t.engine.Finished != nil {
-		t.engine.report(t.engine.Finished)
-	}
-	if end == "" || len(t.Counted) == 0 {
-		return
-	}
+// roundTime returns about what one more round would take.
+func (t *trial) roundTime() time.Duration {
 	var sampling time.Duration
 	for _, r := range t.Counted {
 		sampling += r.Duration()
 	}
-	b.RoundSeconds = (sampling/time.Duration(len(t.Counted)) + t.overhead).Seconds()
+	return sampling/time.Duration(len(t.Counted)) + t.Overhead
+}
+
+func (t *trial) finish(end result.End) {
+	if end == result.Cut && t.extra != nil {
+		end = t.returnToLastLook()
+	}
+	b := t.Benchmark
+	t.done, b.End = true, end
+	if t.engine.Finished != nil {
+		t.engine.report(func() { t.engine.Finished(b) })
+	}
+	if end == "" || len(t.Counted) == 0 {
+		return
+	}
+	b.RoundSeconds = t.roundTime().Seconds()
+	b.Sizing = result.Sizing{Length: t.Size.Length, Full: t.full, Cold: t.goTest.cold}
 	if t.group.Sized {
 		b.RoundSeconds = b.Seconds / float64(len(b.Rounds)) // a sample does not know of its own set-up
 		return

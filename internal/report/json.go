@@ -58,6 +58,7 @@ type jsonComparison struct {
 	Unmeasured   bool            `json:"unmeasured,omitempty"`
 	Grafted      bool            `json:"grafted,omitempty"`
 	Identical    bool            `json:"identical,omitempty"`
+	Modes        *jsonModes      `json:"modes,omitempty"`
 	Notes        []string        `json:"notes,omitempty"`
 }
 
@@ -84,7 +85,7 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, jsonChange: changeOf(run, row),
 			Verdict: row.Verdict, Doubt: row.Doubt, Pairs: row.Pairs, Method: b.Method, Why: b.Why,
 			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted, Identical: b.Identical,
-			Notes: sentences(notes(run, row)),
+			Modes: modesJSON(row), Notes: sentences(notes(run, row)),
 		}
 		if b.Method == result.Unpaired {
 			c.NeedsSamples = row.MorePairs

@@ -5,7 +5,6 @@ package report
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -37,6 +36,10 @@ func New(r *compare.Report, opts Options) *document.Document {
 			Page:  func() []document.Block { return comparisonPage(r, opts) },
 		})
 	}
+	if opts.All {
+		d.Add(document.Paragraphs(methodRemarks(r.Run)...)...)
+	}
+	d.Add(modeBlocks(r)...)
 	remarks := slices.Concat(unsureRemarks(r), codeRemarks(r), r.Run.Remarks)
 	d.Add(document.Paragraphs(remarks...)...)
 	d.Add(document.Choice{Page: func() []document.Block { return latencyBlocks(r.Run) }})
@@ -98,71 +101,6 @@ func Platform(version string, m result.Machine) string {
 		text += ", " + m.CPU
 	}
 	return text + ", " + phrase.Count(m.Cores, "core")
-}
-
-// methods counts the benchmarks by how they were measured.
-func methods(run *result.Run) string {
-	counts := make(map[string]int)
-	var identical int
-	for _, b := range run.Benchmarks {
-		switch {
-		case b.Identical:
-			identical++
-		case b.End != "" && b.Method != "" && len(run.Sides) > 1:
-			brief, _ := methodWords(b.Method)
-			counts[brief]++
-		}
-	}
-	var parts []string
-	// In reverse order, the shared core comes before turns.
-	for _, brief := range slices.Backward(slices.Sorted(maps.Keys(counts))) {
-		parts = append(parts, fmt.Sprint(counts[brief], " ", brief))
-	}
-	if identical > 0 {
-		parts = append(parts, fmt.Sprintf("%d built from the same source", identical))
-	}
-	if parts == nil {
-		return ""
-	}
-	return strings.Join(parts, ", ") + "; "
-}
-
-// methodWords says how samples were taken: briefly, to follow a count of benchmarks, and
-// in full. A method that has no words of its own goes by its name.
-func methodWords(m result.Method) (brief, full string) {
-	switch m {
-	case result.Shared:
-		return "on a shared core", "taken at once on a shared core"
-	case result.Turns:
-		return "in turns", "taken in turns"
-	case result.GoTest:
-		return "in turns", "taken in turns, each as under go test"
-	case result.Unpaired:
-		return "unpaired", "unpaired"
-	}
-	brief = fmt.Sprintf("by the %s method", m)
-	return brief, "taken " + brief
-}
-
-// unsureRemarks says what to do about the rows that ran out of time.
-func unsureRemarks(r *compare.Report) []string {
-	var needs []float64
-	for _, row := range r.Rows {
-		if more := moreSeconds(row); more > 0 && row.Pairs > 0 && !row.Derived && row.Benchmark.End == result.OutOfTime {
-			needs = append(needs, row.Benchmark.Seconds+more)
-		}
-	}
-	if needs == nil {
-		return nil
-	}
-	slices.Sort(needs)
-	return []string{fmt.Sprintf("Time ran out on %s. Allow more with -time, such as -time %s, or accept more with -tolerance.",
-		phrase.Count(len(needs), "row"), document.Seconds(needs[len(needs)/2]))}
-}
-
-// moreSeconds returns about how much longer an unsure row needs, or zero.
-func moreSeconds(row compare.Row) float64 {
-	return float64(row.MorePairs) * row.Benchmark.RoundSeconds
 }
 
 func codeRemarks(r *compare.Report) []string {

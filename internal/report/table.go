@@ -111,8 +111,8 @@ func (t table) line(name string, row compare.Row) document.Line {
 	case row.Benchmark == nil || row.Verdict != compare.Unsure || row.Derived:
 	case row.Benchmark.Method == result.Unpaired && row.MorePairs > 0:
 		verdict += ", needs about " + phrase.Count(row.MorePairs, "more sample") + " a side"
-	case moreSeconds(row) > 0:
-		verdict += ", needs about " + document.Seconds(moreSeconds(row)) + " more"
+	case practicalSeconds(row) > 0:
+		verdict += ", needs about " + document.Seconds(practicalSeconds(row)) + " more"
 	}
 	unit := row.Unit
 	if math.IsNaN(row.Base) && math.IsNaN(row.Head) {

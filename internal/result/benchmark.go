@@ -18,7 +18,7 @@ type Benchmark struct {
 	Outcomes []Outcome `json:"outcomes"` // by side
 
 	Method  Method  `json:"method,omitempty"`
-	Why     string  `json:"why,omitempty"` // what ruled out sharing a core
+	Why     string  `json:"why,omitempty"` // what ruled out a more precise method
 	Rounds  []Round `json:"rounds,omitempty"`
 	End     End     `json:"end,omitempty"`
 	Seconds float64 `json:"seconds"` // spent on it, in all
@@ -29,6 +29,10 @@ type Benchmark struct {
 	// RoundSeconds is about what one more round would take.
 	RoundSeconds float64 `json:"round_seconds,omitempty"`
 
+	// A later run may go on from this one if its binaries have the same Builds, a digest for each side.
+	Builds []string `json:"builds,omitempty"`
+	Sizing Sizing   `json:"sizing,omitzero"`
+
 	Unlisted  bool         `json:"unlisted,omitempty"`  // it stands for a whole function, which time did not allow to be listed
 	Grafted   bool         `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
 	Edited    bool         `json:"edited,omitempty"`    // the benchmark or its data differs, and some side ran its own
@@ -36,6 +40,13 @@ type Benchmark struct {
 	Unproven  bool         `json:"unproven,omitempty"`  // a warning says what could not be measured, so no row is the same
 	Warnings  []Diagnostic `json:"warnings,omitempty"`
 	Causes    []Cause      `json:"causes,omitempty"` // of a broken budget, likeliest first
+}
+
+// A Sizing is how large a benchmark's samples had become when sampling ended.
+type Sizing struct {
+	Length time.Duration `json:"length"`
+	Full   bool          `json:"full,omitempty"` // they had go test's iterations
+	Cold   bool          `json:"cold,omitempty"` // and no warm-up
 }
 
 // A Cause is a place in the source that explains a cost or a change.
@@ -87,6 +98,8 @@ type Method string
 const (
 	// Shared runs the sides at once on one core, each on its own CPU clock.
 	Shared Method = "shared"
+	// Sliced runs the sides in turn for a few milliseconds at a time, on the wall clock.
+	Sliced Method = "slices"
 	// Turns runs one side at a time on the wall clock, for the same iterations.
 	Turns Method = "turns"
 	// GoTest is Turns with each sample a process that chooses its own
@@ -116,6 +129,8 @@ const (
 	Counted    Role = "counted"    // an independent sample
 	Alone      Role = "alone"      // the last counted round again, one side at a time
 	Long       Role = "long"       // checks that short samples hide nothing
+	Brief      Role = "brief"      // the last counted round again, much shorter, to learn where its noise comes from
+	OneCore    Role = "one-core"   // the same with GOMAXPROCS at 1, to learn the cause of two modes
 	Superseded Role = "superseded" // counted until a check changed the method
 )
 
@@ -161,6 +176,15 @@ func (r Round) Value(side int, unit string) (float64, bool) {
 	return value, ok
 }
 
+// Pace returns a side's seconds for one iteration by the round's clock, whatever the benchmark reported.
+func (r Round) Pace(side int) float64 {
+	s := r.Samples[side]
+	if r.Clock == ThreadClock && s.Running > 0 {
+		return s.Running.Seconds() / float64(s.N)
+	}
+	return max(s.Wall, 1).Seconds() / float64(s.N)
+}
+
 // Duration returns how long the samples of r took.
 func (r Round) Duration() (took time.Duration) {
 	for _, s := range r.Samples {
@@ -190,8 +214,13 @@ func (b *Benchmark) Warn(code, message, remedy string) {
 }
 
 // With returns the rounds that have the role.
-func (b *Benchmark) With(role Role) []Round {
-	return slices.DeleteFunc(slices.Clone(b.Rounds), func(r Round) bool { return r.Role != role })
+func (b *Benchmark) With(role Role) (rounds []Round) {
+	for _, r := range b.Rounds {
+		if r.Role == role {
+			rounds = append(rounds, r)
+		}
+	}
+	return rounds
 }
 
 // Pairs returns the values in unit that the base and the given side have in

@@ -21,6 +21,9 @@ type Request struct {
 	// Procs is GOMAXPROCS, or zero for what go test would use.
 	Procs int
 
+	// OneCore sets it to 1 for this run, whatever the user chose.
+	OneCore bool
+
 	// Expect is about how long the N iterations will take, if that is known.
 	Expect time.Duration
 

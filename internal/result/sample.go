@@ -26,6 +26,11 @@ type Sample struct {
 	Wall  time.Duration `json:"wall"`
 	Total time.Duration `json:"total"` // with untimed set-up
 
+	// CPU is the time of all threads on a core. Waited is their time in wait for one, during Total;
+	// it is known only on Linux, and of a benchmark whose thread is not watched.
+	CPU    time.Duration `json:"cpu,omitempty"`
+	Waited time.Duration `json:"waited,omitempty"`
+
 	Collections int           `json:"collections,omitempty"`
 	Pause       time.Duration `json:"pause,omitempty"`        // for which they stopped the world
 	HeapGoal    uint64        `json:"heap_goal,omitempty"`    // bytes, at the end
@@ -33,7 +38,6 @@ type Sample struct {
 	TimerStops  int           `json:"timer_stops,omitempty"`
 
 	// These are known only if the request was thorough.
-	CPU        time.Duration `json:"cpu,omitempty"`         // of the whole process
 	PeakMemory uint64        `json:"peak_memory,omitempty"` // resident bytes, untimed set-up included
 	Goroutines int           `json:"goroutines,omitempty"`  // left running
 	Aftermath  time.Duration `json:"aftermath,omitempty"`   // CPU time that those took in the next 20 ms
@@ -112,3 +116,6 @@ func (s *Sample) Value(unit string) (float64, bool) {
 // wanted to: the time that a CPU clock misses. Clocks are read one after
 // another, so it can be slightly negative.
 func (s *Sample) Asleep() time.Duration { return s.Wall - s.Running - s.Queued }
+
+// Waiting returns how many of the process's threads waited for a core, on average.
+func (s *Sample) Waiting() float64 { return float64(s.Waited) / float64(max(s.Total, 1)) }

@@ -91,11 +91,14 @@ type Capabilities struct {
 	// Pin says that they heed the fields of a request that watch and pin a thread.
 	Pin bool
 
-	// Slice, if not nil, says that their samples keep their meaning when they are paused often.
-	// Given a round that was, it returns how long one should run at a time, or why that is unsound.
+	// Freeze says that a sample pauses by a stop of its process, whose clocks go on, and tells its CPU time.
+	Freeze bool
+
+	// Slice, if not nil, says that a sample pauses by getting no load. Given a round
+	// that was paused often, it returns how long one should run at a time, or why that is unsound.
 	Slice func(trial result.Round) (slice time.Duration, unsound string)
 
-	// Lacks, if not empty, says in a user's words why they can only take turns.
+	// Lacks, if not empty, says in a user's words what rules out the most precise method.
 	Lacks string
 
 	// GoTest says that they are benchmarks of package testing. Then the iteration count

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/tare/tare/internal/workspace/layout"
 )
@@ -40,6 +41,22 @@ func (w *Workspace) MatchLayouts(s *Suite, patience int, memory uint64) {
 	for _, p := range s.Built() {
 		m.Binaries, p.match = append(m.Binaries, p.Binary), m
 	}
+}
+
+// LayoutCost returns about how long it takes to link a suite's sides in one more layout, and
+// once to build a linker that matches those.
+func (w *Workspace) LayoutCost(s *Suite) (each, once time.Duration) {
+	built := s.Built()
+	for _, p := range built {
+		if p.Binary.Link == nil {
+			return 0, 0
+		}
+		each = max(each, layout.LinkTime(p.Binary))
+		if p.Binary.Hash != built[0].Binary.Hash {
+			once = max(once, layout.LinkerTime(p.Binary, w.Cache))
+		}
+	}
+	return each, once
 }
 
 // Relink returns the path of a part's binary in the layout of a seed. That of seed 0 is as built.

@@ -5,6 +5,7 @@
 // folder above:
 //
 //	go run ./ab
+//	go run ./ab -workloads heavy -changes 5,-20
 //
 // It builds tare and benchstat. Each run of tare starts with no layouts in its cache,
 // and the first also builds its linker.
@@ -26,6 +27,8 @@ import (
 
 var (
 	changes    = flag.String("changes", "0,2,-20", "the true changes, in whole `percents`")
+	workloads  = flag.String("workloads", "light", "the `kind` of benchmarks: light, or heavy for parallel, blocking and large-heap ones")
+	tolerance  = flag.String("tolerance", "2%", "tare's -tolerance")
 	runs       = flag.Int("runs", 5, "runs of tare on each change")
 	recipes    = flag.Int("recipes", 1, "runs of the recipe on each change")
 	packages   = flag.Int("packages", 1, "packages in the module")

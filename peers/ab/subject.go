@@ -38,7 +38,7 @@ func (s subject) folder(i int) string { return filepath.Join(s.root, fmt.Sprint(
 // make commits a base, and a head. As in most real commits, head also gains a
 // function, which moves the others.
 func (s subject) make() error {
-	work, _ := fs.Sub(sources, "testdata")
+	work, _ := fs.Sub(sources, "testdata/"+*workloads)
 	var errs []error
 	write := func(path, text string) { errs = append(errs, os.WriteFile(path, []byte(text), 0o644)) }
 	do := func(dir, program string, args ...string) {
@@ -50,7 +50,7 @@ func (s subject) make() error {
 	}
 	write(filepath.Join(s.root, "go.mod"), "module example.com/known\n\ngo 1.24\n")
 	do(s.root, "git", "init", "-q")
-	for side, extra := range []string{"", "\n//go:noinline\nfunc version() string { return table[:2] }\n\nvar Version = version()\n"} {
+	for side, extra := range []string{"", "\n//go:noinline\nfunc version() string { return jobs[0].name }\n\nvar Version = version()\n"} {
 		for i := range *packages {
 			write(filepath.Join(s.folder(i), "size.go"), fmt.Sprintf("package work\n\nconst batch, benchmarks = %d, %d\n%s", 100+side*s.percent, *benchmarks, extra))
 			do(s.folder(i), "go", "test", "-c", "-o", s.binary(i, sides[side]))
@@ -85,9 +85,7 @@ func (s subject) askTare() (a answer, err error) {
 		return a, err
 	}
 	cmd := exec.Command(filepath.Join(s.tools, "tare"), "ab", "-base", "HEAD~1", "-head", "HEAD", "-format", "json", "./...")
-	if s.percent == 1 || s.percent == -1 {
-		cmd.Args = append(cmd.Args, "-tolerance", "1%") // by default, that much may be called the same
-	}
+	cmd.Args = append(cmd.Args, "-tolerance", *tolerance)
 	var out, complaints bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.root, &out, &complaints
 	cmd.Env = append(os.Environ(), "TARE_RUNS="+filepath.Join(s.tools, "runs"), "TARE_CACHE="+cache)

@@ -38,6 +38,7 @@ Examples:
   tare ab old.test new.test                 prebuilt test binaries
   tare ab -main ./cmd/wc -args big.txt      a whole program, built from each side
   tare ab -exec 'gzip -c f' -exec 'xz -c f' any commands
+  tare ab -continue -time 30s               more time for the last run's unsure rows
   tare ab -test -fail-over 5% -format markdown -o report.md
 `,
 		Declare:  declare,
@@ -58,6 +59,7 @@ func declare(flags *command.Flags) command.Action {
 	a.DeclarePrograms(flags)
 	a.DeclareExec(flags)
 	a.DeclareMeasuring(flags, command.DefaultTime)
+	flags.Bool("continue", false, "go on sampling the unsure rows of a saved run: the argument, or else the latest")
 	flags.DeclareTolerance(&a.Method.Tolerance)
 	a.gate.Declare(flags)
 	flags.DeclareOutput()
@@ -68,6 +70,11 @@ func declare(flags *command.Flags) command.Action {
 func (a *options) run(ctx context.Context, c *command.Call) error {
 	if err := a.Resolve(c); err != nil {
 		return err
+	}
+	if c.Earlier != nil {
+		if err := a.Continue(c); err != nil {
+			return err
+		}
 	}
 	a.Method.Sampling.Limit = a.gate.Limit
 	r, err := a.Measure(ctx, c)

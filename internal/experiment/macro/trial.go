@@ -120,6 +120,9 @@ func (t *trial) sample(ctx context.Context) error {
 	if len(t.bench.Outcomes) > 1 {
 		group.Can.Lacks = t.knownObstacle()
 	}
+	if group.Can.Lacks != "" {
+		group.Can.Slice = nil
+	}
 	for number := range t.bench.Outcomes {
 		group.Subjects = append(group.Subjects, process{trial: t, side: number})
 	}

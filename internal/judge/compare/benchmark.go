@@ -97,18 +97,22 @@ func measured(b *result.Benchmark, rounds []result.Round, side int, rules result
 		total += weights[i]
 	}
 
+	delays := Delays(rounds, side)
 	var rows []Row
 	for i, s := range all {
 		row := emptyRow(b, side, s.unit, rules)
+		alpha := alpha * max(weights[i], 1) / max(total, 1)
 		switch power := s.power(times); {
 		case len(s.base) == 0:
 			if !oneSided(&row, rounds) {
 				continue
 			}
 		case power != 0:
-			s.derive(&row, rows[0], power, rules.Tolerance)
+			s.without(delays, power).derive(&row, rows[0], power, rules.Tolerance)
+		case s.unit == metric.Time:
+			s.without(delays, 1).judge(&row, rules.Tolerance, alpha)
 		default:
-			s.judge(&row, rules.Tolerance, alpha*max(weights[i], 1)/max(total, 1))
+			s.judge(&row, rules.Tolerance, alpha)
 		}
 		rows = append(rows, row)
 	}

@@ -183,6 +183,11 @@ func (r Row) Steady() bool {
 	return r.Verdict == Same && (math.IsNaN(r.Low) || math.Abs(r.Head-r.Base) < metric.Of(r.Unit).Floor)
 }
 
+// WorthMoreTime reports whether the row is unsure for want of samples, in a unit that sampling goes on for.
+func (r Row) WorthMoreTime() bool {
+	return r.Verdict == Unsure && r.Doubt == "" && !r.Derived && r.MorePairs > 0 && metric.Of(r.Unit).Role == metric.Leading
+}
+
 // Unbounded reports whether there were too few samples for an interval. A rise from
 // zero never has one in percent, but enough samples have bounded its difference.
 func (r Row) Unbounded() bool {

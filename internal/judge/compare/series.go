@@ -18,6 +18,7 @@ type series struct {
 	base, head []float64
 
 	iterations float64 // in the longest sample
+	layouts    []int   // of the rounds
 
 	// allowance widens the interval, as a logarithm, for an error of the
 	// method that no number of samples would average away.
@@ -29,11 +30,31 @@ func seriesOf(rounds []result.Round, side int, unit string) series {
 	s := series{unit: unit, base: base, head: head}
 	for _, r := range rounds {
 		s.iterations = max(s.iterations, float64(r.Samples[0].N))
+		s.layouts = append(s.layouts, r.Layout)
 	}
 	if unit == metric.Time {
 		s.allowance = collectorAllowance(rounds, side)
 	}
 	return s
+}
+
+// byLayout returns the sums of the pairs that have a layout in common, and with it their luck.
+// The binary as built is not a layout: there the intervals leave that luck out.
+func (s series) byLayout() (base, head []float64) {
+	if len(s.layouts) != len(s.base) {
+		return s.base, s.head
+	}
+	places := make(map[int]int)
+	for i, layout := range s.layouts {
+		at, seen := places[layout]
+		if !seen || layout == 0 {
+			at, places[layout] = len(base), len(base)
+			base, head = append(base, 0), append(head, 0)
+		}
+		base[at] += s.base[i]
+		head[at] += s.head[i]
+	}
+	return base, head
 }
 
 // collectorAllowance returns how far the collector may throw a shared core's result
@@ -170,9 +191,9 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 	case s.constant():
 		row.MorePairs = stats.FirstLook - row.Pairs
 	case row.Base > 0 && row.Head > 0:
-		ratio := stats.LogRatio(s.base, s.head)
+		ratio := stats.LogRatio(s.byLayout())
 		row.boundRatio(ratio.Value, ratio.Margin(alpha)+s.allowance, tolerance)
-		row.MorePairs = s.morePairs(ratio, math.Log1p(tolerance), alpha)
+		row.MorePairs = s.morePairs(ratio, math.Log1p(tolerance), alpha) * row.Pairs / ratio.N
 	default:
 		row.boundDifference(difference.Value, difference.Margin(alpha), tolerance)
 		row.MorePairs = s.morePairs(difference, tolerance*math.Abs(row.Base), alpha)

@@ -36,3 +36,12 @@ func LookShare(n int) float64 {
 		return lateShare / (late * (late + 1))
 	}
 }
+
+// NextLook returns the first look after n pairs.
+func NextLook(n int) int {
+	next := n + 1
+	for LookShare(next) == 0 {
+		next++
+	}
+	return next
+}

@@ -5,13 +5,14 @@ package method
 
 import (
 	"context"
+	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/subject"
 )
 
 // A Method measures one benchmark, and keeps what it learns of that. Where it is unsound,
-// it says why in a user's words, and the loop starts again with Turns.
+// it says why in a user's words, and the loop starts again with the next.
 type Method interface {
 	Traits(t *Trial) Traits
 
@@ -29,7 +30,7 @@ type Method interface {
 	Pending(t *Trial) (open bool, unsound string)
 
 	// Lengthen tells the method that counting starts again with longer samples, because of the long rounds.
-	Lengthen(t *Trial, long []result.Round) (unsound string)
+	Lengthen(t *Trial) (unsound string)
 }
 
 // Candidates returns fresh values of the methods that subjects with the capabilities can
@@ -38,8 +39,11 @@ func Candidates(can subject.Capabilities) (methods []Method) {
 	if can.Pin && can.Coexist {
 		methods = append(methods, new(SharedCore))
 	}
-	if can.Slice != nil && can.Coexist {
+	if can.Freeze && can.Coexist {
 		methods = append(methods, new(Slices))
+	}
+	if can.Slice != nil && can.Coexist {
+		methods = append(methods, new(SlicedLoad))
 	}
 	return methods
 }
@@ -54,6 +58,12 @@ type Traits struct {
 
 	// Steady says that the machine's swings cancel within each pair, so that a few pairs tell much.
 	Steady bool
+
+	// Length, if not zero, is how long the method wants a typical sample, in place of the plan's.
+	Length time.Duration
+
+	// Distorts, if not empty, says that long rounds check the method too, and is the reason to give if they disagree.
+	Distorts string
 
 	// Missed is the part of a sample's time that the method's clock does not see.
 	Missed float64
@@ -100,4 +110,4 @@ type unchecked struct{}
 
 func (unchecked) Check(context.Context, *Trial) (string, error) { return "", nil }
 func (unchecked) Pending(*Trial) (bool, string)                 { return false, "" }
-func (unchecked) Lengthen(*Trial, []result.Round) string        { return "" }
+func (unchecked) Lengthen(*Trial) string                        { return "" }

@@ -8,9 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject"
 )
 
@@ -58,6 +56,10 @@ func (m *SharedCore) Round(ctx context.Context, t *Trial, w Work) (result.Round,
 		// The first round cannot know whether it will be repeated.
 		w.Sample.Pause = t.Size.Pauses && (len(t.Counted) == 0 || m.inDoubt(t))
 		m.last = Work{Role: result.Alone, Sample: w.Sample, Shares: w.Shares}
+		// A repeat has no set-up to outweigh.
+		if usual := t.Size.Request(t.Size.Length); t.Size.Checked && w.Sample.N > 2*usual.N {
+			m.last.Sample.N, m.last.Sample.Expect = usual.N, usual.Expect
+		}
 	}
 	// Warming up first lets the samples themselves start together.
 	for _, request := range w.WarmUp {
@@ -133,29 +135,12 @@ const (
 	mostNice = 10
 	// leastSteps keeps noise from making one of two equal sides nicer.
 	leastSteps = 0.6
-	// pilotsForNice is how many of the last pilot rounds stand in for counted ones.
-	pilotsForNice = 3
 )
 
 // niceness returns, by side, the steps of nice(2) that make all end at about the same time. A
 // slower side would otherwise run on alone, and meet swings of the machine that the others did not.
 func niceness(t *Trial, shares []float64) []int {
-	rounds := t.Counted
-	if len(rounds) == 0 {
-		all := t.Benchmark.Rounds
-		rounds = all[max(len(all)-pilotsForNice, 0):]
-	}
-	logs := make([]float64, len(t.Benchmark.Outcomes))
-	for _, side := range t.Order {
-		base, own := result.Pairs(rounds, side, metric.Time)
-		for i := range own {
-			own[i] = math.Log(own[i] / base[i])
-		}
-		logs[side] = stats.Median(own)
-		if shares != nil {
-			logs[side] += math.Log(shares[side])
-		}
-	}
+	logs := t.logDurations(shares)
 	nice := make([]int, len(logs))
 	for _, side := range t.Order {
 		steps := (slices.Max(logs) - logs[side]) / math.Log(niceFactor)

@@ -14,7 +14,8 @@ import (
 // more CPU time when sharing a core, and seldom by the same factor. So some shared rounds
 // are repeated with each side alone. The skew is by how much a head's change differs then.
 
-const differsAlone = "its CPU time differs between running alone and sharing a core"
+// DiffersAlone is the reason for giving up a shared core that holds against any way of interleaving the sides.
+const DiffersAlone = "its CPU time differs between running alone and sharing a core"
 
 // A check that the first repeats leave open met a noisy machine, and gets up to mostTriesAtOnce
 // tries after each round, since a try costs less than a round does. It ends after mostRepeats

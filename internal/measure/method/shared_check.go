@@ -56,7 +56,7 @@ func (m *SharedCore) Check(ctx context.Context, t *Trial) (unsound string, err e
 			alone = max(alone, m.compareAlone(t, head))
 		}
 		if alone == Failed {
-			return differsAlone, nil
+			return DiffersAlone, nil
 		}
 	}
 	m.confirmed = m.confirmed || inDoubt && alone == Passed
@@ -83,19 +83,19 @@ func (m *SharedCore) Pending(t *Trial) (open bool, unsound string) {
 		return false, ""
 	}
 	if slices.ContainsFunc(t.Heads(), func(head int) bool { return m.differsAlone(t, head) }) {
-		return true, differsAlone
+		return true, DiffersAlone
 	}
 	return true, ""
 }
 
-func (m *SharedCore) Lengthen(t *Trial, long []result.Round) (unsound string) {
+func (m *SharedCore) Lengthen(t *Trial) (unsound string) {
 	m.repeats, m.confirmed = nil, false
 	mayMiss := mostMissed
 	if m.collects {
 		mayMiss = mostMissedCollecting
 	}
 	for _, side := range t.Sides() {
-		if stats.Median(result.Each(long, func(r result.Round) float64 { return sleepiness(r.Samples[side]) })) > mayMiss {
+		if stats.Median(result.Each(t.Long, func(r result.Round) float64 { return sleepiness(r.Samples[side]) })) > mayMiss {
 			return "it spends time asleep or blocked in long runs"
 		}
 	}

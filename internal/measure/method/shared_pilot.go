@@ -7,7 +7,6 @@ import (
 
 	"github.com/tare/tare/internal/measure/size"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/result/metric"
 )
 
 // These bound what a benchmark that is one busy thread may do besides, as parts of its
@@ -29,6 +28,9 @@ const (
 	// A timer that starts more than mostSetUps times, or stops more than mostStops times,
 	// does so in the benchmark's loop.
 	mostSetUps, mostStops = 4, 8
+
+	// The thread's clock takes in a few microseconds at each stop, which must be little of the time between them.
+	leastBetweenStops = 100 * time.Microsecond
 
 	// chances is how many pilot rounds a side has to look sound. A passing disturbance
 	// can only make it look worse.
@@ -138,22 +140,21 @@ func (m *SharedCore) learn(t *Trial, s *result.Sample) {
 // objectTo returns what in a side's watched sample rules out sharing, and whether that is
 // beyond anything that a disturbance could cause.
 func objectTo(t *Trial, side int, s *result.Sample) (objection string, certain bool) {
-	for _, unit := range s.Reported {
-		for _, other := range t.Calibration {
-			if unit == metric.Time || other.Samples[side].Values[unit] != s.Values[unit] {
-				return "it reports a metric of its own that varies", true
-			}
-		}
+	if len(varying(t, side, s)) > 0 {
+		return "it reports a metric of its own that varies", true
 	}
 	mayMiss, mayUse := mostMissed, mostOthers
-	if s.Collections > 0 {
+	switch {
+	case s.Collections > 0:
 		mayMiss, mayUse = mostMissedCollecting, mostOthersCollecting
+	case s.TimerStops > mostStops:
+		mayUse = mostOthersCollecting // each stops the world, after which a thread looks for work
 	}
 	unseen, used := missed(t, s), float64(s.Others)/float64(s.Running)
 	switch {
 	case s.Running == 0 || s.Queued < 0:
 		return "this system does not show a thread's CPU time", true
-	case s.TimerStops > mostStops:
+	case s.TimerStops > mostStops && s.Running < time.Duration(s.TimerStops)*leastBetweenStops:
 		return "it stops its timer often", true
 	case unseen <= mayMiss && used <= mayUse:
 		return "", false

@@ -1,153 +1,139 @@
 package method
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/result/metric"
-	"github.com/tare/tare/internal/subject"
 )
 
-// Slices has all the sides alive, and lets their samples run in turn for a few milliseconds
-// at a time, so that they meet the same swings of the machine. It is sound if a paused side
-// does nothing, and if neither changes what the other does.
+// Slices stops and continues the sides' processes in turn, every few milliseconds, so that their
+// samples meet the same swings of the machine. While it runs, each has all the cores and the wall
+// clock, so contention and parallelism count as under go test.
+//
+// A stopped process's clocks go on, and its caches cool. So the method is sound only for a
+// benchmark that keeps a core busy, and its long rounds are hardly paused (slices_check.go).
+// Metrics that a benchmark reports come from samples that are not paused (slices_reported.go).
 type Slices struct {
-	unchecked
-	slice time.Duration
+	largeHeap bool
+	reported  reportedMetrics
+	noise     noiseSource
 }
 
-// trialSlice is the slice of the pilot: short enough for a sample to be paused many times.
-const trialSlice = 40 * time.Millisecond
-
-// Sides touch each other if the ratio of their costs differs by over mostDeparture between
-// being alive together and alone, in each of departures tries. The machine's swings seldom repeat.
 const (
-	mostDeparture = 1.3
-	departures    = 3
+	// A stop costs about a twentieth of fineSlice. Shorter slices cancel no more noise.
+	fineSlice = 3 * time.Millisecond
+
+	// largeHeapSlice is long against the time that it takes to fill a core's caches again.
+	largeHeapSlice = 10 * time.Millisecond
+
+	// coarseSlice is long against most sleeps and tickers, and still cancels the slower swings.
+	coarseSlice = 120 * time.Millisecond
+
+	// sliceSpread is by how much slices vary, so that none falls in step with a ticker.
+	sliceSpread = 0.5
+
+	// Where the noise is the moment's, a sample is worth its length. One of momentSamples
+	// short ones outweighs the start of its processes, and leaves enough rounds for an interval.
+	momentSamples = 2.5
 )
 
-func (*Slices) Traits(*Trial) Traits { return Traits{Name: result.Turns, Placement: WholeMachine} }
-
-func (m *Slices) Try(ctx context.Context, t *Trial) (unsound string, err error) {
-	work := Work{Role: result.Pilot, Sample: t.Size.Request(t.Size.Length)}
-	m.slice = trialSlice
-	for range departures {
-		together, unsound, err := m.tryRound(ctx, t, work)
-		if unsound == "" && err == nil {
-			m.slice, unsound = t.Can.Slice(together)
-		}
-		if unsound != "" || err != nil {
-			return unsound, err
-		}
-		alone, err := eachAlone(ctx, t, work)
-		if err != nil || !slices.ContainsFunc(t.Heads(), func(head int) bool { return departs(together, alone, head) }) {
-			return "", err
-		}
+func (m *Slices) Traits(t *Trial) Traits {
+	traits := Traits{Name: result.Sliced, Placement: WholeMachine}
+	if !t.Size.Checked {
+		return traits
 	}
-	return "the sides compare differently when each is up alone, as if they shared a file or a server's data", nil
-}
-
-// tryRound is Round, but for a side that fails. It may have wanted another's port or file;
-// if not, it will fail again in turns.
-func (m *Slices) tryRound(ctx context.Context, t *Trial, w Work) (round result.Round, unsound string, err error) {
-	samples, err := t.Attempt(ctx, 0, func(ctx context.Context) ([]*result.Sample, []error) {
-		samples, errs := m.run(ctx, t, w)
-		for _, side := range t.Order {
-			outcome, ok := errors.AsType[*result.Outcome](errs[side])
-			if ok && outcome.State == result.Failed {
-				unsound, errs[side] = "a side failed when both were up ("+outcome.Reason+")", nil
-			}
-		}
-		return samples, errs
-	})
-	if unsound != "" || err != nil {
-		return result.Round{}, unsound, err
+	traits.Distorts = "long runs compare differently from short ones that are often paused"
+	traits.Length = max(t.Size.Length, time.Duration(momentSamples*float64(t.Size.Short)))
+	if m.brief(t) {
+		traits.Length = briefLength(t)
 	}
-	return m.record(t, w, samples), "", nil
+	return traits
 }
 
-// eachAlone takes a round in turns, with no other side alive.
-func eachAlone(ctx context.Context, t *Trial, w Work) (result.Round, error) {
-	t.Processes.Close(ctx)
-	t.Processes.Exclusive = true
-	defer func() { t.Processes.Exclusive = false }()
-	return Turns{}.Round(ctx, t, w)
-}
-
-// departs reports whether two rounds disagree on a head's cost against the base's.
-func departs(a, b result.Round, head int) bool {
-	return slices.ContainsFunc([]string{metric.Time, metric.CPUTime, metric.Bytes}, func(unit string) bool {
-		ratio := func(r result.Round) float64 { return r.Samples[head].Values[unit] / r.Samples[0].Values[unit] }
-		return math.Abs(math.Log(ratio(a)/ratio(b))) > math.Log(mostDeparture)
-	})
-}
+func (m *Slices) brief(t *Trial) bool { return m.noise.ofProcess && m.noise.mayBeBrief(t) }
 
 func (m *Slices) Round(ctx context.Context, t *Trial, w Work) (result.Round, error) {
+	if w.Role == result.Long && len(m.reported) > 0 {
+		return Turns{}.Round(ctx, t, w)
+	}
+	slice := fineSlice
+	switch {
+	case w.Role == result.Long || !t.Size.Checked:
+		slice = coarseSlice // nothing checks this round
+	case m.largeHeap:
+		slice = largeHeapSlice
+	case m.brief(t):
+		slice = briefSlice
+	}
+	if len(m.reported) == 0 {
+		return sliced(ctx, t, w, slice)
+	}
+	whole := w
+	whole.Role, whole.Sample.Pause = result.Alone, t.Size.Pauses
+	lender, err := Turns{}.Round(ctx, t, whole)
+	if err != nil {
+		return result.Round{}, err
+	}
+	round, err := sliced(ctx, t, w, slice)
+	if err == nil {
+		m.reported.borrow(round, lender)
+	}
+	return round, err
+}
+
+// sliced takes and records a round in slices of about the given length.
+func sliced(ctx context.Context, t *Trial, w Work, slice time.Duration) (result.Round, error) {
+	// Running at once would change where a brief warm-up puts the first objects on the heap.
+	w, err := t.warmUp(ctx, w.Role == result.Long || t.Size.SlowWarmUp, w)
+	if err != nil {
+		return result.Round{}, err
+	}
 	samples, err := t.Attempt(ctx, t.Size.Expect(w.requests()), func(ctx context.Context) ([]*result.Sample, []error) {
-		return m.run(ctx, t, w)
+		c := newConductor(t, w, slice)
+		defer func() { c.release() }()
+		return alternate(ctx, t, w, c.next)
 	})
 	if err != nil {
 		return result.Round{}, err
 	}
-	return m.record(t, w, samples), nil
+	return t.Record(result.Round{Role: w.Role, Method: result.Sliced, Slice: slice, Samples: samples}), nil
 }
 
-func (m *Slices) record(t *Trial, w Work, samples []*result.Sample) result.Round {
-	return t.Record(result.Round{Role: w.Role, Method: result.Turns, Slice: m.slice, Samples: samples})
+// A conductor chooses the slices of one round.
+type conductor struct {
+	t     *Trial
+	slice time.Duration
+
+	logDurations []float64 // by side
+	progress     []float64 // by side, in a unit in which all end together
+
+	slices  int
+	release func() // the core that tare occupies
 }
 
-// run takes the samples. It stops at the first error, since the others would have nothing to be paired with.
-func (m *Slices) run(ctx context.Context, t *Trial, w Work) ([]*result.Sample, []error) {
-	processes, b := t.Processes.BySide, t.Benchmark
-	running := make([]subject.Running, len(processes))
-	samples := make([]*result.Sample, len(processes))
-	errs := make([]error, len(processes))
-	each := func(sides []int, do func(side int) error) bool {
-		for _, side := range sides {
-			errs[side] = do(side)
-			if errs[side] != nil {
-				return false
-			}
-		}
-		return true
-	}
-	seek := func(side int) error { return processes[side].Seek(ctx, b) }
-	start := func(side int) (err error) {
-		for _, request := range w.WarmUp {
-			if _, err := subject.Run(ctx, processes[side], b, w.forSide(side, request)); err != nil {
-				return err
-			}
-		}
-		running[side], err = processes[side].Start(ctx, b, w.forSide(side, w.Sample))
-		return err
-	}
-	done := make([]bool, len(processes))
-	advance := func(side int) (err error) {
-		done[side], err = running[side].Advance(ctx, m.slice)
-		return err
-	}
-	finish := func(side int) (err error) {
-		samples[side], err = running[side].Sample()
-		return err
-	}
+func newConductor(t *Trial, w Work, slice time.Duration) *conductor {
+	logs := t.logDurations(w.Shares)
+	return &conductor{t: t, slice: slice, logDurations: logs, progress: make([]float64, len(logs)), release: func() {}}
+}
 
-	if !each(t.Order, seek) || !each(t.Order, start) {
-		return nil, errs
+// slicesPerCore is for how many slices tare stays on one core. A thread that it continues goes to
+// another, so on a small machine all sides use the same cores, whose speeds may differ.
+const slicesPerCore = 6
+
+// next gives a slice to the side that is furthest behind. A slower one would otherwise
+// end alone, and meet swings that the others did not.
+func (c *conductor) next(left []int) (side int, slice time.Duration) {
+	if cores := c.t.Machine.Cores; len(cores) > 0 && c.slices%slicesPerCore == 0 {
+		c.release()
+		c.release = c.t.Machine.Occupy(cores[c.t.Random.IntN(len(cores))])
 	}
-	for left := slices.Clone(t.Order); len(left) > 0; {
-		// A fixed order could fall in step with a ticker.
-		t.Random.Shuffle(len(left), func(i, j int) { left[i], left[j] = left[j], left[i] })
-		if !each(left, advance) {
-			return nil, errs
-		}
-		left = slices.DeleteFunc(left, func(side int) bool { return done[side] })
-	}
-	if !each(t.Order, finish) {
-		return nil, errs
-	}
-	return samples, errs
+	c.slices++
+	side = slices.MinFunc(left, func(a, b int) int { return cmp.Compare(c.progress[a], c.progress[b]) })
+	slice = time.Duration(float64(c.slice) * (1 + sliceSpread*(c.t.Random.Float64()-0.5)))
+	c.progress[side] += float64(slice) / math.Exp(c.logDurations[side])
+	return side, slice
 }

@@ -20,7 +20,10 @@ type Machine struct {
 	// Cores are those that a thread may be pinned to.
 	Cores []int
 
-	// ParallelCores are those that may each serve a benchmark at the same time.
+	// FastCores are those of the fastest kind, where go test's busy thread would run.
+	FastCores []int
+
+	// ParallelCores are those of them that may each serve a benchmark at the same time.
 	ParallelCores []int
 
 	// ShortSlices says that the kernel heeds Request.Slice, so that a collector needs no core of its own.
@@ -28,6 +31,9 @@ type Machine struct {
 
 	// Interleave makes the threads on a core change places often, until it is told to stop.
 	Interleave func(core int) (stop func())
+
+	// Occupy keeps the calling goroutine on a core, until it is released.
+	Occupy func(core int) (release func())
 
 	// Stolen returns how long a host has kept a core waiting so far.
 	Stolen func(core int) time.Duration
@@ -45,6 +51,10 @@ type Trial struct {
 	Size        size.Plan
 	Calibration []result.Round // the pilot's first and last, which differ in their counts
 	Counted     []result.Round // since counting last began
+	Long        []result.Round // that check those
+
+	// Overhead is what the last counted round took besides its samples and checks.
+	Overhead time.Duration
 
 	// These are for the step under way.
 	Order     []int
@@ -70,6 +80,33 @@ func (t *Trial) Change(head int) float64 {
 	return stats.LogRatio(result.Pairs(t.Counted, head, metric.Time)).Value
 }
 
+// The sides' paces come from the last roundsForPace counted rounds, or until then from the last pilotsForPace.
+const roundsForPace, pilotsForPace = 16, 3
+
+// logDurations returns, by side, the logarithm of how long its share of a sample should take,
+// over how long the base takes for a whole one.
+func (t *Trial) logDurations(shares []float64) []float64 {
+	rounds := t.Counted[max(len(t.Counted)-roundsForPace, 0):]
+	if len(rounds) == 0 {
+		all := t.Benchmark.Rounds
+		rounds = all[max(len(all)-pilotsForPace, 0):]
+	}
+	logs := make([]float64, len(t.Benchmark.Outcomes))
+	for _, side := range t.Order {
+		var ratios []float64
+		for _, r := range rounds {
+			if base, own := r.Samples[0], r.Samples[side]; base != nil && own != nil {
+				ratios = append(ratios, math.Log(r.Pace(side)/r.Pace(0)))
+			}
+		}
+		logs[side] = stats.Median(ratios)
+		if shares != nil {
+			logs[side] += math.Log(shares[side])
+		}
+	}
+	return logs
+}
+
 // Record completes a round of the step under way, and adds it to the benchmark.
 func (t *Trial) Record(r result.Round) result.Round {
 	r.Layout, r.Order = t.Processes.Layout, t.Order
@@ -86,6 +123,17 @@ func (t *Trial) Pilot(ctx context.Context, request result.Request) (result.Round
 		return result.Round{}, err
 	}
 	return t.Record(result.Round{Role: result.Pilot, Method: result.Turns, Samples: samples}), nil
+}
+
+// warmUp has the sides do the warm-up of some work, and returns the rest of that.
+func (t *Trial) warmUp(ctx context.Context, atOnce bool, w Work) (Work, error) {
+	for _, request := range w.WarmUp {
+		if _, err := t.run(ctx, atOnce, Work{Sample: request, Shares: w.Shares}); err != nil {
+			return w, err
+		}
+	}
+	w.WarmUp = nil
+	return w, nil
 }
 
 // run has each side do the work whole, and returns the samples.

@@ -25,12 +25,18 @@ func (m Turns) Traits(*Trial) Traits {
 
 func (Turns) Try(context.Context, *Trial) (string, error) { return "", nil }
 
-func (m Turns) Round(ctx context.Context, t *Trial, w Work) (result.Round, error) {
+func (m Turns) Round(ctx context.Context, t *Trial, w Work) (round result.Round, err error) {
+	if t.Size.SlowWarmUp && !t.Processes.Exclusive {
+		w, err = t.warmUp(ctx, true, w)
+		if err != nil {
+			return result.Round{}, err
+		}
+	}
 	samples, err := t.run(ctx, false, w)
 	if err != nil {
 		return result.Round{}, err
 	}
-	round := result.Round{Role: w.Role, Method: m.Traits(t).Name, Samples: samples}
+	round = result.Round{Role: w.Role, Method: m.Traits(t).Name, Samples: samples}
 	if w.Sample.Pin {
 		round.Clock = result.ThreadClock
 	}

@@ -45,6 +45,12 @@ type Plan struct {
 	// samples in one call.
 	Loops, Pauses bool
 
+	// SlowWarmUp says that the first run in a process has a slow set-up.
+	SlowWarmUp bool
+
+	// Checked says that long rounds check the samples, which are shorter than go test's and not of the user's choosing.
+	Checked bool
+
 	// Disputed says that every long round so far has disagreed with the short ones.
 	Disputed bool
 }

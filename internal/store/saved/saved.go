@@ -63,10 +63,10 @@ func List(dir string) ([]File, error) {
 	return files, nil
 }
 
-// find returns the path of the run that a user means: by its own path, or by its
+// Find returns the path of the run that a user means: by its own path, or by its
 // position, name or ID in dir, or by the start of its name or ID. A number of up
 // to five digits is always a position. Nothing at all means the latest.
-func find(dir, which string) (string, error) {
+func Find(dir, which string) (string, error) {
 	position, err := strconv.Atoi(cmp.Or(which, "1"))
 	numbered := err == nil && len(which) <= 5
 	if info, err := os.Stat(which); err == nil && !info.IsDir() && !numbered {
@@ -116,11 +116,11 @@ func match(files []File, name string) (string, error) {
 }
 
 // Gather returns the paths of the runs that a user means: each name is as for
-// find, or is a folder, which stands for every run in it and beneath it.
+// Find, or is a folder, which stands for every run in it and beneath it.
 func Gather(dir string, names []string) (paths []string, err error) {
 	for _, name := range names {
 		if info, err := os.Stat(name); err != nil || !info.IsDir() {
-			path, err := find(dir, name)
+			path, err := Find(dir, name)
 			if err != nil {
 				return nil, err
 			}

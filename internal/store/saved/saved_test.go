@@ -34,7 +34,7 @@ func TestFind(t *testing.T) {
 		"0": "no run number 0", "5": "the oldest 4", "ff": "any of 2 runs", "zz": "neither a file nor", dir: "is a folder",
 		filepath.Join(dir, "gone.json.gz"): "gone.json.gz: ",
 	} {
-		got, err := find(dir, which)
+		got, err := Find(dir, which)
 		if err != nil {
 			got = err.Error()
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 const ran = `ran name="BenchmarkA/b" state="runs" log="a=1 \"b\"" n=1000 procs=2 wall=5000000 running=4000000 queued=900000 ` +
-	`all-threads=4100000 processed=64 allocated=1500 allocs=30 collections=1 wrote=false metric="5000 tare-quantile-0.99" ` +
+	`cpu=4100000 processed=64 allocated=1500 allocs=30 collections=1 wrote=false metric="5000 tare-quantile-0.99" ` +
 	`metric="10 tare-quantile-0.5" metric="2.5 ns/item" metric="NaN ratio" metric="3 hits/op"` + "\n"
 
 func TestParseEvent(t *testing.T) {

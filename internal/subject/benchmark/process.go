@@ -11,6 +11,7 @@ import (
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/proc"
+	"github.com/tare/tare/internal/sys/procfs"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
@@ -158,14 +159,14 @@ func (p *Process) Close(ctx context.Context) {
 //
 // A pause freezes the process group. Its time is taken out of the benchmark's timer and of the
 // timeout, but the benchmark's own clocks go on: its sleeps expire, and a metric that it
-// reports from time.Since or from a running timer includes the pause. So a benchmark that
-// blocks or has Reported units should not be paused.
+// reports from time.Since or from a running timer includes the pause.
 type running struct {
 	process *Process
 	session *session
 	request result.Request
 
-	slices *proc.Slicer // nil until the first Advance
+	slices *proc.Slicer  // nil until the first Advance
+	waited time.Duration // for a core, by the process before then
 	sample *result.Sample
 }
 
@@ -197,7 +198,8 @@ func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err 
 		d = 0
 	}
 	if r.slices == nil {
-		r.slices = proc.NewSlicer(s.timeout, gocmd.Hung(s.timeout))
+		r.waited = r.waitedSoFar()
+		r.slices = proc.NewSlicer(s.pid)
 		s.output.Forget()
 		s.run(r.request, d > 0)
 	}
@@ -205,12 +207,10 @@ func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err 
 		p.Close(ctx)
 		return false, err
 	}
-	limited, sliceEnd, cancel := r.slices.Limit(ctx, d)
-	defer cancel()
-	e, err := s.nextBefore(limited, sliceEnd)
+	e, err := s.nextWithin(ctx, d, r.slices.Spent())
 	switch {
 	case errors.Is(err, errSliceOver):
-		r.slices.Pause(s.pid)
+		r.slices.Pause()
 		return false, nil
 	case errors.Is(err, errFinished):
 		p.session = nil
@@ -221,6 +221,7 @@ func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err 
 	case e.state == result.Runs:
 		r.sample = &e.sample
 		r.sample.At, r.sample.Total = r.slices.Began, r.slices.Elapsed()
+		r.sample.Waited = max(r.waitedSoFar()-r.waited, 0)
 		if r.request.Thorough {
 			r.sample.SetFootprint()
 		}
@@ -232,6 +233,14 @@ func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err 
 		return false, ended(e.state, e.log)
 	}
 	return false, &result.Outcome{State: result.Failed, Reason: "it has sub-benchmarks now, and had none when it was listed"}
+}
+
+// waitedSoFar returns how long the process has waited for a core. A watched thread has a clock of its own for that.
+func (r *running) waitedSoFar() time.Duration {
+	if r.request.Watch {
+		return 0
+	}
+	return procfs.Waited(procfs.Root(), r.session.pid)
 }
 
 func (r *running) Sample() (*result.Sample, error) {

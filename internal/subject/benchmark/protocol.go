@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
@@ -31,6 +30,9 @@ import (
 func runCommand(r result.Request, freezes bool) string {
 	if !r.Pin {
 		r.Core = -1
+	}
+	if r.OneCore {
+		r.Procs = 1
 	}
 	return "run" +
 		fmt.Sprintf(" n=%d procs=%d expect=%d fill=%d set-at=%d", r.N, r.Procs, r.Expect, r.Fill, r.SetAt) +
@@ -65,7 +67,6 @@ type event struct {
 
 // counts are the fields of "ran" that a sample holds only in another form.
 type counts struct {
-	allThreads                   time.Duration
 	processed, allocated, allocs float64
 	metrics                      []string // each a value, a space and a unit
 }
@@ -86,7 +87,7 @@ func parseEvent(line string) (event, error) {
 		"wall":         &s.Wall,
 		"running":      &s.Running,
 		"queued":       &s.Queued,
-		"all-threads":  &c.allThreads,
+		"cpu":          &s.CPU,
 		"processed":    &c.processed,
 		"allocated":    &c.allocated,
 		"allocs":       &c.allocs,
@@ -102,7 +103,6 @@ func parseEvent(line string) (event, error) {
 		"loop-paused":  &e.paused,
 		"earlier-n":    &s.Loop.EarlierN,
 		"earlier-time": &s.Loop.EarlierTime,
-		"cpu":          &s.CPU,
 		"peak":         &s.PeakMemory,
 		"goroutines":   &s.Goroutines,
 		"aftermath":    &s.Aftermath,
@@ -151,7 +151,9 @@ func scanFields(text string, variables map[string]any) error {
 
 // complete gives s its values.
 func (c counts) complete(s *result.Sample) {
-	s.Others = max(c.allThreads-s.Running, 0)
+	if s.Running > 0 {
+		s.Others = max(s.CPU-s.Running, 0)
+	}
 	n := float64(s.N)
 	values := map[string]float64{"ns/op": float64(s.Wall) / n, metric.Bytes: c.allocated / n, metric.Allocs: c.allocs / n}
 	if c.processed > 0 {

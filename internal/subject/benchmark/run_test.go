@@ -115,7 +115,7 @@ func exercise(t *testing.T, b *Binary) {
 		"Parse/a+b runs", "Parse/a+b2 runs", "Parse/two_words/(x) runs", "Parse/two_words runs", "Parse/a+b#01 runs", "ParseAll runs",
 		"Panic failed panic: index is corrupt", "Exit failed exit status 3: giving up",
 		"Mixed/fatal failed wrong answer", "Mixed/skip skipped no database", "Mixed/fine runs",
-		"Report runs", "Sleep runs", "Where runs",
+		"Report runs", "Sleep runs", "Workers runs", "Where runs",
 	}
 	if diff := cmp.Diff(want, lines); diff != "" {
 		t.Errorf("listing:\n%s", diff)
@@ -133,7 +133,7 @@ func exercise(t *testing.T, b *Binary) {
 		}
 	}
 
-	p := b.Process([]string{"BenchmarkParse", "BenchmarkPanic", "BenchmarkReport", "BenchmarkSleep"}, nil)
+	p := b.Process([]string{"BenchmarkParse", "BenchmarkPanic", "BenchmarkReport", "BenchmarkSleep", "BenchmarkWorkers"}, nil)
 	defer p.Close(t.Context())
 	run := func(name string, r result.Request) *result.Sample {
 		t.Helper()
@@ -173,6 +173,12 @@ func exercise(t *testing.T, b *Binary) {
 		}
 		if s.Running <= 0 || s.Running > s.Wall/2 {
 			t.Errorf("asleep for %v, the thread ran for %v", s.Wall, s.Running)
+		}
+		// RunParallel's only worker must be on the thread whose clock counts.
+		for procs, want := range map[int]float64{1: 1, 2: 0} {
+			if s := run("Workers", result.Request{N: 10, Procs: procs, Watch: true}); s.Values["inline"] != want {
+				t.Errorf("with GOMAXPROCS at %d, RunParallel gave %+v", procs, s)
+			}
 		}
 	}
 }

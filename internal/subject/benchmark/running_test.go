@@ -56,7 +56,8 @@ func exercisePauses(t *testing.T, b *Binary) {
 		}
 		pausedAt, before := time.Now(), count()
 		time.Sleep(15 * sleep)
-		if count() != before {
+		// A write that had begun may end.
+		if count() > before+1 {
 			t.Errorf("while paused it went from %d to %d", before, count())
 		}
 		paused += time.Since(pausedAt)
@@ -71,5 +72,27 @@ func exercisePauses(t *testing.T, b *Binary) {
 	}
 	if s.Values["allocs/op"] >= 0.5 {
 		t.Errorf("%v allocs/op", s.Values["allocs/op"])
+	}
+}
+
+func TestOnlySlicesCountTowardTimeout(t *testing.T) {
+	if !proc.CanFreeze {
+		t.Skip("no process can be paused here")
+	}
+	t.Parallel()
+	_, b := open(t, true)
+	b.Timeout = 5 * time.Second
+	p := b.Process([]string{"BenchmarkHang"}, nil)
+	defer p.Close(t.Context())
+	r, err := p.Start(t.Context(), "BenchmarkHang", result.Request{N: 1})
+	var ran time.Duration
+	for err == nil {
+		began := time.Now()
+		_, err = r.Advance(t.Context(), b.Timeout/4)
+		ran += time.Since(began)
+		time.Sleep(b.Timeout / 10)
+	}
+	if err.Error() != "hung: no result after 5s" || ran < b.Timeout*99/100 {
+		t.Errorf("after running for %v: %v", ran, err)
 	}
 }

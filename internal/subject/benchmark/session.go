@@ -2,6 +2,7 @@ package benchmark
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -9,10 +10,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
@@ -24,6 +27,7 @@ type session struct {
 	output   *gocmd.Output
 	commands *os.File
 	events   chan string // closed when the process ends
+	closed   atomic.Bool // and then this is set
 	freezes  *os.File    // the log of freezes; nil if a run cannot be frozen
 	pid      int
 	uses     *processUses
@@ -68,6 +72,7 @@ func startSession(b *Binary, output *gocmd.Output, flags ...string) (*session, e
 		return nil, err
 	}
 	go func() {
+		defer s.closed.Store(true)
 		defer close(s.events)
 		defer events.Close()
 		for lines := bufio.NewReader(events); ; {
@@ -123,27 +128,34 @@ func (s *session) send(command string) {
 
 // next returns the next event. After an error the process is gone: the error is
 // ctx's cause, an outcome for whatever was running, or errFinished.
-func (s *session) next(ctx context.Context) (event, error) {
-	ctx, cancel := gocmd.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	return s.nextBefore(ctx, nil)
-}
+func (s *session) next(ctx context.Context) (event, error) { return s.nextWithin(ctx, 0, 0) }
 
 // errSliceOver says that a process has not yet answered, and is still running.
 var errSliceOver = errors.New("the slice is over")
 
-// nextBefore is next without a timeout. It returns errSliceOver at the end of the slice.
-func (s *session) nextBefore(ctx context.Context, sliceEnd <-chan time.Time) (event, error) {
+// nextWithin is next for a run that has already spent some of its timeout. Unless the slice is
+// zero, it returns errSliceOver once that has passed.
+func (s *session) nextWithin(ctx context.Context, slice, spent time.Duration) (event, error) {
+	sliceEnd, left := time.Now().Add(slice), cmp.Or(s.timeout, awake.Never)-spent
+	if slice == 0 || left < slice {
+		// Setting a timer may wake a thread of tare's, which is too much for each slice.
+		var cancel context.CancelFunc
+		ctx, cancel = awake.WithTimeoutCause(ctx, left, gocmd.Hung(s.timeout))
+		defer cancel()
+		slice = 0
+	}
+	ready := func() bool { return len(s.events) > 0 || s.closed.Load() || ctx.Err() != nil }
 	for {
-		select {
-		case <-sliceEnd:
+		if slice > 0 && proc.Doze(sliceEnd, ready) {
 			return event{}, errSliceOver
+		}
+		select {
 		case <-ctx.Done():
 			s.kill()
 			return event{}, context.Cause(ctx)
 		case line, ok := <-s.events:
 			if !ok {
-				return event{}, s.await(ctx)
+				return event{}, s.await(ctx, left)
 			}
 			if line == "set\n" { // the other sides may be starting, so it is not parsed
 				s.set()
@@ -173,8 +185,10 @@ func (s *session) note(e event) event {
 	return e
 }
 
-// await waits for a process that has closed its pipe.
-func (s *session) await(ctx context.Context) error {
+// await waits for a process that has closed its pipe, for what is left of its timeout.
+func (s *session) await(ctx context.Context, left time.Duration) error {
+	ctx, cancel := awake.WithTimeoutCause(ctx, left, gocmd.Hung(s.timeout))
+	defer cancel()
 	defer s.kill()
 	select {
 	case <-s.tree.Done():

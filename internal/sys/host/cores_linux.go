@@ -50,6 +50,12 @@ func Preempt(core int) (stop func()) {
 	}
 }
 
+// Occupy keeps the calling goroutine on a core until release is called, if the system allows.
+func Occupy(core int) (release func()) {
+	release, _ = lockThread(core)
+	return release
+}
+
 // Slices reports whether a thread can choose how long it runs at a time, as it can since Linux 6.12.
 func Slices() bool {
 	attr, err := unix.SchedGetAttr(0, 0)

@@ -11,6 +11,9 @@ func Cores() []int { return nil }
 // Preempt does nothing on this system.
 func Preempt(core int) (stop func()) { return func() {} }
 
+// Occupy does nothing on this system.
+func Occupy(core int) (release func()) { return func() {} }
+
 // Slices reports whether a thread can choose how long it runs at a time.
 func Slices() bool { return false }
 

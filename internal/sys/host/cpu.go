@@ -149,6 +149,29 @@ func Physical(root fs.FS, cores []int) []int {
 	return distinct
 }
 
+// alikeCapacity is the least part of the greatest capacity that a core of the same kind has.
+// Such cores differ by a few percent in their highest frequency.
+const alikeCapacity = 0.9
+
+// Fastest returns those of the given cores that are of the fastest kind among them.
+func Fastest(root fs.FS, cores []int) []int {
+	// Intel's hybrid processors give every core the same capacity, unless SMT is off.
+	performance, _ := ParseCores(procfs.Read(root, "sys/devices/cpu_core/cpus"))
+	fast := slices.DeleteFunc(slices.Clone(cores), func(core int) bool { return !slices.Contains(performance, core) })
+	if len(fast) > 0 {
+		return fast
+	}
+	capacity := func(core int) float64 {
+		n, _ := number(root, fmt.Sprintf("%s/cpu%d/cpu_capacity", cpuDir, core))
+		return float64(n)
+	}
+	var greatest float64
+	for _, core := range cores {
+		greatest = max(greatest, capacity(core))
+	}
+	return slices.DeleteFunc(slices.Clone(cores), func(core int) bool { return capacity(core) < alikeCapacity*greatest })
+}
+
 // ASLR returns whether new processes get random addresses.
 func ASLR(root fs.FS) string {
 	const noRandomize = 0x40000 // as set by setarch -R

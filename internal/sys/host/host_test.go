@@ -122,3 +122,30 @@ func TestPhysicalCoresAndStolenTime(t *testing.T) {
 		t.Errorf("stolen: %v and %v", one, two)
 	}
 }
+
+func TestFastestCores(t *testing.T) {
+	capacities := func(capacities ...string) hosttest.Tree {
+		root := make(hosttest.Tree)
+		for core, capacity := range capacities {
+			root[fmt.Sprintf("%scpu%d/cpu_capacity", hosttest.CPU, core)] = capacity
+		}
+		return root
+	}
+	intel := capacities("1024", "1024", "1024", "1024")
+	intel["sys/devices/cpu_core/cpus"] = "0-1\n"
+	for _, test := range []struct {
+		name          string
+		root          hosttest.Tree
+		allowed, want []int
+	}{
+		{"one kind", nil, []int{0, 1, 2}, []int{0, 1, 2}},
+		{"Intel's two", intel, []int{0, 1, 2, 3}, []int{0, 1}},
+		{"only its slow ones allowed", intel, []int{2, 3}, []int{2, 3}},
+		{"Arm's two, and a favoured core", capacities("414", "414", "1005", "1024"), []int{0, 1, 2, 3}, []int{2, 3}},
+		{"only its slow ones allowed", capacities("414", "414", "1024"), []int{0, 1}, []int{0, 1}},
+	} {
+		if got := Fastest(test.root.FS(), test.allowed); !slices.Equal(got, test.want) {
+			t.Errorf("%s: %v", test.name, got)
+		}
+	}
+}

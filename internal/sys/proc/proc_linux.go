@@ -3,10 +3,10 @@ package proc
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -37,21 +37,20 @@ func AwaitOrphans() (total Usage) {
 // dieWithParent has the kernel kill a child whose parent is killed.
 func dieWithParent(child *syscall.SysProcAttr) { child.Pdeathsig = syscall.SIGKILL }
 
-// longestStop bounds the wait for a thread that does not stop, such as one that may not be signalled.
-const longestStop = time.Second
-
-// awaitStop waits until no thread of a frozen process runs, and returns about when that began.
-// A thread that sleeps in the kernel stops before it runs any more of the program.
-func awaitStop(pid int) time.Time {
-	running := func(thread procfs.Process) bool { return thread.Running }
-	for start := time.Now(); ; {
-		// A sleep would be too long, and would count as time in which the process ran.
-		_, _, _ = syscall.Syscall(syscall.SYS_SCHED_YIELD, 0, 0, 0)
-		now := time.Now()
-		if !slices.ContainsFunc(procfs.Threads(procfs.Root(), pid), running) || now.Sub(start) > longestStop {
-			return now
-		}
+// hastenStop signals each thread of a process that is being frozen. Otherwise those that run would go
+// on until its first thread, which may be asleep, had been given a core. Those stop before they run
+// any more of the program, and the yield lets the others do so too.
+func hastenStop(pid int, threads []int) {
+	for _, thread := range threads {
+		_ = unix.Tgkill(pid, thread, unix.SIGSTOP)
 	}
+	_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0)
+}
+
+// doze sleeps, perhaps for less than d, and wakes no other thread of tare. Those would take cores from the program.
+func doze(d time.Duration) {
+	length := unix.NsecToTimespec(int64(d))
+	_, _, _ = syscall.RawSyscall(syscall.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&length)), 0, 0)
 }
 
 // Shrink makes this process as small as it can be. Linux counts the memory that

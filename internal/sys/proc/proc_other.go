@@ -18,4 +18,6 @@ func Shrink() {}
 
 func dieWithParent(*syscall.SysProcAttr) {}
 
-func awaitStop(int) time.Time { return time.Now() }
+func hastenStop(int, []int) {}
+
+func doze(d time.Duration) { time.Sleep(d) }

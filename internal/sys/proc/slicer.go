@@ -1,49 +1,52 @@
 package proc
 
 import (
-	"cmp"
-	"context"
 	"time"
 
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/sys/procfs"
 )
 
-// A Slicer runs a program a slice at a time, and keeps the pauses out of its elapsed time and its timeout.
+// A Slicer runs a program a slice at a time, and keeps the pauses out of its elapsed time.
 type Slicer struct {
 	Began time.Time
 
-	timeout  time.Duration
-	cause    error
-	spent    time.Duration // of the timeout
-	resumed  time.Time     // on the awake clock
-	pausedAt time.Time     // zero while the program runs
-	paused   time.Duration
 	pid      int
+	threads  []int     // as they were at the start
+	pausedAt time.Time // zero while the program runs
+	paused   time.Duration
+
+	resumed time.Time     // on the awake clock
+	spent   time.Duration // before that
 }
 
-// NewSlicer returns a Slicer for work that begins now, and that ends with the given cause if it
-// runs for longer than the timeout. A timeout of zero never comes.
-func NewSlicer(timeout time.Duration, cause error) *Slicer {
-	return &Slicer{Began: time.Now(), timeout: cmp.Or(timeout, awake.Never), cause: cause}
+// NewSlicer returns a Slicer for work that the program with the given id begins now.
+func NewSlicer(pid int) *Slicer {
+	threads := procfs.Threads(procfs.Root(), pid)
+	return &Slicer{Began: time.Now(), pid: pid, threads: threads, resumed: awake.Now()}
 }
 
-// Limit begins a slice of length d. The context ends with what is left of the timeout, and the
-// channel delivers at the end of the slice, or never if d is zero.
-func (s *Slicer) Limit(ctx context.Context, d time.Duration) (context.Context, <-chan time.Time, context.CancelFunc) {
-	var end <-chan time.Time
-	if d > 0 {
-		end = time.After(d)
+// longestDoze is how late the end of the work may be noticed.
+const longestDoze = 5 * time.Millisecond
+
+// Doze waits until end, or until ready reports that a program needs attention. It reports whether end came first.
+func Doze(end time.Time, ready func() bool) (over bool) {
+	for !ready() {
+		left := time.Until(end)
+		if left <= 0 {
+			return true
+		}
+		doze(min(left, longestDoze))
 	}
-	s.resumed = awake.Now()
-	ctx, cancel := awake.WithTimeoutCause(ctx, s.timeout-s.spent, s.cause)
-	return ctx, end, cancel
+	return false
 }
 
-// Pause freezes the program with the given id, as Freeze does. On Linux it waits until none of its threads is running.
-func (s *Slicer) Pause(pid int) {
-	Freeze(pid)
+// Pause freezes the program, as Freeze does.
+func (s *Slicer) Pause() {
+	Freeze(s.pid)
+	hastenStop(s.pid, s.threads)
+	s.pausedAt = time.Now()
 	s.spent += awake.Since(s.resumed)
-	s.pid, s.pausedAt = pid, awaitStop(pid)
 }
 
 // Resume ends the pause, if there is one. It first gives note the pause's start and length, and
@@ -57,10 +60,13 @@ func (s *Slicer) Resume(note func(time.Time, time.Duration) error) error {
 		return err
 	}
 	s.paused += length
-	s.pausedAt = time.Time{}
+	s.pausedAt, s.resumed = time.Time{}, awake.Now()
 	Thaw(s.pid)
 	return nil
 }
+
+// Spent returns for how long the program ran before its last pause, while tare was awake.
+func (s *Slicer) Spent() time.Duration { return s.spent }
 
 // Elapsed returns the time since Began, less the pauses that have ended.
 func (s *Slicer) Elapsed() time.Duration { return time.Since(s.Began) - s.paused }

@@ -26,11 +26,9 @@ type Process struct {
 }
 
 // Stat returns the process with an id.
-func Stat(root fs.FS, pid int) (Process, bool) { return stat(root, "proc", pid) }
-
-func stat(root fs.FS, dir string, id int) (Process, bool) {
+func Stat(root fs.FS, pid int) (Process, bool) {
 	// The line is "pid (name) state parent ...", and a name may hold anything.
-	_, line, _ := strings.Cut(Read(root, dir+"/"+strconv.Itoa(id)+"/stat"), "(")
+	_, line, _ := strings.Cut(Read(root, "proc/"+strconv.Itoa(pid)+"/stat"), "(")
 	end := strings.LastIndexByte(line, ')')
 	fields := strings.Fields(line[end+1:])
 	if end < 0 || len(fields) < 20 {
@@ -44,28 +42,34 @@ func stat(root fs.FS, dir string, id int) (Process, bool) {
 		return n
 	}
 	return Process{
-		PID: id, Parent: int(field(4)), Name: line[:end], Started: field(22), Running: fields[0] == "R",
+		PID: pid, Parent: int(field(4)), Name: line[:end], Started: field(22), Running: fields[0] == "R",
 		CPU: time.Duration(field(14)+field(15)) * tick, ChildCPU: time.Duration(field(16)+field(17)) * tick,
 		Resident: uint64(field(24)) * uint64(os.Getpagesize()),
 	}, true
 }
 
 // All returns every process.
-func All(root fs.FS) []Process { return list(root, "proc", func(int) bool { return true }) }
+func All(root fs.FS) []Process { return list(root, func(int) bool { return true }) }
 
-// Threads returns the threads of a process, each with its own id and state.
-func Threads(root fs.FS, pid int) []Process {
-	return list(root, fmt.Sprintf("proc/%d/task", pid), func(int) bool { return true })
+// Threads returns the ids of the threads of a process.
+func Threads(root fs.FS, pid int) (ids []int) {
+	entries, _ := fs.ReadDir(root, folder(pid)+"/task")
+	for _, entry := range entries {
+		if id, err := strconv.Atoi(entry.Name()); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
-func list(root fs.FS, dir string, wanted func(id int) bool) (found []Process) {
-	entries, _ := fs.ReadDir(root, dir)
+func list(root fs.FS, wanted func(id int) bool) (found []Process) {
+	entries, _ := fs.ReadDir(root, "proc")
 	for _, entry := range entries {
 		id, err := strconv.Atoi(entry.Name())
 		if err != nil || !wanted(id) {
 			continue
 		}
-		if p, ok := stat(root, dir, id); ok {
+		if p, ok := Stat(root, id); ok {
 			found = append(found, p)
 		}
 	}
@@ -89,7 +93,7 @@ func (f *Family) Descendants() []Process {
 		return !f.strangers[pid] && pid != f.PID
 	}
 	children := make(map[int][]Process)
-	for _, p := range list(f.Root, "proc", unknown) {
+	for _, p := range list(f.Root, unknown) {
 		children[p.Parent] = append(children[p.Parent], p)
 	}
 	found := children[f.PID]
@@ -111,8 +115,19 @@ func Memory(root fs.FS, pid int) (resident, peak uint64) {
 }
 
 // Queued returns how long the calling thread has waited for a core.
-func Queued(root fs.FS) (queued time.Duration, ok bool) {
-	_, err := fmt.Sscan(Read(root, "proc/thread-self/schedstat"), new(int64), &queued)
+func Queued(root fs.FS) (queued time.Duration, ok bool) { return queuedIn(root, "proc/thread-self") }
+
+// Waited returns how long the threads that a process now has have waited for a core, in all.
+func Waited(root fs.FS, pid int) (total time.Duration) {
+	for _, thread := range Threads(root, pid) {
+		queued, _ := queuedIn(root, fmt.Sprintf("%s/task/%d", folder(pid), thread))
+		total += queued
+	}
+	return total
+}
+
+func queuedIn(root fs.FS, thread string) (queued time.Duration, ok bool) {
+	_, err := fmt.Sscan(Read(root, thread+"/schedstat"), new(int64), &queued)
 	return queued, err == nil
 }
 

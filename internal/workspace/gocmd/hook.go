@@ -57,6 +57,8 @@ var benchmarkPatches = []Patch{
 	{`b\.start = `, `b.tareStart(); $0`, 2},
 	{`(b\.duration \+= .*\s+)runtime\.ReadMemStats\(&memStats\)`, `${1}b.tareStop()`, 1},
 	{`b\.duration = 0`, `$0; b.tareReset()`, 1},
+	{`(p < numProcs; p\+\+ \{\s+)go func\(\) \{`, `${1}b.tareSpawn(numProcs, func() {`, 1},
+	{`(body\(pb\)\s+\})\(\)`, `${1})`, 1},
 	{`if sub\.run1\(\) \{`, `if !sub.tareServe() && sub.run1() {`, 1},
 }
 

@@ -98,7 +98,7 @@ func (b *B) tareReport(t *tareTimer, procs int) {
 	add("wall=%d", b.duration)
 	add("running=%d", t.clocks.thread)
 	add("queued=%d", t.clocks.queued)
-	add("all-threads=%d", t.clocks.process)
+	add("cpu=%d", t.cpu)
 	add("processed=%d", b.bytes)
 	add("allocated=%d", b.netBytes)
 	add("allocs=%d", b.netAllocs)
@@ -115,7 +115,6 @@ func (b *B) tareReport(t *tareTimer, procs int) {
 	add("earlier-n=%d", t.call.earlierN)
 	add("earlier-time=%d", t.call.earlierTime)
 	if f := t.footprint; f != nil {
-		add("cpu=%d", f.cpu)
 		add("peak=%d", f.peak)
 		add("goroutines=%d", f.goroutines)
 		add("aftermath=%d", f.aftermath)

@@ -46,10 +46,9 @@ type tareRecorder interface {
 	Finish()
 }
 
-// tareClocks are the readings that result.Sample calls Running and Queued, and
-// the CPU time of the whole process.
+// tareClocks are the readings that result.Sample calls Running and Queued.
 type tareClocks struct {
-	thread, queued, process time.Duration
+	thread, queued time.Duration
 }
 
 // A tareRequest is what result.Request asks of one run.
@@ -69,6 +68,7 @@ type tareTimer struct {
 	footprint         *tareFootprint // nil unless the run is thorough
 	recorder          tareRecorder   // nil unless the run is recorded
 	clocks, start     tareClocks
+	cpu, startCPU     time.Duration // of the whole process
 	gcs, startGCs     uint32
 	pause, startPause uint64
 	starts, stops     int
@@ -140,11 +140,12 @@ func (b *B) tareStart() {
 		b.startBytes += bytes
 	}
 	t.startGCs, t.startPause = memStats.NumGC, memStats.PauseTotalNs
-	if t.footprint != nil {
-		t.footprint.startCPU = tareProcessTime()
-	}
+	t.startCPU = tareProcessTime()
 	if t.thread != nil {
-		t.start = t.thread.clocks()
+		// Reading a CPU clock lets the kernel see that the thread's slice is over. The wait
+		// that may follow is outside the timer, so it must be outside queued too.
+		t.start.thread = t.thread.running()
+		t.start.queued = t.thread.queued()
 	}
 }
 
@@ -156,14 +157,10 @@ func (b *B) tareStop() {
 		return
 	}
 	if t.thread != nil {
-		now := t.thread.clocks()
-		t.clocks.thread += now.thread - t.start.thread
-		t.clocks.queued += now.queued - t.start.queued
-		t.clocks.process += now.process - t.start.process
+		t.clocks.queued += t.thread.queued() - t.start.queued
+		t.clocks.thread += t.thread.running() - t.start.thread
 	}
-	if t.footprint != nil {
-		t.footprint.cpu += tareProcessTime() - t.footprint.startCPU
-	}
+	t.cpu += tareProcessTime() - t.startCPU
 	if t.freezes {
 		b.duration -= tareFrozenWithin(b.tareStarted(), b.duration-t.timed)
 		t.timed = b.duration
@@ -183,10 +180,7 @@ func (b *B) tareReset() {
 	if t == nil {
 		return
 	}
-	t.clocks, t.gcs, t.pause, t.stops, t.timed = tareClocks{}, 0, 0, 0, 0
-	if t.footprint != nil {
-		t.footprint.cpu = 0
-	}
+	t.clocks, t.cpu, t.gcs, t.pause, t.stops, t.timed = tareClocks{}, 0, 0, 0, 0, 0
 	// A restart is slow, and a faulty benchmark may reset in its loop.
 	t.resets++
 	if t.recorder != nil && t.resets <= 16 {
@@ -197,6 +191,16 @@ func (b *B) tareReset() {
 			b.StartTimer()
 		}
 	}
+}
+
+// tareSpawn starts one of RunParallel's workers. If that is the only one, and the benchmark's
+// thread is watched, it runs there: the benchmark is then one busy thread like any other.
+func (b *B) tareSpawn(workers int, work func()) {
+	if t := b.tareTimer(); t != nil && t.thread != nil && workers == 1 {
+		work()
+		return
+	}
+	go work()
 }
 
 // tareServe runs b as often as tare asks. It reports false when tare is not

@@ -10,10 +10,9 @@ import (
 
 // A tareFootprint is what a run cost the whole process, and what it left behind.
 type tareFootprint struct {
-	cpu, startCPU time.Duration
-	peak          uint64
-	goroutines    int
-	aftermath     time.Duration
+	peak       uint64
+	goroutines int
+	aftermath  time.Duration
 }
 
 // tareRunThoroughly is runN, and completes the footprint and any recording of the

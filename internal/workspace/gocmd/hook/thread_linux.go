@@ -198,17 +198,16 @@ func tareReadFile(path string) string {
 	return string(text[:max(size, 0)])
 }
 
-// clocks allocates nothing, and works from any goroutine.
-func (t *tareThread) clocks() tareClocks {
-	read := func(clock int) time.Duration {
-		var now syscall.Timespec
-		syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, uintptr(clock), uintptr(unsafe.Pointer(&now)), 0)
-		return time.Duration(now.Nano())
-	}
-	// The kernel's clock ids, as pthread_getcpuclockid forms them.
-	const processClock, threadClockBits = 2, 6
-	c := tareClocks{thread: read(^t.id<<3 | threadClockBits), process: read(processClock)}
+// running allocates nothing, and works from any goroutine, as does queued.
+func (t *tareThread) running() time.Duration {
+	// The kernel's id for the thread's clock, as pthread_getcpuclockid forms it.
+	const threadClockBits = 6
+	var now syscall.Timespec
+	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, uintptr(^t.id<<3|threadClockBits), uintptr(unsafe.Pointer(&now)), 0)
+	return time.Duration(now.Nano())
+}
 
+func (t *tareThread) queued() (queued time.Duration) {
 	// The second number in schedstat is the nanoseconds spent waiting for a core.
 	var text [96]byte
 	size, _ := syscall.Pread(t.schedstat, text[:], 0)
@@ -216,8 +215,8 @@ func (t *tareThread) clocks() tareClocks {
 		if text[i] == ' ' {
 			field++
 		} else if field == 2 {
-			c.queued = c.queued*10 + time.Duration(text[i]-'0')
+			queued = queued*10 + time.Duration(text[i]-'0')
 		}
 	}
-	return c
+	return queued
 }

@@ -2,6 +2,8 @@
 
 package testing
 
+import "time"
+
 // Only Linux can watch and pin a thread.
 
 type tareThread struct{}
@@ -10,7 +12,9 @@ func tareLockThread(tareRequest) *tareThread { return nil }
 
 func (*tareThread) unlock() {}
 
-func (*tareThread) clocks() tareClocks { return tareClocks{} }
+func (*tareThread) running() time.Duration { return 0 }
+
+func (*tareThread) queued() time.Duration { return 0 }
 
 func (*tareThread) resident() int { return 0 }
 

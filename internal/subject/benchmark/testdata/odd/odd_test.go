@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -71,6 +74,19 @@ func BenchmarkSleep(b *testing.B) {
 	for range b.N {
 		time.Sleep(100 * time.Millisecond)
 	}
+}
+
+// BenchmarkWorkers reports whether RunParallel's workers ran on the benchmark's own goroutine.
+func BenchmarkWorkers(b *testing.B) {
+	var inline atomic.Int32
+	b.RunParallel(func(pb *testing.PB) {
+		if strings.Contains(string(debug.Stack()), "testing.(*B).runN") {
+			inline.Store(1)
+		}
+		for pb.Next() {
+		}
+	})
+	b.ReportMetric(float64(inline.Load()), "inline")
 }
 
 func BenchmarkWhere(b *testing.B) {

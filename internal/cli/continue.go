@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/text/secret"
+)
+
+var (
+	// afreshFlags may be given with -continue. Of those, keptFlags otherwise stay as they were.
+	afreshFlags = slices.Concat(keptFlags, []string{"continue", "max-time", "format", "o", "v", "benchmem"})
+	keptFlags   = []string{"time", "fail-over", "strict", "note"}
+
+	// spentFlags have done their work in the earlier run.
+	spentFlags = []string{"test", "run", "shard", "costs"}
+)
+
+// recall opens the run that -continue names, if it was typed, and gives the call that run's command line.
+func recall(c *command.Call) error {
+	if !c.TypedOn("continue") {
+		return nil
+	}
+	earlier, err := openEarlier(c)
+	if err != nil {
+		return err
+	}
+	flags, _ := declare(c.Command)
+	then := &command.Call{Command: c.Command, Flags: flags.FlagSet}
+	if err := parse(then, earlier.Command[1:]); err != nil {
+		return fmt.Errorf("read the command line of the saved run: %w", err)
+	}
+
+	// A saved run has no secrets, so the flags that held any must be given again.
+	hidden := slices.DeleteFunc(slices.Sorted(maps.Keys(then.Settings)), func(flag string) bool {
+		return !slices.ContainsFunc(then.Settings[flag].Values, func(value string) bool { return strings.Contains(value, secret.Mark) })
+	})
+	if flag := c.TypedOtherThan(slices.Concat(afreshFlags, hidden)...); flag != "" {
+		return fmt.Errorf("-continue measures as the saved run did, so it takes no -%s; leave one of them out", flag)
+	}
+	for flag, setting := range then.Settings {
+		lapses := slices.Contains(spentFlags, flag) || slices.Contains(afreshFlags, flag) && !slices.Contains(keptFlags, flag)
+		switch {
+		case c.Typed(flag) || lapses:
+		case slices.Contains(hidden, flag):
+			return fmt.Errorf("the run was saved without the secret in -%s; give that flag again", flag)
+		default:
+			if err := set(c, flag, setting); err != nil {
+				return err
+			}
+		}
+	}
+	c.Args, c.Earlier = then.Args, earlier
+	return nil
+}
+
+// openEarlier opens the run that a call's argument names, or else the latest.
+func openEarlier(c *command.Call) (*result.Run, error) {
+	if len(c.Args) > 1 {
+		return nil, errors.New("-continue takes one saved run, and measures that run's packages; tare report -list lists the runs")
+	}
+	dir, err := saved.DefaultDir()
+	if err != nil {
+		return nil, err
+	}
+	path, err := saved.Find(dir, strings.Join(c.Args, ""))
+	if err != nil {
+		return nil, err
+	}
+	if command.SameFile(path, c.Flags.Lookup("o").Value.String()) {
+		return nil, command.ReplacesInput("-o", path)
+	}
+	run, err := saved.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(run.Command) == 0 || run.Command[0] != c.Command.Name {
+		return nil, fmt.Errorf("%s is not a run of tare %s; name one after -continue, from those that tare report -list lists", path, c.Command.Name)
+	}
+	return run, nil
+}

@@ -1,0 +1,106 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// Unsure returns the benchmarks of a run that more time might settle.
+func Unsure(run *result.Run) (unsure []*result.Benchmark) {
+	for _, row := range compare.Run(run).Rows {
+		if row.WorthMoreTime() && !row.Benchmark.Unlisted {
+			unsure = distinct.Append(unsure, row.Benchmark)
+		}
+	}
+	return unsure
+}
+
+// CannotContinue refuses to add to an earlier run, since the new samples might not be of the same thing.
+func CannotContinue(why string) error {
+	return fmt.Errorf("cannot go on with the run, since %s; compare afresh, without -continue", why)
+}
+
+// checkEarlier makes sure that the machine and the sources are those of the earlier run, if there is one.
+func (j *job) checkEarlier(context.Context) error {
+	if j.Earlier == nil {
+		return nil
+	}
+	if then, now := machineWords(j.Earlier.Machine), machineWords(j.run.Machine); then != now {
+		return CannotContinue(fmt.Sprintf("the machine has changed from %s to %s", then, now))
+	}
+	sameSource := func(a, b result.Side) bool { return a.Commit == b.Commit && a.Dirty == b.Dirty && a.Edits == b.Edits }
+	if !slices.EqualFunc(j.Earlier.Sides, j.ws.Records(), sameSource) {
+		return CannotContinue("the sources have changed, or it was made in another repository")
+	}
+	return nil
+}
+
+// machineWords describes what of a machine decides its speed, and does not change by the minute.
+func machineWords(m result.Machine) string {
+	words := []string{m.OS + "/" + m.Arch, m.Kernel, m.CPU, phrase.Count(m.Cores, "core"), m.Governor, m.Power}
+	if m.Turbo != "" {
+		words = append(words, "turbo "+m.Turbo)
+	}
+	if m.Pinned {
+		words = append(words, "one frequency")
+	}
+	if m.Quota > 0 {
+		words = append(words, fmt.Sprintf("a quota of %g cores", m.Quota))
+	}
+	return "(" + strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ", ") + ")"
+}
+
+// chooseUnsure keeps the benchmarks that the earlier run left unsure, if there is one, and takes over its rules.
+func (j *job) chooseUnsure(context.Context) error {
+	if j.Earlier == nil {
+		return nil
+	}
+	j.run.Rules, j.run.Seed = j.Earlier.Rules, j.Earlier.Seed
+	j.earlier = make(map[*result.Benchmark]*result.Benchmark)
+	unsure := Unsure(j.Earlier)
+	for _, s := range j.suites {
+		for _, b := range s.benchmarks {
+			at := slices.IndexFunc(unsure, func(e *result.Benchmark) bool {
+				return e.Package == b.Package && e.Name == b.Name && e.Procs == b.Procs
+			})
+			if at < 0 {
+				continue
+			}
+			if !slices.Equal(unsure[at].Builds, s.builds()) {
+				return CannotContinue("the binaries of " + s.ImportPath + " have changed, with their sources, Go or tare")
+			}
+			j.earlier[b] = unsure[at]
+		}
+		s.benchmarks = slices.DeleteFunc(s.benchmarks, func(b *result.Benchmark) bool { return j.earlier[b] == nil })
+	}
+	if len(j.earlier) < len(unsure) && !j.unlisted() {
+		return CannotContinue("some of its benchmarks are not in this folder's packages")
+	}
+	return nil
+}
+
+// continued returns the earlier run with what this one added.
+func (j *job) continued() *result.Run {
+	run := *j.Earlier
+	run.Benchmarks = slices.Clone(run.Benchmarks)
+	for b, earlier := range j.earlier {
+		at := slices.Index(j.Earlier.Benchmarks, earlier)
+		if b.End == result.Cut && len(b.With(result.Counted)) == 0 {
+			unchanged := *earlier
+			unchanged.Warnings = distinct.Append(slices.Clip(earlier.Warnings), b.Warnings...)
+			b = &unchanged
+		}
+		run.Benchmarks[at] = b
+	}
+	stale := func(w result.Diagnostic) bool { return w.Code == "max-time" }
+	run.Warnings = distinct.Append(slices.DeleteFunc(slices.Clone(run.Warnings), stale), j.run.Warnings...)
+	run.Started, run.Seconds, run.Broken = j.run.Started, run.Seconds+j.run.Seconds, run.Broken || j.run.Broken
+	return &run
+}

@@ -1,0 +1,65 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
+)
+
+// A thread that is ready may wait for a core: another program has it, or the kernel put two
+// threads on one. That falls on the sides by chance, and can be most of a parallel benchmark's
+// noise. So the difference in waiting serves as a covariate, as in CUPED.
+
+const (
+	// waitingAlpha is that at which the sides differ in waiting. It is then the edit's
+	// doing and counts in full, so a false alarm costs only precision.
+	waitingAlpha = 0.05
+
+	// mostDelay is what a thread that waits can cost, for each part of the time that it does.
+	mostDelay = 1
+)
+
+// Delays returns, for each round, how much of the logarithm of a side's time over the base's came
+// by chance from waiting for a core.
+func Delays(rounds []result.Round, side int) []float64 {
+	ratios, waiting := make([]float64, len(rounds)), make([]float64, len(rounds))
+	for i, r := range rounds {
+		base, head := r.Samples[0], r.Samples[side]
+		if base == nil || head == nil {
+			return make([]float64, len(rounds))
+		}
+		ratios[i] = math.Log(head.Values[metric.Time] / base.Values[metric.Time])
+		waiting[i] = head.Waiting() - base.Waiting()
+	}
+	if e := stats.MeanOf(waiting); math.Abs(e.Value) > e.Margin(waitingAlpha) {
+		return make([]float64, len(rounds))
+	}
+	return stats.Explained(ratios, waiting, mostDelay)
+}
+
+// Pairs is [result.Pairs], with the delays taken out of times.
+func Pairs(rounds []result.Round, side int, unit string) (base, head []float64) {
+	s := series{unit: unit}
+	s.base, s.head = result.Pairs(rounds, side, unit)
+	if unit == metric.Time {
+		s = s.without(Delays(rounds, side), 1)
+	}
+	return s.base, s.head
+}
+
+// without returns s, which is a power of the time, as if each pair had met its delay alike.
+func (s series) without(delays []float64, power float64) series {
+	if len(delays) != len(s.base) {
+		return s
+	}
+	s.base, s.head = slices.Clone(s.base), slices.Clone(s.head)
+	for i, delay := range delays {
+		half := math.Exp(power * delay / 2)
+		s.base[i] *= half
+		s.head[i] /= half
+	}
+	return s
+}

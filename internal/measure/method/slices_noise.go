@@ -1,0 +1,101 @@
+package method
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
+)
+
+// A noiseSource finds out where a benchmark's noise comes from. That of the moment averages out
+// within a long sample. That of the process, such as where its heap put an object that two cores
+// use, lasts as long as the process does, and only many brief samples average it out.
+type noiseSource struct {
+	ofProcess bool
+	collects  bool           // a collection has fallen within a sample
+	briefs    []result.Round // repeats of the first counted rounds
+	inquiries int            // into rounds whose sides lay far apart
+}
+
+const (
+	// A brief sample lasts briefShare of a short one, in slices of briefSlice. It must have
+	// leastBriefIterations, or what a call costs by itself would show.
+	briefShare           = 0.2
+	briefSlice           = time.Millisecond
+	leastBriefIterations = 5000
+
+	// Brief samples take over once leastBriefs to mostBriefs of them look briefGain times as efficient.
+	leastBriefs, mostBriefs = 6, 12
+	briefGain               = 2
+
+	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
+	mostInquiries = 12
+
+	// An inquiry lasts inquiryShare of a short sample, since one pair must tell the modes apart.
+	inquiryShare = 0.35
+)
+
+func briefLength(t *Trial) time.Duration { return time.Duration(briefShare * float64(t.Size.Short)) }
+
+// mayBeBrief reports whether nothing calls for a sample of any length.
+func (n *noiseSource) mayBeBrief(t *Trial) bool {
+	quick := t.Size.Pace.Iterations(briefLength(t)) >= leastBriefIterations
+	return t.Size.Length == t.Size.Short && quick && !n.collects
+}
+
+// study follows a counted round, and may repeat it briefly in the same processes.
+func (n *noiseSource) study(ctx context.Context, t *Trial) error {
+	if !t.Size.Checked || t.Size.Loops {
+		return nil
+	}
+	for _, side := range t.Order {
+		n.collects = n.collects || t.Counted[len(t.Counted)-1].Samples[side].Collections > 0
+	}
+	compares := n.mayBeBrief(t) && !n.ofProcess && len(n.briefs) < mostBriefs
+	outlies := func(head int) bool { return compare.Outlies(t.Counted, head) }
+	inquires := n.inquiries < mostInquiries && slices.ContainsFunc(t.Heads(), outlies)
+
+	repeat := Work{Role: result.Brief, Sample: t.Size.Request(briefLength(t))}
+	if !compares {
+		repeat.Sample = t.Size.Request(time.Duration(inquiryShare * float64(t.Size.Short)))
+	}
+	if compares || inquires {
+		round, err := sliced(ctx, t, repeat, briefSlice)
+		if err != nil {
+			return err
+		}
+		if compares {
+			n.briefs = append(n.briefs, round)
+		}
+	}
+	if len(n.briefs) >= leastBriefs && !n.ofProcess {
+		n.ofProcess = imprecision(t, t.Counted) > briefGain*imprecision(t, n.briefs)
+	}
+	if !inquires {
+		return nil
+	}
+	n.inquiries++
+	if t.Benchmark.Procs == 1 {
+		return nil
+	}
+	repeat.Role, repeat.Sample.OneCore = result.OneCore, true
+	_, err := sliced(ctx, t, repeat, briefSlice)
+	return err
+}
+
+// imprecision returns the variance that a second of such rounds would leave in the changes.
+func imprecision(t *Trial, rounds []result.Round) (total float64) {
+	var seconds float64
+	for _, r := range rounds {
+		seconds += (r.Duration() + t.Overhead).Seconds()
+	}
+	for _, head := range t.Heads() {
+		standardError := stats.LogRatio(result.Pairs(rounds, head, metric.Time)).Error
+		total += standardError * standardError * seconds
+	}
+	return total
+}
