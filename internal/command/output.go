@@ -41,7 +41,7 @@ func (f *Flags) DeclareOutput(others ...string) {
 
 // DeclareRows adds the flags that say how much of a run to list.
 func (f *Flags) DeclareRows(o *report.Options) {
-	f.BoolVar(&o.All, "v", false, AllRowsUsage)
+	f.BoolVar(&o.All, "v", false, AllRowsUsage+", and the reasons for their methods")
 	f.BoolVar(&o.Memory, "benchmem", false, "list bytes and allocations even where they are the same; they are always measured")
 }
 

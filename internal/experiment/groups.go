@@ -2,12 +2,14 @@ package experiment
 
 import (
 	"os"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/proc"
@@ -114,7 +116,13 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	default:
 		can.Coexist, can.Freeze, can.Pin = true, true, true
 	}
+	// Pauses add a few percent to each side's time, which a limit on that time itself would count.
+	can.Freeze = can.Freeze && !slices.ContainsFunc(j.Method.Sampling.Budgets, boundsTime)
 	return measure.Group{Subjects: subjects, Can: can, Listed: s.listedOn, Conflict: s.conflict}
+}
+
+func boundsTime(b result.Budget) bool {
+	return b.Absolute() && metric.Of(b.Unit).Kind != metric.Allocation
 }
 
 // matchLayouts readies a suite's layouts, and reports whether it has more than one.

@@ -69,9 +69,10 @@ type Engine struct {
 	Progress func(b *result.Benchmark, rounds int)
 	Finished func(*result.Benchmark)
 
-	random    *rand.Rand
-	spare     time.Duration
-	reporting sync.Mutex
+	random     *rand.Rand
+	spare      time.Duration // that settled benchmarks left
+	unfinished int           // benchmarks in this call of Measure, as the group under way began
+	reporting  sync.Mutex
 }
 
 // Measure samples the benchmarks of the groups, adding their rounds and outcomes to
@@ -83,6 +84,10 @@ func (e *Engine) Measure(ctx context.Context, groups ...Group) error {
 	}
 	var trials []*trial
 	var err error
+	e.unfinished = 0
+	for _, g := range groups {
+		e.unfinished += len(g.Benchmarks)
+	}
 	for _, g := range groups {
 		first := len(trials)
 		for _, b := range g.Benchmarks {
@@ -92,6 +97,7 @@ func (e *Engine) Measure(ctx context.Context, groups ...Group) error {
 		if err == nil {
 			err = e.phases(ctx, trials[first:], piloting, oneCore, wholeMachine)
 		}
+		e.unfinished -= len(g.Benchmarks)
 	}
 	if err == nil {
 		err = e.phases(ctx, trials, besideOthers, oneCore, wholeMachine)

@@ -122,7 +122,7 @@ func (t *trial) resume() {
 	b.Seconds, b.Why = b.Seconds+earlier.Seconds, earlier.Why
 	t.lastRound = t.engine.lastRoundOf(counted)
 
-	t.Size.Length, t.Size.Short, t.full = earlier.Sizing.Length, min(t.Size.Short, earlier.Sizing.Length), earlier.Sizing.Full
+	t.Size.Length, t.Size.Short, t.full = earlier.Sizing.Length, earlier.Sizing.Short, earlier.Sizing.Full
 	t.Size.Checked = t.needsLongRounds()
 	if t.full {
 		t.goTest = t.sizeGoTest()

@@ -25,6 +25,7 @@ func (t *trial) countedRound(ctx context.Context) error {
 	}
 	t.Counted = append(t.Counted, round)
 	t.Size.Pace.Refine(round)
+	t.Size.Checked = t.needsLongRounds()
 
 	unsound, err := t.method.Check(ctx, &t.Trial)
 	switch {

@@ -111,7 +111,7 @@ func (e *Engine) stepAll(ctx context.Context, phase phase, round int, trials []*
 		}
 		batches = append(batches, batch{part, processes})
 	}
-	linking := e.Now().Sub(start) * time.Duration(len(cores)) / time.Duration(len(trials))
+	linking := e.Now().Sub(start) * time.Duration(len(cores))
 
 	var next atomic.Int64
 	errs := make([]error, len(cores))
@@ -120,7 +120,7 @@ func (e *Engine) stepAll(ctx context.Context, phase phase, round int, trials []*
 		wg.Go(func() {
 			for i := next.Add(1); errs[worker] == nil && int(i) <= len(batches); i = next.Add(1) {
 				batches[i-1].processes.Core = core
-				errs[worker] = e.stepBatch(ctx, batches[i-1], linking)
+				errs[worker] = e.stepBatch(ctx, batches[i-1], linking, len(trials))
 			}
 		})
 	}
@@ -189,8 +189,8 @@ func open(ctx context.Context, how subject.Opening, trials []*trial) (*method.Pr
 }
 
 // stepBatch takes a step of each of a batch's trials, and charges each for its part of
-// the processes and for linking.
-func (e *Engine) stepBatch(ctx context.Context, b batch, linking time.Duration) (err error) {
+// the processes, and of the linking that was done for so many trials.
+func (e *Engine) stepBatch(ctx context.Context, b batch, linking time.Duration, trials int) (err error) {
 	start := e.Now()
 	var own time.Duration
 	for _, t := range b.trials {
@@ -206,8 +206,10 @@ func (e *Engine) stepBatch(ctx context.Context, b batch, linking time.Duration) 
 		own += took
 	}
 	b.processes.Close(ctx)
+	starting := (e.Now().Sub(start) - own) / time.Duration(len(b.trials))
 	for _, t := range b.trials {
-		t.charge(linking + (e.Now().Sub(start)-own)/time.Duration(len(b.trials)))
+		// Those that come later will use the same layouts, so the first does not pay for all.
+		t.charge(starting+linking/time.Duration(trials), starting+linking/time.Duration(max(e.unfinished, trials)))
 	}
 	return err
 }

@@ -80,7 +80,7 @@ func TestEachKindOfNoiseHasItsRemedy(t *testing.T) {
 	}{
 		{"the moment", workload{cpu: 400, threads: 2}, metric.Time, swings, 0.25},
 		{"the moment, in a metric of its own", workload{cpu: 10 * µs, selfTimed: true}, "sec/item", swings, 0.25},
-		{"the process", workload{cpu: 400, threads: 2, slowShare: 0.25}, metric.Time, swings, 0.75},
+		{"the process", workload{cpu: 400, threads: 2, slowShare: 0.25}, metric.Time, swings, 0.8},
 	} {
 		host := func(freezes bool) func(uint64) *machine {
 			return func(seed uint64) *machine {

@@ -62,7 +62,7 @@ func (t *trial) holdsOpen(row compare.Row) bool {
 	}
 	switch metric.Of(row.Unit).Role {
 	case metric.Leading:
-		return row.Verdict == compare.Unsure || Unsettled(row, t.Tolerance) && t.sizeIsInReach(row)
+		return row.Verdict == compare.Unsure || Unsettled(row, t.Tolerance) && t.sizeIsWorthSeeking(row)
 	case metric.Secondary:
 		patience := secondaryRounds
 		if !t.Can.GoTest {
@@ -86,8 +86,11 @@ func quotableMargin(row compare.Row, tolerance float64) float64 {
 	return max(tolerance, vagueShare*math.Abs(math.Log1p(row.Change)))
 }
 
-// sizeIsInReach reports whether the budget may allow for the rounds that would make a change worth quoting.
-func (t *trial) sizeIsInReach(row compare.Row) bool {
+// sizeIsWorthSeeking reports whether a change is great, or the budget may allow for the rounds that would make it worth quoting.
+func (t *trial) sizeIsWorthSeeking(row compare.Row) bool {
+	if math.Abs(math.Log1p(row.Change)) >= greatTolerances*t.Tolerance {
+		return true
+	}
 	alpha := compare.AlphaOf(t.Benchmark, t.engine.Rules, result.Settled)
 	e := stats.Estimate{Error: 1, N: row.Pairs}
 	e.Error = margin(row) / e.Margin(alpha)

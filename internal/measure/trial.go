@@ -204,9 +204,10 @@ func (t *trial) keepCounted(n int) {
 		if r.Role != result.Counted {
 			continue
 		}
-		if n--; n < 0 {
+		if n <= 0 {
 			t.Benchmark.Rounds[i].Role = result.Superseded
 		}
+		n--
 	}
 }
 
@@ -223,12 +224,12 @@ func (t *trial) fallBack(reason string) {
 // Where those are slow, the budget would otherwise buy no samples at all.
 const freeRounds = 8
 
-// charge accounts for the trial's part of what a round cost beyond its samples.
-func (t *trial) charge(overhead time.Duration) {
+// charge accounts for the trial's part of what a round cost beyond its samples, of which its budget owes some.
+func (t *trial) charge(overhead, owed time.Duration) {
 	t.Overhead = overhead + t.warmUpTook
 	t.Benchmark.Seconds += overhead.Seconds()
 	if len(t.Counted) > freeRounds || t.group.Sized {
-		t.spent += overhead
+		t.spent += owed
 	}
 }
 
@@ -254,7 +255,7 @@ func (t *trial) finish(end result.End) {
 		return
 	}
 	b.RoundSeconds = t.roundTime().Seconds()
-	b.Sizing = result.Sizing{Length: t.Size.Length, Full: t.full, Cold: t.goTest.cold}
+	b.Sizing = result.Sizing{Short: t.Size.Short, Length: t.Size.Length, Full: t.full, Cold: t.goTest.cold}
 	if t.group.Sized {
 		b.RoundSeconds = b.Seconds / float64(len(b.Rounds)) // a sample does not know of its own set-up
 		return

@@ -44,6 +44,7 @@ type Benchmark struct {
 
 // A Sizing is how large a benchmark's samples had become when sampling ended.
 type Sizing struct {
+	Short  time.Duration `json:"short"` // as the budget made them
 	Length time.Duration `json:"length"`
 	Full   bool          `json:"full,omitempty"` // they had go test's iterations
 	Cold   bool          `json:"cold,omitempty"` // and no warm-up

@@ -10,7 +10,7 @@ import (
 )
 
 // A thread that is ready may wait for a core: another program has it, or the kernel put two
-// threads on one. That falls on the sides by chance, and can be most of a parallel benchmark's
+// threads on one, which slows parallel work and spares contended work. That falls on the sides by chance, and can be most of a parallel benchmark's
 // noise. So the difference in waiting serves as a covariate, as in CUPED.
 
 const (
@@ -18,7 +18,7 @@ const (
 	// doing and counts in full, so a false alarm costs only precision.
 	waitingAlpha = 0.05
 
-	// mostDelay is what a thread that waits can cost, for each part of the time that it does.
+	// mostDelay is what a thread that waits can cost or save, for each part of the time that it does.
 	mostDelay = 1
 )
 

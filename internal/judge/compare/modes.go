@@ -34,11 +34,18 @@ const (
 	// A side that waited for a core used no more CPU time. So leastInCPU of the gap must show there.
 	leastInCPU = 0.5
 
-	// Repeats count once there are leastRepeats. They confirm modes by showing half of their gap.
+	// Repeats count once there are leastRepeats. One shows the modes if its sides lie half their gap apart.
 	leastRepeats = 4
 
-	// Modes may hold half of the pairs, and then widen the deviation themselves.
-	outlyingDeviations = 1.5
+	// A gap lasts if they show it by lastingErrors standard errors.
+	lastingErrors = 2
+
+	// A new run may draw its mode again, so even modes that are there show in only leastShowing of
+	// the repeats. Those that are not seem to show in up to mostStalled.
+	leastShowing, mostStalled = 1.0 / 3, 0.2
+
+	// A pair is outlying if it lies outlyingDeviations out, and no more than outlyingShare of the others lie further.
+	outlyingDeviations, outlyingShare = 1.5, 0.15
 )
 
 // FindModes returns the modes of a benchmark's time on the base and on a side, or nil if it has only one.
@@ -65,19 +72,39 @@ func FindModes(b *result.Benchmark, side int) *Modes {
 	for i, slow := range found.High {
 		p.rounds[slow], p.count = append(p.rounds[slow], rounds[i]), p.count+1
 		for _, repeat := range repeatsOf(b, places[i]) {
-			if slow[0] != slow[1] {
+			if slow[0] != slow[1] && interleaved(repeat, side) {
 				direction := math.Copysign(1, p.logRatio(rounds[i])-typical)
 				gaps[repeat.Role] = append(gaps[repeat.Role], direction*(p.logRatio(repeat)-typical))
 			}
 		}
 	}
-	again, oneCore := stats.MedianOf(gaps[result.Brief]), stats.MedianOf(gaps[result.OneCore])
-	lasts := again.N >= leastRepeats && again.Value > found.Gap/2
-	if !found.Distinct && !lasts || !(p.gapInCPU() > leastInCPU*found.Gap) {
+	lasting, absent := whatRepeatsShow(gaps[result.Brief], gaps[result.OneCore], found.Gap)
+	// Modes that overlap look like any other noise, but for what is particular to false sharing.
+	believed := found.Distinct || lasting && (found.Separate || absent)
+	if !believed || !(p.gapInCPU() > leastInCPU*found.Gap) {
 		return nil
 	}
-	absent := oneCore.N >= leastRepeats && oneCore.Value+oneCore.Error < found.Gap/2
-	return &Modes{Fast: p.mode(false), Slow: p.mode(true), AbsentOnOneCore: lasts && absent}
+	return &Modes{Fast: p.mode(false), Slow: p.mode(true), AbsentOnOneCore: absent}
+}
+
+// whatRepeatsShow takes the gaps between sides that were a given gap apart, when they ran again and then
+// on one core. It reports whether a mode lasts from one run to the next, and whether one core has only one.
+func whatRepeatsShow(again, oneCore []float64, gap float64) (lasting, absent bool) {
+	kept, left := stats.MedianOf(again), stats.MedianOf(oneCore)
+	lasting = kept.N >= leastRepeats && kept.Value > gap/2 && kept.Value > lastingErrors*kept.Error
+	switch {
+	case left.N < leastRepeats:
+		return lasting, false
+	case lasting:
+		return true, left.Value+left.Error < kept.Value/2
+	}
+	return false, shareBeyond(again, gap/2) >= leastShowing && shareBeyond(oneCore, gap/2) <= mostStalled
+}
+
+// shareBeyond returns the part of xs that lies further than limit from zero.
+func shareBeyond(xs []float64, limit float64) float64 {
+	beyond := slices.DeleteFunc(slices.Clone(xs), func(x float64) bool { return math.Abs(x) <= limit })
+	return float64(len(beyond)) / float64(len(xs))
 }
 
 // repeatsOf returns the rounds that were taken briefly in the processes of the one at an index.
@@ -94,8 +121,12 @@ func repeatsOf(b *result.Benchmark, index int) []result.Round {
 func Outlies(rounds []result.Round, side int) bool {
 	ratios := result.Each(rounds, pairsByMode{side: side}.logRatio)
 	typical, deviation := stats.Spread(ratios)
-	distance := math.Abs(ratios[len(ratios)-1] - typical)
-	return len(rounds) >= leastRepeats && distance > max(math.Log(leastModeRatio), outlyingDeviations*deviation)
+	for i := range ratios {
+		ratios[i] -= typical
+	}
+	distance := math.Abs(ratios[len(ratios)-1])
+	far := distance > max(math.Log(leastModeRatio), outlyingDeviations*deviation)
+	return len(rounds) >= leastRepeats && far && shareBeyond(ratios, distance) <= outlyingShare
 }
 
 // interleaved reports whether the base and a side met the same moments in a round.

@@ -11,9 +11,9 @@ const (
 	slopeErrors = 2
 )
 
-// Explained returns the part of each y that its x accounts for, by a slope from 0 to most. The
+// Explained returns the part of each y that its x accounts for, by a slope of at most steepest. The
 // slope for each comes from the other points, so that what is left is not too small by fitting.
-func Explained(y, x []float64, most float64) []float64 {
+func Explained(y, x []float64, steepest float64) []float64 {
 	explained := make([]float64, len(y))
 	n := float64(len(y))
 	if n <= leastForSlope {
@@ -31,8 +31,8 @@ func Explained(y, x []float64, most float64) []float64 {
 		xx, xy, yy := xx-weight*dx*dx, xy-weight*dx*dy, yy-weight*dy*dy
 		slope := xy / xx
 		standardError := math.Sqrt(max(yy-slope*xy, 0) / (n - 3) / xx)
-		if slope > slopeErrors*standardError {
-			explained[i] = min(slope, most) * x[i]
+		if math.Abs(slope) > slopeErrors*standardError {
+			explained[i] = max(min(slope, steepest), -steepest) * x[i]
 		}
 	}
 	return explained

@@ -14,7 +14,7 @@ func TestExplained(t *testing.T) {
 		}
 		return y
 	}
-	for slope, want := range map[float64]float64{0.5: 0.5, 3: 1, -0.5: 0} {
+	for slope, want := range map[float64]float64{0.5: 0.5, 3: 1, -0.5: -0.5, 0: 0} {
 		for i, got := range Explained(line(slope), x, 1) {
 			if math.Abs(got-want*x[i]) > 1e-9 {
 				t.Errorf("on a slope of %g, %g explains %g", slope, x[i], got)

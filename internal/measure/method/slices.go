@@ -48,13 +48,11 @@ func (m *Slices) Traits(t *Trial) Traits {
 	}
 	traits.Distorts = "long runs compare differently from short ones that are often paused"
 	traits.Length = max(t.Size.Length, time.Duration(momentSamples*float64(t.Size.Short)))
-	if m.brief(t) {
+	if m.noise.ofProcess && m.noise.mayBeBrief(t) {
 		traits.Length = briefLength(t)
 	}
 	return traits
 }
-
-func (m *Slices) brief(t *Trial) bool { return m.noise.ofProcess && m.noise.mayBeBrief(t) }
 
 func (m *Slices) Round(ctx context.Context, t *Trial, w Work) (result.Round, error) {
 	if w.Role == result.Long && len(m.reported) > 0 {
@@ -66,8 +64,6 @@ func (m *Slices) Round(ctx context.Context, t *Trial, w Work) (result.Round, err
 		slice = coarseSlice // nothing checks this round
 	case m.largeHeap:
 		slice = largeHeapSlice
-	case m.brief(t):
-		slice = briefSlice
 	}
 	if len(m.reported) == 0 {
 		return sliced(ctx, t, w, slice)

@@ -22,10 +22,10 @@ type noiseSource struct {
 }
 
 const (
-	// A brief sample lasts briefShare of a short one, in slices of briefSlice. It must have
-	// leastBriefIterations, or what a call costs by itself would show.
-	briefShare           = 0.2
-	briefSlice           = time.Millisecond
+	// A brief sample lasts briefShare of a short one. Threads contend less just after they start or
+	// continue, so less would dilute that. It must have leastBriefIterations, or what a call
+	// costs by itself would show.
+	briefShare           = 0.25
 	leastBriefIterations = 5000
 
 	// Brief samples take over once leastBriefs to mostBriefs of them look briefGain times as efficient.
@@ -34,9 +34,6 @@ const (
 
 	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
 	mostInquiries = 12
-
-	// An inquiry lasts inquiryShare of a short sample, since one pair must tell the modes apart.
-	inquiryShare = 0.35
 )
 
 func briefLength(t *Trial) time.Duration { return time.Duration(briefShare * float64(t.Size.Short)) }
@@ -60,11 +57,8 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 	inquires := n.inquiries < mostInquiries && slices.ContainsFunc(t.Heads(), outlies)
 
 	repeat := Work{Role: result.Brief, Sample: t.Size.Request(briefLength(t))}
-	if !compares {
-		repeat.Sample = t.Size.Request(time.Duration(inquiryShare * float64(t.Size.Short)))
-	}
 	if compares || inquires {
-		round, err := sliced(ctx, t, repeat, briefSlice)
+		round, err := sliced(ctx, t, repeat, fineSlice)
 		if err != nil {
 			return err
 		}
@@ -73,7 +67,9 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 		}
 	}
 	if len(n.briefs) >= leastBriefs && !n.ofProcess {
-		n.ofProcess = imprecision(t, t.Counted) > briefGain*imprecision(t, n.briefs)
+		// A run that goes on from another may have brief ones already.
+		full := slices.DeleteFunc(slices.Clone(t.Counted), func(r result.Round) bool { return r.Samples[0].N < t.Size.Request(t.Size.Short).N })
+		n.ofProcess = imprecision(t, full) > briefGain*imprecision(t, n.briefs)
 	}
 	if !inquires {
 		return nil
@@ -83,7 +79,7 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 		return nil
 	}
 	repeat.Role, repeat.Sample.OneCore = result.OneCore, true
-	_, err := sliced(ctx, t, repeat, briefSlice)
+	_, err := sliced(ctx, t, repeat, fineSlice)
 	return err
 }
 

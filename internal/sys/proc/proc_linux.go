@@ -37,9 +37,9 @@ func AwaitOrphans() (total Usage) {
 // dieWithParent has the kernel kill a child whose parent is killed.
 func dieWithParent(child *syscall.SysProcAttr) { child.Pdeathsig = syscall.SIGKILL }
 
-// hastenStop signals each thread of a process that is being frozen. Otherwise those that run would go
-// on until its first thread, which may be asleep, had been given a core. Those stop before they run
-// any more of the program, and the yield lets the others do so too.
+// hastenStop signals each thread of a process that is about to be frozen. Otherwise those that run
+// would go on until its first thread, which may be asleep, had been given a core. The yield lets
+// those that wait for this core stop before another program wants it.
 func hastenStop(pid int, threads []int) {
 	for _, thread := range threads {
 		_ = unix.Tgkill(pid, thread, unix.SIGSTOP)

@@ -43,9 +43,9 @@ func Doze(end time.Time, ready func() bool) (over bool) {
 
 // Pause freezes the program, as Freeze does.
 func (s *Slicer) Pause() {
-	Freeze(s.pid)
-	hastenStop(s.pid, s.threads)
 	s.pausedAt = time.Now()
+	hastenStop(s.pid, s.threads)
+	Freeze(s.pid)
 	s.spent += awake.Since(s.resumed)
 }
 
