@@ -28,9 +28,11 @@ const (
 	briefShare           = 0.25
 	leastBriefIterations = 5000
 
-	// Brief samples take over once leastBriefs to mostBriefs of them look briefGain times as efficient.
+	// Brief samples take over once mostBriefs of them look briefGain times as efficient. If the
+	// others spread by plainSpread, which the moment seldom makes them, leastBriefs will do.
 	leastBriefs, mostBriefs = 6, 12
 	briefGain               = 2
+	plainSpread             = 0.12
 
 	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
 	mostInquiries = 12
@@ -66,11 +68,7 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 			n.briefs = append(n.briefs, round)
 		}
 	}
-	if len(n.briefs) >= leastBriefs && !n.ofProcess {
-		// A run that goes on from another may have brief ones already.
-		full := slices.DeleteFunc(slices.Clone(t.Counted), func(r result.Round) bool { return r.Samples[0].N < t.Size.Request(t.Size.Short).N })
-		n.ofProcess = imprecision(t, full) > briefGain*imprecision(t, n.briefs)
-	}
+	n.ofProcess = n.ofProcess || n.briefsAreBetter(t)
 	if !inquires {
 		return nil
 	}
@@ -83,15 +81,32 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 	return err
 }
 
+func (n *noiseSource) briefsAreBetter(t *Trial) bool {
+	if len(n.briefs) < leastBriefs {
+		return false
+	}
+	// A run that goes on from another may have counted brief ones already.
+	short := t.Size.Request(t.Size.Short).N
+	full := slices.DeleteFunc(slices.Clone(t.Counted), func(r result.Round) bool { return r.Samples[0].N < short })
+	plain := variance(t, full)*float64(len(full)) > plainSpread*plainSpread
+	return (plain || len(n.briefs) == mostBriefs) && imprecision(t, full) > briefGain*imprecision(t, n.briefs)
+}
+
 // imprecision returns the variance that a second of such rounds would leave in the changes.
-func imprecision(t *Trial, rounds []result.Round) (total float64) {
-	var seconds float64
+func imprecision(t *Trial, rounds []result.Round) float64 {
+	var took time.Duration
 	for _, r := range rounds {
-		seconds += (r.Duration() + t.Overhead).Seconds()
+		took += r.Duration() + t.Overhead
 	}
-	for _, head := range t.Heads() {
+	return variance(t, rounds) * took.Seconds()
+}
+
+// variance returns that of the changes that some rounds show, averaged over the heads.
+func variance(t *Trial, rounds []result.Round) (mean float64) {
+	heads := t.Heads()
+	for _, head := range heads {
 		standardError := stats.LogRatio(result.Pairs(rounds, head, metric.Time)).Error
-		total += standardError * standardError * seconds
+		mean += standardError * standardError / float64(len(heads))
 	}
-	return total
+	return mean
 }
