@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,9 +32,8 @@ func recall(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	flags, _ := declare(c.Command)
-	then := &command.Call{Command: c.Command, Flags: flags.FlagSet}
-	if err := parse(then, earlier.Command[1:]); err != nil {
+	then, err := settingsOf(c.Command, earlier)
+	if err != nil {
 		return fmt.Errorf("read the command line of the saved run: %w", err)
 	}
 
@@ -58,6 +58,24 @@ func recall(c *command.Call) error {
 	}
 	c.Args, c.Earlier = then.Args, earlier
 	return nil
+}
+
+// settingsOf returns the call that made a run, with the kept flags that were given when it last went on.
+func settingsOf(cmd command.Command, run *result.Run) (first *command.Call, err error) {
+	for _, words := range append([][]string{run.Command}, run.Continued...) {
+		flags, _ := declare(cmd)
+		call := &command.Call{Command: cmd, Flags: flags.FlagSet}
+		if err := parse(call, words[min(len(words), 1):]); err != nil {
+			return nil, err
+		}
+		first = cmp.Or(first, call)
+		for _, flag := range keptFlags {
+			if call.Given(flag) {
+				first.Settings[flag] = call.Settings[flag]
+			}
+		}
+	}
+	return first, nil
 }
 
 // openEarlier opens the run that a call's argument names, or else the latest.

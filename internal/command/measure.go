@@ -16,6 +16,7 @@ import (
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // MeasureFlags are the flags of a command that measures benchmarks and saves the run.
@@ -78,7 +79,7 @@ func (m *MeasureFlags) Continue(c *Call) error {
 		return experiment.CannotContinue("tare cannot tell whether its commands and their input have changed")
 	case slices.ContainsFunc(experiment.Unsure(c.Earlier), unbuilt):
 		return experiment.CannotContinue("an older tare saved it")
-	case !slices.Equal(then, now):
+	case !secret.MayBe(then, now):
 		return experiment.CannotContinue(fmt.Sprintf("the settings have changed from %q to %q", then, now))
 	}
 	m.Earlier, m.Checks.Tests = c.Earlier, ""
@@ -108,6 +109,8 @@ func (m *MeasureFlags) Label(c *Call, run *result.Run) {
 	run.Tare, run.Note = Version(), m.Note
 	if m.Earlier == nil {
 		run.Command = c.Words
+	} else {
+		run.Continued = append(slices.Clip(run.Continued), c.Words)
 	}
 	for _, pass := range run.Passes() {
 		pass.Settings = m.settings(c, pass)

@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // Unsure returns the benchmarks of a run that more time might settle.
@@ -62,6 +64,12 @@ func (j *job) chooseUnsure(context.Context) error {
 	if j.Earlier == nil {
 		return nil
 	}
+	sameSettings := func(then, now result.Side) bool {
+		return secret.MayBe(then.Env, now.Env) && secret.MayBe(then.Flags, now.Flags)
+	}
+	if !slices.EqualFunc(j.Earlier.Sides, j.ws.Records(), sameSettings) || !secret.MayBe(j.Earlier.Args, j.run.Args) {
+		return CannotContinue("the sides' flags, environment or arguments have changed")
+	}
 	j.run.Rules, j.run.Seed = j.Earlier.Rules, j.Earlier.Seed
 	j.earlier = make(map[*result.Benchmark]*result.Benchmark)
 	unsure := Unsure(j.Earlier)
@@ -77,6 +85,11 @@ func (j *job) chooseUnsure(context.Context) error {
 				return CannotContinue("the binaries of " + s.ImportPath + " have changed, with their sources, Go or tare")
 			}
 			j.earlier[b] = unsure[at]
+			for side, o := range unsure[at].Outcomes {
+				if o.State != result.Runs {
+					b.Outcomes[side].State = result.Skipped // it has no samples to add to
+				}
+			}
 		}
 		s.benchmarks = slices.DeleteFunc(s.benchmarks, func(b *result.Benchmark) bool { return j.earlier[b] == nil })
 	}
@@ -91,16 +104,34 @@ func (j *job) continued() *result.Run {
 	run := *j.Earlier
 	run.Benchmarks = slices.Clone(run.Benchmarks)
 	for b, earlier := range j.earlier {
-		at := slices.Index(j.Earlier.Benchmarks, earlier)
-		if b.End == result.Cut && len(b.With(result.Counted)) == 0 {
-			unchanged := *earlier
-			unchanged.Warnings = distinct.Append(slices.Clip(earlier.Warnings), b.Warnings...)
-			b = &unchanged
-		}
-		run.Benchmarks[at] = b
+		run.Benchmarks[slices.Index(j.Earlier.Benchmarks, earlier)] = merge(earlier, b)
 	}
 	stale := func(w result.Diagnostic) bool { return w.Code == "max-time" }
 	run.Warnings = distinct.Append(slices.DeleteFunc(slices.Clone(run.Warnings), stale), j.run.Warnings...)
 	run.Started, run.Seconds, run.Broken = j.run.Started, run.Seconds+j.run.Seconds, run.Broken || j.run.Broken
 	return &run
+}
+
+// merge returns a benchmark that went on from an earlier one, with all that was found of either.
+func merge(earlier, later *result.Benchmark) *result.Benchmark {
+	merged, warnings := *later, later.Warnings
+	if later.End == "" || len(later.With(result.Counted)) == 0 {
+		merged = *earlier
+		if later.End != result.Cut {
+			warnings = append(slices.Clip(warnings), measure.NotContinued)
+		}
+	}
+	merged.Outcomes = slices.Clone(earlier.Outcomes)
+	for side, o := range later.Outcomes {
+		if side > 0 && o.State.Broken() {
+			merged.Outcomes[side] = o
+		}
+	}
+	merged.Unproven, merged.Warnings = earlier.Unproven || later.Unproven, slices.Clone(earlier.Warnings)
+	for _, w := range warnings {
+		if !slices.ContainsFunc(earlier.Warnings, func(e result.Diagnostic) bool { return e.Code == w.Code }) {
+			merged.Warnings = append(merged.Warnings, w)
+		}
+	}
+	return &merged
 }

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +22,32 @@ func TestOnlyTheSameMachineGoesOn(t *testing.T) {
 		edit(&j.run.Machine)
 		if err := j.checkEarlier(t.Context()); (err == nil) != (name == "") || err != nil && !strings.Contains(err.Error(), name) {
 			t.Errorf("with %q: %v", name, err)
+		}
+	}
+}
+
+func TestMergeLosesNothing(t *testing.T) {
+	runs, failed := result.Outcome{State: result.Runs}, result.Outcome{State: result.Failed, Reason: "boom"}
+	skipped := result.Outcome{State: result.Skipped}
+	rounds := func(n int) []result.Round { return slices.Repeat([]result.Round{{Role: result.Counted}}, n) }
+	earlier := &result.Benchmark{
+		Outcomes: []result.Outcome{runs, failed, runs}, Rounds: rounds(4), End: result.OutOfTime,
+		Unproven: true, Warnings: []result.Diagnostic{{Code: "first-run"}},
+	}
+	for _, test := range []struct {
+		name             string
+		later            result.Benchmark
+		rounds, warnings int
+		lastHead         result.Outcome
+	}{
+		{"it went on", result.Benchmark{Outcomes: []result.Outcome{runs, skipped, runs}, Rounds: rounds(6), End: result.Settled}, 6, 1, runs},
+		{"it was cut", result.Benchmark{Outcomes: []result.Outcome{runs, skipped, runs}, End: result.Cut}, 4, 1, runs},
+		{"it skips itself now", result.Benchmark{Outcomes: []result.Outcome{skipped, skipped, skipped}}, 4, 2, runs},
+		{"a head fails now", result.Benchmark{Outcomes: []result.Outcome{runs, skipped, failed}, Rounds: rounds(1)}, 4, 2, failed},
+	} {
+		b := merge(earlier, &test.later)
+		if len(b.Rounds) != test.rounds || len(b.Warnings) != test.warnings || !b.Unproven || !slices.Equal(b.Outcomes, []result.Outcome{runs, failed, test.lastHead}) {
+			t.Errorf("%s: %+v", test.name, b)
 		}
 	}
 }

@@ -33,6 +33,7 @@ func (j *job) estimate() (count int) {
 			if b.Identical {
 				low, high = 3*cost+identicalCost, 3*cost+identicalCost
 			}
+			feasible = feasible || j.earlier[b] != nil && len(j.earlier[b].Rounds) > 0
 			if !feasible && !slices.ContainsFunc(b.Outcomes, func(o result.Outcome) bool { return o.State == result.Failed }) {
 				j.tooSlow(b, cost, sides)
 				continue

@@ -43,8 +43,8 @@ func (j *job) measure(ctx context.Context) error {
 
 	tally := &tally{Progress: j.ws.Progress, total: j.estimate(), finished: make(map[*result.Benchmark]bool), start: awake.Now()}
 	engine.Progress, engine.Finished = tally.show, tally.finish
-	// Under a time limit, each batch's budget already comes from what is left.
-	engine.ShareTime = j.MaxTime == 0 && j.Method.Sampling.Enough == nil
+	// Under a time limit, each batch's budget already comes from what is left. A gate has overtime.
+	engine.ShareTime = j.MaxTime == 0 && j.Method.Sampling.Enough == nil && j.Method.Sampling.Limit == nil
 	for _, s := range j.suites {
 		for _, batch := range j.batches(j.groups(s, len(engine.Machine.Cores) > 0), cores) {
 			if j.MaxTime > 0 {

@@ -19,19 +19,21 @@ import (
 type extension struct {
 	judged int           // counted rounds when it began
 	end    result.End    // and how those had ended
+	least  int           // the first look whose interval is narrower than it was then
 	until  time.Duration // the time spent by which it should end
 }
 
-// extend lets a trial that was judged with the given end go on for about so long, and at least to its next look.
+// extend lets a trial that was judged with the given end go on for about so long, and at least to a look that gains something.
 func (t *trial) extend(end result.End, more time.Duration) {
-	t.extra = &extension{judged: len(t.Counted), end: end, until: t.spent + more}
+	n := len(t.Counted)
+	t.extra = &extension{judged: n, end: end, least: compare.LookFor(t.Benchmark, t.engine.Rules, end, 1), until: t.spent + more}
 	t.done, t.Benchmark.End = false, result.Cut
 }
 
 // extensionEnd is expiry for a trial that was extended.
 func (t *trial) extensionEnd() result.End {
 	n := len(t.Counted)
-	if n == t.extra.judged || stats.LookShare(n) == 0 || t.lengthInDoubt() {
+	if !t.couldEndAt(n) {
 		return ""
 	}
 	if t.spent+time.Duration(stats.NextLook(n)-n)*t.roundTime() <= t.extra.until {
@@ -40,10 +42,14 @@ func (t *trial) extensionEnd() result.End {
 	return result.Settled
 }
 
+func (t *trial) couldEndAt(rounds int) bool {
+	return rounds >= t.extra.least && stats.LookShare(rounds) > 0 && !t.lengthInDoubt()
+}
+
 // returnToLastLook sets aside the rounds since an extended trial could last have ended, and returns that end.
 func (t *trial) returnToLastLook() result.End {
 	n := len(t.Counted)
-	for n > t.extra.judged && (stats.LookShare(n) == 0 || t.lengthInDoubt()) {
+	for n > t.extra.judged && !t.couldEndAt(n) {
 		n--
 	}
 	t.keepCounted(n)
@@ -98,35 +104,7 @@ func (t *trial) need() time.Duration {
 	if len(rows) == 0 {
 		return 0
 	}
-	n := len(t.Counted)
 	nearest := slices.MinFunc(rows, func(a, b compare.Row) int { return a.MorePairs - b.MorePairs })
-	return time.Duration(stats.NextLook(n+nearest.MorePairs-1)-n) * t.roundTime()
-}
-
-// resume follows the pilot of a benchmark that an earlier run left unsure, and takes in that run's rounds.
-func (t *trial) resume() {
-	b, earlier := t.Benchmark, t.earlier
-	t.earlier = nil
-	counted := earlier.With(result.Counted)
-	switch {
-	case len(counted) == 0 || !t.worthSampling():
-		return
-	case b.Method != earlier.Method:
-		// To start afresh would give chance more tries at the same looks.
-		b.Warn("not-continued", "it could not be measured in the same way as before, so it was left as it was",
-			"compare it afresh, without -continue")
-		t.finish(result.Cut)
-		return
-	}
-	b.Rounds, t.Counted = slices.Concat(earlier.Rounds, b.Rounds), counted
-	b.Seconds, b.Why = b.Seconds+earlier.Seconds, earlier.Why
-	t.lastRound = t.engine.lastRoundOf(counted)
-
-	t.Size.Length, t.Size.Short, t.full = earlier.Sizing.Length, earlier.Sizing.Short, earlier.Sizing.Full
-	t.Size.Checked = t.needsLongRounds()
-	if t.full {
-		t.goTest = t.sizeGoTest()
-		t.goTest.cold = earlier.Sizing.Cold
-	}
-	t.extend(earlier.End, t.Budget)
+	look := compare.LookFor(t.Benchmark, t.engine.Rules, result.OutOfTime, nearest.MorePairs)
+	return time.Duration(look-len(t.Counted)) * t.roundTime()
 }

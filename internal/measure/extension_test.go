@@ -18,7 +18,7 @@ func TestSpareTimeGoesWhereItSettlesARow(t *testing.T) {
 	settled := func(share bool, noise float64) (rows int, seconds float64) {
 		for seed := range uint64(reports) {
 			m := &machine{seed: seed, noise: 0.002, aloneNoise: noise}
-			run, engine, group := m.setUp(Options{}, [][]workload{{turns, turns}, {easy, easy}, {easy, easy}, {easy, easy}})
+			run, engine, group := m.setUp(Options{Length: 150 * time.Millisecond}, [][]workload{{turns, turns}, {easy, easy}, {easy, easy}, {easy, easy}})
 			engine.ShareTime = share
 			if err := engine.Measure(t.Context(), group); err != nil {
 				t.Fatal(err)
@@ -31,8 +31,8 @@ func TestSpareTimeGoesWhereItSettlesARow(t *testing.T) {
 		}
 		return rows, seconds
 	}
-	alone, _ := settled(false, 0.04)
-	if shared, _ := settled(true, 0.04); alone > reports/2 || shared < alone+reports/4 {
+	alone, _ := settled(false, 0.022)
+	if shared, _ := settled(true, 0.022); alone > reports/2 || shared < alone+reports/4 {
 		t.Errorf("of %d rows, %d are settled with spare time, and %d without", reports, shared, alone)
 	}
 	_, before := settled(false, 0.3)
@@ -93,7 +93,7 @@ func TestConfidenceHoldsHoweverOftenARunGoesOn(t *testing.T) {
 func TestInterruptedExtensionReturnsToALook(t *testing.T) {
 	m := &machine{seed: 1, noise: 0.3}
 	first := goOn(t.Context(), t, m, nil, nil)
-	look := stats.NextLook(first.Pairs)
+	look := compare.LookFor(first.Benchmark, result.Rules{Family: 1}, first.Benchmark.End, 1)
 	for cutAt, want := range map[int]int{look - 1: first.Pairs, look + 1: look} {
 		ctx, cancel := context.WithCancel(t.Context())
 		r := goOn(ctx, t, m, first.Benchmark, func(e *Engine, _ *Group) {

@@ -140,6 +140,7 @@ func (t *trial) useLongerSamples(full bool) {
 	}
 	t.Size.Checked = t.needsLongRounds()
 	if unsound := t.method.Lengthen(&t.Trial); unsound != "" {
+		t.untried = nil // no other pilot would see what only long runs show
 		t.fallBack(unsound)
 	} else {
 		t.recount("")

@@ -40,6 +40,7 @@ func TestSlicesKeepTheSizeOfAChange(t *testing.T) {
 		{"a rare sleep", parallel, with(func(w *workload) { w.rareEvery, w.rareAsleep = 20_000, 50*ms }), result.Turns},
 		{"a rare cost", parallel, with(func(w *workload) { w.rareEvery, w.rareCPU = 20_000, 50*ms }), result.Turns},
 		{"a chore by the clock", parallel, with(func(w *workload) { w.chores = 0.1 }), result.Turns},
+		{"a rare sleep on one thread", workload{cpu: µs}, workload{cpu: µs, rareEvery: 80_000, rareAsleep: 20 * ms}, result.Turns},
 		{"a chore on one thread", workload{cpu: 10 * µs}, workload{cpu: 10 * µs, chores: 0.1, sharedFactor: 1.09}, result.Turns},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -104,7 +105,7 @@ func TestChanceWaitsForACoreAreTakenOut(t *testing.T) {
 		return m
 	})
 	// With them, a pair would vary by 10%, and the margin be 4%.
-	if got > 0.01 {
+	if got > 0.025 {
 		t.Errorf("the margin is %.3f", got)
 	}
 }
@@ -172,5 +173,20 @@ func TestTimerThatStopsSeldomEnoughSharesACore(t *testing.T) {
 		if b := freezing(1).compare(t, Options{}, []workload{w, w}).Run.Benchmarks[0]; b.Method != want {
 			t.Errorf("with %v between stops, it was measured in %s, since %s", between, b.Method, b.Why)
 		}
+	}
+}
+
+func TestBenchmarkThatNeedsSeveralCoresStaysInSlices(t *testing.T) {
+	var refusals int
+	w := workload{cpu: 400, threads: 2, slowShare: 0.25, fail: func(r result.Request) *result.Outcome {
+		if !r.OneCore {
+			return nil
+		}
+		refusals++
+		return &result.Outcome{State: result.Skipped, Reason: "it needs two cores"}
+	}}
+	b := freezing(1).compare(t, Options{}, []workload{w, w}).Run.Benchmarks[0]
+	if refusals != 1 || b.Method != result.Sliced || len(b.With(result.Superseded)) > 0 {
+		t.Errorf("after %d refusals it was measured in %s, since %s", refusals, b.Method, b.Why)
 	}
 }

@@ -46,10 +46,10 @@ func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
 	}
 	// With a fixed count, a benchmark's input may last for no more.
 	t.Size.Pauses = t.Iterations == 0
-	if g.Earlier != nil {
-		t.earlier = g.Earlier(b)
-	}
 	t.forgetPilot()
+	if g.Earlier != nil {
+		t.recall(g.Earlier(b))
+	}
 	for side, o := range b.Outcomes {
 		if t.listed(side).Reports {
 			t.Size.Pauses = false
@@ -255,7 +255,10 @@ func (t *trial) finish(end result.End) {
 		return
 	}
 	b.RoundSeconds = t.roundTime().Seconds()
-	b.Sizing = result.Sizing{Short: t.Size.Short, Length: t.Size.Length, Full: t.full, Cold: t.goTest.cold}
+	b.Sampling = result.Sampling{
+		Short: t.Size.Short, Length: t.Size.Length, Full: t.full, Cold: t.goTest.cold,
+		Apart: t.apart, InOrder: t.inOrder, Retried: t.retrying,
+	}
 	if t.group.Sized {
 		b.RoundSeconds = b.Seconds / float64(len(b.Rounds)) // a sample does not know of its own set-up
 		return

@@ -37,7 +37,8 @@ func unsureRemarks(r *compare.Report) (remarks []string) {
 		switch {
 		case moreSeconds(row) == 0 || row.Pairs == 0 || !row.WorthMoreTime() || b.End == result.Cut:
 		case practicalSeconds(row) > 0:
-			more, whole = append(more, moreSeconds(row)), append(whole, b.Seconds+moreSeconds(row))
+			look := compare.LookFor(b, r.Run.Rules, b.End, row.MorePairs)
+			more, whole = append(more, float64(look-row.Pairs)*b.RoundSeconds), append(whole, b.Seconds+moreSeconds(row))
 		default:
 			bounds = append(bounds, max(-row.Low, row.High))
 		}
@@ -45,7 +46,7 @@ func unsureRemarks(r *compare.Report) (remarks []string) {
 	if len(more) > 0 {
 		advice := "Allow more with -time, such as -time " + document.Seconds(stats.Median(whole))
 		if canContinue(r.Run) {
-			advice = "Go on with tare ab -continue -time " + document.Seconds(slices.Max(more))
+			advice = "Go on with tare ab -continue -time " + document.Seconds(stats.Median(more))
 		}
 		remarks = append(remarks, fmt.Sprintf("Time ran out on %s. %s, or accept more with -tolerance.", phrase.Count(len(more), "row"), advice))
 	}

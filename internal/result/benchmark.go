@@ -30,8 +30,8 @@ type Benchmark struct {
 	RoundSeconds float64 `json:"round_seconds,omitempty"`
 
 	// A later run may go on from this one if its binaries have the same Builds, a digest for each side.
-	Builds []string `json:"builds,omitempty"`
-	Sizing Sizing   `json:"sizing,omitzero"`
+	Builds   []string `json:"builds,omitempty"`
+	Sampling Sampling `json:"sampling,omitzero"`
 
 	Unlisted  bool         `json:"unlisted,omitempty"`  // it stands for a whole function, which time did not allow to be listed
 	Grafted   bool         `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
@@ -42,12 +42,16 @@ type Benchmark struct {
 	Causes    []Cause      `json:"causes,omitempty"` // of a broken budget, likeliest first
 }
 
-// A Sizing is how large a benchmark's samples had become when sampling ended.
-type Sizing struct {
-	Short  time.Duration `json:"short"` // as the budget made them
+// A Sampling is how a benchmark's samples were being taken when they ended.
+type Sampling struct {
+	Short  time.Duration `json:"short"` // their length by the budget alone
 	Length time.Duration `json:"length"`
 	Full   bool          `json:"full,omitempty"` // they had go test's iterations
 	Cold   bool          `json:"cold,omitempty"` // and no warm-up
+
+	Apart   bool `json:"apart,omitempty"`    // no two sides were alive together
+	InOrder bool `json:"in_order,omitempty"` // the benchmarks before it ran first
+	Retried bool `json:"retried,omitempty"`  // it failed unless it ran as under go test
 }
 
 // A Cause is a place in the source that explains a cost or a change.

@@ -38,6 +38,9 @@ type Run struct {
 	Warnings   []Diagnostic `json:"warnings,omitempty"`
 	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
 
+	// Continued holds the command line of each later run that added samples to this one.
+	Continued [][]string `json:"continued,omitempty"`
+
 	// Settings are what else decides what was measured, such as -stdin or an inherited
 	// GOGC, each as name=value. They are nil, and not empty, if they were not recorded.
 	Settings []string `json:"settings,omitzero"`
@@ -67,6 +70,9 @@ func (r *Run) Warn(code, message, remedy string) {
 func (r *Run) Hide(known *secret.Set) {
 	for _, pass := range r.Passes() {
 		known.AddCommand(pass.Command)
+		for _, words := range pass.Continued {
+			known.AddCommand(words)
+		}
 		known.AddWords(pass.Args)
 		known.AddWords(pass.Settings)
 		for _, side := range pass.Sides {

@@ -55,21 +55,21 @@ type Sample struct {
 	// ReadDisk says that a whole program found some of its input outside the system's cache.
 	ReadDisk bool `json:"read_disk,omitempty"`
 
-	Loop Loop `json:"-"`
+	Loop Loop `json:"loop,omitzero"`
 }
 
 // A Loop is what is known of a sample's use of b.Loop. Such a function is called once in a
 // process, and so gives more than one sample there only by pausing in its loop.
 type Loop struct {
-	Used bool
+	Used bool `json:"used,omitempty"`
 
 	// Reports says that the function gives results of its own, and so must not pause.
-	Reports bool
+	Reports bool `json:"reports,omitempty"`
 
 	// EarlierN and EarlierTime are totals of the samples that this call gave before.
 	// The time leaves out waits for a core, where those are known.
-	EarlierN    int
-	EarlierTime time.Duration
+	EarlierN    int           `json:"earlier_n,omitempty"`
+	EarlierTime time.Duration `json:"earlier_time,omitempty"`
 }
 
 // A Quantile says that the fraction Q of the operations took at most Seconds.

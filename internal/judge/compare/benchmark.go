@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tare/tare/internal/judge/stats"
@@ -75,6 +76,21 @@ func AlphaOf(b *result.Benchmark, rules result.Rules, end result.End) float64 {
 		return alpha * stats.LookShare(len(b.With(result.Counted)))
 	}
 	return alpha * stats.FinalShare
+}
+
+// LookFor returns the first look at which a benchmark's intervals would be as narrow as after so
+// many more pairs, if they kept the confidence of the given end. A later look has less to spend.
+func LookFor(b *result.Benchmark, rules result.Rules, end result.End, morePairs int) int {
+	pairs := len(b.With(result.Counted)) + morePairs
+	margin := func(n int, alpha float64) float64 {
+		return stats.Estimate{Error: 1 / math.Sqrt(float64(n)), N: n}.Margin(alpha)
+	}
+	wanted, whole := margin(pairs, AlphaOf(b, rules, end)), Alpha/float64(max(rules.Family, 1))
+	look := stats.NextLook(pairs - 1)
+	for margin(look, whole*stats.LookShare(look)) > wanted {
+		look = stats.NextLook(look)
+	}
+	return look
 }
 
 // measured returns a row for each unit, with alpha divided among those that

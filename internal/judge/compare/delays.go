@@ -11,7 +11,8 @@ import (
 
 // A thread that is ready may wait for a core: another program has it, or the kernel put two
 // threads on one, which slows parallel work and spares contended work. That falls on the sides by chance, and can be most of a parallel benchmark's
-// noise. So the difference in waiting serves as a covariate, as in CUPED.
+// noise. So the difference in waiting serves as a covariate, as in CUPED. An edit that makes only
+// some processes wait looks like chance, so an interval still covers the uncorrected estimate.
 
 const (
 	// waitingAlpha is that at which the sides differ in waiting. It is then the edit's
@@ -52,9 +53,10 @@ func Pairs(rounds []result.Round, side int, unit string) (base, head []float64) 
 
 // without returns s, which is a power of the time, as if each pair had met its delay alike.
 func (s series) without(delays []float64, power float64) series {
-	if len(delays) != len(s.base) {
+	if len(delays) != len(s.base) || !slices.ContainsFunc(delays, func(delay float64) bool { return delay != 0 }) {
 		return s
 	}
+	s.uncorrected = new(stats.LogRatio(s.byLayout()))
 	s.base, s.head = slices.Clone(s.base), slices.Clone(s.head)
 	for i, delay := range delays {
 		half := math.Exp(power * delay / 2)

@@ -9,7 +9,7 @@ import (
 )
 
 // Modes are two speeds at which a benchmark's processes run. Its row is about the mean over both.
-// The intervals here describe that, and each holds at 95% by itself.
+// The 95% intervals here only describe that, and are rough: they take each round's modes as known, and its layout as new.
 type Modes struct {
 	Fast, Slow Mode
 

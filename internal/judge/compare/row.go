@@ -112,6 +112,12 @@ func (r *Row) boundRatio(logRatio, margin, tolerance float64) {
 	}
 }
 
+// cover widens an interval to hold two logarithms of head/base, and gives its verdict again.
+func (r *Row) cover(low, high, tolerance float64) {
+	r.Low, r.High = min(r.Low, math.Expm1(low)), max(r.High, math.Expm1(high))
+	r.decide(tolerance)
+}
+
 // boundDifference does the same around head - base, for values that have no logarithm.
 // A change from zero gets a verdict, but no interval.
 func (r *Row) boundDifference(difference, margin, tolerance float64) {

@@ -20,6 +20,9 @@ type series struct {
 	iterations float64 // in the longest sample
 	layouts    []int   // of the rounds
 
+	// uncorrected, if not nil, is the logarithm of the ratio before delays were taken out.
+	uncorrected *stats.Estimate
+
 	// allowance widens the interval, as a logarithm, for an error of the
 	// method that no number of samples would average away.
 	allowance float64
@@ -194,6 +197,9 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 		ratio := stats.LogRatio(s.byLayout())
 		row.boundRatio(ratio.Value, ratio.Margin(alpha)+s.allowance, tolerance)
 		row.MorePairs = s.morePairs(ratio, math.Log1p(tolerance), alpha) * row.Pairs / ratio.N
+		if raw := s.uncorrected; raw != nil && ratio.N > 1 {
+			row.cover(raw.Value-raw.Error, raw.Value+raw.Error, tolerance)
+		}
 	default:
 		row.boundDifference(difference.Value, difference.Margin(alpha), tolerance)
 		row.MorePairs = s.morePairs(difference, tolerance*math.Abs(row.Base), alpha)

@@ -25,7 +25,7 @@ func LookShare(n int) float64 {
 	look, size := 1, FirstLook
 	for size < n {
 		look++
-		size += 2 * ((size + 5) / 6)
+		size += lookGap(size)
 	}
 	switch late := float64(look - earlyLooks); {
 	case size != n:
@@ -39,9 +39,11 @@ func LookShare(n int) float64 {
 
 // NextLook returns the first look after n pairs.
 func NextLook(n int) int {
-	next := n + 1
-	for LookShare(next) == 0 {
-		next++
+	size := FirstLook
+	for size <= n {
+		size += lookGap(size)
 	}
-	return next
+	return size
 }
+
+func lookGap(size int) int { return 2 * ((size + 5) / 6) }

@@ -89,9 +89,7 @@ func sliced(ctx context.Context, t *Trial, w Work, slice time.Duration) (result.
 		return result.Round{}, err
 	}
 	samples, err := t.Attempt(ctx, t.Size.Expect(w.requests()), func(ctx context.Context) ([]*result.Sample, []error) {
-		c := newConductor(t, w, slice)
-		defer func() { c.release() }()
-		return alternate(ctx, t, w, c.next)
+		return conduct(ctx, t, w, slice)
 	})
 	if err != nil {
 		return result.Round{}, err
@@ -111,9 +109,12 @@ type conductor struct {
 	release func() // the core that tare occupies
 }
 
-func newConductor(t *Trial, w Work, slice time.Duration) *conductor {
+// conduct takes the samples of a round, and returns them and the errors by side.
+func conduct(ctx context.Context, t *Trial, w Work, slice time.Duration) ([]*result.Sample, []error) {
 	logs := t.logDurations(w.Shares)
-	return &conductor{t: t, slice: slice, logDurations: logs, progress: make([]float64, len(logs)), release: func() {}}
+	c := &conductor{t: t, slice: slice, logDurations: logs, progress: make([]float64, len(logs)), release: func() {}}
+	defer func() { c.release() }()
+	return alternate(ctx, t, w, c.next)
 }
 
 // slicesPerCore is for how many slices tare stays on one core. A thread that it continues goes to

@@ -2,6 +2,7 @@ package method
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/sys/awake"
 )
 
 // A noiseSource finds out where a benchmark's noise comes from. That of the moment averages out
@@ -76,9 +78,43 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 	if t.Benchmark.Procs == 1 {
 		return nil
 	}
-	repeat.Role, repeat.Sample.OneCore = result.OneCore, true
-	_, err := sliced(ctx, t, repeat, fineSlice)
-	return err
+	return n.repeatOnOneCore(ctx, t, repeat.Sample)
+}
+
+// A run on one core is given up after oneCorePatience, and oneCoreFactor times what it should take.
+// That is before the loop would take it to be stuck.
+const oneCorePatience, oneCoreFactor = time.Second, 5
+
+var errNeedsCores = errors.New("it needs several cores")
+
+// repeatOnOneCore takes a round with GOMAXPROCS at 1. The user did not ask for that, so a
+// benchmark that fails, skips itself or stalls there only ends the inquiries.
+func (n *noiseSource) repeatOnOneCore(ctx context.Context, t *Trial, request result.Request) error {
+	request.OneCore = true
+	w := Work{Role: result.OneCore, Sample: request}
+	expected := t.Size.Expect(w.requests()) + t.Size.Pace.Setup
+	samples, err := t.Attempt(ctx, expected, func(ctx context.Context) ([]*result.Sample, []error) {
+		patience := oneCorePatience + oneCoreFactor*expected*time.Duration(len(t.Order))
+		ctx, cancel := awake.WithTimeoutCause(ctx, patience, errNeedsCores)
+		defer cancel()
+		samples, errs := conduct(ctx, t, w, fineSlice)
+		for side, err := range errs {
+			if _, own := errors.AsType[*result.Outcome](err); own || errors.Is(err, errNeedsCores) {
+				errs[side] = nil
+			}
+		}
+		return samples, errs
+	})
+	switch {
+	case err != nil:
+		return err
+	case samples == nil:
+		n.inquiries = mostInquiries
+		t.Processes.Close(ctx)
+	default:
+		t.Record(result.Round{Role: w.Role, Method: result.Sliced, Slice: fineSlice, Samples: samples})
+	}
+	return nil
 }
 
 func (n *noiseSource) briefsAreBetter(t *Trial) bool {

@@ -60,7 +60,11 @@ func Save(dir string, r *result.Run) (string, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
-	name := fmt.Sprintf("%s-%08x%s", r.Started.UTC().Format(TimeLayout), uint32(r.Seed), Extension)
+	id := uint32(r.Seed)
+	if len(r.Continued) > 0 {
+		id ^= uint32(r.Started.UnixNano()) // it has the seed of the run that it went on from
+	}
+	name := fmt.Sprintf("%s-%08x%s", r.Started.UTC().Format(TimeLayout), id, Extension)
 	path := filepath.Join(dir, name)
 	return path, atomicfile.Write(path, packed.Bytes())
 }

@@ -8,6 +8,7 @@ package secret
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,15 @@ import (
 // so on, so texts that differ only in a secret still differ. The number says nothing
 // of the value.
 const Mark = "REDACTED"
+
+// MayBe reports whether some words may be those that were stored, with their secrets hidden.
+func MayBe(stored, words []string) bool {
+	return slices.EqualFunc(stored, words, func(stored, word string) bool {
+		pattern := regexp.MustCompile(Mark+`[0-9]*`).ReplaceAllString(regexp.QuoteMeta(stored), ".*")
+		matched, _ := regexp.MatchString(`(?s)^`+pattern+`$`, word)
+		return matched || stored == word
+	})
+}
 
 // A Set is the secrets that are known. The zero Set is empty, and a nil one hides nothing.
 type Set struct {
