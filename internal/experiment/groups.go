@@ -116,7 +116,7 @@ func (j *job) group(s *suite, canPin bool) measure.Group {
 	default:
 		can.Coexist, can.Freeze, can.Pin = true, true, true
 	}
-	// Pauses add a few percent to each side's time, which a limit on that time itself would count.
+	// Pauses add to each side's time, which a limit on that time itself would count.
 	can.Freeze = can.Freeze && !slices.ContainsFunc(j.Method.Sampling.Budgets, boundsTime)
 	return measure.Group{Subjects: subjects, Can: can, Listed: s.listedOn, Conflict: s.conflict}
 }
