@@ -262,12 +262,11 @@ type running struct {
 
 func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err error) {
 	if r.sample == nil {
-		r.began = r.elapsed
 		r.sample, err = r.run(ctx, r.benchmark, r.request, d)
 		if err != nil || d == 0 {
 			return err == nil, err
 		}
-		r.left = r.sample.Wall
+		r.left, r.began = r.sample.Wall, r.elapsed
 	}
 	slowness := 1.0
 	if r.slowness != nil {
