@@ -10,9 +10,10 @@ import (
 )
 
 // A thread that is ready may wait for a core: another program has it, or the kernel put two
-// threads on one, which slows parallel work and spares contended work. That falls on the sides by chance, and can be most of a parallel benchmark's
-// noise. So the difference in waiting serves as a covariate, as in CUPED. An edit that makes only
-// some processes wait looks like chance, so an interval still covers the uncorrected estimate.
+// threads on one, which slows parallel work and spares contended work. That falls on the sides by
+// chance, and can be most of a parallel benchmark's noise. So the difference in waiting serves as
+// a covariate, as in CUPED. An edit that makes only some processes wait looks like chance, so an
+// interval still covers the uncorrected estimate.
 
 const (
 	// waitingAlpha is that at which the sides differ in waiting. It is then the edit's

@@ -88,20 +88,11 @@ func farGroup(distances []float64) (far, spreads, share float64) {
 	for i := range sorted {
 		sorted[i] = min(sorted[i], sorted[len(sorted)-leastApart])
 	}
-	m := MomentsOf(sorted)
-	var below, between, near, count float64
-	for i, x := range sorted[:len(sorted)-1] {
-		below += x - m.Mean
-		k := float64(i + 1)
-		if squares := below * below * n / (k * (n - k)); squares > between {
-			between, near, far, count = squares, m.Mean+below/k, m.Mean-below/(n-k), n-k
-		}
-	}
-	if count < max(leastApart, n/apartDivisor) {
+	s := bestSplit(sorted, 1)
+	if float64(s.above) < max(leastApart, n/apartDivisor) {
 		return 0, 0, 0
 	}
-	within := math.Sqrt(max(m.Variance*(n-1)-between, 0) / (n - 2))
-	return far, (far - near) / within, count / n
+	return s.high, (s.high - s.low) / s.within, float64(s.above) / n
 }
 
 // A point is a pair, in the two directions in which its errors are independent.

@@ -38,19 +38,33 @@ func TwoClusters(sorted []float64) (low, high float64, ok bool) {
 	if n < max(8, 2*least) || sorted[n-1] < 1.05*sorted[0] {
 		return 0, 0, false
 	}
-	m := MomentsOf(sorted)
+	s := bestSplit(sorted, least)
+	// Old versions of Go print so few digits that one heap can show as two values.
+	within := max(s.within, 0.01*s.low)
+	return s.low, s.high, s.high-s.low > (5+40/float64(n))*within
+}
+
+// A split divides values into a lower and a higher group.
+type split struct {
+	low, high float64 // their means
+	within    float64 // the deviation from those
+	above     int     // how many the higher holds
+}
+
+// bestSplit returns the split of ascending values that leaves the least spread within
+// the groups, of which each holds at least so many.
+func bestSplit(sorted []float64, least int) (s split) {
+	n, m := len(sorted), MomentsOf(sorted)
 	var below, between float64
 	for i, x := range sorted[:n-least] {
 		below += x - m.Mean
 		// The squares between the groups, if the lower ends here.
 		if k := float64(i + 1); i+1 >= least && x < sorted[i+1] {
 			if squares := below * below * float64(n) / (k * (float64(n) - k)); squares > between {
-				between, low, high = squares, m.Mean+below/k, m.Mean-below/(float64(n)-k)
+				between, s = squares, split{low: m.Mean + below/k, high: m.Mean - below/(float64(n)-k), above: n - i - 1}
 			}
 		}
 	}
-	within := math.Sqrt(max(m.Variance*float64(n-1)-between, 0) / float64(n-2))
-	// Old versions of Go print so few digits that one heap can show as two values.
-	within = max(within, 0.01*low)
-	return low, high, high-low > (5+40/float64(n))*within
+	s.within = math.Sqrt(max(m.Variance*float64(n-1)-between, 0) / float64(n-2))
+	return s
 }

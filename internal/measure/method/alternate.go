@@ -9,8 +9,8 @@ import (
 	"github.com/tare/tare/internal/subject"
 )
 
-// alternate takes a sample of each side, a slice at a time. Next chooses each slice, from among the
-// sides that are not done. It stops at the first error, since the others would have nothing to be paired with.
+// alternate takes a sample of each side, a slice at a time and with no warm-up. Next chooses each slice, from among
+// the sides that are not done. It stops at the first error, since the others would have nothing to be paired with.
 func alternate(
 	ctx context.Context, t *Trial, w Work, next func(left []int) (side int, slice time.Duration),
 ) ([]*result.Sample, []error) {
@@ -29,11 +29,6 @@ func alternate(
 	}
 	seek := func(side int) error { return processes[side].Seek(ctx, b) }
 	start := func(side int) (err error) {
-		for _, request := range w.WarmUp {
-			if _, err := subject.Run(ctx, processes[side], b, w.forSide(side, request)); err != nil {
-				return err
-			}
-		}
 		running[side], err = processes[side].Start(ctx, b, w.forSide(side, w.Sample))
 		return err
 	}
