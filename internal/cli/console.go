@@ -40,6 +40,12 @@ func (c *console) Say(text string) {
 	}
 }
 
+func (c *console) Show(text string) {
+	if c.width > 0 {
+		c.Say(text)
+	}
+}
+
 func (c *console) Warn(w result.Diagnostic) {
 	// Every line is indented, so that none that a message quotes passes for tare's own.
 	text := strings.TrimSpace(c.secrets.Output(w.Message) + "\n" + c.secrets.Text(w.Remedy))

@@ -94,6 +94,8 @@ type Console interface {
 	Status(text string)
 	// Say prints lines that stay.
 	Say(text string)
+	// Show is Say, but only on a terminal.
+	Show(text string)
 	// Complain says, in tare's name, why the command fails.
 	Complain(text string)
 	// Warn prints a warning, and its remedy beneath it.

@@ -36,7 +36,7 @@ func (m *MeasureFlags) DeclareMeasuring(flags *Flags, budget time.Duration) {
 	flags.BoolVar(&m.test, "test", false, "run the tests of every side first")
 	flags.StringVar(&m.runPattern, "run", "", "first run the tests that match `regexp`")
 
-	m.Checks.Vet = true
+	m.Checks.Vet, m.Checks.Coverage = true, true
 	flags.Func("vet", "with `off`, do not put the findings of tare vet beside the rows", func(text string) error {
 		m.Checks.Vet = text != "off"
 		if m.Checks.Vet && text != "on" {

@@ -76,6 +76,19 @@ func (f *Flags) DeclareBench(s *experiment.Selection, usage string) {
 	f.Func("bench", usage, PatternTo(func(p benchname.Pattern) { s.Bench = p }))
 }
 
+// DeclareAll adds -all, without which benchmarks that the edit cannot reach are skipped.
+func (p *PlanFlags) DeclareAll(flags *Flags) {
+	p.Selection.Unreached = experiment.Skip
+	flags.BoolFunc("all", "measure even the benchmarks that the edit cannot reach", func(text string) error {
+		all, err := strconv.ParseBool(text)
+		p.Selection.Unreached = experiment.Skip
+		if all {
+			p.Selection.Unreached = experiment.Compare
+		}
+		return err
+	})
+}
+
 // DeclareRivals adds -vs.
 func (p *PlanFlags) DeclareRivals(flags *Flags) {
 	flags.Func("vs", "a rival `benchmark` of the one that -bench, or else the first -vs, names; may repeat",

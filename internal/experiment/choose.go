@@ -31,7 +31,7 @@ func (j *job) choose(ctx context.Context) error {
 		all = slices.DeleteFunc(all, func(b *result.Benchmark) bool { return !j.Selection.Keep(b) })
 	}
 	for _, b := range all {
-		if !b.Identical {
+		if !b.Unreached {
 			j.run.Rules.Family += max(j.Method.Passes, 1) * comparisons(b)
 		}
 	}

@@ -84,7 +84,7 @@ func (j *job) chooseUnsure(context.Context) error {
 			if !slices.Equal(unsure[at].Builds, s.builds()) {
 				return CannotContinue("the binaries of " + s.ImportPath + " have changed, with their sources, Go or tare")
 			}
-			j.earlier[b] = unsure[at]
+			j.earlier[b], b.Reached, b.Late = unsure[at], unsure[at].Reached, unsure[at].Late
 			for side, o := range unsure[at].Outcomes {
 				if o.State != result.Runs {
 					b.Outcomes[side].State = result.Skipped // it has no samples to add to

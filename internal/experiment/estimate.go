@@ -2,18 +2,21 @@ package experiment
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace"
 )
 
-// identicalCost is about what it takes to find the values of a benchmark that is not compared.
-const identicalCost = 150 * time.Millisecond
+// unreachedCost is about what it takes to find the values of a benchmark that is not compared.
+const unreachedCost = 150 * time.Millisecond
 
 // estimate tells the user how long measuring will take, sets aside the benchmarks
 // that are too slow for it, and returns the number of the rest.
@@ -21,6 +24,9 @@ func (j *job) estimate() (count int) {
 	var least, most time.Duration
 	for _, s := range j.suites {
 		for _, b := range s.benchmarks {
+			if b.End != result.Cut {
+				continue
+			}
 			var cost, timed time.Duration
 			var sides int
 			for i, p := range s.parts {
@@ -30,8 +36,8 @@ func (j *job) estimate() (count int) {
 			}
 			n := time.Duration(max(sides, 1))
 			low, high, feasible := j.Method.Sampling.Estimate(cost/n, timed/n, sides)
-			if b.Identical {
-				low, high = 3*cost+identicalCost, 3*cost+identicalCost
+			if b.Unreached {
+				low, high = 3*cost+unreachedCost, 3*cost+unreachedCost
 			}
 			feasible = feasible || j.earlier[b] != nil && len(j.earlier[b].Rounds) > 0
 			if !feasible && !slices.ContainsFunc(b.Outcomes, func(o result.Outcome) bool { return o.State == result.Failed }) {
@@ -69,7 +75,7 @@ func (j *job) buildingTime() (least, most time.Duration) {
 	least, most = awake.Since(j.started), awake.Since(j.started)
 	var linker time.Duration
 	for _, s := range j.suites {
-		compared := slices.ContainsFunc(s.benchmarks, func(b *result.Benchmark) bool { return !b.Identical })
+		compared := slices.ContainsFunc(s.benchmarks, func(b *result.Benchmark) bool { return !b.Unreached })
 		if !compared || !j.Method.Relinks() {
 			continue
 		}
@@ -94,13 +100,25 @@ func (j *job) tooSlow(b *result.Benchmark, cost time.Duration, sides int) {
 // A tally shows how far measuring has come.
 type tally struct {
 	workspace.Progress
+	rules        result.Rules
 	total        int
 	finished     map[*result.Benchmark]bool
 	start, shown time.Time
 	end          time.Time // zero until there is something to go by
 }
 
-func (t *tally) finish(b *result.Benchmark) { t.finished[b] = true }
+// finish counts a benchmark as done, and shows its verdict on time if that is final.
+func (t *tally) finish(b *result.Benchmark) {
+	t.finished[b] = true
+	if b.End != result.Settled {
+		return
+	}
+	for _, row := range compare.Benchmark(b, t.rules, b.End) {
+		if row.Unit == metric.Time && row.Verdict != compare.Unsure && !math.IsNaN(row.Change) {
+			t.Show(fmt.Sprintf("%s: %s, %+.1f%%", b.Name, row.Verdict, 100*row.Change))
+		}
+	}
+}
 
 // forecast notes the pace so far. It is fair only while no benchmark is half done.
 func (t *tally) forecast() {

@@ -27,6 +27,8 @@ type job struct {
 
 	earlier map[*result.Benchmark]*result.Benchmark // the same benchmark in Earlier
 
+	ran map[int]bool // by index, the workspace's sites that are not unbenchmarked
+
 	tested   bool      // the tests have run to their end, or none were wanted
 	started  time.Time // on the awake clock, as is the deadline
 	deadline time.Time
@@ -38,6 +40,10 @@ type suite struct {
 	parts      []*part // by side
 	listed     bool    // all its functions have been listed
 	benchmarks []*result.Benchmark
+
+	selection selection         // zero unless the workspace compares revisions
+	counted   *benchmark.Binary // the base with counters, once a survey has needed it
+	coverage  coverage
 
 	// Listing sets these, but not for a whole program.
 	uses          *benchmark.Uses
@@ -76,6 +82,7 @@ type part struct {
 
 func newJob(ws *workspace.Workspace, plan Plan, started time.Time) *job {
 	j := &job{Plan: plan, ws: ws, run: ws.Run, hook: workspace.Sampling, started: started, deadline: started.Add(plan.TimeLimit())}
+	j.ran = make(map[int]bool)
 	j.run.Rules = plan.Method.Rules()
 	j.tested = plan.Checks.Tests == ""
 	if plan.Method.Plain {
@@ -110,7 +117,7 @@ func Run(ctx context.Context, env workspace.Environment, plan Plan) (*result.Run
 	if err == nil {
 		err = ws.Use(ctx, func() error {
 			j = newJob(ws, plan, started)
-			return j.take(ctx, j.checkEarlier, j.find, j.test, j.prepare, j.choose, j.chooseUnsure, j.measure)
+			return j.take(ctx, j.checkEarlier, j.find, j.test, j.prepare, j.choose, j.chooseUnsure, j.findUnbenchmarked, j.measure)
 		})
 	}
 	switch {

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"time"
@@ -27,9 +28,9 @@ const (
 // groups divides a suite's benchmarks into those that share processes. Each
 // function gets its own, so that it inherits nothing from another, unless
 // starting one is slow. Groups stay small, so that a run that is cut short has
-// finished some, unless their common set-up is slow.
+// finished some, unless their common set-up is slow. Those that spend most time in edited code come first.
 func (j *job) groups(s *suite, canPin bool) []measure.Group {
-	if len(s.benchmarks) == 0 {
+	if !slices.ContainsFunc(s.benchmarks, func(b *result.Benchmark) bool { return b.End == result.Cut }) {
 		return nil
 	}
 	template := j.group(s, canPin)
@@ -57,6 +58,9 @@ func (j *job) groups(s *suite, canPin bool) []measure.Group {
 		g := &groups[len(groups)-1]
 		g.Benchmarks, previous = append(g.Benchmarks, b), function
 	}
+	slices.SortStableFunc(groups, func(a, b measure.Group) int {
+		return cmp.Compare(s.editedShare(b.Benchmarks), s.editedShare(a.Benchmarks))
+	})
 	return groups
 }
 

@@ -1,10 +1,12 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/judge/compare"
@@ -41,11 +43,14 @@ func (j *job) measure(ctx context.Context) error {
 	runtime.GOMAXPROCS(procs + cores)
 	defer runtime.GOMAXPROCS(procs)
 
-	tally := &tally{Progress: j.ws.Progress, total: j.estimate(), finished: make(map[*result.Benchmark]bool), start: awake.Now()}
+	tally := &tally{
+		Progress: j.ws.Progress, rules: j.run.Rules, total: j.estimate(), finished: make(map[*result.Benchmark]bool), start: awake.Now(),
+	}
 	engine.Progress, engine.Finished = tally.show, tally.finish
 	// Under a time limit, each batch's budget already comes from what is left. A gate has overtime.
 	engine.ShareTime = j.MaxTime == 0 && j.Method.Sampling.Enough == nil && j.Method.Sampling.Limit == nil
-	for _, s := range j.suites {
+	mostEditedFirst := func(a, b *suite) int { return cmp.Compare(b.editedShare(b.benchmarks), a.editedShare(a.benchmarks)) }
+	for _, s := range slices.SortedStableFunc(slices.Values(j.suites), mostEditedFirst) {
 		for _, batch := range j.batches(j.groups(s, len(engine.Machine.Cores) > 0), cores) {
 			if j.MaxTime > 0 {
 				share := max(awake.Until(j.deadline)/time.Duration(tally.total-len(tally.finished)), leastBudget)

@@ -50,7 +50,9 @@ func (j *job) pair(s *suite) error {
 			continue
 		}
 		for _, procs := range j.procs() {
-			s.benchmarks = append(s.benchmarks, s.newBenchmark(m, procs))
+			b := s.newBenchmark(m, procs)
+			j.markReach(s, b, m)
+			s.benchmarks = append(s.benchmarks, b)
 		}
 	}
 	return nil
@@ -70,8 +72,7 @@ func (s *suite) newBenchmark(m match, procs int) *result.Benchmark {
 	b := &result.Benchmark{
 		Package: s.ImportPath, Name: benchname.Short(m.name()), Procs: procs,
 		Grafted: e.Grafted, Edited: len(warnings) > 0, Warnings: warnings,
-		Identical: s.Identical && !slices.ContainsFunc(m, func(leaf benchmark.Leaf) bool { return leaf.Outcome.State != result.Runs }),
-		End:       result.Cut, // until the engine says otherwise
+		End: result.Cut, // until the engine says otherwise
 	}
 	for i, leaf := range m {
 		if leaf.Name == "" {

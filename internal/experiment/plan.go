@@ -36,6 +36,8 @@ type Selection struct {
 	CPU   []int  // values of GOMAXPROCS; none for go test's default
 	Stdin string // the file that a whole program reads; - for tare's own input
 
+	Unreached Unreached
+
 	// Of the benchmarks that Bench selects, some must match each of Required. Those
 	// for which Keep, if not nil, is true are divided among the shards.
 	Required []benchname.Pattern
@@ -78,6 +80,7 @@ func (m Method) Relinks() bool { return !m.Plain && !m.OneLayout }
 
 // Checks say what is done before measuring.
 type Checks struct {
-	Tests string // if not empty, the pattern of the tests to run
-	Vet   bool   // put the findings of package lint on the rows
+	Tests    string // if not empty, the pattern of the tests to run
+	Vet      bool   // put the findings of package lint on the rows
+	Coverage bool   // find the edited code that no benchmark runs
 }

@@ -23,28 +23,37 @@ func (j *job) prepare(ctx context.Context) error {
 		return j.preparePrograms(ctx)
 	}
 	j.suites = slices.DeleteFunc(j.suites, func(s *suite) bool { return len(s.Functions) == 0 })
-	defer j.startVet(ctx)()
-	// A count asks for samples of everything, and a recording is not a comparison.
-	if j.Method.Sampling.Count == 0 && j.hook != workspace.Recording {
-		j.ws.FindIdentical(ctx)
+	if j.Earlier != nil {
+		unsure := Unsure(j.Earlier)
+		j.suites = slices.DeleteFunc(j.suites, func(s *suite) bool {
+			return s.ImportPath != "" && !slices.ContainsFunc(unsure, func(b *result.Benchmark) bool { return b.Package == s.ImportPath })
+		})
 	}
-	measurable := func(b *result.Benchmark) bool { return comparisons(b) > 0 }
+	vet := j.newVet(ctx)
+	defer vet.finish()
+	measurable := func(b *result.Benchmark) bool { return comparisons(b) > 0 && !b.Unreached }
 	for _, s := range j.suites {
 		if awake.Until(j.deadline) < j.MaxTime/2 && slices.ContainsFunc(j.benchmarks(), measurable) {
 			return nil
 		}
-		if err := j.ws.Build(ctx, s.Suite, j.hook); err != nil {
+		if err := j.ws.Assemble(ctx, s.Suite, j.hook); err != nil {
 			return err
 		}
-		j.ws.Progress.Status("listing " + s.ImportPath)
-		if err := j.list(ctx, s); err != nil {
-			return err
+		j.selectReached(ctx, s)
+		if j.needsNoBinaries(s) {
+			s.takeSurveyed()
+		} else {
+			vet.start(s)
+			if err := j.list(ctx, s); err != nil {
+				return err
+			}
 		}
 		if err := j.pair(s); err != nil {
 			return err
 		}
+		j.buildCoverage(ctx, s)
 	}
-	if len(j.benchmarks()) == 0 && !j.unlisted() {
+	if len(j.benchmarks()) == 0 && j.Earlier == nil && !j.unlisted() {
 		return j.noMatch(ctx, j.ws.Sides[0].Pattern)
 	}
 	return j.checkRivals(ctx)
@@ -63,28 +72,38 @@ func (j *job) checkTeardown(s *suite) {
 	}
 }
 
-// listingFill is long enough to show the pace of a quick benchmark, and adds little to listing thousands.
-const listingFill = 500 * time.Microsecond
-
-// list finds the leaves of each side of a suite. Under a time limit it may find
-// only some, and then the suite is not marked as listed.
-func (j *job) list(ctx context.Context, s *suite) error {
-	complete := true
-	s.uses = benchmark.NewUses()
-	fill := listingFill
+// listingFill returns how long a quick benchmark runs when it is listed: enough to show its pace, and little among thousands.
+func (j *job) listingFill() time.Duration {
 	// With a fixed count, a benchmark's input may last for no more. A recording finds its own pace.
 	if j.Method.Sampling.Iterations > 0 || j.hook == workspace.Recording {
-		fill = 0
+		return 0
 	}
+	return 500 * time.Microsecond
+}
+
+// list links each side of a suite, and finds its leaves. Under a time limit it may find
+// only some, and then the suite is not marked as listed.
+func (j *job) list(ctx context.Context, s *suite) error {
+	if err := j.ws.Link(ctx, s.Suite); err != nil {
+		return err
+	}
+	j.ws.Progress.Status("listing " + s.ImportPath)
+	complete, spare := true, j.spare(s)
+	s.uses = benchmark.NewUses()
 	share := awake.Until(j.deadline) / 2 / time.Duration(len(s.parts))
 	for i, p := range s.parts {
 		if p.Part == nil || p.Binary == nil {
 			continue
 		}
-		p.binary = &benchmark.Binary{Binary: *p.Binary, Fill: fill, FullCount: j.Method.Sampling.GoTestCount, Uses: s.uses, Side: i}
+		p.binary = &benchmark.Binary{
+			Binary: *p.Binary, Fill: j.listingFill(), FullCount: j.Method.Sampling.GoTestCount, Uses: s.uses, Side: i, Spare: spare,
+		}
 		limited, cancel := awake.WithTimeout(ctx, share)
 		listing, err := p.binary.ListCached(limited, p.Side.Pattern, p.Side.Env, j.ws.Cache, j.ws.Scratch)
 		cancel()
+		if err == nil {
+			listing.Leaves = s.withSurveyed(listing.Leaves, spare)
+		}
 		p.listing, s.ImportPath = listing, cmp.Or(s.ImportPath, listing.Package)
 		maps.Copy(j.run.Rules.Directions, listing.Directions)
 		maps.Copy(j.run.Rules.Directions, j.Method.Directions) // the user's word overrides the benchmarks'

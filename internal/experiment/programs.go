@@ -29,7 +29,7 @@ func (j *job) preparePrograms(ctx context.Context) error {
 		return err
 	}
 	for _, s := range j.suites {
-		if err := j.ws.Build(ctx, s.Suite, j.hook); err != nil {
+		if err := j.ws.BuildPrograms(ctx, s.Suite, j.hook); err != nil {
 			return err
 		}
 		j.ws.Progress.Status("trying " + s.Functions[0])

@@ -20,7 +20,7 @@ type Target struct {
 	// is set, head's version runs on every side.
 	Edited bool
 
-	Runners []*Runner // by side; nil where it does not run
+	Runners []*Runner // by side; nil where it does not run, and if it is unreached
 }
 
 // A Runner runs a target on one side. Its Part has the binary as built, in whatever layout it runs.
@@ -65,7 +65,7 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 	b.End = ""
 	t := &Target{Benchmark: b, Program: j.programs(), Runners: make([]*Runner, len(s.parts))}
 	for i, p := range s.parts {
-		if b.Outcomes[i].State != result.Runs {
+		if b.Outcomes[i].State != result.Runs || b.Unreached {
 			continue
 		}
 		t.Runners[i] = &Runner{p, b}

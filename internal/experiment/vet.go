@@ -10,47 +10,43 @@ import (
 	"github.com/tare/tare/internal/analysis/lint"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/sys/awake"
-	"github.com/tare/tare/internal/workspace"
 )
 
-// startVet begins to look for mistakes in the last side's benchmarks, while the
-// sides are built. The function that it returns waits for that, so that nothing
-// runs beside a sample, and puts each finding on the rows that it concerns.
-func (j *job) startVet(ctx context.Context) (finish func()) {
-	last := len(j.ws.Sides) - 1
-	var parts []*workspace.Part
-	for _, s := range j.suites {
-		p := s.Parts[last]
-		if j.Checks.Vet && p != nil && p.Go != nil && len(p.Functions) > 0 {
-			parts = append(parts, p)
-		}
-	}
-	byCommand := workspace.ByCommand(parts)
-	var findings []lint.Finding
-	var linting sync.WaitGroup
-	linting.Go(func() {
+// A vet looks for mistakes in the last side's benchmarks, a suite at a time, while the sides are built.
+type vet struct {
+	suites  chan *suite
+	linting sync.WaitGroup
+	found   map[*suite][]lint.Finding
+}
+
+func (j *job) newVet(ctx context.Context) *vet {
+	v := &vet{suites: make(chan *suite, len(j.suites)), found: make(map[*suite][]lint.Finding)}
+	v.linting.Go(func() {
 		ctx, cancel := awake.WithTimeout(ctx, awake.Until(j.deadline)/3)
 		defer cancel()
-		for g, packages := range byCommand {
-			var paths []string
-			for _, p := range packages {
-				paths = append(paths, p.ImportPath)
+		for s := range v.suites {
+			p := s.Parts[len(s.Parts)-1]
+			if !j.Checks.Vet || p == nil || p.Go == nil {
+				continue
 			}
 			// Whatever keeps the linter from working, the build or tare vet explains.
-			if report, err := lint.Run(ctx, g.Settings, nil, paths...); err == nil {
-				findings = append(findings, report.Findings...)
+			if report, err := lint.Run(ctx, p.Go.Settings, nil, p.Package.ImportPath); err == nil {
+				v.found[s] = report.Findings
 			}
 		}
 	})
-	return func() {
-		linting.Wait()
-		for _, s := range j.suites {
-			for _, f := range findings {
-				p := s.Parts[last]
-				if p != nil && p.Package.ImportPath == f.Package {
-					s.addFinding(f)
-				}
-			}
+	return v
+}
+
+func (v *vet) start(s *suite) { v.suites <- s }
+
+// finish waits for the linter, so that nothing runs beside a sample, and puts each finding on the rows that it concerns.
+func (v *vet) finish() {
+	close(v.suites)
+	v.linting.Wait()
+	for s, findings := range v.found {
+		for _, f := range findings {
+			s.addFinding(f)
 		}
 	}
 }

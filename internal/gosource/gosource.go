@@ -83,7 +83,7 @@ func (f *File) add(kind token.Token, node ast.Node, group *ast.GenDecl, names ..
 	for _, id := range names {
 		f.Decls = append(f.Decls, &Decl{
 			Name: prefix + id.Name, Ident: id.Name, Receiver: receiver, Kind: kind,
-			File: f, First: f.line(node.Pos()), Last: f.line(node.End()),
+			File: f, First: f.LineOf(node.Pos()), Last: f.LineOf(node.End()),
 			Node: node, Group: group, Text: f.Text[start:end],
 		})
 	}
@@ -111,7 +111,8 @@ func receiverOf(node ast.Node) (name, prefix string) {
 // Offset returns the index in f.Text of a position in f.Syntax.
 func (f *File) Offset(pos token.Pos) int { return f.token.Offset(pos) }
 
-func (f *File) line(pos token.Pos) int { return f.token.PositionFor(pos, false).Line }
+// LineOf returns the line of a position in f.Syntax.
+func (f *File) LineOf(pos token.Pos) int { return f.token.PositionFor(pos, false).Line }
 
 // Line returns the text of a line, or nothing if f lacks it. A nil File has none.
 func (f *File) Line(number int) string {

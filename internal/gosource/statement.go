@@ -26,18 +26,18 @@ func (f *File) Statement(line int) (s Statement) {
 		return s
 	}
 	ast.Inspect(decl.Node, func(n ast.Node) bool {
-		if n == nil || f.line(n.Pos()) > line || f.line(n.End()) < line {
+		if n == nil || f.LineOf(n.Pos()) > line || f.LineOf(n.End()) < line {
 			return false
 		}
 		switch n := n.(type) {
 		case *ast.ForStmt, *ast.RangeStmt:
 			s.InLoop = true
 		case *ast.IfStmt:
-			if body := n.Body.List; len(body) > 0 && f.line(n.Body.Lbrace) < line && line < f.line(n.Body.Rbrace) {
+			if body := n.Body.List; len(body) > 0 && f.LineOf(n.Body.Lbrace) < line && line < f.LineOf(n.Body.Rbrace) {
 				s.Leaves = s.Leaves || leaves(body[len(body)-1])
 			}
 		case *ast.DeferStmt:
-			s.Defers = f.line(n.Pos()) == line
+			s.Defers = f.LineOf(n.Pos()) == line
 		case *ast.IncDecStmt:
 			_, s.Stores = n.X.(*ast.IndexExpr)
 		case *ast.AssignStmt:
@@ -49,7 +49,7 @@ func (f *File) Statement(line int) (s Statement) {
 		case *ast.IndexExpr:
 			s.Keys = s.Keys || makesString(n.Index)
 		case *ast.CallExpr:
-			if f.line(n.Lparen) == line {
+			if f.LineOf(n.Lparen) == line {
 				s.Calls = append(s.Calls, types.ExprString(n.Fun))
 				s.MakesSlice = s.MakesSlice || strings.HasPrefix(types.ExprString(n), "make([]")
 			}

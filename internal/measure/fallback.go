@@ -141,7 +141,7 @@ func (t *trial) retry(failure string) {
 	t.restart("it failed when run in any other way")
 	t.useGoTest(size.GoTestLength)
 	t.retrying, t.failure = true, cmp.Or(failure, "no reason given")
-	t.Benchmark.Identical = false // whatever its source, it may not behave alike
+	t.Benchmark.Unreached, t.Benchmark.Identical = false, false // whatever its source, it may not behave alike
 }
 
 func (t *trial) useGoTest(length time.Duration) {

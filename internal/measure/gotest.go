@@ -56,12 +56,12 @@ func (t *trial) sizeGoTest() goTestRun {
 	if fastest > 0 {
 		pace.Op *= fastest / stats.Mean(running)
 		for _, side := range t.Sides() {
-			if paces[side] > alikePaces*fastest {
+			if paces[side] > alikePaces*fastest && t.Benchmark.Late == 0 {
 				run.shares[side] = fastest / paces[side]
 			}
 		}
 	}
-	run.n = pace.Iterations(overshoot(t.goTestGoal()))
+	run.n = max(pace.Iterations(overshoot(t.goTestGoal())), t.Benchmark.Late)
 	for n := 1; n < pace.Iterations(t.goTestGoal()); n *= mostGrowth {
 		run.ramp += n
 	}

@@ -48,7 +48,7 @@ func (t *trial) samplesCoverGoTest() bool {
 	if t.traits().OwnCount {
 		return t.Size.Length >= t.goTestGoal()
 	}
-	return t.Size.Pace.Iterations(t.Size.Length) >= t.Size.Pace.Iterations(overshoot(t.goTestGoal()))
+	return t.Size.Pace.Iterations(t.Size.Length) >= max(t.Size.Pace.Iterations(overshoot(t.goTestGoal())), t.Benchmark.Late)
 }
 
 // longIsDue reports whether the next step is a long round. They alternate with counted ones.

@@ -95,7 +95,7 @@ func (t *trial) chooseMethod(ctx context.Context) error {
 	}
 	b.Method = t.traits().Name
 
-	if !t.worthSampling() || b.Identical {
+	if !t.worthSampling() || b.Unreached {
 		// One round gives its values, and there is nothing to compare.
 		_, err := t.method.Round(ctx, &t.Trial, method.Work{Role: result.Counted, Sample: t.request(t.Size.Length)})
 		return err

@@ -163,7 +163,7 @@ func (t *trial) decide() {
 	t.deferred = t.deferred && t.spent < t.Budget && !t.verdictsAreFinal()
 	switch {
 	case !t.piloted && (t.retrying || t.worthSampling() || t.oneSided()):
-	case !t.worthSampling() || t.Benchmark.Identical:
+	case !t.worthSampling() || t.Benchmark.Unreached:
 		t.finish("")
 	case t.longIsDue():
 	case t.settled():

@@ -47,7 +47,7 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 		shown = slices.DeleteFunc(shown, skipped)
 		remarks = append(remarks, skipRemarks(r.Run, skips)...)
 	}
-	return shown, append(remarks, unmeasuredRemarks(r.Rows)...)
+	return shown, slices.Concat(remarks, unreachedRemarks(r.Run), unmeasuredRemarks(r.Rows))
 }
 
 // telling returns the rows that were measured and, unless all are asked for, say
@@ -55,7 +55,7 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 func telling(r *compare.Report, opts Options) []compare.Row {
 	return slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool {
 		sameMemory := row.Verdict == compare.Same && metric.Of(row.Unit).Kind == metric.Allocation && !opts.Memory
-		return unmeasured(row) || !opts.All && (sameMemory || row.Derived && !row.Verdict.Differs())
+		return unmeasured(row) || !opts.All && (row.Benchmark.Unreached || sameMemory || row.Derived && !row.Verdict.Differs())
 	})
 }
 

@@ -29,6 +29,9 @@ type JSONReport struct {
 	Remarks     []string            `json:"remarks"`
 	Warnings    []result.Diagnostic `json:"warnings"`
 
+	Unbenchmarked []jsonSite          `json:"unbenchmarked,omitzero"`
+	Dependencies  []result.Dependency `json:"dependencies,omitempty"`
+
 	// The stored form of a scenario is a promise too, so it serves as it is.
 	Scenarios []*result.Service `json:"scenarios,omitempty"`
 }
@@ -57,6 +60,8 @@ type jsonComparison struct {
 	NeedsSamples int             `json:"needs_samples,omitempty"`
 	Unmeasured   bool            `json:"unmeasured,omitempty"`
 	Grafted      bool            `json:"grafted,omitempty"`
+	Unreached    bool            `json:"unreached,omitempty"`
+	Reached      string          `json:"reached,omitempty"`
 	Identical    bool            `json:"identical,omitempty"`
 	Modes        *jsonModes      `json:"modes,omitempty"`
 	Notes        []string        `json:"notes,omitempty"`
@@ -72,7 +77,7 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 		Growth:    growthJSON(r, opts.Growth),
 		Remarks:   append(append([]string{}, codeRemarks(r)...), run.Remarks...),
 		Warnings:  append([]result.Diagnostic{}, run.Warnings...),
-		Scenarios: run.Services,
+		Scenarios: run.Services, Unbenchmarked: unbenchmarkedJSON(run), Dependencies: run.Dependencies,
 	}
 	if len(run.Sides) == 1 {
 		out.Summaries = jsonSummaries(r.Summaries)
@@ -85,7 +90,7 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, jsonChange: changeOf(run, row),
 			Verdict: row.Verdict, Doubt: row.Doubt, Pairs: row.Pairs, Method: b.Method, Why: b.Why,
 			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted, Identical: b.Identical,
-			Modes: modesJSON(row), Notes: sentences(notes(run, row)),
+			Unreached: b.Unreached, Reached: b.Reached, Modes: modesJSON(row), Notes: sentences(notes(run, row)),
 		}
 		if b.Method == result.Unpaired {
 			c.NeedsSamples = row.MorePairs

@@ -14,11 +14,11 @@ import (
 // methods counts the benchmarks by how they were measured.
 func methods(run *result.Run) string {
 	counts := make(map[string]int)
-	var identical int
+	var spared int
 	for _, b := range run.Benchmarks {
 		switch {
-		case b.Identical:
-			identical++
+		case b.Spared():
+			spared++
 		case b.End != "" && b.Method != "" && len(run.Sides) > 1:
 			brief, _ := methodWords(b.Method)
 			counts[brief]++
@@ -28,8 +28,8 @@ func methods(run *result.Run) string {
 	for _, brief := range slices.SortedFunc(maps.Keys(counts), morePrecise) {
 		parts = append(parts, fmt.Sprint(counts[brief], " ", brief))
 	}
-	if identical > 0 {
-		parts = append(parts, fmt.Sprintf("%d built from the same source", identical))
+	if spared > 0 {
+		parts = append(parts, fmt.Sprintf("%d not compared", spared))
 	}
 	if parts == nil {
 		return ""

@@ -25,9 +25,12 @@ func notes(run *result.Run, row compare.Row) []document.Note {
 	if !compare.SameFailure(base, head) {
 		all = append(outcomeNotes(" in base, "+run.Sides[0].Label, base), outcomeNotes(" in head, "+run.Sides[row.Side].Label, head)...)
 	}
-	if b.Identical {
-		all = append(all, document.NewNote("not compared, since nothing that its package is built from differs",
-			"-count 1 compares it all the same"))
+	if b.Spared() {
+		all = append(all, document.NewNote("not compared, since the edit cannot reach it", "-all measures it"))
+	}
+	if b.Late > 0 {
+		all = append(all, document.NewNote(
+			fmt.Sprintf("some edited code runs only after go test would have stopped, so its long rounds had %d iterations", b.Late), ""))
 	}
 	if b.Grafted {
 		all = append(all, document.NewNote("head added or edited this benchmark, so head's version ran on both sides",

@@ -60,7 +60,7 @@ func comparisonPage(r *compare.Report, opts Options) []document.Block {
 		t.Scale, t.Style = template.HTML(forest.Scale()), template.CSS(chart.CSS)
 	}
 
-	blocks := t.blocks(unmeasuredRemarks(r.Rows))
+	blocks := t.blocks(slices.Concat(unreachedRemarks(r.Run), unmeasuredRemarks(r.Rows)))
 	if len(plotted) > manyChanges {
 		blocks = slices.Insert(blocks, 0, document.Block(changesFigure(r.Run, plotted)))
 	}

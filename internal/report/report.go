@@ -36,8 +36,9 @@ func New(r *compare.Report, opts Options) *document.Document {
 			Page:  func() []document.Block { return comparisonPage(r, opts) },
 		})
 	}
+	d.Add(UnbenchmarkedBlocks(r.Run, opts.All)...)
 	if opts.All {
-		d.Add(document.Paragraphs(methodRemarks(r.Run)...)...)
+		d.Add(document.Paragraphs(slices.Concat(ReachRemarks(r.Run), methodRemarks(r.Run))...)...)
 	}
 	d.Add(modeBlocks(r)...)
 	remarks := slices.Concat(unsureRemarks(r), codeRemarks(r), r.Run.Remarks)
@@ -67,6 +68,7 @@ func facts(run *result.Run) []string {
 	if run.Note != "" {
 		lines = append(lines, "note: "+run.Note)
 	}
+	lines = append(lines, dependencyFacts(run)...)
 	differ := len(versions) > 1 || slices.ContainsFunc(run.Sides, func(s result.Side) bool {
 		return !slices.Equal(s.Flags, run.Sides[0].Flags) || !slices.Equal(s.Env, run.Sides[0].Env)
 	})

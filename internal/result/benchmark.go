@@ -33,10 +33,16 @@ type Benchmark struct {
 	Builds   []string `json:"builds,omitempty"`
 	Sampling Sampling `json:"sampling,omitzero"`
 
-	Unlisted  bool         `json:"unlisted,omitempty"`  // it stands for a whole function, which time did not allow to be listed
+	// Unreached says that the edit cannot affect it, so that it has one round at most. Reached, if not empty,
+	// says why it can. Late, if not zero, is the iterations after which it has run edited code that go test's count does not.
+	Unreached bool   `json:"unreached,omitempty"`
+	Reached   string `json:"reached,omitempty"`
+	Late      int    `json:"late,omitempty"`
+
+	Unlisted  bool         `json:"unlisted,omitempty"`  // it stands for a whole function, which was not listed
 	Grafted   bool         `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
 	Edited    bool         `json:"edited,omitempty"`    // the benchmark or its data differs, and some side ran its own
-	Identical bool         `json:"identical,omitempty"` // nothing that it is built from differs, so one round gave its values
+	Identical bool         `json:"identical,omitempty"` // it was not compared, and nothing that its package is built from differs
 	Unproven  bool         `json:"unproven,omitempty"`  // a warning says what could not be measured, so no row is the same
 	Warnings  []Diagnostic `json:"warnings,omitempty"`
 	Causes    []Cause      `json:"causes,omitempty"` // of a broken budget, likeliest first

@@ -31,6 +31,9 @@ type Request struct {
 	// behind. With it, Record asks a binary that can for its profile or trace.
 	Thorough, Record bool
 
+	// TimeEdits asks a binary that has counters for the time that it spends in edited functions.
+	TimeEdits bool
+
 	// Watch gives the benchmark's goroutine a thread of its own and reads that
 	// thread's clocks. With Pin, the thread runs only on Core and, if Slice is
 	// above zero, for about that long at a time.

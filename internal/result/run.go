@@ -38,6 +38,12 @@ type Run struct {
 	Warnings   []Diagnostic `json:"warnings,omitempty"`
 	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
 
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+
+	// Unbenchmarked holds the sites of the last head that no benchmark ran, in order, even those
+	// within others. It is nil, and not empty, if the run did not look for them.
+	Unbenchmarked []Site `json:"unbenchmarked,omitzero"`
+
 	// Continued holds the command line of each later run that added samples to this one.
 	Continued [][]string `json:"continued,omitempty"`
 

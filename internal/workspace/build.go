@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/workspace/gocmd"
+	"github.com/tare/tare/internal/workspace/reach"
 )
 
 // A Hook says what tare adds to the binaries that it builds.
@@ -22,22 +24,46 @@ const (
 	Recording             // and test binaries and programs can write profiles and traces
 )
 
-// Build builds a suite of Benchmarks or Programs on every side that has anything to run.
-// Every call must name the same hook.
-func (w *Workspace) Build(ctx context.Context, s *Suite, hook Hook) error {
-	if w.Found == Programs {
-		return w.buildPrograms(ctx, s, hook)
-	}
+// Assemble gives each side of a suite of Benchmarks the hook and any graft. Every call must name
+// the same hook. The suite can be linked until the next is assembled.
+func (w *Workspace) Assemble(ctx context.Context, s *Suite, hook Hook) error {
 	w.Progress.Status("building " + s.ImportPath)
-	parts := slices.DeleteFunc(s.present(), func(p *Part) bool { return p.Go == nil })
-	for _, p := range parts {
+	w.noteEdits()
+	for _, p := range s.fromSource() {
 		w.addHook(ctx, p.Go, hook)
 	}
 	// Heads come first, so that none is grafted unless it compiles.
-	for _, p := range slices.Backward(parts) {
-		if err := w.graft(ctx, s, p); err != nil {
+	for _, p := range slices.Backward(s.fromSource()) {
+		err := w.graft(ctx, s, p)
+		if err == nil && len(p.Functions) > 0 && w.ComparesRevisions() {
+			err = p.compile(ctx)
+		}
+		if err != nil {
 			return p.Side.buildError(err)
 		}
+	}
+	return nil
+}
+
+// fromSource returns the parts that the go command builds.
+func (s *Suite) fromSource() []*Part {
+	return slices.DeleteFunc(s.present(), func(p *Part) bool { return p.Go == nil })
+}
+
+func (p *Part) compile(ctx context.Context) (err error) {
+	start := awake.Now()
+	p.compiled, err = reach.Compile(ctx, p.Go, p.Side.root, p.Package)
+	p.Side.BuildSeconds += awake.Since(start).Seconds()
+	if err != nil {
+		return cmp.Or(p.Go.Compile(ctx, p.Package), err) // for the compiler's own words
+	}
+	return nil
+}
+
+// Link builds the test binary of each side of an assembled suite that has anything to run.
+func (w *Workspace) Link(ctx context.Context, s *Suite) error {
+	w.Progress.Status("building " + s.ImportPath)
+	for _, p := range slices.Backward(s.fromSource()) {
 		if len(p.Functions) == 0 {
 			continue
 		}
@@ -69,7 +95,8 @@ func (w *Workspace) addHook(ctx context.Context, g *gocmd.Go, hook Hook) {
 	}
 }
 
-func (w *Workspace) buildPrograms(ctx context.Context, s *Suite, hook Hook) error {
+// BuildPrograms builds a suite of Programs on every side. Every call must name the same hook.
+func (w *Workspace) BuildPrograms(ctx context.Context, s *Suite, hook Hook) error {
 	for _, p := range s.present() {
 		if p.Command != nil {
 			continue

@@ -23,7 +23,7 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
 	}
 	from := s.graftPart
 	_, copied := p.Side.relative(p.Package.Dir)
-	if !copied || from == p || from == nil || len(w.Rivals) > 0 || s.Identical {
+	if !copied || from == p || from == nil || len(w.Rivals) > 0 {
 		return nil
 	}
 	dependencies, err := from.Go.Dependencies(ctx, from.Package)

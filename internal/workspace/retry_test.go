@@ -28,11 +28,11 @@ func TestUseStartsAgainWithGenerators(t *testing.T) {
 		if err := w.Find(t.Context()); err != nil {
 			return err
 		}
-		if err := w.Build(t.Context(), w.Suites[0], NoHook); err != nil {
+		if err := w.Assemble(t.Context(), w.Suites[0], NoHook); err != nil {
 			return err
 		}
 		wantFile(t, w, "work_gen.go", "base", "head")
-		return nil
+		return w.Link(t.Context(), w.Suites[0])
 	})
 	if err != nil || calls != 2 || len(w.Sides) != 2 || len(w.Suites[0].Built()) != 2 {
 		t.Errorf("after %d calls there are %d sides: %v", calls, len(w.Sides), err)

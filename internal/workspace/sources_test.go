@@ -18,6 +18,7 @@ type quiet struct{}
 
 func (quiet) Status(string) {}
 func (quiet) Say(string)    {}
+func (quiet) Show(string)   {}
 
 const benchmarkFile = "package m\nimport \"testing\"\nfunc BenchmarkM(b *testing.B) {}\n"
 
@@ -194,35 +195,6 @@ func TestStrayFiles(t *testing.T) {
 			t.Errorf("with %s, %s; the digest is %q", test.name, w.Run.Title, head.Edits)
 		}
 		repo.Remove(test.name)
-	}
-}
-
-func TestOnlyInertPackagesAreSkipped(t *testing.T) {
-	using := func(importPath, name string) string {
-		return strings.Replace(benchmarkFile, "\n", "\nimport x \""+importPath+"\"\n", 1) + "var _ = x." + name
-	}
-	skipped := map[string]bool{"exit": true, "json": true, "hash": true, "pure": true}
-	repo := module(t, files{
-		"m.go":               "package m",
-		"go.mod":             "module example.com/m\ngo 1.24\nrequire x.org/dep v0.0.0\nreplace x.org/dep => ../dep\n",
-		"../dep/go.mod":      "module x.org/dep\ngo 1.24\n",
-		"../dep/run/r.go":    "package run\nimport \"os/exec\"\nvar F = exec.Command",
-		"../dep/pure/p.go":   "package pure\nimport \"strings\"\nvar F = strings.Cut",
-		"../dep/native/n.go": "package native\nfunc F()", "../dep/native/n.s": "",
-
-		"exit/x_test.go": using("os", "Exit"), "json/x_test.go": using("encoding/json", "Marshal"),
-		"hash/x_test.go": using("crypto/sha256", "New"), "pure/x_test.go": using("x.org/dep/pure", "F"),
-		"read/x_test.go": using("os", "ReadFile"), "start/x_test.go": using("os", "StartProcess"),
-		"raw/x_test.go": using("syscall", "Exec"), "parse/x_test.go": using("go/parser", "ParseFile"),
-		"run/x_test.go": using("x.org/dep/run", "F"), "native/x_test.go": using("x.org/dep/native", "F"),
-	})
-	repo.Write(files{"m.go": "package m // edited"})
-	w := sidesOf(t, repo, Spec{})
-	w.FindIdentical(t.Context())
-	for _, s := range w.Suites {
-		if s.Identical != skipped[s.key] {
-			t.Errorf("%s: skipped = %t", s.key, s.Identical)
-		}
 	}
 }
 

@@ -21,6 +21,8 @@ type Progress interface {
 	Status(text string)
 	// Say gives a line that should stay.
 	Say(text string)
+	// Show is Say for someone who is watching: the line appears only on a terminal.
+	Show(text string)
 }
 
 // A Spec says which sides there are, and how each is built.

@@ -2,8 +2,8 @@
 // revisions, copies each, makes its generated sources, grafts head's benchmarks onto it,
 // runs its tests and builds it. It runs no benchmark.
 //
-// A caller makes a Workspace with New and, within Use, calls Find and then Build or
-// BuildServices. Test and FindIdentical may come between them.
+// A caller makes a Workspace with New and, within Use, calls Find, and Test if it wants. Then it
+// calls BuildPrograms or BuildServices or, for each suite of benchmarks, Assemble and Link.
 package workspace
 
 import (
@@ -26,6 +26,7 @@ import (
 	"github.com/tare/tare/internal/workspace/gocmd"
 	"github.com/tare/tare/internal/workspace/graft"
 	"github.com/tare/tare/internal/workspace/layout"
+	"github.com/tare/tare/internal/workspace/reach"
 )
 
 // A Workspace is the sides of one run, and what is built on them. Its embedded values are those given to New.
@@ -45,6 +46,11 @@ type Workspace struct {
 	Found  Kind // never BenchmarksOrProgram
 	Suites []*Suite
 	Names  []string // of every benchmark function, selected or not
+
+	// Assemble sets these, if the workspace ComparesRevisions.
+	Sites  []reach.Site // of the last head
+	edited []string     // the files in which the sides' copies differed at first
+	reader *reach.Reader
 
 	repo       *git.Repo   // the user's; nil if there is none, or the sides have no source
 	graftSide  *Side       // whose benchmarks are grafted: the last head, or GraftFrom
@@ -89,10 +95,9 @@ type Suite struct {
 	Parts      []*Part  // by side; nil where the package does not exist
 	Functions  []string // the top-level benchmarks that the patterns enter on any side, or the name of the program
 
-	Unproven  []result.Diagnostic // why some side is not wholly its own
-	Identical bool                // every side builds it from the same source, and it reads nothing that differs
+	Unproven []result.Diagnostic // why some side is not wholly its own
 
-	// Build sets these.
+	// Assemble sets these.
 	Edits    map[string]Edit     // by benchmark function
 	OwnInput []result.Diagnostic // of the data and helper packages that differ, and were not grafted
 
@@ -117,7 +122,8 @@ type Part struct {
 	Binary  *gocmd.Binary // nil until built, for a command line, and where there is nothing to run
 	Command *Command      // nil unless the suite is of Programs
 
-	match *layout.Match // of all the suite's parts; nil unless their layouts are matched
+	compiled *reach.Build  // nil unless the workspace ComparesRevisions
+	match    *layout.Match // of all the suite's parts; nil unless their layouts are matched
 }
 
 // A Command is how to run a whole program.

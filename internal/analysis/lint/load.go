@@ -1,23 +1,20 @@
 package lint
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/gcexportdata"
-
 	"github.com/tare/tare/internal/analysis/benchmodel"
 	"github.com/tare/tare/internal/analysis/callee"
+	"github.com/tare/tare/internal/gosource"
 )
 
 // A world is one package read from source, with what it imports. Each has its own,
@@ -105,27 +102,10 @@ func (w *world) Import(path string) (*types.Package, error) {
 			return pkg, nil
 		}
 		if p := w.dependencies[path]; p != nil {
-			return w.readExport(p)
+			return gosource.ReadExport(p.Export, w.Fset, w.packages, p.ImportPath)
 		}
 	}
 	return nil, errors.New("go list does not know it")
-}
-
-func (w *world) readExport(p *listed) (*types.Package, error) {
-	file, err := os.Open(p.Export)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	buffered := bufio.NewReader(file)
-	var data io.Reader = buffered
-	if start, _ := buffered.Peek(7); string(start) == "!<arch>" {
-		//lint:ignore SA1019 before Go 1.28, go list -export names the compiler's archive
-		if data, err = gcexportdata.NewReader(buffered); err != nil {
-			return nil, err
-		}
-	}
-	return gcexportdata.Read(data, w.Fset, w.packages, p.ImportPath)
 }
 
 // summary reads the source of a dependency to say what one of its functions does.

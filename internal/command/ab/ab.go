@@ -20,7 +20,8 @@ never changed.
 
 With no flags it compares the working tree with HEAD. If the tree is clean, it
 compares HEAD with its merge base with the default branch, or else its parent.
-The packages are ./... unless you name some.
+The packages are ./... unless you name some. It skips the benchmarks that the edit
+cannot reach, and names the edited code that none runs.
 
 It exits 0 when done, 1 if head broke a benchmark or a test or went beyond
 -fail-over, 2 if it could not compare or -fail-over lacks the evidence to pass,
@@ -55,6 +56,7 @@ func declare(flags *command.Flags) command.Action {
 	a := new(options)
 	a.DeclareSides(flags, command.HeadsUsage)
 	a.DeclareBenchmarks(flags)
+	a.DeclareAll(flags)
 	a.DeclareRivals(flags)
 	a.DeclarePrograms(flags)
 	a.DeclareExec(flags)

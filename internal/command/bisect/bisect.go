@@ -179,7 +179,7 @@ func (j *job) confirm(ctx context.Context) error {
 		}
 		r := compare.Run(run)
 		rows := slices.DeleteFunc(slices.Clone(r.Rows), func(row compare.Row) bool {
-			return row.Pairs == 0 || j.unit != "" && row.Unit != j.unit
+			return !compares(row, j.unit)
 		})
 		if len(rows) == 0 && ctx.Err() == nil {
 			return fmt.Errorf("no benchmark gives %s at both ends; tare ab -v with the same flags shows what they give",
@@ -279,6 +279,7 @@ func declare(flags *command.Flags) command.Action {
 	j := new(job)
 	j.DeclareSides(flags, command.HeadsUsage)
 	j.DeclareBenchmarks(flags)
+	j.DeclareAll(flags)
 	j.DeclareRivals(flags)
 	j.DeclarePrograms(flags)
 	j.DeclareExec(flags)

@@ -26,6 +26,7 @@ func (j *job) plan(from, to git.Commit) experiment.Plan {
 func (j *job) read(ctx context.Context, from, to git.Commit, decisive bool) (reading, error) {
 	env, plan := j.Environment, j.plan(from, to)
 	env.Progress = stepProgress{j.Environment.Progress, fmt.Sprintf("%.7s to %.7s: ", from.Hash, to.Hash)}
+	plan.Selection.Unreached = j.Selection.Unreached
 	plan.Method.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool {
 		row, ok := j.row(compare.Benchmark(b, rules, result.Settled))
 		return !ok || j.share(row).margin <= leastShare && (!decisive || row.Verdict != compare.Unsure)
@@ -66,15 +67,23 @@ func (j *job) unfit(c git.Commit, reason string) error {
 
 // row returns the row in the unit that is followed.
 func (j *job) row(rows []compare.Row) (compare.Row, bool) {
-	at := slices.IndexFunc(rows, func(row compare.Row) bool { return row.Unit == j.report.Change.Unit && row.Pairs > 0 })
+	at := slices.IndexFunc(rows, func(row compare.Row) bool { return compares(row, j.report.Change.Unit) })
 	if at < 0 {
 		return compare.Row{}, false
 	}
 	return rows[at], true
 }
 
+// compares reports whether a row tells of the change in a unit, or in any if that is empty. One that is unreached does in all.
+func compares(row compare.Row, unit string) bool {
+	return row.Benchmark.Unreached || row.Pairs > 0 && (unit == "" || row.Unit == unit)
+}
+
 // share returns a row as a part of the whole change.
 func (j *job) share(row compare.Row) reading {
+	if row.Benchmark != nil && row.Benchmark.Unreached {
+		return reading{row: row}
+	}
 	size := func(row compare.Row, head float64) float64 { return math.Log(head / row.Base) }
 	whole := *j.report.Change
 	if whole.Base <= 0 || whole.Head <= 0 || row.Base <= 0 || row.Head <= 0 {
@@ -120,5 +129,7 @@ type stepProgress struct {
 }
 
 func (p stepProgress) Status(text string) { p.Progress.Status(p.prefix + text) }
+
+func (stepProgress) Show(string) {}
 
 func (p stepProgress) Say(text string) { p.Status(text) }

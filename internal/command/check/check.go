@@ -74,6 +74,7 @@ func declare(flags *command.Flags) command.Action {
 	// Budgets are for the benchmarks of one head, and each names its own unit.
 	k.DeclareSides(flags, "the `revision` to judge")
 	k.DeclareBenchmarks(flags)
+	k.DeclareAll(flags)
 	k.DeclareMeasuring(flags, command.DefaultTime)
 	flags.DeclareOutput("junit")
 	flags.BoolVar(&k.Rows.All, "v", false, command.AllRowsUsage)

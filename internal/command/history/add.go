@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/store/history"
 	"github.com/tare/tare/internal/store/saved"
 )
@@ -107,6 +108,9 @@ func (h *options) prepare(ctx context.Context, c *command.Call) (*history.Histor
 		return nil, errors.New("a history needs the same input for every commit; give -stdin a file")
 	}
 	h.Sides.Single, h.Sides.Graft = false, true
+	if !h.all {
+		h.Selection.Unreached = experiment.RunOnce
+	}
 	h.Sides.BaseFlags, h.Sides.BaseEnv = h.Sides.HeadFlags, h.Sides.HeadEnv
 	return h.openToWrite(ctx, c)
 }

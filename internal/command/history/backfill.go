@@ -43,6 +43,8 @@ type progress struct {
 
 func (p *progress) Status(text string) { p.to.Status(p.commit + ": " + text) }
 
+func (*progress) Show(string) {}
+
 func (p *progress) Say(text string) {
 	if !p.said[text] {
 		p.said[text] = true

@@ -84,7 +84,7 @@ func declare(flags *command.Flags) command.Action {
 	flags.Func("every", "backfill only every `n`th commit", command.CountTo(&h.every))
 	flags.StringVar(&h.unit, "unit", "", "show only this `unit`")
 	flags.Func("last", "show only the latest `n` commits", command.CountTo(&h.last))
-	flags.BoolVar(&h.all, "all", false, "judge the commits of every branch as one line")
+	flags.BoolVar(&h.all, "all", false, "show: judge the commits of every branch as one line; run, backfill: compare unreached benchmarks too")
 	flags.Func("tolerance", "the smallest change, in `percent`, to look for (default 2%)", command.PercentTo(&h.Method.Tolerance))
 	flags.DeclareOutput()
 	flags.BoolVar(&h.Rows.All, "v", false, "list every unit and every line")
@@ -101,7 +101,7 @@ type verb struct {
 
 func verbs() []verb {
 	const measuring = "bench head-flags head-env tags args cpu prepare timeout main stdin exec " +
-		"benchtime count time max-time plain layouts reference tolerance format o v"
+		"benchtime count time max-time plain layouts all reference tolerance format o v"
 	return []verb{
 		{"show", (*options).show, "bench unit last all head tolerance format o v", command.Only("tolerance")},
 		{"list", (*options).list, "format o v", command.Only()},

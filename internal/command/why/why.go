@@ -68,6 +68,7 @@ func declare(flags *command.Flags) command.Action {
 	w := new(options)
 	w.DeclareSides(flags, "the `revision` to explain")
 	w.DeclareBenchmarks(flags)
+	w.DeclareAll(flags)
 	w.DeclareRivals(flags)
 	w.DeclarePrograms(flags)
 	flags.Lookup("vs").Usage = "a rival `benchmark` of the one that -bench names"

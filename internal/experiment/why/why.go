@@ -153,9 +153,12 @@ func (j *job) nothingToCompare(ctx context.Context) string {
 func (j *job) explainAll(ctx context.Context) error {
 	var profilers []*profiler
 	var absent []string
+	var unreached int
 	for _, t := range j.targets {
 		broken := slices.IndexFunc(t.Benchmark.Outcomes, func(o result.Outcome) bool { return o.State.Broken() })
 		switch {
+		case t.Benchmark.Unreached:
+			unreached++
 		case broken >= 0:
 			j.warnOfFailure(t, &sideFailure{sidesOf(t)[broken], &t.Benchmark.Outcomes[broken]})
 		case slices.Contains(t.Runners, nil):
@@ -169,6 +172,9 @@ func (j *job) explainAll(ctx context.Context) error {
 		}
 	}
 	r := j.report
+	if unreached > 0 {
+		r.Remarks = append(r.Remarks, fmt.Sprintf("Passed over %s that the edit cannot reach; -all includes them.", phrase.Count(unreached, "benchmark")))
+	}
 	if len(absent) > 0 {
 		r.Warn("not-on-every-side", "not run on every side: "+phrase.Some(absent), "tare why -single explains one revision")
 	}
@@ -188,7 +194,7 @@ func (j *job) explainAll(ctx context.Context) error {
 			return nil
 		}
 	}
-	allPassedOver := len(r.Remarks) > 0 && len(profilers) == 0 && len(j.builds) > 0
+	allPassedOver := len(r.Remarks) > 0 && len(profilers) == 0 && len(j.builds)+unreached > 0
 	if len(r.Subjects) > 0 || r.Broken || allPassedOver {
 		return nil
 	}

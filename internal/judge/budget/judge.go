@@ -37,7 +37,7 @@ func (j judge) benchmark(b *result.Benchmark, rows []compare.Row, end result.End
 		state = Skipped
 	case b.Outcomes[0].State == result.Absent:
 		state = New
-	case b.Identical && !single && !b.Unproven && b.Outcomes[0].State == result.Runs && len(b.With(result.Counted)) == 0:
+	case b.Spared() && !single && !b.Unproven && b.Outcomes[0].State == result.Runs && len(b.With(result.Counted)) == 0:
 		state = Held // it needs no samples
 	case b.Outcomes[0].State != result.Runs || len(b.With(result.Counted)) == 0:
 		state = Unsettled

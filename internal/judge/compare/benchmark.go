@@ -36,10 +36,12 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 			row.Base = stats.Mean(result.Values(rounds, 0, metric.Time))
 		case base == result.Skipped || head == result.Skipped:
 			row.Verdict = Skipped
+		case len(rounds) == 0 && b.Unreached:
+			row.Verdict = Same
 		case len(rounds) == 0:
 			row.MorePairs = stats.FirstLook
-		case b.Identical:
-			rows = append(rows, identical(b, rounds, side, rules)...)
+		case b.Spared():
+			rows = append(rows, spared(b, rounds, side, rules)...)
 			continue
 		default:
 			rows = append(rows, measured(b, rounds, side, rules, alpha)...)
@@ -53,14 +55,14 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 	return rows
 }
 
-// identical returns the rows of a benchmark that is the same by construction.
-func identical(b *result.Benchmark, rounds []result.Round, side int, rules result.Rules) (rows []Row) {
+// spared returns the rows of a benchmark that is the same by its source, and was run once for its values.
+func spared(b *result.Benchmark, rounds []result.Round, side int, rules result.Rules) (rows []Row) {
 	for _, unit := range result.Units(rounds) {
 		row := emptyRow(b, side, unit, rules)
 		value := stats.Mean(slices.Concat(result.Values(rounds, 0, unit), result.Values(rounds, side, unit)))
 		if Negligible(unit, value) {
 			value = 0
-		} else {
+		} else if !b.Unreached {
 			row.Change, row.Low, row.High = 0, 0, 0
 		}
 		row.Base, row.Head, row.Verdict, row.Derived = value, value, Same, unit == metric.Throughput

@@ -119,7 +119,7 @@ func lackOf(row compare.Row, limit float64) Lack {
 		return unproven()
 	case b.Outcomes[0].State == result.Hung:
 		return Lack{"timed out in the base, so it has no interval", "if it is only slow, raise -timeout"}
-	case b.Identical || b.Outcomes[0].State != result.Runs:
+	case b.Spared() || b.Outcomes[0].State != result.Runs:
 		return Lack{}
 	case row.Unbounded():
 		return noInterval(b, row.Pairs)

@@ -58,6 +58,9 @@ func (r Report) whole() *result.Run {
 	whole.Remarks, whole.Warnings = slices.Clone(whole.Remarks), slices.Clone(whole.Warnings)
 	for _, run := range r.Run.More {
 		whole.Seconds += run.Seconds
+		if run.Sides[0].Commit == whole.Sides[0].Commit {
+			whole.Unbenchmarked = result.CommonSites(whole.Unbenchmarked, run.Unbenchmarked)
+		}
 		whole.Remarks, whole.Warnings = distinct.Append(whole.Remarks, run.Remarks...), distinct.Append(whole.Warnings, run.Warnings...)
 	}
 	whole.Benchmarks, whole.Services = nil, nil
@@ -90,6 +93,12 @@ func (r Report) document(all bool) *document.Document {
 	}
 	if r.Status == gate.Pass && r.count(budget.Unsettled) > 0 {
 		d.Add(document.Paragraph("What is unsettled passes. Allow more with -time, or make it fail with -strict."))
+	}
+	d.Add(report.UnbenchmarkedBlocks(whole, all)...)
+	for _, run := range r.Run.Passes() {
+		if all {
+			d.Add(document.Paragraphs(report.ReachRemarks(run)...)...)
+		}
 	}
 	d.Add(document.Paragraphs(whole.Remarks...)...)
 	return d

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/judge/gate"
+	"github.com/tare/tare/internal/report"
 )
 
 type junitSuite struct {
@@ -40,7 +41,11 @@ type junitMessage struct {
 // which is skipped if it neither failed nor held.
 func (r Report) junit() ([]byte, error) {
 	suite := junitSuite{Name: "tare check", Seconds: float64(int(r.whole().Seconds))}
-	suite.Output = strings.Join(r.review(), "\n")
+	output := r.review()
+	for _, line := range report.UnbenchmarkedLines(r.whole()) {
+		output = append(output, "edited, and run by no benchmark: "+line)
+	}
+	suite.Output = strings.Join(output, "\n")
 	for _, l := range r.Lines {
 		c := junitCase{Class: l.Benchmark.Package, File: l.Budget.File, Line: l.Budget.Line}
 		c.Name = strings.TrimSpace(fmt.Sprintf("%s-%d %s %s", lineName(l), l.Benchmark.Procs, l.Budget.Unit, limitText(l)))

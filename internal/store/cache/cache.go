@@ -4,6 +4,7 @@ package cache
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -98,6 +99,27 @@ func (c *Cache) Put(key, path string) {
 	}
 	if os.Link(path, filepath.Join(c.entries(), key)) == nil && os.MkdirAll(c.sums(), 0o777) == nil {
 		_ = os.WriteFile(filepath.Join(c.sums(), key), []byte(sum), 0o666)
+	}
+}
+
+// GetJSON decodes the entry for key into value, by way of a scratch folder, and reports whether it could.
+func (c *Cache) GetJSON(key, scratch string, value any) bool {
+	path := filepath.Join(scratch, key)
+	if !c.Get(key, path) {
+		return false
+	}
+	defer os.Remove(path)
+	data, err := os.ReadFile(path)
+	return err == nil && json.Unmarshal(data, value) == nil
+}
+
+// PutJSON is Put for a value.
+func (c *Cache) PutJSON(key, scratch string, value any) {
+	path := filepath.Join(scratch, key)
+	defer os.Remove(path)
+	data, err := json.Marshal(value)
+	if err == nil && os.WriteFile(path, data, 0o644) == nil {
+		c.Put(key, path)
 	}
 }
 

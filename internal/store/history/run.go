@@ -118,6 +118,9 @@ func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {
 		if theirs == nil {
 			ours = result.Values(rounds, side, unit)
 		}
+		if b.Unreached && theirs != nil && unit != metric.Throughput {
+			readings = append(readings, unchanged(name, unit, (ours[0]+theirs[0])/2))
+		}
 		// Throughput only restates the time.
 		if len(ours) < 2 || unit == metric.Throughput {
 			continue
@@ -132,6 +135,16 @@ func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {
 		}
 	}
 	return readings
+}
+
+// unchanged returns the reading of a benchmark that the edit cannot reach. Its ratio is one, which a
+// step at another commit needs in order to show. Its value is from one round, and is not known to be exact.
+func unchanged(name *Benchmark, unit string, value float64) Reading {
+	const leastError = 1e-4
+	if compare.Negligible(unit, value) {
+		value = 0
+	}
+	return Reading{Benchmark: name, Code: Same, Unit: unit, N: stats.FirstLook, Value: value, Reference: value, Error: leastError * math.Abs(value)}
 }
 
 // roundingError is the standard error of a count that was rounded down.

@@ -135,6 +135,7 @@ func join(runs []*result.Run) *result.Run {
 		whole.Rules.Family = max(whole.Rules.Family, run.Rules.Family)
 		whole.Machine.EmptyLoop = min(whole.Machine.EmptyLoop, run.Machine.EmptyLoop)
 		whole.Seconds, whole.Broken = max(whole.Seconds, run.Seconds), whole.Broken || run.Broken
+		whole.Unbenchmarked = result.CommonSites(whole.Unbenchmarked, run.Unbenchmarked)
 		whole.Remarks = distinct.Append(whole.Remarks, run.Remarks...)
 		whole.Warnings = distinct.Append(whole.Warnings, run.Warnings...)
 		machines = distinct.Append(machines, run.Machine.CPU+" with "+phrase.Count(run.Machine.Cores, "core"))

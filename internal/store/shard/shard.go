@@ -114,7 +114,7 @@ func (s Spec) coster() func(keys []string) int64 {
 	if s.Costs != nil {
 		for _, run := range s.Costs.Passes() {
 			for _, b := range run.Benchmarks {
-				if b.End != result.Cut {
+				if b.End != result.Cut && !b.Spared() {
 					known[key(b)] += b.Seconds
 				}
 			}

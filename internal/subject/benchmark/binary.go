@@ -23,6 +23,9 @@ type Binary struct {
 	Uses *Uses         // if not nil, hears what its processes use
 	Side int           // tells its processes from those of the other binaries that Uses hears
 
+	Probe *Probe          // if not nil, hears its counters in place of Uses
+	Spare map[string]bool // the functions that a listing passes over, if it is hooked
+
 	// FullCount, if not nil, returns go test's count for a benchmark of the given pace.
 	FullCount func(pace time.Duration) int
 

@@ -2,9 +2,7 @@ package benchmark
 
 import (
 	"context"
-	"encoding/json"
-	"os"
-	"path/filepath"
+	"maps"
 	"runtime"
 	"slices"
 	"strconv"
@@ -19,24 +17,14 @@ import (
 func (b *Binary) ListCached(ctx context.Context, pattern benchname.Pattern, env []string, store *cache.Cache, scratch string) (
 	Listing, error) {
 	setting := []string{"listing", b.Fill.String(), b.Hash, pattern.Text, strconv.Itoa(runtime.GOMAXPROCS(0))}
-	key := cache.Key(slices.Concat(setting, env, b.Args)...)
-	path := filepath.Join(scratch, key)
-	defer os.Remove(path)
+	key := cache.Key(slices.Concat(setting, env, b.Args, slices.Sorted(maps.Keys(b.Spare)))...)
 	var earlier Listing
-	if store.Get(key, path) {
-		data, _ := os.ReadFile(path)
-		if json.Unmarshal(data, &earlier) != nil {
-			earlier = Listing{}
-		}
-		os.Remove(path) // it may be a link to the cache's own file
+	if !store.GetJSON(key, scratch, &earlier) {
+		earlier = Listing{}
 	}
 	listing, err := b.List(ctx, pattern, earlier)
-	if err != nil || !listing.Slow() {
-		return listing, err
+	if err == nil && listing.Slow() {
+		store.PutJSON(key, scratch, listing)
 	}
-	data, err := json.Marshal(listing)
-	if err == nil && os.WriteFile(path, data, 0o644) == nil {
-		store.Put(key, path)
-	}
-	return listing, nil
+	return listing, err
 }

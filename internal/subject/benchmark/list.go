@@ -32,6 +32,9 @@ type Leaf struct {
 	sample *result.Sample
 }
 
+// Broken reports whether the leaf failed or hung.
+func (l Leaf) Broken() bool { return l.Outcome.State.Broken() }
+
 // A Listing is what running each benchmark once showed. Sub-benchmarks can be
 // found in no other way.
 type Listing struct {
@@ -72,6 +75,10 @@ func (b *Binary) List(ctx context.Context, pattern benchname.Pattern, earlier Li
 		}
 	}
 	listing, err := b.list(ctx, pattern, Listing{})
+	if err == nil && len(b.Spare) > 0 && slices.ContainsFunc(listing.Leaves, Leaf.Broken) {
+		b.Spare = nil // it may need one of those
+		listing, err = b.list(ctx, pattern, Listing{})
+	}
 	outcome, _ := errors.AsType[*result.Outcome](err)
 	ranToEnd := err == nil || outcome != nil && outcome.State == result.Failed
 	if b.Hooked && listing.Startup == 0 && ranToEnd {
@@ -179,7 +186,7 @@ func (b *Binary) list(ctx context.Context, pattern benchname.Pattern, earlier Li
 			return l.Listing, outcome
 		case culprit == "" || blamed[culprit]:
 			// All benchmarks were reached. A failed one would have set the status.
-			if !slices.ContainsFunc(l.Leaves, func(leaf Leaf) bool { return leaf.Outcome.State.Broken() }) {
+			if !slices.ContainsFunc(l.Leaves, Leaf.Broken) {
 				l.Teardown = outcome.Reason
 			}
 			return l.Listing, nil
@@ -239,6 +246,9 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 			running = running[:len(running)-1]
 			leaf = e.leaf(took)
 		case l.done[e.name]:
+		case l.binary.Spare[e.name]:
+			s.leave()
+			continue
 		case !known:
 			running = append(running, e.name)
 			s.output.Forget()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
@@ -21,6 +22,7 @@ import (
 // is told to "leave". It answers each "run" with "ran". A parent's sub-benchmarks announce
 // themselves while it runs. Just before its timer starts for the set-at'th time, a run says
 // "set", and is told to "go". Any number of lines "uses" may come before an "at" or a "ran".
+// For a Probe, so does one line "saw".
 //
 // A run may be frozen, and then cannot be told so. Before each thaw tare adds an entry to a
 // file: the Unix time when the freeze began and its length, as two int64 of nanoseconds in the
@@ -37,7 +39,7 @@ func runCommand(r result.Request, freezes bool) string {
 	return "run" +
 		fmt.Sprintf(" n=%d procs=%d expect=%d fill=%d set-at=%d", r.N, r.Procs, r.Expect, r.Fill, r.SetAt) +
 		fmt.Sprintf(" watch=%t core=%d slice=%d nice=%d collects=%t", r.Watch, r.Core, r.Slice, r.Nice, r.Collects) +
-		fmt.Sprintf(" thorough=%t record=%t pause-loop=%t freezes=%t\n", r.Thorough, r.Record, r.Pause, freezes)
+		fmt.Sprintf(" thorough=%t record=%t pause-loop=%t freezes=%t time-edits=%t\n", r.Thorough, r.Record, r.Pause, freezes, r.TimeEdits)
 }
 
 // parent is the state of a benchmark that ran sub-benchmarks, or that the
@@ -57,6 +59,10 @@ type event struct {
 	name string // of a benchmark; in "uses", of what is used
 	pid  int    // in "at" only
 	kind string // in "uses" only
+
+	counters       []int    // these are in "saw" only
+	touches        []string // each a kind, a space and a path
+	latest, edited time.Duration
 
 	state  result.State // this and the rest are in "ran" only
 	log    string
@@ -80,6 +86,10 @@ func parseEvent(line string) (event, error) {
 		"name":         &e.name,
 		"pid":          &e.pid,
 		"kind":         &e.kind,
+		"counter":      &e.counters,
+		"touch":        &e.touches,
+		"latest":       &e.latest,
+		"edited":       &e.edited,
 		"state":        (*string)(&e.state),
 		"log":          &e.log,
 		"n":            &s.N,
@@ -108,7 +118,7 @@ func parseEvent(line string) (event, error) {
 		"aftermath":    &s.Aftermath,
 		"metric":       &c.metrics,
 	})
-	if verb != "at" && verb != "ran" && verb != "uses" {
+	if !slices.Contains([]string{"at", "ran", "uses", "saw"}, verb) {
 		err = errors.New("unknown verb")
 	}
 	if err != nil {
@@ -139,6 +149,10 @@ func scanFields(text string, variables map[string]any) error {
 		case *[]string:
 			value, err = strconv.Unquote(value)
 			*variable = append(*variable, value)
+		case *[]int:
+			var number int
+			number, err = strconv.Atoi(value)
+			*variable = append(*variable, number)
 		default:
 			_, err = fmt.Sscan(value, variable)
 		}

@@ -31,6 +31,7 @@ type session struct {
 	freezes  *os.File    // the log of freezes; nil if a run cannot be frozen
 	pid      int
 	uses     *processUses
+	watcher  *watcher // nil unless the binary has a Probe
 
 	at    string // the benchmark that awaits a command, if any
 	ran   bool   // it has been run
@@ -61,6 +62,9 @@ func startSession(b *Binary, output *gocmd.Output, flags ...string) (*session, e
 	out, errOut := proc.Inherit(cmd, theirEvents)
 	hook := fmt.Sprintf("TARE_HOOK=commands=%d events=%d freezes=%d seed=%d", in, out, s.shareFreezes(cmd), b.seed)
 	cmd.Env = append(cmd.Env, quantilesVariable, hook)
+	if b.Probe != nil {
+		cmd.Env, s.watcher = append(cmd.Env, probeVariable), &watcher{Probe: b.Probe, dir: b.Dir}
+	}
 	err = errors.Join(errIn, errOut)
 	if err == nil {
 		s.tree, err = proc.Start(cmd)
@@ -109,6 +113,9 @@ func (s *session) logFreeze(start time.Time, length time.Duration) error {
 // run tells the benchmark that is waiting to run, and whether it may be frozen meanwhile.
 func (s *session) run(r result.Request, freezes bool) {
 	s.set = r.Set
+	if s.watcher != nil {
+		s.watcher.running = append(s.watcher.running, s.at)
+	}
 	s.send(runCommand(r, freezes))
 }
 
@@ -167,16 +174,23 @@ func (s *session) nextWithin(ctx context.Context, slice, spent time.Duration) (e
 				s.kill()
 				return e, err
 			}
-			if e.verb != "uses" {
+			switch e.verb {
+			case "uses":
+				s.uses.add(e.kind, e.name)
+			case "saw":
+				s.watcher.saw = e
+			default:
 				return s.note(e), nil
 			}
-			s.uses.add(e.kind, e.name)
 		}
 	}
 }
 
 // note takes in an event that leaves the process waiting for a command.
 func (s *session) note(e event) event {
+	if s.watcher != nil {
+		s.watcher.end(e)
+	}
 	s.at, s.pid = e.name, max(s.pid, e.pid)
 	s.ran = e.state != ""
 	s.spent = e.sample.Loop.Used && !e.paused

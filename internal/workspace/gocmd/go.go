@@ -37,6 +37,7 @@ type Go struct {
 	program string
 	rootEnv []string // redirects GOROOT, if that was needed
 	overlay string   // empty until Hook succeeds
+	hook    Overlay  // what that holds
 }
 
 // Open finds the toolchain for settings, downloading it if the go command would.
@@ -91,7 +92,7 @@ func (g *Go) HookLike(other *Go) bool {
 	if other.overlay == "" || !slices.Equal(g.Flags, other.Flags) {
 		return false
 	}
-	g.overlay, g.program, g.rootEnv = other.overlay, other.program, other.rootEnv
+	g.overlay, g.hook, g.program, g.rootEnv = other.overlay, other.hook, other.program, other.rootEnv
 	return true
 }
 
@@ -128,7 +129,7 @@ func (g *Go) lay(ctx context.Context, more func(o Overlay, goroot string) error)
 	if !bytes.Contains(listed, []byte("tare_serve.go")) || err != nil {
 		return errors.Join(ErrNewGo, err)
 	}
-	g.overlay = index
+	g.overlay, g.hook = index, files
 	return nil
 }
 

@@ -34,8 +34,13 @@ func (o Overlay) addHook(goroot, goos string) error {
 	case "windows":
 		system = "os_windows.go"
 	}
-	return o.Add(hookFiles, testing, "serve.go", "protocol.go", "loop.go", "uses.go", "thorough.go", thread, system)
+	return errors.Join(
+		o.Add(hookFiles, testing, "serve.go", "protocol.go", "loop.go", "uses.go", "thorough.go", "probe.go", thread, system),
+		o.Add(hookFiles, filepath.Join(goroot, "src", "internal", "cfg"), "touches.go"))
 }
+
+// MostCounters is how many places in the source the hook can tell apart.
+const MostCounters = 1 << 20
 
 // addRecorder lays the recorder over package runtime/pprof, and links it into
 // test binaries and the given main packages.

@@ -21,7 +21,7 @@ func TestHookFits(t *testing.T) {
 				t.Fatal(err)
 			}
 			hideTests(t, g.overlay)
-			if _, _, err := g.run(t.Context(), "vet", "-overlay", g.overlay, "testing", "runtime/pprof"); err != nil {
+			if _, _, err := g.run(t.Context(), "vet", "-overlay", g.overlay, "testing", "runtime/pprof", "internal/cfg"); err != nil {
 				t.Error(err)
 			}
 		})

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -66,7 +67,7 @@ func (o Overlay) write(scratch string) (string, error) {
 	}
 	replace := make(map[string]string)
 	for path, data := range o {
-		replace[path] = filepath.Join(dir, filepath.Base(path))
+		replace[path] = filepath.Join(dir, fmt.Sprint(len(replace), filepath.Base(path)))
 		if err := os.WriteFile(replace[path], data, 0o644); err != nil {
 			return "", err
 		}
@@ -112,6 +113,24 @@ func (g *Go) BuildTool(ctx context.Context, importPath string, edit func(o Overl
 		return nil, err
 	}
 	return tool.BuildMainWith(ctx, Package{ImportPath: importPath}, files)
+}
+
+// BuildWith is Build with the hook, even if g has none, and the given files.
+func (g *Go) BuildWith(ctx context.Context, p Package, files Overlay) (*Binary, error) {
+	with := *g
+	if with.overlay == "" {
+		if err := with.Hook(ctx); err != nil {
+			return nil, err
+		}
+	}
+	all := maps.Clone(with.hook)
+	maps.Copy(all, files)
+	var err error
+	with.overlay, err = all.write(g.Scratch)
+	if err != nil {
+		return nil, err
+	}
+	return with.Build(ctx, p)
 }
 
 // BuildMainWith is BuildMain with the given files in place of any hook.

@@ -20,13 +20,39 @@ type Package struct {
 	Name       string
 	Dir        string
 	Standard   bool
-	Module     *struct{ Path, Version, Dir, GoVersion string }
+	Module     *Module
 	Error      *struct{ Pos, Err string }
 	Imports    []string // known only of Dependencies and Linked
 
 	GoFiles, CgoFiles, CFiles, CXXFiles, HFiles, SFiles, SysoFiles, EmbedFiles []string
 	MFiles, FFiles, SwigFiles, SwigCXXFiles                                    []string
 	TestGoFiles, XTestGoFiles                                                  []string
+}
+
+// A Module is what go list says of a package's.
+type Module struct {
+	Path, Version, Dir, GoVersion string
+	Replace                       *Module
+}
+
+// A Compiled is a package of a test binary, which has been compiled.
+type Compiled struct {
+	Package
+	ForTest        string            // the package that it was compiled again to test, if it was
+	ImportMap      map[string]string // where an import as written is not the import path
+	Export         string            // the file that holds its types
+	BuildID        string
+	DefaultGODEBUG string // of the generated main package
+}
+
+// CompileTest compiles every package in the test binary of p, the generated main package among them.
+// One that does not compile has an Error.
+func (g *Go) CompileTest(ctx context.Context, p Package) ([]*Compiled, error) {
+	args := []string{"-deps", "-test", "-export"}
+	if g.overlay != "" {
+		args = append(args, "-overlay", g.overlay)
+	}
+	return List[*Compiled](ctx, g, packageFields+",Imports,ForTest,ImportMap,Export,BuildID,DefaultGODEBUG", append(args, p.ImportPath)...)
 }
 
 // packageFields spares go list the work for the rest.

@@ -54,6 +54,7 @@ type quiet struct{}
 
 func (quiet) Status(string) {}
 func (quiet) Say(string)    {}
+func (quiet) Show(string)   {}
 
 func TestBadMendIsNotWritten(t *testing.T) {
 	dir := t.TempDir()

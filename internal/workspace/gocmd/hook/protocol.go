@@ -46,16 +46,17 @@ func (b *B) tareAwaitRun() (t *tareTimer, procs int) {
 		return nil, 0
 	}
 	t = &tareTimer{b: b, tareRequest: tareRequest{
-		n:        int(command.get("n")),
-		core:     int(command.get("core")),
-		setAt:    int(command.get("set-at")),
-		nice:     int(command.get("nice")),
-		watch:    command.has("watch"),
-		collects: command.has("collects"),
-		pauses:   command.has("pause-loop"),
-		freezes:  command.has("freezes"),
-		slice:    time.Duration(command.get("slice")),
-		fill:     time.Duration(command.get("fill")),
+		n:          int(command.get("n")),
+		core:       int(command.get("core")),
+		setAt:      int(command.get("set-at")),
+		nice:       int(command.get("nice")),
+		watch:      command.has("watch"),
+		collects:   command.has("collects"),
+		pauses:     command.has("pause-loop"),
+		freezes:    command.has("freezes"),
+		timesEdits: command.has("time-edits"),
+		slice:      time.Duration(command.get("slice")),
+		fill:       time.Duration(command.get("fill")),
 	}}
 	procs = int(command.get("procs"))
 	if procs == 0 {

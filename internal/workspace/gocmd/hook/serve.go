@@ -13,6 +13,7 @@ package testing
 
 import (
 	"fmt"
+	tarecfg "internal/cfg"
 	tarelog "internal/testlog"
 	"os"
 	"runtime"
@@ -56,6 +57,7 @@ type tareRequest struct {
 	n, core, setAt, nice int
 	watch, collects      bool
 	pauses, freezes      bool
+	timesEdits           bool
 	slice, fill          time.Duration
 }
 
@@ -95,7 +97,9 @@ func init() {
 		tare.freezes = inherited("freezes")
 	}
 	tareNoteInherited()
-	tarelog.SetLogger(&tareOpens)
+	if !tarecfg.TareProbing {
+		tarelog.SetLogger(&tareOpens)
+	}
 	seed := uint64(settings.get("seed"))
 	if seed != 0 {
 		tareShiftHeap(seed)
@@ -181,6 +185,7 @@ func (b *B) tareReset() {
 		return
 	}
 	t.clocks, t.cpu, t.gcs, t.pause, t.stops, t.timed = tareClocks{}, 0, 0, 0, 0, 0
+	tareProbe.edited.Store(0)
 	// A restart is slow, and a faulty benchmark may reset in its loop.
 	t.resets++
 	if t.recorder != nil && t.resets <= 16 {
@@ -210,6 +215,7 @@ func (b *B) tareServe() bool {
 		return false
 	}
 	tareSendUses()
+	tareSendStretch(time.Time{})
 	tareSend(fmt.Appendf(nil, "at name=%q pid=%d\n", b.name, os.Getpid()))
 	call := new(tareCall)
 	for {
@@ -226,6 +232,7 @@ func (b *B) tareServe() bool {
 			t = b.tareFill(t)
 		}
 		tareSendUses()
+		tareSendStretch(t.began)
 		b.tareReport(t, procs)
 	}
 	if call.paused {

@@ -1,0 +1,186 @@
+package reach
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/workspace/gocmd"
+)
+
+// Foreign code cannot name an edited declaration. It comes to one only by what it is handed, and
+// to an edited file only through the system. This file says what it may do of either.
+
+// An access is how some code may get at the files of the repository. Each includes those before it.
+type access int
+
+const (
+	sealedOff access = iota
+	throughOS        // by package os, which a survey sees
+	unseen           // by system calls or C
+	starting         // it starts programs, which may do anything
+)
+
+// sealed lists the standard packages that use the system only for ends of their own,
+// such as the clock, standard output and random numbers.
+var sealed = []string{
+	"runtime", "runtime/debug", "runtime/pprof", "runtime/trace", "time", "fmt", "log", "log/slog", "flag",
+	"testing", "testing/internal/testdeps", "testing/quick", "crypto/rand", "crypto/internal/sysrand",
+	"crypto/internal/fips140/check",
+}
+
+// harmless lists the names that use no file, in packages of which others do.
+var harmless = map[string][]string{
+	"os":            {"Exit", "Getenv", "LookupEnv", "Stderr", "Stdout", "ErrNotExist", "ErrExist", "FileMode", "Getpid"},
+	"path/filepath": {"Base", "Clean", "Dir", "Ext", "FromSlash", "Join", "Match", "Rel", "Separator", "Split", "ToSlash"},
+	"io/ioutil":     {"Discard", "NopCloser", "ReadAll"},
+}
+
+var (
+	startsProgram = regexp.MustCompile(`\b(exec\.Command|os\.StartProcess|plugin\.Open|(syscall|unix)\.(Exec|ForkExec|StartProcess))`)
+	opensUnseen   = regexp.MustCompile(`\b(syscall|unix|windows)\.(Open|CreateFile|Exec|ForkExec|StartProcess|SYS_OPEN|LoadDLL)`)
+)
+
+// A symbol is a name that a foreign package declares.
+type symbol struct{ path, name string }
+
+// powers are what foreign code may do, once it is used.
+type powers struct {
+	access access
+	// callsAny says that it may call any function or method that it can get hold of, as reflection does by name.
+	callsAny bool
+}
+
+func (p powers) with(other powers) powers {
+	return powers{max(p.access, other.access), p.callsAny || other.callsAny}
+}
+
+// powersOf returns those that come with the use of a symbol.
+func (g *graph) powersOf(s symbol) powers {
+	qualified := s.path + "." + s.name
+	switch {
+	case s.path == "reflect":
+		return powers{callsAny: strings.HasPrefix(s.name, "Method")}
+	case slices.Contains(harmless[s.path], s.name):
+		return powers{}
+	case startsProgram.MatchString(qualified):
+		return powers{access: starting}
+	case opensUnseen.MatchString(qualified):
+		return powers{access: unseen}
+	}
+	return g.packagePowers(s.path)
+}
+
+// packagePowers returns those of a foreign package and all that it imports.
+func (g *graph) packagePowers(path string) powers {
+	found, known := g.powers[path]
+	p := g.build.packages[path]
+	switch {
+	case known:
+		return found
+	case p == nil || path == "reflect" || p.Standard && slices.Contains(sealed, path):
+	case g.build.own(path):
+		found = powers{access: throughOS, callsAny: true} // what foreign code uses of it is not followed
+	case p.Standard && (path == "syscall" || path == "plugin" || usesC(p)):
+		found = powers{access: throughOS}
+	default:
+		found = g.reader.ownPowers(p)
+		for _, imported := range g.build.imports(path) {
+			found = found.with(g.packagePowers(imported))
+		}
+	}
+	g.powers[path] = found
+	return found
+}
+
+// ownPowers returns those that a package's text shows, beyond what it imports.
+func (r *Reader) ownPowers(p *gocmd.Compiled) (found powers) {
+	reflects := slices.Contains(p.Imports, "reflect")
+	if p.Standard && !reflects {
+		return found
+	}
+	text := readFiles(p, slices.Concat(p.GoFiles, p.CgoFiles)...)
+	found.callsAny = reflects && (strings.Contains(text, ".Method(") || strings.Contains(text, ".MethodByName("))
+	raw := slices.ContainsFunc(p.Imports, func(path string) bool { return path == "syscall" || strings.Contains(path, "/x/sys/") })
+	if !p.Standard && (usesC(p) || raw && opensUnseen.MatchString(text)) {
+		found.access = unseen
+	}
+	return found
+}
+
+// A syntax is what a package's source shows without its types.
+type syntax struct {
+	initialises bool            // it runs code before main does
+	interfaces  map[string]bool // the shapes of the methods in its interfaces
+}
+
+func (r *Reader) syntaxOf(p *gocmd.Compiled) syntax {
+	found, known := r.syntaxes[p.Export]
+	if known {
+		return found
+	}
+	found = syntax{initialises: usesC(p), interfaces: make(map[string]bool)}
+	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
+		file, err := parser.ParseFile(token.NewFileSet(), name, readFiles(p, name), parser.SkipObjectResolution)
+		found.initialises = found.initialises || err != nil || slices.ContainsFunc(file.Decls, initialises)
+		for n := range ast.Preorder(file) {
+			if declared, ok := n.(*ast.InterfaceType); ok {
+				found.addInterface(declared)
+			}
+		}
+	}
+	r.syntaxes[p.Export] = found
+	return found
+}
+
+func (s syntax) addInterface(declared *ast.InterfaceType) {
+	for _, field := range declared.Methods.List {
+		if method, ok := field.Type.(*ast.FuncType); ok && len(field.Names) > 0 {
+			s.interfaces[shape(field.Names[0].Name, method.Params.NumFields(), method.Results.NumFields())] = true
+		}
+	}
+}
+
+// initialises reports whether a declaration is an init function, or a variable whose value may come from a call.
+func initialises(decl ast.Decl) (calls bool) {
+	switch decl := decl.(type) {
+	case *ast.FuncDecl:
+		return decl.Name.Name == "init" && decl.Recv == nil
+	case *ast.GenDecl:
+		ast.Inspect(decl, func(n ast.Node) bool {
+			if call, ok := n.(*ast.CallExpr); ok {
+				calls = calls || !makesError(types.ExprString(call.Fun))
+			}
+			_, later := n.(*ast.FuncLit)
+			return decl.Tok == token.VAR && !later
+		})
+	}
+	return calls
+}
+
+func makesError(function string) bool { return function == "errors.New" || function == "fmt.Errorf" }
+
+// A call whose target the source does not name is matched to functions by its shape: the name
+// of the method, or "func", and the numbers of parameters and results. anyShape matches all.
+const anyShape = "*"
+
+func shape(name string, params, results int) string {
+	return fmt.Sprintf("%s/%d/%d", name, params, results)
+}
+
+func methodShape(method *types.Func) string {
+	return shape(method.Name(), method.Signature().Params().Len(), method.Signature().Results().Len())
+}
+
+func funcShape(t types.Type) string {
+	signature, ok := t.Underlying().(*types.Signature)
+	if !ok {
+		return anyShape // a type parameter
+	}
+	return shape("func", signature.Params().Len(), signature.Results().Len())
+}
