@@ -90,8 +90,8 @@ func (j *job) survey(ctx context.Context, s *suite) error {
 	if err != nil {
 		return err
 	}
-	if why := sel.SeenAtStart(whole.Survey); why != "" {
-		sel.Analysis = reach.All(why)
+	sel.Learn(whole.Survey)
+	if sel.Everything != "" {
 		return nil
 	}
 	sel.leaves, sel.slow = whole.Leaves, make(map[string]bool)

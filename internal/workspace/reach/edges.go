@@ -92,7 +92,7 @@ func (d *declaration) ident(n *node, id *ast.Ident, stack []ast.Node) {
 	function, _ := object.(*types.Func)
 	dispatched := function != nil && isDispatched(function)
 	if expr, outer := enclosing(id, stack); dispatched && !isCallOf(outer, expr) {
-		n.calls = distinct.Append(n.calls, methodShape(function))
+		n.detachedShapes = distinct.Append(n.detachedShapes, methodShape(function))
 	}
 	if object.Pkg() == nil {
 		return
@@ -158,16 +158,23 @@ func isCallOf(outer ast.Node, function ast.Expr) bool {
 	return ok && call.Fun == function
 }
 
-// function takes in the name of an own function, or a literal. One that is called on the
-// spot, or given to code that is not followed, is used. Any other is held.
+// function takes in the name of an own function, or a literal.
 func (d *declaration) function(n *node, key string, expr ast.Expr, stack []ast.Node) {
 	expr, outer := enclosing(expr, stack)
-	call, inCall := outer.(*ast.CallExpr)
-	if inCall && (call.Fun == expr || !d.isFollowed(call) && !d.isRun(call)) {
+	switch call, inCall := outer.(*ast.CallExpr); {
+	case inCall && call.Fun == expr && !isGo(call, stack):
 		n.uses = distinct.Append(n.uses, key)
-	} else {
+	case inCall && (call.Fun == expr || !d.isFollowed(call) && !d.isRun(call)):
+		n.detached = distinct.Append(n.detached, key)
+	default:
 		n.holds = append(n.holds, target{key, funcShape(d.info.TypeOf(expr))})
 	}
+}
+
+// isGo reports whether a call is that of a go statement on the stack.
+func isGo(call *ast.CallExpr, stack []ast.Node) bool {
+	statement, ok := innermost[*ast.GoStmt](stack)
+	return ok && statement.Call == call
 }
 
 // isFollowed reports whether the source shows what becomes of the arguments of a call.
@@ -217,10 +224,10 @@ func (d *declaration) call(n *node, call *ast.CallExpr, stack []ast.Node) {
 // variable takes in the use of an own package's variable.
 func (d *declaration) variable(n *node, v *types.Var, id *ast.Ident, stack []ast.Node) {
 	expr, outer := enclosing(id, stack)
-	_, channel := v.Type().Underlying().(*types.Chan)
+	send, _ := outer.(*ast.SendStmt)
 	method := d.pointerMethod(outer)
 	switch {
-	case channel || method != nil && d.build.own(method.Pkg().Path()):
+	case send != nil && send.Chan == expr, method != nil && d.build.own(method.Pkg().Path()):
 		n.shares = distinct.Append(n.shares, keyOf(v))
 	case isAssigned(expr, stack):
 		n.writes = distinct.Append(n.writes, keyOf(v))

@@ -1,7 +1,6 @@
 package reach
 
 import (
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -60,25 +59,36 @@ func (p powers) with(other powers) powers {
 	return powers{max(p.access, other.access), p.callsAny || other.callsAny}
 }
 
+func (g *graph) powersOfAll(symbols []symbol) (all powers) {
+	for _, s := range symbols {
+		all = all.with(g.powersOf(s))
+	}
+	return all
+}
+
 // powersOf returns those that come with the use of a symbol.
 func (g *graph) powersOf(s symbol) powers {
-	qualified := s.path + "." + s.name
+	found, known := g.powers[s]
 	switch {
+	case known:
+		return found
 	case s.path == "reflect":
-		return powers{callsAny: strings.HasPrefix(s.name, "Method")}
+		found.callsAny = strings.HasPrefix(s.name, "Method")
 	case slices.Contains(harmless[s.path], s.name):
-		return powers{}
-	case startsProgram.MatchString(qualified):
-		return powers{access: starting}
-	case opensUnseen.MatchString(qualified):
-		return powers{access: unseen}
+	case startsProgram.MatchString(s.path + "." + s.name):
+		found.access = starting
+	case opensUnseen.MatchString(s.path + "." + s.name):
+		found.access = unseen
+	default:
+		found = g.packagePowers(s.path)
 	}
-	return g.packagePowers(s.path)
+	g.powers[s] = found
+	return found
 }
 
 // packagePowers returns those of a foreign package and all that it imports.
 func (g *graph) packagePowers(path string) powers {
-	found, known := g.powers[path]
+	found, known := g.powers[symbol{path: path}]
 	p := g.build.packages[path]
 	switch {
 	case known:
@@ -94,7 +104,7 @@ func (g *graph) packagePowers(path string) powers {
 			found = found.with(g.packagePowers(imported))
 		}
 	}
-	g.powers[path] = found
+	g.powers[symbol{path: path}] = found
 	return found
 }
 
@@ -164,23 +174,3 @@ func initialises(decl ast.Decl) (calls bool) {
 }
 
 func makesError(function string) bool { return function == "errors.New" || function == "fmt.Errorf" }
-
-// A call whose target the source does not name is matched to functions by its shape: the name
-// of the method, or "func", and the numbers of parameters and results. anyShape matches all.
-const anyShape = "*"
-
-func shape(name string, params, results int) string {
-	return fmt.Sprintf("%s/%d/%d", name, params, results)
-}
-
-func methodShape(method *types.Func) string {
-	return shape(method.Name(), method.Signature().Params().Len(), method.Signature().Results().Len())
-}
-
-func funcShape(t types.Type) string {
-	signature, ok := t.Underlying().(*types.Signature)
-	if !ok {
-		return anyShape // a type parameter
-	}
-	return shape("func", signature.Params().Len(), signature.Results().Len())
-}

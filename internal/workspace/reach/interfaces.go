@@ -72,7 +72,7 @@ func (s *source) exposeMethods(t *types.Named, e *exposure) {
 
 // handOver takes in that code which is not followed gets a value, and may call the functions in it.
 func (s *source) handOver(n *node, t types.Type) {
-	n.calls = distinct.Append(n.calls, s.exposureOf(t).shapes...)
+	n.detachedShapes = distinct.Append(n.detachedShapes, s.exposureOf(t).shapes...)
 }
 
 // box takes in that a value goes into an interface.

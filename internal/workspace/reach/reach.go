@@ -10,6 +10,7 @@
 package reach
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,6 +33,7 @@ type Analysis struct {
 	functions []string
 	closures  map[string][]*closure // by function and side
 	answers   map[string]string     // by function, from the source alone
+	atStart   string                // how initialisation meets an edit, if it may
 	feeders   map[string]bool       // the functions that leave something for another
 	counters  []counter
 }
@@ -61,22 +63,24 @@ func (r *Reader) Analyze(builds []*Build, edits Edits, functions []string) *Anal
 		return Unable(err.Error())
 	}
 
-	a := &Analysis{
-		Identical: identical, edits: edits, graphs: graphs, functions: functions, counters: countersOf(graphs[0]),
-		closures: make(map[string][]*closure), answers: make(map[string]string), feeders: make(map[string]bool),
+	a := &Analysis{Identical: identical, edits: edits, graphs: graphs, functions: functions, counters: countersOf(graphs[0])}
+	a.judge(nil)
+	return a
+}
+
+// judge answers for each function, given what ran before the benchmarks if that is known.
+func (a *Analysis) judge(ranAtStart map[string]bool) {
+	a.closures, a.answers, a.feeders, a.atStart = make(map[string][]*closure), make(map[string]string), make(map[string]bool), ""
+	for _, g := range a.graphs {
+		g.start(ranAtStart)
+		a.atStart = cmp.Or(a.atStart, a.found(g.startup))
 	}
-	for _, g := range graphs {
-		if what := a.found(g.startup); what != "" {
-			return All("initialisation " + what)
-		}
-	}
-	for i, function := range functions {
-		for _, g := range graphs {
+	for i, function := range a.functions {
+		for _, g := range a.graphs {
 			a.closures[function] = append(a.closures[function], g.benchmark(function, nil))
 		}
-		a.answers[function] = a.answer(a.closures[function], functions[:i])
+		a.answers[function] = a.answer(a.closures[function], a.functions[:i])
 	}
-	return a
 }
 
 // answer judges a benchmark by its closure on each side, and by what some functions may have left it.
@@ -118,10 +122,10 @@ func (a *Analysis) Why(function string) string {
 }
 
 // NeedsSurvey reports whether Why is not enough: it might miss a file that is read, or
-// blame all the sub-benchmarks of a function for what only some of them do.
+// blame initialisation or a sub-benchmark for what it does not do.
 func (a *Analysis) NeedsSurvey() bool {
-	if a.Everything != "" {
-		return false
+	if a.Everything != "" || a.atStart != "" {
+		return a.Everything == ""
 	}
 	unreached := slices.DeleteFunc(slices.Clone(a.functions), func(function string) bool { return a.answers[function] != "" })
 	if len(unreached) < len(a.functions) {
@@ -153,17 +157,26 @@ type Stretch struct {
 // A Survey is the stretches of a run of the base, built with Counters, in order.
 type Survey []Stretch
 
-// SeenAtStart returns the answer for all the benchmarks, if the survey gives them one.
-func (a *Analysis) SeenAtStart(survey Survey) string {
+// Learn takes in what a survey saw of initialisation. That may change Everything, and what Why says.
+func (a *Analysis) Learn(survey Survey) {
+	ran := make(map[string]bool)
+	var used string
 	for _, s := range survey {
-		if s.Owner != "" {
-			continue
-		}
-		if what := a.edits.used(s.Files); what != "" {
-			return "initialisation " + what
+		if s.Owner == "" {
+			a.addCounted(ran, s)
+			used = cmp.Or(used, a.edits.used(s.Files))
 		}
 	}
-	return ""
+	a.judge(ran)
+	if what := cmp.Or(used, a.atStart); what != "" {
+		a.Everything = "initialisation " + what
+	}
+}
+
+func (a *Analysis) addCounted(keys map[string]bool, s Stretch) {
+	for _, counter := range s.Counters {
+		keys[a.counters[counter].key] = true
+	}
 }
 
 // Seen judges a benchmark, named in full, by the source and a survey together.
@@ -176,9 +189,7 @@ func (a *Analysis) Seen(name string, survey Survey) string {
 			return "it " + what
 		}
 		if static[0].siblingsShare || strings.HasPrefix(name+"/", s.Owner+"/") {
-			for _, counter := range s.Counters {
-				ran[a.counters[counter].key] = true
-			}
+			a.addCounted(ran, s)
 		}
 	}
 	var closures []*closure

@@ -23,12 +23,14 @@ type steadyCall struct {
 
 // dispatch takes in a call whose target is the value of an operand.
 func (d *declaration) dispatch(n *node, shape string, operand ast.Expr, call *ast.CallExpr, stack []ast.Node) {
-	statement := statementOf(call, stack)
-	if statement == nil || !d.isSteady(operand, stack) {
+	switch statement := statementOf(call, stack); {
+	case isGo(call, stack):
+		n.detachedShapes = distinct.Append(n.detachedShapes, shape)
+	case statement == nil || !d.isSteady(operand, stack):
 		n.calls = distinct.Append(n.calls, shape)
-		return
+	default:
+		n.steady = append(n.steady, steadyCall{shape, fmt.Sprintf("%s.call%d", n.key, len(n.steady)), d.offset(statement.Pos())})
 	}
-	n.steady = append(n.steady, steadyCall{shape, fmt.Sprintf("%s.call%d", n.key, len(n.steady)), d.offset(statement.Pos())})
 }
 
 // statementOf returns the statement of a block that makes a call whenever it runs, or nil.
