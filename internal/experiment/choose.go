@@ -27,6 +27,13 @@ func (j *job) choose(ctx context.Context) error {
 			return j.noMatch(ctx, pattern)
 		}
 	}
+	for _, s := range j.suites {
+		for _, b := range s.benchmarks {
+			if j.Selection.Elsewhere != nil && !j.Selection.Keep(b) && j.Selection.Elsewhere(b) {
+				s.elsewhere = append(s.elsewhere, b)
+			}
+		}
+	}
 	if j.Selection.Keep != nil {
 		all = slices.DeleteFunc(all, func(b *result.Benchmark) bool { return !j.Selection.Keep(b) })
 	}

@@ -44,6 +44,7 @@ type suite struct {
 	selection selection         // zero unless the workspace compares revisions
 	counted   *benchmark.Binary // the base with counters, once a survey has needed it
 	coverage  coverage
+	elsewhere []*result.Benchmark // as in Selection
 
 	// Listing sets these, but not for a whole program.
 	uses          *benchmark.Uses

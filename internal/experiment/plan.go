@@ -44,6 +44,9 @@ type Selection struct {
 	Keep     func(*result.Benchmark) bool
 	Shard    shard.Spec
 
+	// Elsewhere, if not nil, says which of those that are not kept another run measures, so that they cover the edit too.
+	Elsewhere func(*result.Benchmark) bool
+
 	sampling measure.Options // of the run that Only narrowed, so that listing finds what it found
 }
 

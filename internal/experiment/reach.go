@@ -45,14 +45,14 @@ func (j *job) skipsUnreached() bool {
 
 // selectReached finds which benchmarks of an assembled suite the edit reaches.
 func (j *job) selectReached(ctx context.Context, s *suite) {
-	if !j.ws.ComparesRevisions() {
+	if !j.ws.ComparesRevisions() || j.Earlier != nil {
 		return
 	}
 	j.ws.Progress.Status("following the edit in " + s.ImportPath)
 	s.selection = selection{Analysis: j.ws.Reach(s.Suite), answers: make(map[string]string), unreached: make(map[string]bool)}
 	a := s.selection.Analysis
 	// Only a listing shows whether a pattern's later levels match anything.
-	needsLeaves := strings.Contains(j.Selection.Bench.Text, "/") || j.Selection.Unreached == RunOnce
+	needsLeaves := strings.Contains(j.Selection.Bench.Text, "/")
 	switch anyReached := slices.ContainsFunc(s.Functions, func(function string) bool { return a.Why(function) != "" }); {
 	case !j.skipsUnreached():
 		return
@@ -161,7 +161,7 @@ func (j *job) surveyBase(ctx context.Context, s *suite, pattern benchname.Patter
 
 // why returns why a leaf is reached, or nothing if it is not.
 func (sel *selection) why(name string) string {
-	if why, known := sel.answers[name]; known {
+	if why, known := sel.answers[name]; known || sel.unlisted {
 		return why
 	}
 	return cmp.Or(sel.Why(benchname.Function(name)), "the base did not have it when it was run with counters")
@@ -225,8 +225,8 @@ func (j *job) markReach(s *suite, b *result.Benchmark, m match) {
 	if b.Reached != "" || slices.ContainsFunc(m, func(leaf benchmark.Leaf) bool { return leaf.Outcome.State != result.Runs }) {
 		return
 	}
-	b.Unreached, b.Identical, b.Unlisted = true, s.selection.Identical, s.selection.unlisted
+	b.Unreached, b.Identical = true, s.selection.Identical
 	if j.Selection.Unreached == Skip {
-		b.End = ""
+		b.End, b.Unlisted = "", s.selection.unlisted
 	}
 }

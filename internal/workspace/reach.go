@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -29,10 +30,26 @@ func (w *Workspace) noteEdits() {
 	if w.reader != nil || !w.ComparesRevisions() {
 		return
 	}
-	w.reader = reach.NewReader()
+	w.reader, w.baseData = reach.NewReader(), digestData(w.Sides[0].root)
 	w.edited = slices.Compact(slices.Sorted(slices.Values(w.differences())))
 	inPackages := slices.DeleteFunc(slices.Clone(w.edited), func(file string) bool { return outsidePackages(file) })
 	w.Sites = reach.Sites(w.Sides[0].root, w.Sides[len(w.Sides)-1].root, inPackages)
+}
+
+// digestData sums up the files of a tree that are not Go. A large one counts by its size.
+func digestData(root string) string {
+	sum, stamps := sha256.New(), stampFiles(root)
+	for _, file := range slices.Sorted(maps.Keys(stamps)) {
+		if filepath.Ext(file) == ".go" {
+			continue
+		}
+		fmt.Fprintln(sum, file, stamps[file].size)
+		if !stamps[file].link && stamps[file].size < largeFile {
+			data, _ := os.ReadFile(filepath.Join(root, file))
+			sum.Write(data)
+		}
+	}
+	return string(sum.Sum(nil))
 }
 
 // Reach finds which benchmarks of an assembled suite the edit can affect.
@@ -128,21 +145,15 @@ func (w *Workspace) BuildCounted(ctx context.Context, p *Part, files gocmd.Overl
 // the given files and settings: its code, its data, its arguments and its environment.
 func (w *Workspace) SurveyKey(base *Part, files gocmd.Overlay, settings ...string) string {
 	side := base.Side
-	parts := []string{"survey", base.compiled.ID, side.Commit, fmt.Sprint(runtime.GOMAXPROCS(0), w.Timeout)}
+	parts := []string{"survey", base.compiled.ID, side.Commit, w.baseData, fmt.Sprint(runtime.GOMAXPROCS(0), w.Timeout)}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		parts = append(parts, path, string(files[path]))
 	}
-	// The commit does not cover what was grafted, generated or ignored.
+	// The commit does not cover data that was generated or ignored, nor this.
 	for _, file := range w.edited {
 		if w.wasGrafted(file) {
 			data, _ := os.ReadFile(filepath.Join(side.root, file))
 			parts = append(parts, file, string(data))
-		}
-	}
-	stamps := stampFiles(side.root)
-	for _, file := range slices.Sorted(maps.Keys(stamps)) {
-		if filepath.Ext(file) != ".go" {
-			parts = append(parts, fmt.Sprint(file, stamps[file].size))
 		}
 	}
 	return cache.Key(slices.Concat(parts, settings, w.Args, side.Env, os.Environ())...)

@@ -48,9 +48,10 @@ type Workspace struct {
 	Names  []string // of every benchmark function, selected or not
 
 	// Assemble sets these, if the workspace ComparesRevisions.
-	Sites  []reach.Site // of the last head
-	edited []string     // the files in which the sides' copies differed at first
-	reader *reach.Reader
+	Sites    []reach.Site // of the last head
+	edited   []string     // the files in which the sides' copies differed at first
+	baseData string       // a digest of the base's other files than Go
+	reader   *reach.Reader
 
 	repo       *git.Repo   // the user's; nil if there is none, or the sides have no source
 	graftSide  *Side       // whose benchmarks are grafted: the last head, or GraftFrom

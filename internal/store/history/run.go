@@ -119,7 +119,7 @@ func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {
 			ours = result.Values(rounds, side, unit)
 		}
 		if b.Unreached && theirs != nil && unit != metric.Throughput {
-			readings = append(readings, unchanged(name, unit, (ours[0]+theirs[0])/2))
+			readings = append(readings, unchanged(name, unit, ours[0], theirs[0]))
 		}
 		// Throughput only restates the time.
 		if len(ours) < 2 || unit == metric.Throughput {
@@ -137,14 +137,19 @@ func readingsOf(b *result.Benchmark, side, reference int) (readings []Reading) {
 	return readings
 }
 
-// unchanged returns the reading of a benchmark that the edit cannot reach. Its ratio is one, which a
-// step at another commit needs in order to show. Its value is from one round, and is not known to be exact.
-func unchanged(name *Benchmark, unit string, value float64) Reading {
-	const leastError = 1e-4
+// unchanged returns the reading of a benchmark that the edit cannot reach, from one value of each side.
+// Its ratio is one, which a step at another commit needs in order to show.
+func unchanged(name *Benchmark, unit string, ours, theirs float64) Reading {
+	const leastError = 1e-4 // keeps a value that varies from being taken as exact
+	value := (ours + theirs) / 2
 	if compare.Negligible(unit, value) {
 		value = 0
 	}
-	return Reading{Benchmark: name, Code: Same, Unit: unit, N: stats.FirstLook, Value: value, Reference: value, Error: leastError * math.Abs(value)}
+	r := Reading{Benchmark: name, Code: Same, Unit: unit, N: stats.FirstLook, Value: value, Reference: value}
+	if math.Abs(ours-theirs) > metric.Of(unit).Floor/2 {
+		r.Error = leastError * math.Abs(value)
+	}
+	return r
 }
 
 // roundingError is the standard error of a count that was rounded down.

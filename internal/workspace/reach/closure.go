@@ -163,9 +163,9 @@ func (c *closure) hold(t target) {
 	g, n := c.graph, c.graph.nodes[t.key]
 	switch {
 	case n == nil || c.nodes[n]:
-	case c.called[t.shape], c.called[anyShape], t.shape == anyFunc, c.called[anyFunc] && t.shape != n.method:
+	case c.called[t.shape], c.called[anyShape], t.shape == anyFunc, c.called[anyFunc] && strings.HasPrefix(t.shape, anyFunc):
 		c.add(t.key)
-	case n.body == 0: // assembly, which no counter would show to have run
+	case n.body == 0 && t.shape != reflectedShape: // assembly, which no counter would show to have run
 		c.add(t.key)
 	case t.shape == n.method && g.foreignMethods()[t.shape]:
 		c.add(t.key)

@@ -19,6 +19,7 @@ type counter struct {
 	key    string
 	file   string
 	offset int
+	call   bool // it is that of a steady call
 	timed  bool // it begins a function, whose time is to be counted too
 }
 
@@ -31,7 +32,7 @@ func countersOf(g *graph) (counters []counter) {
 		}
 		for _, call := range n.steady {
 			if call.key != "" {
-				counters = append(counters, counter{key: call.key, file: n.file, offset: call.offset})
+				counters = append(counters, counter{key: call.key, file: n.file, offset: call.offset, call: true})
 			}
 		}
 	}

@@ -23,8 +23,10 @@ type declaration struct {
 	meaning  io.Writer // hears what its names refer to
 	literals map[*ast.FuncLit]*node
 
-	changes  map[*types.Var][]token.Pos  // where its local variables may change, once that is asked
-	captures map[*types.Var]*ast.FuncLit // the first sub-benchmark that uses each
+	// These are made when they are first needed.
+	changes map[*types.Var][]token.Pos // where its variables may change
+	harness *bool
+	users   map[*types.Var]ast.Node // the first literal of a harness that uses each
 }
 
 // visit takes in one piece of syntax. The stack has those around it, outermost first.
@@ -112,7 +114,7 @@ func (d *declaration) ident(n *node, id *ast.Ident, stack []ast.Node) {
 			d.variable(n, variable, id, stack)
 		}
 	case variable != nil && !variable.IsField():
-		d.local(variable, stack)
+		d.siblings(variable, stack)
 	}
 }
 
@@ -168,6 +170,9 @@ func (d *declaration) function(n *node, key string, expr ast.Expr, stack []ast.N
 		n.detached = distinct.Append(n.detached, key)
 	default:
 		n.holds = append(n.holds, target{key, funcShape(d.info.TypeOf(expr))})
+		// The value of a method holds its receiver, as that of another may.
+		selector, _ := expr.(*ast.SelectorExpr)
+		n.siblingsShare = n.siblingsShare || d.info.Selections[selector] != nil && d.hasHarness()
 	}
 }
 
@@ -205,9 +210,13 @@ func (d *declaration) call(n *node, call *ast.CallExpr, stack []ast.Node) {
 		n.hasSubs, n.steady = true, append(n.steady, steadyCall{shape: funcShape(d.info.TypeOf(call.Args[len(call.Args)-1]))})
 		return
 	}
-	for _, argument := range call.Args {
-		if !isFunc(d.info.TypeOf(argument)) || !d.namesFunction(argument) {
-			d.handOver(n, d.info.TypeOf(argument))
+	// What goes into an interface is taken in as a conversion, and a function's name as that.
+	arguments := d.typesOf(call.Args...)
+	parameters := d.parametersOf(call, len(arguments))
+	for i, t := range arguments {
+		boxed := i >= len(parameters) || types.IsInterface(parameters[i])
+		if named := len(arguments) == len(call.Args) && isFunc(t) && d.namesFunction(call.Args[i]); !boxed && !named {
+			d.handOver(n, t)
 		}
 	}
 	selector, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
@@ -219,64 +228,4 @@ func (d *declaration) call(n *node, call *ast.CallExpr, stack []ast.Node) {
 	case d.info.Selections[selector] != nil:
 		d.handOver(n, callee.Signature().Recv().Type())
 	}
-}
-
-// variable takes in the use of an own package's variable.
-func (d *declaration) variable(n *node, v *types.Var, id *ast.Ident, stack []ast.Node) {
-	expr, outer := enclosing(id, stack)
-	send, _ := outer.(*ast.SendStmt)
-	method := d.pointerMethod(outer)
-	switch {
-	case send != nil && send.Chan == expr, method != nil && d.build.own(method.Pkg().Path()):
-		n.shares = distinct.Append(n.shares, keyOf(v))
-	case isAssigned(expr, stack):
-		n.writes = distinct.Append(n.writes, keyOf(v))
-	default:
-		n.reads = distinct.Append(n.reads, keyOf(v))
-	}
-}
-
-// pointerMethod returns the method that some syntax selects, if that has a pointer for its receiver.
-func (d *declaration) pointerMethod(syntax ast.Node) *types.Func {
-	selector, _ := syntax.(*ast.SelectorExpr)
-	selection := d.info.Selections[selector]
-	if selection == nil || selection.Kind() != types.MethodVal {
-		return nil
-	}
-	method := selection.Obj().(*types.Func)
-	if _, pointer := method.Signature().Recv().Type().(*types.Pointer); !pointer {
-		return nil
-	}
-	return method
-}
-
-// isAssigned reports whether a variable, or a part of it, is what a statement assigns to.
-func isAssigned(variable ast.Expr, stack []ast.Node) bool {
-	var targets []ast.Expr
-	switch statement, _ := innermost[ast.Stmt](stack); statement := statement.(type) {
-	case *ast.AssignStmt:
-		targets = statement.Lhs
-	case *ast.IncDecStmt:
-		targets = []ast.Expr{statement.X}
-	case *ast.RangeStmt:
-		targets = []ast.Expr{statement.Key, statement.Value}
-	}
-	return slices.ContainsFunc(targets, func(target ast.Expr) bool { return start(target) == start(variable) })
-}
-
-// start returns the name that an expression such as (*a.b)[i].c begins with, or nil.
-func start(expr ast.Expr) *ast.Ident {
-	switch expr := expr.(type) {
-	case *ast.Ident:
-		return expr
-	case *ast.ParenExpr:
-		return start(expr.X)
-	case *ast.StarExpr:
-		return start(expr.X)
-	case *ast.SelectorExpr:
-		return start(expr.X)
-	case *ast.IndexExpr:
-		return start(expr.X)
-	}
-	return nil
 }

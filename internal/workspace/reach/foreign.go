@@ -73,7 +73,7 @@ func (g *graph) powersOf(s symbol) powers {
 	case known:
 		return found
 	case s.path == "reflect":
-		found.callsAny = strings.HasPrefix(s.name, "Method")
+		found.callsAny = strings.HasPrefix(s.name, "Method") || strings.HasPrefix(s.name, "Call")
 	case slices.Contains(harmless[s.path], s.name):
 	case startsProgram.MatchString(s.path + "." + s.name):
 		found.access = starting
@@ -115,7 +115,9 @@ func (r *Reader) ownPowers(p *gocmd.Compiled) (found powers) {
 		return found
 	}
 	text := readFiles(p, slices.Concat(p.GoFiles, p.CgoFiles)...)
-	found.callsAny = reflects && (strings.Contains(text, ".Method(") || strings.Contains(text, ".MethodByName("))
+	found.callsAny = reflects && slices.ContainsFunc([]string{".Method(", ".MethodByName(", ".Call(", ".CallSlice("}, func(call string) bool {
+		return strings.Contains(text, call)
+	})
 	raw := slices.ContainsFunc(p.Imports, func(path string) bool { return path == "syscall" || strings.Contains(path, "/x/sys/") })
 	if !p.Standard && (usesC(p) || raw && opensUnseen.MatchString(text)) {
 		found.access = unseen

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/tare/tare/internal/text/distinct"
 )
@@ -15,58 +16,65 @@ import (
 type exposure struct {
 	methods []target
 	shapes  []string // of the functions within
+	// assertable has those of the shapes that foreign code could get out of an interface without reflection.
+	assertable []string
 }
 
 func (s *source) exposureOf(t types.Type) exposure {
 	e, known := s.exposures[t]
 	if !known {
-		s.expose(t, &e, make(map[types.Type]bool))
+		s.expose(t, &e, make(map[visit]bool), false)
 		s.exposures[t] = e
 	}
 	return e
 }
 
-func (s *source) expose(t types.Type, e *exposure, seen map[types.Type]bool) {
+// A visit is a type, and whether it lies within an own one, which foreign code cannot name.
+type visit struct {
+	types.Type
+	inOwn bool
+}
+
+func (s *source) expose(t types.Type, e *exposure, seen map[visit]bool, inOwn bool) {
 	t = types.Unalias(t)
-	if seen[t] {
+	if seen[visit{t, inOwn}] {
 		return
 	}
-	seen[t] = true
+	seen[visit{t, inOwn}] = true
+	var inner []types.Type
 	switch t := t.(type) {
 	case *types.Named:
-		s.exposeMethods(t, e)
-		for argument := range t.TypeArgs().Types() {
-			s.expose(argument, e, seen)
+		if pkg := t.Obj().Pkg(); pkg != nil && s.build.own(pkg.Path()) {
+			inOwn = true
+			// Promoted methods come with the embedded fields.
+			for method := range t.Origin().Methods() {
+				e.methods = append(e.methods, target{keyOf(method), methodShape(method)})
+			}
+		} else {
+			inOwn = false // its own methods may call what it holds
 		}
-		s.expose(t.Origin().Underlying(), e, seen)
+		inner = append(slices.Collect(t.TypeArgs().Types()), t.Origin().Underlying())
 	case *types.Struct:
 		for field := range t.Fields() {
 			if field.Exported() || field.Embedded() {
-				s.expose(field.Type(), e, seen)
+				inner = append(inner, field.Type())
 			}
 		}
 	case *types.Signature:
 		e.shapes = distinct.Append(e.shapes, funcShape(t))
-		s.expose(t.Results(), e, seen)
-	case *types.Tuple:
-		for v := range t.Variables() {
-			s.expose(v.Type(), e, seen)
+		if !inOwn {
+			e.assertable = distinct.Append(e.assertable, funcShape(t))
 		}
+		inner = typesIn(t.Results())
+	case *types.Tuple:
+		inner = typesIn(t)
 	case *types.Map:
-		s.expose(t.Key(), e, seen)
-		s.expose(t.Elem(), e, seen)
+		inner = []types.Type{t.Key(), t.Elem()}
 	case interface{ Elem() types.Type }:
-		s.expose(t.Elem(), e, seen)
+		inner = []types.Type{t.Elem()}
 	}
-}
-
-// exposeMethods adds those that a type declares. Promoted ones come with its embedded fields.
-func (s *source) exposeMethods(t *types.Named, e *exposure) {
-	if pkg := t.Obj().Pkg(); pkg == nil || !s.build.own(pkg.Path()) {
-		return
-	}
-	for method := range t.Origin().Methods() {
-		e.methods = append(e.methods, target{keyOf(method), methodShape(method)})
+	for _, t := range inner {
+		s.expose(t, e, seen, inOwn)
 	}
 }
 
@@ -77,7 +85,7 @@ func (s *source) handOver(n *node, t types.Type) {
 
 // box takes in that a value goes into an interface.
 func (s *source) box(n *node, t types.Type) {
-	s.handOver(n, t)
+	n.detachedShapes = distinct.Append(n.detachedShapes, s.exposureOf(t).assertable...)
 	n.holds = distinct.Append(n.holds, s.exposureOf(t).methods...)
 }
 

@@ -163,7 +163,7 @@ func (a *Analysis) Learn(survey Survey) {
 	var used string
 	for _, s := range survey {
 		if s.Owner == "" {
-			a.addCounted(ran, s)
+			a.addCounted(ran, s, false)
 			used = cmp.Or(used, a.edits.used(s.Files))
 		}
 	}
@@ -173,9 +173,12 @@ func (a *Analysis) Learn(survey Survey) {
 	}
 }
 
-func (a *Analysis) addCounted(keys map[string]bool, s Stretch) {
-	for _, counter := range s.Counters {
-		keys[a.counters[counter].key] = true
+// addCounted adds the keys of the functions that ran in a stretch and, if asked, of its steady calls.
+func (a *Analysis) addCounted(keys map[string]bool, s Stretch, calls bool) {
+	for _, number := range s.Counters {
+		if c := a.counters[number]; calls || !c.call {
+			keys[c.key] = true
+		}
 	}
 }
 
@@ -189,7 +192,7 @@ func (a *Analysis) Seen(name string, survey Survey) string {
 			return "it " + what
 		}
 		if static[0].siblingsShare || strings.HasPrefix(name+"/", s.Owner+"/") {
-			a.addCounted(ran, s)
+			a.addCounted(ran, s, s.Owner == name)
 		}
 	}
 	var closures []*closure

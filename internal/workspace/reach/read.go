@@ -36,7 +36,13 @@ type source struct {
 }
 
 // readPackage returns the nodes of an own package.
-func readPackage(b *Build, p *gocmd.Compiled) ([]*node, error) {
+func readPackage(b *Build, p *gocmd.Compiled) (nodes []*node, err error) {
+	// Syntax of a newer Go than tare knows must cost only time.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("tare has a bug: %v", fault)
+		}
+	}()
 	s := &source{
 		Compiled: p, build: b, files: token.NewFileSet(), sizes: types.SizesFor("gc", b.arch),
 		imported: map[string]*types.Package{"unsafe": types.Unsafe}, exposures: make(map[types.Type]exposure),
@@ -56,7 +62,6 @@ func readPackage(b *Build, p *gocmd.Compiled) ([]*node, error) {
 		}
 		files, texts = append(files, file), append(texts, text)
 	}
-	var err error
 	config := types.Config{Importer: s, Sizes: s.sizes, GoVersion: languageOf(p)}
 	s.pkg, err = config.Check(p.PlainPath(), s.files, files, s.info)
 	if err != nil {
@@ -221,7 +226,7 @@ func (s *source) readDeclaration(syntax ast.Node, names []*ast.Ident, digest str
 			n.uses = append(n.uses, s.assemblyKey())
 		}
 		if function.Recv != nil {
-			n.method = methodShape(object.(*types.Func))
+			s.readMethod(n, object.(*types.Func))
 		}
 	}
 	for _, name := range names[1:] {
@@ -235,6 +240,14 @@ func (s *source) readDeclaration(syntax ast.Node, names []*ast.Ident, digest str
 	d := &declaration{source: s, node: n, syntax: syntax, meaning: meaning, literals: make(map[*ast.FuncLit]*node)}
 	ast.PreorderStack(syntax, nil, d.visit)
 	n.digest = digest + string(meaning.Sum(nil))
+}
+
+// readMethod adds to a method's node. If reflection calls it, that can go on to call the methods of its results.
+func (s *source) readMethod(n *node, method *types.Func) {
+	n.method = methodShape(method)
+	for _, t := range s.exposureOf(method.Signature().Results()).methods {
+		n.holds = append(n.holds, target{t.key, reflectedShape})
+	}
 }
 
 // largeVariable is the size in bytes from which a variable may change the collector's

@@ -12,6 +12,8 @@ import (
 const (
 	anyShape = "*"     // matches all
 	anyFunc  = "func(" // matches all function values, and stands for a type that has parameters
+
+	reflectedShape = "reflected" // is matched by anyShape alone
 )
 
 func shape(method string, params, results int) string {

@@ -56,7 +56,7 @@ func functionsIn(root, file string) []*gosource.Decl {
 	text, _ := os.ReadFile(filepath.Join(root, file))
 	return slices.DeleteFunc(gosource.Parse(filepath.Join(root, file), text).Decls, func(d *gosource.Decl) bool {
 		function, ok := d.Node.(*ast.FuncDecl)
-		return !ok || function.Body == nil
+		return !ok || function.Body == nil || d.Ident == "_"
 	})
 }
 
@@ -89,7 +89,7 @@ func sitesOf(file string, d, old *gosource.Decl) []Site {
 			if !covered && isEdited(f, statement, edited) {
 				site := whole
 				site.Line, site.Last, site.Branch = f.LineOf(statement.Pos()), f.LineOf(list[len(list)-1].End()), true
-				site.counter = counter{file: f.Path, offset: f.Offset(statement.Pos())}
+				site.counter = counter{file: f.Path, offset: f.Offset(entryOf(statement))}
 				sites, covered = append(sites, site), true
 			}
 			covered = covered && !mayLeave(statement)
@@ -97,6 +97,18 @@ func sitesOf(file string, d, old *gosource.Decl) []Site {
 	}
 	slices.SortStableFunc(sites, func(a, b Site) int { return a.offset - b.offset })
 	return sites
+}
+
+// entryOf returns where a goto comes to a statement. The label of a loop or a switch must stay with it.
+func entryOf(statement ast.Stmt) token.Pos {
+	if labelled, ok := statement.(*ast.LabeledStmt); ok {
+		switch labelled.Stmt.(type) {
+		case *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+		default:
+			return entryOf(labelled.Stmt)
+		}
+	}
+	return statement.Pos()
 }
 
 // editedLines returns the lines of a function that were written, or that follow one which was deleted.

@@ -12,7 +12,7 @@ import (
 
 // The sub-benchmarks of a table differ in a function or an interface that the harness holds, and
 // the source cannot say which has which. A short run can, if that value never changes while the
-// benchmark runs. This file finds such calls, and the harnesses whose sub-benchmarks are not apart.
+// benchmark runs. This file finds such calls.
 
 // A steadyCall is a call that has the same target whenever one benchmark makes it.
 type steadyCall struct {
@@ -150,44 +150,4 @@ func (d *declaration) changesOf(v *types.Var) []token.Pos {
 		return true
 	})
 	return d.changes[v]
-}
-
-// local takes in the use of a local variable, in which one sub-benchmark may leave something for another.
-func (d *declaration) local(v *types.Var, stack []ast.Node) {
-	_, sub := d.scopeOf(v, stack)
-	if sub == nil || isB(v.Type()) {
-		return
-	}
-	if d.captures == nil {
-		d.captures = make(map[*types.Var]*ast.FuncLit)
-	}
-	if d.captures[v] == nil {
-		d.captures[v] = sub
-	}
-	several := d.captures[v] != sub
-	if !several && isPerTurn(v, sub, stack) {
-		return
-	}
-	shared := slices.ContainsFunc(d.changesOf(v), func(pos token.Pos) bool { return within(pos, sub) })
-	switch t := v.Type().Underlying().(type) {
-	case *types.Basic, *types.Signature:
-	case *types.Slice:
-		// What the cases of one table all get is their input. Among others, it may be an earlier one's output.
-		_, plain := t.Elem().Underlying().(*types.Basic)
-		shared = shared || several || !plain
-	default:
-		shared = true
-	}
-	d.node.siblingsShare = d.node.siblingsShare || shared
-}
-
-// isPerTurn reports whether the innermost loop around a sub-benchmark makes a variable anew in each turn.
-func isPerTurn(v *types.Var, sub *ast.FuncLit, stack []ast.Node) bool {
-	for _, outer := range slices.Backward(stack[:slices.Index(stack, ast.Node(sub))]) {
-		switch outer.(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			return within(v.Pos(), outer)
-		}
-	}
-	return false
 }

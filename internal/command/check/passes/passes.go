@@ -228,6 +228,10 @@ func (p *pass) configure(o *experiment.Plan, found findings) error {
 		}
 		return keep && (narrow.Text == "" || narrow.Selects(b))
 	}
+	o.Selection.Elsewhere = func(b *result.Benchmark) bool {
+		named := slices.ContainsFunc(names, func(names func(*result.Benchmark) bool) bool { return names(b) })
+		return named && (narrow.Text == "" || narrow.Selects(b))
+	}
 	p.sampleForBudgets(&o.Method.Sampling)
 	p.chooseSides(o)
 	return nil

@@ -13,9 +13,11 @@ import (
 // A binary that is built with counters calls the exported functions here, which no other does.
 // They read what other goroutines write, where a stale value costs only a second call or a little time.
 
-var tareProbe struct {
-	passed [1 << 20]bool // by counter, in this stretch; ../hook.go has the same limit
+// tarePassed says which counters were passed in this stretch; ../hook.go has the same limit. It
+// stands apart from any pointer, or it would count toward the collector's goal in every binary.
+var tarePassed [1 << 20]bool
 
+var tareProbe struct {
 	mu       sync.Mutex
 	counters []int
 	latest   time.Time // when the last of those was first passed
@@ -28,7 +30,7 @@ var tareProbe struct {
 //
 //go:norace
 func TareCount(counter int) {
-	if !tareProbe.passed[counter] {
+	if !tarePassed[counter] {
 		tarePass(counter)
 	}
 }
@@ -37,7 +39,7 @@ func TareCount(counter int) {
 func tarePass(counter int) {
 	tareProbe.mu.Lock()
 	defer tareProbe.mu.Unlock()
-	tareProbe.passed[counter] = true
+	tarePassed[counter] = true
 	tareProbe.counters = append(tareProbe.counters, counter)
 	tareProbe.latest = time.Now()
 }
@@ -75,7 +77,7 @@ func tareSendStretch(began time.Time) {
 	event := fmt.Appendf(nil, "saw latest=%d edited=%d", tareProbe.latest.Sub(began), tareProbe.edited.Swap(0))
 	for _, counter := range tareProbe.counters {
 		event = fmt.Appendf(event, " counter=%d", counter)
-		tareProbe.passed[counter] = false
+		tarePassed[counter] = false
 	}
 	tareProbe.counters = nil
 	for _, touch := range tarecfg.TareTouches() {
