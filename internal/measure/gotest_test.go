@@ -127,3 +127,18 @@ func TestSidesThatWaitForEachOtherAreKeptApart(t *testing.T) {
 		t.Errorf("%s by %+.2f in %s", r.Verdict, r.Change, r.Benchmark.Method)
 	}
 }
+
+// The cost comes after twice go test's count, and only a run with counters has shown that.
+func TestLateCostIsMet(t *testing.T) {
+	head := workload{cpu: µs, rareEvery: 2_400_000, rareCPU: time.Second}
+	for late, want := range map[int]compare.Verdict{0: compare.Same, 3_000_000: compare.Worse} {
+		run, engine, group := quiet(1).setUp(Options{}, [][]workload{{{cpu: µs}, head}})
+		run.Benchmarks[0].Late = late
+		if err := engine.Measure(t.Context(), group); err != nil {
+			t.Fatal(err)
+		}
+		if r := row(t, compare.Run(run), metric.Time); r.Verdict != want {
+			t.Errorf("with %d iterations asked for, it is %s by %+.2f", late, r.Verdict, r.Change)
+		}
+	}
+}
