@@ -127,7 +127,7 @@ func readFiles(p *gocmd.Compiled, names ...string) string {
 }
 
 // beyondSource says how two builds differ in what no declaration of theirs shows, if they do.
-func (r *Reader) beyondSource(base, head *Build, edited []string, edits Edits) string {
+func beyondSource(base, head *Build, edited []string, edits Edits) string {
 	switch {
 	case base.tested != head.tested:
 		return "its package was renamed"
@@ -137,7 +137,7 @@ func (r *Reader) beyondSource(base, head *Build, edited []string, edits Edits) s
 		return "its package uses cgo, or is not the repository's own"
 	}
 	for _, path := range edited {
-		if why := r.foreignEdit(base, head, path); why != "" {
+		if why := foreignEdit(base, head, path); why != "" {
 			return why
 		}
 	}
@@ -153,14 +153,14 @@ func (r *Reader) beyondSource(base, head *Build, edited []string, edits Edits) s
 
 // foreignEdit says why an edited package may affect everything, unless it is own. One that only
 // a side's edited code imports matters to the rest by its initialisation.
-func (r *Reader) foreignEdit(base, head *Build, path string) string {
+func foreignEdit(base, head *Build, path string) string {
 	p, q := base.packages[path], head.packages[path]
 	switch {
 	case (p == nil || base.own(path)) && (q == nil || head.own(path)):
 		return ""
 	case p != nil && q != nil:
 		return "package " + path + " differs"
-	case p != nil && r.syntaxOf(p).initialises, q != nil && r.syntaxOf(q).initialises:
+	case hasInitialisation(p), hasInitialisation(q):
 		return "only one side initialises package " + path
 	}
 	return ""

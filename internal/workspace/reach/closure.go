@@ -14,7 +14,7 @@ import (
 func (g *graph) start(ran map[string]bool) {
 	c := &closure{graph: g, nodes: make(map[*node]bool), called: make(map[string]bool), held: make(map[string][]string)}
 	for path, p := range g.build.packages {
-		if !g.build.own(path) && g.build.local(p) && g.packagePowers(path).callsAny {
+		if !g.build.own(path) && g.build.local(p) && g.packagePowers(path).callsMethods {
 			c.call(anyShape)
 		}
 	}
@@ -58,9 +58,12 @@ func (c *closure) addFinished(keys []string) {
 func (g *graph) benchmark(function string, ran map[string]bool) *closure {
 	s := g.startup
 	c := &closure{
-		graph: g, ran: ran, nodes: maps.Clone(s.nodes), called: maps.Clone(s.called), held: maps.Clone(s.held),
-		edit: s.edit, access: s.access, texts: slices.Clip(s.texts),
+		graph: g, ran: ran, nodes: maps.Clone(s.nodes), called: maps.Clone(s.called), held: make(map[string][]string),
+		edit: s.edit, access: s.access,
 		reads: make(map[string]bool), writes: make(map[string]bool), shares: make(map[string]bool),
+	}
+	for shape, keys := range s.held {
+		c.held[shape] = slices.Clip(keys)
 	}
 	inner, outer := g.build.tested+"."+function, g.build.tested+"_test."+function
 	c.add(inner, outer)
@@ -70,6 +73,7 @@ func (g *graph) benchmark(function string, ran map[string]bool) *closure {
 	c.complete()
 	c.add(slices.Sorted(maps.Keys(ran))...)
 	c.complete()
+	c.called, c.held = nil, nil // which are large, and of no more use
 	return c
 }
 
@@ -85,7 +89,6 @@ type closure struct {
 
 	edit                   *node // the nearest that is edited, or nil
 	access                 access
-	texts                  []string
 	hasSubs, siblingsShare bool
 
 	// These are nil in the closure of initialisation, and leave out its nodes.
@@ -134,8 +137,11 @@ func (c *closure) followDetached(n *node) {
 	for _, shape := range n.detachedShapes {
 		c.call(shape)
 	}
-	if c.graph.powersOfAll(n.foreign).callsAny {
+	switch p := c.graph.powersOfAll(n.foreign); {
+	case p.callsMethods:
 		c.call(anyShape)
+	case p.callsFuncs:
+		c.call(anyFunc)
 	}
 }
 
@@ -143,7 +149,6 @@ func (c *closure) note(n *node) {
 	if c.graph.edited[n.key] {
 		c.edit = cmp.Or(c.edit, n)
 	}
-	c.texts = append(c.texts, n.texts...)
 	c.hasSubs, c.siblingsShare = c.hasSubs || n.hasSubs, c.siblingsShare || n.siblingsShare
 	if c.reads == nil {
 		return
@@ -172,7 +177,7 @@ func (c *closure) hold(t target) {
 	case t.shape == n.method && g.unmatched[t.key] && g.ownMethods()[t.shape]: // it may decide a type assertion
 		c.add(t.key)
 	default:
-		c.held[t.shape] = append(slices.Clip(c.held[t.shape]), t.key)
+		c.held[t.shape] = append(c.held[t.shape], t.key)
 	}
 }
 

@@ -39,7 +39,11 @@ func (e Edits) mayBeUsed(c *closure) string {
 	case c.access == starting:
 		return "may start a program"
 	}
-	names := namesIn(c.texts)
+	var texts []string
+	for n := range c.nodes {
+		texts = append(texts, n.texts...)
+	}
+	names := namesIn(texts)
 	for _, file := range e.Files {
 		folder := filepath.Base(filepath.Dir(file))
 		named := names(filepath.Base(file)) || mayBeData(file) && names(folder)

@@ -51,12 +51,13 @@ type symbol struct{ path, name string }
 // powers are what foreign code may do, once it is used.
 type powers struct {
 	access access
-	// callsAny says that it may call any function or method that it can get hold of, as reflection does by name.
-	callsAny bool
+
+	// By reflection, it may call any function that it can get hold of, and any method.
+	callsFuncs, callsMethods bool
 }
 
 func (p powers) with(other powers) powers {
-	return powers{max(p.access, other.access), p.callsAny || other.callsAny}
+	return powers{max(p.access, other.access), p.callsFuncs || other.callsFuncs, p.callsMethods || other.callsMethods}
 }
 
 func (g *graph) powersOfAll(symbols []symbol) (all powers) {
@@ -73,7 +74,7 @@ func (g *graph) powersOf(s symbol) powers {
 	case known:
 		return found
 	case s.path == "reflect":
-		found.callsAny = strings.HasPrefix(s.name, "Method") || strings.HasPrefix(s.name, "Call")
+		found.callsFuncs, found.callsMethods = strings.HasPrefix(s.name, "Call"), strings.HasPrefix(s.name, "Method")
 	case slices.Contains(harmless[s.path], s.name):
 	case startsProgram.MatchString(s.path + "." + s.name):
 		found.access = starting
@@ -95,11 +96,11 @@ func (g *graph) packagePowers(path string) powers {
 		return found
 	case p == nil || path == "reflect" || p.Standard && slices.Contains(sealed, path):
 	case g.build.own(path):
-		found = powers{access: throughOS, callsAny: true} // what foreign code uses of it is not followed
+		found = powers{access: throughOS, callsMethods: true} // what foreign code uses of it is not followed
 	case p.Standard && (path == "syscall" || path == "plugin" || usesC(p)):
 		found = powers{access: throughOS}
 	default:
-		found = g.reader.ownPowers(p)
+		found = ownPowers(p)
 		for _, imported := range g.build.imports(path) {
 			found = found.with(g.packagePowers(imported))
 		}
@@ -109,15 +110,14 @@ func (g *graph) packagePowers(path string) powers {
 }
 
 // ownPowers returns those that a package's text shows, beyond what it imports.
-func (r *Reader) ownPowers(p *gocmd.Compiled) (found powers) {
+func ownPowers(p *gocmd.Compiled) (found powers) {
 	reflects := slices.Contains(p.Imports, "reflect")
 	if p.Standard && !reflects {
 		return found
 	}
 	text := readFiles(p, slices.Concat(p.GoFiles, p.CgoFiles)...)
-	found.callsAny = reflects && slices.ContainsFunc([]string{".Method(", ".MethodByName(", ".Call(", ".CallSlice("}, func(call string) bool {
-		return strings.Contains(text, call)
-	})
+	found.callsFuncs = reflects && (strings.Contains(text, ".Call(") || strings.Contains(text, ".CallSlice("))
+	found.callsMethods = reflects && (strings.Contains(text, ".Method(") || strings.Contains(text, ".MethodByName("))
 	raw := slices.ContainsFunc(p.Imports, func(path string) bool { return path == "syscall" || strings.Contains(path, "/x/sys/") })
 	if !p.Standard && (usesC(p) || raw && opensUnseen.MatchString(text)) {
 		found.access = unseen
@@ -125,37 +125,48 @@ func (r *Reader) ownPowers(p *gocmd.Compiled) (found powers) {
 	return found
 }
 
-// A syntax is what a package's source shows without its types.
-type syntax struct {
-	initialises bool            // it runs code before main does
-	interfaces  map[string]bool // the shapes of the methods in its interfaces
-}
+// hasMethods matches the start of an interface that is not empty.
+var hasMethods = regexp.MustCompile(`interface\s*{\s*[^\s}]`)
 
-func (r *Reader) syntaxOf(p *gocmd.Compiled) syntax {
-	found, known := r.syntaxes[p.Export]
+// interfacesOf returns the shapes of the methods in a package's interfaces, even those within functions.
+func (r *Reader) interfacesOf(p *gocmd.Compiled) []string {
+	shapes, known := r.interfaces[p.Export]
 	if known {
-		return found
+		return shapes
 	}
-	found = syntax{initialises: usesC(p), interfaces: make(map[string]bool)}
-	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
-		file, err := parser.ParseFile(token.NewFileSet(), name, readFiles(p, name), parser.SkipObjectResolution)
-		found.initialises = found.initialises || err != nil || slices.ContainsFunc(file.Decls, initialises)
+	for _, file := range parse(p, hasMethods.MatchString) {
 		for n := range ast.Preorder(file) {
-			if declared, ok := n.(*ast.InterfaceType); ok {
-				found.addInterface(declared)
+			declared, ok := n.(*ast.InterfaceType)
+			if !ok {
+				continue
+			}
+			for _, field := range declared.Methods.List {
+				if method, ok := field.Type.(*ast.FuncType); ok && len(field.Names) > 0 {
+					shapes = append(shapes, shape(field.Names[0].Name, method.Params.NumFields(), method.Results.NumFields()))
+				}
 			}
 		}
 	}
-	r.syntaxes[p.Export] = found
-	return found
+	r.interfaces[p.Export] = shapes
+	return shapes
 }
 
-func (s syntax) addInterface(declared *ast.InterfaceType) {
-	for _, field := range declared.Methods.List {
-		if method, ok := field.Type.(*ast.FuncType); ok && len(field.Names) > 0 {
-			s.interfaces[shape(field.Names[0].Name, method.Params.NumFields(), method.Results.NumFields())] = true
+// parse returns as much as parses of those of a package's Go files whose text is wanted.
+func parse(p *gocmd.Compiled, wanted func(text string) bool) (files []*ast.File) {
+	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
+		if text := readFiles(p, name); wanted(text) {
+			file, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
+			files = append(files, file)
 		}
 	}
+	return files
+}
+
+// hasInitialisation reports whether a package, which may be nil, runs code before main does.
+func hasInitialisation(p *gocmd.Compiled) bool {
+	return p != nil && (usesC(p) || slices.ContainsFunc(parse(p, func(string) bool { return true }), func(file *ast.File) bool {
+		return slices.ContainsFunc(file.Decls, initialises)
+	}))
 }
 
 // initialises reports whether a declaration is an init function, or a variable whose value may come from a call.

@@ -44,18 +44,17 @@ type target struct{ key, shape string }
 
 // A Reader analyzes builds, and remembers what it has read of their packages.
 type Reader struct {
-	nodes    map[string][]*node // by the package's folder and export data, whose name is a digest
-	syntaxes map[string]syntax  // by the package's export data
+	nodes      map[string][]*node  // by the package's folder and export data, whose name is a digest
+	interfaces map[string][]string // by the package's export data
 }
 
 // NewReader returns a Reader that has read nothing.
 func NewReader() *Reader {
-	return &Reader{nodes: make(map[string][]*node), syntaxes: make(map[string]syntax)}
+	return &Reader{nodes: make(map[string][]*node), interfaces: make(map[string][]string)}
 }
 
 // A graph is the nodes of one side's test binary.
 type graph struct {
-	reader *Reader
 	build  *Build
 	nodes  map[string]*node
 	powers map[symbol]powers // of a whole package under a symbol with no name
@@ -127,7 +126,7 @@ func (r *Reader) readAll(builds []*Build) error {
 }
 
 func (r *Reader) link(b *Build) *graph {
-	g := &graph{reader: r, build: b, nodes: make(map[string]*node), powers: make(map[symbol]powers)}
+	g := &graph{build: b, nodes: make(map[string]*node), powers: make(map[symbol]powers)}
 	for path, p := range b.packages {
 		if !b.own(path) {
 			g.mayOpenAtStart = g.mayOpenAtStart || !p.Standard && g.packagePowers(path).access > sealedOff
@@ -140,8 +139,11 @@ func (r *Reader) link(b *Build) *graph {
 	interfaces := func(own bool) map[string]bool {
 		shapes := map[string]bool{shape("Error", 0, 1): true}
 		for path, p := range b.packages {
-			if b.own(path) == own {
-				maps.Copy(shapes, r.syntaxOf(p).interfaces)
+			if b.own(path) != own {
+				continue
+			}
+			for _, shape := range r.interfacesOf(p) {
+				shapes[shape] = true
 			}
 		}
 		return shapes

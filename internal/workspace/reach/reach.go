@@ -50,7 +50,7 @@ func (r *Reader) Analyze(builds []*Build, edits Edits, functions []string) *Anal
 	identical := true
 	for _, head := range builds[1:] {
 		edited := editedPackages(builds[0], head)
-		if why := r.beyondSource(builds[0], head, edited, edits); why != "" {
+		if why := beyondSource(builds[0], head, edited, edits); why != "" {
 			return All(why)
 		}
 		identical = identical && len(edited) == 0

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -60,10 +61,19 @@ func readPackage(b *Build, p *gocmd.Compiled) (nodes []*node, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if strings.HasSuffix(name, "_test.go") {
+			dropBodies(file)
+		}
 		files, texts = append(files, file), append(texts, text)
 	}
 	config := types.Config{Importer: s, Sizes: s.sizes, GoVersion: languageOf(p)}
-	s.pkg, err = config.Check(p.PlainPath(), s.files, files, s.info)
+	config.Error = func(e error) {
+		// Without the tests, an import may be unused.
+		if typed, _ := errors.AsType[types.Error](e); !typed.Soft {
+			err = cmp.Or(err, e)
+		}
+	}
+	s.pkg, _ = config.Check(p.PlainPath(), s.files, files, s.info)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +83,24 @@ func readPackage(b *Build, p *gocmd.Compiled) (nodes []*node, err error) {
 		}
 	}
 	return s.nodes, s.readAssembly()
+}
+
+// dropBodies empties the tests of a file, which are most of many a package.
+func dropBodies(file *ast.File) {
+	for _, decl := range file.Decls {
+		if function, ok := decl.(*ast.FuncDecl); ok && isTest(function) {
+			function.Body.List = nil
+		}
+	}
+}
+
+// isTest reports whether a function takes a *testing.T or a *testing.F, which no benchmark has.
+func isTest(function *ast.FuncDecl) bool {
+	if function.Recv != nil || function.Body == nil || function.Type.Results != nil || function.Type.Params.NumFields() != 1 {
+		return false
+	}
+	name, parameter := function.Name.Name, types.ExprString(function.Type.Params.List[0].Type)
+	return strings.HasPrefix(name, "Test") && parameter == "*testing.T" || strings.HasPrefix(name, "Fuzz") && parameter == "*testing.F"
 }
 
 // Import implements types.Importer.
