@@ -100,6 +100,9 @@ func (j *job) survey(ctx context.Context, s *suite) error {
 	}
 	for _, leaves := range distinct.Group(whole.Leaves, func(leaf benchmark.Leaf) string { return benchname.Function(leaf.Name) }) {
 		function, seen := benchname.Function(leaves[0].Name), whole
+		if !slices.Contains(s.Functions, function) {
+			return fmt.Errorf("its TestMain runs %s, which is no function of its tests", function)
+		}
 		if sel.MayReuse(function, whole.Survey) {
 			alone, _ := benchname.ParsePattern(benchname.Quote(function)) // which is valid
 			seen, err = j.surveyBase(ctx, s, alone)

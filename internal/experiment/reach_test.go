@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tare/tare/internal/git/gittest"
+	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/store/cache"
 	"github.com/tare/tare/internal/sys/awake"
@@ -203,5 +204,14 @@ func TestSurveyOfABaseIsCached(t *testing.T) {
 	surveys := slices.DeleteFunc(l.progress.statuses, func(status string) bool { return !strings.HasPrefix(status, "surveying") })
 	if len(surveys) != 1 {
 		t.Errorf("the base was surveyed %d times", len(surveys))
+	}
+}
+
+func TestChangedDependencyIsNamed(t *testing.T) {
+	l := newLab(t)
+	l.commitArchive(t, "modules")
+	got := l.prepared(t, measure.Options{Iterations: 1}).run.Dependencies
+	if len(got) != 1 || got[0].Module != "a.example/dep" || !slices.Equal(got[0].Versions, []string{"v1.0.0", "v1.1.0"}) {
+		t.Errorf("the dependencies that differ are %v", got)
 	}
 }

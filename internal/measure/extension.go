@@ -70,24 +70,25 @@ const (
 // shareSpareTime gives the time that settled benchmarks did not need to those that it may
 // settle, the nearest first. What is left stays for later ones.
 func (e *Engine) shareSpareTime(ctx context.Context, trials []*trial) error {
-	var doubtful []*trial
+	needs := make(map[*trial]time.Duration)
 	for _, t := range trials {
 		switch {
 		case t.single() || len(t.Counted) == 0:
 		case t.Benchmark.End == result.Settled:
 			e.spare += max(t.Budget-t.spent, 0)
-		case t.Benchmark.End == result.OutOfTime && t.need() > 0:
-			doubtful = append(doubtful, t)
+		case t.Benchmark.End == result.OutOfTime:
+			needs[t] = t.need()
 		}
 	}
-	slices.SortStableFunc(doubtful, func(a, b *trial) int { return cmp.Compare(a.need(), b.need()) })
+	doubtful := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return needs[t] == 0 })
+	slices.SortStableFunc(doubtful, func(a, b *trial) int { return cmp.Compare(needs[a], needs[b]) })
 	for _, t := range doubtful {
 		available := min(e.spare, mostExtraBudgets*t.Budget)
-		if t.need() > available {
+		if needs[t] > available {
 			break
 		}
 		before := t.Benchmark.Seconds
-		t.extend(result.OutOfTime, min(needMargin*t.need(), available))
+		t.extend(result.OutOfTime, min(needMargin*needs[t], available))
 		if err := e.phases(ctx, []*trial{t}, piloting, besideOthers, oneCore, wholeMachine); err != nil {
 			return err
 		}

@@ -1,9 +1,7 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,20 +11,24 @@ import (
 
 // methods counts the benchmarks by how they were measured.
 func methods(run *result.Run) string {
-	counts := make(map[string]int)
+	var measured []*result.Benchmark
 	var spared int
 	for _, b := range run.Benchmarks {
 		switch {
 		case b.Spared():
 			spared++
 		case b.End != "" && b.Method != "" && len(run.Sides) > 1:
-			brief, _ := methodWords(b.Method)
-			counts[brief]++
+			measured = append(measured, b)
 		}
 	}
+	slices.SortStableFunc(measured, func(a, b *result.Benchmark) int { return precision(b.Method) - precision(a.Method) })
+	brief := func(b *result.Benchmark) string {
+		words, _ := methodWords(b.Method)
+		return words
+	}
 	var parts []string
-	for _, brief := range slices.SortedFunc(maps.Keys(counts), morePrecise) {
-		parts = append(parts, fmt.Sprint(counts[brief], " ", brief))
+	for _, alike := range distinct.Group(measured, brief) {
+		parts = append(parts, fmt.Sprint(len(alike), " ", brief(alike[0])))
 	}
 	if spared > 0 {
 		parts = append(parts, fmt.Sprintf("%d not compared", spared))
@@ -37,10 +39,9 @@ func methods(run *result.Run) string {
 	return strings.Join(parts, ", ") + "; "
 }
 
-// morePrecise orders the brief words for methods. The shared core's come first.
-func morePrecise(a, b string) int {
-	shared, _ := methodWords(result.Shared)
-	return cmp.Compare(strings.TrimPrefix(a, shared), strings.TrimPrefix(b, shared))
+// precision ranks the methods.
+func precision(m result.Method) int {
+	return slices.Index([]result.Method{result.GoTest, result.Turns, result.Sliced, result.Shared}, m)
 }
 
 // methodWords says how samples were taken: briefly, to follow a count of benchmarks, and

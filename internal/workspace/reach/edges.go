@@ -102,8 +102,10 @@ func (d *declaration) ident(n *node, id *ast.Ident, stack []ast.Node) {
 	fmt.Fprintln(d.meaning, object.Pkg().Path())
 
 	variable, _ := object.(*types.Var)
-	switch {
-	case !d.build.own(object.Pkg().Path()):
+	_, constant := object.(*types.Const)
+	switch foreign := !d.build.own(object.Pkg().Path()); {
+	case foreign && constant:
+	case foreign:
 		n.foreign = distinct.Append(n.foreign, symbol{object.Pkg().Path(), object.Name()})
 		d.handOver(n, foreignType(object))
 	case function != nil && !dispatched:
