@@ -225,10 +225,14 @@ func (j *job) markReach(s *suite, b *result.Benchmark, m match) {
 		return
 	}
 	b.Reached = s.selection.why(m.name())
-	if b.Reached != "" || slices.ContainsFunc(m, func(leaf benchmark.Leaf) bool { return leaf.Outcome.State != result.Runs }) {
+	state := m[0].Outcome.State
+	alike := !slices.ContainsFunc(m, func(leaf benchmark.Leaf) bool { return leaf.Outcome.State != state })
+	if b.Reached != "" || !alike || state.Broken() {
 		return
 	}
-	b.Unreached, b.Identical = true, s.selection.Identical
+	if state == result.Runs {
+		b.Unreached, b.Identical = true, s.selection.Identical
+	}
 	if j.Selection.Unreached == Skip {
 		b.End, b.Unlisted = "", s.selection.unlisted
 	}
