@@ -4,7 +4,7 @@
 // if, on any side, a path leads to an edited declaration or file from it or from the initialisation of
 // its binary. The paths come from the source, so they include those that a short run does not take.
 // A survey, which runs each benchmark once with counters, adds what the source cannot show. It takes
-// paths away only where a call cannot change its target while a benchmark runs.
+// paths away only from initialisation, and where a call cannot change its target while a benchmark runs.
 //
 // In doubt, a benchmark is reached. docs/method.md has the rules.
 package reach
