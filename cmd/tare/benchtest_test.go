@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tare/tare/cmd/internal/taretest"
 )
 
 // TestBenchtestUnderAB has a script of its own kind, whose module needs this one.
@@ -18,11 +20,11 @@ func TestBenchtestUnderAB(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Files: []string{"testdata/benchtest.txtar"},
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, environment(t, filepath.Join(env.WorkDir, ".tare"))...)
+			env.Vars = append(env.Vars, taretest.Environment(t, filepath.Join(env.WorkDir, ".tare"))...)
 			env.Setenv("BENCHTEST_CACHE", filepath.Join(env.WorkDir, ".inputs"))
 			env.Setenv("ROOT", root)
 			return os.CopyFS(filepath.Join(env.WorkDir, "m", "benchtest"), os.DirFS(filepath.Join(root, "benchtest")))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"commit": commit, "ab": compareQuickly, "row": row},
+		Cmds: taretest.Commands(),
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/tare/tare/cmd/internal/taretest"
 )
 
 // TestReadme installs tare, moves away from the checkout, and runs the README's
@@ -29,7 +31,7 @@ func TestReadme(t *testing.T) {
 		t.Fatal(err)
 	}
 	cmd := exec.Command(filepath.Join(home, "tare"), append(strings.Fields(string(command[1])), "-time=1s", "-count=6")...)
-	cmd.Dir, cmd.Env = home, append(os.Environ(), environment(t, home)...)
+	cmd.Dir, cmd.Env = home, append(os.Environ(), taretest.Environment(t, home)...)
 	out, err := cmd.CombinedOutput()
 	if err != nil || !regexp.MustCompile(`(?m)^Concat/words=100 +allocs/op +99\S* +1\S* +-99.0% .*better`).Match(out) {
 		t.Errorf("%v\n%s", err, out)

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tare/tare/cmd/internal/taretest"
 )
 
 // When STALL names a file, Second's samples start a daemon, write its id and
@@ -73,7 +75,7 @@ func (f fixture) write(name, text string) {
 
 func (f fixture) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(f.Context(), program, args...)
-	cmd.Dir, cmd.Env = f.repo, append(os.Environ(), environment(f, f.home)...)
+	cmd.Dir, cmd.Env = f.repo, append(os.Environ(), taretest.Environment(f, f.home)...)
 	return cmd
 }
 

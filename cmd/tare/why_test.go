@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tare/tare/cmd/internal/taretest"
 )
 
 // A plant is an edit to testdata/planted, and the cause that tare why should give.
@@ -88,7 +90,7 @@ func (p plant) explain(t *testing.T, home string) []cause {
 func runIn(t *testing.T, dir, home string, words ...string) []byte {
 	var stderr bytes.Buffer
 	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), environment(t, home)...), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), taretest.Environment(t, home)...), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", words, err, &stderr)

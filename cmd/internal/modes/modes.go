@@ -1,18 +1,32 @@
-// Package modes lists what tare can be started as, besides a command.
+// Package modes lists what tare can be started as: a command, or one of its helpers.
 package modes
 
 import (
+	"context"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/tare/tare/benchlint"
+	"github.com/tare/tare/internal/cli"
 	"github.com/tare/tare/internal/command/doctor"
 	"github.com/tare/tare/internal/subject/program"
 	"github.com/tare/tare/internal/sys/cgroup"
 	"github.com/tare/tare/internal/sys/proc"
 )
+
+// Main is tare itself.
+func Main() {
+	Dispatch()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for what is known so far. A second one kills.
+	context.AfterFunc(ctx, stop)
+	status, _ := cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	os.Exit(status)
+}
 
 // Dispatch takes over a process that was started in a helper mode or as go vet's tool, and
 // otherwise returns. It must come first in main.

@@ -1,10 +1,10 @@
-package main
+// Package taretest lets tests run the whole of tare.
+package taretest
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,14 +18,15 @@ import (
 	"github.com/tare/tare/cmd/internal/modes"
 )
 
-func TestMain(m *testing.M) {
+// Main runs the tests with tare on the PATH.
+func Main(m *testing.M) {
 	modes.Dispatch()
-	testscript.Main(m, map[string]func(){"tare": main})
+	testscript.Main(m, map[string]func(){"tare": modes.Main})
 }
 
-// environment returns variables that keep a test away from the user's files and
+// Environment returns variables that keep a test away from the user's files and
 // settings, but for the go command's caches.
-func environment(t testing.TB, home string) []string {
+func Environment(t testing.TB, home string) []string {
 	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -39,32 +40,11 @@ func environment(t testing.TB, home string) []string {
 	}
 }
 
-// TestScripts runs testdata/script. So that no result depends on the machine's
-// speed, the scripts judge allocations and metrics that do not vary.
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
-		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, environment(t, filepath.Join(env.WorkDir, ".tare"))...)
-			env.Values["t"] = env.T()
-			env.Setenv("PORT", freePort(t))
-			tare, err := exec.LookPath("tare")
-			env.Setenv("TARE", tare)
-			return err
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"commit": commit, "ab": compareQuickly, "status": status, "row": row, "need": need,
-		},
-	})
-}
-
-func freePort(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+// Commands returns what a script can do besides testscript's own.
+func Commands() map[string]func(*testscript.TestScript, bool, []string) {
+	return map[string]func(*testscript.TestScript, bool, []string){
+		"commit": commit, "ab": compareQuickly, "status": status, "row": row, "need": need,
 	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 // commit commits everything in the current folder, making it a repository if need be.
