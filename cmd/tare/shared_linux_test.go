@@ -18,7 +18,7 @@ var sink uint64
 func BenchmarkSpin(b *testing.B) {
 	for b.Loop() {
 		for range 1000 {
-			sink = sink*sink + cost
+			sink = sink*sink + Cost
 		}
 	}
 }
@@ -26,7 +26,7 @@ func BenchmarkSpin(b *testing.B) {
 	const tries = 10
 	var out []byte
 	for range tries {
-		out, _ = f.command("tare", "ab", "-format=json", "-count=2", "-time=500ms", "-benchtime=30ms", "-vet=off", "-layouts=false").Output()
+		out, _ = f.command("tare", "ab", "-format=json", "-count=2", "-time=500ms", "-benchtime=30ms", "-vet=off", "-layouts=false", ".").Output()
 		if bytes.Contains(out, []byte(`"method": "shared"`)) {
 			return
 		}

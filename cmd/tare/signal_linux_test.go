@@ -17,7 +17,15 @@ import (
 
 // When STALL names a file, Second's samples start a daemon, write its id and
 // their own there, and hang.
-const stalling = `package m
+// The two benchmarks lie in two packages, so that the first is done before the second begins, however slow the machine.
+const finishing = `package m
+
+import "testing"
+
+func BenchmarkFirst(b *testing.B) { b.ReportMetric(Cost, "ns/item") }
+`
+
+const stalling = `package second
 
 import (
 	"fmt"
@@ -26,9 +34,9 @@ import (
 	"syscall"
 	"testing"
 	"time"
-)
 
-func BenchmarkFirst(b *testing.B) { b.ReportMetric(cost, "ns/item") }
+	"example.com/m"
+)
 
 func BenchmarkSecond(b *testing.B) {
 	if file := os.Getenv("STALL"); file != "" && b.N > 1 {
@@ -39,7 +47,7 @@ func BenchmarkSecond(b *testing.B) {
 		os.Rename(file+".tmp", file)
 		time.Sleep(time.Hour)
 	}
-	b.ReportMetric(cost, "ns/item")
+	b.ReportMetric(m.Cost, "ns/item")
 }
 `
 
@@ -58,12 +66,14 @@ func newFixture(t *testing.T) fixture {
 	t.Parallel()
 	f := fixture{t, t.TempDir(), t.TempDir()}
 	f.write("go.mod", "module example.com/m\n\ngo 1.24\n")
-	f.write("m.go", "package m\n\nconst cost = 10\n")
-	f.write("m_test.go", stalling)
+	f.write("m.go", "package m\n\nconst Cost = 10\n")
+	f.write("m_test.go", finishing)
+	os.Mkdir(filepath.Join(f.repo, "second"), 0o777)
+	f.write("second/second_test.go", stalling)
 	f.git("init", "-q")
 	f.git("add", "-A")
 	f.git("commit", "-q", "-m", "first")
-	f.write("m.go", "package m\n\nconst cost = 20\n")
+	f.write("m.go", "package m\n\nconst Cost = 20\n")
 	return f
 }
 
@@ -163,7 +173,7 @@ func TestInterrupt(t *testing.T) {
 	if left, trees := f.scratchFolders(), f.git("worktree", "list"); len(left) > 0 || strings.Count(trees, "\n") != 1 {
 		t.Errorf("left behind: %v\n%s", left, trees)
 	}
-	f.write("m.go", "package m\n\nconst cost = 5\n")
+	f.write("m.go", "package m\n\nconst Cost = 5\n")
 	f.expect(f.start(), 0, "First better, Second better")
 }
 
