@@ -7,7 +7,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/tare/tare/internal/analysis/callee"
+	"github.com/tare/tare/internal/gosource"
 )
 
 func constFolded() rule {
@@ -111,7 +111,9 @@ func soleValue(b *benchmark, id *ast.Ident) ast.Expr {
 		return nil
 	}
 	var value ast.Expr
-	changes := func(e ast.Expr) bool { return e != nil && callee.Root(e) != nil && p.Info.Uses[callee.Root(e)] == v }
+	changes := func(e ast.Expr) bool {
+		return e != nil && gosource.Root(e) != nil && p.Info.Uses[gosource.Root(e)] == v
+	}
 	declares := func(name ast.Expr, i, n int, values []ast.Expr) {
 		if name.Pos() == v.Pos() && len(values) == n {
 			value = values[i]

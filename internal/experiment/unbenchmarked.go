@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tare/tare/internal/measure/size"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
 	"github.com/tare/tare/internal/subject/benchmark"
@@ -195,9 +196,6 @@ const (
 	// Each run of the search has up to searchGrowth times the iterations of the last.
 	searchGrowth = 20
 
-	// mostIterations is package testing's limit.
-	mostIterations = 1e9
-
 	// A long round goes on for lateMargin times the iterations after which a site was met, since those are only estimated.
 	lateMargin = 1.25
 )
@@ -223,7 +221,7 @@ func (j *job) meetSites(ctx context.Context, s *suite, b *result.Benchmark, allo
 		}
 		if !fixed {
 			left := allowed - awake.Since(start)
-			most = max(usual, int(min(float64(n)*float64(left)/float64(sample.Total), mostIterations)))
+			most = max(usual, int(min(float64(n)*float64(left)/float64(sample.Total), size.MostIterations)))
 		}
 	}
 }

@@ -123,7 +123,7 @@ func importedBy(importPath string, dependencies []gocmd.Package) map[string]bool
 
 // hasFunctions reports whether p has code of its own for benchmarks to measure.
 func hasFunctions(p gocmd.Package) bool {
-	return strings.Contains(readAll(p, slices.Concat(p.GoFiles, p.CgoFiles)), "\nfunc ")
+	return strings.Contains(p.Text(slices.Concat(p.GoFiles, p.CgoFiles)...), "\nfunc ")
 }
 
 // editedFiles returns the files of p, tests aside, that differ from those in the folder other.

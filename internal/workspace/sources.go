@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -165,7 +164,7 @@ func (s *Side) borrowedBy(packages []gocmd.Package) (used []string) {
 				built[rel] = true
 			}
 		}
-		native += readAll(p, p.NativeFiles())
+		native += p.Text(p.NativeFiles()...)
 	}
 	// The go command does not list what cgo and assembly include or link from elsewhere.
 	for _, file := range s.tree.Borrowed {
@@ -192,16 +191,6 @@ func outsidePackages(path string) bool {
 	return slices.ContainsFunc(fspath.Names(path), func(name string) bool {
 		return name != "." && checkout.HoldsNoPackages(name)
 	})
-}
-
-// readAll joins the text of those of p's named files that can be read.
-func readAll(p gocmd.Package, names []string) string {
-	var text strings.Builder
-	for _, name := range names {
-		data, _ := os.ReadFile(filepath.Join(p.Dir, name))
-		text.Write(data)
-	}
-	return text.String()
 }
 
 // dropForeign removes from a side the borrowed files that belong to another revision:

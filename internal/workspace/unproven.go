@@ -123,7 +123,7 @@ func builtFromModule(path string, p gocmd.Package) bool {
 // namesIn returns a function that reports whether the name of a file or folder is part of
 // a path in p's test files.
 func namesIn(p gocmd.Package) func(path string) bool {
-	text := strings.NewReplacer(`"`, "/", "`", "/").Replace(readAll(p, p.TestFiles()))
+	text := strings.NewReplacer(`"`, "/", "`", "/").Replace(p.Text(p.TestFiles()...))
 	return func(path string) bool { return strings.Contains(text, "/"+filepath.Base(path)+"/") }
 }
 

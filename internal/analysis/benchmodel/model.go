@@ -20,6 +20,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tare/tare/internal/analysis/callee"
+	"github.com/tare/tare/internal/gosource"
 )
 
 // Limits on the work of modelling one benchmark function.
@@ -116,7 +117,7 @@ func (p *Package) surveyVariables() {
 	p.assigned, p.read = make(map[types.Object]bool), make(map[types.Object]bool)
 	targets := make(map[*ast.Ident]bool)
 	change := func(e ast.Expr) {
-		if id := callee.Root(e); id != nil {
+		if id := gosource.Root(e); id != nil {
 			p.assigned[p.Info.Uses[id]] = true
 		}
 	}

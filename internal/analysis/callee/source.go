@@ -118,25 +118,3 @@ func (s *Source) Of(fn *types.Func) Summary {
 func (s *Source) OfLiteral(literal *ast.FuncLit) Summary {
 	return s.inlined(literal, nil, s.Info.TypeOf(literal).(*types.Signature), literal.Body)
 }
-
-// Root returns the variable that e is, or is a part of, or nil.
-func Root(e ast.Expr) *ast.Ident {
-	for {
-		switch x := e.(type) {
-		case *ast.Ident:
-			return x
-		case *ast.ParenExpr:
-			e = x.X
-		case *ast.SelectorExpr:
-			e = x.X
-		case *ast.IndexExpr:
-			e = x.X
-		case *ast.SliceExpr:
-			e = x.X
-		case *ast.StarExpr:
-			e = x.X
-		default:
-			return nil
-		}
-	}
-}

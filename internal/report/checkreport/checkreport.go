@@ -95,8 +95,8 @@ func (r Report) document(all bool) *document.Document {
 		d.Add(document.Paragraph("What is unsettled passes. Allow more with -time, or make it fail with -strict."))
 	}
 	d.Add(report.UnbenchmarkedBlocks(whole, all)...)
-	for _, run := range r.Run.Passes() {
-		if all {
+	if all {
+		for _, run := range r.Run.Passes() {
 			d.Add(document.Paragraphs(report.ReachRemarks(run)...)...)
 		}
 	}

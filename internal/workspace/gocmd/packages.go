@@ -140,6 +140,16 @@ func (p Package) NativeFiles() []string {
 		p.MFiles, p.FFiles, p.SwigFiles, p.SwigCXXFiles)
 }
 
+// Text joins the content of those of p's named files that can be read.
+func (p Package) Text(names ...string) string {
+	var text strings.Builder
+	for _, name := range names {
+		content, _ := os.ReadFile(filepath.Join(p.Dir, name))
+		text.Write(content)
+	}
+	return text.String()
+}
+
 // Benchmarks returns the names of p's top-level benchmarks, without building
 // it. It only scans for tokens, so a syntax error hides none.
 func (p Package) Benchmarks() ([]string, error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -110,20 +109,10 @@ func languageOf(p *gocmd.Compiled) string {
 func digestFiles(p *gocmd.Compiled, names []string) string {
 	sum := sha256.New()
 	for _, name := range names {
-		content := readFiles(p, name)
+		content := p.Text(name)
 		fmt.Fprintf(sum, "%q %d %s", name, len(content), content)
 	}
 	return string(sum.Sum(nil))
-}
-
-// readFiles joins the content of some of a package's files, which the compiler has just read.
-func readFiles(p *gocmd.Compiled, names ...string) string {
-	var text strings.Builder
-	for _, name := range names {
-		content, _ := os.ReadFile(filepath.Join(p.Dir, name))
-		text.Write(content)
-	}
-	return text.String()
 }
 
 // beyondSource says how two builds differ in what no declaration of theirs shows, if they do.
@@ -196,6 +185,6 @@ var include = regexp.MustCompile(`#\s*include\s*"([^"]*)"`)
 // includesFromElsewhere reports whether a package's assembly includes a file that is neither its own nor the toolchain's.
 func includesFromElsewhere(p *gocmd.Compiled) bool {
 	known := append([]string{"textflag.h", "funcdata.h", "go_asm.h"}, p.HFiles...)
-	includes := include.FindAllStringSubmatch(readFiles(p, p.NativeFiles()...), -1)
+	includes := include.FindAllStringSubmatch(p.Text(p.NativeFiles()...), -1)
 	return slices.ContainsFunc(includes, func(match []string) bool { return !slices.Contains(known, match[1]) })
 }

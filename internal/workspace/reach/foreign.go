@@ -115,7 +115,7 @@ func ownPowers(p *gocmd.Compiled) (found powers) {
 	if p.Standard && !reflects {
 		return found
 	}
-	text := readFiles(p, slices.Concat(p.GoFiles, p.CgoFiles)...)
+	text := p.Text(slices.Concat(p.GoFiles, p.CgoFiles)...)
 	found.callsFuncs = reflects && (strings.Contains(text, ".Call(") || strings.Contains(text, ".CallSlice("))
 	found.callsMethods = reflects && (strings.Contains(text, ".Method(") || strings.Contains(text, ".MethodByName("))
 	raw := slices.ContainsFunc(p.Imports, func(path string) bool { return path == "syscall" || strings.Contains(path, "/x/sys/") })
@@ -154,7 +154,7 @@ func (r *Reader) interfacesOf(p *gocmd.Compiled) []string {
 // parse returns as much as parses of those of a package's Go files whose text is wanted.
 func parse(p *gocmd.Compiled, wanted func(text string) bool) (files []*ast.File) {
 	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
-		if text := readFiles(p, name); wanted(text) {
+		if text := p.Text(name); wanted(text) {
 			file, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
 			files = append(files, file)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/text/distinct"
 )
 
@@ -132,22 +133,5 @@ func isAssigned(variable ast.Expr, stack []ast.Node) bool {
 	case *ast.RangeStmt:
 		targets = []ast.Expr{statement.Key, statement.Value}
 	}
-	return slices.ContainsFunc(targets, func(target ast.Expr) bool { return start(target) == start(variable) })
-}
-
-// start returns the name that an expression such as (*a.b)[i].c begins with, or nil.
-func start(expr ast.Expr) *ast.Ident {
-	switch expr := expr.(type) {
-	case *ast.Ident:
-		return expr
-	case *ast.ParenExpr:
-		return start(expr.X)
-	case *ast.StarExpr:
-		return start(expr.X)
-	case *ast.SelectorExpr:
-		return start(expr.X)
-	case *ast.IndexExpr:
-		return start(expr.X)
-	}
-	return nil
+	return slices.ContainsFunc(targets, func(target ast.Expr) bool { return gosource.Root(target) == gosource.Root(variable) })
 }

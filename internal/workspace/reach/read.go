@@ -56,7 +56,7 @@ func readPackage(b *Build, p *gocmd.Compiled) (nodes []*node, err error) {
 	var files []*ast.File
 	var texts []string
 	for _, name := range p.GoFiles {
-		text := readFiles(p, name)
+		text := p.Text(name)
 		file, err := parser.ParseFile(s.files, filepath.Join(p.Dir, name), text, parser.ParseComments|parser.SkipObjectResolution)
 		if err != nil {
 			return nil, err
@@ -350,7 +350,7 @@ func (s *source) readAssembly() error {
 	if len(s.NativeFiles()) == 0 {
 		return nil
 	}
-	text := readFiles(s.Compiled, s.NativeFiles()...)
+	text := s.Text(s.NativeFiles()...)
 	if strings.Contains(text, "∕") {
 		return errors.New("its assembly names other packages")
 	}

@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/text/distinct"
 )
 
@@ -137,11 +138,11 @@ func (d *declaration) changesOf(v *types.Var) []token.Pos {
 			}
 		case *ast.UnaryExpr:
 			if syntax.Op == token.AND {
-				changed = start(syntax.X)
+				changed = gosource.Root(syntax.X)
 			}
 		case *ast.SelectorExpr:
 			if d.pointerMethod(syntax) != nil {
-				changed = start(syntax.X)
+				changed = gosource.Root(syntax.X)
 			}
 		}
 		if v, ok := d.info.Uses[changed].(*types.Var); ok {
