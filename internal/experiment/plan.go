@@ -37,6 +37,7 @@ type Selection struct {
 	Stdin string // the file that a whole program reads; - for tare's own input
 
 	Unreached Unreached
+	Counters  bool // count system calls, faults, switches and what the processor can
 
 	// Of the benchmarks that Bench selects, some must match each of Required. Those
 	// for which Keep, if not nil, is true are divided among the shards.

@@ -15,6 +15,19 @@ import (
 	"github.com/tare/tare/internal/workspace/graft"
 )
 
+// chooseGraftSide finds the side whose benchmarks the others get.
+func (w *Workspace) chooseGraftSide(ctx context.Context) error {
+	head := w.Sides[len(w.Sides)-1]
+	w.graftSide = head
+	if w.GraftFrom == "" {
+		return nil
+	}
+	commit, err := w.repo.Resolve(ctx, w.GraftFrom)
+	w.graftSide = new(*head)
+	w.graftSide.index, w.graftSide.Label, w.graftSide.commit = len(w.Sides), w.GraftFrom, &commit
+	return err
+}
+
 // graft gives a part the graftSide's version of the suite's benchmarks, where
 // that is wanted and compiles, and records the differences that remain.
 func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {

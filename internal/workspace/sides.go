@@ -80,19 +80,6 @@ func (w *Workspace) chooseSides(ctx context.Context) (err error) {
 	return w.chooseGraftSide(ctx)
 }
 
-// chooseGraftSide finds the side whose benchmarks the others get.
-func (w *Workspace) chooseGraftSide(ctx context.Context) error {
-	head := w.Sides[len(w.Sides)-1]
-	w.graftSide = head
-	if w.GraftFrom == "" {
-		return nil
-	}
-	commit, err := w.repo.Resolve(ctx, w.GraftFrom)
-	w.graftSide = new(*head)
-	w.graftSide.index, w.graftSide.Label, w.graftSide.commit = len(w.Sides), w.GraftFrom, &commit
-	return err
-}
-
 // singleSide makes the one side of a run that compares nothing.
 func (w *Workspace) singleSide(ctx context.Context) error {
 	binaries := slices.ContainsFunc(w.Patterns, IsBinary)

@@ -43,6 +43,9 @@ type Spec struct {
 	Graft     bool
 	GraftFrom string
 
+	// Variants, if any, take the place of the sides that the rest of the spec chooses.
+	Variants []Variant
+
 	// Prepare, if not empty, is a shell command that makes a side's ignored sources in
 	// place of go generate. It runs in the side's counterpart of PrepareDir.
 	Prepare, PrepareDir string

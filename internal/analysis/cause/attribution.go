@@ -312,9 +312,9 @@ func (a *attribution) editCause(effect Cause, name string, hinted bool) Cause {
 		afterEffect  = 0.7  // keeps the edit from ranking above code that gives one
 	)
 	c := a.newCause(effect.Kind, effect.Costs[0].Metric, Head, a.placeOfEdit(name))
-	c.Direction, c.weight = effect.Direction, beforeEffect*effect.weight
+	c.Direction, c.Weight = effect.Direction, beforeEffect*effect.Weight
 	if hinted {
-		c.weight = afterEffect * effect.weight
+		c.Weight = afterEffect * effect.Weight
 	}
 	c.Message = "was edited, and is the likeliest reason for the change in " + profdiff.Short(effect.Function)
 	return c

@@ -72,9 +72,9 @@ func (a *attribution) blockingCause(change eventChange, function string) (Cause,
 	o := a.origin(m, slow, function)
 	c := a.newCause(Blocking, m, slow, o.at)
 	c.Costs, c.Share = []Cost{{m, d.Base, d.Head}}, change.share(function)
-	c.weight = c.Share * max(leastWeight, waiting)
+	c.Weight = c.Share * max(leastWeight, waiting)
 	if !a.edits.has(function) {
-		c.weight *= uneditedWeight
+		c.Weight *= uneditedWeight
 	}
 	c.Message = either(slow, "waits longer", "waits less")
 	if m == profdiff.Mutex {
@@ -88,7 +88,7 @@ func (a *attribution) blockingCause(change eventChange, function string) (Cause,
 		c.Message += ", in " + library
 		c.Remedy = ifWorse(slow, waitRemedy)
 		if strings.Contains(library, "WaitGroup") {
-			c.weight *= waitGroupWeight
+			c.Weight *= waitGroupWeight
 		}
 	}
 	return c, a.edits.has(function) || waiting >= leastUneditedWaiting

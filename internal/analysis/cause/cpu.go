@@ -94,7 +94,7 @@ func (a *attribution) calleeCause(slow int, name, callee string, d profdiff.Diff
 	}
 	c := a.cpuCause(slow, callee, message, "", d, both(a.timeOf(name), a.in(callee)))
 	c.Share = min(c.Share, a.share(t.Change.Value))
-	c.weight, c.covers = calleeWeight*c.Share, []string{name}
+	c.Weight, c.covers = calleeWeight*c.Share, []string{name}
 	return c
 }
 
@@ -136,7 +136,7 @@ func (a *attribution) cpuCause(slow int, function, message, ownCallee string, d 
 
 	c := a.newCause(CPU, profdiff.CPU, slow, own.at(line))
 	c.Costs, c.Share = []Cost{{profdiff.CPU, d.Base, d.Head}}, a.share(d.Change.Value)
-	c.Message, c.Remedy, c.weight = message, ifWorse(slow, cpuRemedy), c.Share
+	c.Message, c.Remedy, c.Weight = message, ifWorse(slow, cpuRemedy), c.Share
 	if ownCallee != "" {
 		c.Message += ", in " + profdiff.Short(ownCallee) + a.history(slow, ownCallee)
 	}

@@ -27,10 +27,10 @@ func (b *Build) gained(kind compiler.Kind, slow int) []compiler.Change {
 // be told from noise the decision is still a fact, and ranks by the part of the time that it touches.
 func (a *attribution) weigh(c *Cause, d profdiff.Diff, touched float64) {
 	const unmeasuredWeight = 0.2 // keeps such a decision from ranking above a measured change
-	c.weight = unmeasuredWeight * touched
+	c.Weight = unmeasuredWeight * touched
 	if d.Beyond(alpha) {
 		c.Costs, c.Share = []Cost{{profdiff.CPU, d.Base, d.Head}}, a.share(d.Change.Value)
-		c.weight = max(c.weight, decisionWeight*c.Share)
+		c.Weight = max(c.Weight, decisionWeight*c.Share)
 	}
 }
 
@@ -124,7 +124,7 @@ func (a *attribution) inlineCause(slow int, callee string, callers []string, cha
 		at.Line = at.decl.First
 	}
 	c := a.newCause(Inline, profdiff.CPU, slow, at)
-	c.weight = loopWeight * hot
+	c.Weight = loopWeight * hot
 	if inLoops <= most*hot {
 		a.weigh(&c, d, hot)
 		c.covers = append([]string{callee}, callers...)
@@ -210,10 +210,10 @@ func (a *attribution) boundsCause(slow int, function string, checks []compiler.C
 	c := a.newCause(Bounds, profdiff.CPU, slow, at)
 	a.weigh(&c, d, max(touched, leastShare))
 	if fates[at.Line] == gosource.Rewritten {
-		c.weight *= rewrittenWeight
+		c.Weight *= rewrittenWeight
 	}
 	if !a.checksMayExplain(slow, function) {
-		c.weight, c.Share, c.Costs = partialWeight*c.weight, 0, nil
+		c.Weight, c.Share, c.Costs = partialWeight*c.Weight, 0, nil
 	}
 	c.Message = either(slow, "has gained ", "has lost ") + phrase.Count(count, "bounds check") + " on hot lines"
 	c.Remedy = ifWorse(slow, "let the compiler see that the index is in range: range over the slice, "+

@@ -70,7 +70,7 @@ func (a *attribution) escapeCauses(c Cause, slow int, d compiler.Decision) []Cau
 	code := a.Code[slow]
 	reason := code.escapeReason(d)
 	format := either(slow, "now puts %s on the heap, %s", "no longer puts %s on the heap, as base does %s")
-	c.Kind, c.weight = Escape, escapeWeight*c.weight
+	c.Kind, c.Weight = Escape, escapeWeight*c.Weight
 	c.Message, c.Remedy = fmt.Sprintf(format, d.Subject, reason.Message), ifWorse(slow, reason.Remedy)
 
 	for _, leak := range a.gained(compiler.Leaks, slow) {
@@ -84,7 +84,7 @@ func (a *attribution) escapeCauses(c Cause, slow int, d compiler.Decision) []Cau
 		format := either(slow, "now lets its parameter %s escape, %s, so %s has to allocate",
 			"no longer lets its parameter %s escape, as base does %s, so %s need not allocate")
 		root.Message = fmt.Sprintf(format, leak.Subject, reason.Message, profdiff.Short(c.Function))
-		root.Remedy, root.weight = ifWorse(slow, reason.Remedy), leakWeight*c.weight
+		root.Remedy, root.Weight = ifWorse(slow, reason.Remedy), leakWeight*c.Weight
 		c.Remedy = ifWorse(slow, "keep "+profdiff.Short(function)+" from holding on to its argument")
 		return []Cause{c, root}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/tare/tare/internal/analysis/compiler"
@@ -77,6 +78,8 @@ type Evidence struct {
 	// These are what was measured while the CPU and the heap profiles were taken, by side
 	// and round. There are none for profiles that were only read.
 	CPUSamples, HeapSamples [2][]*result.Sample
+
+	Focus *regexp.Regexp // if not nil, only stacks through a function that it matches count
 
 	Snapshots *profdiff.Snapshots // nil unless the sides are two moments of one process
 

@@ -21,7 +21,11 @@ func (e *Evidence) Explain(s *Subject) {
 		if d, known := e.Total(unit); known && max(d.Base, d.Head) > 0 {
 			t := Total{Unit: unit, Base: d.Base, Head: d.Head}
 			if e.Compared() {
-				t.Margin, t.Changed = d.Change.Margin(marginAlpha), exceeds(d, leastCounted*d.Base)
+				t.Changed = exceeds(d, leastCounted*d.Base)
+			}
+			margin := d.Change.Margin(marginAlpha)
+			if e.Compared() && !math.IsInf(margin, 0) {
+				t.Margin = &margin
 			}
 			s.Totals = append(s.Totals, t)
 		}
@@ -34,15 +38,16 @@ func (e *Evidence) Explain(s *Subject) {
 		a := e.attribute()
 		s.Causes = a.causes()
 		apportion(s.Causes)
-		s.Remarks, s.importance = a.remarks(s.Causes), e.importance()
+		s.Remarks, s.Importance = a.remarks(s.Causes), e.importance()
 	default:
-		s.Causes, s.importance = e.singleCauses(), 1
+		s.Causes, s.Importance = e.singleCauses(), 1
 	}
 	if _, counted := e.Total(metric.Allocs); !counted {
 		for i := range s.Causes {
 			s.Causes[i].dropTinyCount()
 		}
 	}
+	e.addCounters(s)
 	s.Views, s.Sources = e.views(), e.sources(s.Causes)
 }
 
@@ -60,7 +65,7 @@ func (c *Cause) dropTinyCount() {
 	}
 }
 
-func byWeight(a, b Cause) int { return cmp.Compare(b.weight, a.weight) }
+func byWeight(a, b Cause) int { return cmp.Compare(b.Weight, a.Weight) }
 
 // indexIn returns the index of the first cause in a function, or -1.
 func indexIn(causes []Cause, function string) int {
@@ -74,7 +79,7 @@ func (a *attribution) causes() []Cause {
 	inlining, blocking, cpu := a.inlineCauses(), a.blockingCauses(), a.cpuCauses()
 	for i, c := range cpu {
 		if len(blocking) > 0 {
-			cpu[i].weight *= max(1-a.waitingShare(blocking[0].Direction.slow()), leastCPUWeight)
+			cpu[i].Weight *= max(1-a.waitingShare(blocking[0].Direction.slow()), leastCPUWeight)
 		}
 		// Time spent parking and waking goroutines is blocking too, and is less noisy than the waits.
 		if (c.Code == "lock" || c.Code == "channel") && indexIn(blocking, c.Function) < 0 {
@@ -84,7 +89,7 @@ func (a *attribution) causes() []Cause {
 	for i, c := range inlining {
 		cpu = slices.DeleteFunc(cpu, func(other Cause) bool {
 			if other.Function == c.Function && len(c.covers) > 0 {
-				inlining[i].weight = max(inlining[i].weight, decisionWeight*other.weight)
+				inlining[i].Weight = max(inlining[i].Weight, decisionWeight*other.Weight)
 				return !a.onEditedLine(other)
 			}
 			return slices.Contains(c.covers, other.Function) && !a.edited[other.Function]
@@ -92,7 +97,7 @@ func (a *attribution) causes() []Cause {
 		// What a function returns can stay on its caller's stack only while it is inlined.
 		for _, other := range memory {
 			if other.Function == c.Function && other.Kind == Alloc && other.Direction == c.Direction && !a.onEditedLine(other) {
-				inlining[i].weight = max(inlining[i].weight, decisionWeight*other.weight)
+				inlining[i].Weight = max(inlining[i].Weight, decisionWeight*other.Weight)
 			}
 		}
 	}
@@ -100,7 +105,7 @@ func (a *attribution) causes() []Cause {
 	for i, c := range bounds {
 		// A bounds check explains nothing in a function whose time went the other way.
 		if j := indexIn(cpu, c.Function); j >= 0 && cpu[j].Direction != c.Direction {
-			bounds[i].weight = 0
+			bounds[i].Weight = 0
 		}
 	}
 	all := slices.Concat(inlining, bounds, memory, blocking, cpu, a.gcCauses(memory), a.goroutineCauses())
@@ -116,7 +121,7 @@ func (a *attribution) shortlist(causes []Cause) []Cause {
 	overall, known := a.overall()
 	for i, c := range causes {
 		if known && c.Direction != overall {
-			causes[i].weight *= contraryWeight
+			causes[i].Weight *= contraryWeight
 		}
 	}
 	slices.SortStableFunc(causes, byWeight)
@@ -129,7 +134,7 @@ func (a *attribution) shortlist(causes []Cause) []Cause {
 		if c.Kind == CPU && slices.ContainsFunc(kept, c.followsFrom) {
 			c.Message, c.Remedy = timeWords(c.Direction.slow())+" too", ""
 		}
-		if !repeats && len(kept) < mostCauses && c.weight > leastWeight*causes[0].weight {
+		if !repeats && len(kept) < mostCauses && c.Weight > leastWeight*causes[0].Weight {
 			kept = append(kept, c)
 		}
 	}
@@ -168,7 +173,7 @@ func (a *attribution) withBenchmark(causes []Cause) []Cause {
 	c := a.newCause(BenchmarkChanged, profdiff.CPU, Head, a.benchmarkEdit())
 	c.Function = a.benchmark.function
 	if a.grafted {
-		c.Direction, c.Excerpts, c.weight = "", nil, graftedWeight
+		c.Direction, c.Excerpts, c.Weight = "", nil, graftedWeight
 		c.Message = "was added or edited too; both sides ran head's version, so that is not in these figures"
 		c.Remedy = "-graft=false runs each side's own"
 		return append(causes, c)
@@ -176,7 +181,7 @@ func (a *attribution) withBenchmark(causes []Cause) []Cause {
 	c.Direction, _ = a.overall()
 	c.Message = "was itself edited, so the two sides do not measure the same work"
 	c.Remedy = "compare the code under one version of the benchmark, or give the new one a name of its own"
-	c.weight = ownVersionWeight
+	c.Weight = ownVersionWeight
 	return slices.Insert(causes[:min(len(causes), mostCauses-1)], 0, c)
 }
 

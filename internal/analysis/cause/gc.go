@@ -57,7 +57,7 @@ func (a *attribution) gcCauses(allocations []Cause) []Cause {
 			reason = ", which has to mark what it keeps in use"
 		}
 		if bytes, counted := a.Total(metric.Bytes); !counted || t.Factor() < outOfProportion*bytes.Factor() {
-			weight = min(weight, effectWeight*top.weight)
+			weight = min(weight, effectWeight*top.Weight)
 		}
 	case certain && (a.ConditionsDiffer || a.Edited()):
 		reason = ", although about as much is allocated: " + a.placeCollector(&c, slow)
@@ -65,7 +65,7 @@ func (a *attribution) gcCauses(allocations []Cause) []Cause {
 		return nil
 	}
 	c.Message = either(slow, "makes more", "makes less") + " work for the garbage collector" + reason
-	c.Direction, c.Remedy, c.weight = direction(slow), ifWorse(slow, remedy), weight
+	c.Direction, c.Remedy, c.Weight = direction(slow), ifWorse(slow, remedy), weight
 	c.Costs, c.Share = []Cost{{profdiff.CPU, t.Base, t.Head}}, a.share(t.Change.Value)
 	return []Cause{c}
 }

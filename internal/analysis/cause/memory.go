@@ -145,7 +145,7 @@ func (a *attribution) allocCauses() (causes []Cause) {
 				slices.Reverse(c.Costs)
 			}
 			part := max(bytes.share(function)*bytes.part, objects.share(function)*objects.part)
-			c.weight = max(untimedWeight*part, a.allocatingShare(change.slow, function)+gcShare*bytes.share(function))
+			c.Weight = max(untimedWeight*part, a.allocatingShare(change.slow, function)+gcShare*bytes.share(function))
 			causes = append(causes, a.wordAllocation(c, change.slow, o)...)
 		}
 	}
@@ -214,7 +214,7 @@ func (a *attribution) inUseCauses() (causes []Cause) {
 		o := a.origin(profdiff.InUse, change.slow, function)
 		c := a.newCause(Alloc, profdiff.InUse, change.slow, o.at)
 		c.Costs, c.Share = []Cost{{profdiff.InUse, d.Base, d.Head}}, change.share(function)
-		c.weight = weight * c.Share * change.part
+		c.Weight = weight * c.Share * change.part
 		c.Message, c.Remedy = inUseWords(change.slow)
 		c.Message += a.calleeWords(change.slow, o)
 		causes = append(causes, a.withMemoryEdit(c, o)...)

@@ -11,23 +11,26 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tare/tare/internal/analysis/asm"
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/distinct"
 )
 
 // A Report is what was found. It holds all that it takes to show, source included.
+//
+// It is stored with its run, so the tags in this file are a file format: fields may only be added.
 type Report struct {
-	Title    string
-	Compared bool        // there is a base; otherwise every Base is zero
-	Run      *result.Run // the sides and the machine; nil if profiles were only read
-	Subjects []*Subject  // the most changed first
-	Remarks  []string
-	Warnings []result.Diagnostic
-	Saved    string // the folder of the profiles, if they were saved
-	Broken   bool   // a benchmark fails on head and not on base
+	Title    string              `json:"title"`
+	Compared bool                `json:"compared"` // there is a base; otherwise every Base is zero
+	Run      *result.Run         `json:"-"`        // the sides and the machine; nil if profiles were only read
+	Subjects []*Subject          `json:"subjects"` // the most changed first
+	Remarks  []string            `json:"remarks,omitempty"`
+	Warnings []result.Diagnostic `json:"warnings,omitempty"`
+	Saved    string              `json:"saved,omitempty"`  // the folder of the profiles, if they were saved
+	Broken   bool                `json:"broken,omitempty"` // a benchmark fails on head and not on base
 
-	Reproducible bool // the profiles can be made again from commits alone
+	Reproducible bool `json:"-"` // the profiles can be made again from commits alone
 }
 
 // Warn adds a warning, unless r has it.
@@ -37,26 +40,30 @@ func (r *Report) Warn(code, message, remedy string) {
 
 // A Subject is a benchmark, a program, or the profiles that were given.
 type Subject struct {
-	Package, Name string
-	Procs         int
-	PerOp         bool // costs are for one operation, not for a whole profile
+	Package string `json:"package,omitempty"`
+	Name    string `json:"name"`
+	Procs   int    `json:"procs,omitempty"`
+	PerOp   bool   `json:"per_op"` // costs are for one operation, not for a whole profile
 
-	Totals  []Total
-	Causes  []Cause // the likeliest first
-	Remarks []string
-	Views   []View
-	Sources []Excerpt // the costliest functions, whole
-	Files   []string  // the profiles that were saved
+	Totals  []Total   `json:"totals,omitempty"`
+	Causes  []Cause   `json:"causes,omitempty"` // the likeliest first
+	Remarks []string  `json:"remarks,omitempty"`
+	Views   []View    `json:"views,omitempty"`
+	Sources []Excerpt `json:"sources,omitempty"` // the costliest functions, whole
+	Files   []string  `json:"files,omitempty"`   // the profiles that were saved
 
-	importance float64 // how much it changed, for ordering several
+	Instructions []asm.Function `json:"instructions,omitempty"` // of the hot functions, if they were asked for
+
+	Importance float64 `json:"importance"` // how much it changed, for ordering several
 }
 
 // A Total is one measure of a whole subject, taken while it was profiled.
 type Total struct {
-	Unit       string
-	Base, Head float64
-	Margin     float64 // of Head - Base, at 95%
-	Changed    bool    // by more than noise
+	Unit    string   `json:"unit"`
+	Base    float64  `json:"base"`
+	Head    float64  `json:"head"`
+	Margin  *float64 `json:"margin,omitempty"`  // of Head - Base, at 95%; nil without a base or a spread
+	Changed bool     `json:"changed,omitempty"` // by more than noise
 }
 
 // A Kind is a sort of cause.
@@ -89,55 +96,59 @@ type Cause struct {
 	// names the pattern, if it is a common one. An improvement may have no remedy.
 	result.Diagnostic
 
-	Kind      Kind
-	Direction Direction
-	Function  string // with its import path; for Inline, the callee
-	File      string // as the user knows it
-	Line      int    // in head, unless only base has the function
+	Kind      Kind      `json:"kind"`
+	Direction Direction `json:"direction,omitempty"`
+	Function  string    `json:"function"` // with its import path; for Inline, the callee
+	File      string    `json:"file"`     // as the user knows it
+	Line      int       `json:"line"`     // in head, unless only base has the function
 
-	Costs    []Cost  // none if nothing was measured
-	Share    float64 // of the change in the first cost's metric or, on one revision, of its total; see apportion
-	Excerpts []Excerpt
+	Costs    []Cost    `json:"costs,omitempty"` // none if nothing was measured
+	Share    float64   `json:"share"`           // of the change in the first cost's metric or, on one revision, of its total; see apportion
+	Excerpts []Excerpt `json:"excerpts,omitempty"`
 
-	weight float64  // its rank: about its part in the change of time
+	Weight float64  `json:"weight"` // its rank: about its part in the change of time
 	covers []string // the functions whose change in time it accounts for
 }
 
 // A Cost is a measure on each side.
 type Cost struct {
-	Metric     profdiff.Metric
-	Base, Head float64
+	Metric profdiff.Metric `json:"metric"`
+	Base   float64         `json:"base"`
+	Head   float64         `json:"head"`
 }
 
 // An Excerpt is some lines of a function.
 type Excerpt struct {
-	Function, File string
-	InBase         bool
-	Metric         profdiff.Metric
-	Lines          []Line
+	Function string          `json:"function"`
+	File     string          `json:"file"`
+	InBase   bool            `json:"in_base,omitempty"`
+	Metric   profdiff.Metric `json:"metric"`
+	Lines    []Line          `json:"lines"`
 }
 
 // A Line is a line of source and its cost, with all that it calls.
 type Line struct {
-	Number int
-	Text   string
-	Cost   float64
-	Marked bool
+	Number int     `json:"number"`
+	Text   string  `json:"text"`
+	Cost   float64 `json:"cost,omitempty"`
+	Marked bool    `json:"marked,omitempty"`
 }
 
 // A View is where one metric goes.
 type View struct {
 	Cost
-	Rows  []Row // the costliest functions, or the most changed
-	Flame *profdiff.Node
+	Rows  []Row          `json:"rows"` // the costliest functions, or the most changed
+	Flame *profdiff.Node `json:"flame"`
 }
 
 // A Row is the cost of one of the user's functions and the libraries that it calls.
 type Row struct {
-	Function, File string
-	Line           int
-	Base, Head     float64
-	Changed        bool // by more than noise
+	Function string  `json:"function"`
+	File     string  `json:"file"`
+	Line     int     `json:"line"`
+	Base     float64 `json:"base"`
+	Head     float64 `json:"head"`
+	Changed  bool    `json:"changed,omitempty"` // by more than noise
 }
 
 // A Finding is a cause and what it is a cause of.
@@ -149,7 +160,7 @@ type Finding struct {
 // Sort puts the subjects that have causes first, and of those the most changed.
 func (r *Report) Sort() {
 	slices.SortStableFunc(r.Subjects, func(a, b *Subject) int {
-		return cmp.Or(min(len(b.Causes), 1)-min(len(a.Causes), 1), cmp.Compare(b.importance, a.importance))
+		return cmp.Or(min(len(b.Causes), 1)-min(len(a.Causes), 1), cmp.Compare(b.Importance, a.Importance))
 	})
 }
 
@@ -166,7 +177,7 @@ func (r *Report) Findings() []Finding {
 	if len(r.Subjects) == 1 {
 		return all
 	}
-	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(b.importance*b.weight, a.importance*a.weight) })
+	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(b.Importance*b.Weight, a.Importance*a.Weight) })
 	for _, f := range all {
 		if slices.ContainsFunc(first, func(old Finding) bool {
 			return old.Subject != f.Subject && old.Kind == f.Kind && old.Function == f.Function && old.Direction == f.Direction

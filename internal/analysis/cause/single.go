@@ -95,7 +95,7 @@ func (e *Evidence) singleCauses() (causes []Cause) {
 	}
 	if b.gcShare() >= leastGCShare {
 		c := Cause{Kind: GC, Function: gcFunction, Costs: []Cost{{Metric: profdiff.CPU, Head: b.gcTime}}, Share: b.gcShare()}
-		c.Message, c.Remedy, c.weight = "collects garbage", gcRemedy, gcWeight*c.Share
+		c.Message, c.Remedy, c.Weight = "collects garbage", gcRemedy, gcWeight*c.Share
 		if at := e.topAllocator(Head); at != nil {
 			c.Function, c.File, c.Line = at.function, e.Code[Head].UserPath(at.File), at.Line
 			c.Message = "makes the most garbage, and the collector has to clear it"
@@ -131,29 +131,29 @@ func (b *breakdown) lineCauses(l *lineCost) (causes []Cause, explained bool) {
 		explained = recognised && advice.Code == c.Code || l.allocating >= most*l.cost[profdiff.CPU]
 		if explained && time > 0 {
 			c.Costs = append(c.Costs, Cost{Metric: profdiff.CPU, Head: l.cost[profdiff.CPU]})
-			c.weight = max(c.weight, time+b.gcShare()*b.part(l, profdiff.Bytes))
+			c.Weight = max(c.Weight, time+b.gcShare()*b.part(l, profdiff.Bytes))
 		}
 		causes = append(causes, c)
 	}
 	if c, ok := b.waiting(l, site); ok {
 		if recognised && advice.Code == c.Code {
-			explained, c.weight = true, max(c.weight, time)
+			explained, c.Weight = true, max(c.Weight, time)
 		}
 		causes = append(causes, c)
 	}
 	if recognised && !explained {
 		c := b.start(CPU, l, profdiff.CPU)
-		c.Diagnostic, c.weight, explained = advice, time, true
+		c.Diagnostic, c.Weight, explained = advice, time, true
 		causes = append(causes, c)
 	}
 	if b.part(l, profdiff.InUse) >= leastLevelShare && l.cost[profdiff.InUse] >= leastInUse {
 		c := b.start(Alloc, l, profdiff.InUse)
-		c.Message, c.Remedy, c.weight = "allocated memory that is still in use", inUseRemedy, levelWeight*c.Share
+		c.Message, c.Remedy, c.Weight = "allocated memory that is still in use", inUseRemedy, levelWeight*c.Share
 		causes = append(causes, c)
 	}
 	if b.part(l, profdiff.Goroutines) >= leastLevelShare {
 		c := b.start(Blocking, l, profdiff.Goroutines)
-		c.Message, c.Remedy, c.weight = "has goroutines waiting in it", goroutineRemedy, levelWeight*c.Share
+		c.Message, c.Remedy, c.Weight = "has goroutines waiting in it", goroutineRemedy, levelWeight*c.Share
 		causes = append(causes, c)
 	}
 	return causes, explained
@@ -174,9 +174,9 @@ func (b *breakdown) allocation(l *lineCost, site remedy.Site) (Cause, bool) {
 		return Cause{}, false
 	}
 	c := b.start(Alloc, l, metrics...)
-	c.Message, c.Remedy, c.weight = "allocates", allocRemedy, c.Share
+	c.Message, c.Remedy, c.Weight = "allocates", allocRemedy, c.Share
 	if cpu := b.totals[profdiff.CPU]; cpu > 0 {
-		c.weight = max(untimedWeight*c.Share, l.allocating/cpu+b.gcShare()*b.part(l, profdiff.Bytes))
+		c.Weight = max(untimedWeight*c.Share, l.allocating/cpu+b.gcShare()*b.part(l, profdiff.Bytes))
 	}
 	if advice, ok := site.ForMemory(); ok {
 		c.Diagnostic = advice
@@ -202,16 +202,16 @@ func (b *breakdown) waiting(l *lineCost, site remedy.Site) (Cause, bool) {
 		return Cause{}, false
 	}
 	c := b.start(Blocking, l, wait)
-	c.weight = idleWeight * c.Share
+	c.Weight = idleWeight * c.Share
 	if timed {
 		offCPU := max(1-b.totals[profdiff.CPU]/wall.Head, idleWeight)
-		c.weight = min(l.cost[wait]/wall.Head, 1) * c.Share * offCPU * timedWeight
+		c.Weight = min(l.cost[wait]/wall.Head, 1) * c.Share * offCPU * timedWeight
 	}
 	if advice, ok := site.ForWaiting(); ok {
 		c.Diagnostic = advice
 	} else {
 		c.Message, c.Remedy = "waits in "+mainCallee(site.Waiting), waitRemedy
-		c.weight *= unknownWeight
+		c.Weight *= unknownWeight
 	}
 	return c, true
 }
@@ -229,7 +229,7 @@ func (b *breakdown) functionCauses(lines []*lineCost) (causes []Cause) {
 			continue
 		}
 		c := b.start(CPU, whole, m)
-		c.Message, c.Remedy, c.weight = "spends time in its own code", cpuRemedy, c.Share
+		c.Message, c.Remedy, c.Weight = "spends time in its own code", cpuRemedy, c.Share
 		if m == profdiff.Wall {
 			c.Message = "spends time, running or waiting"
 		} else if top.cost[m] < most*whole.cost[m] {

@@ -98,9 +98,9 @@ func (e *Evidence) levelCauses(
 		own, grown := e.growth(m, slow, function, e.in(function))
 		series := e.Profiles[m].Sum(e.in(function))
 		c := e.newCause(kind, m, slow, own.at(largest(grown)))
-		c.Costs, c.Share, c.weight = []Cost{{m, series.Mean(Base), series.Mean(Head)}}, share, share
+		c.Costs, c.Share, c.Weight = []Cost{{m, series.Mean(Base), series.Mean(Head)}}, share, share
 		if slow == Base {
-			c.weight *= leastShare // which puts every fall after every rise
+			c.Weight *= leastShare // which puts every fall after every rise
 		}
 		c.Message, c.Remedy = words(slow)
 		causes = append(causes, c)

@@ -8,10 +8,11 @@ import (
 
 // A Node is a box of a flame graph: a function, as reached by one chain of calls.
 type Node struct {
-	Function   string // empty at the root
-	Base, Head float64
-	Changed    bool    // by more than noise
-	Children   []*Node // by name
+	Function string  `json:"function,omitempty"` // empty at the root
+	Base     float64 `json:"base,omitempty"`
+	Head     float64 `json:"head,omitempty"`
+	Changed  bool    `json:"changed,omitempty"`  // by more than noise
+	Children []*Node `json:"children,omitempty"` // by name
 }
 
 // Flame returns the tree of calls, without the nodes too narrow to see.

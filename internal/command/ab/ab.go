@@ -61,6 +61,7 @@ func declare(flags *command.Flags) command.Action {
 	a.DeclarePrograms(flags)
 	a.DeclareExec(flags)
 	a.DeclareMeasuring(flags, command.DefaultTime)
+	a.DeclareCounters(flags)
 	flags.Bool("continue", false, "go on sampling the unsure rows of a saved run: the argument, or else the latest")
 	flags.DeclareTolerance(&a.Method.Tolerance)
 	a.gate.Declare(flags)

@@ -62,6 +62,7 @@ func declare(flags *command.Flags) command.Action {
 	r.DeclarePrograms(flags)
 	r.DeclareExec(flags)
 	r.DeclareMeasuring(flags, 3*time.Second)
+	r.DeclareCounters(flags)
 	flags.Lookup("count").Usage = "take at least `n` samples"
 	flags.Lookup("test").Usage = "run the tests first"
 	flags.Func("tolerance", "stop sampling once the time is known to within `percent` (default 2%)",

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,6 +80,12 @@ func declare(flags *command.Flags) command.Action {
 	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", command.CountTo(&w.own.Top))
 	flags.Func("memprofilerate", "sample the heap once in `n` bytes (default every allocation, where that is affordable)",
 		command.CountTo(&w.own.HeapRate))
+	w.DeclareCounters(flags)
+	flags.BoolVar(&w.own.Instructions, "asm", false, "show the hot instructions beside the source, and how they differ")
+	flags.Func("focus", "keep only the stacks that pass through a function that matches `regexp`", func(text string) (err error) {
+		w.own.Focus, err = regexp.Compile(text)
+		return err
+	})
 	flags.Func("ops", "the operations that each saved profile covers, as a `list`", w.setOps)
 	flags.StringVar(&w.profiles, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs)")
 	flags.BoolVar(&w.all, "v", false, "list every table and the annotated source")
@@ -118,7 +125,7 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 	w.own.Environment, w.own.Sides, w.own.Selection, w.own.MaxTime = w.Environment, w.Sides, w.Selection, w.MaxTime
 	if reading {
 		r, err = why.Read(ctx, why.Reading{
-			Sources: c.Args, Ops: w.ops, Dir: w.Sides.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Status: c.Status,
+			Sources: c.Args, Ops: w.ops, Dir: w.Sides.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Focus: w.own.Focus, Status: c.Status,
 		})
 	} else {
 		r, err = why.Run(ctx, w.own)

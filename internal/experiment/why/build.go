@@ -34,6 +34,7 @@ func (j *job) newProfiler(ctx context.Context, t *experiment.Target) (*profiler,
 		j.builds[binaries] = b
 	}
 	p.Evidence = cause.NewEvidence(j.builds[binaries])
+	p.Evidence.Focus = j.Focus
 
 	var files []string
 	for _, name := range p.runners[head].Package.TestFiles() {

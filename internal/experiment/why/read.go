@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,10 +22,11 @@ type Reading struct {
 	// thing are a base and a head; any others are of one program.
 	Sources []string
 
-	Ops    []float64     // the operations that each source covers, if known
-	Dir    string        // where to look for source code
-	Length time.Duration // for which to watch a server; zero for a default
-	SaveIn string        // the folder for what is fetched; empty to keep nothing
+	Ops    []float64      // the operations that each source covers, if known
+	Dir    string         // where to look for source code
+	Length time.Duration  // for which to watch a server; zero for a default
+	SaveIn string         // the folder for what is fetched; empty to keep nothing
+	Focus  *regexp.Regexp // as in Options
 	Status func(string)
 }
 

@@ -60,6 +60,9 @@ func (p *profiler) explain(ctx context.Context) error {
 	b := p.target.Benchmark
 	s := &cause.Subject{Package: b.Package, Name: b.Name, Procs: b.Procs, PerOp: true}
 	p.Explain(s)
+	if p.Instructions {
+		p.disassemble(ctx, s)
+	}
 	// The warnings about a program concern its peak memory, which why does not report.
 	if !p.target.Program {
 		for _, w := range b.Warnings {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"time"
 
@@ -32,6 +33,9 @@ type Options struct {
 	Top      int           // the most subjects to explain
 	HeapRate int           // bytes between samples of the heap
 	SaveIn   string        // the folder for the profiles; empty to keep none
+
+	Focus        *regexp.Regexp // if not nil, only stacks through a function that it matches count
+	Instructions bool           // list those of the hot functions
 }
 
 // The sides, as package cause numbers them.

@@ -43,8 +43,10 @@ func New(r *cause.Report, opts Options) *document.Document {
 		if totals := w.totals(); totals != "" {
 			d.Add(document.Paragraph(totals))
 		}
+		d.Add(w.counters()...)
 		d.Add(document.Paragraphs(s.Remarks...)...)
 		d.Add(w.causes()...)
+		d.Add(w.instructions()...)
 		d.Add(document.Choice{Plain: w.plainDetail(), Page: w.pageDetail})
 	}
 	for _, remark := range r.Remarks {
@@ -76,8 +78,8 @@ func (w writer) totals() string {
 			parts = append(parts, label+" "+document.Quantity(t.Head, t.Unit))
 		case t.Unit == metric.Time || t.Changed:
 			text := fmt.Sprintf("%s %s -> %s", label, amount(t.Base, t.Unit), amount(t.Head, t.Unit))
-			if t.Unit == metric.Time && !math.IsInf(t.Margin, 0) {
-				text += fmt.Sprintf(" (%s ± %.0f%%)", document.Percent(t.Head/t.Base-1), math.Ceil(100*t.Margin/t.Base))
+			if t.Unit == metric.Time && t.Margin != nil {
+				text += fmt.Sprintf(" (%s ± %.0f%%)", document.Percent(t.Head/t.Base-1), math.Ceil(100**t.Margin/t.Base))
 			}
 			parts = append(parts, text)
 		}

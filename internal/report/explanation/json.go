@@ -3,6 +3,7 @@ package explanation
 import (
 	"math"
 
+	"github.com/tare/tare/internal/analysis/asm"
 	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/result"
@@ -45,6 +46,8 @@ type jsonSubject struct {
 	Functions []jsonFunction `json:"functions"`
 	Remarks   []string       `json:"remarks"`
 	Profiles  []string       `json:"profiles"`
+
+	Instructions []asm.Function `json:"instructions,omitempty"`
 }
 
 type jsonTotal struct {
@@ -88,9 +91,9 @@ func JSON(r *cause.Report, opts Options) any {
 		out.Causes = append(out.Causes, c)
 	}
 	for _, s := range r.Subjects {
-		subject := jsonSubject{name(s), []jsonTotal{}, []jsonFunction{}, orEmpty(s.Remarks), orEmpty(s.Files)}
+		subject := jsonSubject{name(s), []jsonTotal{}, []jsonFunction{}, orEmpty(s.Remarks), orEmpty(s.Files), s.Instructions}
 		for _, t := range s.Totals {
-			subject.Totals = append(subject.Totals, jsonTotal{t.Unit, ifCompared(t.Base), t.Head, ifCompared(t.Margin)})
+			subject.Totals = append(subject.Totals, jsonTotal{t.Unit, ifCompared(t.Base), t.Head, t.Margin})
 		}
 		for _, v := range s.Views {
 			for _, row := range v.Rows {
