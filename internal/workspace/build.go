@@ -29,6 +29,9 @@ const (
 func (w *Workspace) Assemble(ctx context.Context, s *Suite, hook Hook) error {
 	w.Progress.Status("building " + s.ImportPath)
 	w.noteEdits()
+	if err := w.writeChanges(); err != nil {
+		return err
+	}
 	for _, p := range s.fromSource() {
 		w.addHook(ctx, p.Go, hook)
 	}
@@ -97,6 +100,9 @@ func (w *Workspace) addHook(ctx context.Context, g *gocmd.Go, hook Hook) {
 
 // BuildPrograms builds a suite of Programs on every side. Every call must name the same hook.
 func (w *Workspace) BuildPrograms(ctx context.Context, s *Suite, hook Hook) error {
+	if err := w.writeChanges(); err != nil {
+		return err
+	}
 	for _, p := range s.present() {
 		if p.Command != nil {
 			continue

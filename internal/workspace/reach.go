@@ -22,7 +22,7 @@ import (
 // ComparesRevisions reports whether the sides are copies of a repository that run the same benchmarks.
 func (w *Workspace) ComparesRevisions() bool {
 	uncopied := func(s *Side) bool { return s.root == "" }
-	return w.Found == Benchmarks && !w.Single && len(w.Rivals) == 0 && !slices.ContainsFunc(w.Sides, uncopied)
+	return w.Found == Benchmarks && !w.Single && len(w.Rivals)+len(w.Variants) == 0 && !slices.ContainsFunc(w.Sides, uncopied)
 }
 
 // noteEdits finds how the sides differ, before a graft can change that.

@@ -77,6 +77,7 @@ func (w *Workspace) chooseSides(ctx context.Context) (err error) {
 	case w.Run.Title == "":
 		w.title(w.Sides[0].String())
 	}
+	w.vary()
 	return w.chooseGraftSide(ctx)
 }
 

@@ -81,6 +81,8 @@ type Side struct {
 	repo     *git.Repo   // the repository to copy the source from, or nil to build in place
 	commit   *git.Commit // nil for the working tree
 
+	changes map[string][]byte // as in a Variant, until they are written
+
 	root, dir  string            // the copy's top folder, and its working directory
 	tree       checkout.Tree     // its lists hold only what the side could not make its own
 	trouble    string            // what went wrong with its generators

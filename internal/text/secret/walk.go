@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Fields hides the secrets in every field of type string or []string that the pointer
+// Fields hides the secrets in every field of type string, []string or json.RawMessage that the pointer
 // v leads to, so that a field added later is covered too. A list is replaced and not
 // edited, since it may be shared with the settings that are still in use.
 func (s *Set) Fields(v any) { s.walk("", reflect.ValueOf(v)) }
@@ -18,6 +18,8 @@ func (s *Set) walk(field string, v reflect.Value) {
 		v.SetString(s.field(field, "", v.String()))
 	case v.Type() == reflect.TypeFor[[]string]():
 		v.Set(reflect.ValueOf(s.Words(v.Interface().([]string))))
+	case v.Type() == reflect.TypeFor[json.RawMessage]() && !v.IsNil():
+		v.SetBytes(s.JSON(v.Bytes()))
 	case v.Kind() == reflect.Pointer && !v.IsNil():
 		s.walk(field, v.Elem())
 	case v.Kind() == reflect.Slice:

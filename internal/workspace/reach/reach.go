@@ -147,6 +147,19 @@ func (a *Analysis) MayRun(function string, site Site) bool {
 	})
 }
 
+// MayUse reports whether a benchmark function could come to a declaration, named as in a stack trace. In doubt it could.
+func (a *Analysis) MayUse(function, name string) bool {
+	known := false
+	for _, c := range a.closures[function] {
+		n := c.graph.nodes[name]
+		if c.nodes[n] {
+			return true
+		}
+		known = known || n != nil
+	}
+	return !known
+}
+
 // A Stretch is what a binary with counters did between two moments at which a benchmark began or ended.
 type Stretch struct {
 	Owner    string // the benchmark whose own code was running; empty before the first

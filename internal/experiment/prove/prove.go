@@ -1,0 +1,103 @@
+// Package prove finds by experiment which edits changed a benchmark. It builds the head
+// without them, and measures that against the head on the loop that tare ab uses.
+package prove
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/workspace"
+	"github.com/tare/tare/internal/workspace/revert"
+)
+
+// A Case is one benchmark or program, and the edits that it reaches. It outlives its workspace.
+type Case struct {
+	benchmark *result.Benchmark
+	sides     []result.Side // the base and the head, as the edits were found between them
+	grafts    bool
+
+	groups    []*group
+	unreached []result.Edit
+	diff      *revert.Diff
+	describe  func(*revert.Edit) result.Edit
+}
+
+// A group is edits that are only ever taken back together.
+type group struct {
+	revert.Group
+	suspect bool
+}
+
+// Open finds the edits that a target reaches. Suspect reports whether other evidence points to
+// a declaration. It returns nil unless the sides are revisions.
+func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, suspect func(name string) bool) (*Case, error) {
+	w.Progress.Status(t.Benchmark.Name + ": finding the edits")
+	diff, err := t.Diff(ctx)
+	if diff == nil {
+		return nil, err
+	}
+	c := &Case{benchmark: t.Benchmark, sides: w.Records(), diff: diff}
+	// A benchmark that ran in its own versions is one of the edits.
+	c.grafts = t.Benchmark.Grafted || !t.Edited
+	c.describe = func(e *revert.Edit) result.Edit {
+		edit := result.Edit{Function: e.Name, File: w.UserPath(e.File), Line: e.Line, With: diff.Helpers(e)}
+		if t.Program {
+			edit.Function = inMain(edit.Function, t.Benchmark.Package)
+		}
+		return edit
+	}
+	for _, g := range diff.Groups() {
+		c.groups = append(c.groups, &group{g, slices.ContainsFunc(g.Edits, func(e *revert.Edit) bool {
+			edit := c.describe(e)
+			return suspect(edit.Function) || slices.ContainsFunc(edit.With, suspect)
+		})})
+	}
+	for _, e := range diff.Edits() {
+		if !e.Reached && !strings.HasSuffix(e.File, "_test.go") {
+			c.unreached = append(c.unreached, c.describe(e))
+		}
+	}
+	return c, nil
+}
+
+// inMain returns the name that a declaration has in the program of a main package.
+func inMain(name, importPath string) string {
+	if rest, ok := strings.CutPrefix(name, importPath+"."); ok {
+		return "main." + rest
+	}
+	return name
+}
+
+// Prove measures what the edits did. The plan is that of the comparison, and its Method.Passes the number of
+// cases that share the confidence. If ctx ends or there is an error, the proof holds what was found by then.
+func (c *Case) Prove(ctx context.Context, env workspace.Environment, plan experiment.Plan) (*result.Proof, error) {
+	b := c.benchmark
+	proof := &result.Proof{Package: b.Package, Name: b.Name, Procs: b.Procs, Unreached: c.unreached}
+	plan.Selection = plan.Only(b)
+	plan.Selection.Patterns = []string{b.Package}
+	plan.Sides.Graft = plan.Sides.Graft && c.grafts
+
+	s := &search{Case: c, proof: proof, passes: max(plan.Method.Passes, 1)}
+	s.measure = func(ctx context.Context, variants []workspace.Variant, passes int) (*result.Run, error) {
+		plan := plan
+		plan.Sides.Variants, plan.Method.Passes = variants, passes
+		// Each pair of sides has the time that it would have by itself.
+		plan.Method.Sampling.Budget *= time.Duration(len(variants)) / 2
+		run, err := experiment.Run(ctx, env, plan)
+		if err == nil && !c.sameHead(run.Sides[0]) {
+			return nil, errors.New("the source changed while its edits were being measured")
+		}
+		return run, err
+	}
+	return proof, s.run(ctx)
+}
+
+func (c *Case) sameHead(now result.Side) bool {
+	then := c.sides[len(c.sides)-1]
+	return now.Commit == then.Commit && now.Edits == then.Edits
+}

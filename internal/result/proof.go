@@ -1,0 +1,49 @@
+package result
+
+// A Proof is the record of taking back the edits that one benchmark reaches.
+type Proof struct {
+	Package string `json:"package"`
+	Name    string `json:"name"`
+	Procs   int    `json:"procs"`
+
+	Passes    []ProofPass `json:"passes,omitempty"`
+	Whole     *Trial      `json:"whole,omitempty"`  // the head against the base
+	Trials    []Trial     `json:"trials,omitempty"` // each edit is in one
+	Unreached []Edit      `json:"unreached,omitempty"`
+}
+
+// A ProofPass is the benchmark as one run of the loop measured it. The first side has the
+// edits that each of the others lacks.
+type ProofPass struct {
+	Rules     Rules      `json:"rules"`
+	Benchmark *Benchmark `json:"benchmark"`
+}
+
+// A Trial is some edits that were taken back together.
+type Trial struct {
+	Edits []Edit `json:"edits,omitempty"`
+	Kind  Bond   `json:"kind,omitempty"`
+
+	// Pass and Side say where the samples without the edits are. If there are none, Side is zero and Fault says why.
+	Pass  int         `json:"pass"`
+	Side  int         `json:"side"`
+	Fault *Diagnostic `json:"fault,omitempty"`
+}
+
+// A Bond is why edits were taken back together, or not from the head.
+type Bond string
+
+// The bonds.
+const (
+	Inseparable Bond = "inseparable" // they do not compile apart
+	Pooled      Bond = "pooled"      // the search had no need to part them, or no time
+	Needed      Bond = "needed"      // the head does not work without them, so they were taken back after all the others
+)
+
+// An Edit is a declaration that differs between the base and the head, or a file that is not Go.
+type Edit struct {
+	Function string   `json:"function"`
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	With     []string `json:"with,omitempty"` // the declarations that it added or removed for its own use
+}
