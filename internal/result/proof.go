@@ -12,8 +12,7 @@ type Proof struct {
 	Unreached []Edit      `json:"unreached,omitempty"`
 }
 
-// A ProofPass is the benchmark as one run of the loop measured it. The first side has the
-// edits that each of the others lacks.
+// A ProofPass is the benchmark as one run of the loop measured it.
 type ProofPass struct {
 	Rules     Rules      `json:"rules"`
 	Benchmark *Benchmark `json:"benchmark"`
@@ -22,12 +21,13 @@ type ProofPass struct {
 // A Trial is some edits that were taken back together.
 type Trial struct {
 	Edits []Edit `json:"edits,omitempty"`
-	Kind  Bond   `json:"kind,omitempty"`
+	Bond  Bond   `json:"bond,omitempty"`
 
-	// Pass and Side say where the samples without the edits are. If there are none, Side is zero and Fault says why.
-	Pass  int         `json:"pass"`
-	Side  int         `json:"side"`
-	Fault *Diagnostic `json:"fault,omitempty"`
+	// With and Without are the sides of a pass that differ in the edits. If there are none, both are zero and Fault says why.
+	Pass    int         `json:"pass"`
+	With    int         `json:"with"`
+	Without int         `json:"without"`
+	Fault   *Diagnostic `json:"fault,omitempty"`
 }
 
 // A Bond is why edits were taken back together, or not from the head.
@@ -37,7 +37,7 @@ type Bond string
 const (
 	Inseparable Bond = "inseparable" // they do not compile apart
 	Pooled      Bond = "pooled"      // the search had no need to part them, or no time
-	Needed      Bond = "needed"      // the head does not work without them, so they were taken back after all the others
+	Needed      Bond = "needed"      // the head does not work without them, so they were taken back after the others
 )
 
 // An Edit is a declaration that differs between the base and the head, or a file that is not Go.

@@ -8,67 +8,88 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/judge/proof"
+	"github.com/tare/tare/internal/measure"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace"
 )
 
-// pass measures some trials against the head without the groups of from. The first pass from the head itself
-// measures the base too. A trial whose side does not build or run gets a Fault.
-func (s *search) pass(ctx context.Context, from []*group, trials []*trial) error {
-	variants := []workspace.Variant{s.without(from)}
-	whole := s.proof.Whole == nil && len(from) == 0
+// pass measures some trials, of which each comes after the same groups as the first, or after the one before it.
+// The first pass from the head itself measures the base too. A trial with a side that does not run gets a
+// Fault. So does one with a side that does not build, and then the others are not tried.
+func (s *search) pass(ctx context.Context, trials []*trial) error {
+	variants := []workspace.Variant{s.without(trials[0].after)}
+	var pairs []result.Trial
+	whole := s.proof.Whole == nil && len(trials[0].after) == 0
 	if whole {
 		variants = append(variants, workspace.Variant{Label: "the base", Base: true})
+		pairs = append(pairs, result.Trial{Pass: len(s.proof.Passes), Without: 1})
 	}
-	first := len(variants)
 	for _, t := range trials {
-		variants = append(variants, s.without(slices.Concat(from, t.groups)))
+		pair := result.Trial{Pass: len(s.proof.Passes), Without: len(variants)}
+		if len(t.after) > len(trials[0].after) {
+			pair.With = len(variants) - 1
+		}
+		variants, pairs = append(variants, s.without(slices.Concat(t.after, t.groups))), append(pairs, pair)
 	}
-	// Each pass has half the confidence of the one before, so that any number of them hold together.
-	run, err := s.measure(ctx, variants, 2*s.passes)
-	if failure, ok := errors.AsType[*workspace.BuildError](err); ok {
-		return s.passWithout(ctx, from, trials, failure.Side-first, failure)
-	}
-	switch {
-	case err != nil:
-		return err
-	case len(run.Benchmarks) != 1 || run.Benchmarks[0].Unlisted:
-		return cmp.Or(ctx.Err(), errors.New("the benchmark was not found again"))
-	}
+	own := pairs[len(pairs)-len(trials):]
 
-	b, number := run.Benchmarks[0], len(s.proof.Passes)
-	s.passes *= 2
-	s.proof.Passes = append(s.proof.Passes, result.ProofPass{Rules: run.Rules, Benchmark: b})
+	b, err := s.measure(ctx, variants, pairs)
+	if failure, ok := errors.AsType[*workspace.BuildError](err); ok {
+		at := slices.IndexFunc(own, func(pair result.Trial) bool { return pair.With == failure.Side || pair.Without == failure.Side })
+		if at >= 0 {
+			trials[at].Fault = cannotTakeBack("the code does not then build: " + firstComplaint(failure.Output))
+			return nil
+		}
+	}
+	if err != nil {
+		return err
+	}
 	if whole {
-		s.proof.Whole = &result.Trial{Pass: number, Side: 1}
+		s.proof.Whole = &pairs[0]
 	}
 	for i, t := range trials {
-		t.Pass, t.Side = number, first+i
-		for _, o := range []result.Outcome{b.Outcomes[0], b.Outcomes[t.Side]} {
+		t.Trial = own[i]
+		for _, o := range []result.Outcome{b.Outcomes[t.With], b.Outcomes[t.Without]} {
 			if o.State != result.Runs {
-				t.Side, t.Fault = 0, cannotTakeBack("the benchmark is then "+strings.TrimSuffix(o.Error(), ": "))
+				t.Trial = result.Trial{Fault: cannotTakeBack("the benchmark is then " + strings.TrimSuffix(o.Error(), ": "))}
 			}
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
-// passWithout goes on after the side of one trial did not build or, if that index is negative, a side that all need.
-func (s *search) passWithout(ctx context.Context, from []*group, trials []*trial, failed int, failure *workspace.BuildError) error {
-	var rest []*trial
-	for i, t := range trials {
-		if i == failed || failed < 0 {
-			t.Fault = cannotTakeBack("the code does not then build: " + firstComplaint(failure.Output))
-		} else {
-			rest = append(rest, t)
-		}
+// measure samples the variants until the time of each pair is settled, and adds that pass to the proof.
+func (s *search) measure(ctx context.Context, variants []workspace.Variant, pairs []result.Trial) (*result.Benchmark, error) {
+	plan := s.plan
+	plan.Sides.Variants = variants
+	// Each pass has half the confidence of the one before, so that any number of them hold together.
+	plan.Method.Passes *= 2
+	// Each side has the time that it would have in a comparison of two.
+	plan.Method.Sampling.Budget = plan.Method.Sampling.Budget * time.Duration(len(variants)) / 2
+	plan.Method.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool {
+		return !slices.ContainsFunc(pairs, func(pair result.Trial) bool {
+			effect := proof.In(result.ProofPass{Rules: rules, Benchmark: b}, pair, result.Settled)
+			return effect.Time.Doubt == "" && measure.Unsettled(effect.Time, rules.Tolerance)
+		})
 	}
-	if len(rest) == 0 {
-		return nil
+
+	run, err := experiment.Run(ctx, s.env, plan)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(run.Benchmarks) != 1 || run.Benchmarks[0].Unlisted:
+		return nil, cmp.Or(ctx.Err(), errors.New("the benchmark was not found again"))
+	case run.Sides[0].Commit != s.head.Commit || run.Sides[0].Edits != s.head.Edits:
+		return nil, errors.New("the source changed while its edits were being measured")
 	}
-	return s.pass(ctx, from, rest)
+	s.plan.Method.Passes = plan.Method.Passes
+	s.proof.Passes = append(s.proof.Passes, result.ProofPass{Rules: run.Rules, Benchmark: run.Benchmarks[0]})
+	return run.Benchmarks[0], nil
 }
 
 func cannotTakeBack(why string) *result.Diagnostic {

@@ -4,10 +4,8 @@ package prove
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
@@ -18,7 +16,7 @@ import (
 // A Case is one benchmark or program, and the edits that it reaches. It outlives its workspace.
 type Case struct {
 	benchmark *result.Benchmark
-	sides     []result.Side // the base and the head, as the edits were found between them
+	head      result.Side // as it was when the edits were found
 	grafts    bool
 
 	groups    []*group
@@ -41,7 +39,7 @@ func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, sus
 	if diff == nil {
 		return nil, err
 	}
-	c := &Case{benchmark: t.Benchmark, sides: w.Records(), diff: diff}
+	c := &Case{benchmark: t.Benchmark, head: w.Sides[len(w.Sides)-1].Side, diff: diff}
 	// A benchmark that ran in its own versions is one of the edits.
 	c.grafts = t.Benchmark.Grafted || !t.Edited
 	c.describe = func(e *revert.Edit) result.Edit {
@@ -82,22 +80,7 @@ func (c *Case) Prove(ctx context.Context, env workspace.Environment, plan experi
 	plan.Selection.Patterns = []string{b.Package}
 	plan.Sides.Graft = plan.Sides.Graft && c.grafts
 
-	s := &search{Case: c, proof: proof, passes: max(plan.Method.Passes, 1)}
-	s.measure = func(ctx context.Context, variants []workspace.Variant, passes int) (*result.Run, error) {
-		plan := plan
-		plan.Sides.Variants, plan.Method.Passes = variants, passes
-		// Each pair of sides has the time that it would have by itself.
-		plan.Method.Sampling.Budget *= time.Duration(len(variants)) / 2
-		run, err := experiment.Run(ctx, env, plan)
-		if err == nil && !c.sameHead(run.Sides[0]) {
-			return nil, errors.New("the source changed while its edits were being measured")
-		}
-		return run, err
-	}
+	plan.Method.Passes = max(plan.Method.Passes, 1)
+	s := &search{Case: c, env: env, plan: plan, proof: proof}
 	return proof, s.run(ctx)
-}
-
-func (c *Case) sameHead(now result.Side) bool {
-	then := c.sides[len(c.sides)-1]
-	return now.Commit == then.Commit && now.Edits == then.Edits
 }

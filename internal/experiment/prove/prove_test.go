@@ -89,7 +89,7 @@ func checkEffects(t *testing.T, j proof.Judgement, want ...string) {
 		if e.Fault != nil {
 			outcome = e.Fault.Message
 		}
-		got = append(got, strings.TrimSpace(strings.Join(words, " ")+": "+outcome+" "+string(e.Kind)))
+		got = append(got, strings.TrimSpace(strings.Join(words, " ")+": "+outcome+" "+string(e.Bond)))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("effects (-want +got):\n%s", diff)
@@ -148,7 +148,7 @@ func fill(t table) int {
 }
 `, "m.rows", "m.columns", "m.newTable")
 	j := proof.Judge(p)
-	checkEffects(t, j, "rows: worse +50%", "columns: worse +50%", "fill: same +0%", "table newTable: same +0% needed")
+	checkEffects(t, j, "rows: worse +50%", "columns: worse +50%", "fill: same +0%", "newTable: same +0% needed", "table: same +0% needed")
 	if j.Adds {
 		t.Errorf("parts that make %v were said to add up to %v", j.Sum, j.Whole.Time.Change)
 	}

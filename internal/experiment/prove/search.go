@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/judge/proof"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/distinct"
@@ -14,53 +15,57 @@ import (
 const (
 	// fewGroups are each measured by themselves, since a search among them would take as many sides.
 	fewGroups = 3
-	// mostSides in one pass keeps its processes and copies from crowding the machine.
-	mostSides = 8
+	// mostTrials in one pass keeps its processes and copies from crowding the machine.
+	mostTrials = 6
 )
 
 // A search finds the edits that matter: it takes back several at once, and parts those that changed the time.
 type search struct {
 	*Case
-	proof  *result.Proof
-	passes int // the last pass had one part in so many of the confidence
-
-	measure func(ctx context.Context, variants []workspace.Variant, passes int) (*result.Run, error)
+	env   workspace.Environment
+	plan  experiment.Plan // its Method.Passes is that of the last pass
+	proof *result.Proof
 }
 
 // A trial is groups to take back together, and what came of that.
 type trial struct {
 	groups []*group
+	after  []*group // those that both of its sides lack
 	result.Trial
 }
 
+func (t *trial) tried() bool { return t.Without > 0 || t.Fault != nil }
+
 func (s *search) run(ctx context.Context) error {
-	free := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.Needed })
-	needed := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return !g.Needed })
-	var open, broken []*trial
-	open = firstTrials(free)
+	free := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.Users > 0 })
+	open := firstTrials(free)
+	var broken []*trial
 	var err error
 	for len(open) > 0 && err == nil {
-		batch := open[:min(len(open), mostSides-2)]
-		if err = s.pass(ctx, nil, batch); err != nil {
-			break
-		}
-		open = open[len(batch):]
+		n := min(len(open), mostTrials)
+		batch := slices.Clone(open[:n])
+		open, err = open[n:], s.pass(ctx, batch)
 		for _, t := range batch {
-			verdict := proof.Of(s.proof, t.Trial).Time.Verdict
+			differs := proof.Of(s.proof, t.Trial).Time.Verdict.Differs()
 			switch {
-			case len(t.groups) > 1 && (verdict.Differs() || t.Fault != nil) && ctx.Err() == nil:
+			case !t.tried():
+				open = append(open, t)
+			case len(t.groups) > 1 && (differs || t.Fault != nil) && err == nil:
 				open = append(open, divide(t.groups)...)
 			case t.Fault != nil:
-				broken, needed = append(broken, t), append(needed, t.groups...)
+				broken = append(broken, t)
 			default:
 				s.record(t)
 			}
 		}
 	}
-	if err == nil && len(needed) > 0 {
-		return s.takeBackLast(ctx, needed, broken)
+	last := s.chain(broken)
+	if err == nil {
+		last, err = s.followChain(ctx, last)
 	}
-	s.giveUp(append(open, &trial{groups: needed}))
+	for _, t := range slices.Concat(open, last) {
+		s.record(t)
+	}
 	return err
 }
 
@@ -96,51 +101,70 @@ func divide(groups []*group) (trials []*trial) {
 	return trials
 }
 
-// takeBackLast measures the groups that the head cannot do without, from a side that has no other edit left.
-// If that fails too, those that had a trial keep its fault.
-func (s *search) takeBackLast(ctx context.Context, needed []*group, broken []*trial) error {
-	others := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return slices.Contains(needed, g) })
-	last := &trial{groups: needed}
-	if err := s.pass(ctx, others, []*trial{last}); err != nil {
-		s.giveUp([]*trial{last})
-		return err
+// chain returns trials for the groups that the head cannot do without: those of some broken trials, and
+// those that others use. Each is taken back after all the rest, and after those before it.
+func (s *search) chain(broken []*trial) (links []*trial) {
+	// Which of the broken ones need each other is not known, so they stay together.
+	first := new(trial)
+	for _, t := range broken {
+		first.groups = append(first.groups, t.groups...)
 	}
-	if last.Fault != nil {
-		for _, t := range broken {
-			s.record(t)
-			last.groups = slices.DeleteFunc(last.groups, func(g *group) bool { return g == t.groups[0] })
+	if len(broken) > 0 {
+		links = append(links, first)
+	}
+	used := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.Users == 0 })
+	slices.SortStableFunc(used, func(a, b *group) int { return a.Users - b.Users })
+	for part := range slices.Chunk(used, len(used)/mostTrials+1) {
+		links = append(links, &trial{groups: part})
+	}
+	after := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.Users > 0 || slices.Contains(first.groups, g) })
+	for _, t := range links {
+		t.after, after = after, slices.Concat(after, t.groups)
+	}
+	return links
+}
+
+// followChain measures the links of a chain. One that does not build or run is joined to the next.
+func (s *search) followChain(ctx context.Context, links []*trial) ([]*trial, error) {
+	var failed []*trial
+	for len(links) > 0 {
+		if err := s.pass(ctx, links); err != nil {
+			return slices.Concat(links, failed), err
+		}
+		at := slices.IndexFunc(links, func(t *trial) bool { return t.Fault != nil })
+		switch {
+		case at < 0:
+			return slices.Concat(links, failed), nil
+		case at == len(links)-1:
+			links, failed = links[:at], append(failed, links[at])
+		default:
+			links[at].groups = slices.Concat(links[at].groups, links[at+1].groups)
+			links = slices.Delete(links, at+1, at+2)
+		}
+		for _, t := range links {
+			t.Trial = result.Trial{}
 		}
 	}
-	if len(others) > 0 {
-		last.Kind = result.Needed
-	}
-	s.record(last)
-	return nil
+	return failed, nil
 }
 
-// giveUp records trials that there was no time for.
-func (s *search) giveUp(trials []*trial) {
-	for _, t := range trials {
-		t.Fault = &result.Diagnostic{Code: "edit-not-measured", Message: "the search ended before this", Remedy: "run it again, with more -max-time if you gave any"}
-		s.record(t)
-	}
-}
-
-// record adds a trial to the proof, unless it is empty.
+// record adds a trial to the proof.
 func (s *search) record(t *trial) {
 	for _, e := range editsOf(t.groups) {
 		if e.Reached {
 			t.Edits = append(t.Edits, s.describe(e))
 		}
 	}
+	if !t.tried() {
+		t.Fault = &result.Diagnostic{Code: "edit-not-measured", Message: "the search ended before this"}
+	}
 	switch {
-	case len(t.Edits) == 0:
-		return
-	case t.Kind != "":
+	case len(t.after) > 0 && t.Fault == nil:
+		t.Bond = result.Needed
 	case len(t.groups) > 1:
-		t.Kind = result.Pooled
+		t.Bond = result.Pooled
 	case len(t.Edits) > 1:
-		t.Kind = result.Inseparable
+		t.Bond = result.Inseparable
 	}
 	s.proof.Trials = append(s.proof.Trials, t.Trial)
 }

@@ -16,18 +16,33 @@ type Effect struct {
 	result.Trial
 	Time   compare.Row
 	Allocs *compare.Row // nil unless they differ
+
+	// Hollow says that without the edits the benchmark is so much faster than on either side that it may not be doing its work.
+	Hollow bool
 }
 
 // Of returns the effect of one of a proof's trials.
 func Of(p *result.Proof, t result.Trial) Effect {
-	none := math.NaN()
-	e := Effect{Trial: t, Time: compare.Row{Base: none, Head: none, Change: none, Low: none, High: none, Verdict: compare.Failed}}
-	if t.Side == 0 {
-		return e
+	if t.Without == 0 {
+		none := math.NaN()
+		return Effect{Trial: t, Time: compare.Row{Base: none, Head: none, Change: none, Low: none, High: none, Verdict: compare.Failed}}
 	}
 	pass := p.Passes[t.Pass]
-	b := against(pass.Benchmark, t.Side)
-	for _, row := range compare.Benchmark(b, pass.Rules, b.End) {
+	return In(pass, t, pass.Benchmark.End)
+}
+
+// In returns the effect of a trial in a pass, if its sampling ends now for the given reason.
+func In(pass result.ProofPass, t result.Trial, end result.End) Effect {
+	pair := *pass.Benchmark
+	pair.Outcomes, pair.Rounds = []result.Outcome{pair.Outcomes[t.Without], pair.Outcomes[t.With]}, nil
+	for _, r := range pass.Benchmark.Rounds {
+		r.Samples = []*result.Sample{r.Samples[t.Without], r.Samples[t.With]}
+		if !slices.Contains(r.Samples, nil) {
+			pair.Rounds = append(pair.Rounds, r)
+		}
+	}
+	e := Effect{Trial: t}
+	for _, row := range compare.Benchmark(&pair, pass.Rules, end) {
 		switch {
 		case row.Unit == metric.Time:
 			e.Time = row
@@ -36,19 +51,6 @@ func Of(p *result.Proof, t result.Trial) Effect {
 		}
 	}
 	return e
-}
-
-// against returns a benchmark with one of its other sides as the base, and its first as the head.
-func against(b *result.Benchmark, side int) *result.Benchmark {
-	pair := *b
-	pair.Outcomes, pair.Rounds = []result.Outcome{b.Outcomes[side], b.Outcomes[0]}, nil
-	for _, r := range b.Rounds {
-		if r.Samples[side] != nil && r.Samples[0] != nil {
-			r.Samples = []*result.Sample{r.Samples[side], r.Samples[0]}
-			pair.Rounds = append(pair.Rounds, r)
-		}
-	}
-	return &pair
 }
 
 // A Judgement is the effects of all the trials of a proof.
@@ -62,8 +64,12 @@ type Judgement struct {
 	Adds bool
 }
 
-// leastGap, of the whole change, keeps a difference from its parts that is real but slight from being reported.
-const leastGap = 0.2
+const (
+	// leastGap, of the whole change, keeps a difference from its parts that is real but slight from being reported.
+	leastGap = 0.2
+	// hollowFactor keeps a regression that another edit happens to offset from passing for lost work.
+	hollowFactor = 2
+)
 
 // Judge returns the effects of a proof's trials, and whether they account for the whole.
 func Judge(p *result.Proof) Judgement {
@@ -72,10 +78,16 @@ func Judge(p *result.Proof) Judgement {
 	for _, t := range p.Trials {
 		e := Of(p, t)
 		j.Effects = append(j.Effects, e)
-		if !math.IsNaN(e.Time.Low) {
-			sum += part(e.Time.Change)
-			variance += math.Pow(margin(e.Time), 2)
+		if math.IsNaN(e.Time.Low) {
+			continue
 		}
+		// What was taken back after the others is a part of the time that those left.
+		left := 1.0
+		if t.Bond == result.Needed {
+			left = max(1-sum, 0)
+		}
+		sum += left * part(e.Time.Change)
+		variance += math.Pow(left*margin(e.Time), 2)
 	}
 	slices.SortStableFunc(j.Effects, func(a, b Effect) int { return cmp.Compare(b.size(), a.size()) })
 	if p.Whole == nil {
@@ -84,6 +96,9 @@ func Judge(p *result.Proof) Judgement {
 	j.Whole, j.Sum = new(Of(p, *p.Whole)), sum/(1-sum)
 	if sum >= 1 {
 		j.Sum = math.Inf(1)
+	}
+	for i, e := range j.Effects {
+		j.Effects[i].Hollow = e.Bond != result.Needed && 1+e.Time.Low > hollowFactor*max(1, 1+j.Whole.Time.High)
 	}
 	whole := part(j.Whole.Time.Change)
 	noise := math.Sqrt(variance + math.Pow(margin(j.Whole.Time), 2))

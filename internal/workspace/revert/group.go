@@ -10,9 +10,9 @@ import (
 type Group struct {
 	Edits []*Edit
 
-	// Needed says that it compiles only if others are taken back too, which do not need it in turn:
+	// Users counts the other edits that must be taken back first, though they compile without it:
 	// it adds a field that they use, say.
-	Needed bool
+	Users int
 }
 
 // Groups divides the edits that are reached into those that can be taken back only together.
@@ -31,7 +31,7 @@ func (d *Diff) Groups() (groups []Group) {
 		var g Group
 		for _, other := range takes[e] {
 			if other.Reached && (placed[other] || !slices.Contains(takes[other], e)) {
-				g.Needed = true
+				g.Users++
 				continue
 			}
 			g.Edits, placed[other] = append(g.Edits, other), true

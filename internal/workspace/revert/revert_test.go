@@ -83,7 +83,7 @@ func TestEachGroupTakesBackItsOwnBehaviour(t *testing.T) {
 		for _, e := range g.Edits {
 			names = append(append(names, e.Name), d.Helpers(e)...)
 		}
-		if g.Needed {
+		if g.Users > 0 {
 			names = append(names, "needed")
 		}
 		got[strings.Join(names, " ")] = run(d.complete(g.Edits))
