@@ -60,6 +60,7 @@ func (j *job) choose(ctx context.Context) error {
 	for _, s := range j.suites {
 		s.benchmarks = slices.DeleteFunc(s.benchmarks, func(b *result.Benchmark) bool { return !chosen[b] })
 	}
+	j.chooseCounters()
 	return nil
 }
 

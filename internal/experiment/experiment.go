@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/subject/program"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/sys/counters"
 	"github.com/tare/tare/internal/workspace"
 )
 
@@ -24,6 +25,8 @@ type job struct {
 	run    *result.Run
 	hook   workspace.Hook
 	suites []*suite
+
+	counters *counters.Set // nil unless samples are to count
 
 	earlier map[*result.Benchmark]*result.Benchmark // the same benchmark in Earlier
 
@@ -206,6 +209,9 @@ func (j *job) conclude(ctx context.Context) {
 				b.Outcomes[i].Reason, b.Outcomes[i].Output = j.ws.Sides[i].OwnPaths(o.Reason), j.ws.Sides[i].OwnPaths(o.Output)
 			}
 			j.warnIfEmpty(b)
+			if j.hook != workspace.Recording {
+				j.checkCounters(s, b)
+			}
 			b.Builds = s.builds()
 			// A program that exits with an error has failed, even if the base's does too.
 			j.run.Broken = j.run.Broken || j.programs() && b.Outcomes[len(b.Outcomes)-1].State.Broken()

@@ -54,7 +54,7 @@ type Selection struct {
 // Only returns the selection of one benchmark or program of an earlier run of p.
 func (p Plan) Only(b *result.Benchmark) Selection {
 	s := Selection{Targets: p.Selection.Targets, CPU: p.Selection.CPU, Stdin: p.Selection.Stdin, sampling: p.Method.Sampling}
-	s.Bench = benchname.Exactly(b)
+	s.Bench, s.Counters = benchname.Exactly(b), p.Selection.Counters || len(b.Budgeted) > 0
 	s.Keep = func(other *result.Benchmark) bool {
 		return other.Package == b.Package && other.Name == b.Name && other.Procs == b.Procs
 	}

@@ -26,7 +26,7 @@ func (p *part) Open(ctx context.Context, how subject.Opening, benchmarks []*resu
 	if p.command != nil {
 		return programProcess{p}, nil
 	}
-	binary := p.binary
+	binary := p.binary.Counting(p.job.counters)
 	if how.Pinned {
 		binary = binary.KeepingMemory()
 	}
@@ -120,6 +120,7 @@ func (programProcess) Close(context.Context) {}
 
 func (p programProcess) Start(_ context.Context, b *result.Benchmark, request result.Request) (subject.Running, error) {
 	command := p.side.commandFor(b)
+	command.Counters = p.side.job.counters
 	return subject.Unpausable(func(ctx context.Context) (*result.Sample, error) { return command.Run(ctx, request.N) }), nil
 }
 

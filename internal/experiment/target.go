@@ -98,7 +98,11 @@ func (r *Runner) Relink(ctx context.Context, seed int) (relinked *Runner, aligne
 func (r *Runner) Record(ctx context.Context, recording result.Recording) (*result.Sample, error) {
 	record := r.recordBenchmark
 	if r.command != nil {
-		record = r.commandFor(r.benchmark).Record
+		command := r.commandFor(r.benchmark)
+		if recording.Counters {
+			command.Counters = r.job.counters
+		}
+		record = command.Record
 	}
 	sample, err := record(ctx, recording)
 	outcome, failed := errors.AsType[*result.Outcome](err)
@@ -111,6 +115,9 @@ func (r *Runner) Record(ctx context.Context, recording result.Recording) (*resul
 // recordBenchmark runs a benchmark by itself or, if it fails so, after those before it.
 func (r *Runner) recordBenchmark(ctx context.Context, recording result.Recording) (*result.Sample, error) {
 	binary, name, procs := r.binary, r.leaves[r.benchmark].Name, r.job.chosenProcs(r.benchmark.Procs)
+	if recording.Counters {
+		binary = binary.Counting(r.job.counters)
+	}
 	sample, err := binary.Process([]string{name}, r.suite.prerequisites).Record(ctx, name, procs, recording)
 	outcome, _ := errors.AsType[*result.Outcome](err)
 	earlier := r.earlier(name)

@@ -53,6 +53,8 @@ func (t *trial) verdictsAreFinal() bool {
 // holdsOpen reports whether a row needs more rounds.
 func (t *trial) holdsOpen(row compare.Row) bool {
 	switch {
+	case row.Informational():
+		return false
 	case t.Limit != nil && row.Leans(*t.Limit) && row.Unit != metric.Throughput:
 		return true
 	case row.Derived || row.Doubt != "":

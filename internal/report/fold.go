@@ -37,7 +37,8 @@ func fold(r *compare.Report, opts Options) (shown []compare.Row, remarks []strin
 	skipped := func(row compare.Row) bool { return row.Verdict == compare.Skipped }
 
 	shown = telling(r, opts)
-	if same := only(shown, quiet); !opts.All && len(same) > manySame {
+	same := only(shown, func(row compare.Row) bool { return quiet(row) && !row.Counter })
+	if !opts.All && len(same) > manySame {
 		shown = slices.DeleteFunc(shown, quiet)
 		benchmarks := slices.CompactFunc(same, func(a, b compare.Row) bool { return a.Benchmark == b.Benchmark })
 		remarks = append(remarks, fmt.Sprintf("The same within ±%s, and not shown: %s. -v lists them.",

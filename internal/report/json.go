@@ -52,6 +52,7 @@ type jsonComparison struct {
 	Procs     int    `json:"procs"`
 	jsonChange
 	Verdict      compare.Verdict `json:"verdict"`
+	Counter      bool            `json:"counter,omitempty"`
 	Doubt        compare.Doubt   `json:"doubt,omitempty"`
 	Pairs        int             `json:"pairs"`
 	Method       result.Method   `json:"method,omitempty"`
@@ -88,7 +89,7 @@ func JSON(r *compare.Report, opts Options, saved string) *JSONReport {
 		b := row.Benchmark
 		c := jsonComparison{
 			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, jsonChange: changeOf(run, row),
-			Verdict: row.Verdict, Doubt: row.Doubt, Pairs: row.Pairs, Method: b.Method, Why: b.Why,
+			Verdict: row.Verdict, Counter: row.Counter, Doubt: row.Doubt, Pairs: row.Pairs, Method: b.Method, Why: b.Why,
 			NeedsSeconds: math.Ceil(moreSeconds(row)), Unmeasured: unmeasured(row), Grafted: b.Grafted, Identical: b.Identical,
 			Unreached: b.Unreached, Reached: b.Reached, Modes: modesJSON(row), Notes: sentences(notes(run, row)),
 		}
@@ -191,6 +192,7 @@ type jsonSummary struct {
 	Benchmark string       `json:"benchmark"`
 	Procs     int          `json:"procs"`
 	Unit      string       `json:"unit"`
+	Counter   bool         `json:"counter,omitempty"`
 	N         int          `json:"n"`
 	Center    *float64     `json:"center"`
 	Low       *float64     `json:"low"`
@@ -204,7 +206,7 @@ func jsonSummaries(all []compare.Summary) []jsonSummary {
 	for _, s := range all {
 		b := s.Benchmark
 		out = append(out, jsonSummary{
-			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, Unit: s.Unit, N: s.N,
+			Package: b.Package, Benchmark: b.Name, Procs: b.Procs, Unit: s.Unit, Counter: s.Counter, N: s.N,
 			Center: Number(s.Center), Low: Number(s.Low), High: Number(s.High),
 			State: b.Outcomes[0].State, Notes: sentences(summaryNotes(b)),
 		})

@@ -50,11 +50,12 @@ type sampled struct {
 func sampleBlocks(run *result.Run, b *result.Benchmark, unit string) []document.Block {
 	rounds := b.With(result.Counted)
 	s := sampled{unit: unit, names: legendNames(run)}
+	value := result.Reader(rounds, unit)
 	var most int
 	for side := range run.Sides {
 		values := slices.Repeat([]float64{math.NaN()}, len(rounds))
 		for i, round := range rounds {
-			if v, ok := round.Value(side, unit); ok {
+			if v, ok := value(round, side); ok {
 				values[i] = v
 			}
 		}

@@ -18,7 +18,7 @@ import (
 )
 
 // summaryTables arranges a run of one side: what go test would report, then what
-// it leaves out, each with a line for a benchmark, and then the benchmarks' own metrics.
+// it leaves out, then any counters, each with a line for a benchmark, and then the benchmarks' own metrics.
 func summaryTables(r *compare.Report, opts Options) []document.Block {
 	units := summaryColumns(r.Summaries, opts)
 	split := len(units)
@@ -27,16 +27,20 @@ func summaryTables(r *compare.Report, opts Options) []document.Block {
 	}
 	usual, extra := newSummaryTable(units[:split]), newSummaryTable(units[split:])
 	usual.Columns = append(usual.Columns, document.Column{Name: "samples", Numeric: true})
+	counterUnits := counterColumns(r.Summaries)
+	counted := newSummaryTable(counterUnits)
 	custom := &document.Table{Columns: document.Columns("benchmark", "unit", ">value")}
 
 	name := namer(r.Run)
 	benchmarks := distinct.Group(r.Summaries, func(s compare.Summary) *result.Benchmark { return s.Benchmark })
 	for _, summaries := range benchmarks {
 		first, b := summaries[0], summaries[0].Benchmark
-		cells := make([]string, len(units))
+		cells, counts := make([]string, len(units)), make([]string, len(counterUnits))
 		for _, s := range summaries {
 			if at := slices.Index(units, s.Unit); at >= 0 {
 				cells[at] = withMargin(s)
+			} else if s.Counter {
+				counts[slices.Index(counterUnits, s.Unit)] = withMargin(s)
 			} else if metric.Of(s.Unit).Kind == metric.Custom {
 				custom.Add(b.Package, document.Line{Cells: []string{name(b), s.Unit, withMargin(s)}, Detail: summaryDetail(r.Run, s)})
 			}
@@ -49,10 +53,13 @@ func summaryTables(r *compare.Report, opts Options) []document.Block {
 		if strings.Join(cells[split:], "") != "" {
 			extra.Add(b.Package, document.Line{Cells: slices.Concat([]string{name(b)}, cells[split:])})
 		}
+		if strings.Join(counts, "") != "" {
+			counted.Add(b.Package, document.Line{Cells: slices.Concat([]string{name(b)}, counts)})
+		}
 	}
 
 	var blocks []document.Block
-	for _, t := range []*document.Table{usual, extra, custom} {
+	for _, t := range []*document.Table{usual, extra, counted, custom} {
 		if len(t.Sections) == 1 && blocks != nil && len(usual.Sections) == 1 {
 			t.Sections[0].Caption = "" // the package has been named
 		}
@@ -81,6 +88,13 @@ func summaryColumns(all []compare.Summary, opts Options) (units []string) {
 		}
 	}
 	return units
+}
+
+// counterColumns returns the units of the counters that any benchmark has.
+func counterColumns(all []compare.Summary) []string {
+	return slices.DeleteFunc(metric.Counters(), func(unit string) bool {
+		return !slices.ContainsFunc(all, func(s compare.Summary) bool { return s.Counter && s.Unit == unit })
+	})
 }
 
 // summaryState returns the count of a benchmark's samples, or why it has none.

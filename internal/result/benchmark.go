@@ -39,6 +39,9 @@ type Benchmark struct {
 	Reached   string `json:"reached,omitempty"`
 	Late      int    `json:"late,omitempty"`
 
+	// Budgeted holds the units of the counters that a budget limits. Any other counter is only informational.
+	Budgeted []string `json:"budgeted,omitempty"`
+
 	Unlisted  bool         `json:"unlisted,omitempty"`  // it stands for a whole function, which was not listed
 	Grafted   bool         `json:"grafted,omitempty"`   // head's version of the benchmark ran on every side
 	Edited    bool         `json:"edited,omitempty"`    // the benchmark or its data differs, and some side ran its own
@@ -237,9 +240,10 @@ func (b *Benchmark) With(role Role) (rounds []Round) {
 // Pairs returns the values in unit that the base and the given side have in
 // the same rounds.
 func Pairs(rounds []Round, side int, unit string) (base, head []float64) {
+	value := Reader(rounds, unit)
 	for _, r := range rounds {
-		b, okBase := r.Value(0, unit)
-		h, okHead := r.Value(side, unit)
+		b, okBase := value(r, 0)
+		h, okHead := value(r, side)
 		if okBase && okHead {
 			base, head = append(base, b), append(head, h)
 		}
@@ -250,15 +254,16 @@ func Pairs(rounds []Round, side int, unit string) (base, head []float64) {
 // Values returns the values in unit that one side has in rounds.
 func Values(rounds []Round, side int, unit string) []float64 {
 	var values []float64
+	value := Reader(rounds, unit)
 	for _, r := range rounds {
-		if v, ok := r.Value(side, unit); ok {
+		if v, ok := value(r, side); ok {
 			values = append(values, v)
 		}
 	}
 	return values
 }
 
-// Units returns every unit that occurs in rounds, in the order of metric.Compare.
+// Units returns the unit of every metric that occurs in rounds, in the order of metric.Compare.
 func Units(rounds []Round) []string {
 	seen := make(map[string]float64)
 	for _, r := range rounds {

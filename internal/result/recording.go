@@ -32,6 +32,9 @@ type Recording struct {
 	N      int
 	Length time.Duration
 
+	// Counters asks for the Sample's counts, in which a profiler's own work would show.
+	Counters bool
+
 	Rate   int       // bytes between samples of the heap; zero for a default
 	Env    []string  // added to the side's
 	Output io.Writer // if not nil, gets what the process prints meanwhile

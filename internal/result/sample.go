@@ -16,6 +16,10 @@ type Sample struct {
 	N      int                `json:"n"`
 	Values map[string]float64 `json:"values"` // by tidy unit, on the wall clock; see Round.Value
 
+	// Counts holds tare's counters by unit, if they were asked for. They are kept apart from Values,
+	// where a benchmark's own metric may have the same name.
+	Counts map[string]Count `json:"counts,omitempty"`
+
 	// Reported lists the units that came from ReportMetric, where that is known.
 	Reported []string `json:"reported,omitempty"`
 

@@ -55,8 +55,10 @@ func Format(run *result.Run) []byte {
 		case state == result.Skipped:
 			fmt.Fprintf(&out, "--- SKIP: Benchmark%s\n", fullName(b))
 		default:
-			for _, round := range b.With(result.Counted) {
-				formatSample(&out, fullName(b), round)
+			rounds := b.With(result.Counted)
+			counters := result.Counters(rounds)
+			for _, round := range rounds {
+				formatSample(&out, fullName(b), round, counters)
 			}
 		}
 	}
@@ -70,26 +72,40 @@ func settingsOf(run *result.Run, b *result.Benchmark) []Setting {
 	return slices.DeleteFunc(settings, func(s Setting) bool { return s.Value == "" })
 }
 
-func formatSample(out *bytes.Buffer, name string, round result.Round) {
+func formatSample(out *bytes.Buffer, name string, round result.Round, counters []string) {
 	s := round.Samples[0]
 	if s == nil || len(s.Values) == 0 {
 		return
 	}
 	fmt.Fprintf(out, "Benchmark%s\t%8d", name, max(s.N, 1))
-	for _, unit := range slices.SortedFunc(maps.Keys(s.Values), metric.Compare) {
+	units, values := valuesOf(round, 0, counters)
+	for i, unit := range units {
 		spelled, factor := untidy(unit)
-		fmt.Fprintf(out, "\t%10s %s", digits(counted(round, 0, unit)/factor), spelled)
+		fmt.Fprintf(out, "\t%10s %s", digits(values[i]/factor), spelled)
 	}
 	out.WriteByte('\n')
 }
 
-// counted returns a side's value, or zero if it is only the runtime's stray allocations.
-func counted(round result.Round, side int, unit string) float64 {
-	value, _ := round.Value(side, unit)
-	if math.Abs(value) < metric.Of(unit).Floor {
-		return 0
+// valuesOf returns a side's metrics, and then those of some counters that it has. A value
+// that is only the runtime's own doing is zero.
+func valuesOf(round result.Round, side int, counters []string) (units []string, values []float64) {
+	add := func(unit string, value, floor float64) {
+		if math.Abs(value) < floor {
+			value = 0
+		}
+		units, values = append(units, unit), append(values, value)
 	}
-	return value
+	s := round.Samples[side]
+	for _, unit := range slices.SortedFunc(maps.Keys(s.Values), metric.Compare) {
+		value, _ := round.Value(side, unit)
+		add(unit, value, metric.Of(unit).Floor)
+	}
+	for _, unit := range counters {
+		if c, ok := s.Count(unit); ok {
+			add(unit, c.Value, c.Floor)
+		}
+	}
+	return units, values
 }
 
 // fullName returns the name that go test prints, less the word Benchmark.
@@ -142,9 +158,11 @@ func FromRun(run *result.Run, side int) *File {
 			continue
 		}
 		config := c.config(settingsOf(run, b))
-		for _, round := range b.With(result.Counted) {
+		rounds := b.With(result.Counted)
+		counters := result.Counters(rounds)
+		for _, round := range rounds {
 			if side < len(round.Samples) && round.Samples[side] != nil && len(round.Samples[side].Values) > 0 {
-				c.addSample(config, b, round, side)
+				c.addSample(config, b, round, side, counters)
 			}
 		}
 	}
@@ -154,14 +172,10 @@ func FromRun(run *result.Run, side int) *File {
 	return c.finish()
 }
 
-func (c *collector) addSample(config *Config, b *result.Benchmark, round result.Round, side int) {
+func (c *collector) addSample(config *Config, b *result.Benchmark, round result.Round, side int, counters []string) {
 	s := round.Samples[side]
 	c.Unrounded = c.Unrounded && !s.Truncated
-	units := slices.SortedFunc(maps.Keys(s.Values), metric.Compare)
-	values := make([]float64, len(units))
-	for i, unit := range units {
-		values[i] = counted(round, side, unit)
-	}
+	units, values := valuesOf(round, side, counters)
 	shape := c.shape(units)
 	for i := range shape.Units {
 		shape.Units[i].Written, _ = untidy(units[i]) // for filters to match; the values stay tidy

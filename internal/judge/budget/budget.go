@@ -25,6 +25,7 @@ const (
 	Unsettled  State = "unsettled"  // neither, when time ran out
 	New        State = "new"        // the base has no such benchmark, so there is no change
 	Unreported State = "unreported" // it does not give the unit, though the budget bounds its value
+	Uncounted  State = "uncounted"  // the unit is a counter that could not be had
 	Failed     State = "failed"
 	Skipped    State = "skipped"
 	Removed    State = "removed"
@@ -146,13 +147,14 @@ func Vacant(check *result.Run, lines []Line) (complaints []string) {
 			has := func(limits ...Limit) bool {
 				return slices.ContainsFunc(own, func(l Line) bool { return l.Limit == "" || slices.Contains(limits, l.Limit) })
 			}
+			undirected := func(l Line) bool { return l.Row != nil && l.Row.Direction == "" }
 			var problem string
 			switch {
 			case seen[b.Line]:
 				continue
 			case len(own) == 0 && b.Skip != "" && !slices.ContainsFunc(lines, func(l Line) bool { return l.Budget.Line == b.Line }):
 				problem = "skip leaves nothing of what bench matches, or nothing else reports the unit " + b.Unit
-			case b.MaxChange != nil && check.Direction(b.Unit) == "" && has(Change):
+			case b.MaxChange != nil && check.Direction(b.Unit) == "" && slices.ContainsFunc(own, undirected):
 				problem = fmt.Sprintf(`tare cannot tell which way is worse for %s; under [units], write %[1]q = "lower" or "higher", whichever is better`, b.Unit)
 			case (b.Growth != "" && !has(Growth) || b.At > 0 && !has(Max, Min)):
 				problem = fmt.Sprintf("growth and at need %d or more benchmarks whose names differ only in a size, such as Sort/n=10, Sort/n=100 and Sort/n=1000", growth.FewestSizes)

@@ -49,9 +49,17 @@ func (j judge) benchmark(b *result.Benchmark, rows []compare.Row, end result.End
 	return []Line{j.line(b, "", state)}
 }
 
+// limitsCounter reports whether the budget's unit is, for b, that of one of tare's counters.
+func (j judge) limitsCounter(b *result.Benchmark) bool {
+	return slices.Contains(b.Budgeted, j.budget.Unit)
+}
+
 func (j judge) change(b *result.Benchmark, rows []compare.Row) []Line {
-	at := slices.IndexFunc(rows, func(row compare.Row) bool { return row.Unit == j.budget.Unit })
-	if at < 0 {
+	at := slices.IndexFunc(rows, func(row compare.Row) bool { return row.Unit == j.budget.Unit && !row.Informational() })
+	switch {
+	case at < 0 && j.limitsCounter(b):
+		return []Line{j.line(b, "", Uncounted)}
+	case at < 0:
 		return nil
 	}
 	row, limit := rows[at], *j.budget.MaxChange
@@ -86,7 +94,9 @@ func (j judge) value(b *result.Benchmark, end result.End) []Line {
 	}
 	s, ok := summary(b, j.budget.Unit, compare.AlphaOf(b, j.run.Rules, end)/float64(max(len(units), 1)))
 	switch {
-	case !ok:
+	case !ok && j.limitsCounter(b):
+		return []Line{j.line(b, "", Uncounted)}
+	case !ok || s.Counter && !j.limitsCounter(b):
 		return []Line{j.line(b, "", Unreported)}
 	case j.budget.At > 0:
 		return nil
@@ -107,7 +117,7 @@ func summary(b *result.Benchmark, unit string, alpha float64) (compare.Summary, 
 func (j judge) bounds(line Line, value, low, high float64) (lines []Line) {
 	line.Value, line.Low, line.High = value, low, high
 	// Less than the floor of a count is the runtime's own doing, and the floor itself is not.
-	slack := metric.Of(j.budget.Unit).Floor * (1 - 1e-6)
+	slack := result.Floor(line.Benchmark.With(result.Counted), j.budget.Unit, 0) * (1 - 1e-6)
 	if most := j.budget.Max; most != nil {
 		line.Limit, line.State = Max, within(low, high, *most+slack)
 		lines = append(lines, line)

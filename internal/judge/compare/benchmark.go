@@ -45,6 +45,7 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 			continue
 		default:
 			rows = append(rows, measured(b, rounds, side, rules, alpha)...)
+			rows = append(rows, informationalRows(b, rounds, side, rules, alpha)...)
 			continue
 		}
 		rows = append(rows, row)
@@ -57,10 +58,11 @@ func Benchmark(b *result.Benchmark, rules result.Rules, end result.End) []Row {
 
 // spared returns the rows of a benchmark that is the same by its source, and was run once for its values.
 func spared(b *result.Benchmark, rounds []result.Round, side int, rules result.Rules) (rows []Row) {
-	for _, unit := range result.Units(rounds) {
-		row := emptyRow(b, side, unit, rules)
+	for _, unit := range append(result.Units(rounds), result.Counters(rounds)...) {
+		s := seriesOf(rounds, side, unit)
+		row := s.emptyRow(b, side, rules)
 		value := stats.Mean(slices.Concat(result.Values(rounds, 0, unit), result.Values(rounds, side, unit)))
-		if Negligible(unit, value) {
+		if s.negligible(value) {
 			value = 0
 		} else if !b.Unreached {
 			row.Change, row.Low, row.High = 0, 0, 0
@@ -98,7 +100,7 @@ func LookFor(b *result.Benchmark, rules result.Rules, end result.End, morePairs 
 // measured returns a row for each unit, with alpha divided among those that
 // need an interval of their own.
 func measured(b *result.Benchmark, rounds []result.Round, side int, rules result.Rules, alpha float64) []Row {
-	units := result.Units(rounds)
+	units := gatedUnits(b, rounds)
 	times := seriesOf(rounds, side, metric.Time)
 	all := make([]series, len(units))
 	weights := make([]float64, len(units))
@@ -118,11 +120,12 @@ func measured(b *result.Benchmark, rounds []result.Round, side int, rules result
 	delays := Delays(rounds, side)
 	var rows []Row
 	for i, s := range all {
-		row := emptyRow(b, side, s.unit, rules)
+		row := s.emptyRow(b, side, rules)
 		alpha := alpha * max(weights[i], 1) / max(total, 1)
 		switch power := s.power(times); {
 		case len(s.base) == 0:
-			if !oneSided(&row, rounds) {
+			// A counter that ran on one side only was neither added nor removed.
+			if s.counter || !oneSided(&row, rounds) {
 				continue
 			}
 		case power != 0:

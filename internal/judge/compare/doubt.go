@@ -61,7 +61,7 @@ func doubtEmpty(rows []Row, looksEmpty func(Row) bool) {
 		}
 		for i, row := range rows {
 			// A metric of the benchmark's own need have nothing to do with its loop.
-			measured := row.Unit == metric.Time || row.Derived || metric.Of(row.Unit).Kind == metric.Allocation
+			measured := row.Unit == metric.Time || row.Derived || row.Counter || metric.Of(row.Unit).Kind == metric.Allocation
 			if row.Side == time.Side && row.Verdict == Better && measured {
 				rows[i].Verdict, rows[i].Doubt = Unsure, Suspect
 			}

@@ -63,6 +63,10 @@ type Row struct {
 	MorePairs int
 	// Derived says that the row restates the time, as throughput does.
 	Derived bool
+	// Counter says that the unit is that of one of tare's counters, and not a benchmark's own metric by that name.
+	Counter bool
+
+	floor float64 // of a counter, whose samples each have their own
 }
 
 func emptyRow(b *result.Benchmark, side int, unit string, rules result.Rules) Row {
@@ -186,7 +190,7 @@ func (r Row) Leans(limit float64) bool {
 // Steady reports whether the row keeps to any limit: it is zero on both sides, or
 // moved by less than the floor of a count, which is the runtime's own doing.
 func (r Row) Steady() bool {
-	return r.Verdict == Same && (math.IsNaN(r.Low) || math.Abs(r.Head-r.Base) < metric.Of(r.Unit).Floor)
+	return r.Verdict == Same && (math.IsNaN(r.Low) || math.Abs(r.Head-r.Base) < max(r.floor, metric.Of(r.Unit).Floor))
 }
 
 // WorthMoreTime reports whether the row is unsure for want of samples, in a unit that sampling goes on for.

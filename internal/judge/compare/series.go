@@ -17,6 +17,9 @@ type series struct {
 	unit       string
 	base, head []float64
 
+	counter bool    // they are one of tare's counters
+	floor   float64 // under which one counts as zero
+
 	iterations float64 // in the longest sample
 	layouts    []int   // of the rounds
 
@@ -30,7 +33,7 @@ type series struct {
 
 func seriesOf(rounds []result.Round, side int, unit string) series {
 	base, head := result.Pairs(rounds, side, unit)
-	s := series{unit: unit, base: base, head: head}
+	s := series{unit: unit, base: base, head: head, counter: result.IsCounter(rounds, unit), floor: result.Floor(rounds, unit, 0, side)}
 	for _, r := range rounds {
 		s.iterations = max(s.iterations, float64(r.Samples[0].N))
 		s.layouts = append(s.layouts, r.Layout)
@@ -87,12 +90,14 @@ func collectorAllowance(rounds []result.Round, side int) float64 {
 }
 
 // Negligible reports whether x is too small to count in a unit.
-func Negligible(unit string, x float64) bool {
+func Negligible(unit string, x float64) bool { return under(metric.Of(unit).Floor, x) }
+
+func under(floor, x float64) bool {
 	// Rounding must not hide a step of exactly the floor.
-	return x == 0 || math.Abs(x) < metric.Of(unit).Floor*(1-1e-9)
+	return x == 0 || math.Abs(x) < floor*(1-1e-9)
 }
 
-func (s series) negligible(x float64) bool { return Negligible(s.unit, x) }
+func (s series) negligible(x float64) bool { return under(s.floor, x) }
 
 // zero reports whether both sides have a mean of zero.
 func (s series) zero() bool {
@@ -119,7 +124,8 @@ func (s series) constant() bool {
 // power returns 1 if on each side the values are a fixed multiple of the time,
 // -1 if of its reciprocal, as throughput is, and otherwise 0.
 func (s series) power(times series) float64 {
-	if s.unit == metric.Time || metric.Of(s.unit).Kind == metric.Allocation || len(s.base) != len(times.base) || len(s.head) != len(times.head) || s.constant() || times.constant() {
+	if s.unit == metric.Time || s.counter || metric.Of(s.unit).Kind == metric.Allocation ||
+		len(s.base) != len(times.base) || len(s.head) != len(times.head) || s.constant() || times.constant() {
 		return 0
 	}
 	// Printed results have only four digits.
@@ -207,6 +213,9 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 
 	if row.Verdict == Unsure && metric.Of(s.unit).Kind == metric.Allocation && row.Pairs > 1 && s.onlyStrays(difference, alpha) {
 		row.Verdict, row.Change, row.Low, row.High = Same, math.NaN(), math.NaN(), math.NaN()
+	}
+	if s.counter {
+		s.dismissStrays(row, difference, alpha)
 	}
 	if row.Verdict != Unsure {
 		row.MorePairs = 0

@@ -19,6 +19,8 @@ type Summary struct {
 	// Center is the mean. Low and High bound it, for the machine as it was during
 	// the run. In a Report, each summary has 95% confidence of its own.
 	Center, Low, High float64
+
+	Counter bool // as in Row
 }
 
 // PreciseAlpha is for the summaries of a benchmark that stops once they are narrow.
@@ -34,12 +36,12 @@ func Summaries(b *result.Benchmark, alpha float64) []Summary {
 		return []Summary{{Benchmark: b, Unit: metric.Time, Center: none, Low: none, High: none}}
 	}
 	var all []Summary
-	for _, unit := range result.Units(rounds) {
+	for _, unit := range append(result.Units(rounds), result.Counters(rounds)...) {
 		values := result.Values(rounds, 0, unit)
 		mean := stats.MeanOf(values)
-		s := Summary{Benchmark: b, Unit: unit, N: mean.N, Center: mean.Value, Low: none, High: none}
+		s := Summary{Benchmark: b, Unit: unit, N: mean.N, Center: mean.Value, Low: none, High: none, Counter: result.IsCounter(rounds, unit)}
 		switch margin := mean.Margin(alpha); {
-		case math.Abs(s.Center) < metric.Of(unit).Floor:
+		case math.Abs(s.Center) < result.Floor(rounds, unit, 0):
 			s.Center, s.Low, s.High = 0, 0, 0
 		case s.N > 1:
 			s.Low, s.High = s.Center-margin, s.Center+margin

@@ -65,7 +65,7 @@ func Unpaired(run *result.Run, all []Samples) *Report {
 }
 
 func (m Metric) series(side int) series {
-	return series{unit: m.Unit, base: m.Sides[0], head: m.Sides[side]}
+	return series{unit: m.Unit, base: m.Sides[0], head: m.Sides[side], floor: metric.Of(m.Unit).Floor}
 }
 
 func (s Samples) times(side int) series {

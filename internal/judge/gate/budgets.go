@@ -61,6 +61,8 @@ func (j *judge) line(l budget.Line) (Status, Lack) {
 	switch l.State {
 	case budget.Held, budget.New, budget.Accepted:
 		return Pass, Lack{}
+	case budget.Uncounted:
+		return NoAnswer, Lack{"has no count in " + l.Budget.Unit + " to hold to its budget", "check where that can be counted; a warning says why it cannot here"}
 	case budget.Unreported:
 		return j.unsettled(), Lack{}
 	case budget.Unsettled:

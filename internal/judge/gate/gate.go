@@ -125,7 +125,7 @@ func near(row compare.Row, limit float64) bool {
 func Pending(b *result.Benchmark, rules result.Rules, end result.End, limit *float64, budgets []result.Budget) bool {
 	pending := false
 	if limit != nil {
-		rows := compare.Benchmark(b, rules, end)
+		rows := slices.DeleteFunc(compare.Benchmark(b, rules, end), compare.Row.Informational)
 		if slices.ContainsFunc(rows, func(row compare.Row) bool { return row.Beyond(*limit) }) {
 			return false
 		}

@@ -12,13 +12,16 @@ import (
 	"github.com/tare/tare/internal/text/phrase"
 )
 
-// limit holds every row to -fail-over, and wants some row of each head compared.
+// limit holds every row but the informational ones to -fail-over, and wants some row of each head compared.
 func (j *judge) limit(passes []*compare.Report) {
 	compared := make(map[int]bool) // by side, for each that has rows
 	var names []string
 	for _, r := range passes {
 		void := unanswered(r.Rows)
 		for _, row := range r.Rows {
+			if row.Informational() {
+				continue
+			}
 			j.row(r.Run, row)
 			compared[row.Side] = compared[row.Side] || isCompared(row) && !void[row.Benchmark]
 		}

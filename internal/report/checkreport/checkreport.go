@@ -116,7 +116,7 @@ func (r Report) count(state budget.State) (n int) {
 // urgency orders states by how much a reader needs to see them.
 func urgency(s budget.State) int {
 	return slices.Index([]budget.State{
-		budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Unsettled,
+		budget.Broken, budget.Failed, budget.Removed, budget.Skipped, budget.Uncounted, budget.Unsettled,
 		budget.Accepted, budget.Unreported, budget.New, budget.Held,
 	}, s)
 }

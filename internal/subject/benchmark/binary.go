@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/counters"
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
@@ -29,6 +30,7 @@ type Binary struct {
 	// FullCount, if not nil, returns go test's count for a benchmark of the given pace.
 	FullCount func(pace time.Duration) int
 
+	counters *counters.Set
 	seed     int               // of its layout; zero as built
 	listener func(line string) // if not nil, hears what its benchmarks print
 }

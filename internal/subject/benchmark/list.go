@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,7 @@ type Leaf struct {
 	Timed   time.Duration // the part of that with its timer on
 	N       int           // the iterations of which Timed is the mean
 	Reports bool          // as in result.Loop
+	Units   []string      // of the metrics that it gave
 
 	sample *result.Sample
 }
@@ -270,7 +272,7 @@ func (l *lister) passHooked(ctx context.Context) (culprit string, err error) {
 // leaf describes a benchmark that took so long to give e.
 func (e event) leaf(took time.Duration) Leaf {
 	leaf := Leaf{Name: e.name, Outcome: result.Outcome{State: e.state}, Procs: e.procs, Reports: e.sample.Loop.Reports}
-	leaf.N = max(e.sample.N, 1)
+	leaf.N, leaf.Units = max(e.sample.N, 1), slices.Sorted(maps.Keys(e.sample.Values))
 	leaf.Timed = e.sample.Wall / time.Duration(leaf.N)
 	leaf.Cost = max(took-e.sample.Wall, 0) + leaf.Timed
 	if e.state != result.Runs {

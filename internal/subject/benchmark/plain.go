@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -147,7 +149,10 @@ func (t *transcript) parseResult(line string) (Leaf, bool) {
 	}
 	sample.Wall = time.Duration(sample.Values[metric.Time] * float64(sample.N) * float64(time.Second))
 	runs := result.Outcome{State: result.Runs}
-	return Leaf{Name: t.current, Outcome: runs, Procs: procs, Cost: sample.Wall, Timed: sample.Wall, N: sample.N, sample: sample}, ok
+	return Leaf{
+		Name: t.current, Outcome: runs, Procs: procs, Cost: sample.Wall, Timed: sample.Wall, N: sample.N,
+		Units: slices.Sorted(maps.Keys(sample.Values)), sample: sample,
+	}, ok
 }
 
 // runPlain takes a sample in a process of its own, which first runs the earlier

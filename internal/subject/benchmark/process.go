@@ -222,6 +222,7 @@ func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err 
 		r.sample = &e.sample
 		r.sample.At, r.sample.Total = r.slices.Began, r.slices.Elapsed()
 		r.sample.Waited = max(r.waitedSoFar()-r.waited, 0)
+		e.counted.addTo(r.sample, p.binary.counters)
 		if r.request.Thorough {
 			r.sample.SetFootprint()
 		}

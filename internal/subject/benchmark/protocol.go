@@ -64,11 +64,12 @@ type event struct {
 	touches        []string // each a kind, a space and a path
 	latest, edited time.Duration
 
-	state  result.State // this and the rest are in "ran" only
-	log    string
-	procs  int
-	paused bool // the function waits at the end of its b.Loop
-	sample result.Sample
+	state   result.State // this and the rest are in "ran" only
+	log     string
+	procs   int
+	paused  bool // the function waits at the end of its b.Loop
+	sample  result.Sample
+	counted counted
 }
 
 // counts are the fields of "ran" that a sample holds only in another form.
@@ -117,6 +118,14 @@ func parseEvent(line string) (event, error) {
 		"goroutines":   &s.Goroutines,
 		"aftermath":    &s.Aftermath,
 		"metric":       &c.metrics,
+		"counts-io":    &e.counted.KnowsIO,
+		"reads":        &e.counted.Reads,
+		"writes":       &e.counted.Writes,
+		"faults":       &e.counted.Faults,
+		"switches":     &e.counted.Switches,
+		"perf":         &e.counted.events,
+		"threads":      &e.counted.threads,
+		"freezes":      &e.counted.freezes,
 	})
 	if !slices.Contains([]string{"at", "ran", "uses", "saw"}, verb) {
 		err = errors.New("unknown verb")

@@ -61,7 +61,7 @@ func startSession(b *Binary, output *gocmd.Output, flags ...string) (*session, e
 	in, errIn := proc.Inherit(cmd, theirCommands)
 	out, errOut := proc.Inherit(cmd, theirEvents)
 	hook := fmt.Sprintf("TARE_HOOK=commands=%d events=%d freezes=%d seed=%d", in, out, s.shareFreezes(cmd), b.seed)
-	cmd.Env = append(cmd.Env, quantilesVariable, hook)
+	cmd.Env = append(cmd.Env, quantilesVariable, hook+counterSettings(b.counters))
 	if b.Probe != nil {
 		cmd.Env, s.watcher = append(cmd.Env, probeVariable), &watcher{Probe: b.Probe, dir: b.Dir}
 	}

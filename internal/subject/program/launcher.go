@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tare/tare/internal/sys/counters"
 	"github.com/tare/tare/internal/sys/proc"
 	"github.com/tare/tare/internal/sys/procfs"
 )
@@ -16,18 +17,20 @@ import (
 // Launcher is the mode in which a sample is taken.
 var Launcher = proc.Mode{Name: "tare-launcher", Main: runAll}
 
-// runAll takes a count, a file for input, variables as JSON, a policy for descendants, and the command.
+// runAll takes a count, a file for input, variables and counters as JSON, a policy for descendants, and the command.
 func runAll(args []string) int {
 	n, _ := strconv.Atoi(args[0])
-	stdin, variables, descendants, command := args[1], args[2], policy(args[3]), args[4:]
+	stdin, variables, counted, descendants, command := args[1], args[2], args[3], policy(args[4]), args[5:]
 	// The variables are not the launcher's own, which GODEBUG=gctrace=1 would set talking.
 	var env []string
 	_ = json.Unmarshal([]byte(variables), &env)
+	var set *counters.Set
+	_ = json.Unmarshal([]byte(counted), &set)
 	var total usage
 	proc.AdoptOrphans()
 	shrinkOnce := sync.OnceFunc(proc.Shrink)
 	for total.Runs < n && total.Failure == "" {
-		u, err := runOnce(command, env, stdin, descendants, shrinkOnce)
+		u, err := runOnce(command, env, stdin, set, descendants, shrinkOnce)
 		total.add(u)
 		if err != nil {
 			total.Failure = err.Error()
@@ -39,7 +42,7 @@ func runAll(args []string) int {
 }
 
 // runOnce calls ready just before the clock starts.
-func runOnce(args, env []string, stdin string, descendants policy, ready func()) (usage, error) {
+func runOnce(args, env []string, stdin string, set *counters.Set, descendants policy, ready func()) (usage, error) {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
 	if stdin != "" {
@@ -63,9 +66,11 @@ func runOnce(args, env []string, stdin string, descendants policy, ready func())
 		drain(output)
 	}()
 
+	counted := set.Watch()
 	ready()
 	start := time.Now()
 	err = cmd.Start()
+	counted.Started()
 	theirs.Close()
 	if err == nil {
 		err = cmd.Wait()
@@ -80,6 +85,7 @@ func runOnce(args, env []string, stdin string, descendants policy, ready func())
 	if descendants != leaveThem {
 		u.awaitDescendants(start, drained, descendants)
 	}
+	u.Counted = counted.Finish()
 	return u, nil
 }
 

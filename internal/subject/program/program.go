@@ -25,6 +25,7 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/subject/recording"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/sys/counters"
 	"github.com/tare/tare/internal/sys/proc"
 )
 
@@ -40,6 +41,8 @@ type Command struct {
 
 	// Daemon says that it leaves a process that never ends, which a run cannot wait for.
 	Daemon bool
+
+	Counters *counters.Set // if not nil, what its samples count
 }
 
 // A Trial is a program's first run.
@@ -57,7 +60,7 @@ func (c Command) Try(ctx context.Context) (Trial, error) {
 	if err != nil {
 		return Trial{}, err
 	}
-	return Trial{Sample: u.sample(start, time.Since(start)), Tiny: u.Peaks > 0 && u.Peaks <= u.Floor, Daemon: u.Daemon}, nil
+	return Trial{Sample: c.sample(u, start), Tiny: u.Peaks > 0 && u.Peaks <= u.Floor, Daemon: u.Daemon}, nil
 }
 
 // Run returns the mean cost of n runs. If any fails or hangs, the error is a *result.Outcome.
@@ -67,7 +70,7 @@ func (c Command) Run(ctx context.Context, n int) (*result.Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	return u.sample(start, time.Since(start)), nil
+	return c.sample(u, start), nil
 }
 
 func (c Command) policy() policy {
@@ -95,7 +98,7 @@ func (c Command) Record(ctx context.Context, r result.Recording) (*result.Sample
 		}
 		sum.add(u)
 		if r.Kind == "" || r.Kind == result.Trace || r.N > 0 && sum.Runs >= r.N || r.N == 0 && time.Since(start) >= r.Length {
-			return sum.sample(start, time.Since(start)), profiles.Write()
+			return c.sample(sum, start), profiles.Write()
 		}
 	}
 }
@@ -109,8 +112,9 @@ func (c Command) launch(ctx context.Context, n int, descendants policy, stderr i
 	hung := &result.Outcome{State: result.Hung, Reason: fmt.Sprintf("still running after %v", c.Timeout)}
 	ctx, cancel := awake.WithTimeoutCause(ctx, cmp.Or(c.Timeout, awake.Never), hung)
 	defer cancel()
-	env, _ := json.Marshal(c.Env) // strings always encode
-	args := Launcher.Args(strconv.Itoa(n), c.Stdin, string(env), string(descendants), c.Path)
+	env, _ := json.Marshal(c.Env) // strings and numbers always encode
+	set, _ := json.Marshal(c.Counters)
+	args := Launcher.Args(strconv.Itoa(n), c.Stdin, string(env), string(set), string(descendants), c.Path)
 	cmd := &exec.Cmd{Path: self, Args: append(args, c.Args...), Dir: c.Dir}
 	var report bytes.Buffer
 	var last lastBytes
@@ -167,6 +171,7 @@ type usage struct {
 	Failure            string // how the last run ended, if not well
 	Daemon             bool   // as in Command
 	ReadDisk           bool   // as in result.Sample
+	Counted            counters.Totals
 }
 
 func (u *usage) add(more usage) {
@@ -175,12 +180,13 @@ func (u *usage) add(more usage) {
 	u.Peaks += more.Peaks
 	u.User += more.User
 	u.System += more.System
+	u.Counted.Add(more.Counted)
 	u.Daemon, u.ReadDisk = u.Daemon || more.Daemon, u.ReadDisk || more.ReadDisk
 }
 
-// sample returns the mean of the runs, which took total in all.
-func (u usage) sample(start time.Time, total time.Duration) *result.Sample {
-	n := u.Runs
+// sample returns the mean of some runs that have just ended.
+func (c Command) sample(u usage, start time.Time) *result.Sample {
+	n, total := u.Runs, time.Since(start)
 	s := &result.Sample{
 		At: start, N: n, Wall: u.Wall, Total: total, CPU: u.User + u.System, PeakMemory: u.Peaks / uint64(n), ReadDisk: u.ReadDisk,
 	}
@@ -190,5 +196,7 @@ func (u usage) sample(start time.Time, total time.Duration) *result.Sample {
 	if s.PeakMemory > 0 {
 		s.Set(float64(s.PeakMemory), metric.PeakMemory)
 	}
+	// All that a program's runtime does is the program's.
+	c.Counters.AddTo(s, u.Counted, counters.Strays{})
 	return s
 }

@@ -27,15 +27,15 @@ func (o Overlay) addHook(goroot, goos string) error {
 	if err := o.Patch(benchmark, slices.Concat(benchmarkPatches, startPatch(source, goos), loopPatches(source))); err != nil {
 		return err
 	}
-	thread, system := "thread_other.go", "os_unix.go"
+	thread, counters, system := "thread_other.go", "counters_other.go", "os_unix.go"
 	switch goos {
 	case "linux":
-		thread = "thread_linux.go"
+		thread, counters = "thread_linux.go", "counters_linux.go"
 	case "windows":
 		system = "os_windows.go"
 	}
 	return errors.Join(
-		o.Add(hookFiles, testing, "serve.go", "protocol.go", "loop.go", "uses.go", "thorough.go", "probe.go", thread, system),
+		o.Add(hookFiles, testing, "serve.go", "protocol.go", "loop.go", "uses.go", "thorough.go", "probe.go", thread, counters, system),
 		o.Add(hookFiles, filepath.Join(goroot, "src", "internal", "cfg"), "touches.go"))
 }
 

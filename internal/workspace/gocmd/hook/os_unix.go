@@ -78,7 +78,7 @@ func tareHeld(events []byte) []byte {
 }
 
 // tareInherited is the descriptors that came from whatever started tare, such as a shell's
-// log or lock. Those that Go opens are closed on exec.
+// log or lock, and those of the counters. Those that Go opens are closed on exec.
 var tareInherited []int
 
 func tareNoteInherited() {

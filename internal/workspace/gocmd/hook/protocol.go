@@ -120,6 +120,10 @@ func (b *B) tareReport(t *tareTimer, procs int) {
 		add("goroutines=%d", f.goroutines)
 		add("aftermath=%d", f.aftermath)
 	}
+	if tare.counters != nil {
+		add("freezes=%d", t.frozen)
+		tare.counters.report(add)
+	}
 	for unit, value := range b.extra {
 		add("metric=%q", fmt.Sprintf("%g %s", value, unit))
 	}
@@ -143,15 +147,18 @@ func tareAwaitStart() {
 }
 
 // tareFrozenWithin returns for how much of an interval that has just ended the process was
-// frozen. Each freeze is in the log before it ends. It allocates nothing.
-func tareFrozenWithin(start time.Time, length time.Duration) (frozen time.Duration) {
+// frozen, and how many times. Each freeze is in the log before it ends. It allocates nothing.
+func tareFrozenWithin(start time.Time, length time.Duration) (frozen time.Duration, times int) {
 	entry := (*[16]byte)(unsafe.Pointer(&tare.freeze))
 	for {
 		if _, err := tare.freezes.ReadAt(entry[:], tare.freezesRead); err != nil {
-			return frozen
+			return frozen, times
 		}
 		tare.freezesRead += int64(len(entry))
 		from := time.Duration(tare.freeze.unixNano - start.UnixNano())
-		frozen += max(min(from+tare.freeze.length, length)-max(from, 0), 0)
+		overlap := min(from+tare.freeze.length, length) - max(from, 0)
+		if overlap > 0 {
+			frozen, times = frozen+overlap, times+1
+		}
 	}
 }

@@ -29,7 +29,8 @@ var tare struct {
 	current          *tareTimer
 	kept             []unsafe.Pointer
 	lastThorough     *B
-	recorder         tareRecorder // nil unless the binary was built to record
+	recorder         tareRecorder  // nil unless the binary was built to record
+	counters         *tareCounters // nil unless they were asked for
 
 	freezes     *os.File // tare's log of when it kept this process frozen
 	freezesRead int64    // bytes
@@ -75,6 +76,7 @@ type tareTimer struct {
 	pause, startPause uint64
 	starts, stops     int
 	resets            int
+	frozen            int // times, while it ran
 	began             time.Time
 	timed             time.Duration // b.duration when the timer last stopped
 }
@@ -97,6 +99,7 @@ func init() {
 		tare.freezes = inherited("freezes")
 	}
 	tareNoteInherited()
+	tare.counters = tareOpenCounters(settings)
 	if !tarecfg.TareProbing {
 		tarelog.SetLogger(&tareOpens)
 	}
@@ -144,6 +147,9 @@ func (b *B) tareStart() {
 		b.startBytes += bytes
 	}
 	t.startGCs, t.startPause = memStats.NumGC, memStats.PauseTotalNs
+	if tare.counters != nil {
+		tare.counters.start()
+	}
 	t.startCPU = tareProcessTime()
 	if t.thread != nil {
 		// Reading a CPU clock lets the kernel see that the thread's slice is over. The wait
@@ -165,9 +171,13 @@ func (b *B) tareStop() {
 		t.clocks.thread += t.thread.running() - t.start.thread
 	}
 	t.cpu += tareProcessTime() - t.startCPU
+	if tare.counters != nil {
+		tare.counters.stop(t)
+	}
 	if t.freezes {
-		b.duration -= tareFrozenWithin(b.tareStarted(), b.duration-t.timed)
-		t.timed = b.duration
+		frozen, times := tareFrozenWithin(b.tareStarted(), b.duration-t.timed)
+		b.duration -= frozen
+		t.timed, t.frozen = b.duration, t.frozen+times
 	}
 	runtime.ReadMemStats(&memStats)
 	t.gcs += memStats.NumGC - t.startGCs
@@ -184,7 +194,10 @@ func (b *B) tareReset() {
 	if t == nil {
 		return
 	}
-	t.clocks, t.cpu, t.gcs, t.pause, t.stops, t.timed = tareClocks{}, 0, 0, 0, 0, 0
+	t.clocks, t.cpu, t.gcs, t.pause, t.stops, t.timed, t.frozen = tareClocks{}, 0, 0, 0, 0, 0, 0
+	if tare.counters != nil {
+		tare.counters.reset()
+	}
 	tareProbe.edited.Store(0)
 	// A restart is slow, and a faulty benchmark may reset in its loop.
 	t.resets++
