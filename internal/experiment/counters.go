@@ -48,6 +48,11 @@ func (s *suite) reports(names func(*result.Benchmark) bool, unit string) bool {
 	return false
 }
 
+// unhooked reports whether some side's test binary runs without the hook.
+func (s *suite) unhooked() bool {
+	return slices.ContainsFunc(s.parts, func(p *part) bool { return p.binary != nil && !p.binary.Hooked })
+}
+
 // wantedCounters returns the units that b's samples were to count.
 func (j *job) wantedCounters(b *result.Benchmark) []string {
 	if j.Selection.Counters {
@@ -71,7 +76,7 @@ func (j *job) checkCounters(s *suite, b *result.Benchmark) {
 		switch {
 		case slices.Contains(own, unit):
 			b.Warn("counter-shadowed", unit+" is the benchmark's own metric, and not tare's counter", "to see both, give the metric another unit")
-		case j.counters.Refused(unit) || lacks(0) || lacks(len(b.Outcomes)-1):
+		case j.counters.Refused(unit) || s.unhooked() || lacks(0) || lacks(len(b.Outcomes)-1):
 			missing = append(missing, unit)
 		}
 	}
@@ -90,12 +95,11 @@ func (r *Runner) Uncounted(sample *result.Sample) []result.Diagnostic {
 
 // uncounted returns a warning for each reason why b has no count in some units.
 func (j *job) uncounted(s *suite, b *result.Benchmark, units []string) (warnings []result.Diagnostic) {
-	unhooked := slices.ContainsFunc(s.parts, func(p *part) bool { return p.binary != nil && !p.binary.Hooked })
 	why := func(unit string) counters.Refusal {
 		switch {
-		case unhooked && j.Method.Plain:
+		case s.unhooked() && j.Method.Plain:
 			return counters.Refusal{Reason: "with -plain, tare cannot tell when a benchmark's timer runs", Remedy: "leave out -plain"}
-		case unhooked:
+		case s.unhooked():
 			return counters.Refusal{
 				Reason: "the test binary is prebuilt or runs without tare's hook, so tare cannot tell when a benchmark's timer runs",
 				Remedy: "name revisions or packages, whose TestMain runs the benchmarks itself",

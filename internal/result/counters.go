@@ -70,6 +70,10 @@ func Reader(rounds []Round, unit string) func(r Round, side int) (float64, bool)
 	}
 }
 
+// mostFloor keeps what every operation of a slow benchmark does from counting as zero. Switches
+// are exempt: a long computation has many that are the scheduler's.
+const mostFloor = 0.5
+
 // Floor returns the value under which a mean of the rounds counts as zero, on the given sides.
 func Floor(rounds []Round, unit string, sides ...int) (floor float64) {
 	if !IsCounter(rounds, unit) {
@@ -83,6 +87,9 @@ func Floor(rounds []Round, unit string, sides ...int) (floor float64) {
 			}
 		}
 		floor = max(floor, sum/max(n, 1))
+	}
+	if unit == metric.Reads || unit == metric.Writes || unit == metric.Faults {
+		return min(floor, mostFloor)
 	}
 	return floor
 }

@@ -48,7 +48,7 @@ const (
 
 // explain profiles the target and adds it to the report.
 func (p *profiler) explain(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.pilot, p.profileCPU, p.profileHeap, p.profileWaits, p.askCompiler} {
+	for _, step := range []func(context.Context) error{p.pilot, p.profileCPU, p.count, p.profileHeap, p.profileWaits, p.askCompiler} {
 		err := step(ctx)
 		if awake.Expired(ctx) && len(p.CPUSamples[head]) > 1 {
 			break // two rounds have a spread, and so are worth explaining
@@ -76,7 +76,11 @@ func (p *profiler) explain(ctx context.Context) error {
 
 // round records each side once, from a fresh process. A layout of zero is the binary as built.
 func (p *profiler) round(ctx context.Context, r result.Recording, n [2]int, layout int) (err error) {
-	p.Environment.Progress.Status(fmt.Sprintf("%s: %s profile %d", p.target.Benchmark.Name, r.Kind, len(p.orders[r.Kind])+1))
+	what := fmt.Sprint(r.Kind, " profile")
+	if r.Counters {
+		what = "count"
+	}
+	p.Environment.Progress.Status(fmt.Sprintf("%s: %s %d", p.target.Benchmark.Name, what, len(p.orders[r.Kind])+1))
 	order, runners := measure.Order(p.random, p.sides, p.orders[r.Kind]), p.runners
 	for _, side := range order {
 		if layout == 0 {
@@ -97,6 +101,9 @@ func (p *profiler) round(ctx context.Context, r result.Recording, n [2]int, layo
 		} else if err != nil {
 			return err
 		}
+		if r.Counters {
+			continue
+		}
 		if files[side], err = readRecording(ctx, r); err != nil {
 			return fmt.Errorf("read the %s profile of %s: %w", r.Kind, p.target.Benchmark.Name, err)
 		}
@@ -106,7 +113,11 @@ func (p *profiler) round(ctx context.Context, r result.Recording, n [2]int, layo
 	}
 	// A round counts only if it is whole.
 	for _, side := range order {
-		p.add(side, r.Kind, files[side], samples[side])
+		if r.Counters {
+			p.addCounts(side, samples[side])
+		} else {
+			p.add(side, r.Kind, files[side], samples[side])
+		}
 	}
 	p.orders[r.Kind], p.cost = append(p.orders[r.Kind], order), awake.Since(start)
 	return nil
@@ -211,9 +222,6 @@ func (p *profiler) profileCPU(ctx context.Context) error {
 		settledRounds = 8 // keeps a few rounds that agree by chance from ending the sampling
 		lookEvery     = 2 // rounds; keeps down the looks, each of which is a chance for noise to pass
 
-		layouts   = 3 // keeps one placing of the code by the linker from passing for a change
-		perLayout = 4 // rounds; keeps a short run from paying for links that it has no rounds for
-
 		// On a busy machine a round may get too little of a core to show anything.
 		leastCPU          = 250 * time.Millisecond // keeps the budget from ending a run that has hardly a sample
 		mostStarvedRounds = 2 * settledRounds      // keeps a subject that only waits from running on for that
@@ -239,11 +247,7 @@ func (p *profiler) profileCPU(ctx context.Context) error {
 		return p.Compared() && rounds >= settledRounds && rounds%lookEvery == 0 && p.Settled()
 	}
 	for rounds := len(p.CPUSamples[head]); !done(rounds); rounds++ {
-		var layout int
-		if p.Compared() {
-			layout = 1 + rounds/perLayout%layouts
-		}
-		if err := p.round(ctx, result.Recording{Kind: result.CPUProfile}, p.n, layout); err != nil {
+		if err := p.round(ctx, result.Recording{Kind: result.CPUProfile}, p.n, p.layout(rounds)); err != nil {
 			return err
 		}
 		used += p.cost
@@ -254,6 +258,18 @@ func (p *profiler) profileCPU(ctx context.Context) error {
 			"make it loop with b.Loop; tare vet finds such mistakes")
 	}
 	return nil
+}
+
+// layout returns that of a round of CPU profiles.
+func (p *profiler) layout(round int) int {
+	const (
+		layouts   = 3 // keeps one placing of the code by the linker from passing for a change
+		perLayout = 4 // rounds; keeps a short run from paying for links that it has no rounds for
+	)
+	if !p.Compared() {
+		return 0
+	}
+	return 1 + round/perLayout%layouts
 }
 
 // cpuTime returns how much CPU time the CPU profiles of the costlier side cover.

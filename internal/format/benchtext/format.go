@@ -102,7 +102,7 @@ func valuesOf(round result.Round, side int, counters []string) (units []string, 
 	}
 	for _, unit := range counters {
 		if c, ok := s.Count(unit); ok {
-			add(unit, c.Value, c.Floor)
+			add(unit, c.Value, result.Floor([]result.Round{round}, unit, side))
 		}
 	}
 	return units, values

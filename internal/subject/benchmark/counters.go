@@ -37,12 +37,10 @@ type counted struct {
 
 // These are how much a benchmark that only computes may seem to do in a sample.
 const (
-	// The runtime interrupts its poller with a write and a read when its own timers change.
-	strayCalls, strayCallsPerCollection = 4, 2
+	// The runtime interrupts its poller with a write and a read when its own timers change, as after a collection.
+	strayCalls = 4
 	// Code, stacks and the heap are touched for the first time.
 	strayFaults = 32
-	// Whatever those come to, one in a hundred operations is the benchmark's own call, and one in two its own fault.
-	mostStrayCalls, mostStrayFaults = 0.01, 0.5
 
 	// A goroutine that runs for preemptionPeriod is preempted, and starting the timer stops the world. After each,
 	// threads wake and go back to sleep. So they do around a freeze, by more or less than forcedSwitches allows for.
@@ -63,15 +61,25 @@ func (c counted) addTo(s *result.Sample, set *counters.Set) {
 		r := &t.Events[i]
 		_, _ = fmt.Sscan(text, &r.Value, &r.Enabled, &r.Running) // what is malformed never ran
 	}
-	n, starts := float64(s.N), float64(s.TimerStops)
+	starts := float64(s.TimerStops)
 	// The runtime cannot tell that a thread was waiting for a core.
 	preemptions := float64(s.CPU+s.Queued) / float64(preemptionPeriod)
 	set.AddTo(s, t, counters.Strays{
-		Calls:    min(strayCalls+strayCallsPerCollection*float64(s.Collections), mostStrayCalls*n),
-		Faults:   min(strayFaults, mostStrayFaults*n),
+		Calls:    c.strayCalls(s),
+		Faults:   strayFaults,
 		Switches: switchesPerPreemption*preemptions + switchesPerStart*starts + switchesPerFreeze*float64(c.freezes),
 		Events:   eventsPerStart * starts,
 	})
+}
+
+// strayCalls returns how many of the reads, and of the writes, may be the runtime's.
+func (c counted) strayCalls(s *result.Sample) float64 {
+	const (
+		rare  = 0.01 // of the operations; keeps the few calls of a slow benchmark from passing for strays, unless they pair up
+		slack = 2    // keeps a mean of nothing but strays under the floor
+	)
+	pairs := min(c.Reads, c.Writes, float64(strayCalls+s.Collections))
+	return max(min(strayCalls, rare*float64(s.N)), slack*pairs)
 }
 
 // forcedSwitches returns those that freezes caused, which the kernel counts as voluntary. A thread that

@@ -51,8 +51,8 @@ func Choose(units []string) *Set {
 	return s
 }
 
-// Refused reports whether it was known from the start that a unit's event cannot be opened.
-func (s *Set) Refused(unit string) bool { return s.refused[unit] != Refusal{} }
+// Refused reports whether it was known from the start that a unit cannot be counted.
+func (s *Set) Refused(unit string) bool { return !available || s.refused[unit] != Refusal{} }
 
 // Why returns why a process that was to count a unit did not.
 func (s *Set) Why(unit string) Refusal {

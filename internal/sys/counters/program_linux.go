@@ -60,6 +60,20 @@ func (p *Program) Finish() Totals {
 
 // children returns the totals of the processes that this one has waited for. Its reads are off by a constant.
 func children() Totals {
+	const attempts = 10
+	// Another thread may make a call between the reading of its file and that of the process's.
+	t := readChildren()
+	for range attempts {
+		again := readChildren()
+		if again.Reads == t.Reads && again.Writes == t.Writes {
+			break
+		}
+		t = again
+	}
+	return t
+}
+
+func readChildren() Totals {
 	var usage unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &usage)
 	t := Totals{Known: true, Faults: float64(usage.Minflt + usage.Majflt), Switches: float64(usage.Nvcsw)}
