@@ -3,12 +3,17 @@ package experiment
 import (
 	"slices"
 
-	"github.com/tare/tare/internal/judge/budget"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 	"github.com/tare/tare/internal/sys/counters"
 	"github.com/tare/tare/internal/text/distinct"
 )
+
+// A Budgeted is a unit that a budget limits, in the benchmarks that it names.
+type Budgeted struct {
+	Unit  string
+	Names func(*result.Benchmark) bool
+}
 
 // chooseCounters decides what the samples count: all there is with -counters, and otherwise what the budgets limit.
 func (j *job) chooseCounters() {
@@ -16,17 +21,14 @@ func (j *job) chooseCounters() {
 	if j.Selection.Counters {
 		units = metric.Counters()
 	}
-	for _, each := range j.Method.Sampling.Budgets {
-		if !metric.IsCounter(each.Unit) || !j.Sides.Single && each.MaxChange == nil {
-			continue
-		}
-		names := budget.Names(each)
-		// Such a budget was written for the benchmarks' own metric, and must not spread to those that have none.
-		if slices.ContainsFunc(j.suites, func(s *suite) bool { return s.reports(names, each.Unit) }) {
+	for _, each := range j.Selection.Budgeted {
+		// A budget that was written for the benchmarks' own metric must not spread to those that have none.
+		own := func(s *suite) bool { return s.reports(each.Names, each.Unit) }
+		if !metric.IsCounter(each.Unit) || slices.ContainsFunc(j.suites, own) {
 			continue
 		}
 		for _, b := range j.benchmarks() {
-			if names(b) {
+			if each.Names(b) {
 				b.Budgeted, units = distinct.Append(b.Budgeted, each.Unit), append(units, each.Unit)
 			}
 		}

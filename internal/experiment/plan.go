@@ -39,6 +39,9 @@ type Selection struct {
 	Unreached Unreached
 	Counters  bool // count system calls, faults, switches and what the processor can
 
+	// Budgeted holds what the run is to gate. Any counter among those units is counted too.
+	Budgeted []Budgeted
+
 	// Of the benchmarks that Bench selects, some must match each of Required. Those
 	// for which Keep, if not nil, is true are divided among the shards.
 	Required []benchname.Pattern

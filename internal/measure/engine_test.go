@@ -137,6 +137,18 @@ func TestLimitIsMeasuredToOneSide(t *testing.T) {
 	}
 }
 
+func TestCountersDoNotProlongSampling(t *testing.T) {
+	limit := 0.1
+	report := func(switches float64) *compare.Report {
+		return quiet(1).compare(t, Options{Limit: &limit}, []workload{{cpu: 10 * µs, switches: switches}, {cpu: 10 * µs, switches: 1.1 * switches}})
+	}
+	plain, counted := report(0), report(5)
+	without, with := row(t, plain, metric.Time), row(t, counted, metric.Time)
+	if row(t, counted, metric.Switches).Verdict != compare.Unsure || with.Pairs != without.Pairs || with.High != without.High {
+		t.Errorf("with counters %+v, and without %+v", counted.Rows, without)
+	}
+}
+
 func TestFailures(t *testing.T) {
 	failed := &result.Outcome{State: result.Failed, Reason: "boom"}
 	good := workload{cpu: µs}

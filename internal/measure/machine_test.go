@@ -66,6 +66,7 @@ type workload struct {
 	waiting      float64 // threads that wait for a core through its own doing
 	slowShare    float64 // of the processes, which take slowMode times as long unless they have one core
 	selfTimed    bool
+	switches     float64 // counted for each operation, on average; they vary widely
 	resident     uint64
 	writes       bool
 	resets       int
@@ -376,6 +377,9 @@ func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request
 	}
 	s.Set(float64(s.Wall)/float64(n), "ns/op")
 	s.Set(w.bytes+w.once/float64(n), "B/op")
+	if w.switches > 0 {
+		s.SetCount(metric.Switches, w.switches*float64(n)*float64(s.Wall%7)/3, 0)
+	}
 	if w.selfTimed {
 		s.Set(float64(s.Wall)/float64(n)/10*(1+1e-3*p.random.Float64()), "ns/item")
 		s.Reported = []string{"sec/item"}

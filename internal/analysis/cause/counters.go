@@ -193,6 +193,14 @@ func (a *attribution) addSign(s *Subject, sign sign) {
 	s.Remarks = slices.DeleteFunc(s.Remarks, func(remark string) bool { return strings.HasPrefix(remark, "No cause") })
 }
 
+// switchesOutgrowTime reports whether switches changed by more than follows from the change in time alone.
+// A program's include those of the runtime's monitor, which wakes by the clock.
+func (a *attribution) switchesOutgrowTime() bool {
+	const leastExcess = 2 // times the factor in time; keeps the noise of both from passing for that
+	switches, _ := a.countOf(metric.Switches)
+	return switches.Factor() >= leastExcess*a.Profiles[profdiff.CPU].Sum(nil).Diff(nil).Factor()
+}
+
 // placeOfSign returns a cause at the line that a sign most likely concerns.
 func (a *attribution) placeOfSign(causes []Cause, sign sign) (Cause, bool) {
 	// A wait leaves little in a CPU profile, and faults follow from fresh memory.
@@ -220,7 +228,7 @@ func (a *attribution) placeOfSign(causes []Cause, sign sign) (Cause, bool) {
 			grown[function] = math.Abs(d.Change.Value)
 		}
 	}
-	if len(grown) == 0 {
+	if len(grown) == 0 || sign.kind == Blocking && !a.switchesOutgrowTime() {
 		return Cause{}, false
 	}
 	function := largest(grown)

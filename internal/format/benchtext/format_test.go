@@ -3,6 +3,7 @@ package benchtext
 import (
 	"bytes"
 	"math"
+	"slices"
 	"testing"
 
 	"golang.org/x/perf/benchfmt"
@@ -69,8 +70,8 @@ func TestBenchstatReadsFormat(t *testing.T) {
 			}
 			for _, v := range record.Values {
 				values++
-				round := result.Round{Samples: []*result.Sample{{Values: want}}}
-				if math.Abs(v.Value-counted(round, 0, v.Unit)) > 1e-9*v.Value {
+				units, counted := valuesOf(result.Round{Samples: []*result.Sample{{Values: want}}}, 0, nil)
+				if math.Abs(v.Value-counted[slices.Index(units, v.Unit)]) > 1e-9*v.Value {
 					t.Errorf("%v %s, want %v", v.Value, v.Unit, want[v.Unit])
 				}
 			}

@@ -163,6 +163,7 @@ func exercise(t *testing.T, b *Binary) {
 	}
 
 	exercisePauses(t, b)
+	exerciseCounters(t, b)
 
 	if cores := host.Cores(); b.Hooked && len(cores) > 0 {
 		// The thread's clock must stand still in sleep, however slow the machine.

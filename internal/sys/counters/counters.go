@@ -42,7 +42,8 @@ func Choose(units []string) *Set {
 		if !slices.Contains(units, e.Unit) {
 			continue
 		}
-		if refusal := try(e); refusal != (Refusal{}) {
+		refusal := Try(e)
+		if refusal != (Refusal{}) {
 			s.refused[e.Unit] = refusal
 		} else {
 			s.Events = append(s.Events, e)

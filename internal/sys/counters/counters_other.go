@@ -4,7 +4,8 @@ package counters
 
 const available = false
 
-func try(Event) Refusal { return notLinux }
+// Try returns why no event can be opened.
+func Try(Event) Refusal { return notLinux }
 
 // A Program counts nothing: only Linux can.
 type Program struct{}

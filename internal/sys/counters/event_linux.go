@@ -36,8 +36,8 @@ func read(fd int) (r Reading) {
 	return r
 }
 
-// try returns why an event cannot be opened, if it cannot.
-func try(e Event) Refusal {
+// Try returns why an event cannot be opened, if it cannot.
+func Try(e Event) Refusal {
 	fd, err := open(e)
 	if err != nil {
 		return explain(err, procfs.Root())

@@ -209,6 +209,9 @@ func (p *pass) configure(o *experiment.Plan, found findings) error {
 		}
 		names = append(names, budget.Names(b))
 		texts = append(texts, b.Bench)
+		if p.measures(b) {
+			o.Selection.Budgeted = append(o.Selection.Budgeted, experiment.Budgeted{Unit: b.Unit, Names: budget.Names(b)})
+		}
 		if !found.matched[b.Line] {
 			o.Selection.Required = append(o.Selection.Required, pattern)
 		}
