@@ -104,20 +104,19 @@ var (
 
 // kernelSigns returns the changes in system calls, faults and switches that could account for one in time.
 func kernelSigns(counts map[string]count) (signs []sign) {
-	add := func(unit string, kind Kind, through *regexp.Regexp, words, remedy string) {
+	add := func(unit, code string, kind Kind, through *regexp.Regexp, words, remedy string) {
 		c, known := counts[unit]
 		if !known || !c.moved(leastShare) {
 			return
 		}
 		slow := slower(c.Diff)
 		message := strings.Replace(words, "more", either(slow, "more", "fewer"), 1)
-		code := strings.TrimSuffix(unit, "/op")
 		signs = append(signs, sign{result.Diagnostic{Code: code, Message: message, Remedy: ifWorse(slow, remedy)}, kind, slow, through})
 	}
-	add(metric.Reads, CPU, readCalls, "makes more system calls to read", "read more at a time, as bufio.Reader does")
-	add(metric.Writes, CPU, writeCalls, "makes more system calls to write", "write more at a time, as bufio.Writer does")
-	add(metric.Faults, CPU, nil, "takes more page faults", "reuse memory that is already mapped, or touch less of it")
-	add(metric.Switches, Blocking, nil, "causes more context switches", "hand work over in batches, or do it on the same goroutine")
+	add(metric.Reads, "reads", CPU, readCalls, "makes more system calls to read", "read more at a time, as bufio.Reader does")
+	add(metric.Writes, "writes", CPU, writeCalls, "makes more system calls to write", "write more at a time, as bufio.Writer does")
+	add(metric.Faults, "faults", CPU, nil, "takes more page faults", "reuse memory that is already mapped, or touch less of it")
+	add(metric.Switches, "switches", Blocking, nil, "causes more context switches", "hand work over in batches, or do it on the same goroutine")
 	return signs
 }
 
