@@ -77,11 +77,26 @@ type Listing struct {
 
 // A SourceLine is one line of a Listing.
 type SourceLine struct {
-	Number int
+	Number int // zero for none
 	Text   string
 	Margin string // such as what the line cost
+	Note   string // follows the text, and is no part of it
 	Marked bool   // it is what the listing is about
+	Over   bool   // it heads the lines that follow, as source does its instructions
+	Sign   Sign
 }
+
+// A Sign says that a line of a difference is on one side only.
+type Sign string
+
+// The signs.
+const (
+	Added   Sign = "added"
+	Removed Sign = "removed"
+)
+
+// Symbol returns the character that a difference has for s, or nothing.
+func (s Sign) Symbol() string { return map[Sign]string{Added: "+", Removed: "-"}[s] }
 
 // A Figure is a picture, which only HTML shows.
 type Figure struct {

@@ -73,7 +73,7 @@ func (w Rewriter) note(n Note) Note {
 }
 
 func (w Rewriter) sourceLine(line SourceLine) SourceLine {
-	line.Text = w.Text(line.Text)
+	line.Text, line.Note = w.Text(line.Text), w.Text(line.Note)
 	return line
 }
 

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -78,11 +79,24 @@ func (w *textWriter) block(block Block) {
 	case Note:
 		w.note("", b)
 	case Listing:
-		for _, line := range listingLines(b) {
-			w.line("", "    "+line)
-		}
+		w.listing(b)
 	case *Table:
 		w.table(b)
+	}
+}
+
+func (w *textWriter) listing(l Listing) {
+	lines := listingLines(l)
+	if l.Caption != "" {
+		w.line("", "    "+lines[0])
+		lines = lines[1:]
+	}
+	for i, line := range l.Lines {
+		code := colourOf(map[Sign]Tone{Added: Good, Removed: Bad}[line.Sign])
+		if line.Over {
+			code = bold
+		}
+		w.line(code, "    "+lines[i])
 	}
 }
 
@@ -126,6 +140,7 @@ func (w *textWriter) table(t *Table) {
 
 // listingLines lays out a listing for a font of fixed width.
 func listingLines(l Listing) (lines []string) {
+	const noteColumn = 36 // wider than most instructions, so that their notes line up
 	var digits, margin int
 	for _, line := range l.Lines {
 		digits = max(digits, len(strconv.Itoa(line.Number)))
@@ -135,12 +150,19 @@ func listingLines(l Listing) (lines []string) {
 		lines = append(lines, inert(l.Caption))
 	}
 	for _, line := range l.Lines {
-		mark := " "
+		mark, number := cmp.Or(line.Sign.Symbol(), " "), ""
 		if line.Marked {
 			mark = ">"
 		}
+		if line.Number != 0 {
+			number = strconv.Itoa(line.Number)
+		}
+		code := inert(line.Text)
+		if code != "" && line.Note != "" {
+			code = runewidth.FillRight(code, noteColumn) + "  ; "
+		}
 		padded := runewidth.FillLeft(inert(line.Margin), margin)
-		text := fmt.Sprintf("%s %s %*d | %s", mark, padded, digits, line.Number, inert(line.Text))
+		text := fmt.Sprintf("%s %s %*s | %s", mark, padded, digits, number, code+inert(line.Note))
 		lines = append(lines, strings.TrimRight(text, " "))
 	}
 	return lines
