@@ -20,7 +20,7 @@ const base, head = 0, 1
 const (
 	mostHot      = 3    // functions; keeps the listings from hiding the rest of the report
 	mostNamed    = 6    // does the same for the functions of the causes
-	leastShare   = 0.03 // of a side's samples; keeps a function that is not worth reading from being hot
+	leastShare   = 0.01 // of a side's samples; keeps a function that is not worth reading from being hot
 	leastSamples = 5    // keeps a function that was hit by chance from being hot
 	muchC        = 0.2  // of a side's samples; keeps a few calls of C from getting a warning
 )
@@ -58,10 +58,6 @@ func List(r Request) ([]Function, []result.Diagnostic) {
 			}
 		}
 	}
-	if len(l.functions) == 0 && l.profiles != [2]*profile{} {
-		l.warn("asm-no-samples", r.Subject+" has too few CPU samples in your own code to show its instructions",
-			"if it mostly waits, or runs in libraries, see the causes; otherwise give it more -time")
-	}
 	return l.functions, l.warnings
 }
 
@@ -73,22 +69,27 @@ func (l *lister) read(side int) {
 	if l.Sides[side] == nil {
 		return
 	}
-	binary := "the binary"
-	if l.Sides[base] != nil && l.Sides[base].Path != l.Sides[head].Path {
-		binary = [...]string{base: "base's binary", head: "head's binary"}[side]
+	var where string
+	if l.Sides[base] != nil {
+		where = [...]string{base: " in base", head: " in head"}[side]
 	}
 	p, err := read(l.Sides[side], l.Focus)
 	if err != nil {
-		remedy := "list them with go tool pprof -disasm and a saved profile; if this Go is newer than tare, upgrade tare"
+		remedy := "list its instructions with go tool pprof -disasm and a saved profile; if this Go is newer than tare, upgrade tare"
 		if errors.Is(err, disasm.ErrArchitecture) {
-			remedy = "build for one of those, or list them with go tool pprof -disasm and a saved profile"
+			remedy = "build for one of those, or list its instructions with go tool pprof -disasm and a saved profile"
 		}
-		l.warn("asm-unreadable", fmt.Sprintf("the instructions of %s are not shown: %v", binary, err), remedy)
+		l.warn("asm-unreadable", fmt.Sprintf("the binary%s cannot be disassembled: %v", where, err), remedy)
 		return
 	}
 	l.profiles[side] = p
+	if len(l.hottest(1, side)) == 0 {
+		l.warn("asm-no-samples", l.Subject+" has too few CPU samples in your own code"+where+" to tell which instructions are hot",
+			"if it mostly waits, see the causes; otherwise give it more -time")
+	}
 	if p.binary.Stripped() {
-		l.warn("asm-stripped", binary+" is stripped, so its instructions name no variables", "build it without -ldflags=-s")
+		l.warn("asm-stripped", "the instructions of a stripped binary name no variables, so a change of variable does not show",
+			"build it without -ldflags=-s")
 	}
 	if p.share(p.inC) >= muchC {
 		l.warn("asm-cgo", l.Subject+" spends much of its time in calls of C, whose instructions Go's profiles do not show",

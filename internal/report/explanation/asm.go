@@ -119,7 +119,9 @@ func (w writer) codeListing(f asm.Function) (l document.Listing) {
 			l.Lines = append(l.Lines, line)
 			continue
 		}
-		if i == 0 || !sameLine(f.Rows[i-1], row) {
+		if row.File == f.File && filepath.Ext(f.File) == ".s" {
+			line.Number = row.Line // the source would only say the same again
+		} else if i == 0 || !sameLine(f.Rows[i-1], row) {
 			l.Lines = append(l.Lines, sourceAbove(f, f.Rows[i:]))
 		}
 		line.Text = fmt.Sprintf("  %#5x  %s", row.Offset, row.Text)
@@ -156,20 +158,16 @@ func sourceAbove(f asm.Function, rows []asm.Row) document.SourceLine {
 	if first.Inlined != "" {
 		notes = append(notes, profdiff.Short(first.Inlined))
 	}
-	if first.File != f.File && first.Inlined != "" {
-		notes = append(notes, "of")
-	}
-	if first.File != f.File || first.Code == "" && first.Inlined == "" {
+	if first.File != f.File || first.Code == "" {
 		notes = append(notes, filepath.Base(first.File))
 	}
-	if first.Inlined != "" {
+	if calledAt > 0 {
+		notes = append(notes, fmt.Sprintf("inlined at line %d", calledAt))
+	} else if first.Inlined != "" {
 		notes = append(notes, "inlined")
-	}
-	if first.Inlined != "" && calledAt > 0 {
-		notes = append(notes, fmt.Sprintf("at line %d", calledAt))
 	}
 	if first.Change == asm.Removed {
 		notes = append(notes, "in base")
 	}
-	return document.SourceLine{Number: first.Line, Text: first.Code, Note: strings.Join(notes, " "), Over: true}
+	return document.SourceLine{Number: first.Line, Text: first.Code, Note: strings.Join(notes, ", "), Over: true}
 }
