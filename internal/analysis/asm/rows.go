@@ -8,6 +8,7 @@ import (
 const (
 	mostRows     = 60   // keeps a large function from filling the report
 	leastHot     = 0.02 // of a function's samples; keeps a stray sample from making a stretch hot
+	leastHits    = 2    // samples; does the same in a difference, whose functions may have few
 	context      = 3    // instructions on each side of one that matters; a sample often lands just after the slow one
 	longestLoop  = 30   // instructions; keeps an outer loop from being shown whole for one hot spot
 	shortestSkip = 3    // instructions; keeps a note of what is left out from taking as much room as that would
@@ -17,6 +18,15 @@ const (
 func (p pairing) shown() *instruction { return cmp.Or(p[head], p[base]) }
 
 func (p pairing) changed() bool { return p[base] == nil || p[head] == nil }
+
+func (p pairing) samples() (n int) {
+	for _, in := range p {
+		if in != nil {
+			n += in.samples
+		}
+	}
+	return n
+}
 
 func (p pairing) share(side int) float64 {
 	if p[side] == nil {
@@ -55,7 +65,7 @@ func rows(pairs []pairing, difference bool) (rows []Row) {
 }
 
 // choose says which instructions to show, for as long as there is room: the changes in hot
-// code, then the hot code, then the changes that are marked, and then the others.
+// code, then those that are marked, then the other changes, and then the rest of the hot code.
 func choose(pairs []pairing, difference bool) []bool {
 	heat, loops := heats(pairs), loops(pairs)
 	type stretch struct {
@@ -63,14 +73,14 @@ func choose(pairs []pairing, difference bool) []bool {
 		rank     int
 		heat     float64
 	}
-	const hotChange, hot, markedChange, change = 0, 1, 2, 3
+	const hotChange, markedChange, change, hot = 0, 1, 2, 3
 	around := func(i, rank int) stretch {
 		return stretch{max(i-context, 0), min(i+context+1, len(pairs)), rank, heat[i]}
 	}
 	var wanted []stretch
 	warmth := make([]float64, len(pairs)) // the heat of the hottest instruction nearby
 	for i := range pairs {
-		if heat[i] < leastHot {
+		if heat[i] < leastHot || difference && pairs[i].samples() < leastHits {
 			continue
 		}
 		s := around(i, hot)

@@ -82,8 +82,8 @@ func (p *profiler) readBuild(ctx context.Context) (*cause.Build, error) {
 	}
 	b.Machine = samecode.Open(p.runners[base].Binary.Path, p.runners[head].Binary.Path)
 	if b.Machine == nil && p.prebuilt() {
-		p.report.Warn("code-not-compared", "the binaries are stripped, or not ELF, so their machine code cannot be compared "+
-			"and a cause may be only where the linker put a function", "build them without -ldflags=-s, or name revisions")
+		p.report.Warn("code-not-compared", "the binaries are stripped, or for neither amd64 nor arm64, so their machine code "+
+			"cannot be compared and a cause may be only where the linker put a function", "build them without -ldflags=-s, or name revisions")
 	}
 	sides := p.workspace.Run.Sides
 	b.ConditionsDiffer = !slices.Equal(sides[base].Env, sides[head].Env) || sides[base].Go != sides[head].Go ||

@@ -26,7 +26,7 @@ func saying(text string) *Document {
 		Title: text, Facts: []string{text}, Warnings: []result.Diagnostic{{Message: text, Remedy: text}},
 		Blocks: []Block{
 			Heading(text), Heading(text), Heading(text), Heading(text), Paragraph(text), note,
-			Listing{text, []SourceLine{{1, text, text, true}}},
+			Listing{text, []SourceLine{{Number: 1, Text: text, Margin: text, Marked: true}, {Text: text, Note: text, Sign: Added}}},
 			Plot(text, chart.Chart{Title: text}),
 			&Table{Columns: []Column{{Name: text}, {Name: text}}, Footnotes: []Note{note}, Sections: []Section{{Caption: text, Lines: []Line{
 				{Cells: []string{text, text}, Group: text, Footnotes: []int{1}, Detail: detail},

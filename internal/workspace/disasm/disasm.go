@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"debug/gosym"
 	"errors"
-	"regexp"
 	"sort"
 	"strings"
 )
@@ -35,6 +34,9 @@ func Open(path string) (*Binary, error) {
 	}
 	for i := range b.table.Funcs {
 		f := &b.table.Funcs[i]
+		if _, line, _ := b.table.PCToLine(f.Entry); line <= 0 {
+			continue // C, which Go's linker lists too
+		}
 		// The wrapper between Go's and assembly's calling conventions has the name of what it wraps.
 		if old := b.functions[f.Name]; old == nil || b.generated(old) {
 			b.functions[f.Name] = f
@@ -99,7 +101,7 @@ type Func struct {
 	Entry, End uint64
 }
 
-// Lookup returns the function that has a name.
+// Lookup returns the function that has a name, if it is in Go or Go's assembly.
 func (b *Binary) Lookup(name string) (Func, bool) {
 	f := b.functions[name]
 	if f == nil {
@@ -156,9 +158,6 @@ func (b *Binary) unknownSize(pc, end uint64, line int) int {
 	return min(size, int(end-pc))
 }
 
-// pool matches the symbols that mark where strings, types and other nameless constants begin.
-var pool = regexp.MustCompile(`\*$|^runtime\.e?(rodata|types|(noptr)?(data|bss))$`)
-
 // resolve puts an instruction's address in terms that survive linking.
 func (b *Binary) resolve(in *Instruction, f Func) {
 	in.Target = -1
@@ -177,7 +176,7 @@ func (b *Binary) resolve(in *Instruction, f Func) {
 	if i == 0 {
 		return
 	}
-	if s := b.symbols[i-1]; in.address < s.address+s.size && !pool.MatchString(s.name) {
+	if s := b.symbols[i-1]; in.address < s.address+s.size {
 		in.Symbol, in.Within = s.name, in.address-s.address
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -78,7 +79,7 @@ func (o *object) readELF(f *elf.File) {
 	for _, s := range symbols {
 		o.symbols = append(o.symbols, symbol{s.Name, s.Value, s.Size})
 	}
-	o.sortSymbols()
+	o.sortSymbols(true)
 }
 
 func (o *object) readMachO(f *macho.File) {
@@ -92,8 +93,7 @@ func (o *object) readMachO(f *macho.File) {
 			o.symbols = append(o.symbols, symbol{name: strings.TrimPrefix(s.Name, "_"), address: s.Value})
 		}
 	}
-	o.sortSymbols()
-	o.guessSizes()
+	o.sortSymbols(false)
 }
 
 func (o *object) readPE(f *pe.File) {
@@ -111,24 +111,37 @@ func (o *object) readPE(f *pe.File) {
 			o.symbols = append(o.symbols, symbol{name: s.Name, address: start(f.Sections[n-1]) + uint64(s.Value)})
 		}
 	}
-	o.sortSymbols()
-	o.guessSizes()
+	o.sortSymbols(false)
 }
 
-// sortSymbols puts the largest of those at one address last. It drops them all if none is
-// Go's, since a stripped binary may keep a few for the system's loader.
-func (o *object) sortSymbols() {
-	if !slices.ContainsFunc(o.symbols, func(s symbol) bool { return s.name == "runtime.main" }) {
+// pool matches the symbols that only mark where sections, strings, types and other nameless things begin or end.
+var pool = regexp.MustCompile(`\*$|^go:(funcdesc|\w+fips)|^runtime\.e?(rodata|types|(noptr)?(data|bss))$`)
+
+// sortSymbols puts the largest of those at one address last, and drops the pools. It drops them
+// all if none is Go's, since a stripped binary may keep a few for the system's loader.
+func (o *object) sortSymbols(sized bool) {
+	writable := slices.IndexFunc(o.symbols, func(s symbol) bool { return s.name == "runtime.noptrdata" })
+	if writable < 0 {
 		o.symbols = nil
+		return
 	}
+	start := o.symbols[writable].address
+	o.symbols = slices.DeleteFunc(o.symbols, func(s symbol) bool { return pool.MatchString(s.name) })
 	slices.SortFunc(o.symbols, func(a, b symbol) int {
 		return cmp.Or(cmp.Compare(a.address, b.address), cmp.Compare(a.size, b.size), cmp.Compare(a.name, b.name))
 	})
+	if !sized {
+		o.guessSizes(start)
+	}
 }
 
-// guessSizes makes each symbol reach to the next, in a format that gives no sizes.
-func (o *object) guessSizes() {
-	for i := 1; i < len(o.symbols); i++ {
-		o.symbols[i-1].size = o.symbols[i].address - o.symbols[i-1].address
+// guessSizes makes each variable, from an address on, reach to the next. A constant
+// gets only its first byte, since nameless ones lie between the constants.
+func (o *object) guessSizes(variables uint64) {
+	for i, s := range o.symbols {
+		o.symbols[i].size = 1
+		if s.address >= variables && i+1 < len(o.symbols) {
+			o.symbols[i].size = o.symbols[i+1].address - s.address
+		}
 	}
 }

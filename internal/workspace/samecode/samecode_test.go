@@ -52,10 +52,7 @@ func TestLikeness(t *testing.T) {
 				t.Error("a comment made the code differ")
 			}
 			moved := strings.Replace(program, "var left", unrelated+"var left", 1)
-			edits := map[string]string{"i < 1000": "i < 3000", "1000 * up": "1000 * down"}
-			if arch == "amd64" {
-				edits["up(right) }"] = "up(left) }"
-			}
+			edits := map[string]string{"i < 1000": "i < 3000", "1000 * up": "1000 * down", "up(right) }": "up(left) }"}
 			for old, edited := range edits {
 				head := build(t, arch, strings.Replace(moved, old, edited, 1))
 				pair := Open(base, head)
