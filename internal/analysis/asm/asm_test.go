@@ -51,7 +51,10 @@ func frame(a, b int) int {
 //go:noinline
 func variable() uint32 { println("text"); return modulus }
 
-func main() { println(sum(data, 100), frame(1, 2), variable(), other) }
+//go:noinline
+func wrap(h, x uint32) uint32 { return mix(h, x) }
+
+func main() { println(wrap(1, 2), sum(data, 100), frame(1, 2), variable(), other) }
 `
 
 var edited = strings.NewReplacer(
@@ -172,7 +175,7 @@ func TestDifference(t *testing.T) {
 			sides := [2]*Side{build(t, program, env), build(t, edited, env)}
 			sample(t, sides[base], sides[base].Path, "main.sum", `^(XOR|EOR)`)
 			sample(t, sides[head], sides[head].Path, "main.sum", `DIV`)
-			got, warnings := list(Request{Sides: sides, Named: []string{"main.sum", "main.keep", "main.frame", "main.variable"}})
+			got, warnings := list(Request{Sides: sides, Named: []string{"main.sum", "main.keep", "main.frame", "main.variable", "main.wrap"}})
 			if warnings != nil {
 				t.Errorf("warned of %v", warnings)
 			}
@@ -200,6 +203,7 @@ func TestDifference(t *testing.T) {
 				t.Errorf("code with other registers and slots shows %s: %+v", f.Shows, f.Rows)
 			}
 			wantRows(t, got["main.variable"], `removed.*main.modulus`, `added.*main.other`)
+			wantRows(t, got["main.wrap"], `removed\|\|(XOR|EOR).*\|main.mix\|`, `\|\|RET\|\|`)
 
 			// With no cause, it is the hot function that differs.
 			if got, _ := list(Request{Sides: sides}); len(got) != 1 || got["main.sum"].Shows != Difference {

@@ -186,13 +186,21 @@ func (l *lister) compare() {
 }
 
 // holders returns the functions in which a declaration's code ran: itself, its closures
-// and instances, and those that it was inlined into. If it hardly ran, that is itself.
+// and instances, and those that it was inlined into. If it hardly ran, as code that only
+// allocates or waits may, that is any one in which it has a sample, or else itself.
 func (l *lister) holders(declared string) []string {
 	names := l.ranked(func(f *sampled) int { return f.owners[declared] }, base, head)
-	if len(names) == 0 {
-		return []string{declared}
+	if len(names) > 0 {
+		return names[:min(len(names), mostHot)]
 	}
-	return names[:min(len(names), mostHot)]
+	for _, p := range l.profiles {
+		for _, name := range slices.Sorted(maps.Keys(p.functions)) {
+			if p.functions[name].owners[declared] > 0 {
+				return []string{name}
+			}
+		}
+	}
+	return []string{declared}
 }
 
 // versions returns the name of a function on each side. An edit may renumber a closure or

@@ -13,7 +13,7 @@ import (
 // A listing is the code of a function on one side.
 type listing struct {
 	name    string
-	source  Source // of its entry
+	source  Source // of the first instruction that is its own
 	code    []instruction
 	summary *Summary
 }
@@ -45,7 +45,8 @@ func (p *profile) list(name string) *listing {
 		code[indexAt(code, offset)].samples += n
 	}
 	p.quote(name, code, in.frames)
-	l := &listing{name: name, source: code[0].source, code: mark(code)}
+	first := slices.IndexFunc(code, func(in instruction) bool { return in.source.Inlined == "" })
+	l := &listing{name: name, source: code[max(first, 0)].source, code: mark(code)}
 	l.summary = &Summary{Samples: in.total, Share: p.share(in.total)}
 	for i, in := range l.code {
 		l.code[i].share = p.share(in.samples)
@@ -72,18 +73,20 @@ func (p *profile) quote(name string, code []instruction, frames map[int][]profdi
 			calledAt[indexAt(code, offset)] = outer.Line
 		}
 	}
-	var own string
-	for i, in := range code {
+	frameOf := func(in instruction) profdiff.Frame {
 		at := gosource.Position{File: in.File, Line: in.Line}
-		function := cmp.Or(functions[at], name)
-		source, declared := p.Quote(profdiff.Frame{Function: function, Position: at})
-		if i == 0 {
-			own = declared
-		}
+		return profdiff.Frame{Function: cmp.Or(functions[at], name), Position: at}
+	}
+	// A function that has no frame may start with inlined code, but its returns are its own.
+	exit := slices.IndexFunc(code, func(in instruction) bool { return in.Kind == disasm.Return })
+	_, own := p.Quote(frameOf(code[max(exit, 0)]))
+	for i, in := range code {
+		frame := frameOf(in)
+		source, declared := p.Quote(frame)
 		if declared != "" && declared != own {
 			source.Inlined, source.InlinedAt = declared, calledAt[i]
-		} else if declared == "" && function != name {
-			source.Inlined, source.InlinedAt = profdiff.Declared(function), calledAt[i]
+		} else if declared == "" && frame.Function != name {
+			source.Inlined, source.InlinedAt = profdiff.Declared(frame.Function), calledAt[i]
 		}
 		code[i].source = source
 	}
