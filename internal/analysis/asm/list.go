@@ -103,7 +103,8 @@ func (l *lister) ranked(weigh func(*sampled) int, sides ...int) []string {
 	for _, side := range sides {
 		p := cmp.Or(l.profiles[side], new(profile))
 		for name, f := range p.functions {
-			if n := weigh(f); n >= leastSamples && p.share(n) >= leastShare {
+			n := weigh(f)
+			if n >= leastSamples && p.share(n) >= leastShare {
 				shares[name] = max(shares[name], p.share(n))
 			}
 		}

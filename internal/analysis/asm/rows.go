@@ -85,7 +85,8 @@ func choose(pairs []pairing, difference bool) []bool {
 		}
 		s := around(i, hot)
 		wanted = append(wanted, s)
-		if at := slices.IndexFunc(loops, func(loop [2]int) bool { return loop[0] <= i && i < loop[1] }); at >= 0 {
+		at := slices.IndexFunc(loops, func(loop [2]int) bool { return loop[0] <= i && i < loop[1] })
+		if at >= 0 {
 			s.from, s.to = min(s.from, loops[at][0]), max(s.to, loops[at][1])
 			wanted = append(wanted, s)
 		}
@@ -143,7 +144,8 @@ func heats(pairs []pairing) []float64 {
 	for i, p := range pairs {
 		heat[i] = max(p.share(base), p.share(head)) / total
 	}
-	if hottest := slices.Max(heat); hottest < 2*leastHot {
+	hottest := slices.Max(heat)
+	if hottest < 2*leastHot {
 		for i := range heat {
 			heat[i] *= 2 * leastHot / hottest
 		}

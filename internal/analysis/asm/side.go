@@ -90,7 +90,8 @@ func loadShift(b *disasm.Binary, samples []profdiff.Sample) (shift uint64, ok bo
 				continue
 			}
 			voters++
-			if within := (site.Address - f.Entry) % page; within < f.End-f.Entry {
+			within := (site.Address - f.Entry) % page
+			if within < f.End-f.Entry {
 				votes[site.Address-f.Entry-within]++
 			}
 		}
@@ -137,7 +138,8 @@ func (p *profile) add(s profdiff.Sample, layout *disasm.Binary, shift uint64) {
 // owners returns the user's declarations whose code is at a site.
 func (p *profile) owners(site profdiff.Site) (owners []string) {
 	for _, frame := range site.Frames {
-		if owner := p.Owner(frame); owner != "" && !slices.Contains(owners, owner) {
+		owner := p.Owner(frame)
+		if owner != "" && !slices.Contains(owners, owner) {
 			owners = append(owners, owner)
 		}
 	}

@@ -28,7 +28,8 @@ func (e *Evidence) Disassemble(s *Subject, binaries [2]string, profiles [2][]*pr
 
 // declarationOf returns the name of the user's declaration that holds a frame, if there is one.
 func (c *Code) declarationOf(frame profdiff.Frame) string {
-	if p := c.place(frame); p != nil {
+	p := c.place(frame)
+	if p != nil {
 		return p.function
 	}
 	return ""
@@ -50,7 +51,8 @@ func (c *Code) sourceOf(frame profdiff.Frame) (line asm.Source, declared string)
 	if own != nil {
 		return line, own.function
 	}
-	if decl := source.At(frame.Line); decl != nil {
+	decl := source.At(frame.Line)
+	if decl != nil {
 		declared = source.Syntax.Name.Name + "." + decl.Name
 	}
 	return line, declared

@@ -46,7 +46,8 @@ func (w writer) codeSummary(f asm.Function) string {
 	}
 	parts := []string{phrase.Count(side.Instructions, "instruction")}
 	for _, mark := range summedMarks {
-		if n := side.Marks[mark]; n > 0 {
+		n := side.Marks[mark]
+		if n > 0 {
 			parts = append(parts, phrase.Count(n, string(mark)))
 		}
 	}

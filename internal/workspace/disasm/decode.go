@@ -117,7 +117,8 @@ func decodeAMD64(code []byte, pc uint64) Instruction {
 				return newInstruction(relativeOperand.ReplaceAllString(form, Address), inst.Len, next+uint64(int32(arg.Disp)))
 			}
 			// The decoder gives a vector instruction's relative address as a bare number.
-			if vector := inst.Prefix[0].IsVEX() || inst.Prefix[0].IsEVEX(); vector && arg.Base == 0 && arg.Index == 0 {
+			vector := inst.Prefix[0].IsVEX() || inst.Prefix[0].IsEVEX()
+			if vector && arg.Base == 0 && arg.Index == 0 {
 				return newInstruction(bareOperand.ReplaceAllString(form, " "+Address+"$1"), inst.Len, next+uint64(arg.Disp))
 			}
 		}

@@ -34,11 +34,13 @@ func Open(path string) (*Binary, error) {
 	}
 	for i := range b.table.Funcs {
 		f := &b.table.Funcs[i]
-		if _, line, _ := b.table.PCToLine(f.Entry); line <= 0 {
+		_, line, _ := b.table.PCToLine(f.Entry)
+		if line <= 0 {
 			continue // C, which Go's linker lists too
 		}
 		// The wrapper between Go's and assembly's calling conventions has the name of what it wraps.
-		if old := b.functions[f.Name]; old == nil || b.generated(old) {
+		old := b.functions[f.Name]
+		if old == nil || b.generated(old) {
 			b.functions[f.Name] = f
 		}
 	}
@@ -84,7 +86,8 @@ func (b *Binary) goStart(relative *gosym.Table, text []byte) (start uint64, ok b
 	call, end := goexit.Entry+uint64(arch.quantum), relative.Funcs[len(relative.Funcs)-1].End
 	for ; start+max(end, call) <= uint64(len(text)); start += alignment {
 		in := arch.decode(text[start+call:], call)
-		if callee := relative.PCToFunc(in.address); in.Kind == Call && callee != nil &&
+		callee := relative.PCToFunc(in.address)
+		if in.Kind == Call && callee != nil &&
 			callee.Entry == in.address && callee.Name == "runtime.goexit1" {
 			return start, true
 		}
@@ -151,7 +154,8 @@ func (b *Binary) Instructions(f Func) (list []Instruction) {
 func (b *Binary) unknownSize(pc, end uint64, line int) int {
 	size := architectures[b.Arch].quantum
 	for ; b.Arch == "amd64" && pc+uint64(size) < end; size++ {
-		if _, next, _ := b.table.PCToLine(pc + uint64(size)); next != line {
+		_, next, _ := b.table.PCToLine(pc + uint64(size))
+		if next != line {
 			break
 		}
 	}
@@ -168,7 +172,8 @@ func (b *Binary) resolve(in *Instruction, f Func) {
 		in.Target = int(in.address - f.Entry)
 		return
 	}
-	if callee := b.table.PCToFunc(in.address); callee != nil {
+	callee := b.table.PCToFunc(in.address)
+	if callee != nil {
 		in.Symbol, in.Within = callee.Name, in.address-callee.Entry
 		return
 	}
@@ -176,7 +181,8 @@ func (b *Binary) resolve(in *Instruction, f Func) {
 	if i == 0 {
 		return
 	}
-	if s := b.symbols[i-1]; in.address < s.address+s.size {
+	s := b.symbols[i-1]
+	if in.address < s.address+s.size {
 		in.Symbol, in.Within = s.name, in.address-s.address
 	}
 }

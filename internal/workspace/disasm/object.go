@@ -107,7 +107,8 @@ func (o *object) readPE(f *pe.File) {
 		o.addSection(s.Name, start(s), s.Data)
 	}
 	for _, s := range f.Symbols {
-		if n := int(s.SectionNumber); n >= 1 && n <= len(f.Sections) {
+		n := int(s.SectionNumber)
+		if n >= 1 && n <= len(f.Sections) {
 			o.symbols = append(o.symbols, symbol{name: s.Name, address: start(f.Sections[n-1]) + uint64(s.Value)})
 		}
 	}

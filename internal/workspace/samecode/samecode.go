@@ -47,7 +47,7 @@ func (p *Pair) Compare(name string) Likeness {
 	if p == nil || initialiser.MatchString(name) {
 		return Unknown
 	}
-	if _, known := p.compared[name]; !known {
+	if _, ok := p.compared[name]; !ok {
 		p.compared[name] = p.compare(name)
 	}
 	return p.compared[name]
