@@ -64,7 +64,8 @@ func set(c *command.Call, name string, s command.Setting) error {
 	// The words after -args are for another program, so nothing parses them.
 	for i := 0; i < len(s.Values) && name != "args"; i++ {
 		err := c.Flags.Set(name, s.Values[i])
-		if err != nil && command.IsSwitch(c.Flags.Lookup(name)) {
+		// A switch that takes more than true and false says so itself.
+		if err != nil && command.IsSwitch(c.Flags.Lookup(name)) && !strings.HasPrefix(err.Error(), "write ") {
 			err = errors.New("write true or false")
 		}
 		if err != nil {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tare/tare/internal/config"
+	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/sys/atomicfile"
 	"github.com/tare/tare/internal/text/secret"
@@ -58,6 +59,8 @@ func (s ExitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 type Flags struct {
 	*flag.FlagSet
 	Output Output // what -format and -o set, if the command has them
+
+	rows *report.Options // those of DeclareRows, if the command has them
 }
 
 // IsSwitch reports whether a flag needs no value.

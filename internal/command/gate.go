@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tare/tare/internal/judge/budget"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/judge/growth"
 	"github.com/tare/tare/internal/report"
@@ -22,6 +23,29 @@ func (g *Gate) Declare(flags *Flags) {
 		return PercentTo(g.Limit)(text)
 	})
 	flags.BoolVar(&g.Strict, "strict", false, "exit 1 on a gated row that is still unsettled")
+}
+
+// Judge returns the answer on a report. Each commit of a range must pass by itself.
+func (g *Gate) Judge(r *compare.Report) (answer gate.Answer) {
+	if !r.Run.Range {
+		return gate.Judge(r, g.Options)
+	}
+	for _, pass := range r.Run.More {
+		var findings []gate.Finding
+		switch {
+		case pass.Omitted == nil:
+			findings = gate.Judge(compare.Run(pass), g.Options).Findings
+		case g.Limit != nil:
+			findings = []gate.Finding{{
+				Status: gate.NoAnswer, Message: "-fail-over has nothing to judge, since " + pass.Omitted.Message, Remedy: pass.Omitted.Remedy,
+			}}
+		}
+		for _, f := range findings {
+			f.Message = "at " + pass.Sides[1].Label + ": " + f.Message
+			answer.Status, answer.Findings = max(answer.Status, f.Status), append(answer.Findings, f)
+		}
+	}
+	return answer
 }
 
 // AcceptTo returns the setter of -accept.

@@ -75,6 +75,8 @@ func (m *MeasureFlags) Resolve(c *Call) error {
 func (m *MeasureFlags) Continue(c *Call) error {
 	unbuilt := func(b *result.Benchmark) bool { return b.Builds == nil }
 	switch then, now := c.Earlier.Settings, m.settings(c, c.Earlier); {
+	case c.Earlier.Range:
+		return experiment.CannotContinue("it is of a range of commits")
 	case len(m.Selection.Commands) > 0 || m.Selection.Stdin == "-":
 		return experiment.CannotContinue("tare cannot tell whether its commands and their input have changed")
 	case slices.ContainsFunc(experiment.Unsure(c.Earlier), unbuilt):
@@ -88,20 +90,33 @@ func (m *MeasureFlags) Continue(c *Call) error {
 
 // Measure runs the plan, and saves and reports whatever it found.
 func (m *MeasureFlags) Measure(ctx context.Context, c *Call) (*compare.Report, error) {
-	if m.Earlier != nil && len(experiment.Unsure(m.Earlier)) == 0 {
-		c.Say("the run has no row that more time would settle")
-		r := compare.Run(m.Earlier)
-		return r, c.Write(report.OfRun(r, m.Rows, ""))
-	}
-	run, err := experiment.Run(ctx, m.Environment, m.Plan)
+	run, err := m.Sample(ctx, c)
 	if run == nil {
 		return nil, err
 	}
-	m.Label(c, run)
-	path := c.Save(run)
+	path := m.Save(c, run)
 	defer c.SayWhere(path)
 	r := compare.Run(run)
 	return r, errors.Join(err, c.Write(report.OfRun(r, m.Rows, path)))
+}
+
+// Sample runs the plan. With an error it still returns the run if anything was measured. If
+// -continue has nothing to add to the earlier run, it returns that.
+func (m *MeasureFlags) Sample(ctx context.Context, c *Call) (*result.Run, error) {
+	if m.Earlier != nil && len(experiment.Unsure(m.Earlier)) == 0 {
+		c.Say("the run has no row that more time would settle")
+		return m.Earlier, nil
+	}
+	return experiment.Run(ctx, m.Environment, m.Plan)
+}
+
+// Save labels and stores a run, unless it is the earlier one, and returns its path if it did.
+func (m *MeasureFlags) Save(c *Call, run *result.Run) (path string) {
+	if run == m.Earlier {
+		return ""
+	}
+	m.Label(c, run)
+	return c.Save(run)
 }
 
 // Label adds to a run what only the command line knows.
@@ -114,6 +129,9 @@ func (m *MeasureFlags) Label(c *Call, run *result.Run) {
 	}
 	for _, pass := range run.Passes() {
 		pass.Settings = m.settings(c, pass)
+		if run.Range {
+			pass.Tare, pass.Command = run.Tare, run.Command // a history reads each by itself
+		}
 	}
 }
 

@@ -34,6 +34,9 @@ func (f *Flags) DeclareOutput(others ...string) {
 			return errors.New("write " + choices)
 		}
 		o.Format = name
+		if f.rows != nil {
+			f.rows.Brief = name == "commit"
+		}
 		return nil
 	})
 	f.StringVar(&o.File, "o", "", "write the report to `file` in place of standard output")
@@ -41,6 +44,7 @@ func (f *Flags) DeclareOutput(others ...string) {
 
 // DeclareRows adds the flags that say how much of a run to list.
 func (f *Flags) DeclareRows(o *report.Options) {
+	f.rows = o
 	f.BoolVar(&o.All, "v", false, AllRowsUsage+", and the reasons for their methods")
 	f.BoolVar(&o.Memory, "benchmem", false, "list bytes and allocations even where they are the same; they are always measured")
 }

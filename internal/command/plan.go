@@ -30,7 +30,8 @@ const (
 type PlanFlags struct {
 	Environment workspace.Environment
 	experiment.Plan
-	mains []string
+	mains            []string
+	worktreeVersions bool // -graft=worktree
 }
 
 // DeclareHead adds the flags that choose and build the only side. Usage describes -head.
@@ -66,9 +67,32 @@ func (p *PlanFlags) DeclareBenchmarks(flags *Flags) {
 	flags.StringVar(&p.Sides.Prepare, "prepare", "", "make ignored sources with this shell `command`, in place of go generate")
 	flags.Func("timeout", "end a sample that hangs for `duration`; 0 for never (default 2m)", DurationTo(&p.Sides.Timeout))
 	if !p.Sides.Single {
-		flags.BoolVar(&p.Sides.Graft, "graft", true, "run head's version of each benchmark on both sides (default true)")
+		flags.BoolFunc("graft", graftUsage, p.setGraft)
 	}
 }
+
+const graftUsage = "run head's version of each benchmark on both sides; with =worktree, the working tree's (default true)"
+
+// DeclareGraft adds -graft, for a command that makes two sides of the one that its flags choose.
+func (p *PlanFlags) DeclareGraft(flags *Flags) {
+	p.Sides.Graft = true
+	flags.BoolFunc("graft", graftUsage, p.setGraft)
+}
+
+func (p *PlanFlags) setGraft(text string) (err error) {
+	p.worktreeVersions = text == "worktree"
+	p.Sides.Graft = true
+	if !p.worktreeVersions {
+		p.Sides.Graft, err = strconv.ParseBool(text)
+	}
+	if err != nil {
+		return errors.New("write true, false or worktree")
+	}
+	return nil
+}
+
+// UseWorktree lets sides that are commits run the benchmarks that only the working tree has.
+func (p *PlanFlags) UseWorktree() { p.Sides.Worktree = workspace.WorktreeNew }
 
 // DeclareBench adds -bench, which by default selects every benchmark.
 func (f *Flags) DeclareBench(s *experiment.Selection, usage string) {
@@ -192,6 +216,12 @@ func (p *PlanFlags) Resolve(c *Call) error {
 	p.Sides.Dir, p.Sides.PrepareDir = c.Dir, c.DirOf("prepare")
 	if c.Output.File != "" {
 		p.Sides.Outputs = append(p.Sides.Outputs, c.Output.File)
+	}
+	switch {
+	case p.worktreeVersions:
+		p.Sides.Worktree = workspace.WorktreeAlways
+	case !p.Sides.Graft:
+		p.Sides.Worktree = workspace.WorktreeNever
 	}
 	p.Method.Directions = c.Config.Directions
 	p.Environment = workspace.Environment{Name: c.Command.Name, Progress: c.Console}

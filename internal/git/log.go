@@ -140,17 +140,13 @@ type Link struct {
 // Line returns commits from ancestor to descendant, both included, each a parent of
 // the next. At a merge it keeps to the first parent that descends from ancestor.
 func (r *Repo) Line(ctx context.Context, ancestor, descendant Commit) ([]Link, error) {
-	out, err := r.git().output(ctx, "rev-list", "--ancestry-path", "--format=%x00%H %P%x00%s",
-		descendant.Hash, "^"+ancestor.Hash, "--")
+	between, err := r.links(ctx, "--ancestry-path", descendant.Hash, "^"+ancestor.Hash)
 	if err != nil {
 		return nil, err
 	}
 	links := map[string]Link{ancestor.Hash: {Commit: ancestor}}
-	for line := range strings.Lines(out) {
-		if fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 3); len(fields) == 3 {
-			hashes := strings.Fields(fields[1])
-			links[hashes[0]] = Link{Commit{Hash: hashes[0], Subject: fields[2]}, hashes[1:]}
-		}
+	for _, link := range between {
+		links[link.Hash] = link
 	}
 	var line []Link
 	// Only the ancestor is listed without parents.

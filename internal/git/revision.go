@@ -71,7 +71,7 @@ func (r *Repo) unresolved(ctx context.Context, rev string, cause *exitError) err
 			"commit the code to compare with (`git add -A && git commit`)", rev)
 	case said(cause, "is ambiguous"):
 		return fmt.Errorf("revision %q is ambiguous; give more digits of the hash", rev)
-	case strings.Contains(rev, "..") && !strings.Contains(rev, ":"):
+	case IsRange(rev):
 		return fmt.Errorf("%q is a range; give its ends as two revisions", rev)
 	}
 

@@ -36,6 +36,9 @@ func notes(run *result.Run, row compare.Row) []document.Note {
 		all = append(all, document.NewNote("head added or edited this benchmark, so head's version ran on both sides",
 			"-graft=false runs each side's own"))
 	}
+	if x := run.ExtraOf(b); x != nil {
+		all = append(all, document.NewNote("this benchmark came from "+x.From, ""))
+	}
 	return append(all, warningNotes(b)...)
 }
 

@@ -20,16 +20,23 @@ import (
 type Options struct {
 	All    bool // fold no rows
 	Memory bool // show bytes and allocations even where they are the same
+	Brief  bool // it is for a commit message
 	Growth GrowthOptions
 }
 
 // New arranges a report for reading.
 func New(r *compare.Report, opts Options) *document.Document {
+	if r.Run.Range {
+		return rangeDocument(r.Run, opts)
+	}
 	d := Begin(r.Run)
 	opts.Memory = opts.Memory || len(r.Run.Services) > 0
-	if len(r.Run.Sides) == 1 {
+	switch {
+	case len(r.Run.Sides) == 1:
 		d.Add(summaryTables(r, opts)...)
-	} else {
+	case opts.Brief:
+		d.Add(brief(r, opts)...)
+	default:
 		shown, folded := fold(r, opts)
 		d.Add(document.Choice{
 			Plain: newTable(r, shown, nil).blocks(folded),
@@ -41,8 +48,10 @@ func New(r *compare.Report, opts Options) *document.Document {
 		d.Add(document.Paragraphs(slices.Concat(ReachRemarks(r.Run), methodRemarks(r.Run))...)...)
 	}
 	d.Add(modeBlocks(r)...)
-	remarks := slices.Concat(unsureRemarks(r), codeRemarks(r), r.Run.Remarks)
-	d.Add(document.Paragraphs(remarks...)...)
+	if !opts.Brief {
+		d.Add(document.Paragraphs(unsureRemarks(r)...)...)
+	}
+	d.Add(document.Paragraphs(slices.Concat(codeRemarks(r), r.Run.Remarks)...)...)
 	d.Add(document.Choice{Page: func() []document.Block { return latencyBlocks(r.Run) }})
 	d.Add(GrowthBlocks(r, opts.Growth)...)
 	d.Add(serviceBlocks(r.Run)...)
@@ -127,11 +136,18 @@ type Rendering struct {
 
 	// Warnings go to standard error, whatever the format.
 	Warnings []result.Diagnostic
+
+	// Run, if not nil, is what was measured. Markdown and a commit message end with the command that repeats it.
+	Run *result.Run
 }
 
 // OfRun returns the report on a run. If that was saved, saved is where.
 func OfRun(r *compare.Report, opts Options, saved string) Rendering {
+	if r.Run.Range {
+		return ofRange(r.Run, opts, saved)
+	}
 	return Rendering{
+		Run:      r.Run,
 		Document: func() *document.Document { return New(r, opts) },
 		JSON:     func() any { return JSON(r, opts, saved) },
 		Others:   map[string]func() ([]byte, error){"bench": func() ([]byte, error) { return Bench(r.Run), nil }},
@@ -153,9 +169,16 @@ func (r Rendering) Render(format string, secrets *secret.Set, colour bool) ([]by
 		return append(document.EscapeControls(secrets.JSON(data)), '\n'), err
 	}
 	d := document.Rewriter{Text: secrets.Text, Output: secrets.Output}.Rewrite(r.Document())
+	repeat := repeatOf(r.Run)
+	repeat.Lead, repeat.Words = secrets.Text(repeat.Lead), secrets.Words(repeat.Words)
 	switch format {
 	case "markdown":
-		return document.Markdown(d), nil
+		return document.MarkdownWith(d, repeat), nil
+	case "commit":
+		if r.Run != nil {
+			d.Title = lastingTitle(r.Run, d.Title)
+		}
+		return document.Commit(d, repeat), nil
 	case "html":
 		return document.EscapeControls(document.HTML(d)), nil
 	}

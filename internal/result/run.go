@@ -39,6 +39,10 @@ type Run struct {
 	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
 
 	Dependencies []Dependency `json:"dependencies,omitempty"`
+	Extras       []Extra      `json:"extras,omitempty"`
+
+	// Folder is the working directory, with slashes, from the top of the repository. It is empty at the top, and outside one.
+	Folder string `json:"folder,omitempty"`
 
 	// Unbenchmarked holds the sites of the last head that no benchmark ran, in order, even those
 	// within others. It is nil, and not empty, if the run did not look for them.
@@ -62,6 +66,13 @@ type Run struct {
 	Strict   bool     `json:"strict,omitempty"`   // a limit that is not settled fails
 	Stopped  string   `json:"stopped,omitempty"`  // why it ended before its last pass did
 	Narrowed bool     `json:"narrowed,omitempty"` // -bench left out some of what the budgets name
+
+	// A run of a range of commits has the range's ends as its sides, and no benchmarks. More has a
+	// pass for each commit, oldest first, with that as its head.
+	Range     bool        `json:"range,omitempty"`
+	Merge     bool        `json:"merge,omitempty"`      // of such a pass: its commit is a merge
+	SteppedTo bool        `json:"stepped_to,omitempty"` // its base is an earlier commit, since the parent does not build
+	Omitted   *Diagnostic `json:"omitted,omitempty"`    // why it has no benchmarks
 
 	Gate
 }

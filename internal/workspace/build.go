@@ -35,10 +35,21 @@ func (w *Workspace) Assemble(ctx context.Context, s *Suite, hook Hook) error {
 	// Heads come first, so that none is grafted unless it compiles.
 	for _, p := range slices.Backward(s.fromSource()) {
 		err := w.graft(ctx, s, p)
-		if err == nil && len(p.Functions) > 0 && w.ComparesRevisions() {
-			err = p.compile(ctx)
+		if err == nil {
+			err = w.compileForReach(ctx, p)
 		}
 		if err != nil {
+			return p.Side.buildError(err)
+		}
+	}
+	if len(s.extras) == 0 {
+		return nil
+	}
+	if err := w.graftExtras(ctx, s); err != nil {
+		return err
+	}
+	for _, p := range slices.Backward(s.fromSource()) {
+		if err := w.compileForReach(ctx, p); err != nil {
 			return p.Side.buildError(err)
 		}
 	}
@@ -50,7 +61,10 @@ func (s *Suite) fromSource() []*Part {
 	return slices.DeleteFunc(s.present(), func(p *Part) bool { return p.Go == nil })
 }
 
-func (p *Part) compile(ctx context.Context) (err error) {
+func (w *Workspace) compileForReach(ctx context.Context, p *Part) (err error) {
+	if len(p.Functions) == 0 || !w.ComparesRevisions() {
+		return nil
+	}
 	start := awake.Now()
 	p.compiled, err = reach.Compile(ctx, p.Go, p.Side.root, p.Package)
 	p.Side.BuildSeconds += awake.Since(start).Seconds()
@@ -171,6 +185,17 @@ type BuildError struct {
 }
 
 func (e *BuildError) Error() string { return strings.TrimSpace(e.summary + "\n" + e.Output) }
+
+// Complaint returns the first thing that the command had to say.
+func (e *BuildError) Complaint() (first string) {
+	for line := range strings.Lines(e.Output) {
+		first = strings.TrimSpace(line)
+		if !strings.HasPrefix(first, "#") {
+			break
+		}
+	}
+	return first
+}
 
 // Is matches what the command's output does, such as a full disk.
 func (e *BuildError) Is(target error) bool {

@@ -31,26 +31,19 @@ func (w *Workspace) chooseGraftSide(ctx context.Context) error {
 // graft gives a part the graftSide's version of the suite's benchmarks, where
 // that is wanted and compiles, and records the differences that remain.
 func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
-	if err := p.Side.helpers.Undo(); err != nil {
+	if err := p.Side.restoreHelpers(); err != nil {
 		return err
 	}
 	from := s.graftPart
 	_, copied := p.Side.relative(p.Package.Dir)
-	if !copied || from == p || from == nil || len(w.Rivals) > 0 {
+	if !copied || from == p || from == nil || len(w.Rivals) > 0 || len(s.extras) > 0 && s.onlyExtras() && w.replacesInput() {
 		return nil
 	}
 	dependencies, err := from.Go.Dependencies(ctx, from.Package)
 	if err != nil {
 		return err
 	}
-	names := make(map[string]string)
-	for _, d := range dependencies {
-		names[d.ImportPath] = d.Name
-	}
-	base := graft.Package{Dir: p.Package.Dir, TestFiles: p.Package.TestFiles(), ImportNames: names}
-	head := graft.Package{Dir: from.Package.Dir, TestFiles: from.Package.TestFiles(), ImportNames: names}
-
-	helpers, err := w.editedHelpers(ctx, s, p.Side, dependencies)
+	helpers, err := w.editedHelpers(ctx, s, from, p.Side, dependencies)
 	if err != nil {
 		return err
 	}
@@ -60,9 +53,14 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
 	var changes []graft.Change
 	var shared []helper
 	var why string // no graft was tried
-	if w.Graft && (w.GraftFrom != "" || differs) {
-		changes, shared, err = w.graftWithHelpers(ctx, p, base, head, plain)
+	// Among many commits, one that edits only a benchmark must not pass for a change in speed.
+	if w.Graft && (w.GraftFrom != "" || w.ExtraFrom != "" || differs) {
+		changes, shared, err = w.graftWithHelpers(ctx, p, from, dependencies, plain, w.Bench.Enters)
+		if err == nil {
+			err = w.graftData(p, from.Side, shared)
+		}
 	} else {
+		base, head := p.tests(dependencies), from.tests(dependencies)
 		why = "only test files changed"
 		if !w.Graft {
 			why = "-graft=false was given"
@@ -80,8 +78,8 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
 		return fmt.Errorf("compare the benchmarks of %s: %w; -graft=false runs each side's own", s.ImportPath, err)
 	}
 
-	w.reportHelpers(s, helpers, shared, why)
-	w.warnOfEditedInput(s, p.Side, shared)
+	w.reportHelpers(s, from.Side, helpers, shared, why)
+	w.warnOfEditedInput(s, from, p.Side, shared)
 	s.unedited = !differs && len(changes) == 0 && len(s.OwnInput) == 0
 
 	for _, change := range changes {
@@ -96,6 +94,15 @@ func (w *Workspace) graft(ctx context.Context, s *Suite, p *Part) error {
 		s.Edits[change.Name] = e
 	}
 	return nil
+}
+
+// tests returns a part's package as package graft reads it, given what is known of those that its tests import.
+func (p *Part) tests(dependencies []gocmd.Package) graft.Package {
+	names := make(map[string]string)
+	for _, d := range dependencies {
+		names[d.ImportPath] = d.Name
+	}
+	return graft.Package{Dir: p.Package.Dir, TestFiles: p.Package.TestFiles(), ImportNames: names}
 }
 
 // ownVersions returns the warnings for an edited benchmark that was not grafted.
@@ -156,25 +163,59 @@ func (w *Workspace) codeDiffers(ctx context.Context, p *Part, headDependencies [
 	return false
 }
 
-// graftTestdata gives a side the graftSide's testdata, in dir and in the folders
-// above it, where packages often share theirs.
-func (w *Workspace) graftTestdata(ours *Side, dir string) error {
-	for dir := range fspath.Upward(dir) {
-		rel, inside := ours.relative(dir)
-		if !inside || slices.Contains(ours.testdata, rel) {
-			continue
+// graftData gives a part, for good, another side's testdata, and the data that its helpers read while they run.
+func (w *Workspace) graftData(p *Part, from *Side, helpers []helper) error {
+	for _, h := range helpers {
+		dir := filepath.Join(p.Side.root, h.dir)
+		if err := new(graft.Replacement).Lay(dir, filepath.Join(from.root, h.dir), h.data); err != nil {
+			return err
 		}
-		ours.testdata = append(ours.testdata, rel)
-		files, err := graft.Testdata(dir, filepath.Join(w.graftSide.root, rel))
-		if err != nil {
-			return fmt.Errorf("give head's testdata to %s: %w", ours, err)
-		}
-		for k := range files {
-			files[k] = filepath.ToSlash(filepath.Join(rel, files[k]))
-		}
-		if len(files) > 0 {
-			w.Run.Remarks = append(w.Run.Remarks, fmt.Sprintf("Head's test data was used on both sides: %s.", phrase.Some(files)))
+		if err := w.graftTestdata(p.Side, from, dir); err != nil {
+			return err
 		}
 	}
+	return w.graftTestdata(p.Side, from, p.Package.Dir)
+}
+
+// graftTestdata gives a side another's testdata, in dir and in the folders
+// above it, where packages often share theirs.
+func (w *Workspace) graftTestdata(ours, from *Side, dir string) error {
+	for dir := range fspath.Upward(dir) {
+		rel, inside := ours.relative(dir)
+		theirs := filepath.Join(from.root, rel)
+		if !inside || slices.Contains(ours.testdata, theirs) {
+			continue
+		}
+		ours.testdata = append(ours.testdata, theirs)
+		files, err := graft.Testdata(dir, theirs)
+		if err != nil {
+			return fmt.Errorf("give the testdata of %s to %s: %w", from, ours, err)
+		}
+		for k := range files {
+			files[k] = filepath.Join(rel, files[k])
+		}
+		w.remarkOnData(from, files)
+	}
 	return nil
+}
+
+// remarkOnData names the files of test data that a side has given to another, each only once.
+func (w *Workspace) remarkOnData(from *Side, files []string) {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return slices.Contains(from.given, file) })
+	if len(files) > 0 {
+		from.given = append(from.given, files...)
+		w.Run.Remarks = append(w.Run.Remarks,
+			fmt.Sprintf("%s test data was used on both sides: %s.", w.possessive(from), filepath.ToSlash(phrase.Some(files))))
+	}
+}
+
+// possessive begins a sentence about what a side has given to the others.
+func (w *Workspace) possessive(from *Side) string {
+	switch {
+	case from == w.graftSide:
+		return "Head's"
+	case from.commit == nil:
+		return "The working tree's"
+	}
+	return from.Label + "'s"
 }

@@ -44,15 +44,14 @@ func looksLikeHelper(p gocmd.Package, dir string) bool {
 		slices.ContainsFunc(fspath.Names(dir), helperName.MatchString)
 }
 
-// editedHelpers returns the helpers of a suite in which a side differs from the graftSide.
-func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dependencies []gocmd.Package) ([]helper, error) {
-	from := s.graftPart
+// editedHelpers returns the helpers of a suite in which a side differs from that of a part.
+func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, from *Part, ours *Side, dependencies []gocmd.Package) ([]helper, error) {
 	product := importedBy(from.Package.ImportPath, dependencies)
 	var helpers []helper
 	var siblings []gocmd.Package
 	for _, d := range dependencies {
 		importPath := d.PlainPath()
-		dir, copied := w.graftSide.relative(d.Dir)
+		dir, copied := from.Side.relative(d.Dir)
 		vendored := slices.Contains(fspath.Names(dir), "vendor")
 		if !copied || d.Standard || vendored || d.Dir == from.Package.Dir || product[importPath] {
 			continue
@@ -69,7 +68,7 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 		if len(h.code) == 0 && (len(h.data) == 0 || !named) {
 			continue
 		}
-		if !named && !hasFunctions(from.Package) && w.graftSide.seemsMeasured(d, from.Package, dependencies) {
+		if !named && !hasFunctions(from.Package) && from.Side.seemsMeasured(d, from.Package, dependencies) {
 			continue
 		}
 		if siblings == nil {
@@ -79,7 +78,7 @@ func (w *Workspace) editedHelpers(ctx context.Context, s *Suite, ours *Side, dep
 			}
 		}
 		inProduct := slices.ContainsFunc(siblings, func(p gocmd.Package) bool {
-			rel, _ := w.graftSide.relative(p.Dir)
+			rel, _ := from.Side.relative(p.Dir)
 			return slices.Contains(p.Imports, importPath) && !looksLikeHelper(p, rel)
 		})
 		if inProduct && !named {
@@ -145,48 +144,50 @@ func editedFiles(p gocmd.Package, other string) []string {
 	})
 }
 
-// graftWithHelpers grafts the benchmarks of a side along with the helpers, or without
-// them if the side does not then compile. It returns those that were grafted. Their code
-// stays until the side's next suite, and the data that they read while they run stays for good.
-func (w *Workspace) graftWithHelpers(ctx context.Context, p *Part, base, head graft.Package, helpers []helper) (
-	[]graft.Change, []helper, error) {
-	lay := func(r *graft.Replacement, dir string, names []string) error {
-		return r.Lay(filepath.Join(p.Side.root, dir), filepath.Join(w.graftSide.root, dir), names)
-	}
+// graftWithHelpers gives a part the benchmarks of another that want accepts, along with the helpers,
+// or without them if the side does not then compile. It returns those that were grafted. Their code
+// stays until the side's next suite.
+func (w *Workspace) graftWithHelpers(ctx context.Context, p, from *Part, dependencies []gocmd.Package, helpers []helper,
+	want func(function string) bool) ([]graft.Change, []helper, error) {
+	var laid graft.Replacement
 	for _, h := range helpers {
-		if err := lay(&p.Side.helpers, h.dir, h.code); err != nil {
+		if err := laid.Lay(filepath.Join(p.Side.root, h.dir), filepath.Join(from.Side.root, h.dir), h.code); err != nil {
 			return nil, nil, err
 		}
 	}
 	compile := func(ctx context.Context) error { return p.Go.Compile(ctx, p.Package) }
-	changes, err := graft.Apply(ctx, base, head, w.Bench.Enters, compile)
+	changes, err := graft.Apply(ctx, p.tests(dependencies), from.tests(dependencies), want, compile)
 	if err != nil {
 		return nil, nil, err
 	}
 	grafted := slices.ContainsFunc(changes, func(c graft.Change) bool { return c.Grafted })
 	if len(helpers) > 0 && !grafted && compile(ctx) != nil {
-		if err := p.Side.helpers.Undo(); err != nil {
+		if err := laid.Undo(); err != nil {
 			return nil, nil, err
 		}
-		return w.graftWithHelpers(ctx, p, base, head, nil)
+		return w.graftWithHelpers(ctx, p, from, dependencies, nil, want)
 	}
-	for _, h := range helpers {
-		if err := lay(new(graft.Replacement), h.dir, h.data); err != nil {
-			return nil, nil, err
-		}
-		if err := w.graftTestdata(p.Side, filepath.Join(p.Side.root, h.dir)); err != nil {
-			return nil, nil, err
+	p.Side.helpers = append(p.Side.helpers, &laid)
+	return changes, helpers, nil
+}
+
+// restoreHelpers gives a side its own helper packages again.
+func (s *Side) restoreHelpers() error {
+	for _, laid := range slices.Backward(s.helpers) {
+		if err := laid.Undo(); err != nil {
+			return err
 		}
 	}
-	return changes, helpers, w.graftTestdata(p.Side, base.Dir)
+	s.helpers = nil
+	return nil
 }
 
 // reportHelpers says which of a suite's helpers were grafted, and warns of the rest.
 // why is the reason that no graft was tried, if none was.
-func (w *Workspace) reportHelpers(s *Suite, helpers, grafted []helper, why string) {
+func (w *Workspace) reportHelpers(s *Suite, from *Side, helpers, grafted []helper, why string) {
 	for _, h := range helpers {
 		if slices.ContainsFunc(grafted, func(g helper) bool { return g.dir == h.dir }) {
-			remark := fmt.Sprintf("Head's version of the helper package %s was used on both sides.", h.importPath)
+			remark := fmt.Sprintf("%s version of the helper package %s was used on both sides.", w.possessive(from), h.importPath)
 			w.Run.Remarks = distinct.Append(w.Run.Remarks, remark)
 			continue
 		}
@@ -206,20 +207,19 @@ func (w *Workspace) reportHelpers(s *Suite, helpers, grafted []helper, why strin
 	}
 }
 
-// warnOfEditedInput warns of data outside testdata that a suite's tests name, and in
+// warnOfEditedInput warns of data outside testdata that a part's tests name, and in
 // which a side differs from the graftSide. It is not grafted: it may be the change itself.
-func (w *Workspace) warnOfEditedInput(s *Suite, ours *Side, grafted []helper) {
+func (w *Workspace) warnOfEditedInput(s *Suite, from *Part, ours *Side, grafted []helper) {
 	if ours.editedData == nil {
 		embedded := checkout.Embedded(w.graftSide.root)
-		isData := func(file string) bool { return !checkout.IsSource(file) && !outsidePackages(filepath.Dir(file)) }
 		ours.editedData = new(slices.DeleteFunc(differingFiles(ours.root, w.graftSide.root, isData), embedded))
 	}
-	names := namesIn(s.graftPart.Package)
+	names := namesIn(from.Package)
 	var read []string
 	for _, file := range *ours.editedData {
 		dir := filepath.Dir(file)
 		shared := slices.ContainsFunc(grafted, func(h helper) bool { return h.dir == dir })
-		if !shared && (names(file) || dir != "." && names(dir) && !hasGoFiles(filepath.Join(w.graftSide.root, dir))) {
+		if !shared && from.Side.mayRead(names, file) {
 			read = append(read, filepath.ToSlash(file))
 		}
 	}
@@ -230,4 +230,15 @@ func (w *Workspace) warnOfEditedInput(s *Suite, ours *Side, grafted []helper) {
 			Remedy:  "if this benchmark reads it, read the change as the effect of that too, or move it to testdata",
 		})
 	}
+}
+
+// isData reports whether a file is neither source nor in a folder such as testdata.
+func isData(file string) bool {
+	return !checkout.IsSource(file) && !outsidePackages(filepath.Dir(file))
+}
+
+// mayRead reports whether tests, of which names says what they name, name a file or a folder of data that holds it.
+func (s *Side) mayRead(names func(path string) bool, file string) bool {
+	dir := filepath.Dir(file)
+	return names(file) || dir != "." && names(dir) && !hasGoFiles(filepath.Join(s.root, dir))
 }

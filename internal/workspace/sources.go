@@ -294,10 +294,9 @@ func (w *Workspace) clone() Workspace {
 	return saved
 }
 
-// startAgain returns w to a clone, and has it run the generators this time.
+// startAgain returns w to a clone.
 func (w *Workspace) startAgain(saved Workspace) error {
 	*w = saved
-	w.generators = required
 	for _, s := range w.allSides() {
 		s.repo = w.repo // a side that was built in place now needs a copy
 		if err := w.discardCopy(s); err != nil {

@@ -43,6 +43,11 @@ type Spec struct {
 	Graft     bool
 	GraftFrom string
 
+	// If every side is a commit, they also run the benchmarks that none of them has and that the
+	// revision ExtraFrom has, unless that is empty, and those of the working tree that Worktree says.
+	ExtraFrom string
+	Worktree  WorktreeUse
+
 	// Variants, if any, take the place of the sides that the rest of the spec chooses.
 	Variants []Variant
 

@@ -60,7 +60,11 @@ func (w *Workspace) findSuites(ctx context.Context) error {
 // openGo returns a side's go command for one of its folders.
 func (w *Workspace) openGo(ctx context.Context, s *Side, dir string) (*gocmd.Go, error) {
 	env := slices.Concat(w.ChildEnv, s.tree.Env, s.Env)
-	return gocmd.Open(ctx, gocmd.Settings{Dir: dir, Env: env, Flags: s.Flags, Scratch: w.Scratch})
+	g, err := gocmd.Open(ctx, gocmd.Settings{Dir: dir, Env: env, Flags: s.Flags, Scratch: w.Scratch})
+	if err != nil {
+		return nil, err
+	}
+	return g, w.anchorProfile(g)
 }
 
 // list returns a side's parts for the packages of a query.
@@ -83,7 +87,7 @@ func (w *Workspace) findPackages(ctx context.Context) error {
 	if len(w.Commands) > 0 {
 		return nil
 	}
-	w.Suites, w.Names = nil, nil
+	w.Suites, w.Names, w.leftOut = nil, nil, nil
 	var complaints []string
 	for _, s := range w.Sides {
 		w.Progress.Status("reading " + s.String())
@@ -101,6 +105,9 @@ func (w *Workspace) findPackages(ctx context.Context) error {
 			}
 		}
 	}
+	if err := cmp.Or(w.findExtras(ctx), w.checkExtras()); err != nil {
+		return err
+	}
 	if len(w.Suites) == 0 {
 		return fmt.Errorf("no Go packages match %s; run tare in a module, or name packages as you would for go test\n%s",
 			cmp.Or(strings.Join(w.Patterns, " "), "./..."), strings.Join(slices.Compact(complaints), "\n"))
@@ -117,19 +124,33 @@ func (w *Workspace) findPackages(ctx context.Context) error {
 
 // addPart files a side's package under its suite.
 func (w *Workspace) addPart(p *Part) error {
-	key, copied := p.Side.relative(p.Package.Dir)
-	if !copied {
-		key = p.Package.ImportPath
+	s := w.suiteOf(p)
+	if s == nil {
+		s = &Suite{key: p.key(), Edits: make(map[string]Edit), Parts: make([]*Part, len(w.Sides))}
+		w.Suites = append(w.Suites, s)
 	}
+	s.ImportPath = p.Package.ImportPath
+	functions, err := p.Package.Benchmarks()
+	w.setPart(s, p, functions)
+	return err
+}
+
+// key returns that of a part's suite: its folder within the copy, or else its import path.
+func (p *Part) key() string {
+	if dir, copied := p.Side.relative(p.Package.Dir); copied {
+		return dir
+	}
+	return p.Package.ImportPath
+}
+
+// suiteOf returns the suite of a part's package, or nil if there is none yet.
+func (w *Workspace) suiteOf(p *Part) *Suite {
+	key := p.key()
 	at := slices.IndexFunc(w.Suites, func(s *Suite) bool { return s.key == key })
 	if at < 0 {
-		at = len(w.Suites)
-		w.Suites = append(w.Suites, &Suite{key: key, Edits: make(map[string]Edit), Parts: make([]*Part, len(w.Sides))})
+		return nil
 	}
-	w.Suites[at].ImportPath = p.Package.ImportPath
-	functions, err := p.Package.Benchmarks()
-	w.setPart(w.Suites[at], p, functions)
-	return err
+	return w.Suites[at]
 }
 
 func (w *Workspace) setPart(s *Suite, p *Part, functions []string) {
@@ -235,25 +256,32 @@ func (w *Workspace) findCommands() error {
 // chooseMains turns the suites into programs if -main asks for that, or if the
 // user named one main package that has no benchmarks.
 func (w *Workspace) chooseMains() error {
-	isMain := func(s *Suite) bool {
-		return !slices.ContainsFunc(s.Parts, func(p *Part) bool { return p != nil && p.Package.Name != "main" })
-	}
-	w.Found = w.Kind
-	if w.Kind == BenchmarksOrProgram {
+	switch {
+	case w.namesProgram():
+		w.Found = Programs
+	case w.Kind == BenchmarksOrProgram:
 		w.Found = Benchmarks
-		onePackage := len(w.Patterns) == 1 && !strings.Contains(w.Patterns[0], "...")
-		if onePackage && len(w.Names)+len(w.Rivals) == 0 && isMain(w.Suites[0]) {
-			w.Found = Programs
-		}
+	default:
+		w.Found = w.Kind
 	}
 	if w.Found != Programs {
 		return nil
 	}
 	for _, s := range w.Suites {
-		if !isMain(s) {
+		if !s.isMain() {
 			return fmt.Errorf("%s is not a main package; to measure its benchmarks, name it without -main", s.ImportPath)
 		}
 		s.Functions = []string{path.Base(s.ImportPath)}
 	}
 	return nil
+}
+
+// namesProgram reports whether the user named one main package that has no benchmarks.
+func (w *Workspace) namesProgram() bool {
+	onePackage := len(w.Patterns) == 1 && !strings.Contains(w.Patterns[0], "...") && len(w.Suites) > 0
+	return w.Kind == BenchmarksOrProgram && onePackage && len(w.Names)+len(w.Rivals) == 0 && w.Suites[0].isMain()
+}
+
+func (s *Suite) isMain() bool {
+	return !slices.ContainsFunc(s.Parts, func(p *Part) bool { return p != nil && p.Package.Name != "main" })
 }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/sys/host"
 	"github.com/tare/tare/internal/sys/lock"
 	"github.com/tare/tare/internal/workspace/checkout"
@@ -56,6 +58,7 @@ type Workspace struct {
 	repo       *git.Repo   // the user's; nil if there is none, or the sides have no source
 	graftSide  *Side       // whose benchmarks are grafted: the last head, or GraftFrom
 	generators generators  // how far they have come
+	leftOut    []string    // why each extra benchmark that no side can run was left out
 	hooked     []*gocmd.Go // the go commands that were asked to carry the hook
 }
 
@@ -81,13 +84,14 @@ type Side struct {
 	repo     *git.Repo   // the repository to copy the source from, or nil to build in place
 	commit   *git.Commit // nil for the working tree
 
-	root, dir  string            // the copy's top folder, and its working directory
-	tree       checkout.Tree     // its lists hold only what the side could not make its own
-	trouble    string            // what went wrong with its generators
-	dropped    []string          // the user's ignored sources that it does not compile with
-	testdata   []string          // the folders whose testdata has been grafted
-	editedData *[]string         // the data outside testdata in which it differs from the graftSide, once known
-	helpers    graft.Replacement // head's helper packages, while they lie over the side's own
+	root, dir  string               // the copy's top folder, and its working directory
+	tree       checkout.Tree        // its lists hold only what the side could not make its own
+	trouble    string               // what went wrong with its generators
+	dropped    []string             // the user's ignored sources that it does not compile with
+	testdata   []string             // the folders of other sides whose testdata has been grafted
+	given      []string             // its files of test data that other sides have got
+	editedData *[]string            // the data outside testdata in which it differs from the graftSide, once known
+	helpers    []*graft.Replacement // other sides' helper packages, while they lie over the side's own
 }
 
 // A Suite is one package or command line, on every side.
@@ -102,9 +106,10 @@ type Suite struct {
 	Edits    map[string]Edit     // by benchmark function
 	OwnInput []result.Diagnostic // of the data and helper packages that differ, and were not grafted
 
-	key       string // the same on every side, even if the module was renamed
-	graftPart *Part  // that of the graftSide; nil if it has none
-	unedited  bool   // the base builds it from the same source as the graftSide
+	key       string  // the same on every side, even if the module was renamed
+	graftPart *Part   // that of the graftSide; nil if it has none
+	extras    []extra // its benchmarks that come from none of the sides
+	unedited  bool    // the base builds it from the same source as the graftSide
 }
 
 // An Edit is what a reader must know of a benchmark function that differs between the sides.
@@ -148,13 +153,18 @@ func New(ctx context.Context, env Environment, spec Spec, targets Targets) (*Wor
 	if err := w.chooseSides(ctx); err != nil {
 		return nil, err
 	}
+	if w.repo != nil && w.Dir != w.repo.Root {
+		folder, _ := fspath.Relative(w.repo.Root, w.Dir)
+		run.Folder = filepath.ToSlash(folder)
+	}
 	return w, nil
 }
 
 // Use calls work with the machine reserved and a scratch folder. The work begins with Find.
 //
-// If it ends in a BuildError that generators might mend, w and its Run return to what
-// they were, and work is called once more. It must keep nothing from the first call.
+// If it ends in a BuildError that generators might mend, or in an ErrNoMatch that the working
+// tree's benchmarks might, w and its Run return to what they were, and work is called once more.
+// It must keep nothing from the first call.
 func (w *Workspace) Use(ctx context.Context, work func() error) error {
 	// Building would disturb another run's samples, so it too waits its turn.
 	hold, err := lock.Acquire(ctx, "tare "+w.Name, func(ahead []lock.Holder) {
@@ -182,7 +192,12 @@ func (w *Workspace) Use(ctx context.Context, work func() error) error {
 
 	before := w.clone()
 	err = work()
-	if !w.mayLackSources(ctx, err) {
+	switch {
+	case w.mayLackSources(ctx, err):
+		before.generators = required
+	case w.mayLackCases(ctx, err):
+		before.Worktree = WorktreeAlways
+	default:
 		return err
 	}
 	if err := w.startAgain(before); err != nil {

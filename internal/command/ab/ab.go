@@ -3,9 +3,13 @@ package ab
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/tare/tare/internal/command"
-	"github.com/tare/tare/internal/judge/gate"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/result"
 )
 
 // Command returns tare ab.
@@ -33,6 +37,8 @@ Examples:
   tare ab -bench Encode ./codec             only some benchmarks
   tare ab -base v1.4.0 -head main           two revisions
   tare ab -base main -head try1 -head try2  several against one
+  tare ab -head main..HEAD                  each commit against its parent
+  tare ab -format commit                    for a commit message
   tare ab -head-flags=-pgo=cpu.pprof        one source, two builds
   tare ab -head-env GOGC=400                one source, two environments
   tare ab -bench Concat -vs Builder         rival implementations
@@ -54,8 +60,9 @@ type options struct {
 
 func declare(flags *command.Flags) command.Action {
 	a := new(options)
-	a.DeclareSides(flags, command.HeadsUsage)
+	a.DeclareSides(flags, "a `revision` to judge, which may repeat; or A..B, for each commit against its parent")
 	a.DeclareBenchmarks(flags)
+	a.UseWorktree()
 	a.DeclareAll(flags)
 	a.DeclareRivals(flags)
 	a.DeclarePrograms(flags)
@@ -65,7 +72,7 @@ func declare(flags *command.Flags) command.Action {
 	flags.Bool("continue", false, "go on sampling the unsure rows of a saved run: the argument, or else the latest")
 	flags.DeclareTolerance(&a.Method.Tolerance)
 	a.gate.Declare(flags)
-	flags.DeclareOutput()
+	flags.DeclareOutput("commit")
 	flags.DeclareRows(&a.Rows)
 	return a.run
 }
@@ -80,9 +87,24 @@ func (a *options) run(ctx context.Context, c *command.Call) error {
 		}
 	}
 	a.Method.Sampling.Limit = a.gate.Limit
-	r, err := a.Measure(ctx, c)
+	run, err := a.measure(ctx, c)
+	if run == nil {
+		return err
+	}
+	path := a.Save(c, run)
+	verdicts := compare.Run(run)
+	err = errors.Join(err, c.Write(report.OfRun(verdicts, a.Rows, path)))
+	c.SayWhere(path)
 	if err != nil {
 		return err
 	}
-	return c.Conclude(gate.Judge(r, a.gate.Options))
+	return c.Conclude(a.gate.Judge(verdicts))
+}
+
+// measure compares the sides, or the commits of a range. With an error it may still return a run.
+func (a *options) measure(ctx context.Context, c *command.Call) (*result.Run, error) {
+	if slices.ContainsFunc(a.Sides.Heads, isRange) {
+		return a.measureRange(ctx, c)
+	}
+	return a.Sample(ctx, c)
 }

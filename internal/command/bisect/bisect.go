@@ -279,6 +279,7 @@ func declare(flags *command.Flags) command.Action {
 	j := new(job)
 	j.DeclareSides(flags, command.HeadsUsage)
 	j.DeclareBenchmarks(flags)
+	j.UseWorktree()
 	j.DeclareAll(flags)
 	j.DeclareRivals(flags)
 	j.DeclarePrograms(flags)
@@ -287,7 +288,7 @@ func declare(flags *command.Flags) command.Action {
 	flags.DeclareTolerance(&j.Method.Tolerance)
 	flags.StringVar(&j.unit, "unit", "", "follow the change in this `unit` (default sec/op if that changed, or else another)")
 	flags.BoolVar(&j.explain, "why", true, "end with tare why on the commit (default true)")
-	flags.DeclareOutput()
+	flags.DeclareOutput("commit")
 	return j.run
 }
 
@@ -320,5 +321,7 @@ func (j *job) run(ctx context.Context, c *command.Call) error {
 			c.Warn(result.Diagnostic{Code: "not-explained", Message: "the commit could not be explained: " + failed.Error()})
 		}
 	}
-	return errors.Join(err, c.Write(report.Rendering{Document: r.Document, JSON: r.JSON, Warnings: r.Ends.Run.Warnings}))
+	ends := r.Ends.Run
+	ends.Command = c.Words
+	return errors.Join(err, c.Write(report.Rendering{Document: r.Document, JSON: r.JSON, Warnings: ends.Warnings, Run: ends}))
 }

@@ -19,6 +19,11 @@ import (
 func (j *job) plan(from, to git.Commit) experiment.Plan {
 	sides := j.Sides
 	sides.Base, sides.Heads = from.Hash[:12], []string{to.Hash[:12]}
+	// Every step runs the version that the ends ran.
+	sides.Worktree = workspace.WorktreeNever
+	if j.report.Ends.Run.ExtraOf(j.report.Change.Benchmark) != nil {
+		sides.Worktree = workspace.WorktreeAlways
+	}
 	return experiment.Plan{Sides: sides, Selection: j.Only(j.report.Change.Benchmark), Method: j.Method}
 }
 
@@ -40,6 +45,8 @@ func (j *job) read(ctx context.Context, from, to git.Commit, decisive bool) (rea
 	}
 	if failure, ok := errors.AsType[*workspace.BuildError](err); ok {
 		return reading{}, j.unfit([]git.Commit{from, to}[min(failure.Side, 1)], "it does not build")
+	} else if errors.Is(err, workspace.ErrNoneCompiles) {
+		return reading{}, j.unfit(to, "the benchmark does not compile against it")
 	} else if err != nil {
 		return reading{}, fmt.Errorf("compare %.12s with %.12s: %w", to.Hash, from.Hash, err)
 	}

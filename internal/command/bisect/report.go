@@ -46,6 +46,7 @@ func (r *Report) Document() *document.Document {
 	for _, note := range report.Notes(r.Ends.Run, row.Benchmark) {
 		d.Add(note)
 	}
+	d.Add(document.Paragraphs(ends.Remarks...)...)
 	if r.Why != nil {
 		d.Add(explanation.New(r.Why, r.Options).Blocks...)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/store/history"
 	"github.com/tare/tare/internal/store/saved"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // add keeps saved runs: all of them, or none if any cannot be kept.
@@ -64,7 +65,11 @@ func keep(c *command.Call, store *history.History, entries []*history.Entry) err
 		if !added {
 			did = "already in"
 		}
-		c.Say(fmt.Sprintf("%s %s: run %s of %.7s (%s)", did, store.Dir, e.Run, e.Commit.Hash, e.Commit.Subject))
+		line := fmt.Sprintf("%s %s: run %s of %.7s (%s)", did, store.Dir, e.Run, e.Commit.Hash, e.Commit.Subject)
+		if e.Extra != nil {
+			line += fmt.Sprintf(", on %s from %s", e.Extra.Function, e.Extra.From)
+		}
+		c.Say(line)
 	}
 	return nil
 }
@@ -101,13 +106,18 @@ func (h *options) prepare(ctx context.Context, c *command.Call) (*history.Histor
 	if h.noRepo != nil {
 		return nil, h.noRepo
 	}
+	// A history is kept, so work in progress enters it only if it is named, or is all that there is.
+	h.Sides.Worktree = workspace.WorktreeIfNeeded
+	if c.Typed("bench") {
+		h.UseWorktree()
+	}
 	if err := h.Resolve(c); err != nil {
 		return nil, err
 	}
 	if h.Selection.Stdin == "-" {
 		return nil, errors.New("a history needs the same input for every commit; give -stdin a file")
 	}
-	h.Sides.Single, h.Sides.Graft = false, true
+	h.Sides.Single = false
 	if !h.all {
 		h.Selection.Unreached = experiment.RunOnce
 	}

@@ -88,7 +88,11 @@ func (j *backfill) run(ctx context.Context) error {
 	if len(hashes) == 0 {
 		return fmt.Errorf("%s has no commit but the reference; give a longer range, such as HEAD~20..HEAD", j.span)
 	}
-	missing := slices.DeleteFunc(slices.Clone(hashes), func(hash string) bool { return j.has(hash, false) })
+	var extras []result.Extra
+	if slices.ContainsFunc(j.store.Entries, func(e *history.Entry) bool { return e.Backfill == j.key }) {
+		extras, _ = j.findExtras(ctx) // measuring explains whatever is wrong
+	}
+	missing := slices.DeleteFunc(slices.Clone(hashes), func(hash string) bool { return j.hasResults(hash, extras) })
 	if len(missing) > 0 {
 		j.call.Say(fmt.Sprintf("measuring %s, each with the reference %.7s (%s)",
 			phrase.Count(len(missing), "commit"), j.reference.Hash, j.reference.Subject))
@@ -115,17 +119,17 @@ func (j *backfill) measureAll(ctx context.Context, hashes []string) (measured, f
 	start := awake.Now()
 	for i, hash := range hashes {
 		j.progress.commit = fmt.Sprintf("%d of %d: %.7s", i+1, len(hashes), hash)
-		e, err := j.measure(limited, hash)
+		entries, err := j.measure(limited, hash)
 		if limited.Err() != nil {
 			return measured, failed, ctx.Err()
 		}
-		// A commit that failed is tried again each time, in case the cause has passed.
-		if err == nil && (e.Failure == "" || !j.has(hash, true)) {
-			_, err = j.store.Add(e)
+		if err == nil {
+			err = j.keep(entries)
 		}
 		if err != nil {
 			return measured, failed, err
 		}
+		e := entries[0]
 		line := j.progress.commit + " " + e.Commit.Subject
 		if e.Failure == "" {
 			measured++
@@ -158,6 +162,9 @@ func keyOf(repo *git.Repo, plan experiment.Plan, secrets *secret.Set) string {
 		filepath.ToSlash(dir), targets, selection.Bench.Text, selection.CPU, sides.Tags,
 		secrets.Words(sides.HeadFlags), secrets.Words(sides.HeadEnv), secrets.Words(selection.Args), secrets.Words(commands),
 		selection.Stdin, selection.Kind == workspace.Programs, plan.Method.Plain))
+	if !sides.Graft {
+		sum = sha256.Sum256(append(sum[:], "-graft=false"...))
+	}
 	return fmt.Sprintf("%x", sum[:6])
 }
 
@@ -220,11 +227,36 @@ func (j *backfill) chooseReference(ctx context.Context, hashes []string) (err er
 	return err
 }
 
-// has reports whether the store holds this backfill's result of a commit, or its failure.
-func (j *backfill) has(hash string, failed bool) bool {
+// keep stores the entries of one commit. One that failed is tried again each time, in case
+// the cause has passed, and its failure is stored once.
+func (j *backfill) keep(entries []*history.Entry) error {
+	for _, e := range entries {
+		if e.Failure != "" && j.has(e.Commit.Hash, func(old *history.Entry) bool { return old.Failure != "" }) {
+			continue
+		}
+		if _, err := j.store.Add(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hasResults reports whether the store holds this backfill's results of a commit: for each
+// of some extra benchmarks as they now are or, if there are none, for its own.
+func (j *backfill) hasResults(hash string, extras []result.Extra) bool {
+	if len(extras) == 0 {
+		return j.has(hash, func(e *history.Entry) bool { return e.Failure == "" && e.Extra == nil })
+	}
+	return !slices.ContainsFunc(extras, func(x result.Extra) bool {
+		return !j.has(hash, func(e *history.Entry) bool { return e.Extra != nil && *e.Extra == x })
+	})
+}
+
+// has reports whether the store holds an entry of this backfill on a commit, that is as wanted.
+func (j *backfill) has(hash string, wanted func(*history.Entry) bool) bool {
 	return slices.ContainsFunc(j.store.Entries, func(e *history.Entry) bool {
 		return e.Commit.Hash == hash && e.Backfill == j.key && e.Reference != nil &&
-			e.Reference.Hash == j.reference.Hash && (e.Failure != "") == failed
+			e.Reference.Hash == j.reference.Hash && wanted(e)
 	})
 }
 
@@ -232,18 +264,18 @@ func (j *backfill) has(hash string, failed bool) bool {
 const commitSide, referenceSide = 0, 1
 
 // measure runs the reference's benchmarks on a commit and on the reference. If the
-// commit is at fault, it returns an entry that says so.
-func (j *backfill) measure(ctx context.Context, hash string) (*history.Entry, error) {
+// commit is at fault, it returns one entry that says so.
+func (j *backfill) measure(ctx context.Context, hash string) ([]*history.Entry, error) {
 	env, sides := j.Environment, j.Sides
 	env.Progress = j.progress
 	sides.Base, sides.Heads, sides.GraftFrom = hash, []string{j.reference.Hash}, j.reference.Hash
 	run, err := experiment.Run(ctx, env, experiment.Plan{Sides: sides, Selection: j.Selection, Method: j.Method})
 	switch unbuilt, ok := errors.AsType[*workspace.BuildError](err); {
 	case ok && unbuilt.Side == commitSide:
-		return j.failure(ctx, hash, "it does not build: "+complaint(unbuilt))
+		return j.failure(ctx, hash, "it does not build: "+unbuilt.Complaint())
 	case ok:
 		return nil, fmt.Errorf("the reference, %.7s, does not build; name another with -reference, or leave the package out: %s",
-			j.reference.Hash, complaint(unbuilt))
+			j.reference.Hash, unbuilt.Complaint())
 	case err != nil:
 		return nil, fmt.Errorf("measure %.7s: %w", hash, err)
 	}
@@ -252,9 +284,15 @@ func (j *backfill) measure(ctx context.Context, hash string) (*history.Entry, er
 	for _, w := range run.Warnings {
 		j.progress.Say("warning: " + w.Message + "; " + w.Remedy)
 	}
-	if e := history.EntryOf(ctx, j.repo, run, commitSide, referenceSide); len(e.Readings) > 0 {
+	for _, remark := range run.Remarks {
+		j.progress.Say(remark)
+	}
+	entries := history.EntriesOfSide(ctx, j.repo, run, commitSide, referenceSide)
+	for _, e := range entries {
 		e.Backfill = j.key
-		return e, nil
+	}
+	if len(entries) > 0 {
+		return entries, nil
 	}
 	for _, b := range run.Benchmarks {
 		if o := b.Outcomes[commitSide]; o.State != result.Runs && o.State != result.Absent {
@@ -264,19 +302,8 @@ func (j *backfill) measure(ctx context.Context, hash string) (*history.Entry, er
 	return j.failure(ctx, hash, "none of the benchmarks ran")
 }
 
-func (j *backfill) failure(ctx context.Context, hash, why string) (*history.Entry, error) {
+func (j *backfill) failure(ctx context.Context, hash, why string) ([]*history.Entry, error) {
 	why = j.call.Secrets.Output(why)
 	commit, err := history.Describe(ctx, j.repo, hash)
-	return &history.Entry{Started: time.Now().UTC(), Commit: commit, Reference: &j.reference, Backfill: j.key, Failure: why}, err
-}
-
-// complaint returns the first thing that the go command had to say.
-func complaint(err *workspace.BuildError) (first string) {
-	for line := range strings.Lines(err.Output) {
-		first = strings.TrimSpace(line)
-		if !strings.HasPrefix(first, "#") {
-			break
-		}
-	}
-	return first
+	return []*history.Entry{{Started: time.Now().UTC(), Commit: commit, Reference: &j.reference, Backfill: j.key, Failure: why}}, err
 }

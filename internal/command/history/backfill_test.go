@@ -10,6 +10,7 @@ import (
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/git"
 	"github.com/tare/tare/internal/git/gittest"
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/history"
 	"github.com/tare/tare/internal/text/secret"
 )
@@ -56,7 +57,7 @@ func TestBackfillCarriesOnWithItsReference(t *testing.T) {
 		if err := j.chooseReference(t.Context(), all); err != nil || j.reference.Hash != want {
 			t.Errorf("after a backfill with %s, the reference is %s, %v", key, j.reference.Hash, err)
 		}
-		if j.has(all[1], false) != (key == j.key) || j.has(all[1], true) || j.has(all[2], false) {
+		if j.hasResults(all[1], nil) != (key == j.key) || j.hasResults(all[1], []result.Extra{{Version: "1"}}) || j.hasResults(all[2], nil) {
 			t.Errorf("after a backfill with %s, the wrong commits count as done", key)
 		}
 	}

@@ -47,6 +47,7 @@ func newDocument(t *timeline.Timeline, store *history.History, all bool) *docume
 		page.most = listedOnPage
 		return page.blocks(true)
 	}})
+	d.Add(document.Paragraphs(extraRemarks(t, store)...)...)
 	return d
 }
 

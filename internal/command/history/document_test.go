@@ -62,7 +62,7 @@ func TestPageKeepsTextAsText(t *testing.T) {
 }
 
 func TestJSONHasNoChangeFromZero(t *testing.T) {
-	data, err := json.Marshal(timelineJSON(example(), nil))
+	data, err := json.Marshal(timelineJSON(example(), nil, nil))
 	want := `{"kind":"step","after":"0000008","commit":"0000009","basis":"reference","from":0,"to":1,"change":null,"verdict":"worse"}`
 	if err != nil || !strings.HasPrefix(string(data), `{"schema":1,`) || !strings.Contains(string(data), want) {
 		t.Errorf("%s, %v", data, err)

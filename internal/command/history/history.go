@@ -75,6 +75,7 @@ func declare(flags *command.Flags) command.Action {
 	h := new(options)
 	h.DeclareHead(flags, "the `revision` that run measures, or whose line of commits show judges (default HEAD)")
 	h.DeclareBenchmarks(flags)
+	h.DeclareGraft(flags)
 	h.DeclarePrograms(flags)
 	h.DeclareExec(flags)
 	h.DeclareMeasuring(flags, command.DefaultTime)
@@ -100,7 +101,7 @@ type verb struct {
 }
 
 func verbs() []verb {
-	const measuring = "bench head-flags head-env tags args cpu prepare timeout main stdin exec " +
+	const measuring = "bench graft head-flags head-env tags args cpu prepare timeout main stdin exec " +
 		"benchtime count time max-time plain layouts all reference tolerance format o v"
 	return []verb{
 		{"show", (*options).show, "bench unit last all head tolerance format o v", command.Only("tolerance")},
@@ -138,7 +139,8 @@ func afterFirst(c *command.Call) *command.Call {
 
 func takesDefault(c *command.Call, flag string) bool {
 	v, rest, err := chooseVerb(c)
-	return err == nil && (flag == "store" || v.defaults(rest, flag))
+	// A default for -graft is meant for comparisons that are not kept.
+	return err == nil && flag != "graft" && (flag == "store" || v.defaults(rest, flag))
 }
 
 // backfillDefaults leaves out what is meant for one run. The first argument is the range.

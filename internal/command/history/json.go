@@ -66,7 +66,7 @@ type jsonBreak struct {
 }
 
 // timelineJSON returns every series of t, for programs.
-func timelineJSON(t *timeline.Timeline, warnings []result.Diagnostic) any {
+func timelineJSON(t *timeline.Timeline, remarks []string, warnings []result.Diagnostic) any {
 	commits, series := []jsonCommit{}, []jsonSeries{}
 	for _, c := range t.Commits {
 		out := jsonCommit{Commit: c.Hash, Subject: c.Subject, Time: c.Time, Runs: len(c.Entries), Aside: c.Aside, Failure: failure(c)}
@@ -98,8 +98,9 @@ func timelineJSON(t *timeline.Timeline, warnings []result.Diagnostic) any {
 		Schema   int                 `json:"schema"`
 		Commits  []jsonCommit        `json:"commits"`
 		Series   []jsonSeries        `json:"series"`
+		Remarks  []string            `json:"remarks,omitempty"`
 		Warnings []result.Diagnostic `json:"warnings"`
-	}{1, commits, series, append([]result.Diagnostic{}, warnings...)}
+	}{1, commits, series, remarks, append([]result.Diagnostic{}, warnings...)}
 }
 
 type jsonRun struct {

@@ -71,7 +71,7 @@ func (h *options) render(ctx context.Context, c *command.Call) error {
 	}
 	return c.Write(report.Rendering{
 		Document: func() *document.Document { return newDocument(t, store, h.Rows.All) },
-		JSON:     func() any { return timelineJSON(t, store.Damaged) },
+		JSON:     func() any { return timelineJSON(t, extraRemarks(t, store), store.Damaged) },
 		Warnings: store.Damaged,
 	})
 }

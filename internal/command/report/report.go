@@ -71,7 +71,7 @@ func declare(flags *command.Flags) command.Action {
 	flags.BoolVar(&r.list, "list", false, "list the saved runs, the latest first")
 	r.gate.Declare(flags)
 	flags.Func("accept", "in a check, "+command.AcceptUsage, command.AcceptTo(&r.acceptances))
-	flags.DeclareOutput("bench", "junit")
+	flags.DeclareOutput("commit", "bench", "junit")
 	flags.DeclareRows(&r.rows)
 	r.growth.Declare(flags)
 	return r.run
@@ -139,7 +139,7 @@ func (r *options) renderRun(c *command.Call, run *result.Run, path string) error
 		return err
 	}
 	if r.gate.Limit != nil {
-		if err := c.Conclude(gate.Judge(verdicts, r.gate.Options)); err != nil {
+		if err := c.Conclude(r.gate.Judge(verdicts)); err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,7 @@ func declare(flags *command.Flags) command.Action {
 		command.PercentTo(&r.Method.Tolerance))
 	flags.StringVar(&r.doc, "doc", "", "write or refresh tare's section of a Markdown `file`, such as BENCHMARK.md")
 	r.growth.Declare(flags)
-	flags.DeclareOutput("bench")
+	flags.DeclareOutput("commit", "bench")
 	flags.DeclareRows(&r.Rows)
 	return r.run
 }

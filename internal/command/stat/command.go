@@ -13,6 +13,7 @@ import (
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/result"
 )
 
 // Command returns tare stat.
@@ -72,7 +73,7 @@ func declare(flags *command.Flags) command.Action {
 	s.gate.Declare(flags)
 	s.growth.Declare(flags)
 	flags.BoolVar(&s.ASCII, "ascii", false, "write no byte above 127")
-	flags.DeclareOutput("csv")
+	flags.DeclareOutput("commit", "csv")
 	flags.DeclareRows(&s.rows)
 
 	// These are flags of benchstat before 2023.
@@ -188,12 +189,21 @@ type jsonReport struct {
 
 func (s *commandFlags) rendering(c *command.Call, r *Result) report.Rendering {
 	common := report.OfRun(r.Report, s.rows, "")
+	common.Run = nil
+	if !slices.Contains(s.Inputs, "-") {
+		common.Run = &result.Run{Command: c.Words}
+	}
 	common.JSON = func() any { return jsonReport{report.JSON(r.Report, s.rows, ""), r.Results, s.problems} }
 	respelled := func(data []byte, ascii func([]byte) []byte) []byte {
 		if s.ASCII {
 			return ascii(data)
 		}
 		return data
+	}
+	if s.ASCII && c.Output.Format == "commit" {
+		// Its width must be that of the text as it is written.
+		arrange, ascii := common.Document, func(text string) string { return string(ASCII([]byte(text))) }
+		common.Document = func() *document.Document { return document.Rewriter{Text: ascii, Output: ascii}.Rewrite(arrange()) }
 	}
 	inCommonForm := func(ascii func([]byte) []byte) func() ([]byte, error) {
 		return func() ([]byte, error) {
@@ -204,6 +214,7 @@ func (s *commandFlags) rendering(c *command.Call, r *Result) report.Rendering {
 	return report.Rendering{Warnings: common.Warnings, Others: map[string]func() ([]byte, error){
 		"json":     inCommonForm(ASCIIJSON),
 		"markdown": inCommonForm(ASCIIMarkup),
+		"commit":   inCommonForm(ASCII),
 		"html":     inCommonForm(ASCIIMarkup),
 		"text": func() ([]byte, error) {
 			text := Text(r)

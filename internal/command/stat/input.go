@@ -137,6 +137,9 @@ func (in *input) read(opts Options) (err error) {
 		return errors.New("standard input is a saved run; give its path instead")
 	case errors.Is(err, benchtext.ErrSavedRun):
 		in.run, err = saved.Load(in.path)
+		if err == nil && in.run.Range {
+			return fmt.Errorf("%s is a run of a range of commits; tare report renders it, and gives its samples with -format bench", in.path)
+		}
 		return err
 	case err != nil:
 		return fmt.Errorf("read %s: %w", in.name(), err)

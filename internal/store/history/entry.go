@@ -10,6 +10,7 @@ package history
 import (
 	"time"
 
+	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 )
 
@@ -27,6 +28,10 @@ type Entry struct {
 	// Backfill, if not empty, sums up what a backfill was asked to measure. It
 	// ran the reference's benchmarks on both sides, where others run the commit's.
 	Backfill string `json:"backfill,omitempty"`
+
+	// Extra, if not nil, is the one benchmark function of the readings, which is not the commit's
+	// own. Method then names its version, so that it is compared with no other.
+	Extra *result.Extra `json:"extra,omitempty"`
 
 	Machine     string `json:"machine,omitempty"`
 	Go          string `json:"go,omitempty"`

@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
 )
 
@@ -23,14 +24,15 @@ func EntriesOf(ctx context.Context, repo *git.Repo, run *result.Run) ([]*Entry, 
 	var entries []*Entry
 	var refusal error
 	for _, pass := range run.Passes() {
+		if pass.Range || pass.Omitted != nil {
+			continue
+		}
 		if err := admit(pass); err != nil {
 			refusal = cmp.Or(refusal, err)
 			continue
 		}
 		for side := min(1, len(pass.Sides)-1); side < len(pass.Sides); side++ {
-			if e := EntryOf(ctx, repo, pass, side, 0); len(e.Readings) > 0 {
-				entries = append(entries, e)
-			}
+			entries = append(entries, EntriesOfSide(ctx, repo, pass, side, 0)...)
 		}
 	}
 	if entries == nil {
@@ -57,9 +59,33 @@ func admit(run *result.Run) error {
 	return nil
 }
 
-// EntryOf returns what a run found of one side, against another. If the two are the
-// same, it has no reference.
-func EntryOf(ctx context.Context, repo *git.Repo, run *result.Run, side, reference int) *Entry {
+// EntriesOfSide returns what a run found of one side, against another: an entry for the side's own
+// benchmarks, and one for each extra benchmark, of those that have readings. If the two sides
+// are the same, they have no reference.
+func EntriesOfSide(ctx context.Context, repo *git.Repo, run *result.Run, side, reference int) (entries []*Entry) {
+	for _, benchmarks := range distinct.Group(run.Benchmarks, run.ExtraOf) {
+		e := entryOf(ctx, repo, run, side, reference)
+		for _, b := range benchmarks {
+			if b.End != result.Cut && b.Outcomes[side].State == result.Runs {
+				e.Readings = append(e.Readings, readingsOf(b, side, reference)...)
+			}
+		}
+		e.Extra = run.ExtraOf(benchmarks[0])
+		if e.Extra == nil {
+			e.digestSources(ctx, repo)
+		} else {
+			version := fmt.Sprintf(", on version %s of a benchmark from outside the commit", e.Extra.Version)
+			e.Method, e.TypedMethod = e.Method+version, cmp.Or(e.TypedMethod, e.Method)+version
+		}
+		if len(e.Readings) > 0 {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+// entryOf returns an entry that has no readings yet.
+func entryOf(ctx context.Context, repo *git.Repo, run *result.Run, side, reference int) *Entry {
 	m, s := run.Machine, run.Sides[side]
 	e := &Entry{
 		Run: fmt.Sprintf("%08x", uint32(run.Seed)), Started: run.Started.UTC(), Tare: run.Tare, Note: run.Note,
@@ -74,12 +100,6 @@ func EntryOf(ctx context.Context, repo *git.Repo, run *result.Run, side, referen
 			e.ReferenceGo = other
 		}
 	}
-	for _, b := range run.Benchmarks {
-		if b.End != result.Cut && b.Outcomes[side].State == result.Runs {
-			e.Readings = append(e.Readings, readingsOf(b, side, reference)...)
-		}
-	}
-	e.digestSources(ctx, repo)
 	return e
 }
 

@@ -36,9 +36,16 @@ type History struct {
 type identity struct {
 	run, commit string
 	started     int64
+	extra       result.Extra
 }
 
-func (e *Entry) identity() identity { return identity{e.Run, e.Commit.Hash, e.Started.UnixNano()} }
+func (e *Entry) identity() identity {
+	id := identity{run: e.Run, commit: e.Commit.Hash, started: e.Started.UnixNano()}
+	if e.Extra != nil {
+		id.extra = *e.Extra
+	}
+	return id
+}
 
 // Open reads the history in dir, which need not exist. It keeps the readings of the
 // benchmarks that want accepts, or none if that is nil; want must be safe for

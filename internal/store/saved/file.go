@@ -99,6 +99,9 @@ func Load(path string) (*result.Run, error) {
 		if err := check(pass); err != nil {
 			return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
 		}
+		if r.Range && len(pass.Sides) != 2 {
+			return nil, fmt.Errorf("%s is damaged: a commit of its range does not have two sides", path)
+		}
 		if r.Version == 1 {
 			addCodes(pass)
 		}

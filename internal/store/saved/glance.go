@@ -35,6 +35,9 @@ func Glances(ctx context.Context, files []File) ([]Glance, error) {
 		g := Glance{File: f, Title: run.Title, Note: run.Note, Command: run.Command, Started: run.Started,
 			Benchmarks: len(run.Benchmarks), Verdicts: make(map[compare.Verdict]int)}
 		r := compare.Run(run)
+		for i := 0; run.Range && i < len(run.More); i++ {
+			r.Rows, g.Benchmarks = append(r.Rows, compare.Run(run.More[i]).Rows...), max(g.Benchmarks, len(run.More[i].Benchmarks))
+		}
 		for _, row := range r.Rows {
 			if !row.Derived {
 				g.Verdicts[row.Verdict]++

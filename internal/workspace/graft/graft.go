@@ -16,6 +16,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A Package is one side's copy of a Go package.
@@ -44,6 +45,21 @@ func Changes(base, head Package) ([]Change, error) {
 		return nil, err
 	}
 	return p.changes(), nil
+}
+
+// Versions returns, by name, a text that stands for each benchmark of a package and all that it
+// needs in test files. Comments and formatting do not count.
+func Versions(p Package) (map[string]string, error) {
+	module, _ := locate(p.Dir)
+	s, err := loadSide(p, module)
+	if err != nil {
+		return nil, err
+	}
+	versions := make(map[string]string)
+	for name, decls := range s.benchmarks {
+		versions[name] = strings.Join(slices.Sorted(maps.Keys(digests(maps.Keys(closure(decls...))))), "\n")
+	}
+	return versions, nil
 }
 
 // Apply grafts the changed benchmarks for which want is true, by rewriting and
