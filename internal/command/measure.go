@@ -17,6 +17,7 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/saved"
 	"github.com/tare/tare/internal/text/secret"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // MeasureFlags are the flags of a command that measures benchmarks and saves the run.
@@ -85,6 +86,9 @@ func (m *MeasureFlags) Continue(c *Call) error {
 		return experiment.CannotContinue(fmt.Sprintf("the settings have changed from %q to %q", then, now))
 	}
 	m.Earlier, m.Checks.Tests = c.Earlier, ""
+	if m.Earlier.GraftedWorktree {
+		m.Sides.Worktree = workspace.WorktreeAlways
+	}
 	return nil
 }
 

@@ -27,9 +27,19 @@ func brief(r *compare.Report, opts Options) []document.Block {
 	}
 
 	var remarks []string
-	rest := only(r.Rows, func(row compare.Row) bool {
-		return !tabled[row.Benchmark] && !row.Derived && (row.Verdict != compare.Same || row.Unit == metric.Time || row.Benchmark.Unreached)
-	})
+	// A benchmark's first row, its time, speaks for the others that agree with it or are the same.
+	var rest []compare.Row
+	var first compare.Row
+	for _, row := range r.Rows {
+		isFirst := row.Benchmark != first.Benchmark || row.Side != first.Side
+		if isFirst {
+			first = row
+		}
+		differs := row.Verdict != first.Verdict && row.Verdict != compare.Same && !row.Derived
+		if !tabled[row.Benchmark] && (isFirst || differs) {
+			rest = append(rest, row)
+		}
+	}
 	for _, alike := range mostUrgentFirst(rest, func(row compare.Row) string { return briefLead(r.Run, row) }) {
 		var names []string
 		for _, row := range alike {

@@ -49,21 +49,29 @@ func wholeRange(run *result.Run) *result.Run {
 			whole.Warnings = distinct.Append(whole.Warnings, w)
 		}
 	}
-	for _, pass := range run.More {
-		if pass.Omitted != nil {
-			w := *pass.Omitted
-			w.Message = pass.Sides[1].Label + " was not measured, since " + w.Message
-			whole.Warnings = append(whole.Warnings, w)
-		}
-	}
 	return &whole
+}
+
+// rangeWarnings returns those of a whole range, and one for each reason that commits were not measured for.
+func rangeWarnings(run *result.Run) []result.Diagnostic {
+	warnings := wholeRange(run).Warnings
+	omitted := slices.DeleteFunc(slices.Clone(run.More), func(pass *result.Run) bool { return pass.Omitted == nil })
+	for _, alike := range distinct.Group(omitted, func(pass *result.Run) result.Diagnostic { return *pass.Omitted }) {
+		var labels []string
+		for _, pass := range alike {
+			labels = append(labels, pass.Sides[1].Label)
+		}
+		w := *alike[0].Omitted
+		w.Message = "at " + phrase.Some(labels) + ": not measured, since " + w.Message
+		warnings = append(warnings, w)
+	}
+	return warnings
 }
 
 // rangeDocument arranges a run of a range: one table, with some lines for each commit.
 func rangeDocument(run *result.Run, opts Options) *document.Document {
 	whole := wholeRange(run)
 	d := Begin(whole)
-	d.Warnings = d.Warnings[:len(d.Warnings)-countOmitted(run)] // the table has those
 	t := &rangeTable{Table: document.NewTable("commit", "benchmark", "unit", ">base?", ">head?", ">change", ">95% interval?", "verdict"), opts: opts}
 	uncovered := document.NewTable("commit", "edited, and run by no benchmark")
 	var packages []string
@@ -92,15 +100,6 @@ func rangeDocument(run *result.Run, opts Options) *document.Document {
 	}
 	d.Add(document.Paragraphs(whole.Remarks...)...)
 	return d
-}
-
-func countOmitted(run *result.Run) (n int) {
-	for _, pass := range run.More {
-		if pass.Omitted != nil {
-			n++
-		}
-	}
-	return n
 }
 
 // shortPackages returns, for each of several packages, a prefix that tells its benchmarks from the others'.
@@ -210,7 +209,8 @@ func ofRange(run *result.Run, opts Options, saved string) Rendering {
 	samples := func() (all []byte, err error) {
 		for _, pass := range run.More {
 			if pass.Omitted == nil {
-				all = append(all, Bench(pass)...)
+				// The key gives each commit a table of its own in benchstat.
+				all = fmt.Appendf(all, "commit: %s\n%s", document.Comment(pass.Sides[1].Label), Bench(pass))
 			}
 		}
 		return all, nil
@@ -219,7 +219,7 @@ func ofRange(run *result.Run, opts Options, saved string) Rendering {
 		Document: func() *document.Document { return rangeDocument(run, opts) },
 		JSON:     func() any { return rangeJSON(run, opts, saved) },
 		Others:   map[string]func() ([]byte, error){"bench": samples},
-		Warnings: wholeRange(run).Warnings,
+		Warnings: rangeWarnings(run),
 		Run:      run,
 	}
 }

@@ -30,6 +30,7 @@ type jsonCommit struct {
 
 func rangeJSON(run *result.Run, opts Options, saved string) any {
 	out := jsonCommits{JSONReport: JSON(&compare.Report{Run: wholeRange(run)}, opts, saved), Comparisons: []jsonCommitRow{}}
+	out.Warnings = append([]result.Diagnostic{}, rangeWarnings(run)...)
 	for _, pass := range run.More {
 		own, commit := JSON(compare.Run(pass), opts, ""), pass.Sides[1]
 		for _, c := range own.Comparisons {

@@ -41,6 +41,9 @@ type Run struct {
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 	Extras       []Extra      `json:"extras,omitempty"`
 
+	// GraftedWorktree says that the working tree's benchmarks took the place of the sides' own, even if Command did not ask for that.
+	GraftedWorktree bool `json:"grafted_worktree,omitempty"`
+
 	// Folder is the working directory, with slashes, from the top of the repository. It is empty at the top, and outside one.
 	Folder string `json:"folder,omitempty"`
 

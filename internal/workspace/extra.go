@@ -66,7 +66,7 @@ func (w *Workspace) findExtras(ctx context.Context) error {
 
 func (w *Workspace) findInRevision(ctx context.Context) error {
 	commit, err := w.repo.Resolve(ctx, w.ExtraFrom)
-	if err != nil || commit.Hash == w.graftSide.Commit {
+	if err != nil || commit.Hash == w.graftSide.commit.Hash {
 		return err
 	}
 	parts, err := w.readSource(ctx, &Side{Side: result.Side{Label: fmt.Sprintf("%.7s", commit.Hash)}, commit: &commit, index: len(w.Sides)})
@@ -84,7 +84,7 @@ func (w *Workspace) findInRevision(ctx context.Context) error {
 func (w *Workspace) findInWorktree(ctx context.Context) error {
 	needed := w.Worktree == WorktreeAlways || !slices.ContainsFunc(w.Suites, w.builds)
 	edited, err := w.foldersWithEditedTests(ctx)
-	if !needed && len(edited) == 0 {
+	if w.Worktree != WorktreeAlways && len(edited) == 0 && (!needed || w.graftsFromHEAD(ctx)) {
 		return err
 	}
 	parts, err := w.readSource(ctx, &Side{Side: result.Side{Label: result.WorkingTree}, index: len(w.Sides) + 1})
@@ -251,7 +251,12 @@ func (w *Workspace) mayLackCases(ctx context.Context, err error) bool {
 	if !errors.Is(err, ErrNoMatch) || !optional || !w.atCommits() || !slices.ContainsFunc(w.Suites, w.builds) {
 		return false
 	}
+	edited, err := w.foldersWithEditedTests(ctx)
+	return err == nil && (len(edited) > 0 || !w.graftsFromHEAD(ctx))
+}
+
+// graftsFromHEAD reports whether the sides get the benchmarks of the commit that is checked out.
+func (w *Workspace) graftsFromHEAD(ctx context.Context) bool {
 	head, err := w.repo.Resolve(ctx, "HEAD")
-	edited, _ := w.foldersWithEditedTests(ctx)
-	return err == nil && (head.Hash != w.graftSide.Commit || len(edited) > 0)
+	return err == nil && head.Hash == w.graftSide.commit.Hash
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tare/tare/internal/sys/fspath"
 	"github.com/tare/tare/internal/text/distinct"
 	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/workspace/gocmd"
 	"github.com/tare/tare/internal/workspace/graft"
 )
 
@@ -32,30 +33,29 @@ func (w *Workspace) replacesInput() bool {
 	return w.Worktree == WorktreeAlways || !slices.ContainsFunc(w.Suites, func(s *Suite) bool { return !s.onlyExtras() })
 }
 
+// An extraGraft is the work of giving an extra to the sides of its suite.
+type extraGraft struct {
+	*Workspace
+	extra
+	suite        *Suite
+	dependencies []gocmd.Package // of the part that it comes from
+	replace      bool            // as replacesInput says
+
+	helpers, shared map[*Part][]helper // those in which each part differs, and those of them that it got
+	reasons         map[string]string  // by function, why some side could not be given it
+	own             map[string]bool    // the functions that some side then has in a version of its own
+}
+
 // graftExtras gives every side of a suite its extra benchmarks, where they compile, and records them in the run.
 func (w *Workspace) graftExtras(ctx context.Context, s *Suite) error {
-	replace := w.replacesInput()
+	w.Run.GraftedWorktree = w.Worktree == WorktreeAlways
 	for _, x := range s.extras {
-		reasons := make(map[string]string) // by function, why some side could not be given it
-		own := make(map[string]bool)       // the functions that some side then has in a version of its own
-		// The sides' data is held against the graftSide's, even where that is not one of them.
-		if err := w.addMissingData(w.graftSide, x.from); err != nil {
-			return err
+		g := &extraGraft{
+			Workspace: w, extra: x, suite: s, replace: w.replacesInput(),
+			helpers: make(map[*Part][]helper), shared: make(map[*Part][]helper), reasons: make(map[string]string), own: make(map[string]bool),
 		}
-		for _, p := range slices.Backward(s.fromSource()) {
-			changes, err := w.graftExtra(ctx, s, p, x, replace)
-			if err != nil {
-				return p.Side.buildError(err)
-			}
-			for _, c := range changes {
-				if !c.Grafted && slices.Contains(x.functions, c.Name) {
-					reasons[c.Name] = fmt.Sprintf("it does not compile against %s: %s", p.Side, x.from.Side.OwnPaths(c.Reason))
-					own[c.Name] = own[c.Name] || !c.New
-				}
-			}
-		}
-		if err := w.recordExtra(s, x, reasons, own); err != nil {
-			return err
+		if err := g.run(ctx); err != nil {
+			return fmt.Errorf("graft the benchmarks of %s: %w", x.from.Side, err)
 		}
 	}
 	// Test data that came with them is part of what a cached survey rests on.
@@ -63,46 +63,83 @@ func (w *Workspace) graftExtras(ctx context.Context, s *Suite) error {
 	return w.checkExtras()
 }
 
-// graftExtra gives one part some extra benchmarks, and returns how their source's tests differ from the part's.
-func (w *Workspace) graftExtra(ctx context.Context, s *Suite, p *Part, x extra, replace bool) ([]graft.Change, error) {
-	dependencies, err := x.from.Go.Dependencies(ctx, x.from.Package)
-	if err != nil {
-		return nil, err
+func (g *extraGraft) run(ctx context.Context) (err error) {
+	if g.dependencies, err = g.from.Go.Dependencies(ctx, g.from.Package); err != nil {
+		return err
 	}
-	helpers, err := w.editedHelpers(ctx, s, x.from, p.Side, dependencies)
-	if err != nil {
-		return nil, err
-	}
-	carried := slices.DeleteFunc(slices.Clone(helpers), func(h helper) bool { return !h.added && !(h.plain && replace) })
-	if err := p.relist(ctx); err != nil {
-		return nil, err
-	}
-	want := func(function string) bool { return slices.Contains(x.functions, function) }
-	changes, shared, err := w.graftWithHelpers(ctx, p, x.from, dependencies, carried, want)
-	if err == nil && replace {
-		err = w.graftData(p, x.from.Side, shared)
-	}
-	if err == nil {
-		err = w.addMissingData(p.Side, x.from)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("give %s the benchmarks of %s: %w", p.Side, x.from.Side, err)
-	}
-	for _, c := range changes {
-		if c.Grafted && p.Side.Pattern.Enters(c.Name) {
-			p.Functions = distinct.Append(p.Functions, c.Name)
+	for _, p := range slices.Backward(g.suite.fromSource()) {
+		if err := g.giveCode(ctx, p); err != nil {
+			return err
 		}
 	}
-	if replace {
-		// A helper that stays each side's own matters only if it differs between them.
-		helpers = slices.DeleteFunc(helpers, func(h helper) bool {
-			isShared := slices.ContainsFunc(shared, func(g helper) bool { return g.dir == h.dir })
-			return !isShared && differingFiles(filepath.Join(p.Side.root, h.dir), filepath.Join(w.graftSide.root, h.dir), nil) == nil
-		})
-		w.reportHelpers(s, x.from.Side, helpers, shared, "")
-		w.warnOfEditedInput(s, x.from, p.Side, shared)
+	// Every side gets the data or none does, since their own benchmarks may come upon it.
+	if slices.ContainsFunc(g.functions, g.suite.hasOnSomeSide) {
+		if err := g.giveData(); err != nil {
+			return err
+		}
 	}
-	return changes, p.relist(ctx)
+	return g.record()
+}
+
+func (s *Suite) hasOnSomeSide(function string) bool {
+	return slices.ContainsFunc(s.present(), func(p *Part) bool { return slices.Contains(p.Functions, function) })
+}
+
+// giveCode gives one part the functions that compile there, with their helper packages.
+func (g *extraGraft) giveCode(ctx context.Context, p *Part) (err error) {
+	g.helpers[p], err = g.editedHelpers(ctx, g.suite, g.from, p.Side, g.dependencies)
+	if err == nil {
+		err = p.relist(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	carried := slices.DeleteFunc(slices.Clone(g.helpers[p]), func(h helper) bool { return !h.added && !(h.plain && g.replace) })
+	want := func(function string) bool { return slices.Contains(g.functions, function) }
+	changes, shared, err := g.graftWithHelpers(ctx, p, g.from, g.dependencies, carried, want)
+	if err != nil {
+		return err
+	}
+	g.shared[p] = shared
+	for _, c := range changes {
+		switch {
+		case c.Grafted && p.Side.Pattern.Enters(c.Name):
+			// It may be another, that came along because one of them calls it.
+			g.functions = distinct.Append(g.functions, c.Name)
+			g.suite.Functions = distinct.Append(g.suite.Functions, c.Name)
+			p.Functions = distinct.Append(p.Functions, c.Name)
+		case !c.Grafted && want(c.Name):
+			g.reasons[c.Name] = fmt.Sprintf("it does not compile against %s: %s", p.Side, g.from.Side.OwnPaths(c.Reason))
+			g.own[c.Name] = g.own[c.Name] || !c.New
+		}
+	}
+	return p.relist(ctx)
+}
+
+// giveData gives the sides what the functions may read, and warns of input in which they still differ.
+func (g *extraGraft) giveData() error {
+	// The sides' data is held against the graftSide's, even where that is not one of them.
+	for _, side := range g.allSides() {
+		if err := g.addMissingData(side, g.from); err != nil {
+			return err
+		}
+	}
+	if !g.replace {
+		return nil // the graft of head's benchmarks has seen to the rest
+	}
+	for _, p := range g.suite.fromSource() {
+		if err := g.graftData(p, g.from.Side, g.shared[p]); err != nil {
+			return err
+		}
+		// A helper that stays each side's own matters only if it differs between them.
+		helpers := slices.DeleteFunc(g.helpers[p], func(h helper) bool {
+			shared := slices.ContainsFunc(g.shared[p], func(other helper) bool { return other.dir == h.dir })
+			return !shared && differingFiles(filepath.Join(p.Side.root, h.dir), filepath.Join(g.graftSide.root, h.dir), nil) == nil
+		})
+		g.reportHelpers(g.suite, g.from.Side, helpers, g.shared[p], "")
+		g.warnOfEditedInput(g.suite, g.from, p.Side, g.shared[p])
+	}
+	return nil
 }
 
 // relist brings the list of a part's files up to date after a graft.
@@ -131,36 +168,37 @@ func (w *Workspace) addMissingData(ours *Side, from *Part) error {
 	return new(graft.Replacement).Lay(ours.root, from.Side.root, missing)
 }
 
-// recordExtra says what became of some extra benchmarks, and takes from the suite those that no side has.
-func (w *Workspace) recordExtra(s *Suite, x extra, reasons map[string]string, own map[string]bool) error {
-	records, err := x.records(s)
+// record says what became of the functions, and takes from the suite those that no side has.
+func (g *extraGraft) record() error {
+	s := g.suite
+	records, err := g.records(s)
 	if err != nil {
 		return err
 	}
 	var ran []string
-	for i, function := range x.functions {
-		reason := reasons[function]
-		if !slices.ContainsFunc(s.present(), func(p *Part) bool { return slices.Contains(p.Functions, function) }) {
-			w.leaveOut(x.from, []string{function}, reason)
+	for i, function := range g.functions {
+		reason := g.reasons[function]
+		if !s.hasOnSomeSide(function) {
+			g.leaveOut(g.from, []string{function}, reason)
 			s.Functions = slices.DeleteFunc(s.Functions, func(other string) bool { return other == function })
 			continue
 		}
 		var e Edit
 		switch {
-		case own[function]:
+		case g.own[function]:
 			e.Warnings = []result.Diagnostic{{
 				Code:    "benchmark-edited",
-				Message: fmt.Sprintf("some side ran its own version of the benchmark in place of that of %s, since %s", x.from.Side, reason),
+				Message: fmt.Sprintf("some side ran its own version of the benchmark in place of that of %s, since %s", g.from.Side, reason),
 				Remedy:  "check that both versions do the same work in one operation",
 			}}
 		case reason != "":
 			e.Warnings = []result.Diagnostic{{Code: "extra-not-compiled", Message: reason, Remedy: extraRemedy}}
 		}
 		s.Edits[function], ran = e, append(ran, function)
-		w.Run.Extras = append(w.Run.Extras, records[i])
+		g.Run.Extras = append(g.Run.Extras, records[i])
 	}
 	if len(ran) > 0 {
-		w.Run.Remarks = distinct.Append(w.Run.Remarks, fmt.Sprintf("%s came from %s, and not from the commits measured.", phrase.Some(ran), x.from.Side))
+		g.Run.Remarks = distinct.Append(g.Run.Remarks, fmt.Sprintf("%s came from %s, and not from the commits measured.", phrase.Some(ran), g.from.Side))
 	}
 	return nil
 }
