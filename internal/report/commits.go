@@ -136,6 +136,9 @@ func (t *rangeTable) addCommit(pass *result.Run) {
 	}
 	sumUp := func(what, verdict string, tone document.Tone) {
 		group, _, _ := strings.Cut(verdict, ",")
+		if t.opts.Brief {
+			verdict = group
+		}
 		add(document.Line{Cells: []string{what, "", "", "", "", "", verdict}, Tone: tone, Group: group})
 	}
 	count := func(rows []compare.Row, verdict string, tone document.Tone) {

@@ -148,19 +148,20 @@ func (w *commitWriter) table(t *Table) {
 		if section.Caption != "" {
 			w.wrap("", "  ", section.Caption+":")
 		}
-		var above string
+		var above []string
 		for _, line := range section.Lines {
-			row := each(line.Cells, inert)
-			name, marks := joinFilled(row[:hoisted], ", "), markers(line)
+			row, marks := each(line.Cells, inert), markers(line)
+			names := newNames(above, row[:hoisted])
+			above = row[:hoisted]
 			crowded := fits && columns(align(row)+marks) > commitWidth
-			switch {
-			case name != above && crowded:
-				w.wrap("", " ", name+marks)
+			if crowded && len(names) > 0 {
+				names[len(names)-1] += marks
 				marks, crowded = "", false
-			case name != above:
-				w.wrap("", " ", name)
 			}
-			above = name
+			for _, name := range names {
+				indent := name[:len(name)-len(strings.TrimLeft(name, " "))]
+				w.wrap(indent, indent+" ", name)
+			}
 			switch {
 			case !fits:
 				w.wrap("  ", "    ", labelled(header[hoisted:], row[hoisted:])+marks)
@@ -233,6 +234,18 @@ func commitAligner(t *Table, header []string, cells [][]string, hoisted int) (al
 	return align, !tooWide(header) && !slices.ContainsFunc(cells, tooWide)
 }
 
-func joinFilled(texts []string, between string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), between)
+// newNames returns the lines that name a row, given the names of the one above: its first
+// name if that is another, and beneath that the rest.
+func newNames(above, names []string) (lines []string) {
+	if slices.Equal(above, names) {
+		return nil
+	}
+	if above == nil || above[0] != names[0] {
+		lines = append(lines, strings.TrimSpace(names[0]))
+	}
+	rest := slices.DeleteFunc(slices.Clone(names[1:]), func(name string) bool { return name == "" })
+	if len(rest) > 0 {
+		lines = append(lines, " "+strings.TrimSpace(strings.Join(rest, ", ")))
+	}
+	return lines
 }
