@@ -16,7 +16,7 @@ import (
 
 var (
 	// afreshFlags may be given with -continue. Of those, keptFlags otherwise stay as they were.
-	afreshFlags = slices.Concat(keptFlags, []string{"continue", "max-time", "format", "o", "v", "benchmem"})
+	afreshFlags = slices.Concat(keptFlags, []string{"continue", "max-time", "format", "o", "v", "benchmem", "why"})
 	keptFlags   = []string{"time", "fail-over", "strict", "note"}
 
 	// spentFlags have done their work in the earlier run.
@@ -87,7 +87,11 @@ func openEarlier(c *command.Call) (*result.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, err := saved.Find(dir, strings.Join(c.Args, ""))
+	which := strings.Join(c.Args, "")
+	if which == "" {
+		which = saved.LatestMeasured(dir)
+	}
+	path, err := saved.Find(dir, which)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/saved"
 	"github.com/tare/tare/internal/text/secret"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // MeasureFlags are the flags of a command that measures benchmarks and saves the run.
@@ -75,6 +76,8 @@ func (m *MeasureFlags) Resolve(c *Call) error {
 func (m *MeasureFlags) Continue(c *Call) error {
 	unbuilt := func(b *result.Benchmark) bool { return b.Builds == nil }
 	switch then, now := c.Earlier.Settings, m.settings(c, c.Earlier); {
+	case c.Earlier.Range:
+		return experiment.CannotContinue("it is of a range of commits")
 	case len(m.Selection.Commands) > 0 || m.Selection.Stdin == "-":
 		return experiment.CannotContinue("tare cannot tell whether its commands and their input have changed")
 	case slices.ContainsFunc(experiment.Unsure(c.Earlier), unbuilt):
@@ -83,25 +86,41 @@ func (m *MeasureFlags) Continue(c *Call) error {
 		return experiment.CannotContinue(fmt.Sprintf("the settings have changed from %q to %q", then, now))
 	}
 	m.Earlier, m.Checks.Tests = c.Earlier, ""
+	if m.Earlier.GraftedWorktree {
+		m.Sides.Worktree = workspace.WorktreeAlways
+	}
 	return nil
 }
 
 // Measure runs the plan, and saves and reports whatever it found.
 func (m *MeasureFlags) Measure(ctx context.Context, c *Call) (*compare.Report, error) {
-	if m.Earlier != nil && len(experiment.Unsure(m.Earlier)) == 0 {
-		c.Say("the run has no row that more time would settle")
-		r := compare.Run(m.Earlier)
-		return r, c.Write(report.OfRun(r, m.Rows, ""))
-	}
-	run, err := experiment.Run(ctx, m.Environment, m.Plan)
+	run, err := m.Sample(ctx, c)
 	if run == nil {
 		return nil, err
 	}
-	m.Label(c, run)
-	path := c.Save(run)
+	path := m.Save(c, run)
 	defer c.SayWhere(path)
 	r := compare.Run(run)
 	return r, errors.Join(err, c.Write(report.OfRun(r, m.Rows, path)))
+}
+
+// Sample runs the plan. With an error it still returns the run if anything was measured. If
+// -continue has nothing to add to the earlier run, it returns that.
+func (m *MeasureFlags) Sample(ctx context.Context, c *Call) (*result.Run, error) {
+	if m.Earlier != nil && len(experiment.Unsure(m.Earlier)) == 0 {
+		c.Say("the run has no row that more time would settle")
+		return m.Earlier, nil
+	}
+	return experiment.Run(ctx, m.Environment, m.Plan)
+}
+
+// Save labels and stores a run, unless it is the earlier one, and returns its path if it did.
+func (m *MeasureFlags) Save(c *Call, run *result.Run) (path string) {
+	if run == m.Earlier {
+		return ""
+	}
+	m.Label(c, run)
+	return c.Save(run)
 }
 
 // Label adds to a run what only the command line knows.
@@ -114,12 +133,15 @@ func (m *MeasureFlags) Label(c *Call, run *result.Run) {
 	}
 	for _, pass := range run.Passes() {
 		pass.Settings = m.settings(c, pass)
+		if run.Range {
+			pass.Tare, pass.Command = run.Tare, run.Command // a history reads each by itself
+		}
 	}
 }
 
 // settings returns the Settings of a pass, which are never nil.
 func (m *MeasureFlags) settings(c *Call, pass *result.Run) []string {
-	settings := inheritedSettings()
+	settings := InheritedSettings()
 	switch {
 	case len(pass.Services) > 0 && pass.Budgets != nil: // a check does not give -benchtime to its scenarios
 	case m.Method.Sampling.Iterations > 0:
@@ -136,9 +158,9 @@ func (m *MeasureFlags) settings(c *Call, pass *result.Run) []string {
 	return settings
 }
 
-// inheritedSettings returns the variables that change the code that the go command
+// InheritedSettings returns the variables that change the code that the go command
 // makes, or how the runtime behaves.
-func inheritedSettings() []string {
+func InheritedSettings() []string {
 	settings := []string{}
 	for _, name := range []string{
 		"GOFLAGS", "GOEXPERIMENT", "GOFIPS140", "GOAMD64", "GOARM64", "GOARM", "GO386",

@@ -13,6 +13,7 @@ import (
 	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/phrase"
+	"github.com/tare/tare/internal/workspace"
 )
 
 // choose keeps, of all that was listed, the benchmarks that this machine is to
@@ -87,6 +88,9 @@ func (e *NoMatchError) Error() string {
 	}
 	return fmt.Sprintf("no benchmark matches %q; the nearest are %s", e.Pattern.Text, strings.Join(e.Nearest, ", "))
 }
+
+// Is lets the workspace look for the benchmark in the working tree.
+func (e *NoMatchError) Is(target error) bool { return target == workspace.ErrNoMatch }
 
 // The search for names to suggest runs benchmarks, and must not keep the user long from the error.
 const suggestionTime, mostSuggestions = 10 * time.Second, 5

@@ -3,6 +3,7 @@ package experiment
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/tare/tare/internal/measure"
@@ -54,12 +55,15 @@ type Selection struct {
 	sampling measure.Options // of the run that Only narrowed, so that listing finds what it found
 }
 
-// Only returns the selection of one benchmark or program of an earlier run of p.
-func (p Plan) Only(b *result.Benchmark) Selection {
+// Only returns the selection of some benchmarks or programs of an earlier run of p.
+func (p Plan) Only(benchmarks ...*result.Benchmark) Selection {
 	s := Selection{Targets: p.Selection.Targets, CPU: p.Selection.CPU, Stdin: p.Selection.Stdin, sampling: p.Method.Sampling}
-	s.Bench, s.Counters = benchname.Exactly(b), p.Selection.Counters || len(b.Budgeted) > 0
+	s.Bench = benchname.Exactly(benchmarks...)
+	s.Counters = p.Selection.Counters || slices.ContainsFunc(benchmarks, func(b *result.Benchmark) bool { return len(b.Budgeted) > 0 })
 	s.Keep = func(other *result.Benchmark) bool {
-		return other.Package == b.Package && other.Name == b.Name && other.Procs == b.Procs
+		return slices.ContainsFunc(benchmarks, func(b *result.Benchmark) bool {
+			return other.Package == b.Package && other.Name == b.Name && other.Procs == b.Procs
+		})
 	}
 	return s
 }

@@ -1,5 +1,7 @@
 package result
 
+import "slices"
+
 // A Proof is the record of taking back the edits that one benchmark reaches.
 type Proof struct {
 	Package string `json:"package"`
@@ -10,6 +12,23 @@ type Proof struct {
 	Whole     *Trial      `json:"whole,omitempty"`  // the head against the base
 	Trials    []Trial     `json:"trials,omitempty"` // each edit is in one
 	Unreached []Edit      `json:"unreached,omitempty"`
+}
+
+// Intact reports whether p has all the samples that its trials refer to.
+func (p *Proof) Intact() bool {
+	if p == nil {
+		return false
+	}
+	lacks := func(t Trial) bool {
+		if t.Pass < 0 || t.Pass >= len(p.Passes) || p.Passes[t.Pass].Benchmark == nil {
+			return true
+		}
+		b := p.Passes[t.Pass].Benchmark
+		uneven := func(r Round) bool { return len(r.Samples) != len(b.Outcomes) }
+		return t.With < 0 || t.With >= t.Without || t.Without >= len(b.Outcomes) || slices.ContainsFunc(b.Rounds, uneven)
+	}
+	damaged := func(t Trial) bool { return len(t.Edits) == 0 || t.Without != 0 && lacks(t) }
+	return !slices.ContainsFunc(p.Trials, damaged) && (p.Whole == nil || !lacks(*p.Whole))
 }
 
 // A ProofPass is the benchmark as one run of the loop measured it.

@@ -8,6 +8,7 @@ package result
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/tare/tare/internal/result/metric"
@@ -39,6 +40,13 @@ type Run struct {
 	Broken     bool         `json:"broken,omitempty"` // a head failed its tests or its TestMain, or is a program that failed
 
 	Dependencies []Dependency `json:"dependencies,omitempty"`
+	Extras       []Extra      `json:"extras,omitempty"`
+
+	// GraftedWorktree says that the working tree's benchmarks took the place of the sides' own, even if Command did not ask for that.
+	GraftedWorktree bool `json:"grafted_worktree,omitempty"`
+
+	// Folder is the working directory, with slashes, from the top of the repository. It is empty at the top, and outside one.
+	Folder string `json:"folder,omitempty"`
 
 	// Unbenchmarked holds the sites of the last head that no benchmark ran, in order, even those
 	// within others. It is nil, and not empty, if the run did not look for them.
@@ -53,6 +61,10 @@ type Run struct {
 
 	Services []*Service `json:"services,omitempty"` // one for each benchmark that is a scenario
 
+	// Explanation is the stored form of what tare why found, if it was asked, and Proofs the samples of its -prove.
+	Explanation json.RawMessage `json:"explanation,omitempty"`
+	Proofs      []*Proof        `json:"proofs,omitempty"`
+
 	Shard *Shard `json:"shard,omitempty"` // nil unless this is one machine's part
 
 	// A check may need several passes, each a run with the budgets that it
@@ -62,6 +74,13 @@ type Run struct {
 	Strict   bool     `json:"strict,omitempty"`   // a limit that is not settled fails
 	Stopped  string   `json:"stopped,omitempty"`  // why it ended before its last pass did
 	Narrowed bool     `json:"narrowed,omitempty"` // -bench left out some of what the budgets name
+
+	// A run of a range of commits has the range's ends as its sides, and no benchmarks. More has a
+	// pass for each commit, oldest first, with that as its head.
+	Range     bool        `json:"range,omitempty"`
+	Merge     bool        `json:"merge,omitempty"`      // of such a pass: its commit is a merge
+	SteppedTo bool        `json:"stepped_to,omitempty"` // its base is an earlier commit, since the parent does not build
+	Omitted   *Diagnostic `json:"omitted,omitempty"`    // why it has no benchmarks
 
 	Gate
 }
@@ -88,6 +107,9 @@ func (r *Run) Hide(known *secret.Set) {
 	}
 	known.Fields(r)
 }
+
+// OnlyExplains reports whether r is a run of tare why, which has no samples to compare.
+func (r *Run) OnlyExplains() bool { return r.Explanation != nil && len(r.Benchmarks) == 0 }
 
 // Passes returns r, and the runs that it holds.
 func (r *Run) Passes() []*Run { return append([]*Run{r}, r.More...) }

@@ -19,3 +19,6 @@ type Side struct {
 	// SameCode lists the packages whose test binary has the base's machine code and data.
 	SameCode []string `json:"same_code,omitempty"`
 }
+
+// SameSource reports whether two records are of one revision, with the same edits.
+func (s Side) SameSource(other Side) bool { return s.Commit == other.Commit && s.Edits == other.Edits }

@@ -33,15 +33,16 @@ func (w *Workspace) vary() {
 	}
 }
 
-// writeChanges makes the copy of each variant differ from the head as it should.
+// writeChanges makes the copy of each variant differ from the head as it should. That comes after
+// the generators, which would undo it.
 func (w *Workspace) writeChanges() error {
 	for _, s := range w.Sides {
 		for name, content := range s.changes {
 			if err := replaceFile(s.root, name, content); err != nil {
 				return fmt.Errorf("make %s: %w", s, err)
 			}
+			w.Suites = nil // which list the files as they were
 		}
-		s.changes = nil
 	}
 	return nil
 }

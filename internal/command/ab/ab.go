@@ -3,9 +3,14 @@ package ab
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/tare/tare/internal/command"
-	"github.com/tare/tare/internal/judge/gate"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/report/explanation"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/sys/awake"
 )
 
 // Command returns tare ab.
@@ -33,6 +38,8 @@ Examples:
   tare ab -bench Encode ./codec             only some benchmarks
   tare ab -base v1.4.0 -head main           two revisions
   tare ab -base main -head try1 -head try2  several against one
+  tare ab -head main..HEAD                  each commit against its parent
+  tare ab -why -format commit               with causes, for a commit message
   tare ab -head-flags=-pgo=cpu.pprof        one source, two builds
   tare ab -head-env GOGC=400                one source, two environments
   tare ab -bench Concat -vs Builder         rival implementations
@@ -50,22 +57,25 @@ Examples:
 type options struct {
 	command.MeasureFlags
 	gate command.Gate
+	why  bool
 }
 
 func declare(flags *command.Flags) command.Action {
 	a := new(options)
-	a.DeclareSides(flags, command.HeadsUsage)
+	a.DeclareSides(flags, "a `revision` to judge, which may repeat; or A..B, for each commit against its parent")
 	a.DeclareBenchmarks(flags)
+	a.UseWorktree()
 	a.DeclareAll(flags)
 	a.DeclareRivals(flags)
 	a.DeclarePrograms(flags)
 	a.DeclareExec(flags)
 	a.DeclareMeasuring(flags, command.DefaultTime)
 	a.DeclareCounters(flags)
+	flags.BoolVar(&a.why, "why", false, "add the causes of what changed")
 	flags.Bool("continue", false, "go on sampling the unsure rows of a saved run: the argument, or else the latest")
 	flags.DeclareTolerance(&a.Method.Tolerance)
 	a.gate.Declare(flags)
-	flags.DeclareOutput()
+	flags.DeclareOutput("commit")
 	flags.DeclareRows(&a.Rows)
 	return a.run
 }
@@ -80,9 +90,32 @@ func (a *options) run(ctx context.Context, c *command.Call) error {
 		}
 	}
 	a.Method.Sampling.Limit = a.gate.Limit
-	r, err := a.Measure(ctx, c)
+	if err := a.checkWhy(c); err != nil {
+		return err
+	}
+	start := awake.Now()
+	run, err := a.measure(ctx, c)
+	if run == nil {
+		return err
+	}
+	verdicts := compare.Run(run)
+	if a.why && err == nil && ctx.Err() == nil {
+		err = a.explain(ctx, verdicts, a.TimeLimit()-awake.Since(start))
+	}
+	path := a.Save(c, run)
+	rendering, damage := explanation.OfRun(run, a.Rows, c.Dir, path)
+	err = errors.Join(err, damage, c.Write(rendering))
+	c.SayWhere(path)
 	if err != nil {
 		return err
 	}
-	return c.Conclude(gate.Judge(r, a.gate.Options))
+	return c.Conclude(a.gate.Judge(verdicts))
+}
+
+// measure compares the sides, or the commits of a range. With an error it may still return a run.
+func (a *options) measure(ctx context.Context, c *command.Call) (*result.Run, error) {
+	if slices.ContainsFunc(a.Sides.Heads, isRange) {
+		return a.measureRange(ctx, c)
+	}
+	return a.Sample(ctx, c)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/checkreport"
 	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/store/saved"
 	"github.com/tare/tare/internal/text/phrase"
@@ -71,7 +72,7 @@ func declare(flags *command.Flags) command.Action {
 	flags.BoolVar(&r.list, "list", false, "list the saved runs, the latest first")
 	r.gate.Declare(flags)
 	flags.Func("accept", "in a check, "+command.AcceptUsage, command.AcceptTo(&r.acceptances))
-	flags.DeclareOutput("bench", "junit")
+	flags.DeclareOutput("commit", "bench", "junit")
 	flags.DeclareRows(&r.rows)
 	r.growth.Declare(flags)
 	return r.run
@@ -98,6 +99,9 @@ func (r *options) render(c *command.Call, dir string) error {
 	names := c.Args
 	if len(names) == 0 {
 		names = []string{"1"}
+		if r.needsSamples(c) {
+			names[0] = saved.LatestMeasured(dir)
+		}
 	}
 	paths, err := saved.Gather(dir, names)
 	if err != nil {
@@ -126,6 +130,11 @@ func (r *options) render(c *command.Call, dir string) error {
 	return r.renderRun(c, run, path)
 }
 
+// needsSamples reports whether the call judges or writes samples, which a run of tare why lacks.
+func (r *options) needsSamples(c *command.Call) bool {
+	return r.gate.Limit != nil || c.FirstTyped("expect", "at", "accept") != "" || slices.Contains([]string{"bench", "junit"}, c.Output.Format)
+}
+
 func (r *options) renderRun(c *command.Call, run *result.Run, path string) error {
 	if c.Output.Format == "junit" {
 		return errors.New("-format junit is for the budgets of tare check, and this run has none")
@@ -133,13 +142,19 @@ func (r *options) renderRun(c *command.Call, run *result.Run, path string) error
 	if r.acceptances != nil {
 		return errors.New("-accept is for the budgets of tare check, and this run has none")
 	}
+	if run.OnlyExplains() && r.needsSamples(c) {
+		return errors.New("that is a run of tare why, which has causes and no samples; name another, from those that tare report -list lists")
+	}
 	r.rows.Growth = r.growth.GrowthOptions
-	verdicts := compare.Run(run)
-	if err := c.Write(report.OfRun(verdicts, r.rows, path)); err != nil {
+	rendering, err := explanation.OfRun(run, r.rows, c.Dir, path)
+	if err != nil {
+		return err
+	}
+	if err := c.Write(rendering); err != nil {
 		return err
 	}
 	if r.gate.Limit != nil {
-		if err := c.Conclude(gate.Judge(verdicts, r.gate.Options)); err != nil {
+		if err := c.Conclude(r.gate.Judge(compare.Run(run))); err != nil {
 			return err
 		}
 	}
@@ -193,6 +208,9 @@ func listDocument(dir string, runs []saved.Glance, all int) *document.Document {
 			}
 			line.Cells[2], line.Cells[3], line.Cells[4] = g.Started.Local().Format("2006-01-02 15:04"), title, strconv.Itoa(g.Benchmarks)
 			line.Cells[5], line.Tone = outcome(g.Verdicts)
+			if g.Explained && line.Cells[5] == "" {
+				line.Cells[4], line.Cells[5] = "", "explained"
+			}
 		}
 		t.Add("", line)
 	}

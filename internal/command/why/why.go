@@ -2,6 +2,7 @@
 package why
 
 import (
+	"cmp"
 	"context"
 	"debug/buildinfo"
 	"errors"
@@ -15,9 +16,9 @@ import (
 
 	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/command"
+	"github.com/tare/tare/internal/experiment/prove"
 	"github.com/tare/tare/internal/experiment/why"
 	"github.com/tare/tare/internal/report"
-	"github.com/tare/tare/internal/report/document"
 	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result"
 )
@@ -32,6 +33,9 @@ func Command() command.Command {
 out, and asks the compiler what it decided differently. It gives a short ranked
 list of causes, each with its line, its share of the change and a remedy.
 
+With -prove it also takes back each edited declaration in turn, and measures what
+that edit did, with an interval and a verdict.
+
 With -single, or where there is nothing to compare with, it says where one
 revision's time and memory go: start there, before you have edited anything. It
 reads pprof files and servers in the same way.
@@ -43,13 +47,15 @@ Examples:
 
   tare why -bench Encode ./codec             your edits against HEAD
   tare why -base v1.4.0 -head main           whichever benchmarks changed
+  tare why -prove -bench Encode              and which edit did it, by experiment
+  tare why -asm -bench Encode                and how the instructions differ
   tare why -bench Concat -vs Builder         rival implementations
   tare why -single -bench Encode             one revision
   tare why -single -main . -args book.txt    a whole program
   tare why cpu.pprof mem.pprof               saved profiles of one program
   tare why old.pprof new.pprof               two of one kind, compared
   tare why http://localhost:6060             a running server
-  tare why -format html -o why.html          with flame graphs
+  tare report -format html -o why.html       the same run again, with flame graphs
 `,
 		Declare:  declare,
 		Defaults: command.PlanDefaults,
@@ -58,9 +64,10 @@ Examples:
 
 type options struct {
 	command.PlanFlags
-	own why.Options
-	ops []float64
-	all bool
+	own   why.Options
+	ops   []float64
+	rows  report.Options
+	prove bool
 
 	profiles string // the folder that the user named
 }
@@ -69,6 +76,7 @@ func declare(flags *command.Flags) command.Action {
 	w := new(options)
 	w.DeclareSides(flags, "the `revision` to explain")
 	w.DeclareBenchmarks(flags)
+	w.UseWorktree()
 	w.DeclareAll(flags)
 	w.DeclareRivals(flags)
 	w.DeclarePrograms(flags)
@@ -80,6 +88,7 @@ func declare(flags *command.Flags) command.Action {
 	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", command.CountTo(&w.own.Top))
 	flags.Func("memprofilerate", "sample the heap once in `n` bytes (default every allocation, where that is affordable)",
 		command.CountTo(&w.own.HeapRate))
+	flags.BoolVar(&w.prove, "prove", false, "take back each edited declaration in turn, and measure what it did")
 	w.DeclareCounters(flags)
 	flags.BoolVar(&w.own.Instructions, "asm", false, "show the hot instructions beside the source, and how they differ")
 	flags.Func("focus", "keep only the stacks that pass through a function that matches `regexp`", func(text string) (err error) {
@@ -88,8 +97,8 @@ func declare(flags *command.Flags) command.Action {
 	})
 	flags.Func("ops", "the operations that each saved profile covers, as a `list`", w.setOps)
 	flags.StringVar(&w.profiles, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs)")
-	flags.BoolVar(&w.all, "v", false, "list every table and the annotated source")
-	flags.DeclareOutput()
+	flags.BoolVar(&w.rows.All, "v", false, "list every table and the annotated source")
+	flags.DeclareOutput("commit")
 	return w.run
 }
 
@@ -113,32 +122,51 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 	if err := w.Resolve(c); err != nil {
 		return err
 	}
-	w.own.SaveIn = w.profiles
+	w.rows.Brief, w.own.SaveIn = c.Output.Format == "commit", w.profiles
 	if w.profiles != "" {
 		w.Sides.Outputs = append(w.Sides.Outputs, w.profiles)
 	} else if dir, err := command.ProfilesDir(); err == nil {
 		w.own.SaveIn = dir + "-why"
 	}
 
-	var r *cause.Report
-	var err error
-	w.own.Environment, w.own.Sides, w.own.Selection, w.own.MaxTime = w.Environment, w.Sides, w.Selection, w.MaxTime
-	if reading {
-		r, err = why.Read(ctx, why.Reading{
-			Sources: c.Args, Ops: w.ops, Dir: w.Sides.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Focus: w.own.Focus, Status: c.Status,
-		})
-	} else {
-		r, err = why.Run(ctx, w.own)
-	}
+	r, err := w.explain(ctx, c, reading)
 	if err != nil {
 		return err
 	}
-	opts := explanation.Options{Dir: w.Sides.Dir, All: w.all}
-	err = c.Finish(report.Rendering{
-		Document: func() *document.Document { return explanation.New(r, opts) },
-		JSON:     func() any { return explanation.JSON(r, opts) },
-		Warnings: r.Warnings,
-	}, r.Broken, nil)
+	run, err := explanation.Store(r, r.Run)
+	if err != nil {
+		return err
+	}
+	run.Command, run.Settings = c.Words, command.InheritedSettings()
+	path := c.Save(run)
+	rendering, err := explanation.OfRun(run, w.rows, c.Dir, path)
+	if err == nil {
+		err = c.Finish(rendering, r.Broken, nil)
+	}
+	c.SayWhere(path)
+	w.sayWhereProfiles(c, r)
+	return err
+}
+
+func (w *options) explain(ctx context.Context, c *command.Call, reading bool) (*cause.Report, error) {
+	w.own.Environment, w.own.Sides, w.own.Selection, w.own.MaxTime = w.Environment, w.Sides, w.Selection, w.MaxTime
+	switch {
+	case reading:
+		return why.Read(ctx, why.Reading{
+			Sources: c.Args, Ops: w.ops, Dir: w.Sides.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Focus: w.own.Focus, Status: c.Status,
+		})
+	case w.prove:
+		w.Method.Sampling.Budget = cmp.Or(w.own.Budget, command.DefaultTime)
+		if w.own.Budget == 0 {
+			w.Method.Sampling.Stretch = command.DefaultStretch
+		}
+		return prove.Run(ctx, w.own, w.Method)
+	}
+	return why.Run(ctx, w.own)
+}
+
+// sayWhereProfiles names the folder of r's profiles and, if tare chose it, removes old ones.
+func (w *options) sayWhereProfiles(c *command.Call, r *cause.Report) {
 	if r.Saved != "" {
 		c.Say("profiles for go tool pprof are in " + r.Saved)
 	}
@@ -149,19 +177,22 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 			})
 		}
 	}
-	return err
 }
 
 // checkTyped finds the flags on the command line that cannot apply.
 func checkTyped(c *command.Call, reading bool) error {
 	building := []string{
 		"base", "base-flags", "base-env", "vs", "head", "head-flags", "head-env", "bench", "main", "stdin", "cpu", "tags", "memprofilerate",
+		"prove", "asm", "counters",
 	}
 	if name := c.FirstTyped(building...); name != "" && reading {
 		return fmt.Errorf("-%s applies to what tare runs, and these profiles are already taken; leave it out", name)
 	}
 	if i := slices.IndexFunc(c.Args, func(arg string) bool { return !namesProfiles(arg) }); i >= 0 && reading {
 		return fmt.Errorf("%s is not a profile; name only profiles, which need no binary, or only packages", c.Args[i])
+	}
+	if c.TypedOn("prove") && (c.TypedOn("single") || c.Typed("vs")) {
+		return errors.New("-prove takes back the edits between two revisions; leave out -single and -vs")
 	}
 	if c.Typed("ops") && !reading {
 		return errors.New("-ops applies to saved profiles; tare counts the operations of those that it takes")

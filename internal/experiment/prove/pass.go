@@ -42,7 +42,7 @@ func (s *search) pass(ctx context.Context, trials []*trial) error {
 	if failure, ok := errors.AsType[*workspace.BuildError](err); ok {
 		at := slices.IndexFunc(own, func(pair result.Trial) bool { return pair.With == failure.Side || pair.Without == failure.Side })
 		if at >= 0 {
-			trials[at].Fault = cannotTakeBack("the code does not then build: " + firstComplaint(failure.Output))
+			trials[at].Fault = cannotTakeBack("the code does not then build: " + position.ReplaceAllString(failure.Complaint(), ""))
 			return nil
 		}
 	}
@@ -84,7 +84,7 @@ func (s *search) measure(ctx context.Context, variants []workspace.Variant, pair
 		return nil, err
 	case len(run.Benchmarks) != 1 || run.Benchmarks[0].Unlisted:
 		return nil, cmp.Or(ctx.Err(), errors.New("the benchmark was not found again"))
-	case run.Sides[0].Commit != s.head.Commit || run.Sides[0].Edits != s.head.Edits:
+	case !run.Sides[0].SameSource(s.head):
 		return nil, errors.New("the source changed while its edits were being measured")
 	}
 	s.plan.Method.Passes = plan.Method.Passes
@@ -101,16 +101,6 @@ func cannotTakeBack(why string) *result.Diagnostic {
 
 // position matches where the compiler found a fault, which is in a file that the user has not seen.
 var position = regexp.MustCompile(`^\S+:\d+(:\d+)?: `)
-
-// firstComplaint returns the first line of the go command's output that is not a heading.
-func firstComplaint(output string) string {
-	for line := range strings.Lines(output) {
-		if !strings.HasPrefix(line, "#") {
-			return position.ReplaceAllString(strings.TrimSpace(line), "")
-		}
-	}
-	return output
-}
 
 // without returns the head with some groups taken back.
 func (s *search) without(groups []*group) workspace.Variant {

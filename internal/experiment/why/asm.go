@@ -1,14 +1,12 @@
 package why
 
 import (
-	"context"
-
 	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/result"
 )
 
 // disassemble gives a subject the instructions of its hot functions.
-func (p *profiler) disassemble(_ context.Context, s *cause.Subject) {
+func (p *profiler) disassemble(s *cause.Subject) {
 	p.Environment.Progress.Status(s.Name + ": reading the instructions")
 	var binaries [2]string
 	for _, side := range p.sides {

@@ -61,7 +61,7 @@ func (p *profiler) explain(ctx context.Context) error {
 	s := &cause.Subject{Package: b.Package, Name: b.Name, Procs: b.Procs, PerOp: true}
 	p.Explain(s)
 	if p.Instructions {
-		p.disassemble(ctx, s)
+		p.disassemble(s)
 	}
 	// The warnings about a program concern its peak memory, which why does not report.
 	if !p.target.Program {

@@ -81,9 +81,9 @@ const keptFolders = 20
 // reproducible reports whether a run's profiles can be made again from commits alone.
 // The input of a whole program, or of a benchmark that takes arguments, may be gone by then.
 func (j *job) reproducible() bool {
-	uncommitted := func(s result.Side) bool { return s.Commit == "" || s.Dirty }
+	uncommitted := func(s result.Side) bool { return s.Commit == "" }
 	program := func(t *experiment.Target) bool { return t.Program }
-	return len(j.Selection.Args) == 0 && !slices.ContainsFunc(j.workspace.Run.Sides, uncommitted) &&
+	return len(j.Selection.Args) == 0 && !slices.ContainsFunc(j.workspace.Run.Sides, uncommitted) && !j.workspace.Run.UsesWorkingTree() &&
 		!slices.ContainsFunc(j.targets, program)
 }
 

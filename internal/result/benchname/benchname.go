@@ -125,9 +125,13 @@ func splitPattern(text string) [][]string {
 	return append(alternatives, append(parts, text[start:]))
 }
 
-// Exactly returns the pattern for b and what lies beneath it.
-func Exactly(b *result.Benchmark) Pattern {
-	p, _ := ParsePattern(Quote(Prefix + b.Name)) // all of it is quoted
+// Exactly returns the pattern for some benchmarks and what lies beneath them.
+func Exactly(benchmarks ...*result.Benchmark) Pattern {
+	var alternatives []string
+	for _, b := range benchmarks {
+		alternatives = append(alternatives, Quote(Prefix+b.Name))
+	}
+	p, _ := ParsePattern(strings.Join(alternatives, "|")) // all of it is quoted
 	return p
 }
 

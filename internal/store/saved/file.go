@@ -99,6 +99,9 @@ func Load(path string) (*result.Run, error) {
 		if err := check(pass); err != nil {
 			return nil, fmt.Errorf("%s is damaged, or is not a saved run: %w", path, err)
 		}
+		if r.Range && len(pass.Sides) != 2 {
+			return nil, fmt.Errorf("%s is damaged: a commit of its range does not have two sides", path)
+		}
 		if r.Version == 1 {
 			addCodes(pass)
 		}
@@ -123,6 +126,9 @@ func addCodes(run *result.Run) {
 func check(run *result.Run) error {
 	if run == nil || len(run.Sides) == 0 {
 		return errors.New("it has no sides")
+	}
+	if slices.ContainsFunc(run.Proofs, func(p *result.Proof) bool { return !p.Intact() }) {
+		return errors.New("a proof lacks some of its samples")
 	}
 	sides := len(run.Sides)
 	for i, b := range run.Benchmarks {

@@ -17,7 +17,8 @@ type Glance struct {
 	Command    []string                `json:"command,omitempty"`
 	Started    time.Time               `json:"started,omitzero"`
 	Benchmarks int                     `json:"benchmarks,omitempty"`
-	Verdicts   map[compare.Verdict]int `json:"verdicts,omitempty"` // how many rows have each
+	Verdicts   map[compare.Verdict]int `json:"verdicts,omitempty"`  // how many rows have each
+	Explained  bool                    `json:"explained,omitempty"` // it has causes
 }
 
 // Glances opens the files, one at a time, and keeps only a glance at each.
@@ -33,8 +34,11 @@ func Glances(ctx context.Context, files []File) ([]Glance, error) {
 			continue
 		}
 		g := Glance{File: f, Title: run.Title, Note: run.Note, Command: run.Command, Started: run.Started,
-			Benchmarks: len(run.Benchmarks), Verdicts: make(map[compare.Verdict]int)}
+			Benchmarks: len(run.Benchmarks), Verdicts: make(map[compare.Verdict]int), Explained: run.Explanation != nil}
 		r := compare.Run(run)
+		for i := 0; run.Range && i < len(run.More); i++ {
+			r.Rows, g.Benchmarks = append(r.Rows, compare.Run(run.More[i]).Rows...), max(g.Benchmarks, len(run.More[i].Benchmarks))
+		}
 		for _, row := range r.Rows {
 			if !row.Derived {
 				g.Verdicts[row.Verdict]++

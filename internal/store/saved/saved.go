@@ -65,13 +65,13 @@ func List(dir string) ([]File, error) {
 
 // Find returns the path of the run that a user means: by its own path, or by its
 // position, name or ID in dir, or by the start of its name or ID. A number of up
-// to five digits is always a position. Nothing at all means the latest.
+// to five digits is always a position.
 func Find(dir, which string) (string, error) {
-	position, err := strconv.Atoi(cmp.Or(which, "1"))
+	position, err := strconv.Atoi(which)
 	numbered := err == nil && len(which) <= 5
 	if info, err := os.Stat(which); err == nil && !info.IsDir() && !numbered {
 		return which, nil
-	} else if filepath.Base(which) != which && which != "" {
+	} else if filepath.Base(which) != which {
 		if err == nil {
 			return "", fmt.Errorf("%s is a folder; name a run in it, or set TARE_RUNS to it", which)
 		}
@@ -91,6 +91,17 @@ func Find(dir, which string) (string, error) {
 		return files[position-1].Path, nil
 	}
 	return match(files, strings.TrimSuffix(which, Extension))
+}
+
+// LatestMeasured returns, as a name for Find, the latest run in dir that is not one of tare why. If there is none, it is the latest.
+func LatestMeasured(dir string) string {
+	files, _ := List(dir) // Find says what is wrong
+	for _, f := range files {
+		if run, err := Load(f.Path); err != nil || !run.OnlyExplains() {
+			return f.Path
+		}
+	}
+	return "1"
 }
 
 // match returns the path of the one file that has the name, or else starts with it.

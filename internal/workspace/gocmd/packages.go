@@ -48,7 +48,16 @@ type Compiled struct {
 // CompileTest compiles every package in the test binary of p, the generated main package among them.
 // One that does not compile has an Error.
 func (g *Go) CompileTest(ctx context.Context, p Package) ([]*Compiled, error) {
-	args := []string{"-deps", "-test", "-export"}
+	return g.compileDependencies(ctx, p, "-test")
+}
+
+// CompileMain is CompileTest for the program of a main package.
+func (g *Go) CompileMain(ctx context.Context, p Package) ([]*Compiled, error) {
+	return g.compileDependencies(ctx, p)
+}
+
+func (g *Go) compileDependencies(ctx context.Context, p Package, flags ...string) ([]*Compiled, error) {
+	args := append([]string{"-deps", "-export"}, flags...)
 	if g.overlay != "" {
 		args = append(args, "-overlay", g.overlay)
 	}

@@ -1,0 +1,83 @@
+package prove
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/workspace"
+	"github.com/tare/tare/internal/workspace/revert"
+)
+
+// A Case is one benchmark or program, and the edits that it reaches. It outlives its workspace.
+type Case struct {
+	benchmark *result.Benchmark
+	head      result.Side // as it was when the edits were found
+	grafts    bool
+
+	groups    []*group
+	unreached []result.Edit
+	diff      *revert.Diff
+	describe  func(*revert.Edit) result.Edit
+}
+
+// A group is edits that are only ever taken back together.
+type group struct {
+	revert.Group
+	suspect bool
+}
+
+// Open finds the edits that a target reaches. Suspect reports whether other evidence points to
+// a declaration. It returns nil unless the sides are revisions.
+func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, suspect func(name string) bool) (*Case, error) {
+	w.Progress.Status(t.Benchmark.Name + ": finding the edits")
+	diff, err := t.Diff(ctx)
+	if diff == nil {
+		return nil, err
+	}
+	c := &Case{benchmark: t.Benchmark, head: w.Sides[len(w.Sides)-1].Side, diff: diff}
+	// A benchmark that ran in its own versions is one of the edits.
+	c.grafts = t.Benchmark.Grafted || !t.Edited
+	c.describe = func(e *revert.Edit) result.Edit {
+		edit := result.Edit{Function: e.Name, File: w.UserPath(e.File), Line: e.Line, With: diff.Helpers(e)}
+		if t.Program {
+			edit.Function = inMain(edit.Function, t.Benchmark.Package)
+		}
+		return edit
+	}
+	for _, g := range diff.Groups() {
+		c.groups = append(c.groups, &group{g, slices.ContainsFunc(g.Edits, func(e *revert.Edit) bool {
+			edit := c.describe(e)
+			return suspect(edit.Function) || slices.ContainsFunc(edit.With, suspect)
+		})})
+	}
+	for _, e := range diff.Edits() {
+		if !e.Reached && !strings.HasSuffix(e.File, "_test.go") {
+			c.unreached = append(c.unreached, c.describe(e))
+		}
+	}
+	return c, nil
+}
+
+// inMain returns the name that a declaration has in the program of a main package.
+func inMain(name, importPath string) string {
+	if rest, ok := strings.CutPrefix(name, importPath+"."); ok {
+		return "main." + rest
+	}
+	return name
+}
+
+// Prove measures what the edits did. The plan is that of the comparison, and its Method.Passes the number of
+// cases that share the confidence. If ctx ends or there is an error, the proof holds what was found by then.
+func (c *Case) Prove(ctx context.Context, env workspace.Environment, plan experiment.Plan) (*result.Proof, error) {
+	b := c.benchmark
+	proof := &result.Proof{Package: b.Package, Name: b.Name, Procs: b.Procs, Unreached: c.unreached}
+	plan.Selection = plan.Only(b)
+	plan.Sides.Graft = plan.Sides.Graft && c.grafts
+
+	plan.Method.Passes = max(plan.Method.Passes, 1)
+	s := &search{Case: c, env: env, plan: plan, proof: proof}
+	return proof, s.run(ctx)
+}

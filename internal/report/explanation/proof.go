@@ -1,0 +1,203 @@
+package explanation
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tare/tare/internal/analysis/cause"
+	"github.com/tare/tare/internal/analysis/profdiff"
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/proof"
+	"github.com/tare/tare/internal/report"
+	"github.com/tare/tare/internal/report/document"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/text/phrase"
+)
+
+// proofOf returns the proof that belongs to a subject, or nil.
+func proofOf(r *cause.Report, s *cause.Subject) *result.Proof {
+	if r.Run == nil {
+		return nil
+	}
+	for _, p := range r.Run.Proofs {
+		if p.Package == s.Package && p.Name == s.Name && p.Procs == s.Procs {
+			return p
+		}
+	}
+	return nil
+}
+
+// proofBlocks returns the table of what each edit did, and what a reader should know of it.
+func proofBlocks(p *result.Proof, all bool) (blocks []document.Block) {
+	if p == nil {
+		return nil
+	}
+	j := proof.Judge(p)
+	t := document.NewTable("edit", "at?", ">time", ">95% interval", ">allocations?", "verdict")
+	const caption = "What each edit does, measured by taking it back"
+	t.Sections[0].Caption = caption
+	for _, e := range j.Effects {
+		line := effectLine(editName(e.Edits[0]), placeOf(e.Edits[0]), e)
+		line.Footnotes = t.Cite(effectNotes(e)...)
+		if len(e.Edits) == 1 {
+			t.Add(caption, line)
+			continue
+		}
+		line.Cells[0], line.Cells[1] = phrase.Count(len(e.Edits), "edit")+" together:", ""
+		t.Add(caption, line)
+		for _, edit := range abridge(e.Edits, all || e.Time.Verdict != compare.Same) {
+			t.Add(caption, document.Line{Cells: []string{"  " + editName(edit), placeOf(edit), "", "", "", ""}})
+		}
+	}
+	if j.Whole != nil {
+		t.Sections = append(t.Sections, document.Section{Totals: true, Lines: []document.Line{effectLine("the whole change", "", *j.Whole)}})
+	}
+	if len(j.Effects) > 0 {
+		blocks = append(blocks, t)
+	}
+	return append(blocks, document.Paragraphs(proofRemarks(p, j)...)...)
+}
+
+// abridge returns the first few edits and one that stands for the rest, unless all are wanted.
+func abridge(edits []result.Edit, all bool) []result.Edit {
+	const mostListed = 12
+	if all || len(edits) <= mostListed {
+		return edits
+	}
+	return append(slices.Clone(edits[:mostListed-1]), result.Edit{Function: fmt.Sprintf("and %d more, which -v lists", len(edits)-mostListed+1)})
+}
+
+func editName(e result.Edit) string {
+	if e.Line == 0 {
+		return e.Function
+	}
+	return profdiff.Short(e.Function)
+}
+
+func placeOf(e result.Edit) string {
+	if e.Line == 0 {
+		return e.File
+	}
+	return fmt.Sprintf("%s:%d", e.File, e.Line)
+}
+
+func effectLine(name, at string, e proof.Effect) document.Line {
+	var allocs string
+	if a := e.Allocs; a != nil {
+		allocs = document.Quantity(a.Base, a.Unit) + " -> " + document.Quantity(a.Head, a.Unit)
+	}
+	interval, verdict := document.Interval(e.Time.Low, e.Time.High, document.Percent), cmp.Or(string(e.Time.Doubt), string(e.Time.Verdict))
+	if e.Fault != nil {
+		verdict = "not measured"
+	}
+	return document.Line{Cells: []string{name, at, report.Change(e.Time), interval, allocs, verdict}, Tone: report.Tone(e.Time.Verdict)}
+}
+
+func effectNotes(e proof.Effect) (notes []document.Note) {
+	if e.Fault != nil {
+		notes = append(notes, document.Note{Diagnostic: *e.Fault})
+	}
+	switch {
+	case e.Bond == result.Inseparable:
+		notes = append(notes, document.NewNote("these do not compile apart", ""))
+	case e.Bond == result.Needed:
+		notes = append(notes, document.NewNote("other edits need this, so it was measured with those taken back", ""))
+	}
+	if e.Hollow {
+		notes = append(notes, document.NewNote("without this it is far faster than on either side, so it may then skip its work",
+			"make the benchmark check its result"))
+	}
+	var helpers []string
+	for _, edit := range e.Edits {
+		for _, name := range edit.With {
+			helpers = distinct.Append(helpers, profdiff.Short(name))
+		}
+	}
+	if len(helpers) > 0 && e.Time.Verdict.Differs() {
+		notes = append(notes, document.NewNote("with what it adds or removes: "+phrase.Some(helpers), ""))
+	}
+	return notes
+}
+
+func proofRemarks(p *result.Proof, j proof.Judgement) (remarks []string) {
+	if len(j.Effects) == 0 {
+		remarks = append(remarks, "There is no edit to take back: this reaches no declaration that differs.")
+	}
+	if !j.Adds {
+		because := "The edits may depend on each other, or the rest may lie in data, flags or imports, which are not taken back."
+		if slices.ContainsFunc(j.Effects, func(e proof.Effect) bool { return math.IsNaN(e.Time.Low) }) {
+			because = "Some were not measured."
+		}
+		remarks = append(remarks, fmt.Sprintf("The parts do not add up: together they would make %s, and the whole is %s. %s",
+			document.Percent(j.Sum), document.Percent(j.Whole.Time.Change), because))
+	}
+	var names []string
+	for _, e := range p.Unreached {
+		names = append(names, editName(e))
+	}
+	if len(names) > 0 {
+		remarks = append(remarks, fmt.Sprintf("Skipped %s that this does not reach: %s.", phrase.Count(len(names), "edit"), phrase.Some(names)))
+	}
+	return remarks
+}
+
+// A jsonEffect is that of an edit, or of a whole change.
+type jsonEffect struct {
+	Change  *float64        `json:"change"`
+	Low     *float64        `json:"low"`
+	High    *float64        `json:"high"`
+	Verdict compare.Verdict `json:"verdict"`
+}
+
+type jsonEdit struct {
+	result.Edit
+	jsonEffect
+	Group     int         `json:"group,omitempty"` // from 1; the edits of a benchmark that have the same were measured together
+	Bond      result.Bond `json:"bond,omitempty"`
+	Unreached bool        `json:"unreached,omitempty"`
+	Reason    string      `json:"reason,omitempty"`
+	jsonName
+}
+
+type jsonProof struct {
+	Whole  *jsonEffect `json:"whole"`
+	AddsUp bool        `json:"adds_up"`
+}
+
+func effectJSON(e proof.Effect) jsonEffect {
+	number := func(x float64) *float64 {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return nil
+		}
+		return &x
+	}
+	return jsonEffect{number(e.Time.Change), number(e.Time.Low), number(e.Time.High), e.Time.Verdict}
+}
+
+// proofJSON returns an entry for each edit of a proof, and how those stand to the whole.
+func proofJSON(p *result.Proof) (edits []jsonEdit, summary *jsonProof) {
+	if p == nil {
+		return nil, nil
+	}
+	j, name := proof.Judge(p), jsonName{p.Package, p.Name, p.Procs}
+	for i, e := range j.Effects {
+		entry := jsonEdit{jsonEffect: effectJSON(e), Group: i + 1, Bond: e.Bond, jsonName: name}
+		if e.Fault != nil {
+			entry.Reason = e.Fault.Message
+		}
+		for _, entry.Edit = range e.Edits {
+			edits = append(edits, entry)
+		}
+	}
+	for _, edit := range p.Unreached {
+		edits = append(edits, jsonEdit{Edit: edit, jsonEffect: jsonEffect{Verdict: compare.Same}, Unreached: true, jsonName: name})
+	}
+	summary = &jsonProof{AddsUp: j.Adds}
+	if j.Whole != nil {
+		summary.Whole = new(effectJSON(*j.Whole))
+	}
+	return edits, summary
+}
