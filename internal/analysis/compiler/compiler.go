@@ -37,25 +37,33 @@ func Ask(ctx context.Context, b Build, packages []string) (Log, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
+	logs := filepath.Join(dir, "logs")
+	if err := os.Mkdir(logs, 0o755); err != nil {
+		return nil, err
+	}
+	names, err := newFileNames(ctx, b, packages)
+	if err != nil {
+		return nil, err
+	}
 	args := []string{"build"}
 	if b.Test {
 		args = []string{"test", "-c", "-vet=off"}
 	}
-	args = slices.Concat(args, []string{"-o", os.DevNull, "-ldflags=-s -w"}, b.Flags)
+	args = slices.Concat(args, []string{"-work", "-o", os.DevNull, "-ldflags=-s -w"}, b.Flags)
 	given := slices.Concat(strings.Fields(proc.Getenv(b.Command().Env, "GOFLAGS")), b.Flags)
 	for _, path := range packages {
 		// Of the -gcflags that match a package, only the last counts.
-		args = append(args, fmt.Sprintf(`-gcflags=%s=%s "-json=0,file://%s"`, path, compilerFlags(given, path, path == b.Package), uriPath(dir)))
+		args = append(args, fmt.Sprintf(`-gcflags=%s=%s "-json=0,file://%s" "-trimpath=%s"`,
+			path, compilerFlags(given, path, path == b.Package), uriPath(logs), strings.Join(names.rewrites[path], ";")))
 	}
-	var output bytes.Buffer
 	cmd := b.Command(append(args, b.Package)...)
-	cmd.Stdout, cmd.Stderr = &output, &output
-	if err := proc.Run(ctx, cmd); err != nil {
-		return nil, fmt.Errorf("compile %s for the compiler's decisions: %w\n%s", b.Package, err, bytes.TrimSpace(output.Bytes()))
+	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+dir) // where -work leaves what cgo generated
+	if _, err := output(ctx, cmd); err != nil {
+		return nil, fmt.Errorf("compile %s for the compiler's decisions: %w", b.Package, err)
 	}
 
 	log := Log{}
-	err = filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+	err = filepath.WalkDir(logs, func(path string, entry os.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -63,9 +71,19 @@ func Ask(ctx context.Context, b Build, packages []string) (Log, error) {
 		if err != nil {
 			return err
 		}
-		return log.read(content, b.Locate)
+		return log.read(content, names.position)
 	})
 	return log, err
+}
+
+// output runs the go command. An error includes what that complained of.
+func output(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := proc.Run(ctx, cmd); err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return stdout.Bytes(), nil
 }
 
 // compilerFlags returns what the -gcflags among flags give to a package, which

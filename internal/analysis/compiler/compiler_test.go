@@ -136,7 +136,7 @@ func FuzzRead(f *testing.F) {
 {"range":{"start":{"line":4}},"code":"escape","message":"p escapes to heap","relatedInformation":[{"message":"escflow: from &p (address-of)"},{"message":"inlineLoc"}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
 		var log Log
-		log.read([]byte(content), strings.Clone)
+		log.read([]byte(content), func(file string, line, _ int) gosource.Position { return gosource.Position{File: file, Line: line} })
 		for _, d := range log {
 			if d.Kind < Escapes || d.Kind > NotInlinable {
 				t.Errorf("read %+v", d)

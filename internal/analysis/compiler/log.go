@@ -77,8 +77,11 @@ var (
 	flowStep = regexp.MustCompile(`^escflow:\s+from (.*) \(([^()]+)\)$`)
 )
 
-// read adds the decisions in the log of one source file, and translates its paths with locate.
-func (l *Log) read(content []byte, locate func(string) string) error {
+// A locator gives the place in the user's source of a line and column that the log names.
+type locator func(file string, line, column int) gosource.Position
+
+// read adds the decisions in the log of one source file.
+func (l *Log) read(content []byte, locate locator) error {
 	var file string
 	for decoder := json.NewDecoder(bytes.NewReader(content)); decoder.More(); {
 		var r record
@@ -86,7 +89,7 @@ func (l *Log) read(content []byte, locate func(string) string) error {
 			return fmt.Errorf("read the compiler's log: %w", err)
 		}
 		if r.File != "" {
-			file = locate(filepath.ToSlash(r.File))
+			file = filepath.ToSlash(r.File)
 		}
 		d, ok := r.decision(file, locate)
 		if !ok {
@@ -104,8 +107,9 @@ func (l *Log) read(content []byte, locate func(string) string) error {
 	return nil
 }
 
-func (r record) decision(file string, locate func(string) string) (d Decision, ok bool) {
-	d.Position, d.Column = gosource.Position{File: file, Line: r.Range.Start.Line}, r.Range.Start.Character
+func (r record) decision(file string, locate locator) (d Decision, ok bool) {
+	d.Column = r.Range.Start.Character
+	d.Position = locate(file, r.Range.Start.Line, d.Column)
 	switch r.Code {
 	case "escape", "escapes":
 		d.Kind = Escapes
@@ -135,7 +139,8 @@ func (r record) decision(file string, locate func(string) string) (d Decision, o
 
 	d.Origin = d.Position
 	for _, related := range r.Related {
-		at := gosource.Position{File: locate(uriFile(related.Location.URI)), Line: related.Location.Range.Start.Line}
+		start := related.Location.Range.Start
+		at := locate(uriFile(related.Location.URI), start.Line, start.Character)
 		switch step := flowStep.FindStringSubmatch(related.Message); {
 		case step != nil:
 			d.Flow = append(d.Flow, Step{at, at, step[1], step[2]})
