@@ -1,6 +1,7 @@
 package profdiff
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -99,6 +100,21 @@ func (s Snapshots) Between(m Metric) *Profile {
 		}
 	}
 	return s.Later.with(gained).Profile(m)
+}
+
+// Difference returns a pprof file of what the later snapshot has gained, as a server gives for ?seconds.
+func (s Snapshots) Difference() ([]byte, error) {
+	earlier := s.Earlier.data.Copy()
+	earlier.Scale(-1)
+	gained, err := profile.Merge([]*profile.Profile{earlier, s.Later.data})
+	if err != nil {
+		return nil, err
+	}
+	gained.TimeNanos, gained.DurationNanos = s.Later.data.TimeNanos, s.Later.data.TimeNanos-earlier.TimeNanos
+	gained.DefaultSampleType = "alloc_space"
+	var out bytes.Buffer
+	err = gained.Write(&out)
+	return out.Bytes(), err
 }
 
 // Turnover returns the memory in use in each snapshot, less what surely stayed in use

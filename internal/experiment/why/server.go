@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -37,36 +38,16 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 	if err != nil || u.Host == "" {
 		return nil, "", errors.New("that is not a URL; write one like http://localhost:6060/debug/pprof")
 	}
-	const defaultLength = 10 * time.Second // keeps a moment of the server's from passing for its usual work
-	seconds := math.Ceil(cmp.Or(in.Length, defaultLength).Seconds())
-	wanted := []*input{
-		{endpoint: "profile", timed: true},
-		{endpoint: "allocs", timed: true, metrics: []profdiff.Metric{profdiff.Bytes, profdiff.Objects}},
-		{endpoint: "heap", metrics: []profdiff.Metric{profdiff.InUse}},
-		{endpoint: "block", timed: true, metrics: []profdiff.Metric{profdiff.Block}},
-		{endpoint: "mutex", timed: true, metrics: []profdiff.Metric{profdiff.Mutex}},
+	s, wanted, err := newServer(u, in.Length)
+	if err != nil {
+		return nil, "", fmt.Errorf("cannot profile %s: %w", u.Redacted(), err)
 	}
-	root, last := *u, path.Base(u.Path)
-	if last == "goroutine" || slices.ContainsFunc(wanted, func(f *input) bool { return f.endpoint == last }) {
-		root.Path, wanted = path.Dir(path.Clean(u.Path)), []*input{{endpoint: last, timed: last == "profile"}}
-	} else if strings.Trim(u.Path, "/") == "" {
-		root.Path = "/debug/pprof"
+	status := "profiling " + u.Redacted()
+	if wanted[0].timed {
+		status += fmt.Sprintf(" for %ds", s.seconds)
 	}
-
-	// The server keeps all but the CPU profile anyway, so these do not disturb each other.
-	in.Status(fmt.Sprintf("profiling %s for %.0fs", u.Redacted(), seconds))
-	var group sync.WaitGroup
-	for _, f := range wanted {
-		target := root.JoinPath(f.endpoint)
-		query := target.Query()
-		query.Del("debug")
-		if f.timed && !query.Has("seconds") {
-			query.Set("seconds", fmt.Sprint(seconds))
-		}
-		target.RawQuery = query.Encode()
-		group.Go(func() { f.err = f.get(ctx, target) })
-	}
-	group.Wait()
+	in.Status(status)
+	s.getAll(ctx, wanted)
 
 	got := slices.DeleteFunc(slices.Clone(wanted), func(f *input) bool { return f.err != nil })
 	if len(got) == 0 || ctx.Err() != nil {
@@ -79,6 +60,117 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 		}
 	}
 	return got, u.Redacted(), nil
+}
+
+// A server is the folder of net/http/pprof's endpoints, and how to ask them.
+type server struct {
+	root    url.URL // with the user's query, but for what the fields below stand for
+	seconds int     // for which to watch it
+	collect bool    // have it collect garbage, since a heap profile dates from the last collection
+}
+
+// newServer reads an address, and returns the profiles that it asks for.
+func newServer(u *url.URL, length time.Duration) (*server, []*input, error) {
+	const defaultLength = 10 * time.Second // keeps a moment of the server's from passing for its usual work
+	query := u.Query()
+	s := &server{root: *u, seconds: int(math.Ceil(cmp.Or(length, defaultLength).Seconds())), collect: query.Get("gc") != "0"}
+	period := query.Has("seconds")
+	if period {
+		seconds, err := strconv.Atoi(query.Get("seconds"))
+		if err != nil || seconds <= 0 {
+			return nil, nil, errors.New("?seconds takes a whole number above zero; write one, or use -time")
+		}
+		s.seconds = seconds
+	}
+	for _, name := range []string{"debug", "gc", "seconds"} {
+		query.Del(name)
+	}
+	s.root.RawQuery = query.Encode()
+
+	allocs := &input{endpoint: "allocs", timed: true, metrics: []profdiff.Metric{profdiff.Bytes, profdiff.Objects}}
+	heap := &input{endpoint: "heap", metrics: []profdiff.Metric{profdiff.InUse}}
+	parent, last := path.Split(path.Clean("/" + u.Path))
+	var wanted []*input
+	switch {
+	case last == "trace":
+		return nil, nil, errors.New("that is an execution trace, not a profile; save it to a file, and read it with tare trace")
+	case last == "threadcreate" || last == "cmdline" || last == "symbol":
+		return nil, nil, fmt.Errorf("/%s holds no costs; leave it off the URL to read those that do", last)
+	case period && (last == "heap" || last == "allocs"):
+		wanted = []*input{allocs, heap}
+	case last == "profile" || period && (last == "block" || last == "mutex"):
+		wanted = []*input{{endpoint: last, timed: true}}
+	case slices.Contains([]string{"allocs", "heap", "block", "mutex", "goroutine", "goroutineleak"}, last),
+		strings.HasSuffix(parent, "/debug/pprof/"):
+		wanted = []*input{{endpoint: last}}
+	default:
+		if last == "" {
+			s.root.Path = "/debug/pprof"
+		}
+		return s, []*input{
+			{endpoint: "profile", timed: true}, allocs, heap,
+			{endpoint: "block", timed: true, metrics: []profdiff.Metric{profdiff.Block}},
+			{endpoint: "mutex", timed: true, metrics: []profdiff.Metric{profdiff.Mutex}},
+		}, nil
+	}
+	s.root.Path = parent
+	return s, wanted, nil
+}
+
+// getAll gets the profiles of a period, and then those of the moment at its end.
+//
+// The server's own /allocs?seconds runs from the last collection before the period to the last
+// one in it, and so is empty if there was none. The difference between two heap profiles, each
+// after a collection, takes its place, unless they come from different processes.
+func (s *server) getAll(ctx context.Context, wanted []*input) {
+	find := func(endpoint string) *input {
+		for _, f := range wanted {
+			if f.endpoint == endpoint {
+				return f
+			}
+		}
+		return nil
+	}
+	allocs, before := find("allocs"), &input{endpoint: "heap"}
+	if allocs != nil && s.collect {
+		s.get(ctx, before)
+	}
+	// The server keeps all but the CPU profile anyway, so these do not disturb each other.
+	var group sync.WaitGroup
+	for _, f := range wanted {
+		if f.timed {
+			group.Go(func() { s.get(ctx, f) })
+		}
+	}
+	group.Wait()
+	for _, f := range wanted {
+		if !f.timed {
+			s.get(ctx, f)
+		}
+	}
+	after := find("heap")
+	if before.File == nil || after == nil || after.File == nil {
+		return
+	}
+	if snapshots, ok := profdiff.AsSnapshots(before.File, after.File); ok {
+		allocs.content, allocs.err = snapshots.Difference()
+		if allocs.err == nil {
+			allocs.File, allocs.err = profdiff.Parse(allocs.content)
+		}
+	}
+}
+
+// get fills in a profile, or its error.
+func (s *server) get(ctx context.Context, f *input) {
+	target := s.root.JoinPath(f.endpoint)
+	query := target.Query()
+	if f.timed {
+		query.Set("seconds", strconv.Itoa(s.seconds))
+	} else if f.endpoint == "heap" && s.collect {
+		query.Set("gc", "1")
+	}
+	target.RawQuery = query.Encode()
+	f.err = f.get(ctx, target)
 }
 
 func (f *input) get(ctx context.Context, target *url.URL) error {
@@ -103,6 +195,10 @@ func (f *input) get(ctx context.Context, target *url.URL) error {
 	}
 	words, _, _ := strings.Cut(string(f.content), "\n")
 	switch {
+	case response.StatusCode == http.StatusNotFound && words == "Unknown profile" && f.endpoint == "goroutineleak":
+		return errors.New("it has no such profile; Go 1.26 needs GOEXPERIMENT=goroutineleakprofile for that, and /goroutine has them all")
+	case response.StatusCode == http.StatusNotFound && words == "Unknown profile":
+		return fmt.Errorf("it has no profile named %s; leave that off the URL to read those that it has", f.endpoint)
 	case response.StatusCode == http.StatusNotFound:
 		return fmt.Errorf(`%s is not found; the server must import _ "net/http/pprof", and the URL must lead to that`, target.Path)
 	case response.StatusCode != http.StatusOK:

@@ -1,11 +1,14 @@
 package why
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/pprof"
 	"os"
+	"path"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +52,42 @@ func TestServer(t *testing.T) {
 	}
 }
 
+func allocateEarly()     { hoard = make([]byte, 64<<20) }
+func allocateMeanwhile() { garbage = [][]byte{make([]byte, 32<<20)}; garbage = nil }
+
+// A server that never collects of itself has its allocations shown, and ?seconds leaves the memory in use whole.
+func TestServerThatDoesNotCollect(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	allocateEarly()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch path.Base(r.URL.Path) {
+		case "profile":
+			pprof.Profile(w, r)
+			return
+		case "allocs":
+			allocateMeanwhile()
+		}
+		pprof.Index(w, r)
+	}))
+	defer server.Close()
+	for _, address := range []string{"/debug/pprof/?seconds=1", "/debug/pprof/heap?seconds=1"} {
+		r, err := read(t, server.URL+address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, f := range r.Findings() {
+			if _, name, ok := strings.Cut(f.Function, ".allocate"); ok {
+				got = append(got, fmt.Sprintf("%s %s %.0f", name, f.Costs[0].Metric, f.Costs[0].Head/(1<<20)))
+			}
+		}
+		slices.Sort(got)
+		if want := []string{"Early in-use 64", "Meanwhile alloc-bytes 32"}; !slices.Equal(got, want) {
+			t.Errorf("%s gives %q, want %q", address, got, want)
+		}
+	}
+}
+
 func TestWrongServer(t *testing.T) {
 	gone := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer gone.Close()
@@ -56,11 +95,17 @@ func TestWrongServer(t *testing.T) {
 	defer bare.Close()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("<html>")) }))
 	defer site.Close()
+	sound := httptest.NewServer(http.HandlerFunc(pprof.Index))
+	defer sound.Close()
 	for address, want := range map[string]string{
-		gone.URL + "/debug/pprof": "check that the server is running",
-		bare.URL:                  `import _ "net/http/pprof"`,
-		site.URL + "/debug/pprof": "not a pprof profile",
-		"http://":                 "not a URL",
+		sound.URL + "/debug/pprof/trace?seconds=1": "read it with tare trace",
+		sound.URL + "/debug/pprof/threadcreate":    "holds no costs",
+		sound.URL + "/debug/pprof/haep":            "no profile named haep",
+		sound.URL + "/debug/pprof/?seconds=soon":   "a whole number",
+		gone.URL + "/debug/pprof":                  "check that the server is running",
+		bare.URL:                                   `import _ "net/http/pprof"`,
+		site.URL + "/debug/pprof":                  "not a pprof profile",
+		"http://":                                  "not a URL",
 	} {
 		if _, err := read(t, address); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", address, err, want)
