@@ -36,6 +36,7 @@ type attribution struct {
 	times   map[string]*functionTime // by the name that they are charged to
 	control *profdiff.Series         // the time of the unchanged functions, which shows how the machine drifted
 	cpuTime float64                  // the larger side's total
+	work    float64                  // see workTime
 
 	sampled map[string]*sampled          // the functions in the CPU profiles
 	symbols map[string]samecode.Likeness // the comparisons of machine code so far
@@ -54,6 +55,9 @@ type sampled struct {
 // A functionTime is the CPU time that is charged to one function.
 type functionTime struct {
 	profdiff.Diff
+	stacks filter        // picks what Diff is of
+	direct profdiff.Diff // of an edited function; see directOwner
+
 	edited     bool
 	recompiled bool // the machine code that ran differs, whether or not the source does
 	shifted    bool // that code is the same, but may lie differently in a cache line
@@ -84,7 +88,7 @@ func (e *Evidence) attribute() *attribution {
 	return a
 }
 
-// divideTime fills in a.times and a.control.
+// divideTime fills in a.times, a.control and a.work.
 func (a *attribution) divideTime() {
 	const (
 		leastRecompiled = 0.05 // of a function's time; keeps a stray sample in other code from marking it as recompiled
@@ -102,7 +106,7 @@ func (a *attribution) divideTime() {
 	}
 	inControl := make(map[string]bool)
 	for name, series := range groups {
-		t := &functionTime{Diff: series.Diff(nil), edited: a.edited[name]}
+		t := &functionTime{Diff: series.Diff(nil), stacks: a.timeOf(name), edited: a.edited[name]}
 		t.recompiled = likeness[name][samecode.Differs] > leastRecompiled*(t.Base+t.Head)
 		t.shifted = !a.Aligned && likeness[name][samecode.Shifted]+likeness[name][samecode.Unknown] > leastShifted*(t.Base+t.Head)
 		a.times[name] = t
@@ -110,11 +114,13 @@ func (a *attribution) divideTime() {
 		inControl[name] = own && !t.codeChanged() && !a.ConditionsDiffer && !t.Beyond(controlAlpha)
 	}
 	a.control = sides.Sum(func(side int, s profdiff.Stack) bool { return inControl[a.timeOwner(side, s)] })
+	a.work = a.workTime()
 	for name, t := range a.times {
 		if t.codeChanged() {
 			t.Diff = groups[name].Diff(a.control)
 		}
 	}
+	a.narrowEdits()
 }
 
 // sampledIn returns the own functions that are on any stack of some metrics.

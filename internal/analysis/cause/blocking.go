@@ -30,7 +30,7 @@ func (a *attribution) blockingCauses() (causes []Cause) {
 	wall, timed := a.Total(metric.Time)
 	for _, m := range waits() {
 		change := a.eventChange(m, leastChange*max(wall.Base, wall.Head), a.ownWait)
-		if timed && wall.Beyond(alpha) && slower(wall) != change.slow {
+		if timed && a.Focus == nil && wall.Beyond(alpha) && slower(wall) != change.slow {
 			continue
 		}
 		for _, function := range slices.Sorted(maps.Keys(change.diffs)) {
@@ -41,7 +41,7 @@ func (a *attribution) blockingCauses() (causes []Cause) {
 			// The block and the mutex profile show the two ends of one wait for a lock.
 			lock := slices.IndexFunc(causes, func(c Cause) bool { return c.Function == function && c.Code == "lock" })
 			if lock >= 0 && m == profdiff.Mutex {
-				causes[lock].Costs = append(causes[lock].Costs, Cost{m, d.Base, d.Head})
+				causes[lock].Costs = append(causes[lock].Costs, changeOf(m, d))
 			} else if c, ok := a.blockingCause(change, function); ok {
 				causes = append(causes, c)
 			}
@@ -71,7 +71,8 @@ func (a *attribution) blockingCause(change eventChange, function string) (Cause,
 	waiting := a.waitingShare(slow)
 	o := a.origin(m, slow, function)
 	c := a.newCause(Blocking, m, slow, o.at)
-	c.Costs, c.Share = []Cost{{m, d.Base, d.Head}}, change.share(function)
+	c.Costs, c.Share = []Cost{changeOf(m, d)}, change.share(function)
+	c.Callers = a.callers(m, slow, function, both(a.eventsOf(function), a.ownWait))
 	c.Weight = c.Share * max(leastWeight, waiting)
 	if !a.edits.has(function) {
 		c.Weight *= uneditedWeight
@@ -117,10 +118,12 @@ func (a *attribution) significantWait(m profdiff.Metric, function string, d prof
 // the CPU does not account for, and what it spends on locks and scheduling.
 func (a *attribution) waitingShare(slow int) float64 {
 	const weight = 1.1 // keeps the CPU time of waiting from ranking above the wait itself
-	overhead := a.Profiles[profdiff.CPU].Sum(func(side int, s profdiff.Stack) bool {
-		return remedy.Synchronises(s) || a.timeOwner(side, s) == elsewhere
+	sides := a.whole().Profiles[profdiff.CPU]
+	overhead := sides.Sum(func(side int, s profdiff.Stack) bool {
+		p, _ := a.Code[side].innermost(s)
+		return remedy.Synchronises(s) || p == nil && !remedy.Collects(s)
 	})
-	cpu := excess(a.Profiles[profdiff.CPU].Sum(nil), slow)
+	cpu := excess(sides.Sum(nil), slow)
 	work := cpu - excess(overhead, slow)
 	wall, timed := a.Total(metric.Time)
 	if change := max(math.Abs(wall.Change.Value), cpu); timed && change > 0 {

@@ -16,18 +16,22 @@ const (
 	leastSameCodeShare  = 0.1 // of the total time
 )
 
+// leastEditedFactor keeps the drift of a hot function from being blamed on a harmless edit to it.
+const leastEditedFactor = 1.04
+
 // significant reports whether a function's time changed by more than chance and the linker explain.
 func (a *attribution) significant(t *functionTime) bool {
 	const (
-		leastEditedFactor     = 1.04      // keeps the drift of a hot function from being blamed on a harmless edit to it
 		leastConditionsFactor = 1.08      // does the same for other conditions, where no function is a control
 		conditionsAlpha       = alpha / 5 // guards against chance there, where every function is tested
 		leastShiftedFactor    = 2         // guards against an unaligned address, which can cost 1.6 times as much
 	)
 	switch {
+	case t.edited:
+		return exceeds(t.Diff, leastShare*a.work) && t.Factor() >= leastEditedFactor*a.drift(slower(t.Diff))
 	case !exceeds(t.Diff, leastShare*a.cpuTime):
 		return false
-	case t.codeChanged():
+	case t.recompiled:
 		return t.Factor() >= leastEditedFactor
 	case a.ConditionsDiffer:
 		return t.Beyond(conditionsAlpha) && t.Factor() >= leastConditionsFactor
@@ -35,6 +39,17 @@ func (a *attribution) significant(t *functionTime) bool {
 		return false
 	}
 	return t.Beyond(strictAlpha) && a.largeForSameCode(t)
+}
+
+// drift returns by what factor the unchanged functions are slower on a side, as all code is
+// beside a busier collector. It is 1 unless that is beyond noise.
+func (a *attribution) drift(slow int) float64 {
+	const leastControl = 0.1 // of the time; keeps a few small functions from speaking for the rest
+	d := a.control.Diff(nil)
+	if min(d.Base, d.Head) < leastControl*a.cpuTime || slower(d) != slow || !d.Beyond(lenientAlpha) {
+		return 1
+	}
+	return d.Factor()
 }
 
 func (a *attribution) largeForSameCode(t *functionTime) bool {
@@ -62,7 +77,7 @@ func (a *attribution) cpuCauses() (causes []Cause) {
 			continue
 		}
 		if name != unshared && (t.edited || callee == "") {
-			c := a.cpuCause(slow, name, timeWords(slow), callee, t.Diff, a.timeOf(name))
+			c := a.cpuCause(slow, name, timeWords(slow), callee, t.Diff, t.stacks)
 			causes = append(causes, a.withReason(c, t)...)
 		}
 		// An edit answers alone for the unchanged code that it calls.
@@ -76,7 +91,7 @@ func (a *attribution) cpuCauses() (causes []Cause) {
 // changedCallee returns the own function, if any, in which most of the change that is
 // charged to a name lies, and the change there.
 func (a *attribution) changedCallee(slow int, name string) (string, profdiff.Diff) {
-	callee, series := a.grownMost(profdiff.CPU, slow, a.timeOf(name))
+	callee, series := a.grownMost(profdiff.CPU, slow, a.times[name].stacks)
 	if callee == name || name != unshared && excess(series, slow) < most*math.Abs(a.times[name].Change.Value) {
 		return "", profdiff.Diff{}
 	}
@@ -92,7 +107,7 @@ func (a *attribution) calleeCause(slow int, name, callee string, d profdiff.Diff
 		message = either(slow, "runs only in head, and takes more time than what it replaces",
 			"runs only in base, and what replaces it takes less time")
 	}
-	c := a.cpuCause(slow, callee, message, "", d, both(a.timeOf(name), a.in(callee)))
+	c := a.cpuCause(slow, callee, message, "", d, both(t.stacks, a.in(callee)))
 	c.Share = min(c.Share, a.share(t.Change.Value))
 	c.Weight, c.covers = calleeWeight*c.Share, []string{name}
 	return c
@@ -133,14 +148,23 @@ func (a *attribution) cpuCause(slow int, function, message, ownCallee string, d 
 	if best := largest(edited); edited[best] >= leastEditedGrowth*grown[line] && edited[best] > 0 {
 		line = best
 	}
+	// A few samples do not single out a line, so then the edit or the function as a whole is the place.
+	at, spread := own.single(profdiff.CPU, line), own.few(profdiff.CPU, line)
+	if spread && len(edited) > 0 {
+		at = own.at(largest(edited))
+	}
 
-	c := a.newCause(CPU, profdiff.CPU, slow, own.at(line))
-	c.Costs, c.Share = []Cost{{profdiff.CPU, d.Base, d.Head}}, a.share(d.Change.Value)
+	c := a.newCause(CPU, profdiff.CPU, slow, at)
+	c.Callers = a.callers(profdiff.CPU, slow, function, keep)
+	c.Costs, c.Share = []Cost{changeOf(profdiff.CPU, d)}, a.share(d.Change.Value)
 	c.Message, c.Remedy, c.Weight = message, ifWorse(slow, cpuRemedy), c.Share
 	if ownCallee != "" {
 		c.Message += ", in " + profdiff.Short(ownCallee) + a.history(slow, ownCallee)
 	}
-	site := a.site(slow, own.at(line))
+	if spread {
+		return c
+	}
+	site := a.site(slow, at)
 	if advice, ok := site.ForTime(); ok {
 		c.advise(slow, advice)
 	} else if library := mainCallee(site.Time); library != "" && ownCallee == "" {

@@ -3,6 +3,7 @@ package cause
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (a *attribution) weigh(c *Cause, d profdiff.Diff, touched float64) {
 	const unmeasuredWeight = 0.2 // keeps such a decision from ranking above a measured change
 	c.Weight = unmeasuredWeight * touched
 	if d.Beyond(alpha) {
-		c.Costs, c.Share = []Cost{{profdiff.CPU, d.Base, d.Head}}, a.share(d.Change.Value)
+		c.Costs, c.Share = []Cost{changeOf(profdiff.CPU, d)}, a.share(d.Change.Value)
 		c.Weight = max(c.Weight, decisionWeight*c.Share)
 	}
 }
@@ -119,12 +120,8 @@ func (a *attribution) inlineCause(slow int, callee string, callers []string, cha
 	if hot < leastHot || a.edits.decls[callee].mostlyRewritten() || d.Beyond(alpha) && slower(d) != slow {
 		return Cause{}, false
 	}
-	at := own.place
-	if at.decl != nil {
-		at.Line = at.decl.First
-	}
-	c := a.newCause(Inline, profdiff.CPU, slow, at)
-	c.Weight = loopWeight * hot
+	c := a.newCause(Inline, profdiff.CPU, slow, own.start())
+	c.Weight, c.Callers = loopWeight*hot, a.callers(profdiff.CPU, slow, callee, a.in(callee))
 	if inLoops <= most*hot {
 		a.weigh(&c, d, hot)
 		c.covers = append([]string{callee}, callers...)
@@ -191,7 +188,8 @@ func (a *attribution) boundsCause(slow int, function string, checks []compiler.C
 	for _, check := range checks {
 		line := check.Origin.Line
 		near := own.cost[line] + neighbourPart*(own.cost[line-1]+own.cost[line+1])
-		if near < leastHot*a.cpuTime {
+		variance := own.variance[line] + neighbourPart*neighbourPart*(own.variance[line-1]+own.variance[line+1])
+		if near < leastHot*a.cpuTime || few(profdiff.CPU, near, math.Sqrt(variance)) {
 			continue
 		}
 		if hot[line] == 0 {
@@ -208,6 +206,7 @@ func (a *attribution) boundsCause(slow int, function string, checks []compiler.C
 		return Cause{}, false
 	}
 	c := a.newCause(Bounds, profdiff.CPU, slow, at)
+	c.Callers = a.callers(profdiff.CPU, slow, function, a.in(function))
 	a.weigh(&c, d, max(touched, leastShare))
 	if fates[at.Line] == gosource.Rewritten {
 		c.Weight *= rewrittenWeight

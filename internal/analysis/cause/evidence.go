@@ -10,7 +10,6 @@ import (
 	"github.com/tare/tare/internal/analysis/compiler"
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/analysis/remedy"
-	"github.com/tare/tare/internal/gosource"
 	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
@@ -86,6 +85,9 @@ type Evidence struct {
 	benchmark       *place // its function in head, if that is known
 	benchmarkEdited bool
 	grafted         bool // both sides ran head's version of it
+
+	unfocused  *Evidence // with every stack, if Profiles has only those in focus
+	droppedFew bool      // some cause rested on too few samples
 }
 
 // NewEvidence returns evidence with no profiles.
@@ -247,49 +249,16 @@ func (e *Evidence) grownMost(m profdiff.Metric, slow int, keep filter) (string, 
 
 // each calls visit with the stacks of one side, scaled so that they add up to the mean.
 func (e *Evidence) each(m profdiff.Metric, side int, visit func(profdiff.Stack)) {
-	rounds := e.Profiles[m][side]
+	eachStack(e.Profiles[m][side], visit)
+}
+
+func eachStack(rounds []*profdiff.Profile, visit func(profdiff.Stack)) {
 	for _, p := range rounds {
 		for _, s := range p.Stacks {
-			s.Value /= float64(len(rounds))
+			s.Scale(1 / float64(len(rounds)))
 			visit(s)
 		}
 	}
-}
-
-// lines is the cost of each line of a function on one side, with all that it calls.
-type lines struct {
-	place // of any of them
-	cost  map[int]float64
-}
-
-func (e *Evidence) lines(m profdiff.Metric, side int, function string, keep filter) lines {
-	l := lines{place: place{function: function}, cost: make(map[int]float64)}
-	e.each(m, side, func(s profdiff.Stack) {
-		p, _ := e.Code[side].innermostThat(s, func(p *place) bool { return p.function == function })
-		if p != nil && (keep == nil || keep(side, s)) {
-			l.place = *p
-			l.cost[p.Line] += s.Value
-		}
-	})
-	return l
-}
-
-// growth returns by how much each line of a function costs more on the slow
-// side than its counterpart does on the other.
-func (e *Evidence) growth(m profdiff.Metric, slow int, function string, keep filter) (own lines, grown map[int]float64) {
-	own = e.lines(m, slow, function, keep)
-	grown = maps.Clone(own.cost)
-	other := e.lines(m, 1-slow, function, keep)
-	counterpart := func(line int) (int, gosource.Fate) { return line, gosource.Kept }
-	if own.decl != nil && other.decl != nil {
-		counterpart = gosource.Align(other.decl, own.decl).Line
-	}
-	for line, cost := range other.cost {
-		if line, fate := counterpart(line); fate != gosource.Unmatched {
-			grown[line] -= cost
-		}
-	}
-	return own, grown
 }
 
 // site gathers what one line costs, for a remedy.

@@ -27,7 +27,8 @@ func build() { keep = new(Reader) }
 `
 
 // costs gives the value of each stack, which is written from the outermost function inwards.
-// A frame f+2 is two lines below the start of f. A name that no file declares is a library's.
+// A frame f+2 is two lines below the start of f, and f.func1 is a closure in it.
+// A name that no file declares is a library's.
 type costs map[string]float64
 
 // profiles gives the costs of the base and the head, by metric.
@@ -75,7 +76,7 @@ func frameOf(c *Code, word string) profdiff.Frame {
 	name, below, _ := strings.Cut(word, "+")
 	offset, _ := strconv.Atoi(below)
 	for path := range c.packages {
-		if decl := c.file(path).Lookup(name); decl != nil {
+		if decl := c.file(path).Lookup(profdiff.Declared(name)); decl != nil {
 			at := gosource.Position{File: path, Line: decl.First + offset}
 			return profdiff.Frame{Function: "m." + name, Symbol: "m." + name, Position: at}
 		}

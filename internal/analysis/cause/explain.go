@@ -9,6 +9,7 @@ import (
 
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/result/metric"
+	"github.com/tare/tare/internal/text/phrase"
 )
 
 // mostCauses keeps the list to what a reader will go through.
@@ -17,6 +18,7 @@ const mostCauses = 6
 // Explain adds to a subject every conclusion that the evidence allows.
 func (e *Evidence) Explain(s *Subject) {
 	const marginAlpha = 0.05 // of the margin that is shown, which decides nothing
+	e = e.Focused()
 	for _, unit := range []string{metric.Time, metric.CPUTime, metric.Bytes, metric.Allocs, metric.Collections} {
 		if d, known := e.Total(unit); known && max(d.Base, d.Head) > 0 {
 			t := Total{Unit: unit, Base: d.Base, Head: d.Head}
@@ -41,6 +43,11 @@ func (e *Evidence) Explain(s *Subject) {
 		s.Remarks, s.Importance = a.remarks(s.Causes), e.importance()
 	default:
 		s.Causes, s.Importance = e.singleCauses(), 1
+	}
+	s.Remarks = append(s.Remarks, e.fewRemarks(s.Causes)...)
+	s.Focus = e.describeFocus()
+	if s.Focus != nil && !s.Focus.Matched {
+		s.Remarks = nil // they would speak of functions that were not looked at
 	}
 	if _, counted := e.Total(metric.Allocs); !counted {
 		for i := range s.Causes {
@@ -109,7 +116,7 @@ func (a *attribution) causes() []Cause {
 		}
 	}
 	all := slices.Concat(inlining, bounds, memory, blocking, cpu, a.gcCauses(memory), a.goroutineCauses())
-	return a.withBenchmark(a.shortlist(all))
+	return a.withBenchmark(a.shortlist(a.dropFew(all)))
 }
 
 // shortlist ranks causes, and keeps those that are worth reading.
@@ -134,11 +141,23 @@ func (a *attribution) shortlist(causes []Cause) []Cause {
 		if c.Kind == CPU && slices.ContainsFunc(kept, c.followsFrom) {
 			c.Message, c.Remedy = timeWords(c.Direction.slow())+" too", ""
 		}
-		if !repeats && len(kept) < mostCauses && c.Weight > leastWeight*causes[0].Weight {
+		if !repeats && (c.Weight > leastWeight*causes[0].Weight || a.namesEdit(kept, c)) {
 			kept = append(kept, c)
 		}
 	}
-	return kept
+	// A further view of a function gives way to the only word on an edit.
+	for i := len(kept) - 1; i > 0 && len(kept) > mostCauses; i-- {
+		if !a.namesEdit(kept[:i], kept[i]) && (i >= mostCauses || indexIn(kept[:i], kept[i].Function) >= 0) {
+			kept = slices.Delete(kept, i, i+1)
+		}
+	}
+	return kept[:min(len(kept), mostCauses)]
+}
+
+// namesEdit reports whether c is a measured change in the time of an edited function that no earlier cause names.
+func (a *attribution) namesEdit(earlier []Cause, c Cause) bool {
+	timed := len(c.Costs) > 0 && c.Costs[0].Metric == profdiff.CPU && c.Kind != GC
+	return timed && a.edited[c.Function] && indexIn(earlier, c.Function) < 0
 }
 
 // followsFrom reports whether an earlier cause has said all that there is to say about c's line.
@@ -154,7 +173,7 @@ func (b *Build) onEditedLine(c Cause) bool {
 // overall returns which way the time of an operation went, and whether that is clear.
 func (e *Evidence) overall() (Direction, bool) {
 	d, timed := e.Total(metric.Time)
-	if !timed || !d.Beyond(lenientAlpha) {
+	if !timed || e.Focus != nil || !d.Beyond(lenientAlpha) {
 		d = e.Profiles[profdiff.CPU].Sum(nil).Diff(nil)
 	}
 	return direction(slower(d)), d.Beyond(lenientAlpha)
@@ -209,12 +228,16 @@ func (a *attribution) remarks(causes []Cause) []string {
 	if len(causes) > 0 {
 		none = "No cause in the code: "
 	}
+	doubtful := a.doubtfulEdits()
 	switch {
 	case sameCode && measured:
 		return []string{"The hot functions have the same machine code on both sides."}
 	case sameCode:
 		return []string{none + "the hot functions have the same machine code on both sides. " +
 			"Any difference in time is noise, or comes from their data or their place in the binary."}
+	case measured && doubtful > 0:
+		return []string{"Noise may hide a change in the time of " + phrase.Count(doubtful, "edited function") +
+			". Allow more -time, or measure each edit with -prove."}
 	case measured:
 		return nil
 	case !a.settled():

@@ -51,7 +51,7 @@ func (a *attribution) gcCauses(allocations []Cause) []Cause {
 		weight *= settingWeight
 	case len(allocations) > 0:
 		top := slices.MaxFunc(allocations, func(a, b Cause) int { return cmp.Compare(a.Share, b.Share) })
-		c.Function, c.File, c.Line = top.Function, top.File, top.Line
+		c.Function, c.File, c.Line, c.Callers = top.Function, top.File, top.Line, top.Callers
 		reason = ", through what it allocates"
 		if top.Costs[0].Metric == profdiff.InUse {
 			reason = ", which has to mark what it keeps in use"
@@ -66,7 +66,7 @@ func (a *attribution) gcCauses(allocations []Cause) []Cause {
 	}
 	c.Message = either(slow, "makes more", "makes less") + " work for the garbage collector" + reason
 	c.Direction, c.Remedy, c.Weight = direction(slow), ifWorse(slow, remedy), weight
-	c.Costs, c.Share = []Cost{{profdiff.CPU, t.Base, t.Head}}, a.share(t.Change.Value)
+	c.Costs, c.Share = []Cost{changeOf(profdiff.CPU, t.Diff)}, a.share(t.Change.Value)
 	return []Cause{c}
 }
 
@@ -95,6 +95,9 @@ func (e *Evidence) topAllocator(side int) *place {
 		return nil
 	}
 	own := e.lines(profdiff.Bytes, side, function, e.in(function))
+	if own.few(profdiff.Bytes, largest(own.cost)) {
+		return nil
+	}
 	return new(own.at(largest(own.cost)))
 }
 

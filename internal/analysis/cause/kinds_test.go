@@ -66,7 +66,7 @@ func TestBlockingCauses(t *testing.T) {
 			profdiff.Mutex: {{"Parse+3" + unlock: 1}, {"Parse+3" + unlock: 4}},
 		}), slowed)
 		checkCauses(t, e, "blocking worse edit.go:3 m.Parse waits longer")
-		want := []Cost{{profdiff.Block, 1, 5}, {profdiff.Mutex, 1, 4}}
+		want := []Cost{{Metric: profdiff.Block, Base: 1, Head: 5}, {Metric: profdiff.Mutex, Base: 1, Head: 4}}
 		if c := causesOf(e)[0]; c.Code != "lock" || !slices.Equal(c.Costs, want) {
 			t.Errorf("it has the pattern %q and the costs %v", c.Code, c.Costs)
 		}

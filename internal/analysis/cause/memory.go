@@ -94,7 +94,7 @@ func (a *attribution) origin(m profdiff.Metric, slow int, function string) origi
 	o := origin{direct: own.at(largest(grown))}
 	o.fresh = grown[o.direct.Line] > nearlyAll*own.cost[o.direct.Line]
 	own, grown = a.growth(m, slow, function, keep)
-	o.at = own.at(largest(grown))
+	o.at = own.single(m, largest(grown))
 	return o
 }
 
@@ -108,12 +108,13 @@ func (b *Build) calleeWords(slow int, o origin) string {
 }
 
 // allocationChange finds where the bytes or the objects that are allocated changed.
-// The runtime's exact counts, in the given unit, have the last word on whether any did.
+// The runtime's exact counts, in the given unit, have the last word on whether any did,
+// unless a focus leaves out some of what they count.
 func (a *attribution) allocationChange(m profdiff.Metric, unit string) eventChange {
 	found := a.eventChange(m, metric.Of(unit).Floor, nil)
 	for _, samples := range [][2][]*result.Sample{a.HeapSamples, a.CPUSamples} {
 		d, known := a.totalOf(samples, unit)
-		if !known || exceeds(d, leastCounted*max(d.Base, d.Head)) && slower(d) == found.slow {
+		if !known || a.Focus != nil || exceeds(d, leastCounted*max(d.Base, d.Head)) && slower(d) == found.slow {
 			return found
 		}
 	}
@@ -136,10 +137,10 @@ func (a *attribution) allocCauses() (causes []Cause) {
 			}
 			o := a.origin(change.metric, change.slow, function)
 			c := a.newCause(Alloc, change.metric, change.slow, o.at)
-			c.Share = change.share(function)
+			c.Share, c.Callers = change.share(function), a.callers(change.metric, change.slow, function, a.eventsOf(function))
 			for _, m := range []profdiff.Metric{profdiff.Bytes, profdiff.Objects} {
 				series := a.Profiles[m].Sum(a.eventsOf(function))
-				c.Costs = append(c.Costs, Cost{m, series.Mean(Base), series.Mean(Head)})
+				c.Costs = append(c.Costs, costOf(m, series))
 			}
 			if change.metric == profdiff.Objects {
 				slices.Reverse(c.Costs)
@@ -213,7 +214,8 @@ func (a *attribution) inUseCauses() (causes []Cause) {
 		}
 		o := a.origin(profdiff.InUse, change.slow, function)
 		c := a.newCause(Alloc, profdiff.InUse, change.slow, o.at)
-		c.Costs, c.Share = []Cost{{profdiff.InUse, d.Base, d.Head}}, change.share(function)
+		c.Costs, c.Share = []Cost{changeOf(profdiff.InUse, d)}, change.share(function)
+		c.Callers = a.callers(profdiff.InUse, change.slow, function, a.eventsOf(function))
 		c.Weight = weight * c.Share * change.part
 		c.Message, c.Remedy = inUseWords(change.slow)
 		c.Message += a.calleeWords(change.slow, o)

@@ -15,7 +15,7 @@ import (
 const leastWait = 0.02
 
 // Settled reports whether more CPU profiles of two sides would be unlikely to change the causes.
-func (e *Evidence) Settled() bool { return e.attribute().settled() }
+func (e *Evidence) Settled() bool { return e.Focused().attribute().settled() }
 
 func (a *attribution) settled() bool {
 	const (
@@ -34,7 +34,7 @@ func (a *attribution) settled() bool {
 			return false
 		}
 	}
-	return true
+	return a.doubtfulEdits() == 0
 }
 
 // ApparentChange scores, from one short round, how likely a subject is to have changed
@@ -60,7 +60,7 @@ func (e *Evidence) ApparentChange() float64 {
 		}
 		return math.Abs(d.Head-d.Base) / max(d.Base, d.Head)
 	}
-	score := changedCodeScore * e.attribute().changedCodeShare()
+	score := changedCodeScore * e.Focused().attribute().changedCodeShare()
 	if memory := max(change(metric.Bytes, leastBytes), change(metric.Allocs, leastAllocs)); memory > leastMemoryChange {
 		score += memoryScore + indirectWeight*memory
 	}
@@ -114,7 +114,7 @@ func (e *Evidence) NeedsDecisions() bool {
 	if !e.Compared() {
 		return e.size(profdiff.Bytes) >= metric.Of(metric.Bytes).Floor
 	}
-	a := e.attribute()
+	a := e.Focused().attribute()
 	return a.changedCodeShare() > 0 || a.allocationChange(profdiff.Objects, metric.Allocs).sum > 0
 }
 

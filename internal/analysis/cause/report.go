@@ -45,6 +45,8 @@ type Subject struct {
 	Procs   int    `json:"procs,omitempty"`
 	PerOp   bool   `json:"per_op"` // costs are for one operation, not for a whole profile
 
+	Focus *Focus `json:"focus,omitempty"` // nil without one; with one, all but the totals are of what it keeps
+
 	Totals  []Total   `json:"totals,omitempty"`
 	Causes  []Cause   `json:"causes,omitempty"` // the likeliest first
 	Remarks []string  `json:"remarks,omitempty"`
@@ -55,6 +57,20 @@ type Subject struct {
 	Instructions []asm.Function `json:"instructions,omitempty"` // of the hot functions, if they were asked for
 
 	Importance float64 `json:"importance"` // how much it changed, for ordering several
+}
+
+// A Focus is what a pattern for functions keeps of a subject.
+type Focus struct {
+	Pattern string   `json:"pattern"`
+	Matched bool     `json:"matched"`
+	Parts   []Part   `json:"parts,omitempty"`
+	Near    []string `json:"near,omitempty"` // the names most like it, if it matched none
+}
+
+// A Part is how much of one metric a focus keeps.
+type Part struct {
+	Kept  Cost `json:"kept"`
+	Whole Cost `json:"whole"`
 }
 
 // A Total is one measure of a whole subject, taken while it was profiled.
@@ -105,9 +121,22 @@ type Cause struct {
 	Costs    []Cost    `json:"costs,omitempty"` // none if nothing was measured
 	Share    float64   `json:"share"`           // of the change in the first cost's metric or, on one revision, of its total; see apportion
 	Excerpts []Excerpt `json:"excerpts,omitempty"`
+	Callers  []Caller  `json:"callers,omitempty"` // the largest share first
 
 	Weight float64  `json:"weight"` // its rank: about its part in the change of time
 	covers []string // the functions whose change in time it accounts for
+}
+
+// A Caller is a function of the user's through which a cause came by its cost or, on two sides, its change.
+type Caller struct {
+	Function   string `json:"function"`
+	File       string `json:"file"`
+	Line       int    `json:"line"`                  // of the call that most came through
+	OtherLines []int  `json:"other_lines,omitempty"` // of its other calls that matter
+
+	Share   float64  `json:"share"`             // of the cause's, however far up the chain it is
+	Error   float64  `json:"error,omitempty"`   // of Share, from sampling
+	Callers []Caller `json:"callers,omitempty"` // its own, where its name alone says little
 }
 
 // A Cost is a measure on each side.
@@ -115,6 +144,7 @@ type Cost struct {
 	Metric profdiff.Metric `json:"metric"`
 	Base   float64         `json:"base"`
 	Head   float64         `json:"head"`
+	Errors [2]float64      `json:"errors,omitzero"` // the standard error that sampling gives each; zero if it is exact
 }
 
 // An Excerpt is some lines of a function.
@@ -131,6 +161,7 @@ type Line struct {
 	Number int     `json:"number"`
 	Text   string  `json:"text"`
 	Cost   float64 `json:"cost,omitempty"`
+	Error  float64 `json:"error,omitempty"` // of Cost, from sampling
 	Marked bool    `json:"marked,omitempty"`
 }
 
@@ -139,16 +170,28 @@ type View struct {
 	Cost
 	Rows  []Row          `json:"rows"` // the costliest functions, or the most changed
 	Flame *profdiff.Node `json:"flame"`
+	Tree  []Branch       `json:"tree,omitempty"` // of one revision
+}
+
+// A Branch is a function as reached by one chain of calls, and its cost with all that it calls.
+type Branch struct {
+	Function string   `json:"function"`
+	File     string   `json:"file,omitempty"` // empty unless it is the user's
+	Line     int      `json:"line,omitempty"`
+	Cost     float64  `json:"cost"`
+	Error    float64  `json:"error,omitempty"` // of Cost, from sampling
+	Calls    []Branch `json:"calls,omitempty"` // the costliest first
 }
 
 // A Row is the cost of one of the user's functions and the libraries that it calls.
 type Row struct {
-	Function string  `json:"function"`
-	File     string  `json:"file"`
-	Line     int     `json:"line"`
-	Base     float64 `json:"base"`
-	Head     float64 `json:"head"`
-	Changed  bool    `json:"changed,omitempty"` // by more than noise
+	Function string     `json:"function"`
+	File     string     `json:"file"`
+	Line     int        `json:"line"`
+	Base     float64    `json:"base"`
+	Head     float64    `json:"head"`
+	Errors   [2]float64 `json:"errors,omitzero"`   // as in a Cost
+	Changed  bool       `json:"changed,omitempty"` // by more than noise
 }
 
 // A Finding is a cause and what it is a cause of.

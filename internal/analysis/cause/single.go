@@ -3,6 +3,7 @@ package cause
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/tare/tare/internal/analysis/profdiff"
@@ -22,8 +23,22 @@ type breakdown struct {
 // A lineCost is what a line costs, with the libraries that it calls.
 type lineCost struct {
 	place
-	cost       map[profdiff.Metric]float64
-	allocating float64 // the CPU time that it spends getting memory
+	covers         []gosource.Position // the line itself, or those that it sums up
+	cost, variance map[profdiff.Metric]float64
+	allocating     float64 // the CPU time that it spends getting memory
+}
+
+func newLineCost(at place, covers ...gosource.Position) *lineCost {
+	return &lineCost{place: at, covers: covers, cost: make(map[profdiff.Metric]float64), variance: make(map[profdiff.Metric]float64)}
+}
+
+func (l *lineCost) in(m profdiff.Metric) Cost {
+	return Cost{Metric: m, Head: l.cost[m], Errors: [2]float64{Head: math.Sqrt(l.variance[m])}}
+}
+
+// counts reports whether a stack is part of one revision's total in a metric.
+func (e *Evidence) counts(m profdiff.Metric, s profdiff.Stack) bool {
+	return !slices.Contains(waits(), m) || e.ownWait(Head, s)
 }
 
 func (e *Evidence) breakDown() *breakdown {
@@ -31,7 +46,7 @@ func (e *Evidence) breakDown() *breakdown {
 	lines := make(map[gosource.Position]*lineCost)
 	for m := range e.Profiles {
 		e.each(m, Head, func(s profdiff.Stack) {
-			if slices.Contains(waits(), m) && !e.ownWait(Head, s) {
+			if !e.counts(m, s) {
 				return
 			}
 			b.totals[m] += s.Value
@@ -40,9 +55,10 @@ func (e *Evidence) breakDown() *breakdown {
 				b.gcTime += s.Value
 			} else if p != nil {
 				if lines[p.Position] == nil {
-					lines[p.Position] = &lineCost{place: *p, cost: make(map[profdiff.Metric]float64)}
+					lines[p.Position] = newLineCost(*p, p.Position)
 				}
 				lines[p.Position].cost[m] += s.Value
+				lines[p.Position].variance[m] += s.Variance
 				if m == profdiff.CPU && remedy.Allocates(s) {
 					lines[p.Position].allocating += s.Value
 				}
@@ -66,9 +82,13 @@ func (b *breakdown) gcShare() float64 { return ratio(b.gcTime, b.totals[profdiff
 func (b *breakdown) start(kind Kind, l *lineCost, metrics ...profdiff.Metric) Cause {
 	c := b.newCause(kind, metrics[0], Head, l.place)
 	c.Share = b.part(l, metrics[0])
+	c.Callers = b.callers(metrics[0], Head, l.function, func(side int, s profdiff.Stack) bool {
+		p, _ := b.Code[side].innermost(s)
+		return p != nil && slices.Contains(l.covers, p.Position) && b.counts(metrics[0], s) && !remedy.Collects(s)
+	})
 	for _, m := range metrics {
 		if l.cost[m] > 0 {
-			c.Costs = append(c.Costs, Cost{Metric: m, Head: l.cost[m]})
+			c.Costs = append(c.Costs, l.in(m))
 		}
 	}
 	return c
@@ -94,14 +114,17 @@ func (e *Evidence) singleCauses() (causes []Cause) {
 		causes = append(causes, b.functionCauses(unexplained[function])...)
 	}
 	if b.gcShare() >= leastGCShare {
-		c := Cause{Kind: GC, Function: gcFunction, Costs: []Cost{{Metric: profdiff.CPU, Head: b.gcTime}}, Share: b.gcShare()}
+		collecting := e.Profiles[profdiff.CPU].Sum(func(_ int, s profdiff.Stack) bool { return remedy.Collects(s) })
+		c := Cause{Kind: GC, Function: gcFunction, Costs: []Cost{costOf(profdiff.CPU, collecting)}, Share: b.gcShare()}
 		c.Message, c.Remedy, c.Weight = "collects garbage", gcRemedy, gcWeight*c.Share
 		if at := e.topAllocator(Head); at != nil {
 			c.Function, c.File, c.Line = at.function, e.Code[Head].UserPath(at.File), at.Line
 			c.Message = "makes the most garbage, and the collector has to clear it"
+			c.Callers = e.callers(profdiff.Bytes, Head, at.function, e.in(at.function))
 		}
 		causes = append(causes, c)
 	}
+	causes = e.dropFew(causes)
 	slices.SortStableFunc(causes, byWeight)
 	var kept []Cause
 	for i, c := range causes {
@@ -125,12 +148,13 @@ func (b *breakdown) lineCauses(l *lineCost) (causes []Cause, explained bool) {
 	}
 	site, time := b.site(Head, l.place), b.part(l, profdiff.CPU)
 	advice, recognised := site.ForTime()
-	recognised = recognised && time >= leastShare
+	recognised = recognised && time >= leastShare && !l.in(profdiff.CPU).few()
 
 	if c, ok := b.allocation(l, site); ok {
 		explained = recognised && advice.Code == c.Code || l.allocating >= most*l.cost[profdiff.CPU]
+		explained = explained && !c.Costs[0].few()
 		if explained && time > 0 {
-			c.Costs = append(c.Costs, Cost{Metric: profdiff.CPU, Head: l.cost[profdiff.CPU]})
+			c.Costs = append(c.Costs, l.in(profdiff.CPU))
 			c.Weight = max(c.Weight, time+b.gcShare()*b.part(l, profdiff.Bytes))
 		}
 		causes = append(causes, c)
@@ -221,9 +245,14 @@ func (b *breakdown) functionCauses(lines []*lineCost) (causes []Cause) {
 	const leastFunctionShare = 0.05 // keeps out the small costs for which there is only a general remedy
 	for _, m := range []profdiff.Metric{profdiff.CPU, profdiff.Wall} {
 		top := slices.MaxFunc(lines, func(a, b *lineCost) int { return cmp.Compare(a.cost[m], b.cost[m]) })
-		whole := &lineCost{place: top.place, cost: make(map[profdiff.Metric]float64)}
+		whole, spread := newLineCost(top.place), top.in(m).few()
+		if spread {
+			whole.place = top.start()
+		}
 		for _, l := range lines {
+			whole.covers = append(whole.covers, l.Position)
 			whole.cost[m] += l.cost[m]
+			whole.variance[m] += l.variance[m]
 		}
 		if b.part(whole, m) < leastFunctionShare {
 			continue
@@ -232,6 +261,8 @@ func (b *breakdown) functionCauses(lines []*lineCost) (causes []Cause) {
 		c.Message, c.Remedy, c.Weight = "spends time in its own code", cpuRemedy, c.Share
 		if m == profdiff.Wall {
 			c.Message = "spends time, running or waiting"
+		} else if spread {
+			c.Message = "spends time on several lines, each with too few samples to single it out"
 		} else if top.cost[m] < most*whole.cost[m] {
 			// The figures are those of all the lines, so no one callee may be charged with them.
 			c.Message = "spends time on several lines, of which this is the costliest"

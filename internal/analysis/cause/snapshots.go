@@ -16,7 +16,7 @@ func (e *Evidence) snapshotCauses() (causes []Cause, remarks []string) {
 	between := NewEvidence(NewBuild([2]*Code{Head: e.Code[Head]}))
 	for m := range e.Profiles {
 		if m != profdiff.InUse {
-			between.Profiles[m] = profdiff.Sides{Head: {e.Snapshots.Between(m)}}.Filter(notProfiling)
+			between.Profiles[m] = profdiff.Sides{Head: {e.Snapshots.Between(m)}}.Filter(both(notProfiling, e.inFocus()))
 		}
 	}
 	_, heap := e.Profiles[profdiff.InUse]
@@ -36,6 +36,7 @@ func (e *Evidence) snapshotCauses() (causes []Cause, remarks []string) {
 		c.Message += ", between the snapshots"
 		causes = append(causes, c)
 	}
+	e.droppedFew = e.droppedFew || between.droppedFew
 	if !heap && len(causes) == 0 {
 		remarks = append(remarks, "No cause: your code did not wait between the snapshots.")
 	}
@@ -52,7 +53,7 @@ func (e *Evidence) leakCauses() []Cause {
 	// goroutine, which are charged to whoever started it.
 	const leastLeak = 16 << 10
 	turnover := NewEvidence(e.Build)
-	turnover.Profiles[profdiff.InUse] = e.Snapshots.Turnover()
+	turnover.Profiles[profdiff.InUse] = e.Snapshots.Turnover().Filter(e.inFocus())
 	changes := make(map[string]float64)
 	for function, series := range turnover.byFunction(profdiff.InUse, notProfiling) {
 		d := series.Diff(nil)
@@ -97,14 +98,16 @@ func (e *Evidence) levelCauses(
 		}
 		own, grown := e.growth(m, slow, function, e.in(function))
 		series := e.Profiles[m].Sum(e.in(function))
-		c := e.newCause(kind, m, slow, own.at(largest(grown)))
-		c.Costs, c.Share, c.Weight = []Cost{{m, series.Mean(Base), series.Mean(Head)}}, share, share
+		c := e.newCause(kind, m, slow, own.single(m, largest(grown)))
+		c.Costs, c.Share, c.Weight = []Cost{costOf(m, series)}, share, share
 		if slow == Base {
 			c.Weight *= leastShare // which puts every fall after every rise
 		}
 		c.Message, c.Remedy = words(slow)
+		c.Callers = e.callers(m, slow, function, e.in(function))
 		causes = append(causes, c)
 	}
+	causes = e.dropFew(causes)
 	slices.SortStableFunc(causes, byWeight)
 	return causes[:min(len(causes), mostCauses)]
 }

@@ -19,26 +19,41 @@ const (
 	sourceContext = 60 // lines around the costliest; keeps a very long function from filling the report
 )
 
+// viewed lists the metrics that may have a view.
+func viewed() []profdiff.Metric {
+	work := []profdiff.Metric{profdiff.CPU, profdiff.Wall, profdiff.Bytes, profdiff.InUse}
+	return append(slices.Concat(work, waits()), profdiff.Goroutines)
+}
+
 // views says where each metric goes, for those that amount to anything.
 func (e *Evidence) views() (views []View) {
-	wall, timed := e.Total(metric.Time)
-	work := []profdiff.Metric{profdiff.CPU, profdiff.Wall, profdiff.Bytes, profdiff.InUse}
-	for _, m := range append(slices.Concat(work, waits()), profdiff.Goroutines) {
-		sides, floor := e.Profiles[m], 0.0
-		switch {
-		case slices.Contains(waits(), m):
-			sides, floor = sides.Filter(e.ownWait), leastShown*max(wall.Base, wall.Head)
-		case m == profdiff.Bytes && timed:
-			floor = metric.Of(metric.Bytes).Floor
-		case m == profdiff.InUse:
-			floor = leastInUse
+	for _, m := range viewed() {
+		sides, ok := e.viewable(m)
+		if !ok {
+			continue
 		}
-		all := sides.Sum(nil)
-		if larger(all) > floor {
-			views = append(views, View{Cost{m, all.Mean(Base), all.Mean(Head)}, e.rows(m, sides), profdiff.Flame(sides)})
+		v := View{Cost: costOf(m, sides.Sum(nil)), Rows: e.rows(m, sides), Flame: profdiff.Flame(sides)}
+		if !e.Compared() {
+			v.Tree = e.tree(m, sides)
 		}
+		views = append(views, v)
 	}
 	return views
+}
+
+// viewable returns the stacks that a view of a metric has, and whether they amount to anything.
+func (e *Evidence) viewable(m profdiff.Metric) (profdiff.Sides, bool) {
+	wall, timed := e.Total(metric.Time)
+	sides, floor := e.Profiles[m], 0.0
+	switch {
+	case slices.Contains(waits(), m):
+		sides, floor = sides.Filter(e.ownWait), leastShown*max(wall.Base, wall.Head)
+	case m == profdiff.Bytes && timed:
+		floor = metric.Of(metric.Bytes).Floor
+	case m == profdiff.InUse:
+		floor = leastInUse
+	}
+	return sides, larger(sides.Sum(nil)) > floor
 }
 
 func (e *Evidence) rows(m profdiff.Metric, sides profdiff.Sides) (rows []Row) {
@@ -60,11 +75,11 @@ func (e *Evidence) rows(m profdiff.Metric, sides profdiff.Sides) (rows []Row) {
 	}
 	for _, function := range ranked(sizes)[:min(len(sizes), mostRows)] {
 		series := groups[function]
-		row := Row{Function: function, Base: series.Mean(Base), Head: series.Mean(Head)}
+		row := Row{Function: function, Base: series.Mean(Base), Head: series.Mean(Head), Errors: series.Errors()}
 		row.Changed = e.Compared() && series.Diff(nil).Beyond(alpha)
-		// The costliest line is head's, if the function ran there.
+		// The costliest line is head's, if the function ran there. A few samples make none the costliest.
 		for side := range e.Code {
-			if own := e.lines(m, side, function, e.in(function)); len(own.cost) > 0 {
+			if own := e.lines(m, side, function, e.in(function)); len(own.cost) > 0 && !own.few(m, largest(own.cost)) {
 				row.File, row.Line = e.Code[side].UserPath(own.File), largest(own.cost)
 			}
 		}
@@ -84,9 +99,15 @@ func (e *Evidence) sources(causes []Cause) (sources []Excerpt) {
 			continue
 		}
 		for side := range e.Profiles[m] {
-			if own := e.lines(m, side, function, nil); own.decl != nil {
-				sources = append(sources, e.excerpt(m, side, own.place, []int{largest(own.cost)}, sourceContext))
+			own := e.lines(m, side, function, nil)
+			if own.decl == nil {
+				continue
 			}
+			x := e.excerpt(m, side, own.place, []int{largest(own.cost)}, sourceContext)
+			for i, line := range x.Lines {
+				x.Lines[i].Marked = line.Marked && !own.few(m, line.Number)
+			}
+			sources = append(sources, x)
 		}
 	}
 	return sources
@@ -134,10 +155,13 @@ func (e *Evidence) excerpt(m profdiff.Metric, side int, at place, marked []int, 
 	if at.decl == nil {
 		return x
 	}
-	costs := e.lines(m, side, at.function, nil).cost
+	own := e.lines(m, side, at.function, nil)
 	for number := at.decl.First; number <= at.decl.Last; number++ {
 		if distance := nearest(marked, number) - number; max(distance, -distance) <= context {
-			x.Lines = append(x.Lines, Line{number, at.decl.File.Line(number), costs[number], distance == 0})
+			x.Lines = append(x.Lines, Line{
+				Number: number, Text: at.decl.File.Line(number), Marked: distance == 0,
+				Cost: own.cost[number], Error: math.Sqrt(own.variance[number]),
+			})
 		}
 	}
 	return x

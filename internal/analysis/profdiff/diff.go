@@ -21,7 +21,7 @@ func (s Sides) Filter(keep func(side int, s Stack) bool) (kept Sides) {
 	for side, profiles := range s {
 		for _, p := range profiles {
 			stacks := slices.DeleteFunc(slices.Clone(p.Stacks), func(stack Stack) bool { return !keep(side, stack) })
-			kept[side] = append(kept[side], &Profile{Stacks: stacks})
+			kept[side] = append(kept[side], &Profile{Stacks: stacks, tick: p.tick, exact: p.exact})
 		}
 	}
 	return kept
@@ -41,7 +41,7 @@ func (s Sides) series() *Series {
 
 func (s *Series) add(side, round int, stack Stack) {
 	s.values[side][round] += stack.Value
-	s.variance[side] += stack.variance
+	s.variance[side] += stack.Variance
 }
 
 // Group adds up the stacks that have the same key, but for those that key rejects.
@@ -81,9 +81,18 @@ func (s *Series) Mean(side int) float64 {
 	return stats.Mean(s.values[side])
 }
 
+// Errors returns the standard error that sampling gives the cost on each side.
+func (s *Series) Errors() (errors [2]float64) {
+	for side, variance := range s.variance {
+		errors[side] = math.Sqrt(variance) / float64(max(s.sides.rounds(), 1))
+	}
+	return errors
+}
+
 // A Diff is how a cost differs between the sides.
 type Diff struct {
 	Base, Head float64
+	Errors     [2]float64     // of those two, from sampling
 	Change     stats.Estimate // of Head - Base
 }
 
@@ -103,7 +112,7 @@ func (d Diff) Factor() float64 { return max(d.Base, d.Head) / min(d.Base, d.Head
 // changed. Whatever moves it is the machine, so the part of the difference that
 // goes with it from round to round is taken out.
 func (s *Series) Diff(steady *Series) Diff {
-	d := Diff{Base: s.Mean(0), Head: s.Mean(1)}
+	d := Diff{Base: s.Mean(0), Head: s.Mean(1), Errors: s.Errors()}
 	rounds := s.sides.rounds()
 	if rounds < 2 {
 		// With no spread to go by, allow for that between any two runs.
@@ -168,8 +177,8 @@ func (s *Series) samplingError() float64 {
 		var own, total, tick float64
 		for round, p := range profiles {
 			tick = max(tick, p.tick)
-			if p.calibrated {
-				own, total = own+s.values[side][round], total+p.total()
+			if p.exact > 0 {
+				own, total = own+s.values[side][round], total+p.exact
 			}
 		}
 		// Of a known total, only the division is left to chance.

@@ -123,6 +123,9 @@ func (f *File) columns(m Metric) (value, count int) {
 	find := func(name string) int {
 		return slices.IndexFunc(f.data.SampleType, func(t *profile.ValueType) bool { return t.Type+"/"+t.Unit == name })
 	}
+	if m == Goroutines {
+		return max(find(names.value), find("goroutineleak/count")), -1
+	}
 	return find(names.value), find(names.count)
 }
 
@@ -172,7 +175,7 @@ func (f *File) Profile(m Metric) *Profile {
 				rest = math.Exp(-float64(s.size) / float64(f.data.Period))
 				chance = 1 - rest
 			}
-			s.variance = s.Value * s.Value * rest / (float64(sample.Value[countAt]) * chance)
+			s.Variance = s.Value * s.Value * rest / (float64(sample.Value[countAt]) * chance)
 		}
 		s.Frames = frames(sample)
 		p.Stacks = append(p.Stacks, s)

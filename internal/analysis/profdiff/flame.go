@@ -8,11 +8,12 @@ import (
 
 // A Node is a box of a flame graph: a function, as reached by one chain of calls.
 type Node struct {
-	Function string  `json:"function,omitempty"` // empty at the root
-	Base     float64 `json:"base,omitempty"`
-	Head     float64 `json:"head,omitempty"`
-	Changed  bool    `json:"changed,omitempty"`  // by more than noise
-	Children []*Node `json:"children,omitempty"` // by name
+	Function string     `json:"function,omitempty"` // empty at the root
+	Base     float64    `json:"base,omitempty"`
+	Head     float64    `json:"head,omitempty"`
+	Errors   [2]float64 `json:"errors,omitzero"`    // of those two, from sampling
+	Changed  bool       `json:"changed,omitempty"`  // by more than noise
+	Children []*Node    `json:"children,omitempty"` // by name
 }
 
 // Flame returns the tree of calls, without the nodes too narrow to see.
@@ -46,7 +47,7 @@ func Flame(sides Sides) *Node {
 
 	var grow func(name string, b *branch) *Node
 	grow = func(name string, b *branch) *Node {
-		n := &Node{Function: name, Base: b.cost.Mean(0), Head: b.cost.Mean(1)}
+		n := &Node{Function: name, Base: b.cost.Mean(0), Head: b.cost.Mean(1), Errors: b.cost.Errors()}
 		n.Changed = len(sides[0]) > 0 && b.cost.Diff(nil).Beyond(alpha)
 		for _, name := range slices.Sorted(maps.Keys(b.children)) {
 			child := b.children[name]

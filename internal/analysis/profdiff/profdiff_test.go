@@ -79,8 +79,8 @@ func simulate(random *rand.Rand, head float64) (f, steady *Series) {
 			const ticks = 40
 			own := distuv.Binomial{N: ticks, P: cost / (cost + 2), Src: random}.Rand()
 			p := &Profile{Stacks: []Stack{
-				{Frames: []Frame{{Function: "f"}}, Value: own, variance: own},
-				{Frames: []Frame{{Function: "rest"}}, Value: ticks - own, variance: ticks - own},
+				{Frames: []Frame{{Function: "f"}}, Value: own, Variance: own},
+				{Frames: []Frame{{Function: "rest"}}, Value: ticks - own, Variance: ticks - own},
 			}}
 			p.Calibrate((cost + 2) * math.Exp(0.25*random.NormFloat64()))
 			sides[side] = append(sides[side], p)

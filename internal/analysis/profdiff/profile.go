@@ -12,17 +12,17 @@ import (
 type Profile struct {
 	Stacks []Stack
 
-	tick       float64 // the least cost that a profile of CPU time can show
-	calibrated bool    // its total has no sampling error
+	tick  float64 // the least cost that a profile of CPU time can show
+	exact float64 // the total before any filter, if that has no sampling error
 }
 
 // A Stack is a chain of calls and its cost.
 type Stack struct {
-	Frames []Frame // the innermost first
-	Value  float64
+	Frames   []Frame // the innermost first
+	Value    float64
+	Variance float64 // of Value, from sampling alone; zero if it is exact
 
-	variance float64 // of Value, from sampling alone
-	size     int64   // of each object, in a heap profile
+	size int64 // of each object, in a heap profile
 }
 
 // A Frame is a call in progress.
@@ -51,14 +51,16 @@ func (p *Profile) total() (total float64) {
 // Scale multiplies every cost.
 func (p *Profile) Scale(factor float64) {
 	p.tick *= factor
+	p.exact *= factor
 	for i := range p.Stacks {
-		p.Stacks[i].scale(factor)
+		p.Stacks[i].Scale(factor)
 	}
 }
 
-func (s *Stack) scale(factor float64) {
+// Scale multiplies the cost.
+func (s *Stack) Scale(factor float64) {
 	s.Value *= factor
-	s.variance *= factor * factor
+	s.Variance *= factor * factor
 }
 
 // Calibrate scales p to a total that was measured exactly. The kernel drops
@@ -66,7 +68,7 @@ func (s *Stack) scale(factor float64) {
 func (p *Profile) Calibrate(total float64) {
 	if own := p.total(); own > 0 && total > 0 {
 		p.Scale(total / own)
-		p.calibrated = true
+		p.exact = total
 	}
 }
 
@@ -84,7 +86,7 @@ func (p *Profile) CountTiny(total float64) {
 	if missing := total - p.total(); blocks > 0 && missing > 0 {
 		for i := range p.Stacks {
 			if p.Stacks[i].size == block {
-				p.Stacks[i].scale(min(1+missing/blocks, block))
+				p.Stacks[i].Scale(min(1+missing/blocks, block))
 			}
 		}
 	}

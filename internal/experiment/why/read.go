@@ -49,6 +49,7 @@ func Read(ctx context.Context, in Reading) (*cause.Report, error) {
 	}
 	r, s := new(cause.Report), &cause.Subject{PerOp: true}
 	e := cause.NewEvidence(&cause.Build{ConditionsDiffer: true})
+	e.Focus = in.Focus
 	var labels []string
 	var files []*profdiff.File
 	for i, source := range in.Sources {
@@ -106,7 +107,8 @@ func Read(ctx context.Context, in Reading) (*cause.Report, error) {
 	e.Explain(s)
 	r.Subjects = []*cause.Subject{s}
 	unquoted := func(c cause.Cause) bool { return len(c.Excerpts) == 0 && c.Kind != cause.GC && c.File != "" }
-	if len(s.Views) == 0 {
+	r.CheckFocus()
+	if len(s.Views) == 0 && (s.Focus == nil || !s.Focus.Matched && len(s.Focus.Near) == 0) {
 		r.Warn("no-samples", "there are no samples in "+strings.Join(labels, " or "), "profile for longer, while the program is busy")
 	} else if !r.Compared && slices.ContainsFunc(s.Causes, unquoted) {
 		r.Warn("source-not-found", "some of the source was not found, or has changed since, so fewer patterns can be recognised",

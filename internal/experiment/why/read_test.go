@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -82,6 +83,41 @@ func TestSavedProfiles(t *testing.T) {
 		}
 		if causes != c.causes || !strings.Contains(fmt.Sprint(r.Warnings), c.warning) || c.warning == "" && len(r.Warnings) > 0 {
 			t.Errorf("%s has the causes %q and the warnings %q", name, causes, r.Warnings)
+		}
+	}
+}
+
+func TestFocus(t *testing.T) {
+	base := cpuProfile(t, map[string]int64{"main.main main.parse main.hash": 200, "main.main main.render main.hash": 600})
+	head := cpuProfile(t, map[string]int64{"main.main main.parse main.hash": 600, "main.main main.render main.hash": 200})
+	for _, c := range []struct {
+		focus   string
+		sources []string
+		want    string
+	}{
+		{"parse$", []string{base}, "0.00 0.25; main.hash 0 2"},
+		{"parse$", []string{base, head}, "0.25 0.75; worse main.hash 2 6"},
+		{"render", []string{base, head}, "0.75 0.25; better main.hash 6 2"},
+		{"Rendre", []string{base}, "focus-matches-nothing: -focus Rendre matches no function in the profiles; the nearest names are main.render,"},
+	} {
+		in := Reading{Sources: c.sources, Ops: []float64{1, 1}[:len(c.sources)], Focus: regexp.MustCompile(c.focus)}
+		r, err := Read(t.Context(), in)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got string
+		for _, part := range r.Subjects[0].Focus.Parts {
+			base, head := part.Shares()
+			got += fmt.Sprintf("%.2f %.2f; ", base, head)
+		}
+		for _, f := range r.Findings() {
+			got += strings.TrimSpace(fmt.Sprintf("%s %s %.3g %.3g", f.Direction, f.Function, f.Costs[0].Base, f.Costs[0].Head))
+		}
+		for _, w := range r.Warnings {
+			got += w.Code + ": " + w.Message
+		}
+		if !strings.HasPrefix(got, c.want) || strings.Contains(got, "no-samples") {
+			t.Errorf("-focus %s gives %q, want %q", c.focus, got, c.want)
 		}
 	}
 }

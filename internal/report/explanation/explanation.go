@@ -44,6 +44,7 @@ func New(r *cause.Report, opts Options) *document.Document {
 			d.Add(document.Paragraph(totals))
 		}
 		d.Add(w.counters()...)
+		d.Add(w.focus()...)
 		d.Add(document.Paragraphs(s.Remarks...)...)
 		d.Add(w.causes()...)
 		d.Add(w.instructions()...)
@@ -90,19 +91,6 @@ func (w writer) totals() string {
 	return "One operation, while profiled: " + strings.Join(parts, ", ")
 }
 
-// amount formats a value, and as zero what the first operation left to the rest.
-func amount(value float64, unit string) string {
-	const leastBytes = 0.99 // keeps the rounding in a sampled profile from hiding an allocation of one byte
-	m := metric.Of(unit)
-	if m.Dimension == metric.InBytes {
-		m.Floor = leastBytes
-	}
-	if value < m.Floor {
-		value = 0
-	}
-	return document.Quantity(value, unit)
-}
-
 // A wording is how a metric is shown.
 type wording struct {
 	unit  string
@@ -125,7 +113,7 @@ func words(m profdiff.Metric) wording {
 }
 
 func (o Options) path(file string) string {
-	if rel, err := filepath.Rel(o.Dir, file); err == nil && filepath.IsLocal(rel) {
+	if rel, err := filepath.Rel(o.Dir, file); err == nil && file != "" && filepath.IsLocal(rel) {
 		return rel
 	}
 	return file
@@ -138,21 +126,21 @@ func (o Options) position(file string, line int) string {
 	return fmt.Sprintf("%s:%d", o.path(file), line)
 }
 
-// sentence words a cause and its figures, without its position.
-func sentence(c cause.Cause) string {
+// sentence words a cause and its figures, without its position. Whole names what one revision's shares are of.
+func sentence(c cause.Cause, whole string) string {
 	var parts []string
 	for i, cost := range c.Costs {
 		w := words(cost.Metric)
-		text := amount(cost.Head, w.unit) + " " + w.noun
+		base, head := pair(cost, i == 0 && c.Direction != "")
+		text := head + " " + w.noun
 		if text == "1 allocations" {
 			text = "1 allocation"
 		}
-		whole := "total"
 		if c.Direction != "" {
-			text, whole = amount(cost.Base, w.unit)+" -> "+text, "change"
+			text, whole = base+" -> "+text, "change"
 		}
 		if i == 0 && c.Share > 0 {
-			text += fmt.Sprintf(", %.0f%% of the %s", 100*c.Share, whole)
+			text += fmt.Sprintf(", %s of the %s", percent(c.Share, cost.ShareError(c.Share)), whole)
 		}
 		parts = append(parts, text)
 	}
@@ -171,9 +159,12 @@ func (w writer) causes() (blocks []document.Block) {
 			label += ", " + string(c.Direction)
 		}
 		heading := strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line)))
-		note := document.NewNote(heading+": "+sentence(c), "")
+		note := document.NewNote(heading+": "+sentence(c, whole(w.Subject)), "")
 		if i == 0 || c.Remedy != w.Causes[i-1].Remedy {
 			note.Remedy = c.Remedy
+		}
+		if !slices.ContainsFunc(w.Causes[:i], func(old cause.Cause) bool { return repeatsCallers(c, old) }) {
+			note.Output = strings.Join(w.callers(c.Callers, mostCallerLines), "\n")
 		}
 		blocks = append(blocks, note)
 		for _, x := range c.Excerpts {
@@ -214,7 +205,7 @@ func (w writer) listing(x cause.Excerpt, caption string) document.Listing {
 	}
 	for _, line := range x.Lines {
 		text := strings.ReplaceAll(line.Text[min(indent, len(line.Text)):], "\t", "    ")
-		margin := amount(line.Cost, words(x.Metric).unit)
+		margin := estimate(line.Cost, line.Error, x.Metric)
 		if margin == "0" {
 			margin = ""
 		}
@@ -227,7 +218,10 @@ func (w writer) listing(x cause.Excerpt, caption string) document.Listing {
 // everything goes. Of a comparison, the causes are enough.
 func (w writer) plainDetail() (blocks []document.Block) {
 	if w.All || !w.compared {
-		for _, v := range w.Views {
+		for i, v := range w.Views {
+			if w.All || i == 0 || v.Metric == profdiff.Bytes {
+				blocks = append(blocks, w.tree(v)...)
+			}
 			blocks = append(blocks, w.table(v))
 		}
 	}
@@ -239,6 +233,7 @@ func (w writer) plainDetail() (blocks []document.Block) {
 
 func (w writer) pageDetail() (blocks []document.Block) {
 	for _, v := range w.Views {
+		blocks = append(blocks, w.tree(v)...)
 		blocks = append(blocks, w.table(v), w.flame(v))
 	}
 	return append(blocks, w.sources()...)
@@ -249,30 +244,6 @@ func (w writer) title(m profdiff.Metric) string {
 		return words(m).title + " per operation"
 	}
 	return words(m).title
-}
-
-func (w writer) table(v cause.View) *document.Table {
-	unit := words(v.Metric).unit
-	t := document.NewTable("function", "costliest line?", ">cost", ">share")
-	if w.compared {
-		t = document.NewTable("function", "costliest line?", ">base", ">head", "change")
-	}
-	t.Sections[0].Caption = w.title(v.Metric)
-	for _, row := range v.Rows {
-		line := t.Add(w.title(v.Metric), document.Line{Cells: []string{profdiff.Short(row.Function), w.position(row.File, row.Line)}})
-		if !w.compared {
-			line.Cells = append(line.Cells, amount(row.Head, unit), fmt.Sprintf("%.0f%%", 100*row.Head/v.Head))
-			continue
-		}
-		change := "within noise"
-		if row.Changed && row.Head > row.Base {
-			change, line.Tone = document.Quantity(row.Head-row.Base, unit)+" more", document.Bad
-		} else if row.Changed {
-			change, line.Tone = document.Quantity(row.Base-row.Head, unit)+" less", document.Good
-		}
-		line.Cells = append(line.Cells, amount(row.Base, unit), amount(row.Head, unit), change)
-	}
-	return t
 }
 
 func (w writer) sources() (blocks []document.Block) {

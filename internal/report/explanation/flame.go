@@ -22,8 +22,8 @@ var (
 )
 
 // flame returns the flame graph of a view. The script draws it from a tree in
-// which a node is [name, base, head, changed, children], and a name is an index
-// of a list of [short name, full name].
+// which a node is [name, base, head, changed, children, errors], and a name is an
+// index of a list of [short name, full name].
 func (w writer) flame(v cause.View) document.Figure {
 	var names [][2]string
 	indices := make(map[string]int)
@@ -37,8 +37,12 @@ func (w writer) flame(v cause.View) document.Figure {
 		for _, child := range n.Children {
 			children = append(children, encode(child))
 		}
-		number := func(x float64) json.Number { return json.Number(strconv.FormatFloat(x, 'g', 5, 64)) }
-		return []any{indices[n.Function], number(n.Base), number(n.Head), n.Changed, children}
+		number := func(x float64, digits int) json.Number { return json.Number(strconv.FormatFloat(x, 'g', digits, 64)) }
+		errors := shownErrors(cause.Cost{Metric: v.Metric, Base: n.Base, Head: n.Head, Errors: n.Errors}, n.Changed)
+		return []any{
+			indices[n.Function], number(n.Base, 5), number(n.Head, 5), n.Changed, children,
+			[]json.Number{number(errors[cause.Base], 2), number(errors[cause.Head], 2)},
+		}
 	}
 	root := encode(v.Flame)
 	unit, _, _ := strings.Cut(words(v.Metric).unit, "/")

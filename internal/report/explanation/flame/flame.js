@@ -6,8 +6,9 @@ for (const figure of document.querySelectorAll(".flame")) {
     [".flame-boxes", "input", ".flame-found", ".flame-detail", ".flame-reset"].map(part => figure.querySelector(part));
   const switches = figure.querySelectorAll("button[value]");
 
-  const decode = ([name, base, head, changed, children], parent) => {
+  const decode = ([name, base, head, changed, children, errors], parent) => {
     const node = {short: names[name][0] || "all", full: names[name][1], base, head, changed, parent};
+    node.error = {base: errors[0], head: errors[1]};
     node.children = children.map(child => decode(child, node));
     return node;
   };
@@ -16,21 +17,24 @@ for (const figure of document.querySelectorAll(".flame")) {
   let side = root.base > root.head ? "base" : "head";
   let focus = root;
 
-  const amount = value => {
+  // digits says how many of a value's a standard error allows, as figures.go does.
+  const digits = (value, error) => Math.min(Math.max(Math.floor(Math.log10(value / error) + 1.5), 1), 4);
+  const amount = (value, error) => {
     const steps = {
       sec: [[1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]],
       B: [[2 ** 30, "GiB"], [2 ** 20, "MiB"], [2 ** 10, "KiB"], [1, "B"]],
     }[unit] ?? [[1, ""]];
     const [size, symbol] = steps.find(([size]) => value >= size) ?? steps.at(-1);
-    return value ? Number((value / size).toPrecision(4)) + symbol : "0";
+    return value ? Number((value / size).toPrecision(digits(value, error))) + symbol : "0";
   };
   const share = value => `${(100 * value / (root[side] || 1)).toFixed(1)}%`;
 
   const describe = node => {
-    let text = `${amount(node[side])}, ${share(node[side])} of the total`;
+    let text = `${amount(node[side], node.error[side])}, ${share(node[side])} of the total`;
     if (compared) {
-      const change = `${amount(Math.abs(node.head - node.base))} ${node.head > node.base ? "more" : "less"}`;
-      text = `${amount(node.base)} → ${amount(node.head)}: ${node.changed ? change : "within noise"}`;
+      const {base, head} = node.error;
+      const change = `${amount(Math.abs(node.head - node.base), Math.hypot(base, head))} ${node.head > node.base ? "more" : "less"}`;
+      text = `${amount(node.base, base)} → ${amount(node.head, head)}: ${node.changed ? change : "within noise"}`;
     }
     return `${node.full || "all"}\n${text}`;
   };
