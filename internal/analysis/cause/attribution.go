@@ -59,6 +59,7 @@ type functionTime struct {
 	direct profdiff.Diff // of an edited function; see directOwner
 
 	edited     bool
+	narrowed   bool // Diff is of its direct time
 	recompiled bool // the machine code that ran differs, whether or not the source does
 	shifted    bool // that code is the same, but may lie differently in a cache line
 }

@@ -28,6 +28,10 @@ func (a *attribution) significant(t *functionTime) bool {
 	)
 	switch {
 	case t.edited:
+		// A busier collector slows the unchanged code beneath an edit, which may itself be harmless.
+		if !t.narrowed && t.Factor() < leastSameCodeFactor && a.collectsMore(slower(t.Diff)) {
+			return false
+		}
 		return exceeds(t.Diff, leastShare*a.work) && t.Factor() >= leastEditedFactor*a.drift(slower(t.Diff))
 	case !exceeds(t.Diff, leastShare*a.cpuTime):
 		return false
@@ -41,8 +45,14 @@ func (a *attribution) significant(t *functionTime) bool {
 	return t.Beyond(strictAlpha) && a.largeForSameCode(t)
 }
 
-// drift returns by what factor the unchanged functions are slower on a side, as all code is
-// beside a busier collector. It is 1 unless that is beyond noise.
+// collectsMore reports whether the collector works so much more on a side that other code feels it.
+func (a *attribution) collectsMore(slow int) bool {
+	const leastPart = 0.1 // of the work; keeps the collector's ordinary swings from raising the bar
+	t := a.times[collector]
+	return t != nil && slower(t.Diff) == slow && t.Beyond(lenientAlpha) && math.Abs(t.Change.Value) >= leastPart*a.work
+}
+
+// drift returns by what factor the unchanged functions are slower on a side. It is 1 unless that is beyond noise.
 func (a *attribution) drift(slow int) float64 {
 	const leastControl = 0.1 // of the time; keeps a few small functions from speaking for the rest
 	d := a.control.Diff(nil)

@@ -38,7 +38,7 @@ func (a *attribution) narrowEdits() {
 		t := a.times[function]
 		t.direct = series.Diff(a.control)
 		narrow := *t
-		narrow.Diff = t.direct
+		narrow.Diff, narrow.narrowed = t.direct, true
 		narrow.stacks = func(side int, s profdiff.Stack) bool {
 			name, direct := owner(side, s)
 			return direct && name == function

@@ -45,6 +45,9 @@ func TestEditAboveMuchUnchangedCode(t *testing.T) {
 		"cpu worse edit.go:3 m.Parse takes more time, in crc32.Update")
 	// Work that only moved to the new line is no cause.
 	checkCauses(t, explain(costs{"Parse+1 crc32.Update": 60, "Parse+2 Other": 940}))
+	// Nor is a callee that a busier collector has slowed.
+	checkCauses(t, explain(costs{"Parse+2 Other": 1250}), "cpu worse edit.go:4 m.Parse takes more time, in m.Other")
+	checkCauses(t, explain(costs{"Parse+2 Other": 1250, gcFunction: 500}), "gc worse")
 }
 
 func TestEditBesideALargerChange(t *testing.T) {
