@@ -176,7 +176,7 @@ func (s *Series) samplingError() float64 {
 	for side, profiles := range s.sides {
 		var own, total, tick float64
 		for round, p := range profiles {
-			tick = max(tick, p.tick)
+			tick += p.tick / float64(len(profiles))
 			if p.exact > 0 {
 				own, total = own+s.values[side][round], total+p.exact
 			}
