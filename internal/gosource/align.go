@@ -27,7 +27,7 @@ func Align(from, to *Decl) *Alignment {
 	a, b := from.trimmedLines(), to.trimmedLines()
 	al := &Alignment{from: from, to: to, other: make([]int, len(a)), fates: make([]Fate, len(a))}
 	i, j := 0, 0
-	for _, pair := range append(commonLines(a, b), [2]int{len(a), len(b)}) {
+	for _, pair := range append(Common(a, b), [2]int{len(a), len(b)}) {
 		for ; i < pair[0]; i++ {
 			switch moved := slices.Index(b, a[i]); {
 			case moved >= 0 && count(a, a[i]) == 1 && count(b, a[i]) == 1:
@@ -90,10 +90,13 @@ func count(lines []string, line string) (n int) {
 	return n
 }
 
-// commonLines returns the indices of a longest common subsequence. Where the
+// MostCommon is the longest list that Common is sure to compare in full.
+const MostCommon = 1 << 12
+
+// Common returns the indices of a longest common subsequence. Where the
 // table for that would be too large, it gives only the common start and end.
-func commonLines(a, b []string) (pairs [][2]int) {
-	const largest = 1 << 24
+func Common(a, b []string) (pairs [][2]int) {
+	const largest = MostCommon * MostCommon
 	start, endA, endB := 0, len(a), len(b)
 	for ; start < min(endA, endB) && a[start] == b[start]; start++ {
 		pairs = append(pairs, [2]int{start, start})

@@ -91,15 +91,22 @@ func declare(flags *command.Flags) command.Action {
 	flags.BoolVar(&w.prove, "prove", false, "take back each edited declaration in turn, and measure what it did")
 	w.DeclareCounters(flags)
 	flags.BoolVar(&w.own.Instructions, "asm", false, "show the hot instructions beside the source, and how they differ")
-	flags.Func("focus", "keep only the stacks that pass through a function that matches `regexp`", func(text string) (err error) {
-		w.own.Focus, err = regexp.Compile(text)
-		return err
-	})
+	flags.Func("focus", "keep only the stacks that pass through a function that matches `regexp`", w.setFocus)
 	flags.Func("ops", "the operations that each saved profile covers, as a `list`", w.setOps)
 	flags.StringVar(&w.profiles, "profiles", "", "save the profiles in this `folder` (default a new one beside the saved runs)")
 	flags.BoolVar(&w.rows.All, "v", false, "list every table and the annotated source")
 	flags.DeclareOutput("commit")
 	return w.run
+}
+
+// pointerReceiver matches the (*T) of a method's name, which has no meaning as a regular expression.
+var pointerReceiver = regexp.MustCompile(`\(\*[^()]*\)`)
+
+func (w *options) setFocus(text string) (err error) {
+	if w.own.Focus, err = regexp.Compile(text); err != nil {
+		w.own.Focus, err = regexp.Compile(pointerReceiver.ReplaceAllStringFunc(text, regexp.QuoteMeta))
+	}
+	return err
 }
 
 func (w *options) setOps(text string) error {

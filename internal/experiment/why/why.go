@@ -102,7 +102,7 @@ func Run(ctx context.Context, opts Options) (*cause.Report, error) {
 		return nil, errors.New("nothing could be built to profile; tare ab says more")
 	}
 	r, run := j.report, j.workspace.Run
-	if j.defaultSides() && !slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary) && len(r.Findings()) == 0 && !r.Broken {
+	if j.defaultSides() && !slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary) && len(r.Findings()) == 0 && !r.Broken && j.Focus == nil {
 		r.Remarks = append(r.Remarks, "To see where the time and memory go, add -single.")
 	}
 	run.Seconds = awake.Since(start).Seconds()
@@ -110,6 +110,7 @@ func Run(ctx context.Context, opts Options) (*cause.Report, error) {
 	r.Reproducible = j.reproducible()
 	r.Remarks, r.Warnings = slices.Concat(run.Remarks, r.Remarks), slices.Concat(run.Warnings, r.Warnings)
 	r.Sort()
+	r.CheckFocus()
 	return r, nil
 }
 

@@ -17,8 +17,11 @@ import (
 
 // Options shape a report.
 type Options struct {
-	Dir string // paths beneath it are shown relative to it
-	All bool   // text too has every table and the annotated source
+	Dir   string // paths beneath it are shown relative to it
+	All   bool   // text too has every table and the annotated source
+	Brief bool   // it is for a commit message
+
+	Saved string // the path of the run, if it was saved
 }
 
 // A writer words the parts of one subject.
@@ -26,6 +29,7 @@ type writer struct {
 	Options
 	*cause.Subject
 	compared bool
+	judged   bool // the report has verdicts, beside which the totals of the profiles would only confuse
 }
 
 // New arranges r as a document.
@@ -36,9 +40,13 @@ func New(r *cause.Report, opts Options) *document.Document {
 		d.Facts = []string{platform + "; took " + document.Seconds(r.Run.Seconds)}
 	}
 	for _, s := range r.Subjects {
-		w := writer{opts, s, r.Compared}
+		w := writer{Options: opts, Subject: s, compared: r.Compared, judged: r.Run != nil && len(r.Run.Benchmarks) > 0}
 		if r.Run != nil {
 			d.Add(document.Heading(w.heading(r.Subjects)))
+		}
+		if opts.Brief {
+			d.Add(w.brief(proofOf(r, s))...)
+			continue
 		}
 		if totals := w.totals(); totals != "" {
 			d.Add(document.Paragraph(totals))
@@ -47,6 +55,7 @@ func New(r *cause.Report, opts Options) *document.Document {
 		d.Add(w.focus()...)
 		d.Add(document.Paragraphs(s.Remarks...)...)
 		d.Add(w.causes()...)
+		d.Add(w.proof(proofOf(r, s))...)
 		d.Add(w.instructions()...)
 		d.Add(document.Choice{Plain: w.plainDetail(), Page: w.pageDetail})
 	}

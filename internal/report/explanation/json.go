@@ -9,11 +9,14 @@ import (
 	"github.com/tare/tare/internal/result"
 )
 
-type jsonReport struct {
+// A JSONReport is an explanation for programs.
+type JSONReport struct {
 	Schema     int                 `json:"schema"`
 	Title      string              `json:"title"`
 	Sides      []result.Side       `json:"sides,omitempty"`
+	Saved      string              `json:"saved,omitempty"`
 	Causes     []jsonCause         `json:"causes"`
+	Edits      []jsonEdit          `json:"edits,omitzero"`
 	Benchmarks []jsonSubject       `json:"benchmarks"`
 	Remarks    []string            `json:"remarks"`
 	Warnings   []result.Diagnostic `json:"warnings"`
@@ -71,6 +74,7 @@ type jsonSubject struct {
 	Totals    []jsonTotal    `json:"totals"`
 	Functions []jsonFunction `json:"functions"`
 	Tree      []jsonBranch   `json:"tree"`
+	Proof     *jsonProof     `json:"proof,omitempty"`
 	Focus     *jsonFocus     `json:"focus,omitempty"`
 	Remarks   []string       `json:"remarks"`
 	Profiles  []string       `json:"profiles"`
@@ -91,7 +95,7 @@ type jsonFunction struct {
 }
 
 // JSON returns r as the value of a JSON report.
-func JSON(r *cause.Report, opts Options) any {
+func JSON(r *cause.Report, opts Options) *JSONReport {
 	ifCompared := func(x float64) *float64 {
 		if !r.Compared || math.IsInf(x, 0) {
 			return nil
@@ -104,8 +108,8 @@ func JSON(r *cause.Report, opts Options) any {
 		}
 		return jsonName{s.Package, s.Name, s.Procs}
 	}
-	out := jsonReport{
-		Schema: 1, Title: r.Title, Causes: []jsonCause{}, Benchmarks: []jsonSubject{},
+	out := &JSONReport{
+		Schema: 1, Saved: opts.Saved, Title: r.Title, Causes: []jsonCause{}, Benchmarks: []jsonSubject{},
 		Remarks: orEmpty(r.Remarks), Warnings: orEmpty(r.Warnings),
 	}
 	if r.Run != nil {
@@ -123,6 +127,11 @@ func JSON(r *cause.Report, opts Options) any {
 		subject := jsonSubject{
 			jsonName: name(s), Totals: []jsonTotal{}, Functions: []jsonFunction{}, Tree: []jsonBranch{},
 			Remarks: orEmpty(s.Remarks), Profiles: orEmpty(s.Files), Instructions: s.Instructions,
+		}
+		if p := proofOf(r, s); p != nil {
+			var edits []jsonEdit
+			edits, subject.Proof = proofJSON(p)
+			out.Edits = append(orEmpty(out.Edits), edits...)
 		}
 		if s.Focus != nil {
 			subject.Focus = &jsonFocus{s.Focus.Pattern, s.Focus.Matched, []jsonCost{}}

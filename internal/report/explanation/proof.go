@@ -8,7 +8,6 @@ import (
 
 	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
-	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/proof"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/document"
@@ -30,8 +29,8 @@ func proofOf(r *cause.Report, s *cause.Subject) *result.Proof {
 	return nil
 }
 
-// proofBlocks returns the table of what each edit did, and what a reader should know of it.
-func proofBlocks(p *result.Proof, all bool) (blocks []document.Block) {
+// proof returns the table of what each edit did, and what a reader should know of it.
+func (w writer) proof(p *result.Proof) (blocks []document.Block) {
 	if p == nil {
 		return nil
 	}
@@ -48,7 +47,7 @@ func proofBlocks(p *result.Proof, all bool) (blocks []document.Block) {
 		}
 		line.Cells[0], line.Cells[1] = phrase.Count(len(e.Edits), "edit")+" together:", ""
 		t.Add(caption, line)
-		for _, edit := range abridge(e.Edits, all || e.Time.Verdict != compare.Same) {
+		for _, edit := range abridge(e.Edits, w.All || e.Time.Verdict.Differs()) {
 			t.Add(caption, document.Line{Cells: []string{"  " + editName(edit), placeOf(edit), "", "", "", ""}})
 		}
 	}
@@ -142,62 +141,4 @@ func proofRemarks(p *result.Proof, j proof.Judgement) (remarks []string) {
 		remarks = append(remarks, fmt.Sprintf("Skipped %s that this does not reach: %s.", phrase.Count(len(names), "edit"), phrase.Some(names)))
 	}
 	return remarks
-}
-
-// A jsonEffect is that of an edit, or of a whole change.
-type jsonEffect struct {
-	Change  *float64        `json:"change"`
-	Low     *float64        `json:"low"`
-	High    *float64        `json:"high"`
-	Verdict compare.Verdict `json:"verdict"`
-}
-
-type jsonEdit struct {
-	result.Edit
-	jsonEffect
-	Group     int         `json:"group,omitempty"` // from 1; the edits of a benchmark that have the same were measured together
-	Bond      result.Bond `json:"bond,omitempty"`
-	Unreached bool        `json:"unreached,omitempty"`
-	Reason    string      `json:"reason,omitempty"`
-	jsonName
-}
-
-type jsonProof struct {
-	Whole  *jsonEffect `json:"whole"`
-	AddsUp bool        `json:"adds_up"`
-}
-
-func effectJSON(e proof.Effect) jsonEffect {
-	number := func(x float64) *float64 {
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			return nil
-		}
-		return &x
-	}
-	return jsonEffect{number(e.Time.Change), number(e.Time.Low), number(e.Time.High), e.Time.Verdict}
-}
-
-// proofJSON returns an entry for each edit of a proof, and how those stand to the whole.
-func proofJSON(p *result.Proof) (edits []jsonEdit, summary *jsonProof) {
-	if p == nil {
-		return nil, nil
-	}
-	j, name := proof.Judge(p), jsonName{p.Package, p.Name, p.Procs}
-	for i, e := range j.Effects {
-		entry := jsonEdit{jsonEffect: effectJSON(e), Group: i + 1, Bond: e.Bond, jsonName: name}
-		if e.Fault != nil {
-			entry.Reason = e.Fault.Message
-		}
-		for _, entry.Edit = range e.Edits {
-			edits = append(edits, entry)
-		}
-	}
-	for _, edit := range p.Unreached {
-		edits = append(edits, jsonEdit{Edit: edit, jsonEffect: jsonEffect{Verdict: compare.Same}, Unreached: true, jsonName: name})
-	}
-	summary = &jsonProof{AddsUp: j.Adds}
-	if j.Whole != nil {
-		summary.Whole = new(effectJSON(*j.Whole))
-	}
-	return edits, summary
 }
