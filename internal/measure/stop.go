@@ -37,10 +37,8 @@ func (t *trial) settled() bool {
 
 // verdictsAreFinal reports whether this is a look at which nothing but a long round could hold the trial open.
 func (t *trial) verdictsAreFinal() bool {
-	open, _ := t.method.Pending(&t.Trial)
-	n := len(t.Counted)
 	switch {
-	case stats.LookShare(n) == 0 || n < t.fewest() || open:
+	case !t.atLook():
 		return false
 	case t.Enough != nil:
 		return t.Enough(t.Benchmark, t.engine.Rules)
@@ -48,6 +46,25 @@ func (t *trial) verdictsAreFinal() bool {
 		return t.precise()
 	}
 	return !slices.ContainsFunc(compare.Benchmark(t.Benchmark, t.engine.Rules, result.Settled), t.holdsOpen)
+}
+
+// atLook reports whether the rounds so far may be judged, and the method has no check open.
+func (t *trial) atLook() bool {
+	open, _ := t.method.Pending(&t.Trial)
+	n := len(t.Counted)
+	return stats.LookShare(n) > 0 && n >= t.fewest() && !open
+}
+
+// retire leaves out of later rounds the heads that need no more, if every check of them has passed.
+func (t *trial) retire() {
+	if t.Retires == nil || t.lengthInDoubt() || !t.atLook() {
+		return
+	}
+	for _, head := range t.Heads() {
+		if t.Retires(t.Benchmark, t.engine.Rules, head) {
+			t.retired = append(t.retired, head)
+		}
+	}
 }
 
 // holdsOpen reports whether a row needs more rounds.

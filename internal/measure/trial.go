@@ -32,6 +32,7 @@ type trial struct {
 	extra   *extension        // nil unless it goes on after its time ran out
 	earlier *result.Benchmark // whose rounds it goes on from, until it has taken those in
 
+	retired    []int         // the heads that need no more rounds
 	lastRound  int           // its number, which chose its layout
 	spent      time.Duration // of the budget
 	warmUpTook time.Duration // in the last counted round
@@ -82,7 +83,7 @@ func (t *trial) Sides() []int {
 	var sides []int
 	for side, o := range t.Benchmark.Outcomes {
 		runs := o.State == result.Runs || o.State == result.Failed && t.retrying && !t.piloted
-		if runs && (t.Contends == nil || t.Contends(side, len(t.Counted))) {
+		if runs && !slices.Contains(t.retired, side) && (t.Contends == nil || t.Contends(side, len(t.Counted))) {
 			sides = append(sides, side)
 		}
 	}
@@ -169,6 +170,7 @@ func (t *trial) decide() {
 	case t.settled():
 		t.finish(result.Settled)
 	case !t.outOfTime():
+		t.retire()
 	case t.unsoundIfStopped() != "":
 		t.fallBack(t.unsoundIfStopped())
 	default:
@@ -184,7 +186,7 @@ const recountCharge = 4
 func (t *trial) recount(reason string) {
 	b := t.Benchmark
 	t.keepCounted(0)
-	t.Long, t.countedAtLong, t.deferred = nil, 0, false
+	t.Long, t.countedAtLong, t.deferred, t.retired = nil, 0, false, nil
 	b.Method = t.traits().Name
 	if t.extra != nil {
 		t.extra, t.spent = nil, 0 // a check has withdrawn all that was judged

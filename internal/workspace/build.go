@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/workspace/gocmd"
@@ -74,18 +77,21 @@ func (w *Workspace) compileForReach(ctx context.Context, p *Part) (err error) {
 	return nil
 }
 
+// mostBuilds at once keeps their linkers from using up the memory.
+const mostBuilds = 4
+
 // Link builds the test binary of each side of an assembled suite that has anything to run.
 func (w *Workspace) Link(ctx context.Context, s *Suite) error {
 	w.Progress.Status("building " + s.ImportPath)
+	// The time that a side takes to build is reported, but not that of a variant, of which there are many.
+	var builds errgroup.Group
+	builds.SetLimit(max(min(len(w.Variants), runtime.GOMAXPROCS(0), mostBuilds), 1))
 	for _, p := range slices.Backward(s.fromSource()) {
-		if len(p.Functions) == 0 {
-			continue
-		}
-		if err := w.build(ctx, p, p.Go.Build); err != nil {
-			return err
+		if len(p.Functions) > 0 {
+			builds.Go(func() error { return w.build(ctx, p, p.Go.Build) })
 		}
 	}
-	return nil
+	return builds.Wait()
 }
 
 // addHook makes g's test binaries carry the hook, or warns that they cannot.

@@ -219,6 +219,9 @@ func (a *attribution) benchmarkEdit() place {
 	return *a.benchmark
 }
 
+// ProveAdvice ends the remark that noise may hide what some edit did.
+const ProveAdvice = "Allow more -time, or measure each edit with -prove."
+
 // remarks says what a reader should know besides the causes.
 func (a *attribution) remarks(causes []Cause) []string {
 	const leastHot = 0.01 // of the time; keeps a stray sample in changed code from making that code hot
@@ -237,7 +240,7 @@ func (a *attribution) remarks(causes []Cause) []string {
 			"Any difference in time is noise, or comes from their data or their place in the binary."}
 	case measured && doubtful > 0:
 		return []string{"Noise may hide a change in the time of " + phrase.Count(doubtful, "edited function") +
-			". Allow more -time, or measure each edit with -prove."}
+			". " + ProveAdvice}
 	case measured:
 		return nil
 	case !a.settled():

@@ -2,9 +2,9 @@ package prove
 
 import (
 	"context"
-	"slices"
 	"strings"
 
+	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/workspace"
@@ -26,12 +26,18 @@ type Case struct {
 // A group is edits that are only ever taken back together.
 type group struct {
 	revert.Group
-	suspect bool
+	Hint
 }
 
-// Open finds the edits that a target reaches. Suspect reports whether other evidence points to
-// a declaration. It returns nil unless the sides are revisions.
-func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, suspect func(name string) bool) (*Case, error) {
+// A Hint is what profiles suggest of a declaration.
+type Hint struct {
+	Suspect bool    // a cause names it
+	Seeming float64 // the change in its time, which may be noise
+}
+
+// Open finds the edits that a target reaches. The hints are by short name.
+// It returns nil unless the sides are revisions.
+func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, hints map[string]Hint) (*Case, error) {
 	w.Progress.Status(t.Benchmark.Name + ": finding the edits")
 	diff, err := t.Diff(ctx)
 	if diff == nil {
@@ -44,14 +50,22 @@ func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, sus
 		edit := result.Edit{Function: e.Name, File: w.UserPath(e.File), Line: e.Line, With: diff.Helpers(e)}
 		if t.Program {
 			edit.Function = inMain(edit.Function, t.Benchmark.Package)
+			for i, name := range edit.With {
+				edit.With[i] = inMain(name, t.Benchmark.Package)
+			}
 		}
 		return edit
 	}
-	for _, g := range diff.Groups() {
-		c.groups = append(c.groups, &group{g, slices.ContainsFunc(g.Edits, func(e *revert.Edit) bool {
+	for _, edits := range diff.Groups() {
+		g := &group{Group: edits}
+		for _, e := range g.Edits {
 			edit := c.describe(e)
-			return suspect(edit.Function) || slices.ContainsFunc(edit.With, suspect)
-		})})
+			for _, name := range append(edit.With, edit.Function) {
+				hint := hints[profdiff.Short(name)]
+				g.Suspect, g.Seeming = g.Suspect || hint.Suspect, g.Seeming+hint.Seeming
+			}
+		}
+		c.groups = append(c.groups, g)
 	}
 	for _, e := range diff.Edits() {
 		if !e.Reached && !strings.HasSuffix(e.File, "_test.go") {

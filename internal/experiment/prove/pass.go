@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/judge/proof"
@@ -69,13 +69,22 @@ func (s *search) measure(ctx context.Context, variants []workspace.Variant, pair
 	plan.Sides.Variants = variants
 	// Each pass has half the confidence of the one before, so that any number of them hold together.
 	plan.Method.Passes *= 2
-	// Each side has the time that it would have in a comparison of two.
-	plan.Method.Sampling.Budget = plan.Method.Sampling.Budget * time.Duration(len(variants)) / 2
-	plan.Method.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool {
-		return !slices.ContainsFunc(pairs, func(pair result.Trial) bool {
-			effect := proof.In(result.ProofPass{Rules: rules, Benchmark: b}, pair, result.Settled)
-			return effect.Time.Doubt == "" && measure.Unsettled(effect.Time, rules.Tolerance)
-		})
+	unsettled := func(b *result.Benchmark, rules result.Rules) (sides []int) {
+		pass, whole := result.ProofPass{Rules: rules, Benchmark: b}, s.whole()
+		for _, pair := range pairs {
+			e := proof.In(pass, pair, result.Settled)
+			if variants[pair.Without].Base {
+				whole = e.Time.Change
+			}
+			if !settled(e, whole, rules.Tolerance) {
+				sides = append(sides, pair.With, pair.Without)
+			}
+		}
+		return sides
+	}
+	plan.Method.Sampling.Enough = func(b *result.Benchmark, rules result.Rules) bool { return unsettled(b, rules) == nil }
+	plan.Method.Sampling.Retires = func(b *result.Benchmark, rules result.Rules, side int) bool {
+		return !slices.Contains(unsettled(b, rules), side)
 	}
 
 	run, err := experiment.Run(ctx, s.env, plan)
@@ -97,6 +106,29 @@ func cannotTakeBack(why string) *result.Diagnostic {
 		Code: "edit-not-taken-back", Message: "it cannot be taken back: " + why,
 		Remedy: "commit the change in steps that each work, and compare them with tare ab -head A..B",
 	}
+}
+
+// whole returns the change from the base to the head, or zero if that has not been measured.
+func (s *search) whole() float64 {
+	if s.proof.Whole == nil {
+		return 0
+	}
+	return proof.Of(s.proof, *s.proof.Whole).Time.Change
+}
+
+// slight returns the size under which a change is not worth more time, beside the whole.
+func slight(whole, tolerance float64) float64 {
+	const (
+		mostOfWhole    = 0.2 // keeps the search going for any real part of the change
+		mostTolerances = 2   // keeps it going for what would matter by itself, beside a great change
+	)
+	return min(mostOfWhole*math.Abs(whole), mostTolerances*tolerance)
+}
+
+// settled reports whether an effect needs no more rounds: it has a verdict and a size, or is surely slight.
+func settled(e proof.Effect, whole, tolerance float64) bool {
+	surelySlight := max(-e.Time.Low, e.Time.High) < slight(whole, tolerance)
+	return e.Retired || e.Time.Doubt != "" || surelySlight || !measure.Unsettled(e.Time, tolerance)
 }
 
 // position matches where the compiler found a fault, which is in a file that the user has not seen.

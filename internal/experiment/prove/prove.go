@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
@@ -16,16 +17,21 @@ import (
 	"github.com/tare/tare/internal/workspace"
 )
 
+// profileBudget is enough for the profiles to find the large causes. The experiments find the rest.
+const profileBudget = 3 * time.Second
+
 // Run is [why.Run], after which it measures the edits of each benchmark that was explained. What goes
 // wrong with that is a warning, since the causes still stand.
 func Run(ctx context.Context, opts why.Options, method experiment.Method) (*cause.Report, error) {
 	start := awake.Now()
+	opts.Budget = cmp.Or(opts.Budget, profileBudget)
 	var cases []*Case
 	opts.Explained = func(ctx context.Context, w *workspace.Workspace, t *experiment.Target, s *cause.Subject) error {
-		c, err := Open(ctx, w, t, func(name string) bool { return pointsTo(s, name) })
+		c, err := Open(ctx, w, t, hintsOf(s))
 		switch {
 		case c != nil:
 			cases = append(cases, c)
+			s.Remarks = slices.DeleteFunc(s.Remarks, func(remark string) bool { return strings.HasSuffix(remark, cause.ProveAdvice) })
 		case err == nil:
 			w.Run.Warn("not-proved", "there are no edits to take back, since the sides are not two revisions", "name those with -base and -head")
 		}
@@ -54,10 +60,22 @@ func Run(ctx context.Context, opts why.Options, method experiment.Method) (*caus
 	return r, nil
 }
 
-// pointsTo reports whether the profiles suggest that a declaration changed a subject's time.
-func pointsTo(s *cause.Subject, name string) bool {
-	return slices.ContainsFunc(s.Causes, func(c cause.Cause) bool {
+// hintsOf returns what a subject's profiles suggest, by the short names of declarations.
+func hintsOf(s *cause.Subject) map[string]Hint {
+	hints := make(map[string]Hint)
+	for _, v := range s.Views {
+		for _, row := range v.Rows {
+			if v.Metric == profdiff.CPU {
+				hints[profdiff.Short(row.Function)] = Hint{Seeming: row.Head - row.Base}
+			}
+		}
+	}
+	for _, c := range s.Causes {
+		// The message of a cause in unchanged code names the likely edit.
 		words := strings.FieldsFunc(c.Message, func(r rune) bool { return r == ' ' || r == ',' || r == ';' })
-		return c.Function == name || slices.Contains(words, profdiff.Short(name))
-	})
+		for _, name := range append(words, profdiff.Short(c.Function)) {
+			hints[name] = Hint{Suspect: true, Seeming: hints[name].Seeming}
+		}
+	}
+	return hints
 }

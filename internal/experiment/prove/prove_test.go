@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -62,9 +61,13 @@ func BenchmarkCost(b *testing.B) { b.ReportMetric(float64(Cost()), "ns/op") }
 		Selection: experiment.Selection{Targets: workspace.Targets{Bench: all}, Unreached: experiment.Skip},
 		Method:    experiment.Method{Sampling: measure.Options{Budget: time.Millisecond, Count: 4, Iterations: 1}, OneLayout: true, Tolerance: 0.02},
 	}
+	hints := make(map[string]Hint)
+	for _, name := range suspects {
+		hints[name] = Hint{Suspect: true}
+	}
 	var c *Case
 	err = experiment.WithTargets(t.Context(), env, plan.Sides, plan.Selection, func(w *workspace.Workspace, targets []*experiment.Target) (err error) {
-		c, err = Open(t.Context(), w, targets[0], func(name string) bool { return slices.Contains(suspects, name) })
+		c, err = Open(t.Context(), w, targets[0], hints)
 		return err
 	})
 	if err != nil {

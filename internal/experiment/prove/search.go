@@ -1,7 +1,9 @@
 package prove
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/tare/tare/internal/experiment"
@@ -29,8 +31,9 @@ type search struct {
 
 // A trial is groups to take back together, and what came of that.
 type trial struct {
-	groups []*group
-	after  []*group // those that both of its sides lack
+	groups  []*group
+	after   []*group // those that both of its sides lack
+	guessed bool     // the likeliest have been taken out of it
 	result.Trial
 }
 
@@ -46,12 +49,13 @@ func (s *search) run(ctx context.Context) error {
 		batch := slices.Clone(open[:n])
 		open, err = open[n:], s.pass(ctx, batch)
 		for _, t := range batch {
-			differs := proof.Of(s.proof, t.Trial).Time.Verdict.Differs()
+			row := proof.Of(s.proof, t.Trial).Time
+			differs := row.Verdict.Differs() && math.Abs(row.Change) >= slight(s.whole(), s.plan.Method.Tolerance)
 			switch {
 			case !t.tried():
 				open = append(open, t)
 			case len(t.groups) > 1 && (differs || t.Fault != nil) && err == nil:
-				open = append(open, divide(t.groups)...)
+				open = append(open, t.part(row.Change)...)
 			case t.Fault != nil:
 				broken = append(broken, t)
 			default:
@@ -69,24 +73,39 @@ func (s *search) run(ctx context.Context) error {
 	return err
 }
 
-// firstTrials has each suspect by itself, and the rest together. If there is none, it divides them all.
+// firstTrials has each suspect by itself, and the rest together.
 func firstTrials(groups []*group) []*trial {
-	var trials []*trial
-	rest := new(trial)
-	for _, g := range groups {
-		if g.suspect && len(trials) < fewGroups {
-			trials = append(trials, &trial{groups: []*group{g}})
-		} else {
-			rest.groups = append(rest.groups, g)
-		}
+	suspects := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return !g.Suspect })
+	if len(suspects) == 0 {
+		return (&trial{groups: groups}).part(math.NaN())
 	}
-	switch {
-	case len(trials) == 0 || len(groups) <= fewGroups:
-		return divide(groups)
-	case len(rest.groups) == 0:
-		return trials
+	return singleOut(groups, suspects[:min(len(suspects), fewGroups)])
+}
+
+// part returns the trials that follow one that made a change. They single out the groups whose time seemed, in the
+// profiles, to move most that way, or in either if the change is NaN. If that has been tried, they are its halves.
+func (t *trial) part(change float64) []*trial {
+	const mostGuesses = 2 // keeps guessing cheaper than a search by halves
+	likely := slices.DeleteFunc(slices.Clone(t.groups), func(g *group) bool { return g.Seeming == 0 || g.Seeming*change < 0 })
+	if t.guessed || len(likely) == 0 || len(t.groups) <= fewGroups {
+		return divide(t.groups)
 	}
-	return append(trials, rest)
+	slices.SortStableFunc(likely, func(a, b *group) int { return cmp.Compare(math.Abs(b.Seeming), math.Abs(a.Seeming)) })
+	trials := singleOut(t.groups, likely[:min(len(likely), mostGuesses)])
+	trials[len(trials)-1].guessed = true
+	return trials
+}
+
+// singleOut returns a trial for each of some groups, and then one for any others.
+func singleOut(groups, some []*group) (trials []*trial) {
+	for _, g := range some {
+		trials = append(trials, &trial{groups: []*group{g}})
+	}
+	rest := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return slices.Contains(some, g) })
+	if len(rest) > 0 {
+		trials = append(trials, &trial{groups: rest})
+	}
+	return trials
 }
 
 // divide returns a trial for each half of some groups, or for each one if they are few.
@@ -96,7 +115,7 @@ func divide(groups []*group) (trials []*trial) {
 		size = 1
 	}
 	for part := range slices.Chunk(groups, size) {
-		trials = append(trials, &trial{groups: part})
+		trials = append(trials, &trial{groups: part, guessed: true})
 	}
 	return trials
 }

@@ -17,6 +17,9 @@ type Effect struct {
 	Time   compare.Row
 	Allocs *compare.Row // nil unless they differ
 
+	// Retired says that it was settled at a look, after which the pass went on without it.
+	Retired bool
+
 	// Hollow says that without the edits the benchmark is so much faster than on either side that it may not be doing its work.
 	Hollow bool
 }
@@ -41,7 +44,10 @@ func In(pass result.ProofPass, t result.Trial, end result.End) Effect {
 			pair.Rounds = append(pair.Rounds, r)
 		}
 	}
-	e := Effect{Trial: t}
+	e := Effect{Trial: t, Retired: len(pair.With(result.Counted)) < len(pass.Benchmark.With(result.Counted))}
+	if e.Retired {
+		end = result.Settled
+	}
 	for _, row := range compare.Benchmark(&pair, pass.Rules, end) {
 		switch {
 		case row.Unit == metric.Time:

@@ -36,37 +36,40 @@ func (w writer) proof(p *result.Proof) (blocks []document.Block) {
 	}
 	j := proof.Judge(p)
 	t := document.NewTable("edit", "at?", ">time", ">95% interval", ">allocations?", "verdict")
-	const caption = "What each edit does, measured by taking it back"
-	t.Sections[0].Caption = caption
 	for _, e := range j.Effects {
 		line := effectLine(editName(e.Edits[0]), placeOf(e.Edits[0]), e)
 		line.Footnotes = t.Cite(effectNotes(e)...)
 		if len(e.Edits) == 1 {
-			t.Add(caption, line)
+			t.Add("", line)
 			continue
 		}
-		line.Cells[0], line.Cells[1] = phrase.Count(len(e.Edits), "edit")+" together:", ""
-		t.Add(caption, line)
-		for _, edit := range abridge(e.Edits, w.All || e.Time.Verdict.Differs()) {
-			t.Add(caption, document.Line{Cells: []string{"  " + editName(edit), placeOf(edit), "", "", "", ""}})
+		line.Cells[0], line.Cells[1] = phrase.Count(len(e.Edits), "edit")+" together", ""
+		t.Add("", line)
+		for _, edit := range w.abridge(e) {
+			t.Add("", document.Line{Cells: []string{"· " + editName(edit), placeOf(edit), "", "", "", ""}})
 		}
 	}
 	if j.Whole != nil {
 		t.Sections = append(t.Sections, document.Section{Totals: true, Lines: []document.Line{effectLine("the whole change", "", *j.Whole)}})
 	}
 	if len(j.Effects) > 0 {
-		blocks = append(blocks, t)
+		blocks = append(blocks, document.Paragraph("What each edit does, measured by taking it back:"), t)
 	}
 	return append(blocks, document.Paragraphs(proofRemarks(p, j)...)...)
 }
 
-// abridge returns the first few edits and one that stands for the rest, unless all are wanted.
-func abridge(edits []result.Edit, all bool) []result.Edit {
+// abridge returns the edits of an effect to list. Of many that changed nothing, the last stands for the rest.
+func (w writer) abridge(e proof.Effect) []result.Edit {
 	const mostListed = 12
-	if all || len(edits) <= mostListed {
-		return edits
+	switch {
+	case w.All || e.Time.Verdict.Differs():
+	case w.Brief:
+		return nil
+	case len(e.Edits) > mostListed:
+		rest := result.Edit{Function: fmt.Sprintf("and %d more, which -v lists", len(e.Edits)-mostListed+1)}
+		return append(slices.Clone(e.Edits[:mostListed-1]), rest)
 	}
-	return append(slices.Clone(edits[:mostListed-1]), result.Edit{Function: fmt.Sprintf("and %d more, which -v lists", len(edits)-mostListed+1)})
+	return e.Edits
 }
 
 func editName(e result.Edit) string {

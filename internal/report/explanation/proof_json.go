@@ -46,6 +46,10 @@ func proofJSON(p *result.Proof) (edits []jsonEdit, summary *jsonProof) {
 	j, name := proof.Judge(p), jsonName{p.Package, p.Name, p.Procs}
 	for i, e := range j.Effects {
 		entry := jsonEdit{jsonEffect: effectJSON(e), Group: i + 1, Bond: e.Bond, jsonName: name}
+		// What a pool did may be the doing of any one of its edits.
+		if e.Bond == result.Pooled && e.Time.Verdict.Differs() {
+			entry.Verdict = compare.Unsure
+		}
 		if e.Fault != nil {
 			entry.Reason = e.Fault.Message
 		}
