@@ -163,10 +163,7 @@ func (w *options) explain(ctx context.Context, c *command.Call, reading bool) (*
 			Sources: c.Args, Ops: w.ops, Dir: w.Sides.Dir, Length: w.own.Budget, SaveIn: w.own.SaveIn, Focus: w.own.Focus, Status: c.Status,
 		})
 	case w.prove:
-		w.Method.Sampling.Budget = cmp.Or(w.own.Budget, command.DefaultTime)
-		if w.own.Budget == 0 {
-			w.Method.Sampling.Stretch = command.DefaultStretch
-		}
+		w.Method.Sampling.Budget, w.Method.Sampling.Stretch = cmp.Or(w.own.Budget, command.DefaultTime), command.DefaultStretch
 		return prove.Run(ctx, w.own, w.Method)
 	}
 	return why.Run(ctx, w.own)
