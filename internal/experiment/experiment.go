@@ -68,6 +68,11 @@ func (s *suite) builds() []string {
 	return digests
 }
 
+// hasOneLayout reports whether some side's binary cannot be linked again.
+func (s *suite) hasOneLayout() bool {
+	return slices.ContainsFunc(s.Built(), func(p *workspace.Part) bool { return p.Binary.Link == nil })
+}
+
 // A part is one side's share of a suite: benchmarks, or a whole program. Where the
 // side lacks the suite, it has no Part.
 type part struct {
@@ -218,7 +223,7 @@ func (j *job) conclude(ctx context.Context) {
 			cut = cut || b.End == result.Cut
 		}
 	}
-	j.run.Benchmarks = j.benchmarks()
+	j.run.Benchmarks, j.run.Relinks = j.benchmarks(), j.Method.Relinks() && !slices.ContainsFunc(j.suites, (*suite).hasOneLayout)
 	j.ws.WarnIfNothingChanged()
 	if j.Method.OneLayout && !j.Method.Plain {
 		j.run.Remarks = append(j.run.Remarks, "With -layouts=false, the intervals leave out the effect of where the code lies.")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -155,16 +154,7 @@ func Section(r *compare.Report, opts Options) []byte {
 	return out.Bytes()
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // commandLine returns tare's arguments as they would be typed in a shell.
 func commandLine(words []string) string {
-	line := "tare"
-	for _, word := range words {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		line += " " + word
-	}
-	return line
+	return document.CommandLine(append([]string{"tare"}, words...))
 }

@@ -45,6 +45,9 @@ type Run struct {
 	// GraftedWorktree says that the working tree's benchmarks took the place of the sides' own, even if Command did not ask for that.
 	GraftedWorktree bool `json:"grafted_worktree,omitempty"`
 
+	// Relinks says that whatever was compared had many layouts, even if that was nothing.
+	Relinks bool `json:"relinks,omitempty"`
+
 	// Folder is the working directory, with slashes, from the top of the repository. It is empty at the top, and outside one.
 	Folder string `json:"folder,omitempty"`
 

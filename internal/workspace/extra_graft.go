@@ -95,7 +95,13 @@ func (g *extraGraft) giveCode(ctx context.Context, p *Part) (err error) {
 		return err
 	}
 	carried := slices.DeleteFunc(slices.Clone(g.helpers[p]), func(h helper) bool { return !h.added && !(h.plain && g.replace) })
-	want := func(function string) bool { return slices.Contains(g.functions, function) }
+	barred, err := g.barred(p)
+	if err != nil {
+		return err
+	}
+	want := func(function string) bool {
+		return slices.Contains(g.functions, function) && !slices.Contains(barred, function)
+	}
 	changes, shared, err := g.graftWithHelpers(ctx, p, g.from, g.dependencies, carried, want)
 	if err != nil {
 		return err
@@ -114,6 +120,21 @@ func (g *extraGraft) giveCode(ctx context.Context, p *Part) (err error) {
 		}
 	}
 	return p.relist(ctx)
+}
+
+// barred returns the functions whose set-up would run before a part's own benchmarks too, and could change what those measure.
+func (g *extraGraft) barred(p *Part) (functions []string, err error) {
+	if g.Worktree == WorktreeAlways || g.suite.onlyExtras() {
+		return nil, nil
+	}
+	changes, err := graft.Changes(p.tests(g.dependencies), g.from.tests(g.dependencies))
+	for _, c := range changes {
+		if c.SetUp {
+			functions = append(functions, c.Name)
+			g.reasons[c.Name] = "its init, TestMain or variables could change what the other benchmarks of " + p.Side.String() + " measure"
+		}
+	}
+	return functions, err
 }
 
 // giveData gives the sides what the functions may read, and warns of input in which they still differ.
@@ -228,7 +249,7 @@ func (w *Workspace) Extras() (all []result.Extra, err error) {
 	return all, nil
 }
 
-const extraRemedy = "make it use only what those revisions have, or name it alone with -bench, so that its helper packages go with it"
+const extraRemedy = "name it alone with -bench, so that its set-up and helper packages go with it, and use only what those revisions have"
 
 // leaveOut says that some extra benchmarks can run on no side. That is only to be expected of a later revision's.
 func (w *Workspace) leaveOut(from *Part, functions []string, reason string) {

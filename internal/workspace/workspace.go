@@ -244,5 +244,5 @@ func (s *Side) OwnPaths(text string) string {
 	if s.root == "" {
 		return text
 	}
-	return strings.ReplaceAll(text, s.root, s.repo.Root)
+	return graft.OwnNames(strings.ReplaceAll(text, s.root, s.repo.Root))
 }

@@ -321,6 +321,7 @@ func (j *job) run(ctx context.Context, c *command.Call) error {
 			c.Warn(result.Diagnostic{Code: "not-explained", Message: "the commit could not be explained: " + failed.Error()})
 		}
 	}
+	r.Options.Brief = c.Output.Format == "commit"
 	ends := r.Ends.Run
 	ends.Command = c.Words
 	return errors.Join(err, c.Write(report.Rendering{Document: r.Document, JSON: r.JSON, Warnings: ends.Warnings, Run: ends}))

@@ -2,6 +2,7 @@ package prove
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/tare/tare/internal/analysis/profdiff"
@@ -20,7 +21,7 @@ type Case struct {
 	groups    []*group
 	unreached []result.Edit
 	diff      *revert.Diff
-	describe  func(*revert.Edit) result.Edit
+	describe  func(*revert.Edit) []result.Edit
 }
 
 // A group is edits that are only ever taken back together.
@@ -46,21 +47,25 @@ func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, hin
 	c := &Case{benchmark: t.Benchmark, head: w.Sides[len(w.Sides)-1].Side, diff: diff}
 	// A benchmark that ran in its own versions is one of the edits.
 	c.grafts = t.Benchmark.Grafted || !t.Edited
-	c.describe = func(e *revert.Edit) result.Edit {
-		edit := result.Edit{Function: e.Name, File: w.UserPath(e.File), Line: e.Line, With: diff.Helpers(e)}
-		if t.Program {
-			edit.Function = inMain(edit.Function, t.Benchmark.Package)
-			for i, name := range edit.With {
-				edit.With[i] = inMain(name, t.Benchmark.Package)
-			}
+	c.describe = func(e *revert.Edit) (edits []result.Edit) {
+		var with []string
+		for _, helper := range diff.Helpers(e) {
+			with = append(with, inMain(helper, t))
 		}
-		return edit
+		for _, at := range e.Places {
+			edits = append(edits, result.Edit{Function: inMain(at.Name, t), File: w.UserPath(at.File), Line: at.Line, With: with})
+		}
+		return edits
 	}
 	for _, edits := range diff.Groups() {
 		g := &group{Group: edits}
 		for _, e := range g.Edits {
-			edit := c.describe(e)
-			for _, name := range append(edit.With, edit.Function) {
+			described := c.describe(e)
+			names := slices.Clone(described[0].With)
+			for _, edit := range described {
+				names = append(names, edit.Function)
+			}
+			for _, name := range names {
 				hint := hints[profdiff.Short(name)]
 				g.Suspect, g.Seeming = g.Suspect || hint.Suspect, g.Seeming+hint.Seeming
 			}
@@ -68,16 +73,16 @@ func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, hin
 		c.groups = append(c.groups, g)
 	}
 	for _, e := range diff.Edits() {
-		if !e.Reached && !strings.HasSuffix(e.File, "_test.go") {
-			c.unreached = append(c.unreached, c.describe(e))
+		if !e.Reached && !strings.HasSuffix(e.Places[0].File, "_test.go") {
+			c.unreached = append(c.unreached, c.describe(e)...)
 		}
 	}
 	return c, nil
 }
 
-// inMain returns the name that a declaration has in the program of a main package.
-func inMain(name, importPath string) string {
-	if rest, ok := strings.CutPrefix(name, importPath+"."); ok {
+// inMain returns the name that a declaration has in a target, which may be the program of a main package.
+func inMain(name string, t *experiment.Target) string {
+	if rest, ok := strings.CutPrefix(name, t.Benchmark.Package+"."); ok && t.Program {
 		return "main." + rest
 	}
 	return name

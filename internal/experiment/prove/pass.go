@@ -142,7 +142,7 @@ func (s *search) without(groups []*group) workspace.Variant {
 	}
 	var names []string
 	for _, e := range edits {
-		names = append(names, path.Base(e.Name))
+		names = append(names, path.Base(e.Places[0].Name))
 	}
 	return workspace.Variant{Label: "the head without " + phrase.Some(names), Files: s.diff.Files(edits)}
 }

@@ -24,9 +24,11 @@ const profileBudget = 3 * time.Second
 // wrong with that is a warning, since the causes still stand.
 func Run(ctx context.Context, opts why.Options, method experiment.Method) (*cause.Report, error) {
 	start := awake.Now()
+	ctx, cancel := awake.WithTimeout(ctx, cmp.Or(opts.MaxTime, awake.Never))
+	defer cancel()
 	opts.Budget = cmp.Or(opts.Budget, profileBudget)
 	var cases []*Case
-	opts.Explained = func(ctx context.Context, w *workspace.Workspace, t *experiment.Target, s *cause.Subject) error {
+	opts.Explained = func(ctx context.Context, w *workspace.Workspace, t *experiment.Target, s *cause.Subject) {
 		c, err := Open(ctx, w, t, hintsOf(s))
 		switch {
 		case c != nil:
@@ -34,8 +36,9 @@ func Run(ctx context.Context, opts why.Options, method experiment.Method) (*caus
 			s.Remarks = slices.DeleteFunc(s.Remarks, func(remark string) bool { return strings.HasSuffix(remark, cause.ProveAdvice) })
 		case err == nil:
 			w.Run.Warn("not-proved", "there are no edits to take back, since the sides are not two revisions", "name those with -base and -head")
+		case ctx.Err() == nil:
+			w.Run.Warn("not-proved", "the edits of "+s.Name+" could not be found: "+err.Error(), "mend that, and run it again")
 		}
-		return err
 	}
 	r, err := why.Run(ctx, opts)
 	if err != nil {
@@ -44,17 +47,15 @@ func Run(ctx context.Context, opts why.Options, method experiment.Method) (*caus
 
 	plan := experiment.Plan{Sides: opts.Sides, Selection: opts.Selection, Method: method}
 	plan.Method.Passes, plan.Selection.Counters = len(cases), false
-	ctx, cancel := awake.WithTimeout(ctx, cmp.Or(opts.MaxTime, awake.Never)-awake.Since(start))
-	defer cancel()
 	for _, c := range cases {
 		proof, err := c.Prove(ctx, opts.Environment, plan)
 		r.Run.Proofs = append(r.Run.Proofs, proof)
-		switch {
-		case awake.Expired(ctx):
-			r.Warn("max-time", "-max-time left no time to measure every edit", "allow more, or narrow the run with -bench")
-		case err != nil && ctx.Err() == nil:
+		if err != nil && ctx.Err() == nil {
 			r.Warn("not-proved", "not every edit of "+proof.Name+" was measured: "+err.Error(), "mend that, and run it again")
 		}
+	}
+	if awake.Expired(ctx) {
+		r.Warn("max-time", "-max-time left no time to measure every edit", "allow more, or narrow the run with -bench")
 	}
 	r.Run.Seconds = awake.Since(start).Seconds()
 	return r, nil

@@ -152,17 +152,21 @@ func fill(t table) int {
 `, "m.rows", "m.columns", "m.newTable")
 	j := proof.Judge(p)
 	checkEffects(t, j, "rows: worse +50%", "columns: worse +50%", "fill: same +0%", "newTable: same +0% needed", "table: same +0% needed")
-	if j.Adds {
+	if !j.Gap {
 		t.Errorf("parts that make %v were said to add up to %v", j.Sum, j.Whole.Time.Change)
 	}
 }
 
 func TestEditThatCannotBeTakenBack(t *testing.T) {
-	// No declaration holds a dot import, so the function does not build without it.
+	// No declaration holds a dot import, so the function does not build without it. The other edit acts as the binary starts.
 	p := proveEdits(t, `
 «import . "math"¦»
 
-func Cost() int { return 100 + a() + b() }
+var early int
+
+func init() { early = b() }
+
+func Cost() int { return 100 + a() + early }
 
 func a() int { return «int(Abs(0))¦0» }
 func b() int { return «0¦25» }

@@ -171,7 +171,7 @@ func (s *search) followChain(ctx context.Context, links []*trial) ([]*trial, err
 func (s *search) record(t *trial) {
 	for _, e := range editsOf(t.groups) {
 		if e.Reached {
-			t.Edits = append(t.Edits, s.describe(e))
+			t.Edits = append(t.Edits, s.describe(e)...)
 		}
 	}
 	if !t.tried() {

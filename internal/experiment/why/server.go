@@ -19,6 +19,7 @@ import (
 	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/sys/awake"
+	"github.com/tare/tare/internal/text/secret"
 )
 
 // IsURL reports whether an argument names a server, not a file or packages.
@@ -29,7 +30,7 @@ func IsURL(arg string) bool {
 }
 
 // fetch gets the profile that an address names or, if it names none, every
-// kind that the server has. It also returns the address without its password.
+// kind that the server has. It also returns the address without its secrets.
 func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([]*input, string, error) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
@@ -38,11 +39,12 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 	if err != nil || u.Host == "" {
 		return nil, "", errors.New("that is not a URL; write one like http://localhost:6060/debug/pprof")
 	}
+	label := secret.URL(address)
 	s, wanted, err := newServer(u, in.Length)
 	if err != nil {
-		return nil, "", fmt.Errorf("cannot profile %s: %w", u.Redacted(), err)
+		return nil, "", fmt.Errorf("cannot profile %s: %w", label, err)
 	}
-	status := "profiling " + u.Redacted()
+	status := "profiling " + label
 	if wanted[0].timed {
 		status += fmt.Sprintf(" for %ds", s.seconds)
 	}
@@ -51,7 +53,7 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 
 	got := slices.DeleteFunc(slices.Clone(wanted), func(f *input) bool { return f.err != nil })
 	if len(got) == 0 || ctx.Err() != nil {
-		return nil, "", cmp.Or(ctx.Err(), fmt.Errorf("cannot profile %s: %w", u.Redacted(), wanted[0].err))
+		return nil, "", cmp.Or(ctx.Err(), fmt.Errorf("cannot profile %s: %w", label, wanted[0].err))
 	}
 	for _, f := range wanted {
 		if f.err != nil {
@@ -59,7 +61,7 @@ func (in Reading) fetch(ctx context.Context, address string, r *cause.Report) ([
 				"the other profiles were read")
 		}
 	}
-	return got, u.Redacted(), nil
+	return got, label, nil
 }
 
 // A server is the folder of net/http/pprof's endpoints, and how to ask them.

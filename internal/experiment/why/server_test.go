@@ -36,7 +36,7 @@ func TestServer(t *testing.T) {
 	server := httptest.NewServer(mux)
 	defer server.Close()
 
-	r, err := read(t, strings.Replace(server.URL, "//", "//user:secret@", 1))
+	r, err := read(t, strings.Replace(server.URL, "//", "//secret1:secret2@", 1))
 	if err != nil {
 		t.Fatal(err)
 	}

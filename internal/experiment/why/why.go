@@ -35,7 +35,7 @@ type Options struct {
 	SaveIn   string        // the folder for the profiles; empty to keep none
 
 	// Explained, if not nil, is called for each subject, while its sides still exist.
-	Explained func(context.Context, *workspace.Workspace, *experiment.Target, *cause.Subject) error
+	Explained func(context.Context, *workspace.Workspace, *experiment.Target, *cause.Subject)
 
 	Focus        *regexp.Regexp // if not nil, only stacks through a function that it matches count
 	Instructions bool           // list those of the hot functions
@@ -193,7 +193,7 @@ func (j *job) explainAll(ctx context.Context) error {
 	for i, p := range profilers {
 		err := p.explain(ctx)
 		if err == nil && j.Explained != nil {
-			err = j.Explained(ctx, j.workspace, p.target, r.Subjects[len(r.Subjects)-1])
+			j.Explained(ctx, j.workspace, p.target, r.Subjects[len(r.Subjects)-1])
 		}
 		if failure, ok := errors.AsType[*sideFailure](err); ok {
 			j.warnOfFailure(p.target, failure)

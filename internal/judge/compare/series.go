@@ -193,6 +193,8 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 	switch {
 	case s.zero():
 		row.Verdict = Same
+	case s.counter && s.constant() && s.negligible(difference.Value) && math.Abs(row.Change) > tolerance:
+		row.Verdict, row.Change = Same, math.NaN() // what differs is the runtime's doing
 	case s.constant() && s.negligible(difference.Value) && (row.Pairs > 1 || s.unit != metric.Time):
 		row.stayExactly()
 	case s.constant() && row.Pairs >= leastConstant:

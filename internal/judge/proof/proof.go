@@ -64,10 +64,10 @@ type Judgement struct {
 	Effects []Effect // those that changed the time first, and of those the largest
 	Whole   *Effect  // nil if it was not measured
 
-	// Sum is the change that the effects would make together, if each added its own time. Adds is false
-	// if that is clearly not the whole's.
-	Sum  float64
-	Adds bool
+	// Sum is the change that the effects would make together, if each added its own time. Gap says
+	// that this is clearly not the whole's, and Adds that it fits. Neither holds unless the whole has an interval.
+	Sum       float64
+	Gap, Adds bool
 }
 
 const (
@@ -79,7 +79,7 @@ const (
 
 // Judge returns the effects of a proof's trials, and whether they account for the whole.
 func Judge(p *result.Proof) Judgement {
-	j := Judgement{Adds: true}
+	var j Judgement
 	var sum, variance float64
 	for _, t := range p.Trials {
 		e := Of(p, t)
@@ -108,9 +108,8 @@ func Judge(p *result.Proof) Judgement {
 	}
 	whole := part(j.Whole.Time.Change)
 	noise := math.Sqrt(variance + math.Pow(margin(j.Whole.Time), 2))
-	// A whole with no interval gives no number, and so no gap.
-	gap := math.Abs(sum-whole) > max(noise, leastGap*math.Abs(whole), p.Passes[p.Whole.Pass].Rules.Tolerance)
-	j.Adds = !gap
+	allowed := max(noise, leastGap*math.Abs(whole), p.Passes[p.Whole.Pass].Rules.Tolerance)
+	j.Gap, j.Adds = math.Abs(sum-whole) > allowed, math.Abs(sum-whole) <= allowed
 	return j
 }
 

@@ -59,7 +59,7 @@ func MarkdownWith(d *Document, repeat Repeat) []byte {
 	var end bytes.Buffer
 	if repeat.Words != nil {
 		fmt.Fprintf(&end, "\n%s\n", escapeLine(repeat.Lead))
-		markdownCode(&end, []string{strings.Join(each(repeat.Words, shellQuote), " ")})
+		markdownCode(&end, []string{CommandLine(repeat.Words)})
 	}
 	if end.Len() > commentLimit/2 {
 		end.Reset() // the results matter more

@@ -63,6 +63,9 @@ func shellQuote(word string) string {
 	return "$'" + strings.ReplaceAll(quoted[1:len(quoted)-1], "'", `\'`) + "'"
 }
 
+// CommandLine returns some words as they would be typed in a shell.
+func CommandLine(words []string) string { return strings.Join(each(words, shellQuote), " ") }
+
 // foldCommand returns lines of a commit message that a shell reads as the words.
 func foldCommand(words []string) (lines []string) {
 	const indent, continued = "    ", ` \`

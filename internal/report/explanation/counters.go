@@ -6,7 +6,7 @@ import (
 	"github.com/tare/tare/internal/result/metric"
 )
 
-// counters gives the counts of one operation.
+// counters gives the counts of one operation, unless the report has rows for them.
 func (w writer) counters() []document.Block {
 	t := &document.Table{Columns: document.Columns("counter", ">count")}
 	if w.compared {
@@ -23,7 +23,7 @@ func (w writer) counters() []document.Block {
 		}
 		t.Add("", document.Line{Cells: cells})
 	}
-	if len(t.Sections) == 0 {
+	if len(t.Sections) == 0 || w.judged {
 		return nil
 	}
 	return []document.Block{t}

@@ -60,7 +60,10 @@ func New(r *cause.Report, opts Options) *document.Document {
 		d.Add(document.Choice{Plain: w.plainDetail(), Page: w.pageDetail})
 	}
 	for _, remark := range r.Remarks {
-		d.Add(document.NewNote(remark, ""))
+		// Those that are not the run's own are advice.
+		if !opts.Brief || r.Run == nil || slices.Contains(r.Run.Remarks, remark) {
+			d.Add(document.NewNote(remark, ""))
+		}
 	}
 	return d
 }

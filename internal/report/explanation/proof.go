@@ -55,7 +55,7 @@ func (w writer) proof(p *result.Proof) (blocks []document.Block) {
 	if len(j.Effects) > 0 {
 		blocks = append(blocks, document.Paragraph("What each edit does, measured by taking it back:"), t)
 	}
-	return append(blocks, document.Paragraphs(proofRemarks(p, j)...)...)
+	return append(blocks, document.Paragraphs(w.proofRemarks(p, j)...)...)
 }
 
 // abridge returns the edits of an effect to list. Of many that changed nothing, the last stands for the rest.
@@ -104,7 +104,9 @@ func effectNotes(e proof.Effect) (notes []document.Note) {
 	}
 	switch {
 	case e.Bond == result.Inseparable:
-		notes = append(notes, document.NewNote("these do not compile apart", ""))
+		notes = append(notes, document.NewNote("these cannot be taken back apart", ""))
+	case e.Bond == result.Pooled && e.Time.Verdict.Differs():
+		notes = append(notes, document.NewNote("this is too slight a part of the whole for the search to part them", ""))
 	case e.Bond == result.Needed:
 		notes = append(notes, document.NewNote("other edits need this, so it was measured with those taken back", ""))
 	}
@@ -124,17 +126,20 @@ func effectNotes(e proof.Effect) (notes []document.Note) {
 	return notes
 }
 
-func proofRemarks(p *result.Proof, j proof.Judgement) (remarks []string) {
+func (w writer) proofRemarks(p *result.Proof, j proof.Judgement) (remarks []string) {
 	if len(j.Effects) == 0 {
 		remarks = append(remarks, "There is no edit to take back: this reaches no declaration that differs.")
 	}
-	if !j.Adds {
+	if j.Gap {
 		because := "The edits may depend on each other, or the rest may lie in data, flags or imports, which are not taken back."
 		if slices.ContainsFunc(j.Effects, func(e proof.Effect) bool { return math.IsNaN(e.Time.Low) }) {
 			because = "Some were not measured."
 		}
 		remarks = append(remarks, fmt.Sprintf("The parts do not add up: together they would make %s, and the whole is %s. %s",
 			document.Percent(j.Sum), document.Percent(j.Whole.Time.Change), because))
+	}
+	if slices.ContainsFunc(j.Effects, func(e proof.Effect) bool { return e.Time.WorthMoreTime() && e.Bond != result.Pooled }) && !w.Brief {
+		remarks = append(remarks, "For the edits that are unsure, allow more with -time.")
 	}
 	var names []string
 	for _, e := range p.Unreached {

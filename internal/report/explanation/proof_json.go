@@ -28,7 +28,7 @@ type jsonEdit struct {
 
 type jsonProof struct {
 	Whole  *jsonEffect `json:"whole"`
-	AddsUp bool        `json:"adds_up"`
+	AddsUp *bool       `json:"adds_up"`
 }
 
 func effectJSON(e proof.Effect) jsonEffect {
@@ -60,7 +60,10 @@ func proofJSON(p *result.Proof) (edits []jsonEdit, summary *jsonProof) {
 	for _, edit := range p.Unreached {
 		edits = append(edits, jsonEdit{Edit: edit, jsonEffect: jsonEffect{Verdict: compare.Same}, Unreached: true, jsonName: name})
 	}
-	summary = &jsonProof{AddsUp: j.Adds}
+	summary = new(jsonProof)
+	if j.Adds || j.Gap {
+		summary.AddsUp = &j.Adds
+	}
 	if j.Whole != nil {
 		summary.Whole = new(effectJSON(*j.Whole))
 	}

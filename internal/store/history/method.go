@@ -46,7 +46,8 @@ func layoutsOf(run *result.Run) string {
 	layouts := "plain"
 	for _, b := range run.Benchmarks {
 		for _, r := range b.With(result.Counted) {
-			if r.Layout != 0 {
+			// The one round of a benchmark that is not compared has the binary as built.
+			if r.Layout != 0 || b.Spared() && run.Relinks {
 				return "shuffled layouts"
 			}
 			if slices.ContainsFunc(r.Samples, hooked) {

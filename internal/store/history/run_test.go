@@ -71,11 +71,14 @@ func TestMethod(t *testing.T) {
 		method(func(*result.Run, *result.Round) {}),
 		method(func(_ *result.Run, r *result.Round) { r.Method = result.Turns }),
 		method(func(_ *result.Run, r *result.Round) { r.Layout = 0 }),
+		method(func(run *result.Run, r *result.Round) {
+			r.Layout, run.Relinks, run.Benchmarks[0].Unreached = 0, true, true
+		}),
 		method(func(run *result.Run, _ *result.Round) {
 			run.Sides[0].Flags, run.Sides[1].Flags, run.Command = []string{"-race"}, []string{"-race"}, []string{"ab", "-args", "-big"}
 		}),
 	}
-	if want := []string{"shuffled layouts", "shuffled layouts", "one layout", "shuffled layouts with -race -args -big"}; !slices.Equal(got, want) {
+	if want := []string{"shuffled layouts", "shuffled layouts", "one layout", "shuffled layouts", "shuffled layouts with -race -args -big"}; !slices.Equal(got, want) {
 		t.Errorf("methods %q, want %q", got, want)
 	}
 }

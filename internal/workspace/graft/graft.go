@@ -33,6 +33,7 @@ type Change struct {
 	Name        string // with the Benchmark prefix
 	New         bool   // base has no such benchmark
 	LoopChanged bool   // one side loops with b.N and the other with b.Loop
+	SetUp       bool   // it needs code that runs as the binary starts, and that base lacks
 	Grafted     bool   // set by Apply
 	Reason      string // why Apply could not graft it, in one line; empty if it was not wanted
 }
@@ -193,7 +194,8 @@ func (p *pair) changes() []Change {
 	var changes []Change
 	for _, name := range slices.Sorted(maps.Keys(p.head.benchmarks)) {
 		if base, head := p.versions(name); !alike(base, head) {
-			changes = append(changes, Change{Name: name, New: len(base) == 0, LoopChanged: loopChanged(base, head)})
+			setUp := slices.ContainsFunc(slices.Collect(maps.Keys(head)), func(d *decl) bool { return d.setup && !p.shared[d] })
+			changes = append(changes, Change{Name: name, New: len(base) == 0, LoopChanged: loopChanged(base, head), SetUp: setUp})
 		}
 	}
 	return changes

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,6 +68,12 @@ func (p *plan) render(unused set[*importSpec], exists func(string) bool) renderi
 	}
 	return r
 }
+
+// copyName matches what render adds to the name of a file that it copies.
+var copyName = regexp.MustCompile(`_test_graftx*_test\.go\b`)
+
+// OwnNames gives the grafted files in some text the names of those that they came from, whose line numbers they keep.
+func OwnNames(text string) string { return copyName.ReplaceAllString(text, "_test.go") }
 
 // editBase returns the edits that make room in base's f.
 func (p *plan) editBase(f *file, unused set[*importSpec]) []edit {

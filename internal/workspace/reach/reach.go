@@ -157,7 +157,7 @@ func (a *Analysis) MayUse(function, name string) bool {
 		}
 		known = known || n != nil
 	}
-	return !known
+	return !known || a.Everything != ""
 }
 
 // A Stretch is what a binary with counters did between two moments at which a benchmark began or ended.

@@ -36,7 +36,7 @@ func newChecker(d *Diff) *checker {
 // A fault is an error in the types.
 type fault struct {
 	message, line string
-	name          string // of the declaration that holds it, as in an Edit
+	name          string // of the declaration that holds it, as in a Place
 	declaration   string // the text of that
 }
 

@@ -1,9 +1,11 @@
 package revert
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -27,10 +29,9 @@ type piece struct {
 
 	span           // from its doc comment, which may hold directives
 	keyword string // that it needs to stand alone, if it is one spec of a group
-	after   int    // the offset at which the top-level declaration ends
 	digest  string // differs between two pieces that may behave otherwise
 
-	words      map[string]bool // its identifiers
+	words      map[string]bool // its identifiers, but for those that it declares
 	qualifiers []*ast.Ident    // those that name an import
 }
 
@@ -84,12 +85,15 @@ func ordered(group *ast.GenDecl) bool {
 	return false
 }
 
+// semicolon matches one that ends a spec in a group.
+var semicolon = regexp.MustCompile(`^[ \t]*;`)
+
 func (f *file) newPiece(decls []*gosource.Decl) *piece {
 	unit := unitOf(decls[0])
 	p := &piece{file: f, decls: decls, span: span{f.Offset(unit.Pos()), f.Offset(unit.End())}, words: make(map[string]bool)}
-	p.after = p.end
 	if group := decls[0].Group; group != nil && unit != group {
-		p.keyword, p.after = group.Tok.String(), f.Offset(group.End())
+		p.keyword = group.Tok.String()
+		p.end += len(semicolon.FindString(f.Text[p.end:]))
 	}
 
 	var directives string
@@ -104,7 +108,7 @@ func (f *file) newPiece(decls []*gosource.Decl) *piece {
 	// The same words mean something else if their import has another path.
 	paths := make(map[int]string)
 	for n := range ast.Preorder(unit) {
-		if id, ok := n.(*ast.Ident); ok {
+		if id, ok := n.(*ast.Ident); ok && (id.Obj == nil || id.Obj.Pos() < unit.Pos() || id.Obj.Pos() >= unit.End()) {
 			p.words[id.Name] = true
 		}
 		if id := f.qualifier(n); id != nil {
@@ -141,10 +145,40 @@ func (f *file) qualifier(n ast.Node) *ast.Ident {
 	return id
 }
 
+func (p *piece) placeOf(decl *gosource.Decl) Place {
+	return Place{Name: p.file.importPath + "." + decl.Name, File: p.file.Path, Line: decl.First}
+}
+
+// sameC reports whether a file of cgo has the same C on both sides, or is on only one.
+func (d *Diff) sameC(path string) bool {
+	then, now := d.read(base, path), d.read(head, path)
+	return then == nil || now == nil || preamble(gosource.Parse(path, then)) == preamble(gosource.Parse(path, now))
+}
+
+// preamble returns the comments that a file has on its imports of C.
+func preamble(f *gosource.File) (text string) {
+	var group *ast.GenDecl
+	for n := range ast.Preorder(f.Syntax) {
+		switch n := n.(type) {
+		case *ast.GenDecl:
+			group = n
+		case *ast.ImportSpec:
+			doc := cmp.Or(n.Doc, group.Doc)
+			if pathOf(n) == "C" && doc != nil {
+				text += f.Text[f.Offset(doc.Pos()):f.Offset(doc.End())]
+			}
+		}
+	}
+	return text
+}
+
 // sharesName reports whether two pieces of one package are versions of the same declaration.
 // Names that may repeat are told apart by their files.
 func (p *piece) sharesName(other *piece) bool {
 	for _, decl := range p.decls {
+		if decl.Name == "_" && decl.Kind == token.CONST {
+			continue
+		}
 		repeats := decl.Name == "init" || decl.Name == "_"
 		named := func(o *gosource.Decl) bool { return o.Name == decl.Name }
 		if slices.ContainsFunc(other.decls, named) && (!repeats || p.file.Path == other.file.Path) {

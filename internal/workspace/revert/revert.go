@@ -29,17 +29,23 @@ type Side struct {
 	Packages []*gocmd.Compiled // each after those that it imports
 }
 
-// An Edit is a declaration that differs between the sides, or a file that is not Go.
+// An Edit is the least source that differs between the sides and can be taken back by itself:
+// mostly one declaration, or else a whole file.
 type Edit struct {
+	Places  []Place // at least one
+	Reached bool    // what is measured can come to it
+
+	pieces     [2][]*piece       // by side
+	files      map[string][]byte // in place of pieces: the base's content, or nil if it has none
+	helper     bool              // only one side has it, and there it serves other edits
+	implements bool              // it is a method that only one side has, and that may change what its type implements
+}
+
+// A Place is a declaration that differs, or a file.
+type Place struct {
 	Name string // as a stack trace has it, with the import path; or else that of the file
 	File string // relative to the root
 	Line int    // the first that differs: in head, unless only base has it; zero for a file
-
-	Reached bool // what is measured can come to it
-
-	pieces [2][]*piece       // by side
-	files  map[string][]byte // in place of pieces: the base's content, or nil if it has none
-	helper bool              // only one side has it, and there it serves other edits
 }
 
 // A Diff is all the edits between two sides. Only Groups needs their copies to exist still.
@@ -52,7 +58,7 @@ type Diff struct {
 }
 
 // Compare finds the edits between two sides, given all the paths at which their copies differ.
-// Reached reports whether what is measured can come to a declaration, by its Name.
+// Reached reports whether what is measured can come to a declaration, by the Name of its Place.
 func Compare(baseSide, headSide Side, differing []string, reached func(name string) bool) *Diff {
 	d := &Diff{sides: [2]Side{baseSide, headSide}}
 	for side, s := range d.sides {
@@ -75,7 +81,8 @@ func Compare(baseSide, headSide Side, differing []string, reached func(name stri
 		e.Reached = e.files != nil || slices.ContainsFunc(e.names(), reached)
 	}
 	for _, e := range d.edits {
-		e.helper = e.oneSided() && slices.ContainsFunc(d.edits, func(user *Edit) bool {
+		e.implements = d.mayImplement(e)
+		e.helper = e.oneSided() && !e.implements && slices.ContainsFunc(d.edits, func(user *Edit) bool {
 			return user.Reached && (user.uses(base, e) || user.uses(head, e))
 		})
 	}
@@ -115,7 +122,7 @@ func (d *Diff) comparePackage(importPath string) {
 			file := filepath.Join(dir, name)
 			switch {
 			case bytes.Equal(d.read(base, file), d.read(head, file)):
-			case slices.Contains(p.GoFiles, name) || slices.Contains(p.CgoFiles, name):
+			case slices.Contains(p.GoFiles, name) || slices.Contains(p.CgoFiles, name) && d.sameC(file):
 				goFiles[side] = append(goFiles[side], file)
 			default:
 				others = distinct.Append(others, file)
@@ -136,7 +143,7 @@ func (d *Diff) comparePackage(importPath string) {
 
 // editOfFiles returns the edit of whole files, named for the first.
 func (d *Diff) editOfFiles(files ...string) *Edit {
-	e := &Edit{Name: filepath.Base(files[0]), File: files[0], files: make(map[string][]byte)}
+	e := &Edit{Places: []Place{{Name: filepath.Base(files[0]), File: files[0]}}, files: make(map[string][]byte)}
 	for _, file := range files {
 		e.files[file] = d.read(base, file)
 	}
@@ -152,8 +159,13 @@ func (d *Diff) read(side int, file string) []byte {
 // editsOf makes an edit of the pieces that share a name, among those that have no twin on the other side.
 func editsOf(pieces [2][]*piece) (edits []*Edit) {
 	for _, side := range []int{head, base} {
+		twins := make(map[string]int)
+		for _, other := range pieces[1-side] {
+			twins[other.digest]++
+		}
 		for _, p := range pieces[side] {
-			if slices.ContainsFunc(pieces[1-side], func(other *piece) bool { return other.digest == p.digest }) {
+			if twins[p.digest] > 0 {
+				twins[p.digest]--
 				continue
 			}
 			joined := new(Edit)
@@ -172,30 +184,44 @@ func editsOf(pieces [2][]*piece) (edits []*Edit) {
 	for _, e := range edits {
 		e.locate()
 	}
-	slices.SortStableFunc(edits, func(a, b *Edit) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.SortStableFunc(edits, func(a, b *Edit) int {
+		return cmp.Or(cmp.Compare(a.Places[0].File, b.Places[0].File), a.Places[0].Line-b.Places[0].Line)
+	})
 	return edits
 }
 
-// locate names an edit for its first declaration that differs.
+// locate finds the declarations of an edit whose text differs. If none does, its first stands for it.
 func (e *Edit) locate() {
-	first := slices.Concat(e.pieces[head], e.pieces[base])[0]
-	decl := first.decls[0]
-	line := decl.First
-	for _, now := range first.decls {
-		if e.oneSided() {
-			break
-		}
-		then := e.pieces[base][0].file.Lookup(now.Name)
-		if then == nil {
-			decl, line = now, now.First
-			break
-		}
-		if !gosource.Same(now, then) {
-			decl, line = now, append(gosource.Align(now, then).Edited(), now.First)[0]
-			break
+	for _, side := range []int{head, base} {
+		for _, p := range e.pieces[side] {
+			for _, decl := range p.decls {
+				place, other := p.placeOf(decl), e.version(1-side, decl.Name)
+				switch {
+				case other == nil:
+					e.Places = append(e.Places, place)
+				case side == head && !gosource.Same(decl, other):
+					place.Line = append(gosource.Align(decl, other).Edited(), decl.First)[0]
+					e.Places = append(e.Places, place)
+				}
+			}
 		}
 	}
-	e.Name, e.File, e.Line = first.file.importPath+"."+decl.Name, first.file.Path, line
+	if len(e.Places) == 0 {
+		first := e.pieces[head][0]
+		e.Places = []Place{first.placeOf(first.decls[0])}
+	}
+}
+
+// version returns a side's first declaration of a name in e, or nil.
+func (e *Edit) version(side int, name string) *gosource.Decl {
+	for _, p := range e.pieces[side] {
+		for _, decl := range p.decls {
+			if decl.Name == name {
+				return decl
+			}
+		}
+	}
+	return nil
 }
 
 func (e *Edit) oneSided() bool {
@@ -213,7 +239,7 @@ func (e *Edit) decls(yield func(string, *gosource.Decl) bool) {
 	}
 }
 
-// names returns the Name of each declaration of an edit.
+// names returns the full name of each declaration of an edit.
 func (e *Edit) names() (names []string) {
 	for importPath, decl := range e.decls {
 		names = distinct.Append(names, importPath+"."+decl.Name)
@@ -221,39 +247,8 @@ func (e *Edit) names() (names []string) {
 	return names
 }
 
-// uses reports whether a side's version of e seems, by its words, to need that of another edit.
-// A type needs its methods, if only that side has the type.
-func (e *Edit) uses(side int, other *Edit) bool {
-	for _, p := range e.pieces[side] {
-		for _, used := range other.pieces[side] {
-			if e != other && p.mentions(used) || e.oneSided() && p.hasMethod(used) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // Edits returns those that may be taken back, in the order of their packages and lines. A declaration
 // that only one side has is not among them if it serves others, since it comes and goes with those.
 func (d *Diff) Edits() []*Edit {
 	return slices.DeleteFunc(slices.Clone(d.edits), func(e *Edit) bool { return e.helper })
-}
-
-// Helpers returns the names of the declarations that come or go with an edit.
-func (d *Diff) Helpers(e *Edit) (names []string) {
-	inBase, inHead := d.needed(base, []*Edit{e}), d.needed(head, []*Edit{e})
-	for _, other := range d.edits {
-		if other.helper && (inBase[other] || inHead[other]) {
-			names = append(names, other.Name)
-		}
-	}
-	return names
-}
-
-// needed returns some edits, and those of one side alone that their versions on that side need.
-func (d *Diff) needed(side int, edits []*Edit) map[*Edit]bool {
-	return gosource.Reach(edits, func(e *Edit) []*Edit {
-		return slices.DeleteFunc(slices.Clone(d.edits), func(other *Edit) bool { return !other.oneSided() || !e.uses(side, other) })
-	})
 }

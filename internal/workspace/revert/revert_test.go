@@ -81,7 +81,10 @@ func TestEachGroupTakesBackItsOwnBehaviour(t *testing.T) {
 	for _, g := range d.Groups() {
 		var names []string
 		for _, e := range g.Edits {
-			names = append(append(names, e.Name), d.Helpers(e)...)
+			for _, place := range e.Places {
+				names = append(names, place.Name)
+			}
+			names = append(names, d.Helpers(e)...)
 		}
 		if g.Users > 0 {
 			names = append(names, "needed")
@@ -94,8 +97,10 @@ func TestEachGroupTakesBackItsOwnBehaviour(t *testing.T) {
 		"m.leaf":             "",
 		"m.moved":            "moved",
 		"m.lost":             "lost",
-		"m.zeroth":           "order",
+		"m.zeroth m.first":   "order",
 		"m.limit":            "spec",
+		"m.early":            "early",
+		"m.named":            "named",
 		"m.init":             "init",
 		"data.txt":           "data",
 		"m/lib.U.String":     "method",
@@ -108,7 +113,7 @@ func TestEachGroupTakesBackItsOwnBehaviour(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("what is the base's without each group (-want +got):\n%s", diff)
 	}
-	if got, want := run(d.Edits()), "body swap moved lost caller field type order spec init method data adds"; got != want {
+	if got, want := run(d.Edits()), "body swap moved lost caller field type order spec init method data adds early named"; got != want {
 		t.Errorf("without any edit the program prints %q, want %q", got, want)
 	}
 }

@@ -3,7 +3,6 @@ package revert
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -30,17 +29,18 @@ func (d *Diff) Files(edits []*Edit) map[string][]byte {
 			r := rewriteOf(p.file)
 			r.removed = append(r.removed, p)
 		}
-		for _, p := range e.pieces[base] {
+		for i, p := range e.pieces[base] {
 			if e.oneSided() {
 				r := rewriteOf(emptyBeside(p.file))
-				r.insert(len(r.Text), p)
+				r.insert(len(r.Text), "", p)
 			} else {
-				rewriteOf(e.pieces[head][0].file).insert(e.pieces[head][0].after, p)
+				now := e.pieces[head][min(i, len(e.pieces[head])-1)]
+				rewriteOf(now.file).insert(now.end, now.keyword, p)
 			}
 		}
 	}
 	for name, r := range rewrites {
-		files[name] = r.text(func(spec *ast.ImportSpec) string { return d.importName(head, spec) })
+		files[name] = r.text(d)
 	}
 	return files
 }
@@ -90,8 +90,9 @@ type change struct {
 	text string
 }
 
-// insert adds a piece of base's. Its imports get names of their own, since head's may mean other packages.
-func (r *rewrite) insert(offset int, p *piece) {
+// insert adds a piece of base's, within a group that has the keyword unless that is empty: variables are
+// initialised in order. Its imports get names of their own, since head's may mean other packages.
+func (r *rewrite) insert(offset int, keyword string, p *piece) {
 	var changes []change
 	for _, id := range p.qualifiers {
 		path := p.file.imports[id.Name]
@@ -112,14 +113,17 @@ func (r *rewrite) insert(offset int, p *piece) {
 	if p.keyword != "" {
 		text = p.keyword + " (\n" + text + "\n)"
 	}
+	if keyword != "" {
+		text = ")\n" + text + "\n" + keyword + " ("
+	}
 	r.inserted = append(r.inserted, change{span{offset, offset}, "\n\n" + text + "\n"})
 }
 
 // directiveImports are what the compiler wants a file to import if it has a directive.
 var directiveImports = map[string]string{"//go:embed": "embed", "//go:linkname": "unsafe"}
 
-// text returns the new content of the file. NameOf returns what that calls an import.
-func (r *rewrite) text(nameOf func(*ast.ImportSpec) string) []byte {
+// text returns the new content of the file.
+func (r *rewrite) text(d *Diff) []byte {
 	changes := slices.Clone(r.inserted)
 	used := map[string]bool{"_": true, ".": true, "C": true}
 	for _, p := range r.pieces {
@@ -132,8 +136,8 @@ func (r *rewrite) text(nameOf func(*ast.ImportSpec) string) []byte {
 		}
 	}
 	for _, spec := range r.Syntax.Imports {
-		if !used[nameOf(spec)] {
-			changes = append(changes, change{span{r.Offset(spec.Pos()), r.Offset(spec.End())}, standIn(pathOf(spec))})
+		if !used[d.importName(head, spec)] {
+			changes = append(changes, change{span{r.Offset(spec.Pos()), r.Offset(spec.End())}, d.standIn(pathOf(spec))})
 		}
 	}
 	var imports string
@@ -144,10 +148,10 @@ func (r *rewrite) text(nameOf func(*ast.ImportSpec) string) []byte {
 	return []byte(apply(r.Text, append(changes, change{span{clause, clause}, imports})))
 }
 
-// standIn returns a spec for an import that is no longer used. It must not bring the
-// package's initialisation with it, and a directive may still need it.
-func standIn(path string) string {
-	if path != "embed" {
+// standIn returns a spec for an import that is no longer used. It brings the package's
+// initialisation with it only if the base has that too, or a directive may need it.
+func (d *Diff) standIn(path string) string {
+	if d.packages[base][path] == nil && path != "embed" {
 		path = "unsafe"
 	}
 	return "_ " + strconv.Quote(path)
