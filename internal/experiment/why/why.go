@@ -102,7 +102,7 @@ func Run(ctx context.Context, opts Options) (*cause.Report, error) {
 		return nil, errors.New("nothing could be built to profile; tare ab says more")
 	}
 	r, run := j.report, j.workspace.Run
-	if j.defaultSides() && !slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary) && len(r.Findings()) == 0 && !r.Broken && j.Focus == nil {
+	if j.defaultSides() && !slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary) && len(r.Findings()) == 0 && !r.Broken && j.Focus == nil && j.Explained == nil {
 		r.Remarks = append(r.Remarks, "To see where the time and memory go, add -single.")
 	}
 	run.Seconds = awake.Since(start).Seconds()

@@ -35,9 +35,9 @@ func (w writer) proof(p *result.Proof) (blocks []document.Block) {
 		return nil
 	}
 	j := proof.Judge(p)
-	t := document.NewTable("edit", "at?", ">time", ">95% interval", ">allocations?", "verdict")
+	t := document.NewTable("edit", "at?", ">time", ">95% interval", ">allocs/op?", "verdict")
 	for _, e := range j.Effects {
-		line := effectLine(editName(e.Edits[0]), placeOf(e.Edits[0]), e)
+		line := w.effectLine(editName(e.Edits[0]), w.placeOf(e.Edits[0]), e)
 		line.Footnotes = t.Cite(effectNotes(e)...)
 		if len(e.Edits) == 1 {
 			t.Add("", line)
@@ -46,11 +46,11 @@ func (w writer) proof(p *result.Proof) (blocks []document.Block) {
 		line.Cells[0], line.Cells[1] = phrase.Count(len(e.Edits), "edit")+" together", ""
 		t.Add("", line)
 		for _, edit := range w.abridge(e) {
-			t.Add("", document.Line{Cells: []string{"· " + editName(edit), placeOf(edit), "", "", "", ""}})
+			t.Add("", document.Line{Cells: []string{"· " + editName(edit), w.placeOf(edit), "", "", "", ""}})
 		}
 	}
 	if j.Whole != nil {
-		t.Sections = append(t.Sections, document.Section{Totals: true, Lines: []document.Line{effectLine("the whole change", "", *j.Whole)}})
+		t.Sections = append(t.Sections, document.Section{Totals: true, Lines: []document.Line{w.effectLine("the whole change", "", *j.Whole)}})
 	}
 	if len(j.Effects) > 0 {
 		blocks = append(blocks, document.Paragraph("What each edit does, measured by taking it back:"), t)
@@ -79,16 +79,20 @@ func editName(e result.Edit) string {
 	return profdiff.Short(e.Function)
 }
 
-func placeOf(e result.Edit) string {
-	if e.Line == 0 {
+// placeOf returns where an edit is, which a commit's own diff shows.
+func (w writer) placeOf(e result.Edit) string {
+	switch {
+	case w.Brief:
+		return ""
+	case e.Line == 0:
 		return e.File
 	}
 	return fmt.Sprintf("%s:%d", e.File, e.Line)
 }
 
-func effectLine(name, at string, e proof.Effect) document.Line {
+func (w writer) effectLine(name, at string, e proof.Effect) document.Line {
 	var allocs string
-	if a := e.Allocs; a != nil {
+	if a := e.Allocs; a != nil && !w.Brief {
 		allocs = document.Quantity(a.Base, a.Unit) + " -> " + document.Quantity(a.Head, a.Unit)
 	}
 	interval, verdict := document.Interval(e.Time.Low, e.Time.High, document.Percent), cmp.Or(string(e.Time.Doubt), string(e.Time.Verdict))
