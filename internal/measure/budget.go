@@ -29,7 +29,7 @@ type Options struct {
 	// place of its verdicts.
 	Enough func(*result.Benchmark, result.Rules) bool
 
-	// Retires, if not nil, says whether a head needs no more rounds. It is asked at each look at which no check is
+	// Retires, if not nil, says whether a head needs no more rounds. It is asked at each look at which no check of it is
 	// open. Such a head takes part again only if a later check has the rounds taken anew.
 	Retires func(b *result.Benchmark, rules result.Rules, head int) bool
 

@@ -123,9 +123,17 @@ func (t *trial) compareLongRounds(slack float64) (worst method.Finding) {
 		if t.single() {
 			worst = max(worst, t.compareLongSingle(metric.Of(unit)))
 		}
-		for _, head := range t.Heads() {
-			worst = max(worst, t.compareLong(head, metric.Of(unit), slack))
-		}
+	}
+	for _, head := range t.Heads() {
+		worst = max(worst, t.compareLongHead(head, slack))
+	}
+	return worst
+}
+
+// compareLongHead does so for one head.
+func (t *trial) compareLongHead(head int, slack float64) (worst method.Finding) {
+	for _, unit := range result.Units(t.Long) {
+		worst = max(worst, t.compareLong(head, metric.Of(unit), slack))
 	}
 	return worst
 }

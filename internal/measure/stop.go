@@ -8,6 +8,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 )
@@ -55,13 +56,13 @@ func (t *trial) atLook() bool {
 	return stats.LookShare(n) > 0 && n >= t.fewest() && !open
 }
 
-// retire leaves out of later rounds the heads that need no more, if every check of them has passed.
+// retire leaves out of later rounds the heads that need no more, and have passed every check. One always stays.
 func (t *trial) retire() {
-	if t.Retires == nil || t.lengthInDoubt() || !t.atLook() {
+	if t.Retires == nil || !t.atLook() || t.needsLongRounds() && len(t.Long) == 0 {
 		return
 	}
 	for _, head := range t.Heads() {
-		if t.Retires(t.Benchmark, t.engine.Rules, head) {
+		if len(t.Heads()) > 1 && t.compareLongHead(head, 1) == method.Passed && t.Retires(t.Benchmark, t.engine.Rules, head) {
 			t.retired = append(t.retired, head)
 		}
 	}

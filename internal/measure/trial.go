@@ -167,6 +167,7 @@ func (t *trial) decide() {
 	case !t.worthSampling() || t.Benchmark.Unreached:
 		t.finish("")
 	case t.longIsDue():
+		t.retire()
 	case t.settled():
 		t.finish(result.Settled)
 	case !t.outOfTime():

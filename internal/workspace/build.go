@@ -83,15 +83,23 @@ const mostBuilds = 4
 // Link builds the test binary of each side of an assembled suite that has anything to run.
 func (w *Workspace) Link(ctx context.Context, s *Suite) error {
 	w.Progress.Status("building " + s.ImportPath)
-	// The time that a side takes to build is reported, but not that of a variant, of which there are many.
 	var builds errgroup.Group
-	builds.SetLimit(max(min(len(w.Variants), runtime.GOMAXPROCS(0), mostBuilds), 1))
-	for _, p := range slices.Backward(s.fromSource()) {
+	builds.SetLimit(min(runtime.GOMAXPROCS(0), mostBuilds))
+	if w.unlikeSides() {
+		builds.SetLimit(1) // the report then says how long each took
+	}
+	errs := make([]error, len(s.Parts))
+	for _, p := range s.fromSource() {
 		if len(p.Functions) > 0 {
-			builds.Go(func() error { return w.build(ctx, p, p.Go.Build) })
+			builds.Go(func() error {
+				errs[p.Side.index] = w.build(ctx, p, p.Go.Build)
+				return nil
+			})
 		}
 	}
-	return builds.Wait()
+	_ = builds.Wait()
+	slices.Reverse(errs) // a head's fault is the likelier news
+	return cmp.Or(errs...)
 }
 
 // addHook makes g's test binaries carry the hook, or warns that they cannot.

@@ -63,12 +63,8 @@ func (w *Workspace) Reach(s *Suite) *reach.Analysis {
 	}
 	w.noteDependencies(builds)
 
-	base := w.Sides[0]
-	unlike := func(s *Side) bool {
-		return s.Go != base.Go || !slices.Equal(s.Flags, base.Flags) || !slices.Equal(s.Env, base.Env)
-	}
 	switch {
-	case slices.ContainsFunc(w.Sides, unlike):
+	case w.unlikeSides():
 		return reach.All("the sides differ in their toolchains, flags or environments")
 	case len(w.edited) == 0:
 		return reach.All("nothing differs, so the run tests the noise")
@@ -83,6 +79,14 @@ func (w *Workspace) Reach(s *Suite) *reach.Analysis {
 		edits.Roots = append(edits.Roots, side.root)
 	}
 	return w.reader.Analyze(builds, edits, s.Functions)
+}
+
+// unlikeSides reports whether the sides differ in their toolchains, flags or environments.
+func (w *Workspace) unlikeSides() bool {
+	base := w.Sides[0]
+	return slices.ContainsFunc(w.Sides, func(s *Side) bool {
+		return s.Go != base.Go || !slices.Equal(s.Flags, base.Flags) || !slices.Equal(s.Env, base.Env)
+	})
 }
 
 // hasHiddenInputs reports whether p is built from something that go list does not show. With a

@@ -2,9 +2,12 @@ package why
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tare/tare/internal/analysis/cause"
 	"github.com/tare/tare/internal/analysis/compiler"
@@ -128,28 +131,36 @@ func (p *profiler) askCompiler(ctx context.Context) error {
 		return nil
 	}
 	p.Asked = wanted
-	for _, side := range p.sides {
+	p.Environment.Progress.Status(p.target.Benchmark.Name + ": asking the compiler for its decisions")
+	sides := p.sides
+	oneBinary := p.Compared() && p.runners[head].Binary.Path == p.runners[base].Binary.Path
+	if oneBinary {
+		sides = []int{base}
+	}
+	var asks errgroup.Group
+	for _, side := range sides {
 		r := p.runners[side]
-		if side == head && p.Compared() && r.Binary.Path == p.runners[base].Binary.Path {
-			p.Decisions[head] = p.Decisions[base]
-			continue
-		}
-		p.Environment.Progress.Status(p.target.Benchmark.Name + ": asking the compiler for its decisions")
-		log, err := compiler.Ask(ctx, compiler.Build{
-			Command: r.Go.Command, Flags: r.Go.Flags, Package: r.Package.ImportPath,
-			Test: !p.target.Program, Scratch: p.workspace.Scratch, Locate: p.Code[side].Locate,
-		}, wanted)
-		if err != nil {
-			p.Decisions = [2]compiler.Log{}
-			if ctx.Err() != nil {
-				return err
+		asks.Go(func() (err error) {
+			p.Decisions[side], err = compiler.Ask(ctx, compiler.Build{
+				Command: r.Go.Command, Flags: r.Go.Flags, Package: r.Package.ImportPath,
+				Test: !p.target.Program, Scratch: p.workspace.Scratch, Locate: p.Code[side].Locate,
+			}, wanted)
+			if err != nil {
+				return errors.New(r.Side.OwnPaths(err.Error()))
 			}
-			p.report.Warn("no-compiler-decisions",
-				"escapes, inlining and bounds checks were not looked at: "+r.Side.OwnPaths(err.Error()),
-				"see them with go build -gcflags=-m")
 			return nil
+		})
+	}
+	if err := asks.Wait(); err != nil {
+		p.Decisions = [2]compiler.Log{}
+		if ctx.Err() == nil {
+			p.report.Warn("no-compiler-decisions",
+				"escapes, inlining and bounds checks were not looked at: "+err.Error(), "see them with go build -gcflags=-m")
 		}
-		p.Decisions[side] = log
+		return ctx.Err()
+	}
+	if oneBinary {
+		p.Decisions[head] = p.Decisions[base]
 	}
 	return nil
 }
