@@ -20,6 +20,7 @@ type Target struct {
 	// is set, head's version runs on every side.
 	Edited bool
 
+	Suite   *workspace.Suite
 	Runners []*Runner // by side; nil where it does not run, and if it is unreached
 }
 
@@ -63,7 +64,7 @@ func WithTargets(ctx context.Context, env workspace.Environment, sides workspace
 
 func (j *job) target(s *suite, b *result.Benchmark) *Target {
 	b.End = ""
-	t := &Target{Benchmark: b, Program: j.programs(), Runners: make([]*Runner, len(s.parts))}
+	t := &Target{Benchmark: b, Program: j.programs(), Suite: s.Suite, Runners: make([]*Runner, len(s.parts))}
 	for i, p := range s.parts {
 		if b.Outcomes[i].State != result.Runs || b.Unreached {
 			continue
@@ -81,6 +82,13 @@ func (j *job) target(s *suite, b *result.Benchmark) *Target {
 		}
 	}
 	return t
+}
+
+// Reaches reports whether a target that runs in head may come to a declaration, named as in a stack trace.
+func (t *Target) Reaches(name string) bool {
+	r := t.Runners[len(t.Runners)-1]
+	function, analysis := benchname.Function(r.leaves[t.Benchmark].Name), r.suite.selection.Analysis
+	return analysis == nil || r.job.Selection.Unreached == Compare || analysis.MayUse(function, name)
 }
 
 // Relink returns a runner that records from the layout with the given seed, and

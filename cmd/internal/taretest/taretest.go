@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -109,4 +110,30 @@ func need(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s is not installed", args[0])
 	}
 	ts.Value("t").(testscript.T).Skip("needs " + args[0])
+}
+
+// RunScripts runs testdata/script. So that no result depends on the machine's
+// speed, the scripts judge allocations and metrics that do not vary.
+func RunScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, Environment(t, filepath.Join(env.WorkDir, ".tare"))...)
+			env.Values["t"] = env.T()
+			env.Setenv("PORT", freePort(t))
+			tare, err := exec.LookPath("tare")
+			env.Setenv("TARE", tare)
+			return err
+		},
+		Cmds: Commands(),
+	})
+}
+
+func freePort(t testing.TB) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

@@ -40,7 +40,7 @@ type Hint struct {
 // It returns nil unless the sides are revisions.
 func Open(ctx context.Context, w *workspace.Workspace, t *experiment.Target, hints map[string]Hint) (*Case, error) {
 	w.Progress.Status(t.Benchmark.Name + ": finding the edits")
-	diff, err := t.Diff(ctx)
+	diff, err := w.Diff(ctx, t.Suite, t.Reaches)
 	if diff == nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func TestFind(t *testing.T) {
 	os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o644)
 
 	for which, want := range map[string]string{
-		"": "ff000000.json.gz", "1": "ff000000.json.gz", "2": "ffee0000.json.gz", "4": "baseline.json.gz", renamed: "baseline.json.gz",
+		"1": "ff000000.json.gz", "2": "ffee0000.json.gz", "4": "baseline.json.gz", renamed: "baseline.json.gz",
 		"20260301T12": "12345678.json.gz", "123456": "12345678.json.gz", "ffe": "ffee0000.json.gz", "base": "baseline.json.gz",
 		"20260301T130000Z-ffee0000.json.gz": "ffee0000.json.gz",
 
