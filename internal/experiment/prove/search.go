@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tare/tare/internal/experiment"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/proof"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/text/distinct"
@@ -34,6 +35,7 @@ type trial struct {
 	groups  []*group
 	after   []*group // those that both of its sides lack
 	guessed bool     // the likeliest have been taken out of it
+	repeats bool     // an earlier trial of the same groups was unsure
 	result.Trial
 }
 
@@ -56,6 +58,8 @@ func (s *search) run(ctx context.Context) error {
 				open = append(open, t)
 			case len(t.groups) > 1 && (differs || t.Fault != nil) && err == nil:
 				open = append(open, t.part(row.Change)...)
+			case !t.repeats && s.deservesRepeat(row) && err == nil:
+				open = append(open, &trial{groups: t.groups, guessed: t.guessed, repeats: true})
 			case t.Fault != nil:
 				broken = append(broken, t)
 			default:
@@ -71,6 +75,17 @@ func (s *search) run(ctx context.Context) error {
 		s.record(t)
 	}
 	return err
+}
+
+// deservesRepeat reports whether an unsure row may hold a real part of a clear change. All the sides of a pass
+// have the method that the least alike of them allows, so a pass with fewer is often far more precise.
+func (s *search) deservesRepeat(row compare.Row) bool {
+	const wide = 2.5 // times a slight change; keeps a row that is only a little short of settled from costing a pass
+	if !row.WorthMoreTime() || s.proof.Whole == nil || !proof.Of(s.proof, *s.proof.Whole).Time.Verdict.Differs() {
+		return false
+	}
+	least := slight(s.whole(), s.plan.Method.Tolerance)
+	return math.Abs(row.Change) >= least || max(-row.Low, row.High) >= wide*least
 }
 
 // firstTrials has each suspect by itself, and the rest together.
