@@ -67,16 +67,14 @@ func (p *PlanFlags) DeclareBenchmarks(flags *Flags) {
 	flags.StringVar(&p.Sides.Prepare, "prepare", "", "make ignored sources with this shell `command`, in place of go generate")
 	flags.Func("timeout", "end a sample that hangs for `duration`; 0 for never (default 2m)", DurationTo(&p.Sides.Timeout))
 	if !p.Sides.Single {
-		flags.BoolFunc("graft", graftUsage, p.setGraft)
+		p.DeclareGraft(flags)
 	}
 }
 
-const graftUsage = "run head's version of each benchmark on both sides; with =worktree, the working tree's (default true)"
-
-// DeclareGraft adds -graft, for a command that makes two sides of the one that its flags choose.
+// DeclareGraft adds -graft. DeclareBenchmarks does so itself where the flags choose two sides.
 func (p *PlanFlags) DeclareGraft(flags *Flags) {
 	p.Sides.Graft = true
-	flags.BoolFunc("graft", graftUsage, p.setGraft)
+	flags.BoolFunc("graft", "run head's version of each benchmark on both sides; with =worktree, the working tree's (default true)", p.setGraft)
 }
 
 func (p *PlanFlags) setGraft(text string) (err error) {

@@ -103,7 +103,7 @@ func (a *options) run(ctx context.Context, c *command.Call) error {
 		err = a.explain(ctx, verdicts, a.TimeLimit()-awake.Since(start))
 	}
 	path := a.Save(c, run)
-	rendering, damage := explanation.OfRun(run, a.Rows, c.Dir, path)
+	rendering, damage := explanation.OfRun(verdicts, a.Rows, c.Dir, path)
 	err = errors.Join(err, damage, c.Write(rendering))
 	c.SayWhere(path)
 	if err != nil {

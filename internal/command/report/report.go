@@ -146,7 +146,8 @@ func (r *options) renderRun(c *command.Call, run *result.Run, path string) error
 		return errors.New("that is a run of tare why, which has causes and no samples; name another, from those that tare report -list lists")
 	}
 	r.rows.Growth = r.growth.GrowthOptions
-	rendering, err := explanation.OfRun(run, r.rows, c.Dir, path)
+	verdicts := compare.Run(run)
+	rendering, err := explanation.OfRun(verdicts, r.rows, c.Dir, path)
 	if err != nil {
 		return err
 	}
@@ -154,7 +155,7 @@ func (r *options) renderRun(c *command.Call, run *result.Run, path string) error
 		return err
 	}
 	if r.gate.Limit != nil {
-		if err := c.Conclude(r.gate.Judge(compare.Run(run))); err != nil {
+		if err := c.Conclude(r.gate.Judge(verdicts)); err != nil {
 			return err
 		}
 	}

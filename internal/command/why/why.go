@@ -18,6 +18,7 @@ import (
 	"github.com/tare/tare/internal/command"
 	"github.com/tare/tare/internal/experiment/prove"
 	"github.com/tare/tare/internal/experiment/why"
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/report/explanation"
 	"github.com/tare/tare/internal/result"
@@ -146,7 +147,7 @@ func (w *options) run(ctx context.Context, c *command.Call) error {
 	}
 	run.Command, run.Settings = c.Words, command.InheritedSettings()
 	path := c.Save(run)
-	rendering, err := explanation.OfRun(run, w.rows, c.Dir, path)
+	rendering, err := explanation.OfRun(compare.Run(run), w.rows, c.Dir, path)
 	if err == nil {
 		err = c.Finish(rendering, r.Broken, nil)
 	}

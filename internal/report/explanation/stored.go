@@ -31,8 +31,8 @@ func Store(r *cause.Report, run *result.Run) (*result.Run, error) {
 
 // OfRun returns the report on a run: its verdicts, if it has any, and its explanation, if it has one.
 // Paths beneath dir are shown relative to it. If the run was saved, saved is where.
-func OfRun(run *result.Run, rows report.Options, dir, saved string) (report.Rendering, error) {
-	verdicts := compare.Run(run)
+func OfRun(verdicts *compare.Report, rows report.Options, dir, saved string) (report.Rendering, error) {
+	run := verdicts.Run
 	rendering := report.OfRun(verdicts, rows, saved)
 	if run.Explanation == nil {
 		return rendering, nil

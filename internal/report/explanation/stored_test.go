@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/report"
 	"github.com/tare/tare/internal/store/saved"
 	"github.com/tare/tare/internal/text/secret"
@@ -15,7 +16,7 @@ func TestSavedExplanationAlwaysRenders(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rendering, err := OfRun(run, report.Options{}, "/src/plant", "")
+	rendering, err := OfRun(compare.Run(run), report.Options{}, "/src/plant", "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -64,6 +64,18 @@ func (g *Go) compileDependencies(ctx context.Context, p Package, flags ...string
 	return List[*Compiled](ctx, g, packageFields+",Imports,ForTest,ImportMap,Export,BuildID,DefaultGODEBUG", append(args, p.ImportPath)...)
 }
 
+// ByPlainPath returns the packages of one binary by their plain import paths. Of one that
+// was compiled again for a test, it has that version.
+func ByPlainPath(packages []*Compiled) map[string]*Compiled {
+	byPath := make(map[string]*Compiled)
+	for _, p := range packages {
+		if byPath[p.PlainPath()] == nil || p.ForTest != "" {
+			byPath[p.PlainPath()] = p
+		}
+	}
+	return byPath
+}
+
 // packageFields spares go list the work for the rest.
 const packageFields = "-json=ImportPath,Name,Dir,Standard,Module,Error," +
 	"GoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles,TestGoFiles,XTestGoFiles," +

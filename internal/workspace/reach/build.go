@@ -33,15 +33,14 @@ func Compile(ctx context.Context, g *gocmd.Go, root string, p gocmd.Package) (*B
 	if err != nil {
 		return nil, err
 	}
-	b := &Build{root: root, arch: g.Var("GOARCH"), tested: p.ImportPath, packages: make(map[string]*gocmd.Compiled)}
+	b := &Build{root: root, arch: g.Var("GOARCH"), tested: p.ImportPath, packages: gocmd.ByPlainPath(all)}
 	for _, c := range all {
 		switch {
 		case c.Error != nil:
 			return nil, errors.New(c.Error.Err)
 		case c.ImportPath == p.ImportPath+".test":
 			b.ID, b.godebug = c.BuildID, c.DefaultGODEBUG
-		case b.packages[c.PlainPath()] == nil || c.ForTest != "":
-			b.packages[c.PlainPath()] = c
+			delete(b.packages, c.ImportPath)
 		}
 	}
 	return b, nil

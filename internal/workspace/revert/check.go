@@ -17,8 +17,8 @@ import (
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
 
-// A checker type-checks the head with some files changed. It takes a tenth of the
-// compiler's time, and is asked at least once for each edit.
+// A checker type-checks the head with some files changed. It is asked at least once for
+// each edit, which is too often to start the compiler.
 type checker struct {
 	*Diff
 	files    *token.FileSet

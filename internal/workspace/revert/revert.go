@@ -62,12 +62,7 @@ type Diff struct {
 func Compare(baseSide, headSide Side, differing []string, reached func(name string) bool) *Diff {
 	d := &Diff{sides: [2]Side{baseSide, headSide}}
 	for side, s := range d.sides {
-		d.packages[side] = make(map[string]*gocmd.Compiled)
-		for _, p := range s.Packages {
-			if d.packages[side][p.PlainPath()] == nil || p.ForTest != "" {
-				d.packages[side][p.PlainPath()] = p
-			}
-		}
+		d.packages[side] = gocmd.ByPlainPath(s.Packages)
 	}
 	for _, importPath := range slices.Sorted(maps.Keys(d.packages[head])) {
 		d.comparePackage(importPath)
