@@ -16,8 +16,8 @@ import (
 
 var (
 	// afreshFlags may be given with -continue. Of those, keptFlags otherwise stay as they were.
-	afreshFlags = slices.Concat(keptFlags, []string{"continue", "max-time", "format", "o", "v", "benchmem", "why"})
-	keptFlags   = []string{"time", "fail-over", "strict", "note"}
+	afreshFlags = slices.Concat(keptFlags, []string{"continue", "max-time", "format", "o", "v", "benchmem"})
+	keptFlags   = []string{"time", "fail-over", "strict", "note", "why"}
 
 	// spentFlags have done their work in the earlier run.
 	spentFlags = []string{"test", "run", "shard", "costs"}

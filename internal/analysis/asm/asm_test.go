@@ -241,7 +241,7 @@ func TestSamplesOfStrippedLayouts(t *testing.T) {
 	}
 
 	for want, r := range map[string]Request{
-		"asm-no-samples": {Sides: [2]*Side{head: side}, Focus: regexp.MustCompile("absent")},
+		"asm-no-samples": {Sides: [2]*Side{head: side}, Focus: regexp.MustCompile("absent").MatchString},
 		"asm-unreadable": {Sides: [2]*Side{head: {Path: "asm.go"}}},
 	} {
 		if got, warnings := list(r); len(got) > 0 || !slices.Equal(warnings, []string{want}) {

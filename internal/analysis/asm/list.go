@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/tare/tare/internal/analysis/profdiff"
@@ -31,7 +30,9 @@ type Request struct {
 	Sides   [2]*Side // a base, or nil, and a head
 	Rivals  bool     // the sides run different functions, so they are not compared
 	Named   []string // the declarations that the causes name, the likeliest first
-	Focus   *regexp.Regexp
+
+	// Focus, if not nil, keeps only the samples whose stacks have a function that it accepts.
+	Focus func(function string) bool
 }
 
 // A lister is one answer to a Request in the making.

@@ -3,7 +3,6 @@ package asm
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 
 	"github.com/tare/tare/internal/analysis/profdiff"
@@ -42,7 +41,7 @@ type sampled struct {
 var errOtherBinary = errors.New("its profiles do not fit its code")
 
 // read opens a side's binary and places its samples: those whose stacks match focus, unless that is nil.
-func read(side *Side, focus *regexp.Regexp) (*profile, error) {
+func read(side *Side, focus func(function string) bool) (*profile, error) {
 	binary, err := disasm.Open(side.Path)
 	if err != nil {
 		return nil, err
@@ -63,7 +62,7 @@ func read(side *Side, focus *regexp.Regexp) (*profile, error) {
 			return nil, errOtherBinary
 		}
 		for _, s := range samples {
-			if focus == nil || through(s, focus.MatchString) {
+			if focus == nil || through(s, focus) {
 				p.add(s, layouts[path], shift)
 			}
 		}

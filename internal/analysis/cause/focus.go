@@ -29,14 +29,19 @@ func (e *Evidence) Focused() *Evidence {
 // whole returns the evidence with every stack, which is what the totals were measured on.
 func (e *Evidence) whole() *Evidence { return cmp.Or(e.unfocused, e) }
 
-// inFocus picks the stacks through a function that Focus matches, by its full name or as reports shorten it.
+// focusesOn reports whether Focus matches a function, by its full name or as reports shorten it.
+func (e *Evidence) focusesOn(function string) bool {
+	return e.Focus.MatchString(function) || e.Focus.MatchString(profdiff.Short(function))
+}
+
+// inFocus picks the stacks through such a function.
 func (e *Evidence) inFocus() filter {
 	matches := make(map[string]bool)
 	return func(_ int, s profdiff.Stack) bool {
 		return e.Focus == nil || slices.ContainsFunc(s.Frames, func(f profdiff.Frame) bool {
 			match, known := matches[f.Function]
 			if !known {
-				match = e.Focus.MatchString(f.Function) || e.Focus.MatchString(profdiff.Short(f.Function))
+				match = e.focusesOn(f.Function)
 				matches[f.Function] = match
 			}
 			return match

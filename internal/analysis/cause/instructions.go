@@ -11,7 +11,10 @@ import (
 // Disassemble gives a subject that has been explained its instructions, from each side's
 // binary and CPU profiles. Rivals are listed side by side, and not compared.
 func (e *Evidence) Disassemble(s *Subject, binaries [2]string, profiles [2][]*profdiff.File, rivals bool) (warnings []result.Diagnostic) {
-	r := asm.Request{Subject: s.Name, Rivals: rivals, Focus: e.Focus}
+	r := asm.Request{Subject: s.Name, Rivals: rivals}
+	if e.Focus != nil {
+		r.Focus = e.focusesOn
+	}
 	for side, code := range e.Code {
 		if code != nil {
 			r.Sides[side] = &asm.Side{Path: binaries[side], Profiles: profiles[side], Owner: code.declarationOf, Quote: code.sourceOf}

@@ -110,7 +110,7 @@ func effectNotes(e proof.Effect) (notes []document.Note) {
 	case e.Bond == result.Inseparable:
 		notes = append(notes, document.NewNote("these cannot be taken back apart", ""))
 	case e.Bond == result.Pooled && e.Time.Verdict.Differs():
-		notes = append(notes, document.NewNote("this is too slight a part of the whole for the search to part them", ""))
+		notes = append(notes, document.NewNote("these were not parted: they are a slight part of the whole, or the search ended first", ""))
 	case e.Bond == result.Needed:
 		notes = append(notes, document.NewNote("other edits need this, so it was measured with those taken back", ""))
 	}
