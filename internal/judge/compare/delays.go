@@ -27,15 +27,20 @@ const (
 // Delays returns, for each round, how much of the logarithm of a side's time over the base's came
 // by chance from waiting for a core.
 func Delays(rounds []result.Round, side int) []float64 {
-	ratios, waiting := make([]float64, len(rounds)), make([]float64, len(rounds))
+	ratios := make([]float64, len(rounds))
 	for i, r := range rounds {
 		base, head := r.Samples[0], r.Samples[side]
 		if base == nil || head == nil {
 			return make([]float64, len(rounds))
 		}
 		ratios[i] = math.Log(head.Values[metric.Time] / base.Values[metric.Time])
-		waiting[i] = head.Waiting() - base.Waiting()
 	}
+	return DueToWaiting(ratios, rounds, side)
+}
+
+// DueToWaiting does the same for the logarithms of any ratio, one for each round. Every round must have both sides.
+func DueToWaiting(ratios []float64, rounds []result.Round, side int) []float64 {
+	waiting := result.Each(rounds, func(r result.Round) float64 { return r.Samples[side].Waiting() - r.Samples[0].Waiting() })
 	if e := stats.MeanOf(waiting); math.Abs(e.Value) > e.Margin(waitingAlpha) {
 		return make([]float64, len(rounds))
 	}

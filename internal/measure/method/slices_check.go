@@ -87,21 +87,25 @@ func sleepDiffers(t *Trial, head int) bool {
 	if len(t.Counted) < FewestForCheck {
 		return false
 	}
-	differences := func(rounds []result.Round) []float64 {
-		delays := compare.Delays(rounds, head)
-		for i, r := range rounds {
-			delays[i] += math.Log(busy(r.Samples[head]) / busy(r.Samples[0]))
-		}
-		return delays
-	}
 	allowed := max(t.Tolerance/2, math.Abs(t.Change(head))/harmlessPart)
-	short := stats.MeanOf(differences(t.Counted))
+	short := stats.MeanOf(busyDifferences(t.Counted, head))
 	switch {
 	case !(math.Abs(short.Value) > max(allowed, short.Margin(sleepAlpha))):
 		return false
 	case len(t.Long) == 0:
 		return !t.Size.Checked
 	}
-	long := differences(slices.Concat(t.Counted, t.Long))[len(t.Counted):]
-	return math.Abs(stats.Mean(long)-short.Value) > allowed
+	long := busyDifferences(slices.Concat(t.Counted, t.Long), head)[len(t.Counted):]
+	hidden := math.Copysign(1, short.Value) * (stats.Mean(long) - short.Value)
+	return hidden > allowed
+}
+
+// busyDifferences returns, for each round, the logarithm of the cores that a head kept busy
+// over those that the base did, less what came by chance from waiting for a core.
+func busyDifferences(rounds []result.Round, head int) []float64 {
+	differences := result.Each(rounds, func(r result.Round) float64 { return math.Log(busy(r.Samples[head]) / busy(r.Samples[0])) })
+	for i, chance := range compare.DueToWaiting(differences, rounds, head) {
+		differences[i] -= chance
+	}
+	return differences
 }
