@@ -29,8 +29,8 @@ const (
 	// does so in the benchmark's loop.
 	mostSetUps, mostStops = 4, 8
 
-	// The thread's clock takes in a few microseconds at each stop, which must be little of the time between them.
-	leastBetweenStops = 100 * time.Microsecond
+	// Each stop wakes other threads, which must take little of the time between stops.
+	leastBetweenStops = 50 * time.Microsecond
 
 	// chances is how many pilot rounds a side has to look sound. A passing disturbance
 	// can only make it look worse.
