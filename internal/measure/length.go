@@ -27,7 +27,7 @@ type lengthCheck struct {
 // Long rounds win once leastLong disagree by much the same amount, or mostLong disagree at all.
 const leastLong, mostLong = 3, 6
 
-// mostRoundsBeforeLong bounds the counted rounds that are in vain if the first long round wins.
+// mostRoundsBeforeLong bounds the counted rounds that are in vain if the long rounds win by far.
 const mostRoundsBeforeLong = 8
 
 // longCharge divides the budget to give the most that a long round takes from it.
@@ -120,14 +120,16 @@ func (t *trial) checkLength() {
 		return
 	}
 	inflation := t.memoryInflation()
-	if inflation > mostInflation && !t.group.Sized {
+	sure := len(t.Counted) >= method.FewestForCheck || inflation > mostDiluted
+	if inflation > mostInflation && sure && !t.group.Sized {
 		t.useLongerSamples(inflation > mostDiluted)
 		return
 	}
 	worst := t.compareLongRounds(1)
 	t.Size.Disputed = worst == method.Open
 	// The short rounds are as likely to be at fault, and will mend that at no extra cost.
-	t.deferred = t.Size.Disputed && len(t.Long) == 1 && t.compareLongRounds(grossDeparture) == method.Passed
+	few := len(t.Counted) < mostRoundsBeforeLong
+	t.deferred = t.Size.Disputed && (few || t.compareLongRounds(grossDeparture) == method.Passed)
 	switch distorts := t.traits().Distorts; {
 	case t.group.Sized && t.longStartsWin():
 		t.useLongStarts()

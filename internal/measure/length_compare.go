@@ -31,6 +31,10 @@ const (
 	// of their error. So that error widens the allowance by at most mostWidening of it.
 	mostWidening = 2.0 / 3
 
+	// A change of over plainTolerances times the tolerance keeps its verdict whatever hides within
+	// the allowance. Under a steady method, only such a change is excused the long round's own noise.
+	plainTolerances = 2
+
 	// Waits for the collector differ even between long rounds, by what the clock misses over missedDivisor.
 	missedDivisor = 4
 
@@ -100,7 +104,11 @@ func (t *trial) allowedDeparture(m metric.Metric, change float64, base, head []f
 	case m.Kind == metric.Allocation:
 		allowed = max(allowed, min(spread/2, mostNoise)) + poolErrors*standardError
 	case traits.Steady:
-		allowed += min(standardError, allowed*mostWidening) + traits.Missed/missedDivisor
+		noise := standardError
+		if math.Abs(change) > plainTolerances*t.Tolerance {
+			noise = max(noise, spread/2)
+		}
+		allowed += min(noise, allowed*mostWidening) + traits.Missed/missedDivisor
 	default:
 		noise := spread / 2
 		if traits.Distorts != "" {

@@ -285,6 +285,7 @@ func (r *running) Advance(ctx context.Context, d time.Duration) (done bool, err 
 	for _, unit := range s.Reported {
 		s.Values[unit] *= float64(r.elapsed-r.began) / float64(s.Wall) // its own clock counts the pauses
 	}
+	s.Running = time.Duration(float64(s.Running) * factor)
 	s.CPU, s.Waited = time.Duration(float64(s.CPU)*factor), time.Duration(float64(s.Waited)*factor)
 	s.Total, s.Wall = s.Total-s.Wall+r.took, r.took
 	return true, nil

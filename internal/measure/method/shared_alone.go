@@ -78,9 +78,9 @@ func fewestRepeats(t *Trial) int {
 
 // repeatAlone takes the last counted round again with each side alone.
 func (m *SharedCore) repeatAlone(ctx context.Context, t *Trial) error {
-	skewed := func(head int) bool { return !m.agreesAlone(t, head) }
+	skewed := func(head int) bool { return !m.agreesAlone(t, head) && !m.futile(t, head) }
 	for try := 1; ; try++ {
-		alone, err := Turns{}.Round(ctx, t, m.last)
+		alone, err := m.tryAlone(ctx, t)
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (m *SharedCore) repeatAlone(ctx context.Context, t *Trial) error {
 		last.tries = append(last.tries, alone)
 
 		early := len(m.repeats) < fewestRepeats(t)
-		costly := m.last.Sample.Expect > 2*t.Size.Short || t.Size.Disputed
+		costly := m.lastWasLong(t) || t.Size.Disputed
 		exhausted := try == mostTriesAtOnce || len(m.tries()) >= mostTries
 		if early || costly || exhausted || !slices.ContainsFunc(t.Heads(), skewed) {
 			return nil
@@ -100,6 +100,16 @@ func (m *SharedCore) repeatAlone(ctx context.Context, t *Trial) error {
 		slices.Reverse(t.Order)
 	}
 }
+
+// tryAlone takes one try. Whole turns are the noisier the longer they last, so a long try is taken in turns of a short one's length.
+func (m *SharedCore) tryAlone(ctx context.Context, t *Trial) (result.Round, error) {
+	if t.Can.Freeze && m.lastWasLong(t) {
+		return sliced(ctx, t, m.last, t.Size.Short)
+	}
+	return Turns{}.Round(ctx, t, m.last)
+}
+
+func (m *SharedCore) lastWasLong(t *Trial) bool { return m.last.Sample.Expect > 2*t.Size.Short }
 
 func (m *SharedCore) tries() (tries []result.Round) {
 	for _, r := range m.repeats {
@@ -139,6 +149,14 @@ func (m *SharedCore) agreesAlone(t *Trial, head int) bool {
 	return excess+magnifiedErrors*standardError <= near && -excess <= near
 }
 
+// futile reports whether the tries vary so much that all that can be had would not show a change to
+// be wholly sharing's doing. That is the worst that it does to sides with little data.
+func (m *SharedCore) futile(t *Trial, head int) bool {
+	_, standardError := m.excess(t, head)
+	atLast := standardError * math.Sqrt(min(float64(len(m.tries()))/mostTries, 1))
+	return m.small && sureErrors*atLast > math.Abs(t.Change(head))
+}
+
 // differsAlone is the last word on a check that is still open when no more tries can be had.
 func (m *SharedCore) differsAlone(t *Trial, head int) bool {
 	if len(m.repeats) < FewestForCheck {
@@ -165,6 +183,7 @@ func (m *SharedCore) compareAlone(t *Trial, head int) Finding {
 	}
 	harmless, near := m.skewLimits(t, head)
 	last := len(m.repeats) >= mostRepeats || len(m.repeats) >= mostRepeats/2 && len(m.tries()) >= mostTries
+	last = last || m.futile(t, head)
 	skewed := Open
 	switch {
 	case weigh(skews, harmless, near, false) == Failed, last && m.differsAlone(t, head):

@@ -94,7 +94,7 @@ func sliced(ctx context.Context, t *Trial, w Work, slice time.Duration) (result.
 	if err != nil {
 		return result.Round{}, err
 	}
-	return t.Record(result.Round{Role: w.Role, Method: result.Sliced, Slice: slice, Samples: samples}), nil
+	return t.Record(result.Round{Role: w.Role, Method: result.Sliced, Clock: w.clock(), Slice: slice, Samples: samples}), nil
 }
 
 // A conductor chooses the slices of one round.

@@ -34,7 +34,7 @@ const (
 	// others spread by plainSpread, which the moment seldom makes them, leastBriefs will do.
 	leastBriefs, mostBriefs = 6, 12
 	briefGain               = 2
-	plainSpread             = 0.12
+	plainSpread             = 0.25
 
 	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
 	mostInquiries = 12

@@ -145,6 +145,14 @@ func (t *Trial) run(ctx context.Context, atOnce bool, w Work) ([]*result.Sample,
 
 func (w Work) requests() []result.Request { return append(slices.Clip(w.WarmUp), w.Sample) }
 
+// clock returns the one that counts for the work's samples.
+func (w Work) clock() result.Clock {
+	if w.Sample.Pin {
+		return result.ThreadClock
+	}
+	return result.WallClock
+}
+
 // forSide returns a request with a side's share of its iterations.
 func (w Work) forSide(side int, r result.Request) result.Request {
 	if w.Shares != nil {

@@ -36,9 +36,5 @@ func (m Turns) Round(ctx context.Context, t *Trial, w Work) (round result.Round,
 	if err != nil {
 		return result.Round{}, err
 	}
-	round = result.Round{Role: w.Role, Method: m.Traits(t).Name, Samples: samples}
-	if w.Sample.Pin {
-		round.Clock = result.ThreadClock
-	}
-	return t.Record(round), nil
+	return t.Record(result.Round{Role: w.Role, Method: m.Traits(t).Name, Clock: w.clock(), Samples: samples}), nil
 }

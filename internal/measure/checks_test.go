@@ -1,0 +1,84 @@
+package measure
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/tare/tare/internal/judge/compare"
+	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/metric"
+)
+
+// Each process has its own speed, and so has that of a long round.
+func TestPlainChangeExcusesTheLongRoundsNoise(t *testing.T) {
+	const reports = 600
+	var disputed int
+	for seed := range uint64(reports) {
+		m := &machine{seed: seed, processNoise: 0.018}
+		b := m.compare(t, Options{}, []workload{{cpu: 20 * µs}, {cpu: 16 * µs}}).Run.Benchmarks[0]
+		disputed += count(len(b.With(result.Long)) >= leastLong)
+	}
+	if disputed > reports/40 {
+		t.Errorf("%d of %d reports took %d long rounds or more", disputed, reports, leastLong)
+	}
+}
+
+// The first few short rounds may have met a bad moment, and more of those cost far less than a long one.
+func TestShortRoundsAnswerADisputeFirst(t *testing.T) {
+	base := workload{cpu: 20 * µs, threads: 2}
+	head := base
+	head.rareEvery, head.rareCPU = 50_000, 300*time.Millisecond
+	m := &machine{seed: 1, noise: 0.04, freezes: true}
+	r := row(t, m.compare(t, Options{}, []workload{base, head}), metric.Time)
+	var short, long int
+	for _, round := range r.Benchmark.Rounds {
+		long += count(round.Role == result.Long)
+		short += count(round.Role == result.Superseded && long < 2)
+	}
+	if short != mostRoundsBeforeLong || r.Verdict != compare.Worse {
+		t.Errorf("%s, with %d short rounds before the second long one", r.Verdict, short)
+	}
+}
+
+// The samples are long, for the collector's sake, and the machine swings about as slowly.
+func TestLongTriesAloneAreSliced(t *testing.T) {
+	measure := func(seed uint64, freezes bool, sharedFactor float64) *result.Benchmark {
+		m := quiet(seed)
+		m.freezes = freezes
+		m.slowness = func(elapsed time.Duration) float64 { return 1 + 0.15*math.Sin(elapsed.Seconds()*11+float64(seed)) }
+		base := workload{cpu: 100 * µs, bytes: 20_000, live: 8 << 20}
+		head := base
+		head.cpu, head.bytes, head.sharedFactor = 80*µs, 16_000, sharedFactor
+		return row(t, m.compare(t, Options{Budget: 16 * time.Second}, []workload{base, head}), metric.Time).Benchmark
+	}
+	var sliced, whole []float64
+	for seed := range uint64(20) {
+		sound := measure(seed, true, 0)
+		sliced = append(sliced, float64(len(sound.With(result.Alone))))
+		whole = append(whole, float64(len(measure(seed, false, 0).With(result.Alone))))
+		if distorted := measure(seed, true, 0.85); sound.Method != result.Shared || distorted.Method != result.Turns {
+			t.Errorf("seed %d: measured in %s, and in %s where sharing distorts it", seed, sound.Method, distorted.Method)
+		}
+	}
+	if stats.Mean(sliced) > 0.75*stats.Mean(whole) {
+		t.Errorf("the check took %.1f tries, and %.1f in whole turns", stats.Mean(sliced), stats.Mean(whole))
+	}
+}
+
+func TestTriesThatCanShowNothingEndEarly(t *testing.T) {
+	tries := func(aloneNoise float64, head time.Duration) (mean float64) {
+		const reports = 40
+		for seed := range uint64(reports) {
+			m := &machine{seed: seed, noise: 0.005, aloneNoise: aloneNoise}
+			b := m.compare(t, Options{}, []workload{{cpu: 100 * µs}, {cpu: head}}).Run.Benchmarks[0]
+			mean += float64(len(b.With(result.Alone))) / reports
+		}
+		return mean
+	}
+	// Only the larger change could be told from none in such noise.
+	if slight, large := tries(0.15, 106*µs), tries(0.15, 130*µs); slight > 8 || large < 12 {
+		t.Errorf("the check took %.1f tries for a slight change, and %.1f for a large one", slight, large)
+	}
+}
