@@ -107,7 +107,7 @@ type Size struct {
 
 func (s *Size) UnmarshalText(text []byte) error {
 	n, err := ParseSize(string(text))
-	*s = Size{n, err != nil || n < 1<<20}
+	*s = Size{n, err != nil || n < service.LeastMemory}
 	return nil
 }
 
@@ -155,24 +155,24 @@ func keysOf(table reflect.Type) map[string]reflect.Type {
 
 // checkScenarios gives each scenario its places, and finds keys that are missing or at odds.
 func checkScenarios(all []Scenario, at places) error {
+	scenarios := make(names)
 	for i := range all {
 		s := &all[i]
 		c := checker{at: at, table: []string{"scenario", strconv.Itoa(i)}, errs: new([]error)}
 		s.Place = c.place
 		c.refuse(!word.MatchString(s.Name), "name", "must be given, in letters, digits, - and _")
-		c.refuse(slices.ContainsFunc(all[:i], func(o Scenario) bool { return o.Name == s.Name }),
-			"name", "is that of an earlier scenario; choose another")
+		c.refuse(scenarios.repeat(s.Name), "name", "is that of an earlier scenario; choose another")
 		c.refuse(s.Package == "" || strings.Contains(s.Package, "..."), "package",
 			`must name the main package of the service, such as "./cmd/server"`)
 		c.supervision(s.Supervision)
 		c.refuse(s.Ports != nil && !s.Container, "ports", "lead into a container; add container = true, or remove them")
 		c.duration("soak", s.Soak)
 		c.within("load").load(s.Load)
+		processes, units := names{"service": true}, make(names)
 		for k, p := range s.Processes {
 			c := c.within("process", strconv.Itoa(k))
 			c.refuse(!word.MatchString(p.Name), "name", "must be given, in letters, digits, - and _")
-			c.refuse(p.Name == "service" || slices.ContainsFunc(s.Processes[:k], func(o Process) bool { return o.Name == p.Name }),
-				"name", "is taken; choose another")
+			c.refuse(processes.repeat(p.Name), "name", "is taken; choose another")
 			c.refuse(len(p.Run) == 0 && p.Image == "", "run",
 				`must list a program and its arguments, such as ["redis-server", "--port", "{{port.redis}}"], unless there is an image`)
 			c.refuse(strings.HasPrefix(p.Image, "-") || strings.ContainsAny(p.Image, " \t\n"), "image", `must name one image, such as "postgres:17"`)
@@ -185,8 +185,7 @@ func checkScenarios(all []Scenario, at places) error {
 		for k, m := range s.Metrics {
 			c := c.within("metric", strconv.Itoa(k))
 			c.refuse(m.Unit == "" || strings.ContainsAny(m.Unit, " \t\n"), "unit", `must name the row in one word, such as "misses/op"`)
-			c.refuse(slices.ContainsFunc(s.Metrics[:k], func(o Metric) bool { return o.Unit == m.Unit }),
-				"unit", "is that of an earlier metric; choose another")
+			c.refuse(units.repeat(m.Unit), "unit", "is that of an earlier metric; choose another")
 			c.refuse((m.Name == "") == (m.Query == ""), "name", "or query must be given, and not both")
 			c.refuse(m.Name != "" && s.Endpoint == "", "name", `needs the service's endpoint; give the scenario metrics = "/metrics"`)
 			c.refuse(m.Query != "" && s.Prometheus == "", "query", "needs a server; give the scenario its URL in prometheus")
@@ -197,6 +196,16 @@ func checkScenarios(all []Scenario, at places) error {
 		}
 	}
 	return nil
+}
+
+// names are those that were given so far.
+type names map[string]bool
+
+// repeat adds a name, and reports whether it was there already.
+func (n names) repeat(name string) bool {
+	repeated := n[name]
+	n[name] = true
+	return repeated
 }
 
 // A checker gathers the faults of a table, and of those within it.
@@ -229,7 +238,8 @@ func (c checker) supervision(s Supervision) {
 	empty := func(words []string) bool { return len(words) == 0 }
 	c.refuse(slices.ContainsFunc(s.Setup, empty), "setup", commands)
 	c.refuse(slices.ContainsFunc(s.Seed, empty), "seed", commands)
-	c.refuse(s.CPUs != 0 && !(s.CPUs >= 0.01 && s.CPUs <= 4096), "cpus", "must be a number of cores, from 0.01 to 4096")
+	c.refuse(s.CPUs != 0 && !(s.CPUs >= service.FewestCPUs && s.CPUs <= service.MostCPUs), "cpus",
+		fmt.Sprint("must be a number of cores, from ", service.FewestCPUs, " to ", service.MostCPUs))
 	c.refuse(s.ReadyText != "" && strings.HasPrefix(s.Ready, "tcp:"), "ready-text", "needs a URL of HTTP in ready")
 	for name, port := range s.Ports {
 		c.refuse(!word.MatchString(name) || port < 1 || port > math.MaxUint16, "ports",

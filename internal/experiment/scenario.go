@@ -141,8 +141,12 @@ func (j *job) adoptSteps() {
 	var place int // among all the suites' benchmarks
 	for _, s := range j.suites {
 		for _, b := range slices.Clone(s.benchmarks) {
+			if !b.Scenario {
+				place++
+				continue
+			}
 			steps := slices.DeleteFunc(slices.Clone(j.run.Benchmarks), func(other *result.Benchmark) bool {
-				return !b.Scenario || other.PartOf != b.Name || other.Package != b.Package || other.Procs != b.Procs
+				return other.PartOf != b.Name || other.Package != b.Package || other.Procs != b.Procs
 			})
 			s.benchmarks = slices.Insert(s.benchmarks, slices.Index(s.benchmarks, b)+1, steps...)
 			if shard := j.run.Shard; shard != nil {

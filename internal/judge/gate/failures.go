@@ -97,9 +97,9 @@ func (f Failure) like(g Failure) bool {
 // readFailures judges the failures that files tell of.
 func (j *judge) readFailures(r *compare.Report) {
 	const again = "make the file again"
+	inBase, told := j.inBase(), toldFailures(r)
 	for _, f := range j.Failures {
 		what := cmp.Or(f.Name, f.Package, "go test")
-		inBase := slices.ContainsFunc(j.Failures, func(old Failure) bool { return old.Side == 0 && f.like(old) })
 		switch {
 		case f.Cut || f.Side == 0 && f.Fatal:
 			lost := missing(r, f.Side)
@@ -108,7 +108,7 @@ func (j *judge) readFailures(r *compare.Report) {
 			}
 		case f.Side == Unplaced:
 			j.find(NoAnswer, again, "%s failed in %s, and tare cannot tell on which side: %s", what, f.File, f.Reason)
-		case !inBase && !hasFailedRow(r, f):
+		case f.Side != 0 && !inBase(f) && !told[sideReason{f.Side, f.Reason}]:
 			j.find(Fail, "", "%s failed in %s: %s", what, f.File, f.Reason)
 		}
 	}
@@ -129,9 +129,35 @@ func missing(r *compare.Report, side int) (names []string) {
 	return names
 }
 
-// hasFailedRow reports whether a row has told of the failure already.
-func hasFailedRow(r *compare.Report, f Failure) bool {
-	return slices.ContainsFunc(r.Rows, func(row compare.Row) bool {
-		return row.Side == f.Side && row.BrokenByHead() && row.Benchmark.Outcomes[row.Side].Reason == f.Reason
-	})
+// inBase returns a function that reports whether the base failed in a like way.
+func (j *judge) inBase() func(Failure) bool {
+	var all []Failure
+	byName := make(map[string][]Failure)
+	for _, f := range j.Failures {
+		if f.Side == 0 {
+			all, byName[f.Name] = append(all, f), append(byName[f.Name], f)
+		}
+	}
+	return func(f Failure) bool {
+		if f.Name == "" {
+			return slices.ContainsFunc(all, f.like)
+		}
+		return slices.ContainsFunc(byName[f.Name], f.like) || slices.ContainsFunc(byName[""], f.like)
+	}
+}
+
+type sideReason struct {
+	side   int
+	reason string
+}
+
+// toldFailures returns those that a row tells of already.
+func toldFailures(r *compare.Report) map[sideReason]bool {
+	told := make(map[sideReason]bool)
+	for _, row := range r.Rows {
+		if row.Benchmark != nil && row.BrokenByHead() {
+			told[sideReason{row.Side, row.Benchmark.Outcomes[row.Side].Reason}] = true
+		}
+	}
+	return told
 }
