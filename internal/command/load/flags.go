@@ -231,11 +231,23 @@ func (l *options) tlsConfig() (*tls.Config, error) {
 		return nil, errors.New("-key needs the certificate that goes with it; add -cert FILE")
 	}
 	if l.cert != "" {
-		pair, err := tls.LoadX509KeyPair(l.cert, cmp.Or(l.key, l.cert))
+		pair, err := readKeyPair(l.cert, cmp.Or(l.key, l.cert))
 		if err != nil {
 			return nil, fmt.Errorf("-cert and -key must be a certificate and its private key in PEM form: %w", err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
+}
+
+func readKeyPair(certFile, keyFile string) (tls.Certificate, error) {
+	cert, err := limit.File.ReadFile(certFile)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	key, err := limit.File.ReadFile(keyFile)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(cert, key)
 }
