@@ -96,7 +96,14 @@ func nearNames(name string, refs []string) []string {
 	if name == "" || name == "HEAD" || slices.Contains(refs, name) {
 		return nil
 	}
-	distance := func(ref string) int { return min(phrase.Distance(name, ref), phrase.Distance(name, path.Base(ref))) }
+	// Either may be a repository's default branch.
+	other := strings.NewReplacer("master", "main", "main", "master").Replace(name)
+	distance := func(ref string) int {
+		if ref == other || path.Base(ref) == other {
+			return 0
+		}
+		return min(phrase.Distance(name, ref), phrase.Distance(name, path.Base(ref)))
+	}
 	limit := min(2, len(name)/2)
 	names := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return distance(ref) > limit })
 	slices.SortStableFunc(names, func(a, b string) int { return distance(a) - distance(b) })

@@ -38,6 +38,7 @@ func TestResolve(t *testing.T) {
 	}
 	for rev, want := range map[string]string{
 		"mian~1":    "did you mean main?",
+		"master":    "did you mean main?",
 		"1.0":       "did you mean v1.0?",
 		"HEAD~9":    "unknown revision",
 		"stash@{5}": "only has 1 entries",
