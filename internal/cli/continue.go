@@ -79,7 +79,7 @@ func settingsOf(ctx context.Context, c *command.Call, run *result.Run) (first *c
 	return first, nil
 }
 
-// openEarlier opens the run that a call's argument names, or else the latest.
+// openEarlier opens the run that a call's argument names, or else the latest of its command.
 func openEarlier(c *command.Call) (*result.Run, error) {
 	if len(c.Args) > 1 {
 		return nil, errors.New("-continue takes one saved run, and measures that run's packages; tare report -list lists the runs")
@@ -88,9 +88,10 @@ func openEarlier(c *command.Call) (*result.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	ofCommand := func(run *result.Run) bool { return len(run.Command) > 0 && run.Command[0] == c.Command.Name }
 	which := strings.Join(c.Args, "")
 	if which == "" {
-		which = saved.LatestMeasured(dir)
+		which = saved.Latest(dir, ofCommand)
 	}
 	path, err := saved.Find(dir, which)
 	if err != nil {
@@ -103,7 +104,7 @@ func openEarlier(c *command.Call) (*result.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(run.Command) == 0 || run.Command[0] != c.Command.Name {
+	if !ofCommand(run) {
 		return nil, fmt.Errorf("%s is not a run of tare %s; name one after -continue, from those that tare report -list lists", path, c.Command.Name)
 	}
 	return run, nil

@@ -95,9 +95,14 @@ func Find(dir, which string) (string, error) {
 
 // LatestMeasured returns, as a name for Find, the latest run in dir that is not one of tare why. If there is none, it is the latest.
 func LatestMeasured(dir string) string {
+	return Latest(dir, func(run *result.Run) bool { return !run.OnlyExplains() })
+}
+
+// Latest is LatestMeasured for the latest run that is wanted. It does not pass over one that is damaged.
+func Latest(dir string, wanted func(*result.Run) bool) string {
 	files, _ := List(dir) // Find says what is wrong
 	for _, f := range files {
-		if run, err := Load(f.Path); err != nil || !run.OnlyExplains() {
+		if run, err := Load(f.Path); err != nil || wanted(run) {
 			return f.Path
 		}
 	}
