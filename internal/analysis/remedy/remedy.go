@@ -4,6 +4,7 @@ package remedy
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tare/tare/internal/analysis/profdiff"
 	"github.com/tare/tare/internal/gosource"
@@ -34,6 +35,7 @@ type rule struct {
 
 	beneath []string // prefixes of the functions that give it away
 	unless  []string // and of those that clear a stack of it
+	called  string   // a function that gives it away only if the line itself calls it
 
 	// written recognises it from the source alone. The runtime leaves its own
 	// frames out of heap profiles, so there may be nothing else to go by.
@@ -44,7 +46,10 @@ type rule struct {
 
 // explains reports whether r accounts for enough of the stacks' cost.
 func (r rule) explains(stacks []profdiff.Stack) bool {
-	return enough(stacks, func(s profdiff.Stack) bool { return s.Has(r.beneath...) && !s.Has(r.unless...) })
+	return enough(stacks, func(s profdiff.Stack) bool {
+		calls := r.called != "" && len(s.Frames) > 0 && strings.HasPrefix(s.Frames[len(s.Frames)-1].Function, r.called)
+		return (calls || s.Has(r.beneath...)) && !s.Has(r.unless...)
+	})
 }
 
 // enough reports whether the stacks that count have enough of the cost of all.

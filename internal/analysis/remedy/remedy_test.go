@@ -31,6 +31,7 @@ func TestPatterns(t *testing.T) {
 		{"m[k] = v", "internal/runtime/maps.(*table).rehash runtime.mapassign", "map-growth", "map-growth"},
 		{"m[k] = append(m[k], v)", "runtime.growslice", "slice-growth", "slice-growth"},
 		{"b := make([]byte, n)", "runtime.makeslice", "buffer", "buffer"},
+		{"z.Mul(x, y)", "runtime.makeslice math/big.nat.make math/big.(*Int).Mul", "", ""},
 		{"strings.Split(s, sep)", "runtime.makeslice strings.genSplit strings.Split", "split", "split"},
 		{"mu.Lock()", "sync.(*Mutex).Lock", "", ""},
 		{"mu.Lock()", "internal/sync.(*Mutex).lockSlow sync.(*Mutex).Lock", "lock", ""},

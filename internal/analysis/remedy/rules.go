@@ -146,10 +146,9 @@ func rules() []rule {
 		advice: result.Diagnostic{Code: "buffer", Message: "makes a new buffer each time",
 			Remedy: "keep one and reuse it, or take it from a sync.Pool"},
 		concerns: time | memory,
-		beneath: []string{
-			"runtime.makeslice", "bufio.NewReader", "bufio.NewWriter", "compress/flate.NewWriter", "compress/flate.NewReader",
-		},
-		written: func(s gosource.Statement) bool { return s.MakesSlice },
+		beneath:  []string{"bufio.NewReader", "bufio.NewWriter", "compress/flate.NewWriter", "compress/flate.NewReader"},
+		called:   "runtime.makeslice",
+		written:  func(s gosource.Statement) bool { return s.MakesSlice },
 	}, {
 		advice: result.Diagnostic{Code: "lock", Message: "contends for a lock",
 			Remedy: "do less while holding it, split it by key, or use an atomic value or a sync.RWMutex"},
