@@ -32,6 +32,12 @@ type writer struct {
 	judged   bool // the report has verdicts, beside which the totals of the profiles would only confuse
 }
 
+// Of one revision with over mostInFull benchmarks, text gives only the first mostInSurvey causes of each.
+const (
+	mostInFull, mostInSurvey = 2, 3
+	surveyAdvice             = "For all the causes, with their source and callers, name a benchmark with -bench, or run tare report -v."
+)
+
 // New arranges r as a document.
 func New(r *cause.Report, opts Options) *document.Document {
 	d := &document.Document{Title: r.Title, Warnings: r.Warnings}
@@ -39,6 +45,7 @@ func New(r *cause.Report, opts Options) *document.Document {
 		platform := report.Platform(r.Run.Sides[len(r.Run.Sides)-1].Go, r.Run.Machine)
 		d.Facts = []string{platform + "; took " + document.Seconds(r.Run.Seconds)}
 	}
+	survey := !r.Compared && !opts.All && !opts.Brief && len(r.Subjects) > mostInFull
 	for _, s := range r.Subjects {
 		w := writer{Options: opts, Subject: s, compared: r.Compared, judged: r.Run != nil && len(r.Run.Benchmarks) > 0}
 		if r.Run != nil {
@@ -54,10 +61,21 @@ func New(r *cause.Report, opts Options) *document.Document {
 		d.Add(w.counters()...)
 		d.Add(w.focus()...)
 		d.Add(document.Paragraphs(s.Remarks...)...)
-		d.Add(w.causes()...)
+		if survey {
+			d.Add(document.Choice{Plain: w.topCauses(), Page: w.causes})
+		} else {
+			d.Add(w.causes()...)
+		}
 		d.Add(w.proof(proofOf(r, s))...)
 		d.Add(w.instructions()...)
-		d.Add(document.Choice{Plain: w.plainDetail(), Page: w.pageDetail})
+		detail := document.Choice{Page: w.pageDetail}
+		if !survey {
+			detail.Plain = w.plainDetail()
+		}
+		d.Add(detail)
+	}
+	if survey {
+		d.Add(document.Choice{Plain: document.Paragraphs(surveyAdvice), Page: func() []document.Block { return nil }})
 	}
 	for _, remark := range r.Remarks {
 		// Those that are not the run's own are advice.
@@ -163,18 +181,32 @@ func sentence(c cause.Cause, whole string) string {
 	return text
 }
 
+// causeNote words the i'th cause, with its remedy unless the one before has that.
+func (w writer) causeNote(i int) document.Note {
+	c := w.Causes[i]
+	label := string(c.Kind)
+	if c.Direction != "" {
+		label += ", " + string(c.Direction)
+	}
+	heading := strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line)))
+	note := document.NewNote(heading+": "+sentence(c, whole(w.Subject)), "")
+	if i == 0 || c.Remedy != w.Causes[i-1].Remedy {
+		note.Remedy = c.Remedy
+	}
+	return note
+}
+
+func (w writer) topCauses() (blocks []document.Block) {
+	for i := range min(len(w.Causes), mostInSurvey) {
+		blocks = append(blocks, w.causeNote(i))
+	}
+	return blocks
+}
+
 func (w writer) causes() (blocks []document.Block) {
 	var quoted []cause.Excerpt
 	for i, c := range w.Causes {
-		label := string(c.Kind)
-		if c.Direction != "" {
-			label += ", " + string(c.Direction)
-		}
-		heading := strings.TrimSpace(fmt.Sprintf("%d. [%s] %s", i+1, label, w.position(c.File, c.Line)))
-		note := document.NewNote(heading+": "+sentence(c, whole(w.Subject)), "")
-		if i == 0 || c.Remedy != w.Causes[i-1].Remedy {
-			note.Remedy = c.Remedy
-		}
+		note := w.causeNote(i)
 		if !slices.ContainsFunc(w.Causes[:i], func(old cause.Cause) bool { return repeatsCallers(c, old) }) {
 			note.Output = strings.Join(w.callers(c.Callers, mostCallerLines), "\n")
 		}

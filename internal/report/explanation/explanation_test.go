@@ -26,6 +26,7 @@ func TestDigitsFollowSamples(t *testing.T) {
 		{profdiff.Bytes, 316_000, exact, "308.6KiB"},
 		{profdiff.Objects, 2739, 50, "2700"},
 		{profdiff.Objects, 2739, exact, "2739"},
+		{profdiff.Objects, 4.833, exact, "4.8"},
 		{profdiff.Block, 0.149, 1, "150ms"},
 	} {
 		if got := estimate(c.value, c.value/math.Sqrt(c.samples), c.metric); got != c.want {
@@ -63,6 +64,25 @@ func TestCallersAndTreeInEveryFormat(t *testing.T) {
 	} {
 		if !strings.Contains(string(out), want) {
 			t.Errorf("%s is not in %s", want, out)
+		}
+	}
+}
+
+func TestManyBenchmarksOfOneRevisionAreSurveyed(t *testing.T) {
+	s := &cause.Subject{Causes: []cause.Cause{{Function: "m.first"}, {Function: "m.second"}, {Function: "m.third"}, {Function: "m.fourth"}}}
+	few, many := &cause.Report{Subjects: []*cause.Subject{s, s}}, &cause.Report{Subjects: []*cause.Subject{s, s, s}}
+	for name, c := range map[string]struct {
+		out   []byte
+		whole bool
+	}{
+		"few":    {document.Text(New(few, Options{}), false), true},
+		"many":   {document.Text(New(many, Options{}), false), false},
+		"-v":     {document.Text(New(many, Options{All: true}), false), true},
+		"a page": {document.HTML(New(many, Options{})), true},
+	} {
+		has := func(text string) bool { return strings.Contains(string(c.out), text) }
+		if !has("m.third") || has("m.fourth") != c.whole || has("tare report -v") == c.whole {
+			t.Errorf("%s:\n%s", name, c.out)
 		}
 	}
 }

@@ -38,9 +38,15 @@ func estimate(value, standardError float64, m profdiff.Metric) string {
 	const (
 		mostWaitError = 0.1  // of a wait; keeps two digits for a few long ones, since each was timed
 		exact         = 1e-4 // of a cost; an error below it touches no digit that is shown
+
+		// A profile has one record for all the tiny objects of a block, so a count that is not whole is a guess.
+		leastCountError = 0.05
 	)
 	if slices.Contains([]profdiff.Metric{profdiff.Block, profdiff.Mutex, profdiff.Asleep}, m) {
 		standardError = min(standardError, mostWaitError*value)
+	}
+	if m == profdiff.Objects && math.Abs(value-math.Round(value)) > exact*value {
+		standardError = max(standardError, leastCountError*value)
 	}
 	text := amount(value, words(m).unit)
 	match := quantity.FindStringSubmatch(text)
