@@ -277,11 +277,10 @@ Examples:
 
 func declare(flags *command.Flags) command.Action {
 	j := new(job)
-	j.DeclareSides(flags, command.HeadsUsage)
+	j.DeclareSides(flags, "the `revision` that has the change")
 	j.DeclareBenchmarks(flags)
 	j.UseWorktree()
 	j.DeclareAll(flags)
-	j.DeclareRivals(flags)
 	j.DeclarePrograms(flags)
 	j.DeclareExec(flags)
 	j.DeclareSampling(flags, command.DefaultTime)
@@ -299,8 +298,8 @@ func (j *job) run(ctx context.Context, c *command.Call) error {
 	switch {
 	case j.Sides.Base == "":
 		return errors.New("name the revision from before the change with -base, as in tare bisect -base v1.4.0 -bench Encode")
-	case len(j.Sides.Heads) > 1 || len(j.Selection.Rivals) > 0 || slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary):
-		return errors.New("bisect searches the commits from one base to one head; leave out -vs, test binaries and any second -head")
+	case len(j.Sides.Heads) > 1 || slices.ContainsFunc(j.Selection.Patterns, workspace.IsBinary):
+		return errors.New("bisect searches the commits from one base to one head; leave out test binaries and any second -head")
 	case !slices.Equal(j.Sides.BaseFlags, j.Sides.HeadFlags) || !slices.Equal(j.Sides.BaseEnv, j.Sides.HeadEnv):
 		return errors.New("every commit must be built and run alike; give base and head the same flags and environment, or use GOFLAGS")
 	}

@@ -44,7 +44,7 @@ Examples:
   tare macro search -base v1.4.0 -head main   two revisions
   tare macro -head-env GOGC=400               one source, two environments
   tare macro -single -soak 1m                 one revision, watched for longer
-  tare macro -why -trace                      with the lines behind a change
+  tare macro -why -trace                      with the lines and waits behind a change
   tare macro -format html -o macro.html       with the sides over time
   tare macro -hold search                     start it, and leave it running
 `,

@@ -57,6 +57,9 @@ func (m *options) rendering(ctx context.Context, c *command.Call, r *compare.Rep
 				d.Add(document.Note{Diagnostic: w})
 			}
 		}
+		if m.why && !m.trace && len(readings) > 0 {
+			d.Add(document.Paragraph("These profiles show work and memory. To see where the service waits, add -trace."))
+		}
 		return d
 	}
 	out.JSON = func() any {

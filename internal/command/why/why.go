@@ -83,7 +83,7 @@ func declare(flags *command.Flags) command.Action {
 	w.DeclarePrograms(flags)
 	flags.Lookup("vs").Usage = "a rival `benchmark` of the one that -bench names"
 	flags.BoolVar(&w.Sides.Single, "single", false, "explain one revision: the working tree, or else -head")
-	flags.Func("time", "the budget, a `duration`, for the CPU profiles of one benchmark (default 20s; 3s with -single; 10s for a server)",
+	flags.Func("time", "the budget, a `duration`, for the CPU profiles of one benchmark (default 20s; 3s with -single or -prove; 10s for a server)",
 		command.DurationTo(&w.own.Budget))
 	w.DeclareMaxTime(flags)
 	flags.Func("top", "explain at most `n` benchmarks, those that changed most (default 5; 10 with -single)", command.CountTo(&w.own.Top))
