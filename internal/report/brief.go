@@ -76,7 +76,7 @@ func briefLead(run *result.Run, row compare.Row) string {
 // briefName names a row, with its interval if it is unsure.
 func briefName(run *result.Run, row compare.Row) string {
 	name := namer(run)(row.Benchmark)
-	if len(run.Sides) > 2 && !row.Benchmark.Unreached {
+	if run.NamesHeads() && !row.Benchmark.Unreached {
 		name += " in " + run.Sides[row.Side].Label
 	}
 	if row.Verdict != compare.Unsure || unmeasured(row) {

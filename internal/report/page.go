@@ -98,7 +98,7 @@ func changesFigure(run *result.Run, rows []compare.Row) document.Figure {
 				continue
 			}
 			label := fmt.Sprintf("%s: %s in %s", name(row.Benchmark), document.Percent(row.Change), row.Unit)
-			if len(run.Sides) > 2 {
+			if run.NamesHeads() {
 				label += ", " + run.Sides[row.Side].Label
 			}
 			s.X, s.Y = append(s.X, float64(i)), append(s.Y, max(row.Change, math.Nextafter(-1, 0)))

@@ -27,8 +27,8 @@ type table struct {
 // package, in which a benchmark's rows stay together.
 func newTable(r *compare.Report, shown []compare.Row, adorn func(*document.Line, compare.Row)) table {
 	columns := document.Columns("benchmark", "unit", ">base?", ">head?", ">change", ">95% interval?", "verdict")
-	if len(r.Run.Sides) > 2 {
-		columns = slices.Insert(columns, 1, document.Column{Name: "side"})
+	if r.Run.NamesHeads() {
+		columns = slices.Insert(columns, 1, headColumn(r.Run))
 	}
 	t := table{&document.Table{Columns: columns}, r.Run, adorn}
 	name := namer(r.Run)
@@ -45,6 +45,14 @@ func newTable(r *compare.Report, shown []compare.Row, adorn func(*document.Line,
 	}
 	t.addGeomeans(r.Geomeans, shown)
 	return t
+}
+
+// headColumn returns the column that says which head a row judges.
+func headColumn(run *result.Run) document.Column {
+	if run.Rivals {
+		return document.Column{Name: "rival"}
+	}
+	return document.Column{Name: "side"}
 }
 
 // blocks returns the table, unless it is empty, and then the remarks.
@@ -111,7 +119,7 @@ func (t table) line(name string, row compare.Row) document.Line {
 	case row.Benchmark == nil || row.Verdict != compare.Unsure || row.Derived:
 	case row.Benchmark.Method == result.Unpaired && row.MorePairs > 0:
 		verdict += ", needs about " + phrase.Count(row.MorePairs, "more sample") + " a side"
-	case practicalSeconds(row) > 0:
+	case row.WorthMoreTime() && practicalSeconds(row) > 0:
 		verdict += ", needs about " + document.Seconds(practicalSeconds(row)) + " more"
 	}
 	unit := row.Unit
@@ -119,7 +127,7 @@ func (t table) line(name string, row compare.Row) document.Line {
 		unit = ""
 	}
 	cells := []string{name, unit, document.Quantity(row.Base, row.Unit), document.Quantity(row.Head, row.Unit), change, interval, verdict}
-	if len(t.run.Sides) > 2 {
+	if t.run.NamesHeads() {
 		cells = slices.Insert(cells, 1, t.run.Sides[row.Side].Label)
 	}
 	line := document.Line{Cells: cells, Tone: Tone(row.Verdict), Group: string(row.Verdict), Weight: weightOf(row)}

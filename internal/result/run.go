@@ -45,6 +45,9 @@ type Run struct {
 	// GraftedWorktree says that the working tree's benchmarks took the place of the sides' own, even if Command did not ask for that.
 	GraftedWorktree bool `json:"grafted_worktree,omitempty"`
 
+	// Rivals says that the sides are different benchmarks. Each of Benchmarks bears the base's name.
+	Rivals bool `json:"rivals,omitempty"`
+
 	// Relinks says that whatever was compared had many layouts, even if that was nothing.
 	Relinks bool `json:"relinks,omitempty"`
 
@@ -113,6 +116,9 @@ func (r *Run) Hide(known *secret.Set) {
 
 // OnlyExplains reports whether r is a run of tare why, which has no samples to compare.
 func (r *Run) OnlyExplains() bool { return r.Explanation != nil && len(r.Benchmarks) == 0 }
+
+// NamesHeads reports whether a verdict must say which head it is on.
+func (r *Run) NamesHeads() bool { return len(r.Sides) > 2 || r.Rivals }
 
 // Passes returns r, and the runs that it holds.
 func (r *Run) Passes() []*Run { return append([]*Run{r}, r.More...) }

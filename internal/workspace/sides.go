@@ -75,6 +75,7 @@ func (w *Workspace) chooseSides(ctx context.Context) (err error) {
 			s.Flags = withTags(slices.Concat(w.Flags, s.Flags), w.Tags)
 		}
 	}
+	w.Run.Rivals = len(w.Rivals) > 0
 	switch {
 	case w.Single:
 		w.Run.Title = w.Sides[0].String()

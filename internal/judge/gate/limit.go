@@ -70,7 +70,7 @@ func (j *judge) row(run *result.Run, row compare.Row) {
 	lack := lackOf(row, limit)
 	say := func(status Status, remedy, format string, args ...any) {
 		subject := name(b)
-		if len(run.Sides) > 2 {
+		if run.NamesHeads() {
 			subject += " in " + run.Sides[row.Side].Label
 		}
 		j.find(status, remedy, "%s %s", subject, fmt.Sprintf(format, args...))
