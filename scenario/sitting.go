@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"sync"
 	"time"
 
 	"github.com/tare/tare/internal/schedule"
@@ -24,10 +23,7 @@ type sitting struct {
 	pace     schedule.Options
 	schedule *schedule.Schedule
 	recorder *recorder
-
-	mu    sync.Mutex
-	users int     // that have been made
-	idle  []*User // those that are not in an operation
+	users    schedule.Users[*User]
 }
 
 // sit returns a sitting that is yet to begin.
@@ -35,6 +31,7 @@ func sit(ctx context.Context, load drive.Load, op Operation, clock schedule.Cloc
 	s := &sitting{clock: clock, timeout: load.Timeout, op: op}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.pace = schedule.Options{Workers: load.WorkersOrDefault(), Rate: load.Rate, Think: load.Think}
+	s.users.New, s.users.ByTurn = func(id int) *User { return &User{ID: id, now: clock.Now} }, load.Rate > 0
 	return s
 }
 
@@ -45,29 +42,14 @@ func (s *sitting) begin(length time.Duration, count int64) {
 }
 
 // until sends load until the clock reads at least t and no operation is running, and then closes the channel.
-func (s *sitting) until(t time.Duration) <-chan struct{} { return s.schedule.Until(t, s.work) }
-
-// work is one worker's loop.
-func (s *sitting) work(turns iter.Seq[schedule.Turn]) {
-	var u *User
-	for turn := range turns {
-		if u == nil {
-			u = s.takeUser()
-		}
-		s.operate(u, turn)
-		if s.pace.Rate > 0 {
-			s.putUser(u)
-			u = nil
-		}
-	}
-	if u != nil {
-		s.putUser(u)
-	}
+func (s *sitting) until(t time.Duration) <-chan struct{} {
+	return s.schedule.Until(t, func(turns iter.Seq[schedule.Turn]) { s.users.Serve(turns, s.operate) })
 }
 
 var errLate = errors.New("it took longer than the load's Timeout")
 
-func (s *sitting) operate(u *User, turn schedule.Turn) {
+// operate has a user take a turn, and reports whether the load goes on.
+func (s *sitting) operate(u *User, turn schedule.Turn) bool {
 	ctx, cancel := context.WithTimeout(s.ctx, s.timeout)
 	u.steps = u.steps[:0]
 	suspended, start := s.clock.Suspended(), s.clock.Now()
@@ -76,7 +58,7 @@ func (s *sitting) operate(u *User, turn schedule.Turn) {
 	cancel()
 	// Neither its time nor its error would be the server's doing.
 	if s.clock.Suspended() != suspended || s.ctx.Err() != nil {
-		return
+		return s.ctx.Err() == nil
 	}
 	if took >= s.timeout {
 		err = cmp.Or(err, errLate)
@@ -85,32 +67,13 @@ func (s *sitting) operate(u *User, turn schedule.Turn) {
 		took += max(s.schedule.At(start, suspended)-turn.Due, 0)
 	}
 	s.recorder.add(took, err, u.steps)
-}
-
-// takeUser returns the latest that fell idle, so that a low rate keeps a few connections warm and opens no more.
-func (s *sitting) takeUser() *User {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last := len(s.idle) - 1
-	if last < 0 {
-		s.users++
-		return &User{ID: s.users - 1, now: s.clock.Now}
-	}
-	u := s.idle[last]
-	s.idle = s.idle[:last]
-	return u
-}
-
-func (s *sitting) putUser(u *User) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.idle = append(s.idle, u)
+	return true
 }
 
 // close closes the users' state, and returns what became of the operations since begin. The clock must have stopped.
 func (s *sitting) close() (*drive.Tally, error) {
 	s.cancel()
-	for _, u := range s.idle {
+	for _, u := range s.users.All() {
 		if state, ok := u.State.(io.Closer); ok {
 			_ = state.Close() // the load is over, and the server may have closed its end first
 		}

@@ -3,7 +3,6 @@ package httpload
 import (
 	"context"
 	"iter"
-	"sync"
 	"time"
 
 	"github.com/tare/tare/internal/schedule"
@@ -37,9 +36,7 @@ type Sitting struct {
 	ctx    context.Context
 	warmup int64 // the requests that it sent
 
-	mu   sync.Mutex
-	idle []*user // those that are not sending
-
+	users    schedule.Users[*user]
 	schedule *schedule.Schedule
 	recorder *recorder
 	warming  bool
@@ -55,6 +52,7 @@ func sit(ctx context.Context, o Options, w world) (*Sitting, error) {
 	}
 	s := &Sitting{plan: p, warming: p.Warmup > 0}
 	s.ctx, s.cancel = context.WithCancel(ctx)
+	s.users.New, s.users.ByTurn = func(int) *user { return newUser(p) }, p.Rate > 0
 	if s.warming {
 		warmup := p.Options
 		warmup.Count, warmup.Duration, warmup.Each = 0, p.Warmup, nil
@@ -75,7 +73,7 @@ func (s *Sitting) begin(o Options) {
 
 // Until sends load until the clock reads at least t, and no request is in flight.
 func (s *Sitting) Until(t time.Duration) {
-	stopped := s.schedule.Until(t, s.work)
+	stopped := s.schedule.Until(t, func(turns iter.Seq[schedule.Turn]) { s.users.Serve(turns, s.send) })
 	var ticks <-chan time.Time
 	if s.plan.Progress != nil {
 		ticks = time.Tick(progressEvery)
@@ -98,7 +96,7 @@ func (s *Sitting) Close() *Result {
 		r.Unsent = s.schedule.Unsent()
 	}
 	s.cancel() // this frees the alarms, and ends any dial that a transport went on with after its request
-	for _, u := range s.idle {
+	for _, u := range s.users.All() {
 		for i := range u.conns {
 			u.conns[i].Close()
 		}
@@ -109,54 +107,24 @@ func (s *Sitting) Close() *Result {
 	return r
 }
 
-// work is one worker's loop.
-func (s *Sitting) work(turns iter.Seq[schedule.Turn]) {
+// send has a user send the request of a turn, and reports whether the load goes on.
+func (s *Sitting) send(u *user, turn schedule.Turn) bool {
 	p := s.plan
-	var u *user
-	for turn := range turns {
-		if u == nil {
-			u = s.takeUser()
-		}
-		x := Exchange{Request: p.mix.choice(turn.Number)}
-		suspended, start := p.Suspended(), p.Now()
-		u.send(s.ctx, p.targets[x.Request], start, &x)
-		x.Start = s.schedule.At(start, suspended)
-		if p.Rate > 0 {
-			x.Wait = max(x.Start-turn.Due, 0)
-			x.lag = max(x.Start-max(turn.Due, turn.Free), 0)
-			s.putUser(u)
-			u = nil
-		}
-		if x.Cause.Kind != "" && s.ctx.Err() != nil {
-			break
-		}
-		if p.Suspended() != suspended {
-			s.recorder.discard()
-			continue
-		}
+	x := Exchange{Request: p.mix.choice(turn.Number)}
+	suspended, start := p.Suspended(), p.Now()
+	u.send(s.ctx, p.targets[x.Request], start, &x)
+	x.Start = s.schedule.At(start, suspended)
+	if p.Rate > 0 {
+		x.Wait = max(x.Start-turn.Due, 0)
+		x.lag = max(x.Start-max(turn.Due, turn.Free), 0)
+	}
+	switch {
+	case x.Cause.Kind != "" && s.ctx.Err() != nil:
+		return false
+	case p.Suspended() != suspended:
+		s.recorder.discard()
+	default:
 		s.recorder.add(&x)
 	}
-	if u != nil {
-		s.putUser(u)
-	}
-}
-
-// takeUser returns the latest that fell idle, so that a low rate keeps a few
-// connections warm and opens no more.
-func (s *Sitting) takeUser() *user {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last := len(s.idle) - 1
-	if last < 0 {
-		return newUser(s.plan)
-	}
-	u := s.idle[last]
-	s.idle = s.idle[:last]
-	return u
-}
-
-func (s *Sitting) putUser(u *user) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.idle = append(s.idle, u)
+	return true
 }
