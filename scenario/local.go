@@ -13,7 +13,6 @@ import (
 	"runtime/debug"
 	"strings"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	"github.com/tare/tare/internal/subject/drive"
@@ -140,13 +139,7 @@ func (l *local) explain(err error) error {
 	if _, told := errors.AsType[*service.Failure](err); !told {
 		err = cmp.Or(l.stack.DiedJustNow(""), fmt.Errorf("%w%s", err, service.Logs(l.stack.Servers)))
 	}
-	return errors.New(l.scrub(err.Error()))
-}
-
-// scrub returns a text without the secrets that the servers were given.
-func (l *local) scrub(text string) string {
-	l.runtime.Secrets.AddInherited(os.Environ(), nil)
-	return l.runtime.Secrets.Output(text)
+	return errors.New(l.runtime.Scrub(err.Error()))
 }
 
 // holdVariable asks for the servers to be left running, for a person to explore.
@@ -167,9 +160,7 @@ func (l *local) hold() error {
 	defer stop()
 	var listing strings.Builder
 	l.stack.List(&listing, l.b.Name())
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, listing.String())
-	if err := table.Flush(); err != nil {
+	if err := l.runtime.Tabulate(os.Stdout, listing.String()); err != nil {
 		return err
 	}
 	fmt.Println("it is running; Ctrl-C stops it")

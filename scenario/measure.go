@@ -98,7 +98,7 @@ func (l *local) report(t *drive.Tally, before, after service.Usage) error {
 		return fmt.Errorf("no operation succeeded (%s)", t.Cause)
 	}
 	if t.Failed > 0 {
-		l.b.Logf("%d of %d operations failed (%s)", t.Failed, t.Requests, l.scrub(t.Cause))
+		l.b.Logf("%d of %d operations failed (%s)", t.Failed, t.Requests, l.runtime.Scrub(t.Cause))
 	}
 	requests := float64(t.Requests)
 	l.b.ReportMetric(float64(t.Latency.Mean()), "ns/op")

@@ -65,6 +65,12 @@ func TestScenarioUnderGoTest(t *testing.T) {
 	}
 	l.says(goTest(true), `BenchmarkKV(-\d+)?\s+20\s+\d+ ns/op`, `\d ns/p99`, `\d get-ns/op`, `\d req/s`, `\s0 failed/req`, `\d cpu-ns/op`)
 
+	const everyOther = `select { case turn <- true: case <-turn: return fmt.Errorf("hunter-two was refused") }; `
+	l.replace("kv_test.go", "type session", "var turn = make(chan bool, 1)\ntype session")
+	l.replace("kv_test.go", "if u.State == nil", everyOther+"if u.State == nil")
+	l.says(goTest(true), `operations failed \(REDACTED was refused\)`)
+	l.replace("kv_test.go", everyOther, "")
+
 	l.replace(store, "return fmt.Sprint(value)", `return fmt.Sprint(value, "?")`)
 	l.says(goTest(false), `no operation succeeded \(get greeting gave "hello\?"\)`, "kv is listening with REDACTED")
 	l.replace(store, `return fmt.Sprint(value, "?")`, `panic(value)`)

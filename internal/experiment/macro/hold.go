@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 )
 
 // Hold starts one scenario, writes where all of it is, and leaves it running until
@@ -41,9 +40,7 @@ func (t *trial) hold(w io.Writer) error {
 		context.AfterFunc(in.Alive, func() { ended <- in })
 	}
 	t.Environment.Progress.Status("")
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, t.scrub(listing.String()))
-	if err := table.Flush(); err != nil {
+	if err := t.runtime.Tabulate(w, listing.String()); err != nil {
 		return err
 	}
 	if !t.sayIfUnconfined() {

@@ -78,7 +78,7 @@ func TestSecrets(t *testing.T) {
 	j.runtime.Secrets.AddHeader("Authorization: Bearer hunter-five")
 	j.runtime.Secrets.AddHeader("Accept: text/plain")
 	const plain = "stream 127.0.0.1:80 text/plain "
-	got := j.scrub(plain + "hunter-one hunter-two hunter-three hunter-four hunter-five http://u:hunter-six@h/?token=hunter-seven")
+	got := j.runtime.Scrub(plain + "hunter-one hunter-two hunter-three hunter-four hunter-five http://u:hunter-six@h/?token=hunter-seven")
 	if strings.Contains(got, "hunter") || !strings.HasPrefix(got, plain) {
 		t.Error(got)
 	}

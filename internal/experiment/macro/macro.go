@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,12 +56,6 @@ type job struct {
 	root      string // the folder of tare.toml
 	scenarios []config.Scenario
 	runtime   *service.Runtime
-}
-
-// scrub returns what a process printed, or a text that may quote that, without any secret.
-func (j *job) scrub(text string) string {
-	j.runtime.Secrets.AddInherited(os.Environ(), nil)
-	return j.runtime.Secrets.Output(text)
 }
 
 // Run measures the scenarios, each as a benchmark of its name. If ctx ends or the
@@ -115,7 +108,7 @@ func with(ctx context.Context, opts Options, use func(*job) error) (err error) {
 // scrubError returns an error without the secrets that a process's log may repeat.
 func (j *job) scrubError(ctx context.Context, err error) error {
 	if _, building := errors.AsType[*workspace.BuildError](err); err != nil && !building && ctx.Err() == nil {
-		return errors.New(j.scrub(err.Error()))
+		return errors.New(j.runtime.Scrub(err.Error()))
 	}
 	return err
 }

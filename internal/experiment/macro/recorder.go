@@ -56,7 +56,7 @@ func (r *Recorder) Record(p *workspace.Part, layout int, recording result.Record
 }
 
 func (j *job) scrubOutcome(o *result.Outcome) {
-	o.Reason, o.Output = j.scrub(o.Reason), j.scrub(o.Output)
+	o.Reason, o.Output = j.runtime.Scrub(o.Reason), j.runtime.Scrub(o.Output)
 }
 
 func (t *trial) recordStart(p *workspace.Part, layout int, r result.Recording) (*result.Sample, error) {

@@ -123,7 +123,7 @@ func (j *job) prepare(ctx context.Context, s config.Scenario) (*workspace.Suite,
 
 // pull fetches an image unless the engine has it, and shows how that goes.
 func (j *job) pull(ctx context.Context, image string) error {
-	j.runtime.Progress = func(line string) { j.Environment.Progress.Say(j.scrub(line)) }
+	j.runtime.Progress = func(line string) { j.Environment.Progress.Say(j.runtime.Scrub(line)) }
 	return j.runtime.Pull(ctx, image)
 }
 

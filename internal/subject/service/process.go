@@ -171,3 +171,25 @@ func (p *Process) Died(when string) error {
 	}
 	return failure
 }
+
+// Total returns what some processes have used together.
+func Total(processes []*Process) (sum Usage) {
+	for _, p := range processes {
+		u := p.Usage()
+		sum.CPU += u.CPU
+		sum.Resident += u.Resident
+		sum.Peak += u.Peak
+	}
+	return sum
+}
+
+// Logs returns the end of each log that is not empty, as paragraphs to add to a message.
+func Logs(processes []*Process) string {
+	var all strings.Builder
+	for _, p := range processes {
+		if log := p.Log(); log != "" {
+			all.WriteString("\n\nthe end of the log of " + p.Name + ":\n" + log)
+		}
+	}
+	return all.String()
+}

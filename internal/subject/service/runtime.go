@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"text/tabwriter"
 	"time"
 
 	"github.com/tare/tare/internal/sys/awake"
@@ -128,4 +129,25 @@ func (r *Runtime) Run(ctx context.Context, spec Spec, limit time.Duration) error
 		return p.Died("")
 	}
 	return nil
+}
+
+// NoteSecrets adds those in a plan's arguments and variables to the runtime's, since its log may repeat them.
+func (r *Runtime) NoteSecrets(plan Plan) {
+	r.Secrets.AddWords(plan.Run)
+	for name, value := range plan.Env {
+		r.Secrets.AddEnv([]string{name + "=" + value})
+	}
+}
+
+// Scrub returns what a process printed, or a text that may quote that, without any secret.
+func (r *Runtime) Scrub(text string) string {
+	r.Secrets.AddInherited(os.Environ(), nil)
+	return r.Secrets.Output(text)
+}
+
+// Tabulate writes what stacks have listed, in columns and without any secret.
+func (r *Runtime) Tabulate(w io.Writer, listing string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, r.Scrub(listing))
+	return table.Flush()
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -122,4 +123,21 @@ func (s *Scope) writeFiles(files map[string]string, expand func(string) string) 
 
 func (s *Scope) holds(path string) bool {
 	return fspath.Within(s.Dir, path) || s.outer != nil && s.outer.holds(path)
+}
+
+// ShareWith gives an outer scope whatever a plan names, and that only s has a value for.
+func (s *Scope) ShareWith(outer *Scope, plan Plan) {
+	texts := slices.Concat(plan.texts(), slices.Concat(plan.Setup...))
+	for _, match := range placeholder.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
+		key := strings.Replace(strings.Trim(match[0], "{}"), "addr.", "port.", 1)
+		if s.Values[key] != "" && outer.Values[key] == "" {
+			outer.Values[key] = s.Values[key]
+		}
+	}
+}
+
+// HostAddr returns the host:port at which this machine reaches {{port.NAME}}.
+func (s *Scope) HostAddr(name string) (string, error) {
+	address := s.Expand("127.0.0.1:{{port." + name + "}}")
+	return address, s.Err
 }

@@ -14,6 +14,12 @@ import (
 // Modes are those that this package starts its own program in. That must give them to proc.Dispatch first of all.
 var Modes = []proc.Mode{proc.Reaper, cgroup.Joiner, cgroup.Cleaner, container.Cleaner}
 
+// The limits that a Plan may have.
+const (
+	FewestCPUs, MostCPUs = 0.01, 4096
+	LeastMemory          = 1 << 20
+)
+
 // A Plan is one server, whether tare.toml or Go code describes it. Its texts may hold placeholders.
 type Plan struct {
 	Name string   // for messages

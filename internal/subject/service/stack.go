@@ -247,3 +247,12 @@ func (s *Stack) List(w io.Writer, owner string) {
 		}
 	}
 }
+
+// DiedJustNow is Died after an error that a death might explain. A process closes its connections a moment before its end is known.
+func (s *Stack) DiedJustNow(when string) error {
+	select {
+	case <-s.Alive.Done():
+	case <-time.After(time.Second):
+	}
+	return s.Died(when)
+}
