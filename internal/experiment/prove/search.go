@@ -35,7 +35,7 @@ type trial struct {
 	groups  []*group
 	after   []*group // those that both of its sides lack
 	guessed bool     // the likeliest have been taken out of it
-	repeats bool     // an earlier trial of the same groups was unsure
+	repeats *trial   // an earlier one of the same groups that was unsure; it stands if this one is cut short
 	result.Trial
 }
 
@@ -54,12 +54,12 @@ func (s *search) run(ctx context.Context) error {
 			row := proof.Of(s.proof, t.Trial).Time
 			differs := row.Verdict.Differs() && math.Abs(row.Change) >= slight(s.whole(), s.plan.Method.Tolerance)
 			switch {
-			case !t.tried():
+			case !t.tried(), t.repeats != nil && err != nil:
 				open = append(open, t)
 			case len(t.groups) > 1 && (differs || t.Fault != nil) && err == nil:
 				open = append(open, t.part(row.Change)...)
-			case !t.repeats && s.deservesRepeat(row) && err == nil:
-				open = append(open, &trial{groups: t.groups, guessed: t.guessed, repeats: true})
+			case t.repeats == nil && s.deservesRepeat(row) && err == nil:
+				open = append(open, &trial{groups: t.groups, guessed: t.guessed, repeats: t})
 			case t.Fault != nil:
 				broken = append(broken, t)
 			default:
@@ -72,7 +72,7 @@ func (s *search) run(ctx context.Context) error {
 		last, err = s.followChain(ctx, last)
 	}
 	for _, t := range slices.Concat(open, last) {
-		s.record(t)
+		s.record(cmp.Or(t.repeats, t))
 	}
 	return err
 }
