@@ -149,6 +149,14 @@ func TestBenchmarksThatHeadDoesNotRun(t *testing.T) {
 	}
 }
 
+// The base ran head's version, and so skipped itself too.
+func TestSkipThatHeadAddedIsNoEvidence(t *testing.T) {
+	b := with(ended(result.Skipped, result.Skipped), func(b *result.Benchmark) { b.Grafted = true })
+	if got := byLimit(beside(b), false); got.Status != NoAnswer {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestUnits(t *testing.T) {
 	vanished := sampled(20, "B/op", 0, 64, 64)
 	for _, r := range vanished.Rounds {

@@ -78,6 +78,8 @@ func (j *judge) row(run *result.Run, row compare.Row) {
 	switch {
 	case head == result.Skipped && base == result.Runs:
 		say(NoAnswer, "make it run, or leave it out", "skipped itself in head and not in the base, so it has no interval")
+	case head == result.Skipped && base == result.Skipped && b.Grafted:
+		say(NoAnswer, "make it run, or give -graft=false if it skipped itself before", "skipped itself as head edited it, so it has no interval")
 	case head != result.Runs || base == result.Absent:
 		// Its failure is judged apart. What was added or removed cannot have regressed.
 	case row.Direction == "":
