@@ -63,6 +63,7 @@ func (t *trial) calibrate(ctx context.Context) (c calibration, err error) {
 	if t.Can.Plain {
 		noise = min(startVariation*setup, mostStartVariation)
 	}
+	mostUntimed := max(size.UntimedAllowance*target, setup/2, noise)
 	for n := 1; n < size.MostIterations; {
 		// Aim for a run in which the iterations outweigh any fixed cost, by half.
 		aim := pace.Iterations(max(target, first)*3/2 + pace.Fixed)
@@ -73,7 +74,7 @@ func (t *trial) calibrate(ctx context.Context) (c calibration, err error) {
 		if n == 1 {
 			break
 		}
-		c.last, err = t.Pilot(ctx, t.pilotRequest(n))
+		c.last, err = t.pilotPastStalls(ctx, n, setup+mostUntimed)
 		if err != nil {
 			return c, err
 		}
@@ -87,7 +88,7 @@ func (t *trial) calibrate(ctx context.Context) (c calibration, err error) {
 			pace.Fixed, pace.Op = 0, float64(timed)/float64(n)
 		}
 		known := grown >= max(target, first) || t.Iterations > 0
-		costly := timed >= size.GoTestLength || untimed-setup >= max(size.UntimedAllowance*target, setup/2, noise)
+		costly := timed >= size.GoTestLength || untimed-setup >= mostUntimed
 		if known || costly {
 			if untimed-setup < noise {
 				pace.Untimed = 0
@@ -96,6 +97,27 @@ func (t *trial) calibrate(ctx context.Context) (c calibration, err error) {
 		}
 	}
 	return c, nil
+}
+
+// pilotPastStalls takes a pilot round. A stall of the machine passes for work with the timer stopped,
+// so one that shows more than is usual is taken again, unless that would be slow, and the lesser counts.
+func (t *trial) pilotPastStalls(ctx context.Context, n int, usual time.Duration) (result.Round, error) {
+	first, err := t.Pilot(ctx, t.pilotRequest(n))
+	if err != nil {
+		return first, err
+	}
+	timed, untimed := meanTimes(first)
+	if untimed < usual || timed+untimed > t.Size.Long {
+		return first, nil
+	}
+	second, err := t.Pilot(ctx, t.pilotRequest(n))
+	if err != nil {
+		return second, err
+	}
+	if _, again := meanTimes(second); again < untimed {
+		return second, nil
+	}
+	return first, nil
 }
 
 func (t *trial) pilotRequest(n int) result.Request {

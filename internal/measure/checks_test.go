@@ -82,3 +82,18 @@ func TestTriesThatCanShowNothingEndEarly(t *testing.T) {
 		t.Errorf("the check took %.1f tries for a slight change, and %.1f for a large one", slight, large)
 	}
 }
+
+func TestStallInThePilotIsNoUntimedWork(t *testing.T) {
+	var stalled bool
+	w := workload{cpu: µs, stall: func(r result.Request) time.Duration {
+		if stalled || r.N == 1 {
+			return 0
+		}
+		stalled = true
+		return 100 * time.Millisecond
+	}}
+	b := quiet(1).compare(t, Options{}, []workload{w, w}).Run.Benchmarks[0]
+	if n := b.With(result.Counted)[0].Samples[0].N; len(b.Warnings) > 0 || n < 20_000 || !stalled {
+		t.Errorf("the first sample has %d iterations; %v", n, b.Warnings)
+	}
+}

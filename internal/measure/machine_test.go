@@ -70,8 +70,9 @@ type workload struct {
 	resident     uint64
 	writes       bool
 	resets       int
-	parts        []float64            // of a service: the latency of each, over the whole's
-	observe      func(result.Request) // hears of each run
+	parts        []float64                          // of a service: the latency of each, over the whole's
+	observe      func(result.Request)               // hears of each run
+	stall        func(result.Request) time.Duration // of the machine, outside the timer
 	fail         func(result.Request) *result.Outcome
 }
 
@@ -368,6 +369,9 @@ func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request
 		s.Wall += s.Queued
 	}
 	s.Total = s.Wall + n*w.untimed
+	if w.stall != nil {
+		s.Total += w.stall(r)
+	}
 	if w.live > 0 {
 		s.Collections, s.HeapGoal = int(c.collections), uint64(w.heapGoal())
 	}
