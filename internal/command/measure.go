@@ -39,10 +39,7 @@ func (m *MeasureFlags) DeclareMeasuring(flags *Flags, budget time.Duration) {
 
 	m.Checks.Vet, m.Checks.Coverage = true, true
 	flags.Func("vet", "with `off`, do not put the findings of tare vet beside the rows", func(text string) error {
-		m.Checks.Vet = text != "off"
-		if m.Checks.Vet && text != "on" {
-			return errors.New("write on or off")
-		}
+		m.Checks.Vet = text != "off" // go test also takes a list of go vet's analyzers, which tare does not run
 		return nil
 	})
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tare/tare/internal/subject/benchmark"
 	"github.com/tare/tare/internal/sys/awake"
 	"github.com/tare/tare/internal/text/distinct"
+	"github.com/tare/tare/internal/workspace"
 	"github.com/tare/tare/internal/workspace/reach"
 )
 
@@ -120,7 +121,18 @@ func (j *job) findUnbenchmarked(ctx context.Context) error {
 			j.run.Unbenchmarked = append(j.run.Unbenchmarked, site.Site)
 		}
 	}
+	j.pointToOtherModules()
 	return nil
+}
+
+// pointToOtherModules warns if the benchmarks that some edits lack may lie in a module that was left out by default.
+func (j *job) pointToOtherModules() {
+	if len(j.run.Unbenchmarked) == 0 || len(j.Selection.Patterns) > 0 && !slices.Equal(j.Selection.Patterns, []string{"./..."}) {
+		return
+	}
+	if advice := workspace.Elsewhere(j.ws.Dir, j.ws.Patterns, j.ws.Bench); advice != "" {
+		j.run.Warn("other-modules", "no benchmark ran some of the edits, and those of other modules were left out", advice)
+	}
 }
 
 // runBriefly runs each benchmark of a suite as its listing did, and times its edited functions.

@@ -90,6 +90,8 @@ func (w *Workspace) chooseSides(ctx context.Context) (err error) {
 func (w *Workspace) singleSide(ctx context.Context) error {
 	binaries := slices.ContainsFunc(w.Patterns, IsBinary)
 	switch {
+	case slices.ContainsFunc(w.Patterns, isGoFile):
+		return errGoFiles
 	case len(w.Heads) > 1 || binaries && len(w.Patterns)+len(w.Heads) > 1:
 		return errors.New("this takes one revision or one test binary; tare ab compares several")
 	case binaries:
@@ -179,10 +181,15 @@ func (w *Workspace) namesBinary(ctx context.Context, name string) bool {
 	return err != nil
 }
 
+var errGoFiles = errors.New("single Go files cannot be measured; name their package, such as . or ./codec")
+
+// isGoFile reports whether a word names one, and not a package such as nats.go.
+func isGoFile(path string) bool { return filepath.Ext(path) == ".go" && IsBinary(path) }
+
 func (w *Workspace) binarySides(paths []string) error {
 	switch {
-	case slices.ContainsFunc(paths, func(path string) bool { return filepath.Ext(path) == ".go" }):
-		return errors.New("single Go files cannot be compared; name their package, such as . or ./codec")
+	case slices.ContainsFunc(paths, isGoFile):
+		return errGoFiles
 	case len(w.Flags)+len(w.BaseFlags)+len(w.HeadFlags) > 0:
 		return errors.New("build flags do not apply to prebuilt test binaries; give them to go test -c")
 	case w.Single:

@@ -133,5 +133,8 @@ func (k *options) startFile(ctx context.Context, c *command.Call) error {
 		return err
 	}
 	c.Say(fmt.Sprintf("wrote %s to %s; keep those that matter, and tare check enforces them", phrase.Count(count, "budget"), path))
+	if advice := workspace.Elsewhere(k.Sides.Dir, nil, k.Selection.Bench); advice != "" && len(k.Selection.Patterns) == 0 {
+		c.Warn(result.Diagnostic{Code: "other-modules", Message: "the benchmarks of other modules have no budget", Remedy: advice})
+	}
 	return nil
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/tare/tare/internal/analysis/lint"
 	"github.com/tare/tare/internal/experiment"
 	"github.com/tare/tare/internal/result"
+	"github.com/tare/tare/internal/result/benchname"
+	"github.com/tare/tare/internal/text/phrase"
 	"github.com/tare/tare/internal/workspace"
 	"github.com/tare/tare/internal/workspace/gocmd"
 )
@@ -104,14 +106,19 @@ func (opts Options) read(ctx context.Context, texts map[string][]byte) (*lint.Re
 	if err != nil {
 		return nil, err
 	}
-	all := len(read.Functions)
+	var names []string
+	for _, f := range read.Functions {
+		names = append(names, benchname.Short(f.Name))
+	}
 	read.Functions = slices.DeleteFunc(read.Functions, func(f lint.Function) bool { return !opts.selects(f.Name) })
 	read.Findings = slices.DeleteFunc(read.Findings, func(f lint.Finding) bool {
 		return !opts.selects(f.Function) || !opts.wants(f.Code)
 	})
-	if all > 0 && len(read.Functions) == 0 {
+	if len(names) > 0 && len(read.Functions) == 0 {
+		typed := opts.Selection.Bench.Text
+		slip := strings.TrimSpace(phrase.Suggest("", benchname.Short(typed), names))
 		return nil, fmt.Errorf("-bench %s matches none of the %d benchmark functions; %s",
-			opts.Selection.Bench.Text, all, cmp.Or(opts.elsewhere(), "go test -list Benchmark names them"))
+			typed, len(names), cmp.Or(opts.elsewhere(), slip, "go test -list Benchmark names them"))
 	}
 	return read, nil
 }
