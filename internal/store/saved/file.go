@@ -143,6 +143,9 @@ func check(run *result.Run) error {
 	if slices.ContainsFunc(run.Proofs, func(p *result.Proof) bool { return !p.Intact() }) {
 		return errors.New("a proof lacks some of its samples")
 	}
+	if run.Rules.Family < 0 || run.Rules.Family > limit.Count {
+		return fmt.Errorf("it claims %d comparisons", run.Rules.Family)
+	}
 	if slices.Contains(run.Services, nil) {
 		return errors.New("a scenario is null")
 	}

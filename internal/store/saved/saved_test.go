@@ -56,6 +56,7 @@ func TestGlancesNameWhatDoesNotOpen(t *testing.T) {
 			Outcomes: []result.Outcome{{State: result.Runs}, {State: result.Runs}},
 			Rounds:   []result.Round{{Role: result.Counted, Samples: []*result.Sample{nil, {}}}},
 		}}},
+		{Version: result.Version, Sides: one, Rules: result.Rules{Family: -1}},
 		{Version: result.Version, Title: "to be spoilt", Sides: one},
 	}
 	for i, run := range runs {
@@ -72,7 +73,7 @@ func TestGlancesNameWhatDoesNotOpen(t *testing.T) {
 	if err != nil || len(glances) != len(runs) || glances[0].Title != "sound" {
 		t.Fatal(glances, err)
 	}
-	for i, want := range []string{"upgrade tare", "no sides", "is null", "A does not have", "lacks the base", "checksum"} {
+	for i, want := range []string{"upgrade tare", "no sides", "is null", "A does not have", "lacks the base", "comparisons", "checksum"} {
 		if g := glances[i+1]; !strings.Contains(g.Error, want) || !strings.Contains(g.Error, g.Path) {
 			t.Errorf("%s: %v, want %s", g.Name, g.Error, want)
 		}
