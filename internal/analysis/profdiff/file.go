@@ -4,6 +4,7 @@ package profdiff
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -88,6 +89,31 @@ func Parse(content []byte) (*File, error) {
 // textStart matches the start of a profile that was asked for with debug=1.
 var textStart = regexp.MustCompile(`^(\w+ profile: |--- \w+:)`)
 
+// These match the count in the first line of a text profile, and in each record: of goroutines or threads, or of allocations.
+var (
+	textTotal  = regexp.MustCompile(`^\w+ profile: (?:total |\d+: \d+ \[)(\d+)`)
+	textRecord = regexp.MustCompile(`^(?:\d+: \d+ \[(\d+):|(\d+) @)`)
+)
+
+// checkTotal finds a text profile that is cut short between two records, which the parser takes for a whole one.
+func checkTotal(content []byte) error {
+	total := textTotal.FindSubmatch(content)
+	if total == nil {
+		return nil
+	}
+	missing, _ := strconv.ParseInt(string(total[1]), 10, 64)
+	for line := range bytes.Lines(content) {
+		if record := textRecord.FindSubmatch(line); record != nil {
+			count, _ := strconv.ParseInt(string(record[1])+string(record[2]), 10, 64)
+			missing -= count
+		}
+	}
+	if missing > 0 {
+		return io.ErrUnexpectedEOF
+	}
+	return nil
+}
+
 // unpack undoes gzip itself, since profile.ParseData has no limits, and keeps only the text of gzip's errors.
 func unpack(content []byte) (*profile.Profile, error) {
 	content, err := limit.Profile.UnpackAll(bytes.NewReader(content))
@@ -97,7 +123,7 @@ func unpack(content []byte) (*profile.Profile, error) {
 	const longestStart = 64
 	if textStart.Match(decode.Bytes(content[:min(len(content), longestStart)])) {
 		content = decode.Text(content)
-		err = limit.Check(bytes.Count(content, []byte("\n")), limit.Items, "lines")
+		err = cmp.Or(limit.Check(bytes.Count(content, []byte("\n")), limit.Items, "lines"), checkTotal(content))
 	} else {
 		err = limit.Protobuf(content)
 	}

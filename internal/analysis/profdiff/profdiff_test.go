@@ -193,3 +193,18 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTextProfileThatIsCutBetweenRecords(t *testing.T) {
+	for _, whole := range []string{
+		"goroutine profile: total 81\n50 @ 0x1 0x2\n\n31 @ 0x3\n",
+		"heap profile: 1: 16 [3: 48] @ heap/2\n1: 16 [2: 32] @ 0x1 0x2\n\n0: 0 [1: 16] @ 0x3\n",
+	} {
+		cut, _, _ := strings.Cut(whole, "\n\n")
+		if _, err := Parse([]byte(whole)); err != nil {
+			t.Error(err)
+		}
+		if _, err := Parse([]byte(cut)); err == nil || !strings.Contains(err.Error(), "cut short") {
+			t.Errorf("%q: %v", cut, err)
+		}
+	}
+}
