@@ -2,8 +2,10 @@ package stat
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/tare/tare/internal/format/benchtext"
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/result"
@@ -85,6 +87,12 @@ func (in *input) failures(base *input) (all []gate.Failure) {
 			}
 		}
 	}
+	if in.Crossed {
+		all = append(all, gate.Failure{Name: result.LoadBenchmark, Reason: "a threshold of k6 was crossed"})
+	}
+	if at := slices.IndexFunc(in.Problems, func(p benchtext.Problem) bool { return p.Lost }); at >= 0 {
+		all = append(all, gate.Failure{Reason: fmt.Sprint("see what is said of line ", in.Problems[at].Line), Lost: true})
+	}
 	switch {
 	case in.Cut:
 		all = append(all, gate.Failure{Reason: "it breaks off", Cut: true})
@@ -100,7 +108,7 @@ type FailedError struct{ error }
 // firstFailure returns the first thing that went wrong in the making of an input, or nothing.
 func (in *input) firstFailure() string {
 	for _, f := range in.failures(in) {
-		if !f.Cut {
+		if !f.Cut && !f.Lost {
 			return cmp.Or(f.Name, f.Package, "go test") + ": " + f.Reason
 		}
 	}

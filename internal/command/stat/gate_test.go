@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/tare/tare/internal/judge/gate"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
@@ -104,6 +106,8 @@ func TestGateOnGoTestOutput(t *testing.T) {
 		{"cut between lines", whole, header + a, gate.NoAnswer},
 		{"cut after a name", a + b, a + "BenchmarkB-2 \t", gate.NoAnswer},
 		{"cut within a unit", a + b, a + "BenchmarkB-2 \t1000\t1000 ns/o", gate.NoAnswer},
+		{"the slowest are spoilt", whole, header + a + b + "BenchmarkB-2 \t1000\t2,493 ns/op\n" + passed, gate.NoAnswer},
+		{"a sentence about a result", whole, whole + "BenchmarkB gained 5 ns/op since May\n", gate.Pass},
 		{"the base died", header + a + panics + failed, whole, gate.NoAnswer},
 		{"head skips", whole, header + a + "--- SKIP: BenchmarkB\n" + passed, gate.NoAnswer},
 		{"all renamed", header + a + passed, header + b + passed, gate.NoAnswer},
@@ -124,11 +128,22 @@ func TestGateOnGoTestOutput(t *testing.T) {
 	}
 }
 
+// One shell wrote the file, and another added to it.
+func TestGateOnMixedEncodings(t *testing.T) {
+	text := results("A", "")
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	for _, head := range []string{wide + text, wide + " " + text, text + wide} {
+		if got := gated(t, nil, written(t, text), written(t, head)); got.Status != gate.NoAnswer {
+			t.Errorf("%.20q: %+v", head, got)
+		}
+	}
+}
+
 func TestGateOnLoads(t *testing.T) {
 	hey := func(statuses string) string {
 		var text string
 		for i := range 6 {
-			text += fmt.Sprintf("Summary:\n  Total:\t1.0 secs\n  Average:\t0.020%d secs\n  Requests/sec:\t10%d\n\n%s\n", i, i, statuses)
+			text += fmt.Sprintf("Summary:\n  Total:\t1.0 secs\n  Average:\t0.020%d secs\n  Requests/sec:\t100.%d\n\n%s\n", i, i, statuses)
 		}
 		return written(t, text)
 	}
@@ -136,10 +151,16 @@ func TestGateOnLoads(t *testing.T) {
 	refused := hey("Status code distribution:\n\nError distribution:\n  [100]\tconnection refused\n")
 	some := hey("Status code distribution:\n  [200]\t99 responses\n  [503]\t1 responses\n")
 	all := hey("Status code distribution:\n  [500]\t100 responses\n")
+	cut := hey("Status code distribution:\n  [200]\t50 responses\n")
+	k6 := func(mark string) string {
+		return written(t, strings.Repeat(mark+" 'count==0'\nhttp_req_duration...: avg=2ms\nhttp_req_failed...: 0.00%\nhttp_reqs...: 400 20/s\n", 6))
+	}
+	kept, crossed := k6("✓"), k6("✗")
 	for i, c := range []struct {
 		base, head string
 		want       gate.Status
 	}{
+		{kept, kept, gate.Pass}, {crossed, crossed, gate.Pass}, {kept, crossed, gate.Fail}, {good, cut, gate.NoAnswer},
 		{good, good, gate.Pass}, {some, some, gate.Pass}, {some, good, gate.Pass},
 		{good, refused, gate.Fail}, {good, some, gate.Fail}, {some, all, gate.Fail},
 		{all, all, gate.NoAnswer}, {refused, good, gate.NoAnswer},

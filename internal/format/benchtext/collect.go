@@ -61,6 +61,12 @@ func (c *collector) problem(line int, format string, args ...any) {
 	c.keep(1, len(message))
 }
 
+// lose notes a problem that takes a result away.
+func (c *collector) lose(line int, format string, args ...any) {
+	c.problem(line, format, args...)
+	c.Problems[len(c.Problems)-1].Lost = true
+}
+
 // config returns the one Config that has these settings.
 func (c *collector) config(settings []Setting) *Config {
 	var key strings.Builder

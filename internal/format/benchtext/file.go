@@ -29,6 +29,8 @@ type File struct {
 	// Offered is the fixed rate, in requests a second, of all its runs of a load tool. It is zero if they have no one rate.
 	Offered float64
 
+	Crossed bool // a run of k6 crossed one of its thresholds
+
 	// Rows is how much of limit.Rows it takes.
 	Rows int
 

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"io"
 	"os"
+	"regexp"
 
 	"github.com/tare/tare/internal/text/decode"
 	"github.com/tare/tare/internal/text/limit"
 )
+
+var savedRunStart = regexp.MustCompile(`^\s*\{\s*"version":\s*\d+,\s*"tare":`)
 
 // readLines unpacks and decodes r, and calls take for each line. It refuses what is known not to be text.
 func readLines(r io.Reader, take func(number int, line []byte) error) error {
@@ -24,7 +27,7 @@ func readLines(r io.Reader, take func(number int, line []byte) error) error {
 		return errors.New("it is a zip file or a spreadsheet; unpack it, or save it as CSV")
 	case has("\x28\xb5\x2f\xfd"), has("\xfd7zXZ"), has("BZh9"):
 		return errors.New("it is compressed, and not with gzip; unpack it first")
-	case has(`{"version":`) && bytes.Contains(start, []byte(`"tare":`)):
+	case savedRunStart.Match(start):
 		return ErrSavedRun
 	}
 	return decode.Lines(in, func(number int, line []byte) error {

@@ -62,7 +62,10 @@ func orLoads(file *File, loads *loadtext.File) (_ *File, err error) {
 		if file, err = Read(bytes.NewReader(loads.Bench())); err != nil {
 			return nil, err
 		}
-		file.Cut, file.Problems = around.Cut, around.Problems
+		file.Cut, file.Problems, file.Crossed = around.Cut, around.Problems, loads.Crossed > 0
+		if file.Crossed {
+			file.Problems = append(file.Problems, Problem{Line: loads.Crossed, Message: "a threshold of k6 was crossed"})
+		}
 		if !slices.ContainsFunc(loads.Runs, func(run loadtext.Run) bool { return run.Offered != loads.Runs[0].Offered }) {
 			file.Offered = loads.Runs[0].Offered
 		}
@@ -120,6 +123,9 @@ func (r *reader) read(raw []byte) {
 // likeResult matches a result whose separators may be lost, but seldom a line of a log.
 var likeResult = regexp.MustCompile(`Benchmark\S*\s+\d+\s+[-\d]|\d ?[\pL-]+/op\b`)
 
+// misread is how the word Benchmark in UTF-8 reads as UTF-16, from an even byte and from an odd one.
+var misread = []string{"\u6542\u636e\u6d68\u7261", "\u6e65\u6863\u616d\u6b72"}
+
 // dispatch gives a line to its stream. If the line has a fault in its encoding, and
 // would have been a result but for that, it says so.
 func (r *reader) dispatch(line, fault string) {
@@ -127,12 +133,15 @@ func (r *reader) dispatch(line, fault string) {
 		r.fault = fault
 		r.Garbled = cmp.Or(r.Garbled, Problem{Line: r.line, Message: fault})
 	}
+	if slices.ContainsFunc(misread, func(word string) bool { return strings.Contains(line, word) }) {
+		r.lose(r.line, "the results here are not used: they are in UTF-8, and the file began in UTF-16; save it all as UTF-8")
+	}
 	before := r.Results
 	if !r.event(line) {
 		r.main.take(line)
 	}
 	if fault != "" && r.Results == before && r.faultTold != r.line && likeResult.MatchString(strings.ReplaceAll(line, garbled, "")) {
-		r.problem(r.line, "this result is not used: %s", fault)
+		r.lose(r.line, "this result is not used: %s", fault)
 	}
 }
 

@@ -68,7 +68,7 @@ func (s *stream) result(line string, whole bool) {
 	case certain && n.start == at+2 && isCount(fields[at+1]) && !strings.Contains(after, fields[n.start]+"\t"):
 		// A number that the benchmark printed, or a space between thousands?
 		s.abandon()
-		s.problem(s.line, "the result of %s is not used: %s", name, fault(fields[at+1:]))
+		s.lose(s.line, "the result of %s is not used: %s", name, fault(fields[at+1:]))
 	case certain && before != "" && s.open.firm && strings.HasPrefix(s.open.name+"-", name+"-") && !decorative(before):
 		s.nameless(line, fields, n, whole) // the benchmark printed its own name
 	case certain && quoted(before) != "":
@@ -78,7 +78,11 @@ func (s *stream) result(line string, whole bool) {
 		s.use(name, n, whole)
 	case slices.ContainsFunc(fields[at+1:], isPerOp) && slices.ContainsFunc(fields[at+1:], hasDigit):
 		s.abandon()
-		s.problem(s.line, "the result of %s is not used: %s", name, fault(fields[at+1:]))
+		note := s.problem // it may be a sentence about a result
+		if isDigit(fields[at+1][0]) {
+			note = s.lose
+		}
+		note(s.line, "the result of %s is not used: %s", name, fault(fields[at+1:]))
 	case isName(name) && quoted(before) == "" && (decorative(before) || strings.HasPrefix(strings.TrimLeft(after, " "), "\t")):
 		s.begin(name, after, fields[at+1:])
 	}
@@ -131,7 +135,7 @@ func (s *stream) use(name string, n numbers, whole bool) {
 		return
 	}
 	if s.fault != "" && strings.Contains(name+strings.Join(n.units, ""), garbled) {
-		s.problem(s.line, "the result of %s is not used: %s", name, s.fault)
+		s.lose(s.line, "the result of %s is not used: %s", name, s.fault)
 		s.faultTold = s.line
 		return
 	}

@@ -138,7 +138,7 @@ func (c *heyCSV) end(f *findings) {
 		return
 	}
 	if c.damaged > 0 {
-		f.problem(c.firstDamaged, "this row of the CSV is damaged, and is left out: it lacks a cell or a number (%s in all)",
+		f.lose(c.firstDamaged, "this row of the CSV is damaged, and is left out: it lacks a cell or a number (%s in all)",
 			phrase.Count(c.damaged, "such row"))
 	}
 	// Old releases have neither of these columns.

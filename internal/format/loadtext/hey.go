@@ -147,7 +147,7 @@ func (h *heyText) end(f *findings) {
 		s.failed = (h.refusals + h.errors) / s.requests
 	}
 	if math.Abs(s.rate*total-s.requests) > 1+(s.rate+total)*heyRounding && s.Tool == "hey" {
-		f.problem(s.Line, "the statuses and errors of this summary count %.0f requests, and its rate %.0f; it may be cut short",
+		f.lose(s.Line, "the statuses and errors of this summary count %.0f requests, and its rate %.0f; it may be cut short",
 			s.requests, s.rate*total)
 	}
 	s.mixed = s.Tool == "hey" && h.refusals > 0

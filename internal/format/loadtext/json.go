@@ -85,10 +85,10 @@ func (o *objects) read(f *findings) {
 	case !names("http_req_duration") && !names("latencies") && !names("latency"):
 		return
 	case len(o.data) > int(limit.Line):
-		f.problem(o.line, "a JSON summary is left out: %v", limit.Line.Check(int64(len(o.data))))
+		f.lose(o.line, "a JSON summary is left out: %v", limit.Line.Check(int64(len(o.data))))
 		return
 	case !json.Valid(o.data):
-		f.problem(o.line, "a JSON summary is damaged or cut short, and is left out: %v", json.Unmarshal(o.data, new(struct{})))
+		f.lose(o.line, "a JSON summary is damaged or cut short, and is left out: %v", json.Unmarshal(o.data, new(struct{})))
 		return
 	case has("metric") && !has("metrics"):
 		f.doubt(o.line, "these are k6's single measurements, not its summary; save that with --summary-export")

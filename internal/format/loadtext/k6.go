@@ -1,6 +1,7 @@
 package loadtext
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
@@ -30,10 +31,14 @@ var (
 	k6Section = regexp.MustCompile(`^\S{1,9} (GROUP|SCENARIO): `)
 	k6Counts  = regexp.MustCompile(`% +(?:(\d+) out of (\d+)|\S+ (\d+) +\S+ (\d+))`)
 	k6Coarse  = regexp.MustCompile(`^0\.[01]\d\D+$`) // its last digit is over 5% of it
+	k6Crossed = regexp.MustCompile(`^✗ (?:'|.*\.\.\.: )|thresholds on metrics .* have been crossed|some thresholds have failed`)
 	k6Rate    = regexp.MustCompile(`^ *(\d+) +([\d.]+)/s`)
 )
 
 func (k *k6Text) take(f *findings, line string) {
+	if (strings.HasPrefix(line, "✗") || strings.Contains(line, "thresholds")) && k6Crossed.MatchString(line) {
+		f.Crossed = cmp.Or(f.Crossed, f.line)
+	}
 	switch {
 	case strings.HasSuffix(line, "TOTAL RESULTS"), strings.HasPrefix(line, "execution: "):
 		*k = k6Text{}
@@ -144,7 +149,9 @@ func k6JSON(f *findings, data []byte) *summary {
 		name, _ := metric["name"].(string)
 		metrics[name] = metric
 	}
+	var crossed bool
 	for name, metric := range metrics {
+		crossed = crossed || crossesThreshold(metric)
 		if values, ok := metric["values"].(map[string]any); ok {
 			metrics[name] = values
 		}
@@ -152,6 +159,9 @@ func k6JSON(f *findings, data []byte) *summary {
 	duration, failed, requests := metrics["http_req_duration"], metrics["http_req_failed"], metrics["http_reqs"]
 	if duration == nil {
 		return nil
+	}
+	if crossed {
+		f.Crossed = cmp.Or(f.Crossed, f.line)
 	}
 	s := f.begin("k6")
 	s.mixed = true
@@ -168,4 +178,12 @@ func k6JSON(f *findings, data []byte) *summary {
 		s.rate = s.requests / file.Config.Duration
 	}
 	return s
+}
+
+// crossesThreshold reports whether a metric has a threshold that failed. An export has true for that, and handleSummary {"ok": false}.
+func crossesThreshold(metric fields) bool {
+	thresholds := metric.object("thresholds")
+	return slices.ContainsFunc(thresholds.names(), func(name string) bool {
+		return thresholds[name] == true || thresholds.object(name)["ok"] == false
+	})
 }

@@ -25,6 +25,9 @@ type File struct {
 
 	// Ladder says that the runs offer different rates, and so are not repeats of one another.
 	Ladder bool
+
+	// Crossed is the first line that tells of a threshold of k6 that was crossed, or zero.
+	Crossed int
 }
 
 // A Run is one summary.
@@ -46,6 +49,7 @@ type Run struct {
 type Problem struct {
 	Line    int
 	Message string
+	Lost    bool // a run or a result is missing for it, or has only a part of its requests
 }
 
 // Parse reads a whole input.
@@ -68,12 +72,15 @@ type Reader struct {
 	objects objects
 }
 
-// decoration matches colours, and the time that a CI service puts before a line.
-var decoration = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|^\x{FEFF}|^\d{4}-\d\d-\d\dT[\d:.]+Z `)
+// decoration matches colours, and what a log puts before a line: the name of a container, or the
+// time, which may follow that or a CI job and its step.
+var decoration = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|^(?:` + container + `|[^\t]*\t[^\t]*\t)?\x{FEFF}?` + stamp + `|^` + container + `|^\x{FEFF}`)
+
+const container, stamp = `[\w.-]+ +\| ?`, `\d{4}-\d\d-\d\dT[\d:.]+Z `
 
 // Line takes the next line, with or without its end.
 func (r *Reader) Line(number int, line string) {
-	if strings.ContainsAny(line, "\x1b\uFEFFZ") {
+	if strings.ContainsAny(line, "\x1b\uFEFFZ|") {
 		line = decoration.ReplaceAllString(line, "")
 	}
 	line = strings.ReplaceAll(line, "\u00a0", " ") // as a web page has its spaces

@@ -83,6 +83,8 @@ func TestRunsThatAreNotRepeats(t *testing.T) {
 	}{
 		"repeats":        {attack(1000, 9.99, "5ms") + attack(1001, 10, "6ms"), "", []string{"Load 1000", "Load 1001"}},
 		"running totals": {every + every, "running totals", []string{"Load 110", "Load 110"}},
+		"their tail":     {attack(5000, 50, "5ms") + attack(5100, 51, "5ms") + attack(5200, 52, "5ms"), "running totals", []string{"Load 5200"}},
+		"slow repeats":   {attack(10, 10, "5ms") + attack(11, 11, "5ms"), "", []string{"Load 10", "Load 11"}},
 		"a longer run":   {attack(50, 0.98, "5ms") + attack(100, 1.98, "4ms"), "", []string{"Load 50", "Load 100"}},
 		"a ladder": {attack(25, 4.8, "5ms") + attack(625, 4.99, "6ms") + attack(3217, 5, "7ms"), "different rates",
 			[]string{"Load/rate=5 25", "Load/rate=125 625", "Load/rate=640 3217"}},
@@ -95,6 +97,36 @@ func TestRunsThatAreNotRepeats(t *testing.T) {
 		}
 		if !cmp.Equal(got, c.want) || !strings.Contains(fmt.Sprint(f.Problems), c.problem) || c.problem == "" && f.Problems != nil {
 			t.Errorf("%s: %q, with %v", name, got, f.Problems)
+		}
+	}
+}
+
+func TestInALog(t *testing.T) {
+	for _, margin := range []string{"load-1  | ", "load-1  | 2026-01-01T00:00:00.1Z ", "bench\tRun hey\t2026-01-01T00:00:00.1234567Z "} {
+		for _, name := range []string{"hey.txt", "vegeta.txt", "k6-new.txt", "k6-export.json"} {
+			f := read(margin + strings.ReplaceAll(example(t, name), "\n", "\n"+margin))
+			if d := diff([]Run{examples()[name]}, f); d != "" {
+				t.Errorf("%s after %q: %s", name, margin, d)
+			}
+		}
+	}
+}
+
+func TestCrossedThresholds(t *testing.T) {
+	const object = `{"metrics": {"http_req_duration": {"avg": 1, "thresholds": {"avg<1": %s}}}}`
+	for text, want := range map[string]bool{
+		"✗ 'count==0' count=400":                               true,
+		"✗ http_req_duration......: avg=2ms":                   true,
+		"ERRO thresholds on metrics 'wrong' have been crossed": true,
+		"✓ 'count==0' count=0":                                 false,
+		"✗ status is 200":                                      false,
+		fmt.Sprintf(object, "true"):                            true,
+		fmt.Sprintf(object, "false"):                           false,
+		fmt.Sprintf(object, `{"ok": false}`):                   true,
+		fmt.Sprintf(object, `{"ok": true}`):                    false,
+	} {
+		if got := read(text).Crossed > 0; got != want {
+			t.Errorf("%s: %v", text, got)
 		}
 	}
 }

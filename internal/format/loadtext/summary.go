@@ -23,7 +23,12 @@ type findings struct {
 
 // problem notes something that is left out.
 func (f *findings) problem(line int, format string, args ...any) {
-	f.Problems = append(f.Problems, Problem{line, fmt.Sprintf(format, args...)})
+	f.Problems = append(f.Problems, Problem{Line: line, Message: fmt.Sprintf(format, args...)})
+}
+
+// lose notes a problem that takes away a run, or some of its requests.
+func (f *findings) lose(line int, format string, args ...any) {
+	f.Problems = append(f.Problems, Problem{Line: line, Message: fmt.Sprintf(format, args...), Lost: true})
 }
 
 // doubt notes a message only at the first line that has it.
@@ -93,7 +98,7 @@ func (f *findings) complete(s *summary) bool {
 	s.set(metric.RequestRate, s.throughput)
 	timed := s.failed == 1 || f.setLatencies(s)
 	if s.requests == 0 || len(s.Values) == 0 {
-		f.problem(s.Line, "a summary of %s has no requests, or was cut short, and is left out", s.Tool)
+		f.lose(s.Line, "a summary of %s has no requests, or was cut short, and is left out", s.Tool)
 		return false
 	}
 
@@ -107,7 +112,7 @@ func (f *findings) complete(s *summary) bool {
 		}
 	}
 	if lacks != nil {
-		f.problem(s.Line, "this summary of %s gives no %s; it may be cut short", s.Tool, strings.Join(lacks, " or "))
+		f.lose(s.Line, "this summary of %s gives no %s; it may be cut short", s.Tool, strings.Join(lacks, " or "))
 	}
 	if s.mixed && s.failed > 0 && s.failed < 1 {
 		f.doubt(s.Line, "some requests failed, and %s counts their times among the latencies", s.Tool)

@@ -25,8 +25,10 @@ type totals struct {
 // continues reports whether t is a later report on the same attack, as vegeta report -every prints.
 func (t totals) continues(earlier totals) bool {
 	const (
-		longer = 1.25 // than a repeat of the attack would be; the second report covers up to twice the first
-		alike  = 1.5  // the most that the rate of one attack changes between those
+		// A repeat of the attack would last as long, to within a request and some delay.
+		longer, later = 1.25, 0.4 // times, or else seconds
+
+		alike = 1.5 // the most that the rate of one attack changes between those
 	)
 	switch {
 	case earlier.summary == nil, t.requests < earlier.requests, t.fastest > earlier.fastest, t.slowest < earlier.slowest:
@@ -34,10 +36,11 @@ func (t totals) continues(earlier totals) bool {
 	case earlier.running:
 		return t.seconds >= earlier.seconds
 	}
-	return t.seconds > longer*earlier.seconds && max(t.rate/earlier.rate, earlier.rate/t.rate) < alike
+	grew := t.seconds > min(longer*earlier.seconds, earlier.seconds+later) && t.requests > earlier.requests+1
+	return grew && max(t.rate/earlier.rate, earlier.rate/t.rate) < alike
 }
 
-var vegetaRow = regexp.MustCompile(`^(Requests|Duration|Latencies|Success|Status Codes)\s+\[([^]]+)\]\s*(.*)`)
+var vegetaRow = regexp.MustCompile(`^(Requests|Duration|Latencies|Success|Status Codes)\s+\[([^]]{1,200})\]\s*(.*)`)
 
 func (v *vegetaText) take(f *findings, line string) {
 	if !strings.Contains(line, "[") {
@@ -53,7 +56,8 @@ func (v *vegetaText) take(f *findings, line string) {
 		return
 	}
 	s, cells := v.open, make(map[string]string)
-	names, values := strings.Split(row[2], ","), strings.Split(row[3], ",")
+	names := strings.Split(row[2], ",")
+	values := strings.SplitN(row[3], ",", len(names)+1)
 	for i, name := range names {
 		names[i] = strings.TrimSpace(name)
 		if i < len(values) {

@@ -81,6 +81,9 @@ type Failure struct {
 	// Fatal says that the process ended early. Cut says only that the file does,
 	// which matters if results are missing.
 	Fatal, Cut bool
+
+	// Lost says that some of the file's results could not be read, so that the rest may mislead.
+	Lost bool
 }
 
 // Unplaced is the side of a failure in a file whose results went to several sides, or to none.
@@ -101,6 +104,8 @@ func (j *judge) readFailures(r *compare.Report) {
 	for _, f := range j.Failures {
 		what := cmp.Or(f.Name, f.Package, "go test")
 		switch {
+		case f.Lost:
+			j.find(NoAnswer, "mend the file, or make it again", "%s has results that cannot be used; %s", f.File, f.Reason)
 		case f.Cut || f.Side == 0 && f.Fatal:
 			lost := missing(r, f.Side)
 			if lost != nil {
