@@ -33,7 +33,7 @@ func TestReadme(t *testing.T) {
 	cmd := exec.Command(filepath.Join(home, "tare"), append(strings.Fields(string(command[1])), "-time=1s", "-count=6")...)
 	cmd.Dir, cmd.Env = home, append(os.Environ(), taretest.Environment(t, home)...)
 	out, err := cmd.CombinedOutput()
-	if err != nil || !regexp.MustCompile(`(?m)^Concat/words=100 +allocs/op +99\S* +1\S* +-99.0% .*better`).Match(out) {
+	if err != nil || !regexp.MustCompile(`(?m)^Concat/words=100 +Builder +allocs/op +99\S* +1\S* +-99.0% .*better`).Match(out) {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
