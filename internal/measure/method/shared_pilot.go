@@ -29,7 +29,7 @@ const (
 	// does so in the benchmark's loop.
 	mostSetUps, mostStops = 4, 8
 
-	// Each stop wakes other threads, which must take little of the time between stops.
+	// The thread's clock takes in a few microseconds at each stop, which must be little of the time between them.
 	leastBetweenStops = 50 * time.Microsecond
 
 	// chances is how many pilot rounds a side has to look sound. A passing disturbance

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -26,15 +25,6 @@ func TestParseEvent(t *testing.T) {
 	}
 	if diff := cmp.Diff([]result.Quantile{{Q: 0.5, Seconds: 10e-9}, {Q: 0.99, Seconds: 5e-6}}, e.sample.Quantiles, close); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestStopsOfTheTimerAreNotTheThreadsTime(t *testing.T) {
-	for stops, want := range map[string]time.Duration{"1": 4_300_000, "100": 4_100_000} {
-		e, err := parseEvent(`ran name="BenchmarkA" state="runs" n=10 wall=5000000 running=4300000 queued=900000 timer-stops=` + stops)
-		if err != nil || e.sample.Running != want {
-			t.Errorf("after %s stops the thread ran for %v, %v", stops, e.sample.Running, err)
-		}
 	}
 }
 

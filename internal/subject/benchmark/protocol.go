@@ -176,10 +176,6 @@ func scanFields(text string, variables map[string]any) error {
 func (c counts) complete(s *result.Sample) {
 	if s.Running > 0 {
 		s.Others = max(s.CPU-s.Running, 0)
-		// The thread's clock is read outside the wall clock, and so takes in a few microseconds at each stop of the timer.
-		if s.TimerStops > 1 && s.Queued < s.Wall {
-			s.Running = min(s.Running, s.Wall-s.Queued)
-		}
 	}
 	n := float64(s.N)
 	values := map[string]float64{"ns/op": float64(s.Wall) / n, metric.Bytes: c.allocated / n, metric.Allocs: c.allocs / n}
