@@ -97,3 +97,14 @@ func TestStallInThePilotIsNoUntimedWork(t *testing.T) {
 		t.Errorf("the first sample has %d iterations; %v", n, b.Warnings)
 	}
 }
+
+func TestLongTriesLeaveASlightChangeItsRounds(t *testing.T) {
+	base := workload{cpu: 100 * µs, bytes: 20_000, live: 8 << 20}
+	head := base
+	head.cpu = 105 * µs
+	m := &machine{seed: 1, noise: 0.02, aloneNoise: 0.15}
+	b := m.compare(t, Options{}, []workload{base, head}).Run.Benchmarks[0]
+	if tries, rounds := len(b.With(result.Alone)), len(b.With(result.Counted)); tries < 5 || 3*tries > 2*rounds {
+		t.Errorf("%d tries for %d rounds, in %s", tries, rounds, b.Method)
+	}
+}

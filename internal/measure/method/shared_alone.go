@@ -68,6 +68,17 @@ func changedMuch(t *Trial, head int) bool {
 	return math.Abs(t.Change(head)) > largeTolerances*t.Tolerance
 }
 
+// A change under slightTolerances times the tolerance needs most of the budget for its counted
+// rounds. So after the first few, rounds with long samples are repeated only once in roundsPerRepeat.
+const slightTolerances, roundsPerRepeat = 6, 3
+
+// repeatIsDue reports whether to repeat the last counted round.
+func (m *SharedCore) repeatIsDue(t *Trial) bool {
+	great := func(head int) bool { return math.Abs(t.Change(head)) >= slightTolerances*t.Tolerance }
+	sparing := m.lastWasLong(t) && len(m.repeats) >= fewestRepeats(t) && !slices.ContainsFunc(t.Heads(), great)
+	return m.inDoubt(t) && (!sparing || len(t.Counted)%roundsPerRepeat == 0)
+}
+
 // fewestRepeats returns how many rounds to repeat: all up to the first look, unless they are long.
 func fewestRepeats(t *Trial) int {
 	if t.Size.Length > 2*t.Size.Short {

@@ -29,7 +29,7 @@ const (
 func (m *SharedCore) Check(ctx context.Context, t *Trial) (unsound string, err error) {
 	// A call of b.Loop that could have paused and did not would be repeated cold.
 	ended := t.Size.Loops && t.Size.Pauses && !m.last.Sample.Pause
-	if m.inDoubt(t) && !ended {
+	if m.repeatIsDue(t) && !ended {
 		if err := m.repeatAlone(ctx, t); err != nil {
 			return "", err
 		}
