@@ -108,3 +108,18 @@ func TestLongTriesLeaveASlightChangeItsRounds(t *testing.T) {
 		t.Errorf("%d tries for %d rounds, in %s", tries, rounds, b.Method)
 	}
 }
+
+func TestGreatChangeInALargeTableKeepsItsSize(t *testing.T) {
+	const reports = 40
+	var shared int
+	for seed := range uint64(reports) {
+		base := workload{cpu: 100 * µs, resident: 80 << 20}
+		head := base
+		head.cpu, head.sharedFactor = 80*µs, 1.05
+		m := &machine{seed: seed, noise: 0.005, aloneNoise: 0.04}
+		shared += count(m.compare(t, Options{}, []workload{base, head}).Run.Benchmarks[0].Method == result.Shared)
+	}
+	if shared > reports/20 {
+		t.Errorf("%d of %d reports are from a shared core", shared, reports)
+	}
+}

@@ -72,9 +72,13 @@ func changedMuch(t *Trial, head int) bool {
 // rounds. So after the first few, rounds with long samples are repeated only once in roundsPerRepeat.
 const slightTolerances, roundsPerRepeat = 6, 3
 
+func changedGreatly(t *Trial, head int) bool {
+	return math.Abs(t.Change(head)) >= slightTolerances*t.Tolerance
+}
+
 // repeatIsDue reports whether to repeat the last counted round.
 func (m *SharedCore) repeatIsDue(t *Trial) bool {
-	great := func(head int) bool { return math.Abs(t.Change(head)) >= slightTolerances*t.Tolerance }
+	great := func(head int) bool { return changedGreatly(t, head) }
 	sparing := m.lastWasLong(t) && len(m.repeats) >= fewestRepeats(t) && !slices.ContainsFunc(t.Heads(), great)
 	return m.inDoubt(t) && (!sparing || len(t.Counted)%roundsPerRepeat == 0)
 }
@@ -168,6 +172,14 @@ func (m *SharedCore) futile(t *Trial, head int) bool {
 	return m.small && sureErrors*atLast > math.Abs(t.Change(head))
 }
 
+// mayBeCrowded reports whether sides with a large table have yet to show that sharing does a great change no
+// harm. It often takes a fifth off one, and turns can measure it, so there the doubt counts against sharing.
+func (m *SharedCore) mayBeCrowded(t *Trial, head int) bool {
+	excess, standardError := m.excess(t, head)
+	harmless, _ := m.skewLimits(t, head)
+	return !m.small && !m.collects && changedGreatly(t, head) && math.Abs(excess)+standardError > harmless
+}
+
 // differsAlone is the last word on a check that is still open when no more tries can be had.
 func (m *SharedCore) differsAlone(t *Trial, head int) bool {
 	if len(m.repeats) < FewestForCheck {
@@ -197,7 +209,7 @@ func (m *SharedCore) compareAlone(t *Trial, head int) Finding {
 	last = last || m.futile(t, head)
 	skewed := Open
 	switch {
-	case weigh(skews, harmless, near, false) == Failed, last && m.differsAlone(t, head):
+	case weigh(skews, harmless, near, false) == Failed, last && m.differsAlone(t, head), m.mayBeCrowded(t, head):
 		skewed = Failed
 	case last, m.agreesAlone(t, head):
 		skewed = Passed
