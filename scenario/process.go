@@ -75,7 +75,6 @@ func (s *Server) URL(path string) string { return "http://" + s.addr + path }
 var (
 	validName  = regexp.MustCompile(`^[\w-]+$`)
 	otherRunes = regexp.MustCompile(`[^\w-]+`)
-	namedPort  = regexp.MustCompile(`\{\{port\.([\w-]+)\}\}`)
 )
 
 func (p Process) defaultName() string {
@@ -121,12 +120,9 @@ func (p Process) qualify(text string) string {
 func (p Process) request() (start drive.Start, ports []string) {
 	qualify := func(texts ...string) (all []string) {
 		for _, text := range texts {
-			text = p.qualify(text)
-			for _, match := range namedPort.FindAllStringSubmatch(text, -1) {
-				ports = distinct.Append(ports, match[1])
-			}
-			all = append(all, text)
+			all = append(all, p.qualify(text))
 		}
+		ports = distinct.Append(ports, service.PortNames(all...)...)
 		return all
 	}
 	plan := service.Plan{

@@ -67,12 +67,20 @@ func (p Plan) texts() []string {
 	return slices.Concat(p.Run, slices.Collect(maps.Values(p.Env)), slices.Collect(maps.Values(p.Files)))
 }
 
-// portKeys returns the keys of the placeholders of ports, such as "port.db", that some texts hold.
-func portKeys(texts []string) (keys []string) {
+// PortNames returns the names of the ports whose placeholders some texts hold. That of a bare {{port}} is empty.
+func PortNames(texts ...string) (names []string) {
 	for _, match := range placeholder.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
 		if match[1] == "port" {
-			keys = append(keys, portKey(match[2]))
+			names = append(names, match[2])
 		}
+	}
+	return names
+}
+
+// portKeys returns the keys of those placeholders, such as "port.db".
+func portKeys(texts []string) (keys []string) {
+	for _, name := range PortNames(texts...) {
+		keys = append(keys, portKey(name))
 	}
 	return keys
 }
