@@ -148,6 +148,7 @@ func TestSearchPage(t *testing.T) {
 	page := string(document.HTML(newSearchDocument(limits, found, example())))
 	for _, want := range []string{
 		`aria-label="Latency against rate"`, "limit p95=20ms", "at least 198.7 requests", "At 207.5 a second, p95=20ms is broken", "bottleneck: it was busy",
+		">p95</button>",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page has no %s", want)

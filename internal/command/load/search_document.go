@@ -56,16 +56,24 @@ func newSearchDocument(limits capacity.Limits, found *capacity.Result, shown *ht
 		}
 		return []document.Block{document.Plot("Each point is one step, judged by itself.", searchChart(limits, found, steps))}
 	}})
-	d.Add(stepTable(steps))
+	d.Add(stepTable(limits, steps))
 	return d
 }
 
-func stepTable(steps []capacity.Step) *document.Table {
-	t := document.NewTable(">offered/s", "step?", ">requests", ">failed", ">p50", ">p99", ">max?", "limits")
+func stepTable(limits capacity.Limits, steps []capacity.Step) *document.Table {
+	measures := slices.DeleteFunc(limits.Plotted(), func(l capacity.Limit) bool { return l.Name() == "max" })
+	columns := []string{">offered/s", "step?", ">requests", ">failed"}
+	for _, l := range measures {
+		columns = append(columns, ">"+l.Name())
+	}
+	t := document.NewTable(append(columns, ">max?", "limits")...)
 	for _, s := range steps {
-		times := make([]string, 3)
+		times := make([]string, len(measures)+1)
 		if d := s.Load.Latency; d.Count() > 0 {
-			times = []string{short(d.Quantile(0.5)), short(d.Quantile(0.99)), short(d.Max())}
+			for i, l := range measures {
+				times[i] = short(l.Of(d))
+			}
+			times[len(measures)] = short(d.Max())
 		}
 		verdict := string(capacity.Held)
 		switch worst := s.Findings.Worst(); worst.State {
