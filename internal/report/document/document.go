@@ -137,6 +137,7 @@ type Table struct {
 	Columns   []Column
 	Sections  []Section
 	Footnotes []Note // numbered from 1
+	Nested    bool   // some lines belong to one above them, so a page does not sort them
 
 	// Scale, in HTML, heads a column of the lines' pictures, before the last
 	// column. Style goes into the page for them, as a figure's does.

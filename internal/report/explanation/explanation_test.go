@@ -57,6 +57,9 @@ func TestCallersAndTreeInEveryFormat(t *testing.T) {
 			}
 		}
 	}
+	if page := string(document.HTML(d)); !strings.Contains(page, `<th scope="col">function, with all that it calls</th>`) {
+		t.Errorf("the tree can be sorted out of its order:\n%s", page)
+	}
 	out, _ := json.Marshal(JSON(r, Options{}))
 	for _, want := range []string{
 		`"callers":[{"function":"m.wrap","file":"a.go","line":3,"share":1,`, `"callers":[]`,

@@ -46,6 +46,7 @@ func (w writer) proof(p *result.Proof) (blocks []document.Block) {
 		line.Cells[0], line.Cells[1] = phrase.Count(len(e.Edits), "edit")+" together", ""
 		t.Add("", line)
 		for _, edit := range w.abridge(e) {
+			t.Nested = true
 			t.Add("", document.Line{Cells: []string{"· " + editName(edit), w.placeOf(edit), "", "", "", ""}})
 		}
 	}

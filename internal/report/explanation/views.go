@@ -55,7 +55,7 @@ func (w writer) tree(v cause.View) []document.Block {
 	}
 	t := document.NewTable("function, with all that it calls", ">cost", ">share")
 	caption := w.title(v.Metric) + ", from the top"
-	t.Sections[0].Caption = caption
+	t.Sections[0].Caption, t.Nested = caption, true
 	var add func(branches []cause.Branch, indent string)
 	add = func(branches []cause.Branch, indent string) {
 		for _, b := range branches {
