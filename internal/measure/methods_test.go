@@ -117,7 +117,7 @@ func TestEveryMethodHoldsItsErrorRate(t *testing.T) {
 		{name: "one thread, in slices", base: workload{cpu: 10 * µs}, method: result.Sliced, host: func(m *machine) { m.noPin = true }},
 		{name: "a metric of its own", base: workload{cpu: 10 * µs, selfTimed: true}, method: result.Sliced},
 		{name: "waits for a core", base: workload{cpu: 40 * µs, threads: 4}, method: result.Sliced, host: func(m *machine) { m.waiting = 0.5 }},
-		{name: "two modes", base: workload{cpu: 400, threads: 4, slowShare: 0.25}, method: result.Sliced, budget: 5 * time.Second},
+		{name: "two modes", base: workload{cpu: 400, threads: 4, slowShare: 0.25}, method: result.Sliced},
 		{name: "blocking", base: workload{cpu: 100 * µs, asleep: 100 * µs}, method: result.Turns},
 		{name: "its own count", base: workload{cpu: 10 * µs, fail: ownCountOnly}, method: result.GoTest, budget: time.Minute},
 		{name: "a program", base: workload{cpu: 20 * time.Millisecond}, method: result.Turns,

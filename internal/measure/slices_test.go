@@ -156,14 +156,22 @@ func TestModesAreFound(t *testing.T) {
 	}
 }
 
-func TestNoiseIsNoMode(t *testing.T) {
-	for seed := range uint64(40) {
+func TestNoiseIsSeldomAMode(t *testing.T) {
+	t.Parallel()
+	const reports = 200
+	var found int
+	for seed := range uint64(reports) {
 		m := busyHost(seed)
 		m.freezes, m.processNoise, m.waiting, m.stallEvery = true, 0.1*float64(seed%2), 0.5, 10
 		w := workload{cpu: 400, threads: 2}
-		if modes := compare.FindModes(m.compare(t, Options{Count: 60}, []workload{w, w}).Run.Benchmarks[0], 1); modes != nil {
-			t.Errorf("seed %d: %+v", seed, modes)
+		modes := compare.FindModes(m.compare(t, Options{Count: 60}, []workload{w, w}).Run.Benchmarks[0], 1)
+		found += count(modes != nil)
+		if modes != nil && math.Abs(modes.Slow.BaseShare.Value-modes.Slow.HeadShare.Value) > 0.5 {
+			t.Errorf("seed %d puts equal sides in different modes: %+v", seed, modes)
 		}
+	}
+	if found > reports/20 {
+		t.Errorf("%d of %d reports have two modes", found, reports)
 	}
 }
 

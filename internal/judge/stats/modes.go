@@ -65,7 +65,13 @@ func TwoModes(base, head []float64) (Modes, bool) {
 		for range fitPasses {
 			m.refit(pairs)
 		}
-		fits = append(fits, m)
+		// A shift from one mode to the other may explain a change, but is not taken to hide one.
+		if math.Abs(m.origin.difference) < math.Abs(middle)+gap/2 {
+			fits = append(fits, m)
+		}
+	}
+	if len(fits) == 0 {
+		return Modes{}, false
 	}
 	best := slices.MaxFunc(fits, func(a, b *mixture) int { return cmp.Compare(a.logLikelihood(pairs), b.logLikelihood(pairs)) })
 	var high [][2]bool
