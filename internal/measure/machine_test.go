@@ -84,7 +84,7 @@ const (
 	waitCost   = 0.5 // of a waiting thread, as a logarithm
 
 	// A pause doubles the rate of a ticker of tickerPeriod, and halves a sleep, unless the slices are long against those.
-	tickerPeriod = 5 * time.Millisecond
+	tickerPeriod = 10 * time.Millisecond
 	pauseCost    = 100 * µs
 )
 

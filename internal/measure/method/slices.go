@@ -18,17 +18,17 @@ import (
 // benchmark that keeps a core busy, and its long rounds are hardly paused (slices_check.go).
 // Metrics that a benchmark reports come from samples that are not paused (slices_reported.go).
 type Slices struct {
-	largeHeap bool
-	reported  reportedMetrics
-	noise     noiseSource
+	reported reportedMetrics
+	noise    noiseSource
 }
 
 const (
-	// A stop costs about a twentieth of fineSlice. Shorter slices cancel no more noise.
-	fineSlice = 3 * time.Millisecond
+	// usualSlice is long against the time that it takes to fill a core's caches again. Shorter slices
+	// cancel no more noise, and hide contention: threads that are continued often begin on one core.
+	usualSlice = 8 * time.Millisecond
 
-	// largeHeapSlice is long against the time that it takes to fill a core's caches again.
-	largeHeapSlice = 10 * time.Millisecond
+	// briefSlice is for a sample that would have under fewestSlices of those.
+	briefSlice, fewestSlices = 3 * time.Millisecond, 5
 
 	// coarseSlice is long against most sleeps and tickers, and still cancels the slower swings.
 	coarseSlice = 120 * time.Millisecond
@@ -58,12 +58,12 @@ func (m *Slices) Round(ctx context.Context, t *Trial, w Work) (result.Round, err
 	if w.Role == result.Long && len(m.reported) > 0 {
 		return Turns{}.Round(ctx, t, w)
 	}
-	slice := fineSlice
+	slice := usualSlice
 	switch {
 	case w.Role == result.Long || !t.Size.Checked:
 		slice = coarseSlice // nothing checks this round
-	case m.largeHeap:
-		slice = largeHeapSlice
+	case w.Sample.Expect < fewestSlices*usualSlice:
+		slice = briefSlice
 	}
 	if len(m.reported) == 0 {
 		return sliced(ctx, t, w, slice)

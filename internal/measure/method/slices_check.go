@@ -20,7 +20,7 @@ const leastBusy = 0.85
 
 // Try implements Method. It asks that each side keep a core busy when it runs whole.
 func (m *Slices) Try(ctx context.Context, t *Trial) (unsound string, err error) {
-	if t.Size.Request(t.Size.Length).Expect < 2*fineSlice {
+	if t.Size.Request(t.Size.Length).Expect < 2*briefSlice {
 		return "its samples are too short to interleave", nil
 	}
 	request := t.Size.Request(min(t.Size.Length, t.Size.Long) / 2)
@@ -45,7 +45,6 @@ func (m *Slices) Try(ctx context.Context, t *Trial) (unsound string, err error) 
 		return "it spends time asleep or blocked", nil
 	}
 	m.reported = findReported(t, pilots)
-	m.largeHeap = slices.ContainsFunc(t.Order, func(side int) bool { return last.Samples[side].HeapGoal > size.SmallHeap })
 	return "", nil
 }
 

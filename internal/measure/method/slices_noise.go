@@ -62,7 +62,7 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 
 	repeat := Work{Role: result.Brief, Sample: t.Size.Request(briefLength(t))}
 	if compares || inquires {
-		round, err := sliced(ctx, t, repeat, fineSlice)
+		round, err := sliced(ctx, t, repeat, briefSlice)
 		if err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (n *noiseSource) repeatOnOneCore(ctx context.Context, t *Trial, request res
 		patience := oneCorePatience + oneCoreFactor*expected*time.Duration(len(t.Order))
 		ctx, cancel := awake.WithTimeoutCause(ctx, patience, errNeedsCores)
 		defer cancel()
-		samples, errs := conduct(ctx, t, w, fineSlice)
+		samples, errs := conduct(ctx, t, w, briefSlice)
 		for side, err := range errs {
 			if _, own := errors.AsType[*result.Outcome](err); own || errors.Is(err, errNeedsCores) {
 				errs[side] = nil
@@ -112,7 +112,7 @@ func (n *noiseSource) repeatOnOneCore(ctx context.Context, t *Trial, request res
 		n.inquiries = mostInquiries
 		t.Processes.Close(ctx)
 	default:
-		t.Record(result.Round{Role: w.Role, Method: result.Sliced, Slice: fineSlice, Samples: samples})
+		t.Record(result.Round{Role: w.Role, Method: result.Sliced, Slice: briefSlice, Samples: samples})
 	}
 	return nil
 }
