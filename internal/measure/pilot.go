@@ -57,8 +57,12 @@ func (t *trial) chooseSize(ctx context.Context) error {
 	length := max(t.Size.Short, min(fixedDilution*pace.Fixed, size.GoTestLength), min(pace.Setup/setupDivisor, long))
 	for _, side := range c.last.Order {
 		s := c.last.Samples[side]
-		if period := size.CollectorPeriod(s); s.HeapGoal > size.SmallHeap && period < size.GoTestLength {
+		switch period := size.CollectorPeriod(s); {
+		case period >= size.GoTestLength:
+		case s.HeapGoal > size.SmallHeap:
 			length = max(length, min(sampleCollections*period, long/2))
+		default:
+			t.Size.Collects = true
 		}
 	}
 	if _, timesLaps := c.last.Value(c.last.Order[0], metric.Percentile(50)); timesLaps {

@@ -62,6 +62,7 @@ func (t *trial) nextWork() method.Work {
 		return method.Work{Role: result.Counted}
 	}
 	sample := t.request(t.nextLength())
+	sample.Collects = t.Size.Collects
 	return method.Work{Role: result.Counted, WarmUp: t.warmUp(sample), Sample: sample}
 }
 
@@ -124,5 +125,5 @@ func (t *trial) warmUp(sample result.Request) []result.Request {
 	if t.Iterations > 0 {
 		n = 1 // all that go test does for a fixed count
 	}
-	return []result.Request{{N: max(n/warmUpDivisor, 1), Procs: sample.Procs, Pause: true}}
+	return []result.Request{{N: max(n/warmUpDivisor, 1), Procs: sample.Procs, Pause: true, Collects: sample.Collects}}
 }

@@ -48,7 +48,8 @@ type Request struct {
 	// Nice lowers the pinned thread's share of its core, by a fifth for each step.
 	Nice int
 
-	// Collects says that collections will fall within the run.
+	// Collects says that the run makes garbage. It then finds the pages of a small heap in
+	// memory, as most of a long run does, and a watched one lets the collector have a core at once.
 	Collects bool
 
 	// If SetAt is above zero, Set is called when the timer is about to start for

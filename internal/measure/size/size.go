@@ -45,6 +45,9 @@ type Plan struct {
 	// samples in one call.
 	Loops, Pauses bool
 
+	// Collects says that a go test run would collect a small heap, and so use the same pages again and again.
+	Collects bool
+
 	// SlowWarmUp says that the first run in a process has a slow set-up.
 	SlowWarmUp bool
 

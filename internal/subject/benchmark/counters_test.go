@@ -67,6 +67,13 @@ func exerciseCounters(t *testing.T, b *Binary) {
 	check("Stop, in slices", sample("Stop", result.Request{N: n}, time.Millisecond), 1)
 	check("Threads", sample("Threads", result.Request{N: 20}, 0), 100)
 
+	faults := func(collects bool) float64 {
+		return sample("Garbage", result.Request{N: n, Collects: collects}, time.Millisecond).Counts[metric.Faults].Value
+	}
+	if fresh, touched := faults(false), faults(true); touched > 0.75*fresh+0.02 {
+		t.Errorf("an operation has %v page faults in a heap that was touched, and %v in a fresh one", touched, fresh)
+	}
+
 	idle := sample("None", result.Request{N: 200}, time.Millisecond)
 	check("None", idle, 0)
 	if c := idle.Counts[metric.Switches]; c.Value >= c.Floor {

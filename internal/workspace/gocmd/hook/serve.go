@@ -18,6 +18,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 )
@@ -123,6 +124,16 @@ func tareShiftHeap(seed uint64) {
 		}
 	}
 }
+
+// tareTouchHeap faults in the pages of a small heap before a benchmark that
+// collects needs them, as the first cycles of a long run would have.
+var tareTouchHeap = sync.OnceFunc(func() {
+	garbage := make([]byte, 6<<20)
+	for i := 0; i < len(garbage); i += 4096 {
+		garbage[i] = 1
+	}
+	runtime.KeepAlive(garbage)
+})
 
 func (b *B) tareTimer() *tareTimer {
 	if t := tare.current; t != nil && t.b == b {
@@ -291,6 +302,9 @@ func (b *B) tareCall(t *tareTimer) {
 // begin runs on the benchmark's goroutine, at the start of a run.
 func (t *tareTimer) begin() {
 	t.call.timer, t.began = t, time.Now()
+	if t.collects {
+		tareTouchHeap()
+	}
 	if t.watch {
 		t.thread = tareLockThread(t.tareRequest)
 	}

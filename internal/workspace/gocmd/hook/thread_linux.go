@@ -30,7 +30,6 @@ func tareLockThread(r tareRequest) *tareThread {
 		tareSpareThreads()
 	}
 	if r.collects {
-		tareTouchHeap()
 		tareHurryThreads()
 	}
 	runtime.LockOSThread()
@@ -95,16 +94,6 @@ func tareSpareThreads() {
 	}
 	done.Wait()
 }
-
-// tareTouchHeap faults in the pages of a small heap before a benchmark that
-// collects needs them, as the first cycles of a long run would have.
-var tareTouchHeap = sync.OnceFunc(func() {
-	garbage := make([]byte, 6<<20)
-	for i := 0; i < len(garbage); i += 4096 {
-		garbage[i] = 1
-	}
-	runtime.KeepAlive(garbage)
-})
 
 func (t *tareThread) pin(core int) bool {
 	type mask [128]uint64

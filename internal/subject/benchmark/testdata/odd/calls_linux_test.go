@@ -72,6 +72,15 @@ func BenchmarkCallsThreads(b *testing.B) {
 	}
 }
 
+var garbage []byte
+
+func BenchmarkCallsGarbage(b *testing.B) {
+	for range b.N {
+		garbage = make([]byte, 4096)
+		garbage[0] = 1
+	}
+}
+
 func BenchmarkCallsNone(b *testing.B) {
 	for range b.N {
 		for start := time.Now(); time.Since(start) < time.Millisecond; {
