@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -180,6 +181,14 @@ func exercise(t *testing.T, b *Binary) {
 			if s := run("Workers", result.Request{N: 10, Procs: procs, Watch: true}); s.Values["inline"] != want {
 				t.Errorf("with GOMAXPROCS at %d, RunParallel gave %+v", procs, s)
 			}
+		}
+
+		p.Close(t.Context())
+		if err := errors.Join(os.Chtimes(b.Path, time.Unix(1, 0), time.Time{}), exec.Command("sync").Run()); err != nil {
+			t.Fatal(err)
+		}
+		if s := run("Sleep", result.Request{N: 1, Watch: true}); s.Wrote {
+			t.Error("the first run of a binary passed for writing files")
 		}
 	}
 }

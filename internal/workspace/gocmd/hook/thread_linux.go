@@ -169,10 +169,25 @@ func (t *tareThread) wrote() bool {
 // tareWritten reports whether the process has written to a disk, and how many bytes it
 // has written anywhere, besides its events.
 func tareWritten() (toDisk bool, size int) {
-	var all, disk, other int
+	all, disk := tareReadIO()
+	return disk > tareLaunchBytes, all - tare.sent
+}
+
+// tareLaunchBytes went to a disk before the process had written anything. The kernel
+// records when a new binary is first run, and charges that to the process.
+var tareLaunchBytes = func() int {
+	if all, disk := tareReadIO(); all == 0 {
+		return disk
+	}
+	return 0
+}()
+
+// tareReadIO returns the bytes that the process has written anywhere, and to a disk.
+func tareReadIO() (all, disk int) {
+	var other int
 	fmt.Sscanf(tareReadFile("/proc/self/io"), "rchar: %d\nwchar: %d\nsyscr: %d\nsyscw: %d\nread_bytes: %d\nwrite_bytes: %d",
 		&other, &all, &other, &other, &other, &disk)
-	return disk > 0, all - tare.sent
+	return all, disk
 }
 
 // tareReadFile reads a short file without package os, which would report that as a use.
