@@ -9,11 +9,11 @@ import (
 	"time"
 )
 
-// BenchmarkStat runs benchstat and tare stat on the same two files of 200,000
-// results, and tare alone on ten times as many. It takes some minutes:
+// BenchmarkStat runs benchstat and tare stat on the same two files, and tare alone on ten times as many results:
 //
 //	go test ./cmd/tare -run '^$' -bench Stat -benchtime 1x
 func BenchmarkStat(b *testing.B) {
+	const results = 40_000 // ten times as many stay within the limit on rows
 	benchstat, tare := buildBenchstat(b), filepath.Join(b.TempDir(), "tare")
 	if out, err := exec.Command("go", "build", "-o", tare, ".").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
@@ -22,8 +22,8 @@ func BenchmarkStat(b *testing.B) {
 		b.Run(fmt.Sprint("count=", count), func(b *testing.B) {
 			b.Chdir(b.TempDir())
 			for i, name := range []string{"old", "new"} {
-				writeManyResults(b, name, 200_000/count, count, uint64(i))
-				writeManyResults(b, name+"10", 2_000_000/count, count, uint64(i))
+				writeManyResults(b, name, results/count, count, uint64(i))
+				writeManyResults(b, name+"10", 10*results/count, count, uint64(i))
 			}
 			var theirs, ours, tenfold processCost
 			for b.Loop() {
