@@ -132,6 +132,7 @@ func (b *B) tareReport(t *tareTimer, procs int) {
 
 func tareSend(event []byte) {
 	tare.sent += len(event)
+	tare.sends++
 	tare.events.Write(event)
 }
 

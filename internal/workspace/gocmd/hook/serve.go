@@ -25,7 +25,7 @@ import (
 
 var tare struct {
 	commands, events *os.File
-	sent             int // bytes of events
+	sent, sends      int // the bytes of events, and the writes that those took
 	word             [8]byte
 	current          *tareTimer
 	kept             []unsafe.Pointer
@@ -98,6 +98,7 @@ func init() {
 	tare.events = inherited("events")
 	if settings.get("freezes") != 0 {
 		tare.freezes = inherited("freezes")
+		tareKeepAccessTime(tare.freezes)
 	}
 	tareNoteInherited()
 	tare.counters = tareOpenCounters(settings)

@@ -167,27 +167,38 @@ func (t *tareThread) wrote() bool {
 }
 
 // tareWritten reports whether the process has written to a disk, and how many bytes it
-// has written anywhere, besides its events.
+// has written anywhere, besides its events and the runtime's own.
 func tareWritten() (toDisk bool, size int) {
-	all, disk := tareReadIO()
-	return disk > tareLaunchBytes, all - tare.sent
+	// The runtime wakes its poller by writing so many bytes.
+	const wakeUp = 8
+	all, calls, disk := tareReadIO()
+	size, calls = all-tare.sent, calls-tare.sends
+	if size == calls*wakeUp {
+		size = 0
+	}
+	return disk > tareLaunchBytes, size
 }
 
 // tareLaunchBytes went to a disk before the process had written anything. The kernel
 // records when a new binary is first run, and charges that to the process.
 var tareLaunchBytes = func() int {
-	if all, disk := tareReadIO(); all == 0 {
+	if all, _, disk := tareReadIO(); all == 0 {
 		return disk
 	}
 	return 0
 }()
 
-// tareReadIO returns the bytes that the process has written anywhere, and to a disk.
-func tareReadIO() (all, disk int) {
+// tareKeepAccessTime keeps the kernel from recording that a file was read, which would pass for a write.
+func tareKeepAccessTime(file *os.File) {
+	syscall.Syscall(syscall.SYS_FCNTL, file.Fd(), syscall.F_SETFL, syscall.O_NOATIME)
+}
+
+// tareReadIO returns the bytes that the process has written anywhere, in how many calls, and the bytes that go to a disk.
+func tareReadIO() (all, calls, disk int) {
 	var other int
 	fmt.Sscanf(tareReadFile("/proc/self/io"), "rchar: %d\nwchar: %d\nsyscr: %d\nsyscw: %d\nread_bytes: %d\nwrite_bytes: %d",
-		&other, &all, &other, &other, &other, &disk)
-	return all, disk
+		&other, &all, &other, &calls, &other, &disk)
+	return all, calls, disk
 }
 
 // tareReadFile reads a short file without package os, which would report that as a use.

@@ -2,7 +2,10 @@
 
 package testing
 
-import "time"
+import (
+	"os"
+	"time"
+)
 
 // Only Linux can watch and pin a thread.
 
@@ -21,3 +24,5 @@ func (*tareThread) resident() int { return 0 }
 func (*tareThread) wrote() bool { return false }
 
 func tareWritten() (toDisk bool, size int) { return false, 0 }
+
+func tareKeepAccessTime(*os.File) {}
