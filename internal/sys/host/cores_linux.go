@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -30,7 +31,8 @@ func Cores() []int {
 // Preempt makes the threads that share a core change places about once a
 // millisecond, until stop is called. The kernel reconsiders who runs only at its
 // tick, which may be 4 ms or more, and when something wakes; so this keeps
-// waking. If the system refuses, the threads just change places less often.
+// waking, and holds one of tare's GOMAXPROCS meanwhile. If the system refuses, the
+// threads just change places less often.
 func Preempt(core int) (stop func()) {
 	var stopped atomic.Bool
 	done := make(chan struct{})
@@ -38,16 +40,32 @@ func Preempt(core int) (stop func()) {
 		defer close(done)
 		release, ok := lockThread(core)
 		defer release()
+		defer hurry()()
 		for ok && !stopped.Load() {
 			// A steady beat could fall in step with the host's own.
 			pause := unix.NsecToTimespec(int64(700*time.Microsecond + rand.N(500*time.Microsecond)))
-			_ = unix.Nanosleep(&pause, nil)
+			// A sleep that the Go scheduler knew of would keep its monitor waking ten times as often as this does.
+			_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&pause)), 0, 0)
 		}
 	}()
 	return func() {
 		stopped.Store(true)
 		<-done
 	}
+}
+
+// hurry gives the calling thread the shortest slice, so that on waking it gets its core at once.
+// That has an effect where Slices is true.
+func hurry() (restore func()) {
+	const shortest = 100 * time.Microsecond
+	before, err := unix.SchedGetAttr(0, 0)
+	if err != nil {
+		return func() {}
+	}
+	after := *before
+	after.Runtime = uint64(shortest)
+	_ = unix.SchedSetAttr(0, &after, 0)
+	return func() { _ = unix.SchedSetAttr(0, before, 0) }
 }
 
 // Occupy keeps the calling goroutine on a core until release is called, if the system allows.
