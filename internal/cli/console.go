@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/mattn/go-runewidth"
 
@@ -19,12 +20,19 @@ type console struct {
 	width   int // zero unless w is a terminal
 	secrets *secret.Set
 
+	screen     sync.Mutex          // a link may report while a round does
 	shown      int                 // the width of the status on the screen
 	respell    func([]byte) []byte // may be nil
 	complaints []string
 }
 
 func (c *console) Status(text string) {
+	c.screen.Lock()
+	defer c.screen.Unlock()
+	c.status(text)
+}
+
+func (c *console) status(text string) {
 	if c.width == 0 || text == "" && c.shown == 0 {
 		return
 	}
@@ -34,7 +42,9 @@ func (c *console) Status(text string) {
 }
 
 func (c *console) Say(text string) {
-	c.Status("")
+	c.screen.Lock()
+	defer c.screen.Unlock()
+	c.status("")
 	for _, line := range document.PrintableLines(c.secrets.Text(text)) {
 		c.print(line + "\n")
 	}

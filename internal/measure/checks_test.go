@@ -7,6 +7,7 @@ import (
 
 	"github.com/tare/tare/internal/judge/compare"
 	"github.com/tare/tare/internal/judge/stats"
+	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/result/metric"
 )
@@ -121,5 +122,63 @@ func TestGreatChangeInALargeTableKeepsItsSize(t *testing.T) {
 	}
 	if shared > reports/20 {
 		t.Errorf("%d of %d reports are from a shared core", shared, reports)
+	}
+}
+
+// Sharing slows both sides by a fifth, and hides most of the change.
+func TestCrowdedTableSoonTakesLongSlices(t *testing.T) {
+	base := workload{cpu: 100 * µs, resident: 80 << 20, sharedFactor: 1.24}
+	head := workload{cpu: 105 * µs, resident: 80 << 20, sharedFactor: 1.19}
+	for seed := range uint64(40) {
+		m := &machine{seed: seed, noise: 0.005, sharedNoise: 0.06, freezes: true}
+		r := row(t, m.compare(t, Options{}, []workload{base, head}), metric.Time)
+		b := r.Benchmark
+		inVain, slice := len(b.With(result.Superseded)), b.With(result.Counted)[0].Slice
+		if inVain > 8 || slice < 20*time.Millisecond || r.Verdict != compare.Worse || math.Abs(r.Change-0.05) > 0.01 {
+			t.Errorf("seed %d: %s by %+.3f in slices of %v, after %d rounds in vain", seed, r.Verdict, r.Change, slice, inVain)
+		}
+	}
+}
+
+func TestUncrowdedTableSharesACore(t *testing.T) {
+	const reports = 40
+	var shared int
+	for seed := range uint64(reports) {
+		w := workload{cpu: 100 * µs, resident: 80 << 20}
+		m := &machine{seed: seed, noise: 0.005, aloneNoise: 0.06, freezes: true}
+		shared += count(m.compare(t, Options{}, []workload{w, w}).Run.Benchmarks[0].Method == result.Shared)
+	}
+	if shared < reports*9/10 {
+		t.Errorf("%d of %d reports are from a shared core", shared, reports)
+	}
+}
+
+// The machine's speed differs much between a round and its repeat, and hardly between the sides of either.
+func TestSwingsDoNotHoldALargeHeapOpen(t *testing.T) {
+	const reports = 20
+	var soon int
+	for seed := range uint64(reports) {
+		m := freezing(seed)
+		m.slowness = func(elapsed time.Duration) float64 { return 1 + 0.3*math.Sin(elapsed.Seconds()*2+float64(seed)) }
+		w := workload{cpu: 100 * µs, bytes: 20_000, live: 8 << 20}
+		b := m.compare(t, Options{}, []workload{w, w}).Run.Benchmarks[0]
+		soon += count(b.Method == result.Shared && len(b.With(result.Alone)) == method.FewestForCheck)
+	}
+	if soon < reports*3/4 {
+		t.Errorf("%d of %d reports need no more than the fewest tries alone", soon, reports)
+	}
+}
+
+func TestStealInThePilotIsNoSleep(t *testing.T) {
+	const reports = 100
+	var refused int
+	for seed := range uint64(reports) {
+		m := &machine{seed: seed, noise: 0.005, steal: 0.3}
+		w := workload{cpu: 10 * µs}
+		b := m.compare(t, Options{}, []workload{w, w}).Run.Benchmarks[0]
+		refused += count(b.Why == "it spends time asleep or blocked")
+	}
+	if refused > reports/20 {
+		t.Errorf("%d of %d benchmarks that never sleep could not share a core", refused, reports)
 	}
 }

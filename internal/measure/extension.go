@@ -82,19 +82,35 @@ func (e *Engine) shareSpareTime(ctx context.Context, trials []*trial) error {
 	}
 	doubtful := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return needs[t] == 0 })
 	slices.SortStableFunc(doubtful, func(a, b *trial) int { return cmp.Compare(needs[a], needs[b]) })
-	for _, t := range doubtful {
-		available := min(e.spare, mostExtraBudgets*t.Budget)
-		if needs[t] > available {
-			break
+	for {
+		var extended []*trial
+		spare := e.spare
+		for len(doubtful) > 0 {
+			t := doubtful[0]
+			available := min(spare, mostExtraBudgets*t.Budget)
+			if needs[t] > available {
+				break
+			}
+			more := min(needMargin*needs[t], available)
+			t.extend(result.OutOfTime, more)
+			spare, extended, doubtful = spare-more, append(extended, t), doubtful[1:]
 		}
-		before := t.Benchmark.Seconds
-		t.extend(result.OutOfTime, min(needMargin*needs[t], available))
-		if err := e.phases(ctx, []*trial{t}, piloting, besideOthers, oneCore, wholeMachine); err != nil {
+		if len(extended) == 0 {
+			return nil
+		}
+		before := timeTaken(extended)
+		if err := e.phases(ctx, extended, piloting, besideOthers, oneCore, wholeMachine); err != nil {
 			return err
 		}
-		e.spare -= time.Duration((t.Benchmark.Seconds - before) * float64(time.Second))
+		e.spare -= timeTaken(extended) - before
 	}
-	return nil
+}
+
+func timeTaken(trials []*trial) (total time.Duration) {
+	for _, t := range trials {
+		total += time.Duration(t.Benchmark.Seconds * float64(time.Second))
+	}
+	return total
 }
 
 // need returns about how long it would take to reach a look that settles another of the rows that matter, or zero if all are.

@@ -124,3 +124,21 @@ func TestRunGoesOnOnlyByItsOwnMethod(t *testing.T) {
 		t.Errorf("without its method, it has %d pairs and the warnings %v", r.Pairs, r.Benchmark.Warnings)
 	}
 }
+
+func TestCrowdedTableGoesOnInLongSlices(t *testing.T) {
+	measure := func(earlier *result.Benchmark) *result.Benchmark {
+		w := workload{cpu: 100 * µs, resident: 80 << 20, sharedFactor: 1.3}
+		m := &machine{seed: 1, processNoise: 0.1, freezes: true}
+		run, engine, group := m.setUp(Options{}, [][]workload{{w, w}})
+		group.Earlier = func(*result.Benchmark) *result.Benchmark { return earlier }
+		if err := engine.Measure(t.Context(), group); err != nil {
+			t.Fatal(err)
+		}
+		return run.Benchmarks[0]
+	}
+	first := measure(nil)
+	before, after := first.With(result.Counted), measure(first).With(result.Counted)
+	if slice := after[len(after)-1].Slice; len(after) <= len(before) || slice != before[0].Slice || slice == 0 {
+		t.Errorf("%d rounds in slices of %v went on to %d in slices of %v", len(before), before[0].Slice, len(after), slice)
+	}
+}

@@ -22,6 +22,10 @@ type lengthCheck struct {
 	countedAtLong int       // how many rounds had been counted at the last long one
 	deferred      bool      // the next may wait, unless the trial could end without it
 	full          bool      // the long rounds won, and counted ones now have their size
+
+	// needsSpareCore says that a long round in which the sides collected is being repeated. Where
+	// every core is busy, one side's collector may wait longer than another's for a whole run.
+	needsSpareCore bool
 }
 
 // Long rounds win once leastLong disagree by much the same amount, or mostLong disagree at all.
@@ -71,6 +75,11 @@ func (t *trial) samplesCoverGoTest() bool {
 func (t *trial) longIsDue() bool {
 	counted := len(t.Counted) >= method.FewestForCheck && len(t.Counted) > t.countedAtLong
 	return t.piloted && counted && !t.deferred && t.lengthInDoubt()
+}
+
+// longCollected reports whether the base collected garbage in the last long round.
+func (t *trial) longCollected() bool {
+	return len(t.Long) > 0 && t.Long[len(t.Long)-1].Samples[0].Collections > 0
 }
 
 // longRound takes a round that checks the short ones.
@@ -129,7 +138,8 @@ func (t *trial) checkLength() {
 	t.Size.Disputed = worst == method.Open
 	// The short rounds are as likely to be at fault, and will mend that at no extra cost.
 	few := len(t.Counted) < mostRoundsBeforeLong
-	t.deferred = t.Size.Disputed && (few || t.compareLongRounds(grossDeparture) == method.Passed)
+	wouldLeaveOthers := t.phase() == besideOthers && t.longCollected()
+	t.deferred = t.Size.Disputed && (few || wouldLeaveOthers || t.compareLongRounds(grossDeparture) == method.Passed)
 	switch distorts := t.traits().Distorts; {
 	case t.group.Sized && t.longStartsWin():
 		t.useLongStarts()

@@ -114,6 +114,7 @@ func TestEveryMethodHoldsItsErrorRate(t *testing.T) {
 		{name: "four threads", base: workload{cpu: 40 * µs, threads: 4}, method: result.Turns},
 		{name: "four threads, in slices", base: workload{cpu: 40 * µs, threads: 4}, method: result.Sliced},
 		{name: "a large heap, in slices", base: workload{cpu: 10 * µs, bytes: 20_000, live: 50 << 20}, method: result.Sliced},
+		{name: "a crowded table", base: workload{cpu: 10 * µs, resident: 80 << 20, sharedFactor: 1.25}, method: result.Sliced},
 		{name: "one thread, in slices", base: workload{cpu: 10 * µs}, method: result.Sliced, host: func(m *machine) { m.noPin = true }},
 		{name: "a metric of its own", base: workload{cpu: 10 * µs, selfTimed: true}, method: result.Sliced},
 		{name: "waits for a core", base: workload{cpu: 40 * µs, threads: 4}, method: result.Sliced, host: func(m *machine) { m.waiting = 0.5 }},

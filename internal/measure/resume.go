@@ -20,6 +20,7 @@ func (t *trial) recall(earlier *result.Benchmark) {
 		return
 	}
 	t.apart, t.inOrder = earlier.Sampling.Apart, earlier.Sampling.InOrder
+	t.Crowds = earlier.Sampling.Crowds
 	if earlier.Sampling.Retried {
 		t.retry("in an earlier run")
 	}

@@ -114,3 +114,56 @@ func TestLeavingTheOthersRepeatsNoLayout(t *testing.T) {
 		t.Errorf("%d pairs came from %d layouts", len(rounds), len(layouts))
 	}
 }
+
+// The first benchmark's long round lasts until the second has all its rounds.
+func TestNoCoreWaitsForAnothersRound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		secondDone := make(chan struct{})
+		first, second := workload{cpu: 10 * µs}, workload{cpu: 10 * µs}
+		first.observe = func(r result.Request) {
+			if r.Expect > time.Second {
+				<-secondDone
+			}
+		}
+		m := quiet(1)
+		m.parallel = true
+		run, engine, group := m.setUp(Options{Count: 12}, [][]workload{{first, first}, {second, second}})
+		var order []string
+		engine.Finished = func(b *result.Benchmark) {
+			order = append(order, b.Name)
+			if b == run.Benchmarks[1] {
+				close(secondDone)
+			}
+		}
+		if err := engine.Measure(t.Context(), group); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(order, []string{"1", "0"}) || len(run.Benchmarks[0].With(result.Long)) == 0 {
+			t.Errorf("they finished in the order %v", order)
+		}
+	})
+}
+
+func TestLongRoundThatCollectsIsRepeatedWithASpareCore(t *testing.T) {
+	const fastCore = 0
+	for live, wantAlone := range map[float64]bool{0: false, 1 << 20: true} {
+		base := workload{cpu: 10 * µs, bytes: 1000, live: live}
+		head := base
+		head.rareEvery, head.rareCPU = 50_000, 100*time.Millisecond
+		var cores []int
+		head.observe = func(r result.Request) {
+			if r.Pin && r.Expect > time.Second {
+				cores = append(cores, r.Core)
+			}
+		}
+		run, engine, group := quiet(1).setUp(Options{}, [][]workload{{base, head}})
+		engine.Machine.FastCores, engine.Machine.ParallelCores, engine.Machine.ShortSlices = []int{fastCore}, []int{7, 8}, true
+		if err := engine.Measure(t.Context(), group); err != nil {
+			t.Fatal(err)
+		}
+		r := row(t, compare.Run(run), metric.Time)
+		if len(cores) < leastLong || cores[0] == fastCore || (cores[1] == fastCore) != wantAlone || r.Verdict != compare.Worse {
+			t.Errorf("with %.0f live bytes, it is %s, and the long rounds ran on cores %v", live, r.Verdict, cores)
+		}
+	}
+}

@@ -23,8 +23,9 @@ const (
 	// twice that. What varies so much is a few one-off costs, and more rounds seldom help.
 	secondaryRounds = 8
 
-	// A change whose margin is over vagueShare of its size is not yet worth quoting.
-	vagueShare = 0.45
+	// A change whose margin is over vagueShare of its size, and over vagueTolerances times the
+	// tolerance, is not yet worth quoting.
+	vagueShare, vagueTolerances = 0.45, 1.5
 )
 
 // settled reports whether this is a look, and either the verdicts at it are final or
@@ -103,7 +104,7 @@ func Unsettled(row compare.Row, tolerance float64) bool {
 func margin(row compare.Row) float64 { return (math.Log1p(row.High) - math.Log1p(row.Low)) / 2 }
 
 func quotableMargin(row compare.Row, tolerance float64) float64 {
-	return max(tolerance, vagueShare*math.Abs(math.Log1p(row.Change)))
+	return max(vagueTolerances*tolerance, vagueShare*math.Abs(math.Log1p(row.Change)))
 }
 
 // sizeIsWorthSeeking reports whether a change is great, or the budget may allow for the rounds that would make it worth quoting.

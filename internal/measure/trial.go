@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tare/tare/internal/measure/method"
@@ -35,6 +36,7 @@ type trial struct {
 	retired    []int         // the heads that need no more rounds
 	lastRound  int           // its number, which chose its layout
 	spent      time.Duration // of the budget
+	linking    atomic.Int64  // its part of the links since it was last charged, in nanoseconds
 	warmUpTook time.Duration // in the last counted round
 }
 
@@ -167,6 +169,7 @@ func (t *trial) decide() {
 	case !t.worthSampling() || t.Benchmark.Unreached:
 		t.finish("")
 	case t.longIsDue():
+		t.needsSpareCore = t.needsSpareCore || t.longCollected()
 		t.retire()
 	case t.settled():
 		t.finish(result.Settled)
@@ -219,6 +222,7 @@ func (t *trial) fallBack(reason string) {
 	if reason == method.DiffersAlone {
 		t.untried = nil // pauses would distort it in the same way
 	}
+	t.Crowds = t.Crowds || reason == method.Crowded
 	t.method, t.choosing = method.Turns{}, len(t.untried) > 0
 	t.recount(reason)
 }
@@ -259,7 +263,7 @@ func (t *trial) finish(end result.End) {
 	}
 	b.RoundSeconds = t.roundTime().Seconds()
 	b.Sampling = result.Sampling{
-		Short: t.Size.Short, Length: t.Size.Length, Full: t.full, Cold: t.goTest.cold,
+		Short: t.Size.Short, Length: t.Size.Length, Full: t.full, Cold: t.goTest.cold, Crowds: t.Crowds,
 		Apart: t.apart, InOrder: t.inOrder, Retried: t.retrying,
 	}
 	if t.group.Sized {

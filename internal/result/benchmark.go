@@ -64,6 +64,7 @@ type Sampling struct {
 	Full   bool          `json:"full,omitempty"` // they had the size of a long round
 	Cold   bool          `json:"cold,omitempty"` // and no warm-up
 
+	Crowds  bool `json:"crowds,omitempty"`   // the sides crowded each other out of the cache, so slices were long
 	Apart   bool `json:"apart,omitempty"`    // no two sides were alive together
 	InOrder bool `json:"in_order,omitempty"` // the benchmarks before it ran first
 	Retried bool `json:"retried,omitempty"`  // it failed unless it ran as under go test

@@ -14,8 +14,25 @@ import (
 // more CPU time when sharing a core, and seldom by the same factor. So some shared rounds
 // are repeated with each side alone. The skew is by how much a head's change differs then.
 
-// DiffersAlone is the reason for giving up a shared core that holds against any way of interleaving the sides.
-const DiffersAlone = "its CPU time differs between running alone and sharing a core"
+// The reasons for giving up a shared core that say something of other methods.
+const (
+	// DiffersAlone holds against any way of interleaving the sides.
+	DiffersAlone = "its CPU time differs between running alone and sharing a core"
+
+	// Crowded holds against short slices.
+	Crowded = "its sides crowd each other's data out of the cache"
+)
+
+// hasTable reports whether the sides hold much data, and no collector sweeps it through the cache anyway.
+func (m *SharedCore) hasTable() bool { return !m.small && !m.collects }
+
+// skewReason returns why a side is slower or faster alone.
+func (m *SharedCore) skewReason() string {
+	if m.hasTable() {
+		return Crowded
+	}
+	return DiffersAlone
+}
 
 // A check that the first repeats leave open met a noisy machine, and gets up to mostTriesAtOnce
 // tries after each round, since a try costs less than a round does. It ends after mostRepeats
@@ -40,8 +57,9 @@ const (
 	// be near enough by magnifiedErrors standard errors.
 	magnifiedErrors = 1.4
 
-	// When no more tries can be had, only a skew of sureErrors standard errors counts against sharing.
-	sureErrors = 2.5
+	// When no more tries can be had, only a skew that is sure at sureAlpha counts against sharing.
+	// With mostTries, that is one of sureErrors standard errors.
+	sureAlpha, sureErrors = 0.02, 2.5
 
 	// mostSlowdown is how much sharing may slow one side. More shows that they crowd each
 	// other, whatever their ratio does.
@@ -173,11 +191,11 @@ func (m *SharedCore) futile(t *Trial, head int) bool {
 }
 
 // mayBeCrowded reports whether sides with a large table have yet to show that sharing does a great change no
-// harm. It often takes a fifth off one, and turns can measure it, so there the doubt counts against sharing.
+// harm. It often takes a fifth off one, and slices can measure it, so there the doubt counts against sharing.
 func (m *SharedCore) mayBeCrowded(t *Trial, head int) bool {
 	excess, standardError := m.excess(t, head)
 	harmless, _ := m.skewLimits(t, head)
-	return !m.small && !m.collects && changedGreatly(t, head) && math.Abs(excess)+standardError > harmless
+	return m.hasTable() && changedGreatly(t, head) && math.Abs(excess)+standardError > harmless
 }
 
 // differsAlone is the last word on a check that is still open when no more tries can be had.
@@ -187,7 +205,8 @@ func (m *SharedCore) differsAlone(t *Trial, head int) bool {
 	}
 	excess, standardError := m.excess(t, head)
 	_, near := m.skewLimits(t, head)
-	return math.Abs(excess) > max(near, sureErrors*standardError)
+	sure := stats.Estimate{Error: standardError, N: len(m.tries())}.Margin(sureAlpha)
+	return math.Abs(excess) > max(near, sure)
 }
 
 // compareAlone compares the shared rounds with their repeats. Until the last time, only whole
@@ -214,11 +233,22 @@ func (m *SharedCore) compareAlone(t *Trial, head int) Finding {
 	case last, m.agreesAlone(t, head):
 		skewed = Passed
 	}
-	slowed := max(weigh(baseSlowdowns, mostSlowdown, mostSlowdown, last), weigh(headSlowdowns, mostSlowdown, mostSlowdown, last))
-	if slowed == Open && m.small {
-		slowed = Passed // the machine's own swings are the likelier cause
+	return max(skewed, m.weighSlowdowns(baseSlowdowns, last), m.weighSlowdowns(headSlowdowns, last))
+}
+
+// weighSlowdowns finds whether sharing slows a side too much. Where that is not sure, the likelier cause
+// is the machine's own swings. But a table must be shown to be unharmed, and soon: its rounds are slow to set up.
+func (m *SharedCore) weighSlowdowns(slowdowns []float64, last bool) Finding {
+	e := stats.MedianOf(slowdowns)
+	switch {
+	case weigh(slowdowns, mostSlowdown, mostSlowdown, last) == Failed:
+		return Failed
+	case !m.hasTable(), math.Abs(e.Value)+e.Error <= mostSlowdown:
+		return Passed
+	case e.Value-e.Error > mostSlowdown, e.N >= mostRepeats/2:
+		return Failed
 	}
-	return max(skewed, slowed)
+	return Open
 }
 
 // weigh fails if the median of xs is surely further from zero than is harmless, and passes

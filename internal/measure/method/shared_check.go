@@ -56,7 +56,7 @@ func (m *SharedCore) Check(ctx context.Context, t *Trial) (unsound string, err e
 			alone = max(alone, m.compareAlone(t, head))
 		}
 		if alone == Failed {
-			return DiffersAlone, nil
+			return m.skewReason(), nil
 		}
 	}
 	m.confirmed = m.confirmed || inDoubt && alone == Passed
@@ -83,7 +83,7 @@ func (m *SharedCore) Pending(t *Trial) (open bool, unsound string) {
 		return false, ""
 	}
 	if slices.ContainsFunc(t.Heads(), func(head int) bool { return m.differsAlone(t, head) }) {
-		return true, DiffersAlone
+		return true, m.skewReason()
 	}
 	return true, ""
 }

@@ -32,9 +32,9 @@ const (
 	// The thread's clock takes in a few microseconds at each stop, which must be little of the time between them.
 	leastBetweenStops = 50 * time.Microsecond
 
-	// chances is how many pilot rounds a side has to look sound. A passing disturbance
-	// can only make it look worse.
-	chances = 3
+	// A side has up to mostChances pilot rounds to look sound, while those are quick. A passing
+	// disturbance can only make it look worse.
+	mostChances = 8
 
 	// A collector that runs once in collectorHorizon samples will fall within some.
 	collectorHorizon = 4
@@ -64,7 +64,8 @@ func (m *SharedCore) Try(ctx context.Context, t *Trial) (unsound string, err err
 
 	doubted := slices.Clone(t.Order)
 	m.small, m.startAt = true, mostSetUps
-	for range chances {
+	var took time.Duration
+	for range mostChances {
 		r, err := t.Pilot(ctx, request)
 		if err != nil {
 			return "", err
@@ -87,7 +88,7 @@ func (m *SharedCore) Try(ctx context.Context, t *Trial) (unsound string, err err
 		if len(doubted) == 0 {
 			return "", nil
 		}
-		if r.Duration() > size.GoTestLength {
+		if took += r.Duration(); took > size.GoTestLength {
 			break
 		}
 	}

@@ -30,6 +30,9 @@ const (
 	// briefSlice is for a sample that would have under fewestSlices of those.
 	briefSlice, fewestSlices = 3 * time.Millisecond, 5
 
+	// tableSlice is long against the time that it takes to fill a cache that the cores share.
+	tableSlice = 30 * time.Millisecond
+
 	// coarseSlice is long against most sleeps and tickers, and still cancels the slower swings.
 	coarseSlice = 120 * time.Millisecond
 
@@ -62,6 +65,8 @@ func (m *Slices) Round(ctx context.Context, t *Trial, w Work) (result.Round, err
 	switch {
 	case w.Role == result.Long || !t.Size.Checked:
 		slice = coarseSlice // nothing checks this round
+	case t.Crowds:
+		slice = tableSlice
 	case w.Sample.Expect < fewestSlices*usualSlice:
 		slice = briefSlice
 	}
@@ -83,8 +88,9 @@ func (m *Slices) Round(ctx context.Context, t *Trial, w Work) (result.Round, err
 
 // sliced takes and records a round in slices of about the given length.
 func sliced(ctx context.Context, t *Trial, w Work, slice time.Duration) (result.Round, error) {
-	// Running at once would change where a brief warm-up puts the first objects on the heap.
-	w, err := t.warmUp(ctx, w.Role == result.Long || t.Size.SlowWarmUp, w)
+	// Running at once would change where a brief warm-up puts the first objects on the heap, which
+	// matters until a collection.
+	w, err := t.warmUp(ctx, w.Role == result.Long || t.Size.SlowWarmUp || t.Size.Collects, w)
 	if err != nil {
 		return result.Round{}, err
 	}

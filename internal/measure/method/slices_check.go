@@ -18,6 +18,9 @@ import (
 // leastBusy is the fewest cores, on average, that a benchmark must use or wait for.
 const leastBusy = 0.85
 
+// chances is how many pilot rounds a side has to show that.
+const chances = 3
+
 // Try implements Method. It asks that each side keep a core busy when it runs whole.
 func (m *Slices) Try(ctx context.Context, t *Trial) (unsound string, err error) {
 	if t.Size.Request(t.Size.Length).Expect < 2*briefSlice {

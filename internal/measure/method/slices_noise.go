@@ -34,7 +34,7 @@ const (
 	// others spread by plainSpread, which the moment seldom makes them, leastBriefs will do.
 	leastBriefs, mostBriefs = 6, 12
 	briefGain               = 2
-	plainSpread             = 0.25
+	plainSpread             = 0.15
 
 	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
 	mostInquiries = 12
@@ -45,7 +45,7 @@ func briefLength(t *Trial) time.Duration { return time.Duration(briefShare * flo
 // mayBeBrief reports whether nothing calls for a sample of any length.
 func (n *noiseSource) mayBeBrief(t *Trial) bool {
 	quick := t.Size.Pace.Iterations(briefLength(t)) >= leastBriefIterations
-	return t.Size.Length == t.Size.Short && quick && !n.collects
+	return t.Size.Length == t.Size.Short && quick && !n.collects && !t.Crowds
 }
 
 // study follows a counted round, and may repeat it briefly in the same processes.

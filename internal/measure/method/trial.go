@@ -53,6 +53,9 @@ type Trial struct {
 	Counted     []result.Round // since counting last began
 	Long        []result.Round // that check those
 
+	// Crowds says that a method was given up as Crowded.
+	Crowds bool
+
 	// Overhead is what the last counted round took besides its samples and checks.
 	Overhead time.Duration
 
