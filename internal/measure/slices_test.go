@@ -98,6 +98,23 @@ func TestEachKindOfNoiseHasItsRemedy(t *testing.T) {
 	}
 }
 
+// Brief samples understate contention, so it is not enough that they would be cheaper.
+func TestOnlyNoiseThatLastsMakesSamplesBrief(t *testing.T) {
+	const reports = 20
+	briefReports := func(noise, processNoise float64) (brief int) {
+		for seed := range uint64(reports) {
+			m := &machine{seed: seed, noise: noise, processNoise: processNoise, freezes: true}
+			w := workload{cpu: 400, threads: 2}
+			counted := m.compare(t, Options{Count: 30}, []workload{w, w}).Run.Benchmarks[0].With(result.Counted)
+			brief += count(counted[len(counted)-1].Samples[0].Wall < 20*time.Millisecond)
+		}
+		return brief
+	}
+	if passing, lasting := briefReports(0.06, 0), briefReports(0.03, 0.06); passing > reports/5 || lasting < reports*4/5 {
+		t.Errorf("of %d reports, %d end in brief samples if the noise passes, and %d if it lasts", reports, passing, lasting)
+	}
+}
+
 func TestChanceWaitsForACoreAreTakenOut(t *testing.T) {
 	got := typicalMargin(t, workload{cpu: 20 * µs, threads: 2}, metric.Time, func(seed uint64) *machine {
 		m := freezing(seed)

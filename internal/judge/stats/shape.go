@@ -1,6 +1,19 @@
 package stats
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Correlation returns Pearson's for paired values, or NaN if either are all alike.
+func Correlation(xs, ys []float64) float64 {
+	xs, ys = slices.Clone(xs), slices.Clone(ys)
+	floats.AddConst(-Mean(xs), xs)
+	floats.AddConst(-Mean(ys), ys)
+	return floats.Dot(xs, ys) / (floats.Norm(xs, 2) * floats.Norm(ys, 2))
+}
 
 // A Trend is the straight line that best fits values against their order.
 type Trend struct {

@@ -139,3 +139,15 @@ func TestTwoClusters(t *testing.T) {
 		}
 	}
 }
+
+func TestCorrelation(t *testing.T) {
+	// The first of Anscombe's quartet.
+	xs := []float64{10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5}
+	ys := []float64{8.04, 6.95, 7.58, 8.81, 8.33, 9.96, 7.24, 4.26, 10.84, 4.82, 5.68}
+	if got := Correlation(xs, ys); !(math.Abs(got-0.81642) < 1e-5) {
+		t.Errorf("got %v", got)
+	}
+	if got := Correlation(xs[:3], []float64{2, 2, 2}); !math.IsNaN(got) {
+		t.Errorf("got %v with a constant", got)
+	}
+}

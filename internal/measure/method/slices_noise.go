@@ -3,6 +3,7 @@ package method
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -21,6 +22,9 @@ type noiseSource struct {
 	collects  bool           // a collection has fallen within a sample
 	briefs    []result.Round // repeats of the first counted rounds
 	inquiries int            // into rounds whose sides lay far apart
+
+	// Each round that was repeated for either reason, and its repeat.
+	originals, repeats []result.Round
 }
 
 const (
@@ -35,6 +39,9 @@ const (
 	leastBriefs, mostBriefs = 6, 12
 	briefGain               = 2
 	plainSpread             = 0.15
+
+	// Noise is the process's only if repeats in the same process show it again, with leastCorrelation.
+	leastCorrelation = 0.5
 
 	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
 	mostInquiries = 12
@@ -53,8 +60,9 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 	if !t.Size.Checked || t.Size.Loops {
 		return nil
 	}
+	last := t.Counted[len(t.Counted)-1]
 	for _, side := range t.Order {
-		n.collects = n.collects || t.Counted[len(t.Counted)-1].Samples[side].Collections > 0
+		n.collects = n.collects || last.Samples[side].Collections > 0
 	}
 	compares := n.mayBeBrief(t) && !n.ofProcess && len(n.briefs) < mostBriefs
 	outlies := func(head int) bool { return compare.Outlies(t.Counted, head) }
@@ -66,11 +74,12 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 		if err != nil {
 			return err
 		}
+		n.originals, n.repeats = append(n.originals, last), append(n.repeats, round)
 		if compares {
 			n.briefs = append(n.briefs, round)
 		}
 	}
-	n.ofProcess = n.ofProcess || n.briefsAreBetter(t)
+	n.ofProcess = n.ofProcess || n.briefsAreBetter(t) && n.lasts(t)
 	if !inquires {
 		return nil
 	}
@@ -115,6 +124,23 @@ func (n *noiseSource) repeatOnOneCore(ctx context.Context, t *Trial, request res
 		t.Record(result.Round{Role: w.Role, Method: result.Sliced, Slice: briefSlice, Samples: samples})
 	}
 	return nil
+}
+
+// lasts reports whether, for some head, a repeat errs as its original did.
+func (n *noiseSource) lasts(t *Trial) bool {
+	return slices.ContainsFunc(t.Heads(), func(head int) bool {
+		return stats.Correlation(logRatios(n.originals, head), logRatios(n.repeats, head)) > leastCorrelation
+	})
+}
+
+// logRatios returns those of a head's pace to the base's, in the rounds that it took part in.
+func logRatios(rounds []result.Round, head int) (ratios []float64) {
+	for _, r := range rounds {
+		if r.Samples[head] != nil {
+			ratios = append(ratios, math.Log(r.Pace(head)/r.Pace(0)))
+		}
+	}
+	return ratios
 }
 
 func (n *noiseSource) briefsAreBetter(t *Trial) bool {
