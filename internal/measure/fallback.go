@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/measure/size"
 	"github.com/tare/tare/internal/result"
@@ -180,11 +181,13 @@ func (t *trial) tryAsGoTest(ctx context.Context) error {
 
 // A benchmark does less work by itself if it took dependence times as long after the others,
 // and timerSlack more, which leaves room for cold caches. That must show again in each of
-// confirmations tries, since a stall seldom falls on the same side each time.
+// confirmations tries, since a stall seldom falls on the same side each time. Its time by itself
+// is the median of aloneRuns, since one that wakes a thread is now and then far quicker.
 const (
 	dependence    = 3
 	timerSlack    = 2 * time.Microsecond
 	confirmations = 2
+	aloneRuns     = 3
 )
 
 // checkOrder finds a benchmark that works on what an earlier one left, and that by itself
@@ -200,17 +203,23 @@ func (t *trial) checkOrder(ctx context.Context) error {
 	if n == 0 || t.inOrder {
 		return nil
 	}
-	alone, err := t.Pilot(ctx, t.pilotRequest(n))
-	if err != nil {
-		return err
-	}
+	var alone []result.Round
 	slower := func(side int, timed time.Duration) bool {
-		return timed > dependence*alone.Samples[side].Wall+timerSlack
+		walls := result.Each(alone, func(r result.Round) float64 { return float64(r.Samples[side].Wall) })
+		return timed > dependence*time.Duration(stats.Median(walls))+timerSlack
 	}
-	suspects := slices.DeleteFunc(slices.Clone(t.Order), func(side int) bool {
-		listed := t.listed(side)
-		return !listed.Follows || !slower(side, listed.Timed*time.Duration(n))
-	})
+	var suspects []int
+	for len(alone) == 0 || len(suspects) > 0 && len(alone) < aloneRuns {
+		round, err := t.Pilot(ctx, t.pilotRequest(n))
+		if err != nil {
+			return err
+		}
+		alone = append(alone, round)
+		suspects = slices.DeleteFunc(slices.Clone(t.Order), func(side int) bool {
+			listed := t.listed(side)
+			return !listed.Follows || !slower(side, listed.Timed*time.Duration(n))
+		})
+	}
 	for try := 0; try < confirmations && len(suspects) > 0; try++ {
 		after, err := t.sampleInOrder(ctx, n)
 		if err != nil {

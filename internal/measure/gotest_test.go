@@ -142,3 +142,25 @@ func TestLateCostIsMet(t *testing.T) {
 		}
 	}
 }
+
+// A run of a few parallel iterations is mostly the wake-up of a thread, which is now and then quick.
+func TestOneQuickRunIsNoDependence(t *testing.T) {
+	const listedN = 35
+	var runs int
+	usual := workload{cpu: 50, threads: 2, fixed: 60 * µs}
+	lucky := usual
+	lucky.chance = func(r result.Request) float64 {
+		if runs += count(r.N == listedN); r.N == listedN && runs == 1 {
+			return 0.25
+		}
+		return 1
+	}
+	run, engine, group := freezing(1).setUp(Options{}, [][]workload{{lucky, usual}})
+	group.Listed = func(*result.Benchmark, int) Listed { return Listed{N: listedN, Timed: 2 * µs, Follows: true} }
+	if err := engine.Measure(t.Context(), group); err != nil {
+		t.Fatal(err)
+	}
+	if b := run.Benchmarks[0]; b.Method != result.Sliced || runs < 2 {
+		t.Errorf("after %d runs of the listing's size it was measured in %s, since %s", runs, b.Method, b.Why)
+	}
+}

@@ -73,6 +73,7 @@ type workload struct {
 	parts        []float64                          // of a service: the latency of each, over the whole's
 	observe      func(result.Request)               // hears of each run
 	stall        func(result.Request) time.Duration // of the machine, outside the timer
+	chance       func(result.Request) float64       // multiplies a run's time
 	fail         func(result.Request) *result.Outcome
 }
 
@@ -329,6 +330,9 @@ func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request
 	factor := math.Exp(p.luck + p.layoutNoise*layout.NormFloat64() + p.noise*p.random.NormFloat64())
 	if p.stallEvery > 0 && p.random.IntN(p.stallEvery) == 0 {
 		factor += 0.05 * math.Pow(1-p.random.Float64(), -1/1.5)
+	}
+	if w.chance != nil {
+		factor *= w.chance(r)
 	}
 	shared := r.SetAt > 0
 	if !shared && p.aloneNoise > 0 {
