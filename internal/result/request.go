@@ -50,6 +50,7 @@ type Request struct {
 
 	// Collects says that the run makes garbage. It then finds the pages of a small heap in
 	// memory, as most of a long run does, and a watched one lets the collector have a core at once.
+	// With Pin, that is another than Core.
 	Collects bool
 
 	// If SetAt is above zero, Set is called when the timer is about to start for

@@ -27,15 +27,17 @@ func (o Overlay) addHook(goroot, goos string) error {
 	if err := o.Patch(benchmark, slices.Concat(benchmarkPatches, startPatch(source, goos), loopPatches(source))); err != nil {
 		return err
 	}
-	thread, counters, system := "thread_other.go", "counters_other.go", "os_unix.go"
+	files := []string{"serve.go", "protocol.go", "loop.go", "uses.go", "thorough.go", "probe.go"}
 	switch goos {
 	case "linux":
-		thread, counters = "thread_linux.go", "counters_linux.go"
+		files = append(files, "os_unix.go", "thread_linux.go", "place_linux.go", "written_linux.go", "counters_linux.go")
 	case "windows":
-		system = "os_windows.go"
+		files = append(files, "os_windows.go", "thread_other.go", "counters_other.go")
+	default:
+		files = append(files, "os_unix.go", "thread_other.go", "counters_other.go")
 	}
 	return errors.Join(
-		o.Add(hookFiles, testing, "serve.go", "protocol.go", "loop.go", "uses.go", "thorough.go", "probe.go", thread, counters, system),
+		o.Add(hookFiles, testing, files...),
 		o.Add(hookFiles, filepath.Join(goroot, "src", "internal", "cfg"), "touches.go"))
 }
 

@@ -43,7 +43,7 @@ func tareOpenCounters(settings tareFields) *tareCounters {
 	c := &tareCounters{io: tareOpenPrivate("/proc/self/io"), monitor: -1}
 	// The first thread that the runtime starts is its monitor.
 	if threads := tareThreads(); len(threads) > 1 {
-		c.monitor = tareOpenPrivate("/proc/self/task/" + threads[1] + "/status")
+		c.monitor = tareOpenPrivate("/proc/self/task/" + strconv.Itoa(threads[1]) + "/status")
 	}
 	for _, word := range settings {
 		var kind uint32
@@ -65,23 +65,6 @@ func tareOpenPrivate(path string) int {
 	return fd
 }
 
-// tareThreads returns the ids of the process's threads, the oldest first.
-func tareThreads() (ids []string) {
-	fd, err := syscall.Open("/proc/self/task", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	defer syscall.Close(fd)
-	var entries [4096]byte
-	for {
-		size, _ := syscall.ReadDirent(fd, entries[:])
-		if size <= 0 {
-			return ids
-		}
-		_, _, ids = syscall.ParseDirent(entries[:size], -1, ids)
-	}
-}
-
 // tareOpenEvent opens an event for every thread, or for none.
 func tareOpenEvent(kind uint32, config uint64) []int {
 	const (
@@ -99,8 +82,7 @@ func tareOpenEvent(kind uint32, config uint64) []int {
 		var files []int
 		threads := tareThreads()
 		for _, thread := range threads {
-			id, _ := strconv.Atoi(thread)
-			fd, _, errno := syscall.RawSyscall6(syscall.SYS_PERF_EVENT_OPEN, uintptr(unsafe.Pointer(&attributes)), uintptr(id), none, none, closeExec, 0)
+			fd, _, errno := syscall.RawSyscall6(syscall.SYS_PERF_EVENT_OPEN, uintptr(unsafe.Pointer(&attributes)), uintptr(thread), none, none, closeExec, 0)
 			if errno == 0 {
 				files = append(files, int(fd))
 			}

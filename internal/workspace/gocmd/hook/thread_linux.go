@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -22,7 +21,7 @@ type tareThread struct {
 
 // tareLockThread locks the calling goroutine to its thread. Unless the core is
 // negative it pins that thread, and no other: the collector and the runtime's
-// monitor stay free, as under go test. The kernel is asked to let the thread run
+// monitor have the other cores, as under go test. The kernel is asked to let the thread run
 // for the slice at a time, or as usual if that is zero. If the thread cannot be watched or
 // pinned, the result is nil and its clocks stay at zero.
 func tareLockThread(r tareRequest) *tareThread {
@@ -39,7 +38,7 @@ func tareLockThread(r tareRequest) *tareThread {
 	if err == nil {
 		t.restore = append(t.restore, func() { syscall.Close(t.schedstat) })
 	}
-	if err != nil || r.core >= 0 && !t.pin(r.core) {
+	if err != nil || r.core >= 0 && !t.pin(r.core, r.collects) {
 		t.unlock()
 		return nil
 	}
@@ -95,54 +94,6 @@ func tareSpareThreads() {
 	done.Wait()
 }
 
-func (t *tareThread) pin(core int) bool {
-	type mask [128]uint64
-	affinity := func(call uintptr, m *mask) bool {
-		_, _, errno := syscall.RawSyscall(call, 0, unsafe.Sizeof(*m), uintptr(unsafe.Pointer(m)))
-		return errno == 0
-	}
-	var before, only mask
-	only[core/64] = 1 << (core % 64)
-	if !affinity(syscall.SYS_SCHED_GETAFFINITY, &before) || !affinity(syscall.SYS_SCHED_SETAFFINITY, &only) {
-		return false
-	}
-	t.restore = append(t.restore, func() { affinity(syscall.SYS_SCHED_SETAFFINITY, &before) })
-	return true
-}
-
-// tareHurryThreads gives every thread the shortest slice. When one of the
-// collector's wakes, it then takes a core from a benchmark at once, as it would
-// have found a free one under go test. New threads inherit that.
-var tareHurryThreads = sync.OnceFunc(func() {
-	threads, _ := os.ReadDir("/proc/self/task")
-	for _, thread := range threads {
-		if id, err := strconv.Atoi(thread.Name()); err == nil {
-			tareSetSlice(id, 100*time.Microsecond)
-		}
-	}
-})
-
-// tareSetSlice has an effect since Linux 6.12.
-func tareSetSlice(thread int, slice time.Duration) (restore func()) {
-	// Package syscall lacks sched_setattr. sched_getattr is the next number.
-	set, ok := map[string]uintptr{"amd64": 314, "arm64": 274}[runtime.GOARCH]
-	var before struct {
-		_       [24]byte
-		runtime uint64
-		_       [16]byte
-	}
-	if !ok {
-		return func() {}
-	}
-	if _, _, errno := syscall.RawSyscall6(set+1, uintptr(thread), uintptr(unsafe.Pointer(&before)), unsafe.Sizeof(before), 0, 0, 0); errno != 0 {
-		return func() {}
-	}
-	after := before
-	after.runtime = uint64(slice)
-	syscall.RawSyscall(set, uintptr(thread), uintptr(unsafe.Pointer(&after)), 0)
-	return func() { syscall.RawSyscall(set, uintptr(thread), uintptr(unsafe.Pointer(&before)), 0) }
-}
-
 // resident returns the bytes of data that the process has in memory. Of files, it
 // counts only what is too much to be code.
 func (t *tareThread) resident() int {
@@ -153,52 +104,6 @@ func (t *tareThread) resident() int {
 	var size, all, files int
 	fmt.Sscan(tareReadFile("/proc/self/statm"), &size, &all, &files)
 	return all*os.Getpagesize() - min(files*os.Getpagesize(), code)
-}
-
-// wrote reports whether the process has written to a disk, or has written more than
-// a few lines besides its events: a file in memory looks like a pipe here.
-func (t *tareThread) wrote() bool {
-	if t == nil {
-		return false
-	}
-	const fewLines = 4096
-	toDisk, size := tareWritten()
-	return toDisk || size > fewLines
-}
-
-// tareWritten reports whether the process has written to a disk, and how many bytes it
-// has written anywhere, besides its events and the runtime's own.
-func tareWritten() (toDisk bool, size int) {
-	// The runtime wakes its poller by writing so many bytes.
-	const wakeUp = 8
-	all, calls, disk := tareReadIO()
-	size, calls = all-tare.sent, calls-tare.sends
-	if size == calls*wakeUp {
-		size = 0
-	}
-	return disk > tareLaunchBytes, size
-}
-
-// tareLaunchBytes went to a disk before the process had written anything. The kernel
-// records when a new binary is first run, and charges that to the process.
-var tareLaunchBytes = func() int {
-	if all, _, disk := tareReadIO(); all == 0 {
-		return disk
-	}
-	return 0
-}()
-
-// tareKeepAccessTime keeps the kernel from recording that a file was read, which would pass for a write.
-func tareKeepAccessTime(file *os.File) {
-	syscall.Syscall(syscall.SYS_FCNTL, file.Fd(), syscall.F_SETFL, syscall.O_NOATIME)
-}
-
-// tareReadIO returns the bytes that the process has written anywhere, in how many calls, and the bytes that go to a disk.
-func tareReadIO() (all, calls, disk int) {
-	var other int
-	fmt.Sscanf(tareReadFile("/proc/self/io"), "rchar: %d\nwchar: %d\nsyscr: %d\nsyscw: %d\nread_bytes: %d\nwrite_bytes: %d",
-		&other, &all, &other, &calls, &other, &disk)
-	return all, calls, disk
 }
 
 // tareReadFile reads a short file without package os, which would report that as a use.
