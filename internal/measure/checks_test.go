@@ -153,6 +153,24 @@ func TestUncrowdedTableSharesACore(t *testing.T) {
 	}
 }
 
+// A core that was idle between turns can be slow to start.
+func TestSidesThatAreSlowerAloneShareACore(t *testing.T) {
+	measure := func(seed uint64, headFactor float64) compare.Row {
+		base := workload{cpu: 100 * µs, sharedFactor: 0.7}
+		head := workload{cpu: 80 * µs, sharedFactor: headFactor}
+		m := &machine{seed: seed, noise: 0.005, aloneNoise: 0.02}
+		return row(t, m.compare(t, Options{}, []workload{base, head}), metric.Time)
+	}
+	for seed := range uint64(10) {
+		if r := measure(seed, 0.7); r.Benchmark.Method != result.Shared || math.Abs(r.Change+0.2) > 0.01 {
+			t.Errorf("seed %d: %+.3f in %s", seed, r.Change, r.Benchmark.Method)
+		}
+		if r := measure(seed, 0.6); r.Benchmark.Method == result.Shared {
+			t.Errorf("seed %d: %+.3f on a shared core, which favours the head", seed, r.Change)
+		}
+	}
+}
+
 // The machine's speed differs much between a round and its repeat, and hardly between the sides of either.
 func TestSwingsDoNotHoldALargeHeapOpen(t *testing.T) {
 	const reports = 20

@@ -238,12 +238,13 @@ func (m *SharedCore) compareAlone(t *Trial, head int) Finding {
 
 // weighSlowdowns finds whether sharing slows a side too much. Where that is not sure, the likelier cause
 // is the machine's own swings. But a table must be shown to be unharmed, and soon: its rounds are slow to set up.
+// To be slower alone is no sign of crowding, since a core that was idle between turns can be slow to start.
 func (m *SharedCore) weighSlowdowns(slowdowns []float64, last bool) Finding {
 	e := stats.MedianOf(slowdowns)
 	switch {
-	case weigh(slowdowns, mostSlowdown, mostSlowdown, last) == Failed:
+	case e.Value > 0 && weigh(slowdowns, mostSlowdown, mostSlowdown, last) == Failed:
 		return Failed
-	case !m.hasTable(), math.Abs(e.Value)+e.Error <= mostSlowdown:
+	case !m.hasTable(), e.Value+e.Error <= mostSlowdown:
 		return Passed
 	case e.Value-e.Error > mostSlowdown, e.N >= mostRepeats/2:
 		return Failed
