@@ -2,6 +2,7 @@ package measure
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -112,6 +113,34 @@ func TestOnlyNoiseThatLastsMakesSamplesBrief(t *testing.T) {
 	}
 	if passing, lasting := briefReports(0.06, 0), briefReports(0.03, 0.06); passing > reports/5 || lasting < reports*4/5 {
 		t.Errorf("of %d reports, %d end in brief samples if the noise passes, and %d if it lasts", reports, passing, lasting)
+	}
+}
+
+func TestModesThatEachRunDrawsAgainMakeSamplesBrief(t *testing.T) {
+	const reports = 20
+	var brief int
+	for seed := range uint64(reports) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		w := workload{cpu: 400, threads: 2, chance: func(result.Request) float64 {
+			return 1 + (slowMode-1)*float64(count(random.IntN(4) == 0))
+		}}
+		counted := freezing(seed).compare(t, Options{Count: 30}, []workload{w, w}).Run.Benchmarks[0].With(result.Counted)
+		brief += count(counted[len(counted)-1].Samples[0].Wall < 40*time.Millisecond)
+	}
+	if brief < reports*9/10 {
+		t.Errorf("%d of %d reports end in brief samples", brief, reports)
+	}
+}
+
+func TestOneStallDoesNotMakeSamplesBrief(t *testing.T) {
+	var long int
+	w := workload{cpu: 400, threads: 2, chance: func(r result.Request) float64 {
+		long += count(r.N > 200_000)
+		return 1 + float64(count(r.N > 200_000 && long == 3))
+	}}
+	counted := freezing(1).compare(t, Options{Count: 30}, []workload{w, w}).Run.Benchmarks[0].With(result.Counted)
+	if last := counted[len(counted)-1].Samples[0].Wall; last < 40*time.Millisecond || long < 3 {
+		t.Errorf("the last sample took %v, and %d were long", last, long)
 	}
 }
 

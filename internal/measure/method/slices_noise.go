@@ -16,7 +16,7 @@ import (
 
 // A noiseSource finds out where a benchmark's noise comes from. That of the moment averages out
 // within a long sample. That of the process, such as where its heap put an object that two cores
-// use, lasts as long as the process does, and only many brief samples average it out.
+// use, lasts as long as the sample does or longer, and only many brief samples average it out.
 type noiseSource struct {
 	ofProcess bool
 	collects  bool           // a collection has fallen within a sample
@@ -34,14 +34,14 @@ const (
 	briefShare           = 0.25
 	leastBriefIterations = 5000
 
-	// Brief samples take over once mostBriefs of them look briefGain times as efficient. If the
-	// others spread by plainSpread, which the moment seldom makes them, leastBriefs will do.
+	// Noise is the process's if the counted rounds spread by plainSpread, which the moment seldom makes them.
+	// Less is only if mostBriefs repeats show it again, with leastCorrelation.
 	leastBriefs, mostBriefs = 6, 12
-	briefGain               = 2
 	plainSpread             = 0.15
+	leastCorrelation        = 0.5
 
-	// Noise is the process's only if repeats in the same process show it again, with leastCorrelation.
-	leastCorrelation = 0.5
+	// Brief samples then take over if they look briefGain times as efficient.
+	briefGain = 2
 
 	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
 	mostInquiries = 12
@@ -79,7 +79,7 @@ func (n *noiseSource) study(ctx context.Context, t *Trial) error {
 			n.briefs = append(n.briefs, round)
 		}
 	}
-	n.ofProcess = n.ofProcess || n.briefsAreBetter(t) && n.lasts(t)
+	n.ofProcess = n.ofProcess || n.briefsAreBetter(t)
 	if !inquires {
 		return nil
 	}
@@ -150,8 +150,19 @@ func (n *noiseSource) briefsAreBetter(t *Trial) bool {
 	// A run that goes on from another may have counted brief ones already.
 	short := t.Size.Request(t.Size.Short).N
 	full := slices.DeleteFunc(slices.Clone(t.Counted), func(r result.Round) bool { return r.Samples[0].N < short })
-	plain := variance(t, full)*float64(len(full)) > plainSpread*plainSpread
-	return (plain || len(n.briefs) == mostBriefs) && imprecision(t, full) > briefGain*imprecision(t, n.briefs)
+	ofProcess := spreadsPlainly(t, full) || len(n.briefs) == mostBriefs && n.lasts(t)
+	return ofProcess && imprecision(t, full) > briefGain*imprecision(t, n.briefs)
+}
+
+// spreadsPlainly reports whether some rounds do, whichever one is left out as a stall.
+func spreadsPlainly(t *Trial, rounds []result.Round) bool {
+	for i := range rounds {
+		others := slices.Concat(rounds[:i], rounds[i+1:])
+		if !(variance(t, others)*float64(len(others)) > plainSpread*plainSpread) {
+			return false
+		}
+	}
+	return len(rounds) > 0
 }
 
 // imprecision returns the variance that a second of such rounds would leave in the changes.
