@@ -88,7 +88,8 @@ func (m *SharedCore) Try(ctx context.Context, t *Trial) (unsound string, err err
 		if len(doubted) == 0 {
 			return "", nil
 		}
-		if took += r.Duration(); took > size.GoTestLength {
+		took += r.Duration()
+		if took > size.GoTestLength {
 			break
 		}
 	}
