@@ -353,6 +353,10 @@ func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request
 		if shared || r.Watch && !r.Pin {
 			moment = p.since // sides that run at once meet the same moments
 		}
+		if shared && p.parallel {
+			// All cores add to one clock, which another's round may have moved between the openings of the sides.
+			moment = time.Duration(p.layout) * time.Second
+		}
 		factor *= p.slowness(moment)
 	}
 	cpu = time.Duration(float64(cpu) * factor)
