@@ -48,7 +48,7 @@ func (t *trial) calibrate(ctx context.Context) (c calibration, err error) {
 	if err != nil {
 		return c, err
 	}
-	if err := t.checkOrder(ctx); err != nil {
+	if err := t.checkOrder(ctx, c.cold); err != nil {
 		return c, err
 	}
 	first, setup = meanTimes(c.warm)

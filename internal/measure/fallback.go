@@ -7,11 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/measure/size"
 	"github.com/tare/tare/internal/result"
-	"github.com/tare/tare/internal/subject"
 	"github.com/tare/tare/internal/sys/awake"
 )
 
@@ -177,78 +175,6 @@ func (t *trial) tryAsGoTest(ctx context.Context) error {
 		t.piloted = true
 	}
 	return err
-}
-
-// A benchmark does less work by itself if it took dependence times as long after the others,
-// and timerSlack more, which leaves room for cold caches. That must show again in each of
-// confirmations tries, since a stall seldom falls on the same side each time. Its time by itself
-// is the median of aloneRuns, since one that wakes a thread is now and then far quicker.
-const (
-	dependence    = 3
-	timerSlack    = 2 * time.Microsecond
-	confirmations = 2
-	aloneRuns     = 3
-)
-
-// checkOrder finds a benchmark that works on what an earlier one left, and that by itself
-// finds nothing and passes. It repeats the run from the listing; if that is much quicker now,
-// it repeats it again after the earlier benchmarks.
-func (t *trial) checkOrder(ctx context.Context) error {
-	var n int
-	for _, side := range t.Order {
-		if listed := t.listed(side); listed.Follows && (n == 0 || listed.N < n) {
-			n = listed.N
-		}
-	}
-	if n == 0 || t.inOrder {
-		return nil
-	}
-	var alone []result.Round
-	slower := func(side int, timed time.Duration) bool {
-		walls := result.Each(alone, func(r result.Round) float64 { return float64(r.Samples[side].Wall) })
-		return timed > dependence*time.Duration(stats.Median(walls))+timerSlack
-	}
-	var suspects []int
-	for len(alone) == 0 || len(suspects) > 0 && len(alone) < aloneRuns {
-		round, err := t.Pilot(ctx, t.pilotRequest(n))
-		if err != nil {
-			return err
-		}
-		alone = append(alone, round)
-		suspects = slices.DeleteFunc(slices.Clone(t.Order), func(side int) bool {
-			listed := t.listed(side)
-			return !listed.Follows || !slower(side, listed.Timed*time.Duration(n))
-		})
-	}
-	for try := 0; try < confirmations && len(suspects) > 0; try++ {
-		after, err := t.sampleInOrder(ctx, n)
-		if err != nil {
-			return err
-		}
-		suspects = slices.DeleteFunc(suspects, func(side int) bool { return !slower(side, after[side].Wall) })
-	}
-	if len(suspects) == 0 {
-		return nil
-	}
-	t.runInOrder("it does less work unless the benchmarks before it have run")
-	return errDropped
-}
-
-// sampleInOrder takes samples of n iterations after the earlier benchmarks, with no other process alive.
-func (t *trial) sampleInOrder(ctx context.Context, n int) ([]*result.Sample, error) {
-	t.Processes.Close(ctx)
-	ordered, err := open(ctx, subject.Opening{InOrder: true}, []*trial{t})
-	if err != nil {
-		return nil, err
-	}
-	samples, errs := ordered.Run(ctx, t.Benchmark, t.Order, false, method.Work{Sample: t.pilotRequest(n)})
-	for _, err := range errs {
-		if outcome, ok := errors.AsType[*result.Outcome](err); ok {
-			t.retry(outcome.Reason)
-			return nil, errDropped
-		}
-	}
-	return samples, errors.Join(errs...)
 }
 
 func (t *trial) listed(side int) Listed {

@@ -164,3 +164,22 @@ func TestOneQuickRunIsNoDependence(t *testing.T) {
 		t.Errorf("after %d runs of the listing's size it was measured in %s, since %s", runs, b.Method, b.Why)
 	}
 }
+
+func TestSlowFirstRunIsDependenceOnlyAfterOthers(t *testing.T) {
+	for _, c := range []struct {
+		cold, inherited time.Duration
+		inOrder         bool
+	}{{cold: 300 * µs}, {cold: 5000 * µs}, {cold: 300 * µs, inherited: 5000 * µs, inOrder: true}} {
+		w := workload{cpu: µs, threads: 2, fixed: 30 * µs, cold: c.cold, inherited: c.inherited}
+		run, engine, group := freezing(1).setUp(Options{}, [][]workload{{w, w}})
+		group.Listed = func(*result.Benchmark, int) Listed {
+			return Listed{N: 1, Timed: w.fixed + c.cold + c.inherited, Follows: true}
+		}
+		if err := engine.Measure(t.Context(), group); err != nil {
+			t.Fatal(err)
+		}
+		if b := run.Benchmarks[0]; b.Sampling.InOrder != c.inOrder {
+			t.Errorf("%+v: it was measured in %s, since %s", c, b.Method, b.Why)
+		}
+	}
+}

@@ -54,6 +54,8 @@ type machine struct {
 type workload struct {
 	cpu, asleep, others, untimed time.Duration
 	fixed                        time.Duration // timed set-up
+	cold                         time.Duration // more of that, in a process's first run
+	inherited                    time.Duration // and more still, if that follows the earlier benchmarks
 	threads                      int           // among which cpu is divided, if several
 	live                         float64       // bytes that survive a collection; with none, there is no collector
 
@@ -226,7 +228,7 @@ func (s *side) Open(_ context.Context, how subject.Opening, _ []*result.Benchmar
 	if s.freezes {
 		s.elapsed += startCost
 	}
-	p := &process{side: s, layout: how.Layout, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}
+	p := &process{side: s, layout: how.Layout, inOrder: how.InOrder, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}
 	p.placement = rand.New(rand.NewPCG(s.seed, uint64(s.opened))).Float64()
 	return p, nil
 }
@@ -236,6 +238,8 @@ type process struct {
 	layout int
 	since  time.Duration
 	luck   float64
+
+	inOrder, warm bool
 
 	placement float64 // from 0 to 1; under a workload's slowShare, it is slow
 }
@@ -320,6 +324,12 @@ func (p *process) run(ctx context.Context, b *result.Benchmark, r result.Request
 		}
 		w.asleep, w.rareAsleep = seen(w.asleep), seen(w.rareAsleep)
 		w.chores *= 1 + min(float64(tickerPeriod)/float64(slice), 1)
+	}
+	if p.inOrder {
+		w.cold += w.inherited
+	}
+	if !p.warm {
+		w.fixed, p.warm = w.fixed+w.cold, true
 	}
 	c := w.cost(n, p.coreCount())
 	cpu := c.running
