@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tare/tare/internal/judge/stats"
 	"github.com/tare/tare/internal/measure/method"
 	"github.com/tare/tare/internal/result"
 	"github.com/tare/tare/internal/subject"
@@ -14,13 +13,11 @@ import (
 
 // A benchmark does less work by itself if it took dependence times as long after the others,
 // and timerSlack more, which leaves room for cold caches. That must show again in each of
-// confirmations tries, since a stall seldom falls on the same side each time. Its time by itself
-// is the median of aloneRuns, since one that wakes a thread is now and then far quicker.
+// confirmations tries, since a stall seldom falls on the same side each time.
 const (
 	dependence    = 3
 	timerSlack    = 2 * time.Microsecond
 	confirmations = 2
-	aloneRuns     = 3
 )
 
 // coldSlack is by how much a first run may vary, as it starts threads and faults in its code.
@@ -28,7 +25,7 @@ const coldSlack = time.Millisecond
 
 // checkOrder finds a benchmark that works on what an earlier one left, and that by itself
 // finds nothing and passes. It repeats the run from the listing; if that is much quicker now,
-// it repeats it again after the earlier benchmarks. Cold is its first run by itself.
+// it compares runs with and without the earlier benchmarks. Cold is its first run by itself.
 func (t *trial) checkOrder(ctx context.Context, cold result.Round) error {
 	var n int
 	for _, side := range t.Order {
@@ -39,35 +36,33 @@ func (t *trial) checkOrder(ctx context.Context, cold result.Round) error {
 	if n == 0 || t.inOrder {
 		return nil
 	}
-	var alone []result.Round
-	slower := func(side int, timed time.Duration) bool {
-		walls := result.Each(alone, func(r result.Round) float64 { return float64(r.Samples[side].Wall) })
-		return timed > dependence*time.Duration(stats.Median(walls))+timerSlack
-	}
-	var suspects []int
-	for len(alone) == 0 || len(suspects) > 0 && len(alone) < aloneRuns {
-		round, err := t.Pilot(ctx, t.pilotRequest(n))
-		if err != nil {
-			return err
-		}
-		alone = append(alone, round)
-		suspects = slices.DeleteFunc(slices.Clone(t.Order), func(side int) bool {
-			listed := t.listed(side)
-			return !listed.Follows || !slower(side, listed.Timed*time.Duration(n))
-		})
-	}
-	// The runs by itself were warm, so these are too, unless the first is itself the one that does more.
 	work := method.Work{Sample: t.pilotRequest(n)}
+	repeat, err := t.Pilot(ctx, work.Sample)
+	if err != nil {
+		return err
+	}
+	suspects := slices.DeleteFunc(slices.Clone(t.Order), func(side int) bool {
+		listed := t.listed(side)
+		return !listed.Follows || !doesMore(listed.Timed*time.Duration(n), repeat.Samples[side])
+	})
+
+	// A first run may hold a set-up that the earlier benchmarks would have done. So it is left
+	// out, unless it is itself the one that does more.
 	startsSlower := func(side int) bool { return t.listed(side).Timed > dependence*cold.Samples[side].Wall+coldSlack }
 	if !slices.ContainsFunc(suspects, startsSlower) {
 		work.WarmUp = []result.Request{t.pilotRequest(1)}
 	}
 	for try := 0; try < confirmations && len(suspects) > 0; try++ {
-		after, err := t.sampleInOrder(ctx, work)
+		// Each try has its own run alone, since some processes wake their threads far sooner than others.
+		alone, err := t.sampleAfresh(ctx, subject.Opening{}, work)
 		if err != nil {
 			return err
 		}
-		suspects = slices.DeleteFunc(suspects, func(side int) bool { return !slower(side, after[side].Wall) })
+		after, err := t.sampleAfresh(ctx, subject.Opening{InOrder: true}, work)
+		if err != nil {
+			return err
+		}
+		suspects = slices.DeleteFunc(suspects, func(side int) bool { return !doesMore(after[side].Wall, alone[side]) })
 	}
 	if len(suspects) == 0 {
 		return nil
@@ -76,14 +71,19 @@ func (t *trial) checkOrder(ctx context.Context, cold result.Round) error {
 	return errDropped
 }
 
-// sampleInOrder takes samples after the earlier benchmarks, with no other process alive.
-func (t *trial) sampleInOrder(ctx context.Context, work method.Work) ([]*result.Sample, error) {
+func doesMore(after time.Duration, alone *result.Sample) bool {
+	return after > dependence*alone.Wall+timerSlack
+}
+
+// sampleAfresh takes samples in new processes, with no other process alive.
+func (t *trial) sampleAfresh(ctx context.Context, how subject.Opening, work method.Work) ([]*result.Sample, error) {
 	t.Processes.Close(ctx)
-	ordered, err := open(ctx, subject.Opening{InOrder: true}, []*trial{t})
+	fresh, err := open(ctx, how, []*trial{t})
 	if err != nil {
 		return nil, err
 	}
-	samples, errs := ordered.Run(ctx, t.Benchmark, t.Order, false, work)
+	fresh.Exclusive = true
+	samples, errs := fresh.Run(ctx, t.Benchmark, t.Order, false, work)
 	for _, err := range errs {
 		if outcome, ok := errors.AsType[*result.Outcome](err); ok {
 			t.retry(outcome.Reason)
