@@ -74,7 +74,7 @@ func (e *Engine) step(ctx context.Context, b *batch, trials []*trial, round int)
 		// Those that come later will use the same layouts, so the first do not pay for all.
 		linking := time.Duration(t.linking.Swap(0))
 		owed := linking * time.Duration(len(b.active)) / time.Duration(max(e.unfinished, len(b.active)))
-		t.charge(starting+linking, starting+owed)
+		t.charge(starting, linking, owed)
 	}
 	return errors.Join(err, context.Cause(ctx))
 }
@@ -87,17 +87,21 @@ func (e *Engine) opening(phase phase, trials []*trial, round int) subject.Openin
 	case slices.ContainsFunc(trials, func(t *trial) bool { return !t.brief() }):
 		how.Layout = e.layout(round)
 	default:
-		how.Layout = e.layout(revisit(round))
+		how.Layout = e.layout(round % trials[0].briefLayouts(round))
 	}
 	return how
 }
 
 // Links would take most of the time of brief rounds. So after firstLayouts, only one round in
-// roundsPerLayout has a new layout. Package compare counts the rounds of a layout as one.
-const firstLayouts, roundsPerLayout = 16, 12
+// roundsPerLayout has a new layout, and fewer if links would take the time spent over linkDivisor.
+// Package compare counts the rounds of a layout as one.
+const firstLayouts, roundsPerLayout, linkDivisor = 16, 12, 4
 
-// revisit returns the number of the layout for a brief round.
-func revisit(round int) int { return round % (firstLayouts + round/roundsPerLayout) }
+// briefLayouts returns among how many layouts a brief round chooses.
+func (t *trial) briefLayouts(round int) int {
+	affordable := freeRounds + int(t.spent/linkDivisor/max(t.linkCost, 1))
+	return min(firstLayouts+round/roundsPerLayout, affordable)
+}
 
 // open returns processes for trials of one group.
 func open(ctx context.Context, how subject.Opening, trials []*trial) (*method.Processes, error) {

@@ -42,6 +42,8 @@ type machine struct {
 	freezes, noPin bool
 	// waiting is the most threads, on average, that a sample has waiting for a core by chance.
 	waiting float64
+	// linkTime is what a side takes to link a layout that it has not had.
+	linkTime time.Duration
 
 	mu      sync.Mutex
 	elapsed time.Duration
@@ -196,7 +198,7 @@ func (m *machine) setUp(opts Options, benchmarks [][]workload) (*result.Run, *En
 	group := Group{Can: subject.Capabilities{Layouts: true, Coexist: true, SeekAtOnce: true, GoTest: true}, Benchmarks: run.Benchmarks}
 	group.Can.Pin, group.Can.Freeze = !m.noPin, m.freezes
 	for i := range sides {
-		group.Subjects = append(group.Subjects, &side{m, i, benchmarks, rand.New(rand.NewPCG(m.seed, uint64(i)))})
+		group.Subjects = append(group.Subjects, &side{m, i, benchmarks, rand.New(rand.NewPCG(m.seed, uint64(i))), map[int]bool{0: true}})
 	}
 	if opts.Budget == 0 {
 		opts.Budget, opts.Stretch = 10*time.Second, time.Minute
@@ -219,12 +221,16 @@ type side struct {
 	number     int
 	benchmarks [][]workload
 	random     *rand.Rand
+	linked     map[int]bool
 }
 
 func (s *side) Open(_ context.Context, how subject.Opening, _ []*result.Benchmark) (subject.Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened++
+	if !s.linked[how.Layout] {
+		s.linked[how.Layout], s.elapsed = true, s.elapsed+s.linkTime
+	}
 	if s.freezes {
 		s.elapsed += startCost
 	}

@@ -132,6 +132,19 @@ func TestModesThatEachRunDrawsAgainMakeSamplesBrief(t *testing.T) {
 	}
 }
 
+func TestSlowLinksLeaveTimeForBriefRounds(t *testing.T) {
+	margin := func(linkTime time.Duration) float64 {
+		return typicalMargin(t, workload{cpu: 400, threads: 2, slowShare: 0.25}, metric.Time, func(seed uint64) *machine {
+			m := freezing(seed)
+			m.linkTime = linkTime
+			return m
+		})
+	}
+	if free, slow := margin(0), margin(400*time.Millisecond); slow > 2*free {
+		t.Errorf("the margin is %.3f with slow links, and %.3f with free ones", slow, free)
+	}
+}
+
 func TestOneStallDoesNotMakeSamplesBrief(t *testing.T) {
 	var long int
 	w := workload{cpu: 400, threads: 2, chance: func(r result.Request) float64 {

@@ -37,6 +37,7 @@ type trial struct {
 	lastRound  int           // its number, which chose its layout
 	spent      time.Duration // of the budget
 	linking    atomic.Int64  // its part of the links since it was last charged, in nanoseconds
+	linkCost   time.Duration // the most that its budget has owed for a layout
 	warmUpTook time.Duration // in the last counted round
 }
 
@@ -231,12 +232,13 @@ func (t *trial) fallBack(reason string) {
 // Where those are slow, the budget would otherwise buy no samples at all.
 const freeRounds = 8
 
-// charge accounts for the trial's part of what a round cost beyond its samples, of which its budget owes some.
-func (t *trial) charge(overhead, owed time.Duration) {
-	t.Overhead = overhead + t.warmUpTook
-	t.Benchmark.Seconds += overhead.Seconds()
+// charge accounts for the trial's part of what a round cost beyond its samples. Of the links, its budget owes only some.
+func (t *trial) charge(starting, linking, owed time.Duration) {
+	t.Overhead, t.Linking = starting+owed+t.warmUpTook, owed
+	t.linkCost = max(t.linkCost, owed)
+	t.Benchmark.Seconds += (starting + linking).Seconds()
 	if len(t.Counted) > freeRounds || t.group.Sized {
-		t.spent += owed
+		t.spent += starting + owed
 	}
 }
 

@@ -151,7 +151,8 @@ func (n *noiseSource) briefsAreBetter(t *Trial) bool {
 	short := t.Size.Request(t.Size.Short).N
 	full := slices.DeleteFunc(slices.Clone(t.Counted), func(r result.Round) bool { return r.Samples[0].N < short })
 	ofProcess := spreadsPlainly(t, full) || len(n.briefs) == mostBriefs && n.lasts(t)
-	return ofProcess && imprecision(t, full) > briefGain*imprecision(t, n.briefs)
+	// Brief rounds mostly go back to layouts that are linked already.
+	return ofProcess && imprecision(t, full, t.Overhead) > briefGain*imprecision(t, n.briefs, t.Overhead-t.Linking)
 }
 
 // spreadsPlainly reports whether some rounds do, whichever one is left out as a stall.
@@ -166,10 +167,10 @@ func spreadsPlainly(t *Trial, rounds []result.Round) bool {
 }
 
 // imprecision returns the variance that a second of such rounds would leave in the changes.
-func imprecision(t *Trial, rounds []result.Round) float64 {
+func imprecision(t *Trial, rounds []result.Round, overhead time.Duration) float64 {
 	var took time.Duration
 	for _, r := range rounds {
-		took += r.Duration() + t.Overhead
+		took += r.Duration() + overhead
 	}
 	return variance(t, rounds) * took.Seconds()
 }

@@ -56,8 +56,9 @@ type Trial struct {
 	// Crowds says that a method was given up as Crowded.
 	Crowds bool
 
-	// Overhead is what the last counted round took besides its samples and checks.
-	Overhead time.Duration
+	// Overhead is what the last counted round took besides its samples and checks. Linking is the
+	// part of that which is the trial's share of a new layout.
+	Overhead, Linking time.Duration
 
 	// These are for the step under way.
 	Order     []int
