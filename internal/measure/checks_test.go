@@ -140,6 +140,19 @@ func TestCrowdedTableSoonTakesLongSlices(t *testing.T) {
 	}
 }
 
+// Sharing takes a tenth off the change, which is too little for its check to see.
+func TestGreatChangeInATableTakesSlicesAtOnce(t *testing.T) {
+	base := workload{cpu: 100 * µs, resident: 80 << 20}
+	head := workload{cpu: 80 * µs, resident: 80 << 20, sharedFactor: 1.025}
+	for seed := range uint64(10) {
+		m := &machine{seed: seed, noise: 0.005, sharedNoise: 0.02, freezes: true}
+		r := row(t, m.compare(t, Options{}, []workload{base, head}), metric.Time)
+		if inVain := len(r.Benchmark.With(result.Superseded)); inVain != 2 || math.Abs(r.Change+0.2) > 0.01 {
+			t.Errorf("seed %d: %+.3f in %s, after %d rounds in vain", seed, r.Change, r.Benchmark.Method, inVain)
+		}
+	}
+}
+
 func TestUncrowdedTableSharesACore(t *testing.T) {
 	const reports = 40
 	var shared int

@@ -190,12 +190,11 @@ func (m *SharedCore) futile(t *Trial, head int) bool {
 	return m.small && sureErrors*atLast > math.Abs(t.Change(head))
 }
 
-// mayBeCrowded reports whether sides with a large table have yet to show that sharing does a great change no
-// harm. It often takes a fifth off one, and slices can measure it, so there the doubt counts against sharing.
+// mayBeCrowded reports whether sides with a large table show a great change. Sharing often takes a fifth
+// off one, and slices measure it sooner than turns could show that it does not.
 func (m *SharedCore) mayBeCrowded(t *Trial, head int) bool {
-	excess, standardError := m.excess(t, head)
-	harmless, _ := m.skewLimits(t, head)
-	return m.hasTable() && changedGreatly(t, head) && math.Abs(excess)+standardError > harmless
+	change := stats.LogRatio(result.Pairs(t.Counted, head, metric.Time))
+	return m.hasTable() && change.N > 1 && math.Abs(change.Value)-change.Error >= slightTolerances*t.Tolerance
 }
 
 // differsAlone is the last word on a check that is still open when no more tries can be had.
@@ -228,7 +227,7 @@ func (m *SharedCore) compareAlone(t *Trial, head int) Finding {
 	last = last || m.futile(t, head)
 	skewed := Open
 	switch {
-	case weigh(skews, harmless, near, false) == Failed, last && m.differsAlone(t, head), m.mayBeCrowded(t, head):
+	case weigh(skews, harmless, near, false) == Failed, last && m.differsAlone(t, head):
 		skewed = Failed
 	case last, m.agreesAlone(t, head):
 		skewed = Passed

@@ -27,6 +27,9 @@ const (
 )
 
 func (m *SharedCore) Check(ctx context.Context, t *Trial) (unsound string, err error) {
+	if slices.ContainsFunc(t.Heads(), func(head int) bool { return m.mayBeCrowded(t, head) }) {
+		return Crowded, nil
+	}
 	// A call of b.Loop that could have paused and did not would be repeated cold.
 	ended := t.Size.Loops && t.Size.Pauses && !m.last.Sample.Pause
 	if m.repeatIsDue(t) && !ended {
