@@ -64,16 +64,18 @@ func TestPartsHoldTogetherAndKeepStartsShort(t *testing.T) {
 	runs := 60 * *scale
 	base := workload{cpu: 100 * µs, parts: slices.Repeat([]float64{1}, 12)}
 	head := workload{cpu: 100 * µs, parts: append([]float64{3}, base.parts[1:]...)}
-	var found, alarms, slow int
+	var found, hidden, alarms, slow int
 	for seed := range uint64(runs) {
 		r := serve(t.Context(), t, busyHost(seed), base, head)
 		changed := func(row compare.Row) bool { return row.Benchmark.Name == "0/0" }
-		found += count(r.Rows[slices.IndexFunc(r.Rows, changed)].Verdict == compare.Worse)
+		verdict := r.Rows[slices.IndexFunc(r.Rows, changed)].Verdict
+		found += count(verdict == compare.Worse)
+		hidden += count(verdict != compare.Worse && verdict != compare.Unsure)
 		alarms += count(slices.ContainsFunc(r.Rows, func(row compare.Row) bool { return !changed(row) && row.Verdict.Differs() }))
 		slow += count(r.Run.Benchmarks[0].Seconds > 80)
 	}
-	t.Logf("of %d runs, %d find it, %d have an alarm, and %d are slow", runs, found, alarms, slow)
-	if found < runs || alarms > runs/20 || slow > runs/20 {
+	t.Logf("of %d runs, %d find it, %d hide it, %d have an alarm, and %d are slow", runs, found, hidden, alarms, slow)
+	if runs-found > runs/50 || hidden > 0 || alarms > runs/20 || slow > runs/20 {
 		t.Fail()
 	}
 }

@@ -24,8 +24,12 @@ const (
 	leastApart, apartDivisor = 4, 20
 
 	// Separate modes lie separateSpreads times their own spread apart, and distinct ones distinctSpreads. One
-	// normal distribution falls into halves that are 3 apart, and few values may reach more by chance.
-	separateSpreads, distinctSpreads, fewValuesSpreads = 3.5, 6, 20
+	// normal distribution falls into halves that are 3 apart.
+	separateSpreads, distinctSpreads = 3.5, 6
+
+	// Up to tooFewPairs can lie any number of spreads apart by chance. More seldom reach a further
+	// chanceSpreads, divided by how many more they are.
+	tooFewPairs, chanceSpreads = 10, 20
 
 	// Tails are thin. So if commonShare of the pairs lie apart, commonSpreads are distinct too.
 	commonShare, commonSpreads = 0.2, 4
@@ -52,10 +56,10 @@ func TwoModes(base, head []float64) (Modes, bool) {
 		distances = append(distances, math.Abs(d-middle))
 	}
 	gap, spreads, share := farGroup(distances)
-	spreads -= fewValuesSpreads / float64(len(pairs))
 	if share == 0 {
 		return Modes{}, false
 	}
+	spreads -= chanceSpreads / float64(len(pairs)-tooFewPairs)
 
 	// The typical pair may be in any of the four states.
 	var fits []*mixture
@@ -87,7 +91,7 @@ func TwoModes(base, head []float64) (Modes, bool) {
 func farGroup(distances []float64) (far, spreads, share float64) {
 	sorted := slices.Sorted(slices.Values(distances))
 	n := float64(len(sorted))
-	if n < 2*leastApart {
+	if n <= tooFewPairs {
 		return 0, 0, 0
 	}
 	// A few stalls must not pass for the further group.

@@ -64,3 +64,28 @@ func TestTwoModes(t *testing.T) {
 		}
 	}
 }
+
+func TestFewPairsSeldomHaveDistinctModesByChance(t *testing.T) {
+	const tries = 400
+	random := rand.New(rand.NewPCG(1, 2))
+	distinct := func(pairs int, gap float64) (found float64) {
+		for range tries {
+			var base, head []float64
+			for range pairs {
+				base = append(base, gap*one(random.IntN(4) == 0)+0.05*random.NormFloat64())
+				head = append(head, gap*one(random.IntN(4) == 0)+0.05*random.NormFloat64())
+			}
+			modes, _ := TwoModes(base, head)
+			found += one(modes.Distinct)
+		}
+		return found / tries
+	}
+	for _, pairs := range []int{8, 12, 16, 22, 30} {
+		if share := distinct(pairs, 0); share > 0.04 {
+			t.Errorf("%d pairs with one mode have two in %.0f%% of tries", pairs, 100*share)
+		}
+	}
+	if share := distinct(22, 0.8); share < 0.9 {
+		t.Errorf("true modes are found in %.0f%% of tries", 100*share)
+	}
+}
