@@ -29,7 +29,8 @@ func (e *Engine) round(ctx context.Context, b *batch) error {
 	for _, t := range b.trials {
 		t.lastRound = round
 	}
-	if err := e.step(ctx, b, b.trials, round); err != nil {
+	how := e.opening(b.phase, b.trials, round)
+	if err := e.step(ctx, b, b.trials, how); err != nil {
 		return err
 	}
 	// A long round has processes of its own, since a cost may come at a certain count
@@ -38,13 +39,13 @@ func (e *Engine) round(ctx context.Context, b *batch) error {
 	if len(due) == 0 {
 		return nil
 	}
-	return e.step(ctx, b, due, round)
+	return e.step(ctx, b, due, how)
 }
 
 // step takes a step of each of the trials in fresh processes, and charges each for its part of those.
-func (e *Engine) step(ctx context.Context, b *batch, trials []*trial, round int) error {
+func (e *Engine) step(ctx context.Context, b *batch, trials []*trial, how subject.Opening) error {
 	start := e.Now()
-	processes, err := open(ctx, e.opening(b.phase, trials, round), trials)
+	processes, err := open(ctx, how, trials)
 	if err != nil {
 		return err
 	}
@@ -87,20 +88,28 @@ func (e *Engine) opening(phase phase, trials []*trial, round int) subject.Openin
 	case slices.ContainsFunc(trials, func(t *trial) bool { return !t.brief() }):
 		how.Layout = e.layout(round)
 	default:
-		how.Layout = e.layout(round % trials[0].briefLayouts(round))
+		how.Layout = e.layout(trials[0].briefLayout(round))
 	}
 	return how
 }
 
 // Links would take most of the time of brief rounds. So after firstLayouts, only one round in
-// roundsPerLayout has a new layout, and fewer if links would take the time spent over linkDivisor.
+// roundsPerLayout has a new layout, and none while links have taken the time spent over linkDivisor.
 // Package compare counts the rounds of a layout as one.
-const firstLayouts, roundsPerLayout, linkDivisor = 16, 12, 4
+const firstLayouts, roundsPerLayout, linkDivisor = 16, 12, 5
 
-// briefLayouts returns among how many layouts a brief round chooses.
-func (t *trial) briefLayouts(round int) int {
-	affordable := freeRounds + int(t.spent/linkDivisor/max(t.linkCost, 1))
-	return min(firstLayouts+round/roundsPerLayout, affordable)
+// briefLayout chooses the number of the layout for a brief round.
+func (t *trial) briefLayout(round int) int {
+	if t.layouts == 0 {
+		t.layouts = min(round, firstLayouts) // those of the rounds so far
+	}
+	enough := t.layouts >= firstLayouts+round/roundsPerLayout
+	costly := t.layouts >= freeRounds && t.spentLinking > t.spent/linkDivisor
+	if enough || costly {
+		return round % t.layouts
+	}
+	t.layouts++
+	return t.layouts - 1
 }
 
 // open returns processes for trials of one group.

@@ -20,9 +20,6 @@ const (
 	confirmations = 2
 )
 
-// coldSlack is by how much a first run may vary, as it starts threads and faults in its code.
-const coldSlack = time.Millisecond
-
 // checkOrder finds a benchmark that works on what an earlier one left, and that by itself
 // finds nothing and passes. It repeats the run from the listing; if that is much quicker now,
 // it compares runs with and without the earlier benchmarks. Cold is its first run by itself.
@@ -48,7 +45,7 @@ func (t *trial) checkOrder(ctx context.Context, cold result.Round) error {
 
 	// A first run may hold a set-up that the earlier benchmarks would have done. So it is left
 	// out, unless it is itself the one that does more.
-	startsSlower := func(side int) bool { return t.listed(side).Timed > dependence*cold.Samples[side].Wall+coldSlack }
+	startsSlower := func(side int) bool { return doesMore(t.listed(side).Timed, cold.Samples[side]) }
 	if !slices.ContainsFunc(suspects, startsSlower) {
 		work.WarmUp = []result.Request{t.pilotRequest(1)}
 	}

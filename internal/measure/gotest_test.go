@@ -169,7 +169,12 @@ func TestSlowFirstRunIsDependenceOnlyAfterOthers(t *testing.T) {
 	for _, c := range []struct {
 		cold, inherited time.Duration
 		inOrder         bool
-	}{{cold: 300 * µs}, {cold: 5000 * µs}, {cold: 300 * µs, inherited: 5000 * µs, inOrder: true}} {
+	}{
+		{cold: 300 * µs},
+		{cold: 5000 * µs},
+		{inherited: 300 * µs, inOrder: true},
+		{cold: 300 * µs, inherited: 5000 * µs, inOrder: true},
+	} {
 		w := workload{cpu: µs, threads: 2, fixed: 30 * µs, cold: c.cold, inherited: c.inherited}
 		run, engine, group := freezing(1).setUp(Options{}, [][]workload{{w, w}})
 		group.Listed = func(*result.Benchmark, int) Listed {

@@ -33,12 +33,13 @@ type trial struct {
 	extra   *extension        // nil unless it goes on after its time ran out
 	earlier *result.Benchmark // whose rounds it goes on from, until it has taken those in
 
-	retired    []int         // the heads that need no more rounds
-	lastRound  int           // its number, which chose its layout
-	spent      time.Duration // of the budget
-	linking    atomic.Int64  // its part of the links since it was last charged, in nanoseconds
-	linkCost   time.Duration // the most that its budget has owed for a layout
-	warmUpTook time.Duration // in the last counted round
+	retired      []int         // the heads that need no more rounds
+	lastRound    int           // its number, which chose its layout
+	layouts      int           // among which its brief rounds choose
+	spent        time.Duration // of the budget
+	spentLinking time.Duration // of that
+	linking      atomic.Int64  // its part of the links since it was last charged, in nanoseconds
+	warmUpTook   time.Duration // in the last counted round
 }
 
 func newTrial(e *Engine, g *Group, b *result.Benchmark) *trial {
@@ -235,10 +236,10 @@ const freeRounds = 8
 // charge accounts for the trial's part of what a round cost beyond its samples. Of the links, its budget owes only some.
 func (t *trial) charge(starting, linking, owed time.Duration) {
 	t.Overhead, t.Linking = starting+owed+t.warmUpTook, owed
-	t.linkCost = max(t.linkCost, owed)
 	t.Benchmark.Seconds += (starting + linking).Seconds()
 	if len(t.Counted) > freeRounds || t.group.Sized {
 		t.spent += starting + owed
+		t.spentLinking += owed
 	}
 }
 
