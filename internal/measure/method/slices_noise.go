@@ -40,8 +40,9 @@ const (
 	plainSpread             = 0.15
 	leastCorrelation        = 0.5
 
-	// Brief samples then take over if they look briefGain times as efficient.
-	briefGain = 2
+	// Brief samples then take over if they look briefGain times as efficient. So few tell that
+	// only roughly, so after a plain spread, plainGain will do.
+	briefGain, plainGain = 2, 1.25
 
 	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
 	mostInquiries = 12
@@ -150,9 +151,12 @@ func (n *noiseSource) briefsAreBetter(t *Trial) bool {
 	// A run that goes on from another may have counted brief ones already.
 	short := t.Size.Request(t.Size.Short).N
 	full := slices.DeleteFunc(slices.Clone(t.Counted), func(r result.Round) bool { return r.Samples[0].N < short })
-	ofProcess := spreadsPlainly(t, full) || len(n.briefs) == mostBriefs && n.lasts(t)
 	// Brief rounds mostly go back to layouts that are linked already.
-	return ofProcess && imprecision(t, full, t.Overhead) > briefGain*imprecision(t, n.briefs, t.Overhead-t.Linking)
+	gain := imprecision(t, full, t.Overhead) / imprecision(t, n.briefs, t.Overhead-t.Linking)
+	if spreadsPlainly(t, full) {
+		return gain > plainGain
+	}
+	return len(n.briefs) == mostBriefs && n.lasts(t) && gain > briefGain
 }
 
 // spreadsPlainly reports whether some rounds do, whichever one is left out as a stall.
