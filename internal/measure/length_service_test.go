@@ -75,7 +75,7 @@ func TestPartsHoldTogetherAndKeepStartsShort(t *testing.T) {
 		slow += count(r.Run.Benchmarks[0].Seconds > 80)
 	}
 	t.Logf("of %d runs, %d find it, %d hide it, %d have an alarm, and %d are slow", runs, found, hidden, alarms, slow)
-	if runs-found > runs/50 || hidden > 0 || alarms > runs/20 || slow > runs/20 {
+	if runs-found > runs/100 || hidden > 0 || alarms > runs/20 || slow > runs/20 {
 		t.Fail()
 	}
 }

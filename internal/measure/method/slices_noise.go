@@ -40,8 +40,8 @@ const (
 	plainSpread             = 0.15
 	leastCorrelation        = 0.5
 
-	// Brief samples then take over if they look briefGain times as efficient. So few tell that
-	// only roughly, so after a plain spread, plainGain will do.
+	// Brief samples then take over if they look briefGain times as efficient. That estimate is
+	// rough, so after a plain spread, plainGain will do.
 	briefGain, plainGain = 2, 1.25
 
 	// mostInquiries are enough to tell whether two modes last, and whether they are there on one core.
