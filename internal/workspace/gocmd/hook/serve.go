@@ -150,6 +150,9 @@ func (b *B) tareStart() {
 		return
 	}
 	t.starts++
+	if t.starts == 1 && t.footprint != nil {
+		t.footprint.begin()
+	}
 	if t.starts == t.setAt {
 		tareAwaitStart()
 	}

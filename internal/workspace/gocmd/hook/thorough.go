@@ -13,6 +13,13 @@ type tareFootprint struct {
 	peak       uint64
 	goroutines int
 	aftermath  time.Duration
+	earlier    int // goroutines that were there before the run
+}
+
+// begin runs when the timer first starts. That follows runN's collection, during which the goroutines
+// that served the run before have ended. Counted any sooner, each of those could hide one that this run leaves.
+func (f *tareFootprint) begin() {
+	f.earlier = runtime.NumGoroutine()
 }
 
 // tareRunThoroughly is runN, and completes the footprint and any recording of the
@@ -24,7 +31,6 @@ func (b *B) tareRunThoroughly(call *tareCall) {
 		debug.FreeOSMemory()
 		tareForgetPeak()
 	}
-	before := runtime.NumGoroutine()
 	b.runN(call.timer.n)
 	t := call.timer
 	f := t.footprint
@@ -34,11 +40,11 @@ func (b *B) tareRunThoroughly(call *tareCall) {
 	f.peak = tarePeakMemory()
 	if t.recorder != nil {
 		t.recorder.Finish()
-	} else if runtime.NumGoroutine() > before {
+	} else if runtime.NumGoroutine() > f.earlier {
 		// Some may only be on their way out.
 		start := tareProcessTime()
 		time.Sleep(20 * time.Millisecond)
 		f.aftermath = tareProcessTime() - start
-		f.goroutines = max(runtime.NumGoroutine()-before, 0)
+		f.goroutines = max(runtime.NumGoroutine()-f.earlier, 0)
 	}
 }
