@@ -29,9 +29,13 @@ func (e *Engine) round(ctx context.Context, b *batch) error {
 	for _, t := range b.trials {
 		t.lastRound = round
 	}
+	isPilot := !b.trials[0].piloted
 	how := e.opening(b.phase, b.trials, round)
 	if err := e.step(ctx, b, b.trials, how); err != nil {
 		return err
+	}
+	if isPilot {
+		return nil // it has no layout to lend, so a long round waits for the next
 	}
 	// A long round has processes of its own, since a cost may come at a certain count
 	// from the start. It is not counted, so it can use the same layout.

@@ -142,3 +142,22 @@ func TestCrowdedTableGoesOnInLongSlices(t *testing.T) {
 		t.Errorf("%d rounds in slices of %v went on to %d in slices of %v", len(before), before[0].Slice, len(after), slice)
 	}
 }
+
+// Unmatched layouts could pass for a cost that only long runs have.
+func TestLongRoundHasALayoutWhenSidesGoOnApart(t *testing.T) {
+	m := &machine{seed: 1, noise: 0.3}
+	apart := func(e *Engine, g *Group) {
+		e.Length, e.Budget = 0, 5*time.Second
+		g.Conflict = func(*result.Benchmark) string { return "both listen on one port" }
+	}
+	first := goOn(t.Context(), t, m, nil, apart).Benchmark
+	long := goOn(t.Context(), t, m, first, apart).Benchmark.With(result.Long)
+	if !first.Sampling.Apart || len(long) <= len(first.With(result.Long)) {
+		t.Fatalf("it was sampled as %+v, and went on to %d long rounds", first.Sampling, len(long))
+	}
+	for i, round := range long {
+		if round.Layout == 0 {
+			t.Errorf("long round %d ran the binaries as built", i)
+		}
+	}
+}
