@@ -150,7 +150,7 @@ func measured(b *result.Benchmark, rounds []result.Round, side int, rules result
 		case power != 0:
 			s.without(delays, power).derive(&row, rows[0], power, rules.Tolerance)
 		case s.unit == metric.Time:
-			s.without(delays, 1).judge(&row, rules.Tolerance, alpha)
+			s.without(delays, 1).orCorrected(rounds, side, alpha).judge(&row, rules.Tolerance, alpha)
 		default:
 			s.judge(&row, rules.Tolerance, alpha)
 		}

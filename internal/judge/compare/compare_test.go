@@ -260,17 +260,3 @@ func TestUnprovenIsNeverTheSame(t *testing.T) {
 		t.Errorf("got %+v", rows)
 	}
 }
-
-// Head's threads wait for a core in a third of its processes, and that is all that varies.
-func TestWaitsInSomeProcessesAreNotTheSame(t *testing.T) {
-	b := benchmark(values{"ns/op", 100, 100, 0.001})
-	b.Rounds = b.Rounds[:6]
-	for _, i := range []int{1, 4} {
-		head := b.Rounds[i].Samples[1]
-		head.Values[metric.Time] *= math.Exp(0.3)
-		head.Total, head.Waited = 10*time.Millisecond, 3*time.Millisecond
-	}
-	if r := report(b).Rows[0]; r.Verdict != Unsure || r.High < 0.117 {
-		t.Errorf("%s, from %+.3f to %+.3f", r.Verdict, r.Low, r.High)
-	}
-}

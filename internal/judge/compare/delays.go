@@ -16,9 +16,11 @@ import (
 // interval still covers the uncorrected estimate.
 
 const (
-	// waitingAlpha is that at which the sides differ in waiting. It is then the edit's
-	// doing and counts in full, so a false alarm costs only precision.
+	// waitingAlpha is that at which the sides differ in waiting. It may then be the edit's doing, and counts in full.
 	waitingAlpha = 0.05
+
+	// plainDivisor divides an interval's alpha to give that at which such a difference is not chance.
+	plainDivisor = 2
 
 	// mostDelay is what a thread that waits can cost or save, for each part of the time that it does.
 	mostDelay = 1
@@ -27,6 +29,11 @@ const (
 // Delays returns, for each round, how much of the logarithm of a side's time over the base's came
 // by chance from waiting for a core.
 func Delays(rounds []result.Round, side int) []float64 {
+	return delaysAt(waitingAlpha, rounds, side)
+}
+
+// delaysAt is Delays, given the alpha at which the sides differ in waiting.
+func delaysAt(alpha float64, rounds []result.Round, side int) []float64 {
 	ratios := make([]float64, len(rounds))
 	for i, r := range rounds {
 		base, head := r.Samples[0], r.Samples[side]
@@ -35,13 +42,17 @@ func Delays(rounds []result.Round, side int) []float64 {
 		}
 		ratios[i] = math.Log(head.Values[metric.Time] / base.Values[metric.Time])
 	}
-	return DueToWaiting(ratios, rounds, side)
+	return dueToWaitingAt(alpha, ratios, rounds, side)
 }
 
-// DueToWaiting does the same for the logarithms of any ratio, one for each round. Every round must have both sides.
+// DueToWaiting is Delays for the logarithms of any ratio, one for each round. Every round must have both sides.
 func DueToWaiting(ratios []float64, rounds []result.Round, side int) []float64 {
+	return dueToWaitingAt(waitingAlpha, ratios, rounds, side)
+}
+
+func dueToWaitingAt(alpha float64, ratios []float64, rounds []result.Round, side int) []float64 {
 	waiting := result.Each(rounds, func(r result.Round) float64 { return r.Samples[side].Waiting() - r.Samples[0].Waiting() })
-	if e := stats.MeanOf(waiting); math.Abs(e.Value) > e.Margin(waitingAlpha) {
+	if e := stats.MeanOf(waiting); math.Abs(e.Value) > e.Margin(alpha) {
 		return make([]float64, len(rounds))
 	}
 	return stats.Explained(ratios, waiting, mostDelay)
@@ -68,6 +79,18 @@ func (s series) without(delays []float64, power float64) series {
 		half := math.Exp(power * delay / 2)
 		s.base[i] *= half
 		s.head[i] /= half
+	}
+	return s
+}
+
+// orCorrected makes the interval of s hold the corrected one too, if the sides differ in waiting but not
+// plainly. Where that is chance it has moved the time, so the uncorrected interval is used just when it tends to miss.
+func (s series) orCorrected(rounds []result.Round, side int, alpha float64) series {
+	if s.uncorrected != nil {
+		return s
+	}
+	if other := s.without(delaysAt(alpha/plainDivisor, rounds, side), 1); other.uncorrected != nil {
+		s.corrected = new(stats.LogRatio(other.byLayout()))
 	}
 	return s
 }

@@ -26,6 +26,9 @@ type series struct {
 	// uncorrected, if not nil, is the logarithm of the ratio before delays were taken out.
 	uncorrected *stats.Estimate
 
+	// corrected, if not nil, is that logarithm without delays that were left in, and may be chance.
+	corrected *stats.Estimate
+
 	// allowance widens the interval, as a logarithm, for an error of the
 	// method that no number of samples would average away.
 	allowance float64
@@ -211,6 +214,9 @@ func (s series) judge(row *Row, tolerance, alpha float64) {
 		row.MorePairs = s.morePairs(ratio, math.Log1p(tolerance), alpha) * row.Pairs / ratio.N
 		if raw := s.uncorrected; raw != nil && ratio.N > 1 {
 			row.cover(raw.Value-raw.Error, raw.Value+raw.Error, tolerance)
+		}
+		if other := s.corrected; other != nil && ratio.N > 1 {
+			row.cover(other.Value-other.Margin(alpha), other.Value+other.Margin(alpha), tolerance)
 		}
 	default:
 		row.boundDifference(difference.Value, difference.Margin(alpha), tolerance)
