@@ -198,7 +198,7 @@ func (m *machine) setUp(opts Options, benchmarks [][]workload) (*result.Run, *En
 	group := Group{Can: subject.Capabilities{Layouts: true, Coexist: true, SeekAtOnce: true, GoTest: true}, Benchmarks: run.Benchmarks}
 	group.Can.Pin, group.Can.Freeze = !m.noPin, m.freezes
 	for i := range sides {
-		group.Subjects = append(group.Subjects, &side{m, i, benchmarks, rand.New(rand.NewPCG(m.seed, uint64(i))), map[int]bool{0: true}})
+		group.Subjects = append(group.Subjects, &side{m, i, benchmarks, rand.New(rand.NewPCG(m.seed, uint64(i))), map[int]bool{0: true}, 0})
 	}
 	if opts.Budget == 0 {
 		opts.Budget, opts.Stretch = 10*time.Second, time.Minute
@@ -222,6 +222,7 @@ type side struct {
 	benchmarks [][]workload
 	random     *rand.Rand
 	linked     map[int]bool
+	processes  int
 }
 
 func (s *side) Open(_ context.Context, how subject.Opening, _ []*result.Benchmark) (subject.Process, error) {
@@ -235,7 +236,9 @@ func (s *side) Open(_ context.Context, how subject.Opening, _ []*result.Benchmar
 		s.elapsed += startCost
 	}
 	p := &process{side: s, layout: how.Layout, inOrder: how.InOrder, since: s.elapsed, luck: s.processNoise * s.random.NormFloat64()}
-	p.placement = rand.New(rand.NewPCG(s.seed, uint64(s.opened))).Float64()
+	// Sides open at once and in any order, so each has its own count.
+	s.processes++
+	p.placement = rand.New(rand.NewPCG(s.seed, uint64(s.processes<<4|s.number))).Float64()
 	return p, nil
 }
 

@@ -131,6 +131,9 @@ func TestEveryMethodHoldsItsErrorRate(t *testing.T) {
 		t.Run(kind.name, func(t *testing.T) {
 			t.Parallel()
 			reports := 60 * *scale
+			if kind.parallel {
+				reports = max(reports, 600) // cores race, so the seeds do not fix the outcome, and a few would fail by chance
+			}
 			var alarms, misses, found, asExpected int
 			for seed := range uint64(reports) {
 				var benchmarks [][]workload
