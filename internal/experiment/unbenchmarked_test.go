@@ -54,6 +54,9 @@ func TestMostEditedComesFirst(t *testing.T) {
 	l := newLab(t)
 	l.commitArchive(t, "late")
 	j := l.prepared(t, measure.Options{Iterations: 1})
+	for _, p := range j.suites[0].parts {
+		p.listing.Startup = 0 // on a busy machine, a slow one would put both in one group
+	}
 	var order []*result.Benchmark
 	for _, g := range j.groups(j.suites[0], false) {
 		order = append(order, g.Benchmarks...)

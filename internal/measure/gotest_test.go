@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -183,8 +184,10 @@ func TestSlowFirstRunIsDependenceOnlyAfterOthers(t *testing.T) {
 		if err := engine.Measure(t.Context(), group); err != nil {
 			t.Fatal(err)
 		}
-		if b := run.Benchmarks[0]; b.Sampling.InOrder != c.inOrder {
-			t.Errorf("%+v: it was measured in %s, since %s", c, b.Method, b.Why)
+		b := run.Benchmarks[0]
+		warns := slices.ContainsFunc(b.Warnings, func(d result.Diagnostic) bool { return d.Code == "needs-earlier" })
+		if b.Sampling.InOrder != c.inOrder || warns != c.inOrder {
+			t.Errorf("%+v: it was measured in %s, since %s, with the warnings %v", c, b.Method, b.Why, b.Warnings)
 		}
 	}
 }
