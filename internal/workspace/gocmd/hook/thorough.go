@@ -31,6 +31,7 @@ func (b *B) tareRunThoroughly(call *tareCall) {
 		debug.FreeOSMemory()
 		tareForgetPeak()
 	}
+	first := call.timer.footprint // a call that pauses has one for each run, and only this one precedes its set-up
 	b.runN(call.timer.n)
 	t := call.timer
 	f := t.footprint
@@ -40,11 +41,11 @@ func (b *B) tareRunThoroughly(call *tareCall) {
 	f.peak = tarePeakMemory()
 	if t.recorder != nil {
 		t.recorder.Finish()
-	} else if runtime.NumGoroutine() > f.earlier {
+	} else if runtime.NumGoroutine() > first.earlier {
 		// Some may only be on their way out.
 		start := tareProcessTime()
 		time.Sleep(20 * time.Millisecond)
 		f.aftermath = tareProcessTime() - start
-		f.goroutines = max(runtime.NumGoroutine()-f.earlier, 0)
+		f.goroutines = max(runtime.NumGoroutine()-first.earlier, 0)
 	}
 }
